@@ -1,0 +1,161 @@
+package mrf
+
+// Clique is a term over any number of variables: Weight times a shared potential.
+// The weight is finite and not zero, and it is positive where the potential holds +Inf.
+//
+// The members of a Tabulated clique are distinct, three at least, and Scales, Maps and Offsets are nil.
+// In the other kinds a variable may be a member several times, which lets contraction keep them symbolic.
+type Clique struct {
+	Members   []int32
+	Weight    float64
+	Potential int32 // index into Potentials
+
+	// Scales multiplies each member's amount. Nil means 1.
+	Scales []float64
+	// Maps gives each member's index into LabelMaps. Nil means that label l adds 1 to bin l.
+	Maps []int32
+	// Offsets is what each bin's sum starts from. Nil means 0.
+	Offsets []float64
+}
+
+// cliqueStore keeps the cliques in flat columns.
+type cliqueStore struct {
+	records []cliqueRecord
+	members []int32
+	maps    []int32
+	numbers []float64 // scales and offsets
+}
+
+// cliqueRecord locates a clique in the columns. An absent optional part is at -1.
+type cliqueRecord struct {
+	weight                      float64
+	potential, membersAt, size  int32
+	scalesAt, mapsAt, offsetsAt int32
+}
+
+func (s *cliqueStore) bytes() int {
+	return 32*len(s.records) + 4*(len(s.members)+len(s.maps)) + 8*len(s.numbers)
+}
+
+func (s *cliqueStore) add(c Clique) {
+	record := cliqueRecord{weight: c.Weight, potential: c.Potential, size: int32(len(c.Members)), membersAt: int32(len(s.members))}
+	s.members = append(s.members, c.Members...)
+	record.scalesAt = appendOptional(&s.numbers, c.Scales)
+	record.offsetsAt = appendOptional(&s.numbers, c.Offsets)
+	record.mapsAt = appendOptional(&s.maps, c.Maps)
+	s.records = append(s.records, record)
+}
+
+func appendOptional[T any](column *[]T, part []T) int32 {
+	if len(part) == 0 {
+		return -1
+	}
+	*column = append(*column, part...)
+	return int32(len(*column) - len(part))
+}
+
+func optional[T any](column []T, at, size int32) []T {
+	if at < 0 {
+		return nil
+	}
+	return column[at : at+size : at+size]
+}
+
+// NumCliques returns the number of terms that are neither unary nor edges.
+func (m *Model) NumCliques() int { return len(m.cliques.records) }
+
+// Clique returns a view of clique c.
+func (m *Model) Clique(c int32) Clique {
+	s, r := &m.cliques, &m.cliques.records[c]
+	return Clique{
+		Members:   m.Members(c),
+		Weight:    r.weight,
+		Potential: r.potential,
+		Scales:    optional(s.numbers, r.scalesAt, r.size),
+		Maps:      optional(s.maps, r.mapsAt, r.size),
+		Offsets:   optional(s.numbers, r.offsetsAt, int32(len(m.potentials[r.potential].Curves))),
+	}
+}
+
+// Members returns the variables of clique c.
+func (m *Model) Members(c int32) []int32 {
+	r := &m.cliques.records[c]
+	return m.cliques.members[r.membersAt : r.membersAt+r.size : r.membersAt+r.size]
+}
+
+// Potentials returns the potentials that cliques share.
+func (m *Model) Potentials() []Potential { return m.potentials }
+
+// LabelMaps returns the label maps that clique members share.
+func (m *Model) LabelMaps() []LabelMap { return m.labelMaps }
+
+// Contribution returns the bin that a label of the member at this position picks, and the amount that it adds.
+// A bin that is negative, or has no curve, counts for nothing.
+func (m *Model) Contribution(c *Clique, position int, label int32) (bin int32, amount float64) {
+	bin, amount = label, 1
+	if c.Maps != nil {
+		labelMap := &m.labelMaps[c.Maps[position]]
+		bin = labelMap.Bin[label]
+		if labelMap.Amount != nil {
+			amount = labelMap.Amount[label]
+		}
+	}
+	if c.Scales != nil {
+		amount *= c.Scales[position]
+	}
+	return bin, amount
+}
+
+// BinSums fills sums, which has one entry for each curve of a Summed clique, from a labeling of the whole model.
+func (m *Model) BinSums(c *Clique, labels []int32, sums []float64) {
+	clear(sums)
+	copy(sums, c.Offsets)
+	for position, v := range c.Members {
+		if bin, amount := m.Contribution(c, position, labels[v]); uint(bin) < uint(len(sums)) {
+			sums[bin] += amount
+		}
+	}
+}
+
+// CliqueScratch is memory that CliqueCost reuses. The zero value is ready.
+type CliqueScratch struct {
+	sums []float64
+	on   []bool
+}
+
+// CliqueCost returns the weighted cost of clique c under a labeling of the whole model.
+func (m *Model) CliqueCost(c int32, labels []int32, scratch *CliqueScratch) float64 {
+	record := &m.cliques.records[c]
+	potential := &m.potentials[record.potential]
+	if potential.Kind == Tabulated {
+		index := 0
+		for position, v := range m.Members(c) {
+			index = index*int(potential.Dims[position]) + int(labels[v])
+		}
+		return record.weight * potential.Values[index]
+	}
+	clique := m.Clique(c)
+	if potential.Kind == Custom {
+		scratch.on = resized(scratch.on, len(clique.Members))
+		for position, v := range clique.Members {
+			bin, _ := m.Contribution(&clique, position, labels[v])
+			scratch.on[position] = bin == 1
+		}
+		return record.weight * potential.Func(scratch.on)
+	}
+	scratch.sums = resized(scratch.sums, len(potential.Curves))
+	m.BinSums(&clique, labels, scratch.sums)
+	cost := 0.0
+	for bin, sum := range scratch.sums {
+		cost += potential.Curves[bin].At(sum)
+	}
+	return record.weight * cost
+}
+
+// resized returns a slice of length n with unspecified contents, in s's memory where that suffices.
+func resized[T any](s []T, n int) []T {
+	if n <= cap(s) {
+		return s[:n]
+	}
+	return make([]T, n)
+}

@@ -1,0 +1,138 @@
+// Package mrf holds a discrete energy model, the energy of a labeling, and the interface that solvers share.
+//
+// The energy of a labeling x is
+//
+//	Constant + Σ_v Unary(v)[x_v] + Σ_e Weight[e] · Table[e](x_U[e], x_V[e]) + Σ_c Weight · Potential(x_c).
+//
+// Labels are positions, counted from 0. A cost may be +Inf, which forbids a configuration, but never NaN or -Inf.
+package mrf
+
+import (
+	"fmt"
+	"strconv"
+	"sync"
+	"unsafe"
+)
+
+// Model is immutable, so any number of solves may share it. Its methods return views of flat storage,
+// which callers must not change. A Builder makes one.
+type Model struct {
+	counts    []int32
+	maxLabels int
+	constant  float64
+	shape     []int
+	hasInf    bool
+
+	// unary opens with maxLabels zeros, shared by every variable that has no costs of its own.
+	unary   []float64
+	unaryAt []int
+
+	edges  Edges
+	tables []Table
+
+	cliques    cliqueStore
+	potentials []Potential
+	labelMaps  []LabelMap
+
+	names      Names
+	tableNames map[int32]string
+
+	adjacency func() *Adjacency
+	incidence func() *Incidence
+}
+
+// Edges lists the pairwise terms by column. Edge e costs Weight[e] times table Table[e], whose rows are the labels of U[e].
+// The ends differ and come in either order, and a pair may have several edges. A weight is finite and not zero,
+// and it is positive where the table holds +Inf.
+type Edges struct {
+	U, V, Table []int32
+	Weight      []float64
+}
+
+// Len returns the number of edges.
+func (e Edges) Len() int { return len(e.U) }
+
+// Names spells variables and labels in messages as the user wrote them. Either function may be nil.
+type Names struct {
+	Variable func(v int32) string
+	Label    func(v, label int32) string
+}
+
+// NumVariables returns the length of a labeling.
+func (m *Model) NumVariables() int { return len(m.counts) }
+
+// LabelCounts returns how many labels each variable has: one at least.
+func (m *Model) LabelCounts() []int32 { return m.counts }
+
+// MaxLabels returns the largest label count, or 0 for a model with no variables.
+func (m *Model) MaxLabels() int { return m.maxLabels }
+
+// IsBinary reports whether no variable has more than two labels. Some may have only one.
+func (m *Model) IsBinary() bool { return m.maxLabels <= 2 }
+
+// HasInf reports whether a unary cost, a table or a tabulated curve forbids something.
+func (m *Model) HasInf() bool { return m.hasInf }
+
+// Constant returns the part of the energy that no label changes. It may be +Inf.
+func (m *Model) Constant() float64 { return m.constant }
+
+// Shape returns the axes of the grid that the variables fill in row-major order, or nil.
+// It says nothing about which variables the edges join.
+func (m *Model) Shape() []int { return m.shape }
+
+// Unary returns the cost of each label of v.
+func (m *Model) Unary(v int32) []float64 {
+	from := m.unaryAt[v]
+	to := from + int(m.counts[v])
+	return m.unary[from:to:to]
+}
+
+// HasUnary reports whether v has costs of its own. Where it has none, Unary returns zeros.
+func (m *Model) HasUnary(v int32) bool { return m.unaryAt[v] != 0 }
+
+// Edges returns the pairwise terms.
+func (m *Model) Edges() Edges { return m.edges }
+
+// Tables returns the tables that edges share.
+func (m *Model) Tables() []Table { return m.tables }
+
+// EdgeCost returns the cost of edge e when its U has label a and its V has label b.
+func (m *Model) EdgeCost(e, a, b int32) float64 {
+	return m.edges.Weight[e] * m.tables[m.edges.Table[e]].At(a, b)
+}
+
+// VariableName returns the name of v for a message.
+func (m *Model) VariableName(v int32) string {
+	if m.names.Variable != nil {
+		return m.names.Variable(v)
+	}
+	return fmt.Sprintf("x[%d]", v)
+}
+
+// LabelName returns the name of one of v's labels for a message.
+func (m *Model) LabelName(v, label int32) string {
+	if m.names.Label != nil {
+		return m.names.Label(v, label)
+	}
+	return strconv.Itoa(int(label))
+}
+
+// TableName returns the name of the term that a table came from, or "".
+func (m *Model) TableName(table int32) string { return m.tableNames[table] }
+
+// Bytes returns the memory that the model's numbers take, without the indexes that solvers ask for.
+func (m *Model) Bytes() int {
+	total := 12*len(m.counts) + 8*len(m.unary) + 20*m.edges.Len() + m.cliques.bytes()
+	for i := range m.tables {
+		total += int(unsafe.Sizeof(m.tables[i])) + 8*len(m.tables[i].Values)
+	}
+	for i := range m.potentials {
+		total += m.potentials[i].bytes()
+	}
+	return total
+}
+
+func (m *Model) indexLazily() {
+	m.adjacency = sync.OnceValue(m.buildAdjacency)
+	m.incidence = sync.OnceValue(m.buildIncidence)
+}

@@ -1,0 +1,84 @@
+package mrf
+
+import (
+	"context"
+	"time"
+)
+
+// Solver minimises energies. A value holds only options, so any number of solves may use it at once.
+type Solver interface {
+	// Name returns the solver's name in the modelling language.
+	Name() string
+	// Accepts returns nil, or says in a user's terms why the solver cannot take the model.
+	Accepts(m *Model) error
+	// Solve returns the best labeling that it finds, which is never worse than the start. Cancelling the context
+	// ends it early, and is no error. A model that Accepts refuses is an error.
+	Solve(ctx context.Context, m *Model, settings Settings) (*Result, error)
+}
+
+// Settings are what every solver takes. The zero value means no start, no limits and every core.
+type Settings struct {
+	Start    []int32
+	Seed     uint64
+	Time     time.Duration
+	Steps    int // counting the first labeling as step 1
+	Threads  int
+	Progress func(Progress) // called on the solver's goroutine after each step that gains something
+}
+
+// Progress is the state of a running solve.
+type Progress struct {
+	Point
+	Labels []int32 // valid only during the call
+}
+
+// Point is one moment of a solve.
+type Point struct {
+	Seconds float64
+	Energy  float64
+	Bound   float64 // -Inf where there is none
+}
+
+// Status says what is known about a result.
+type Status string
+
+// The statuses.
+const (
+	Optimal    Status = "optimal"    // proved
+	Feasible   Status = "feasible"   // finite, and not proved optimal
+	Infeasible Status = "infeasible" // every labeling is proved infinite
+	Unknown    Status = "unknown"    // nothing finite was found
+)
+
+// Stopped says why a solve ended.
+type Stopped string
+
+// The reasons to stop.
+const (
+	Converged   Stopped = "converged"
+	TimeUp      Stopped = "time"
+	StepsDone   Stopped = "steps"
+	Interrupted Stopped = "interrupted"
+)
+
+// Result is the outcome of a solve.
+type Result struct {
+	Labels  []int32
+	Energy  float64 // recomputed from Labels
+	Bound   float64 // no labeling has a lower energy; -Inf where there is no bound
+	Status  Status
+	Stopped Stopped
+	// Steps, given as Settings.Steps with the same seed and start, repeats the run exactly.
+	Steps   int
+	Seconds float64
+	Trace   []Point  // a point for each improvement
+	Notes   []string // what ran and why, where the solver had a choice
+	Levels  []Level  // the hierarchy of a multiscale solver, finest first
+}
+
+// Level describes one scale of a multiscale solver.
+type Level struct {
+	Variables, Edges int
+	Energy           float64 // after the work on this level
+	Groups           []int32 // for each variable of this level, its variable on the next; nil on the coarsest
+}

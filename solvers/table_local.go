@@ -1,0 +1,6 @@
+package solvers
+
+// localEntries lists local search and the V-cycle.
+func localEntries() []Entry {
+	return nil
+}
