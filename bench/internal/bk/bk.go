@@ -1,0 +1,131 @@
+// Package bk runs the peer of the graph-cut benchmarks: Boykov-Kolmogorov max-flow from Debian's libmaxflow-dev,
+// with double capacities, compiled on demand at -O3. Its times leave out starting the process and passing the data.
+package bk
+
+import (
+	"bytes"
+	"crypto/sha256"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"unsafe"
+)
+
+//go:embed driver/bk.cpp
+var source string
+
+// ErrMissing is wrapped by the error of any call when the driver cannot be compiled.
+var ErrMissing = errors.New("the Boykov-Kolmogorov peer needs g++ and libmaxflow-dev")
+
+// Edge has a capacity from U to V and one from V to U.
+type Edge struct {
+	U, V              int32
+	Forward, Backward float64
+}
+
+// Graph has a capacity from the source and one to the sink for each node. Those two may be negative.
+type Graph struct {
+	Source, Sink []float64
+	Edges        []Edge
+}
+
+// Cut is the value of a minimum cut, with the seconds taken to build the graph and to solve it.
+type Cut struct{ Value, Build, Solve float64 }
+
+// MinCut builds and solves the graph the given number of times, at least once, and returns the fastest run.
+func MinCut(g *Graph, runs int) (Cut, error) {
+	cuts, err := run[Cut]([]string{"cut", strconv.Itoa(max(runs, 1))}, list(g.Source), list(g.Sink), list(g.Edges))
+	if err != nil {
+		return Cut{}, err
+	}
+	best := cuts[0]
+	for _, cut := range cuts {
+		if cut.Build+cut.Solve < best.Build+best.Solve {
+			best = cut
+		}
+	}
+	return best, nil
+}
+
+// Pair costs Weight × Table[label of U × Labels + label of V].
+type Pair struct {
+	U, V   int32
+	Weight float64
+}
+
+// Metric is a model whose pairs share one table, which is a metric.
+type Metric struct {
+	Labels int
+	Unary  []float64 // Labels entries for each variable
+	Table  []float64
+	Pairs  []Pair
+}
+
+// Point is the energy that a run had reached after some seconds.
+type Point struct{ Seconds, Energy float64 }
+
+// Expand runs standard alpha-expansion from all zeros, over the labels in order, until no label helps.
+// It returns a point for each move.
+func Expand(m *Metric) ([]Point, error) {
+	start := make([]int32, len(m.Unary)/m.Labels)
+	return run[Point]([]string{"expand"}, list(m.Unary), list(m.Table), list(m.Pairs), list(start))
+}
+
+// list is a slice as the driver reads it: its length as an int64, then its memory.
+func list[T any](items []T) io.Reader {
+	return io.MultiReader(bytes.NewReader(memory([]int64{int64(len(items))})), bytes.NewReader(memory(items)))
+}
+
+func memory[T any](items []T) []byte {
+	var item T
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(items))), len(items)*int(unsafe.Sizeof(item)))
+}
+
+// run returns the records, at least one, that the driver writes.
+func run[T any](args []string, input ...io.Reader) ([]T, error) {
+	driver, err := compile()
+	if err != nil {
+		return nil, err
+	}
+	command := exec.Command(driver, args...)
+	command.Stdin, command.Stderr = io.MultiReader(input...), os.Stderr
+	output, err := command.Output()
+	if err != nil {
+		return nil, fmt.Errorf("the Boykov-Kolmogorov driver failed: %w", err)
+	}
+	var record T
+	records := make([]T, len(output)/int(unsafe.Sizeof(record)))
+	if copy(memory(records), output) == 0 {
+		return nil, errors.New("the Boykov-Kolmogorov driver gave no answer")
+	}
+	return records, nil
+}
+
+// compile returns the path of the driver, which is cached under the hash of its source.
+func compile() (string, error) {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "", err
+	}
+	hash := sha256.Sum256([]byte(source))
+	driver := filepath.Join(cache, "quench", fmt.Sprintf("bk-%x", hash[:8]))
+	if _, err := os.Stat(driver); err == nil {
+		return driver, nil
+	}
+	if err := os.MkdirAll(filepath.Dir(driver), 0o755); err != nil {
+		return "", err
+	}
+	partial := fmt.Sprintf("%s.%d", driver, os.Getpid())
+	command := exec.Command("g++", "-O3", "-DNDEBUG", "-I/usr/include/maxflow-3.0", "-x", "c++", "-", "-o", partial)
+	command.Stdin = strings.NewReader(source)
+	if output, err := command.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("%w: %w\n%s", ErrMissing, err, output)
+	}
+	return driver, os.Rename(partial, driver)
+}

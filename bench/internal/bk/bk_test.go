@@ -1,0 +1,37 @@
+package bk
+
+import (
+	"errors"
+	"testing"
+)
+
+func skipIfMissing(t *testing.T, err error) {
+	t.Helper()
+	if errors.Is(err, ErrMissing) {
+		t.Skip(ErrMissing)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestMinCut(t *testing.T) {
+	cut, err := MinCut(&Graph{Source: []float64{5, 1}, Sink: []float64{0.5, 7}, Edges: []Edge{{0, 1, 2, 9}}}, 2)
+	skipIfMissing(t, err)
+	if cut.Value != 3.5 {
+		t.Errorf("the cut is %v, want 3.5", cut.Value)
+	}
+}
+
+func TestExpand(t *testing.T) {
+	points, err := Expand(&Metric{
+		Labels: 3,
+		Unary:  []float64{9, 0, 9, 1, 2, 3, 9, 9, 0},
+		Table:  []float64{0, 1, 2, 1, 0, 1, 2, 1, 0},
+		Pairs:  []Pair{{0, 1, 2}, {1, 2, 2}},
+	})
+	skipIfMissing(t, err)
+	if got := points[len(points)-1].Energy; got != 4 {
+		t.Errorf("the energy is %v, want 4", got)
+	}
+}
