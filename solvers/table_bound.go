@@ -1,6 +1,15 @@
 package solvers
 
+import (
+	"github.com/quench-mrf/quench/solvers/exact"
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
 // boundEntries lists the solvers that give bounds and proofs for any model.
 func boundEntries() []Entry {
-	return nil
+	return []Entry{{
+		Name:    "exact",
+		Summary: "Proves a labeling optimal, or a model infeasible; it can take exponential time.",
+		build:   func(Values) mrf.Solver { return exact.Solver{} },
+	}}
 }
