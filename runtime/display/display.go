@@ -1,0 +1,77 @@
+// Package display turns results, models, pictures, plots and tables into MIME bundles.
+//
+// Each thing that can be shown is a struct of plain data with a Display method. Every bundle has a plain-text form,
+// reads on light and dark backgrounds, needs no network, and treats the text that it is given as text.
+package display
+
+import (
+	"encoding/base64"
+	"fmt"
+	"image"
+	"reflect"
+
+	"github.com/quench-mrf/quench/dsl/array"
+)
+
+// The MIME types of a bundle.
+const (
+	MIMEText     = "text/plain"
+	MIMEHTML     = "text/html"
+	MIMEMarkdown = "text/markdown"
+	MIMELaTeX    = "text/latex"
+	MIMEPNG      = "image/png"
+	MIMESVG      = "image/svg+xml"
+)
+
+// Bundle holds one thing in several forms, by MIME type. As in Jupyter, a PNG is in base64.
+type Bundle map[string]string
+
+// Displayer is anything that can be shown.
+type Displayer interface {
+	Display() (Bundle, error)
+}
+
+// Display returns the bundle itself.
+func (b Bundle) Display() (Bundle, error) { return b, nil }
+
+// Text returns the plain-text form.
+func (b Bundle) Text() string { return b[MIMEText] }
+
+// HTML returns the richest form as a fragment of a web page that needs no script and no network.
+func (b Bundle) HTML() string {
+	switch {
+	case b[MIMEHTML] != "":
+		return b[MIMEHTML]
+	case b[MIMEMarkdown] != "":
+		return Markdown(b[MIMEMarkdown]).HTML()
+	case b[MIMELaTeX] != "":
+		return Markdown(b[MIMELaTeX]).HTML()
+	case b[MIMESVG] != "":
+		return imageTag(MIMESVG, base64.StdEncoding.EncodeToString([]byte(b[MIMESVG])), b.Text())
+	case b[MIMEPNG] != "":
+		return imageTag(MIMEPNG, b[MIMEPNG], b.Text())
+	}
+	return "<pre>" + escapeHTML(b.Text()) + "</pre>"
+}
+
+// maxText is the most bytes that Of prints of a value that has no picture.
+const maxText = 20_000
+
+// Of shows any value: a Displayer as it chooses, an array or image as a picture, and anything else as fmt prints it.
+func Of(value any) (Bundle, error) {
+	if v := reflect.ValueOf(value); v.Kind() == reflect.Pointer && v.IsNil() {
+		return Bundle{MIMEText: "<nil>"}, nil
+	}
+	switch v := value.(type) {
+	case Displayer:
+		return v.Display()
+	case array.Array:
+		return Picture{Array: v}.Display()
+	case *array.Array:
+		return Picture{Array: *v}.Display()
+	case image.Image:
+		size := v.Bounds().Size()
+		return pictureBundle(v, fmt.Sprintf("image %d × %d", size.Y, size.X), "")
+	}
+	return Bundle{MIMEText: shorten(fmt.Sprint(value), maxText)}, nil
+}

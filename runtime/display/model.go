@@ -1,0 +1,56 @@
+package display
+
+import "strings"
+
+// Model describes a model.
+type Model struct {
+	Name    string
+	Energy  string   // in LaTeX, without the dollar signs; optional
+	Facts   []string // a line each, such as its size or its params
+	Terms   Table    // optional
+	Solvers []Verdict
+}
+
+// Verdict says whether a solver accepts a model.
+type Verdict struct {
+	Solver  string
+	Refusal string // why it does not, or empty if it does
+}
+
+// Display implements Displayer.
+func (m Model) Display() (Bundle, error) {
+	escape := markdownEscaper.Replace
+	text := []string{"model " + m.Name}
+	blocks := []string{"**model " + escape(m.Name) + "**"}
+	if m.Energy != "" {
+		blocks = append(blocks, displayMaths(m.Energy))
+	}
+	if len(m.Facts) > 0 {
+		facts := make([]string, len(m.Facts))
+		for i, fact := range m.Facts {
+			facts[i] = escape(fact)
+		}
+		text, blocks = append(text, m.Facts...), append(blocks, strings.Join(facts, "  \n"))
+	}
+	addTable := func(t Table) {
+		if len(t.Rows) > 0 {
+			text, blocks = append(text, strings.TrimSuffix(t.Text(), "\n")), append(blocks, t.Markdown())
+		}
+	}
+	addTable(m.Terms)
+	var accepting []string
+	refusals := Table{Header: []string{"refused by", "because"}}
+	for _, v := range m.Solvers {
+		if v.Refusal == "" {
+			accepting = append(accepting, v.Solver)
+		} else {
+			refusals.Rows = append(refusals.Rows, []any{v.Solver, v.Refusal})
+		}
+	}
+	if len(accepting) > 0 {
+		line := "accepted by: " + strings.Join(accepting, ", ")
+		text, blocks = append(text, line), append(blocks, escape(line))
+	}
+	addTable(refusals)
+	return Bundle{MIMEText: strings.Join(text, "\n"), MIMEMarkdown: strings.Join(blocks, "\n\n")}, nil
+}
