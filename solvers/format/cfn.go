@@ -1,0 +1,293 @@
+package format
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+// toulbar2's cost function network format: JSON with its fields in a fixed order, in which quotes, commas, colons and
+// most field names are optional, and [] is the same as {}.
+
+type cfnReader struct {
+	*scanner
+	factors
+	sign      float64 // -1 where the file maximises
+	variables map[string]int32
+	labels    []map[string]int32 // nil for a variable whose labels have no names
+	functions map[string]int     // each name's latest factor
+	waiting   map[string][]int   // factors that share the table of a function still to come
+}
+
+func readCFN(s *scanner, file *File) *mrf.Builder {
+	s.text = spaceOut(s.text)
+	r := cfnReader{scanner: s, variables: map[string]int32{}, functions: map[string]int{}, waiting: map[string][]int{}}
+	r.expect("[")
+	r.readProblem(file)
+	r.accept("variables")
+	r.numbered("variable", r.readVariable)
+	r.accept("functions")
+	r.numbered("function", r.readFunction)
+	r.accept("]") // published files leave it out, and the list of functions is already closed
+	r.end(len(r.list), "functions")
+	r.shareEarlierTables()
+	if s.err != nil {
+		return nil
+	}
+	r.forbidBeyond(file.Limit)
+	return r.builder(0)
+}
+
+// spaceOut leaves only words, [ and ], with spaces between them and the lines as they were.
+func spaceOut(text []byte) []byte {
+	out := make([]byte, 0, len(text)+len(text)/8)
+	quoted, opened := false, 0
+	for _, c := range text {
+		switch {
+		case c == '"' || isLineEnd(c):
+			if c == '"' && quoted && len(out) == opened {
+				out = append(out, '_') // an empty name is still a word
+			}
+			if quoted = c == '"' && !quoted; c == '"' {
+				c = ' '
+			}
+			out = append(out, c)
+			opened = len(out)
+		case quoted && isSpace(c):
+			out = append(out, '_')
+		case quoted:
+			out = append(out, c)
+		case c == '{' || c == '[':
+			out = append(out, " [ "...)
+		case c == '}' || c == ']':
+			out = append(out, " ] "...)
+		case c == ',' || c == ':':
+			out = append(out, ' ')
+		default:
+			out = append(out, c)
+		}
+	}
+	return out
+}
+
+// next reports whether word comes next.
+func (r *cfnReader) next(word string) bool {
+	if !r.more() || r.text[r.at] != word[0] {
+		return false
+	}
+	end := r.at + len(word)
+	return end < len(r.text) && string(r.text[r.at:end]) == word && isSpace(r.text[end])
+}
+
+func (r *cfnReader) accept(word string) bool {
+	found := r.next(word)
+	if found {
+		r.word("")
+	}
+	return found
+}
+
+func (r *cfnReader) expect(bracket string) {
+	what := map[string]string{"[": "an opening bracket", "]": "a closing bracket"}
+	if !r.accept(bracket) {
+		r.word(what[bracket])
+		r.unexpected(what[bracket])
+	}
+}
+
+// nextIsName follows the rule that no name starts like a number.
+func (r *cfnReader) nextIsName() bool {
+	return r.more() && strings.IndexByte("0123456789-+.[]", r.text[r.at]) < 0
+}
+
+// items calls read until the bracket that comes next is closed.
+func (r *cfnReader) items(read func()) {
+	for r.expect("["); r.err == nil && !r.accept("]"); {
+		read()
+	}
+}
+
+func (r *cfnReader) numbered(item string, read func()) {
+	r.index = 0
+	r.items(func() {
+		r.item = item
+		r.index++
+		read()
+	})
+	r.item = ""
+}
+
+func (r *cfnReader) readProblem(file *File) {
+	const bound = `a bound such as "<100.00"`
+	r.accept("problem")
+	r.expect("[")
+	r.accept("name")
+	r.word("the problem's name")
+	r.accept("mustbe")
+	word := r.word(bound)
+	if len(word) == 0 || word[0] != '<' && word[0] != '>' || math.IsNaN(parseNumber(word[1:])) {
+		r.unexpected(bound)
+		return
+	}
+	if r.sign = 1; word[0] == '>' {
+		r.sign, file.Maximises = -1, true
+	}
+	file.Limit = r.sign * parseNumber(word[1:])
+	r.expect("]")
+}
+
+func (r *cfnReader) readVariable() {
+	if r.nextIsName() {
+		name := string(r.word(""))
+		if _, seen := r.variables[name]; seen {
+			r.fail("there are two variables called %.40q", name)
+		}
+		r.variables[name] = int32(len(r.counts))
+	}
+	if !r.next("[") {
+		r.counts, r.labels = append(r.counts, domainSize(r.scanner, r.number("a number of labels, or a list of them"))), append(r.labels, nil)
+		return
+	}
+	labels, count := map[string]int32{}, int32(0)
+	r.items(func() {
+		labels[string(r.word("a label"))] = count
+		count++
+	})
+	if count == 0 || len(labels) != int(count) {
+		r.fail("a variable needs one label at least, and no label twice")
+	}
+	r.counts, r.labels = append(r.counts, count), append(r.labels, labels)
+}
+
+// choose reads a name, or a position below n.
+func (r *cfnReader) choose(what string, names map[string]int32, n int) int32 {
+	if !r.nextIsName() {
+		return int32(r.integer(what, 0, n-1))
+	}
+	position, ok := names[string(r.word(""))]
+	if !ok {
+		r.unexpected(what + " that has been declared")
+	}
+	return position
+}
+
+func (r *cfnReader) readFunction() {
+	name := ""
+	if !r.next("[") {
+		name = string(r.word("a function or a closing bracket"))
+	}
+	r.expect("[")
+	r.accept("scope")
+	r.items(func() { r.scopes = append(r.scopes, r.choose("a variable", r.variables, len(r.counts))) })
+	if r.accept("type") {
+		refuseGlobal(r.scanner, string(r.word("the name of a global cost function")))
+	}
+	if r.err != nil {
+		return
+	}
+	r.functions[name] = len(r.list)
+	if table := r.readCosts(); table >= 0 {
+		r.share(name, len(r.list)-1)
+	}
+	r.expect("]")
+}
+
+// readCosts adds the factor, and returns its table, or -1 where it takes another function's.
+func (r *cfnReader) readCosts() (table int32) {
+	sparse := r.accept("defaultcost") || !r.next("[") && !r.nextIsName() || r.next("inf")
+	var costs []float64
+	if sparse {
+		costs = r.sparseTable(r.scanner, r.cost())
+	}
+	tagged := r.accept("costs")
+	switch {
+	case sparse:
+		r.items(func() { r.readTuple(costs) })
+	case r.nextIsName():
+		other := string(r.word(""))
+		if !tagged && r.next("[") || r.next("params") {
+			refuseGlobal(r.scanner, other)
+		}
+		r.waiting[other] = append(r.waiting[other], len(r.list))
+		r.add(-1)
+		return -1
+	default:
+		size := configurations(r.counts, r.openScope())
+		costs = make([]float64, 0, int(min(size, float64(len(r.text)-r.at)/2)))
+		r.items(func() { costs = append(costs, r.cost()) })
+		if float64(len(costs)) != size {
+			r.fail("the scope needs %.15g costs, but %d are given", size, len(costs))
+		}
+	}
+	table = r.addTable(costs)
+	r.add(table)
+	return table
+}
+
+func (r *cfnReader) readTuple(costs []float64) {
+	entry := 0
+	for _, v := range r.openScope() {
+		entry = entry*int(r.counts[v]) + int(r.choose("a label", r.labels[v], int(r.counts[v])))
+	}
+	costs[entry] = r.cost()
+}
+
+// cost takes inf as forbidden in either direction.
+func (r *cfnReader) cost() float64 {
+	value := r.number("a cost")
+	if math.IsInf(value, -1) && r.sign > 0 {
+		r.unexpected("a cost")
+	}
+	if math.IsInf(value, 0) {
+		return math.Inf(1)
+	}
+	return r.sign*value + 0 // never -0
+}
+
+// share gives the table of a factor to those that wait for its name.
+func (r *cfnReader) share(name string, factor int) {
+	for _, i := range r.waiting[name] {
+		if !r.sameAxes(r.scope(i), r.scope(factor)) {
+			r.fail("function %d shares the costs of %.40q, whose variables have other numbers of labels", i+1, name)
+		}
+		r.list[i].table = r.list[factor].table
+	}
+	delete(r.waiting, name)
+}
+
+// shareEarlierTables serves the factors that named a function above them, which toulbar2 does not allow but is clear.
+func (r *cfnReader) shareEarlierTables() {
+	for _, name := range slices.Sorted(maps.Keys(r.waiting)) {
+		if r.err != nil {
+			return
+		}
+		if factor, ok := r.functions[name]; ok && r.list[factor].table >= 0 {
+			r.share(name, factor)
+		} else {
+			r.fail("function %d shares the costs of %.40q, which has none", r.waiting[name][0]+1, name)
+		}
+	}
+}
+
+// forbidBeyond forbids each cost that reaches the limit, unless negative costs elsewhere could make up for it.
+func (f *factors) forbidBeyond(limit float64) {
+	least := make([]float64, len(f.tables))
+	for t, costs := range f.tables {
+		least[t] = slices.Min(costs)
+	}
+	var bound mrf.Sum
+	for _, factor := range f.list {
+		bound.Add(least[factor.table])
+	}
+	for t, costs := range f.tables {
+		others := bound.Value() - least[t]
+		for i, cost := range costs {
+			if cost >= limit && cost+others >= limit {
+				costs[i] = math.Inf(1)
+			}
+		}
+	}
+}

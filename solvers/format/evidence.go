@@ -1,0 +1,169 @@
+package format
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/quench-mrf/quench/internal/atomicfile"
+	"github.com/quench-mrf/quench/internal/textfile"
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+// The two files that go with a UAI model: evidence, and a solution. Both number variables and labels from 0.
+
+// Observe returns the model with every label forbidden that an evidence file rules out.
+// Variables keep their numbers, and a labeling that agrees with the evidence keeps its energy.
+func Observe(m *mrf.Model, path string) (*mrf.Model, error) {
+	content, err := textfile.Bytes(path)
+	if err != nil {
+		return nil, err
+	}
+	s := newScanner(path, content)
+	observed := readEvidence(s, m.LabelCounts())
+	if s.err != nil {
+		return nil, s.err
+	}
+	if len(observed) == 0 {
+		return m, nil
+	}
+	b := rebuild(m)
+	for v, seen := range observed {
+		costs := b.Unary(int32(v))
+		for label := range costs {
+			if label != seen {
+				costs[label] = math.Inf(1)
+			}
+		}
+	}
+	return b.Build()
+}
+
+// readEvidence reads a count and pairs of a variable and its label. The older layout puts a count of samples first,
+// which makes the number of words even.
+func readEvidence(s *scanner, counts []int32) map[int]int {
+	words := countWords(s.text)
+	if words == 0 {
+		return nil
+	}
+	n := s.count("observed variables", 0)
+	if n == 0 {
+		return nil
+	}
+	if n == 1 && words%2 == 0 {
+		n = s.count("observed variables", 0)
+		words--
+	}
+	if words != 1+2*n {
+		s.fail("%d observed variables need %d numbers, but %d follow; a file of several samples must be split", n, 2*n, words-1)
+	}
+	observed := map[int]int{}
+	s.each("observation", n, func(int) {
+		v := s.integer("a variable", 0, len(counts)-1)
+		if s.err != nil {
+			return
+		}
+		label := s.integer("a label", 0, int(counts[v])-1)
+		if earlier, ok := observed[v]; ok && earlier != label {
+			s.fail("variable %d is observed as both %d and %d", v, earlier, label)
+		}
+		observed[v] = label
+	})
+	return observed
+}
+
+// rebuild returns a builder that holds all of m, and shares its tables.
+func rebuild(m *mrf.Model) *mrf.Builder {
+	b := mrf.NewBuilder(m.LabelCounts())
+	b.SetNames(mrf.Names{Variable: m.VariableName, Label: m.LabelName})
+	if shape := m.Shape(); shape != nil {
+		b.SetShape(shape...)
+	}
+	b.AddConstant(m.Constant())
+	for v := range int32(m.NumVariables()) {
+		if m.HasUnary(v) {
+			b.AddUnary(v, m.Unary(v))
+		}
+	}
+	for i, t := range m.Tables() {
+		if t.Values == nil {
+			b.AddPotts(t.Rows, t.Cols, t.Same, t.Apart)
+		} else {
+			b.AdoptTable(t.Rows, t.Cols, t.Values)
+		}
+		if name := m.TableName(int32(i)); name != "" {
+			b.NameTable(int32(i), name)
+		}
+	}
+	edges := m.Edges()
+	for e := range edges.Len() {
+		b.AddEdge(edges.U[e], edges.V[e], edges.Table[e], edges.Weight[e])
+	}
+	for _, potential := range m.Potentials() {
+		b.AddPotential(potential)
+	}
+	for _, labelMap := range m.LabelMaps() {
+		b.AddLabelMap(labelMap)
+	}
+	for c := range int32(m.NumCliques()) {
+		b.AddClique(m.Clique(c))
+	}
+	return b
+}
+
+// ReadSolution reads a labeling of m: the last one in a UAI result file (MPE or MAP), or a bare list of labels.
+func ReadSolution(m *mrf.Model, path string) ([]int32, error) {
+	content, err := textfile.Bytes(path)
+	if err != nil {
+		return nil, err
+	}
+	s := newScanner(path, content)
+	labels := readSolution(s, m.LabelCounts())
+	if s.err != nil {
+		return nil, s.err
+	}
+	return labels, nil
+}
+
+func readSolution(s *scanner, counts []int32) []int32 {
+	body := 0
+	for s.more() {
+		word := s.word("")
+		if len(word) >= 3 && slices.Contains([]string{"MPE", "MAP", "-BEGIN-"}, strings.ToUpper(string(word))) {
+			body = s.at
+		}
+	}
+	s.at, s.start = body, body
+	// The labels may follow their count, which in the older layout follows a count of one sample.
+	n, words := len(counts), countWords(s.text[body:])
+	if body > 0 && words == n+2 {
+		s.integer("a number of samples", 1, 1)
+		words--
+	}
+	if body > 0 || words == n+1 {
+		if given := s.integer("the number of variables", 0, math.MaxInt32); given != n {
+			s.fail("this is a labeling of %d variables, but the model has %d", given, n)
+		}
+		words--
+	}
+	if words != n {
+		s.fail("the file has %d labels, but the model has %d variables", words, n)
+	}
+	labels := make([]int32, n)
+	s.each("label", n, func(v int) { labels[v] = int32(s.integer("a label", 0, int(counts[v])-1)) })
+	return labels
+}
+
+// WriteSolution writes a labeling as a UAI result file, atomically.
+func WriteSolution(path string, labels []int32) error {
+	return atomicfile.Write(path, func(w io.Writer) error {
+		fmt.Fprintf(w, "MPE\n%d", len(labels))
+		for _, label := range labels {
+			fmt.Fprintf(w, " %d", label)
+		}
+		_, err := fmt.Fprintln(w)
+		return err
+	})
+}

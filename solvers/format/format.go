@@ -1,0 +1,106 @@
+// Package format reads and writes models in the file formats of other programs.
+//
+// A file's name gives its format, and any file may be gzipped. Errors name the file and the line.
+// No header is believed before the file is seen to be long enough for it.
+package format
+
+import (
+	"fmt"
+	"math"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/quench-mrf/quench/internal/textfile"
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+// File is a model, with what else its format says about it.
+type File struct {
+	Model *mrf.Model
+	// Format is the usual extension without its dot, such as "uai".
+	Format string
+	// Maximises says that the file's objective is minus the energy.
+	Maximises bool
+	// LabelValues gives the value of each label, for every variable: 1 and -1 for spins. Nil means its position.
+	LabelValues []float64
+	// Limit is the energy from which the file counts a labeling as infeasible, or +Inf.
+	// The model forbids each single cost that reaches it, but not a sum of smaller ones.
+	Limit float64
+}
+
+// codec is one format.
+type codec struct {
+	extensions []string // the usual one first
+	read       func(path string, content []byte) (*File, error)
+}
+
+var codecs = []codec{
+	{[]string{"uai"}, fromText(readUAI)},
+	{[]string{"LG"}, fromText(readLG)},
+	{[]string{"wcsp"}, fromText(readWCSP)},
+	{[]string{"cfn"}, fromText(readCFN)},
+	{[]string{"qpbo"}, fromText(readQPBO)},
+	{[]string{"mc", "gset", "rud"}, fromText(readMaxCut)},
+	{[]string{"max"}, fromText(readMaxFlow)},
+}
+
+// gsetName matches the files of the Gset collection, which have no extension.
+var gsetName = regexp.MustCompile(`^g\d+$`)
+
+// codecFor ignores letter case, .gz, and the .txt that editors and browsers add.
+func codecFor(path string) (*codec, error) {
+	name := strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(filepath.Base(path)), ".gz"), ".txt")
+	if gsetName.MatchString(name) {
+		name += ".mc"
+	}
+	var known []string
+	for i, c := range codecs {
+		if slices.ContainsFunc(c.extensions, func(e string) bool { return strings.EqualFold("."+e, filepath.Ext(name)) }) {
+			return &codecs[i], nil
+		}
+		known = append(known, "."+c.extensions[0])
+	}
+	return nil, fmt.Errorf("%s: the name does not say which model format this is: end it in one of %s", path, strings.Join(known, ", "))
+}
+
+// Known reports whether a file's name is that of a model format.
+func Known(path string) bool {
+	_, err := codecFor(path)
+	return err == nil
+}
+
+// Read loads a model. It applies no evidence: see Observe.
+func Read(path string) (*File, error) {
+	c, err := codecFor(path)
+	if err != nil {
+		return nil, err
+	}
+	content, err := textfile.Bytes(path)
+	if err != nil {
+		return nil, err
+	}
+	file, err := c.read(path, content)
+	if err != nil {
+		return nil, err
+	}
+	file.Format = c.extensions[0]
+	return file, nil
+}
+
+// fromText adapts the reader of a text format. The reader returns nil once its scanner has failed.
+func fromText(read func(s *scanner, file *File) *mrf.Builder) func(string, []byte) (*File, error) {
+	return func(path string, content []byte) (*File, error) {
+		s, file := newScanner(path, content), &File{Limit: math.Inf(1)}
+		builder := read(s, file)
+		if s.err != nil {
+			return nil, s.err
+		}
+		var err error
+		if file.Model, err = builder.Build(); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+		return file, nil
+	}
+}

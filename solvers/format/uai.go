@@ -1,0 +1,155 @@
+package format
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"sync/atomic"
+
+	"github.com/quench-mrf/quench/internal/parallel"
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+// The format of the UAI inference competitions: a kind, label counts, scopes, and then a table of probabilities for each
+// scope. In .LG the tables hold natural logarithms.
+//
+// The tables are nearly all of a file, so they are read on all cores, as one run of numbers. Only if that run
+// does not fit the scopes is it read again, word by word, to find the first fault.
+
+// entries is how a format writes a cost.
+type entries struct {
+	what string
+	scan func(text []byte, i int) (cost float64, end int)
+}
+
+func readUAI(s *scanner, _ *File) *mrf.Builder {
+	return readNetwork(s, entries{"a probability (a number that is finite and not negative; logarithms belong in .LG)", scanProbabilityCost})
+}
+
+func readLG(s *scanner, _ *File) *mrf.Builder {
+	return readNetwork(s, entries{"a logarithm (a number or -inf)", scanLogCost})
+}
+
+func readNetwork(s *scanner, entry entries) *mrf.Builder {
+	f := readScopes(s)
+	if s.err != nil {
+		return nil
+	}
+	block := scanAll(s.text[s.at:], entry)
+	if !f.cutTables(block, entry) {
+		f.findFault(s, entry)
+		return nil
+	}
+	return f.builder(len(block))
+}
+
+func readScopes(s *scanner) *factors {
+	const kinds = "MARKOV or BAYES"
+	if kind := strings.ToUpper(string(s.word(kinds))); kind != "MARKOV" && kind != "BAYES" {
+		s.unexpected(kinds)
+	}
+	f := &factors{counts: make([]int32, s.count("variables", 1))}
+	s.each("variable", len(f.counts), func(v int) { f.counts[v] = int32(s.integer("a number of labels", 1, maxLabels)) })
+	n := s.count("factors", 1)
+	f.list, f.scopes = make([]factor, 0, n), make([]int32, 0, 2*n)
+	s.each("scope", n, func(i int) {
+		f.readScope(s, s.integer("a number of variables", 0, math.MaxInt32))
+		f.add(int32(i))
+	})
+	return f
+}
+
+// readScope reads the variables of the open scope.
+func (f *factors) readScope(s *scanner, size int) {
+	for ; size > 0 && s.err == nil; size-- {
+		if v := s.integer("a variable", 0, len(f.counts)-1); s.err == nil {
+			f.scopes = append(f.scopes, int32(v))
+		}
+	}
+}
+
+// scanAll returns the cost that each word of text stands for, or nil if some word is none.
+func scanAll(text []byte, entry entries) []float64 {
+	const chunkBytes = 1 << 16
+	var chunks [][]byte
+	for len(text) > 0 {
+		end := min(chunkBytes, len(text))
+		for !isSpace(text[end-1]) {
+			end++
+		}
+		chunks, text = append(chunks, text[:end]), text[end:]
+	}
+	starts := make([]int, len(chunks)+1)
+	parallel.For(0, len(chunks), func(_, c int) { starts[c+1] = countWords(chunks[c]) })
+	for c := range chunks {
+		starts[c+1] += starts[c]
+	}
+	costs := make([]float64, starts[len(chunks)])
+	var failed atomic.Bool
+	parallel.For(0, len(chunks), func(_, c int) {
+		chunk, own, at := chunks[c], costs[starts[c]:starts[c+1]], 0
+		for i := range own {
+			for isSpace(chunk[at]) {
+				at++
+			}
+			if own[i], at = entry.scan(chunk, at); !isCost(own[i]) {
+				failed.Store(true)
+				return
+			}
+		}
+	})
+	if failed.Load() {
+		return nil
+	}
+	return costs
+}
+
+// isCost is false for NaN and -Inf.
+func isCost(x float64) bool { return x >= -math.MaxFloat64 }
+
+// cutTables finds each table in a block where its size, scanned as though it were an entry, comes before it.
+func (f *factors) cutTables(block []float64, entry entries) bool {
+	if block == nil {
+		return false
+	}
+	f.tables = make([][]float64, len(f.list))
+	size, scannedSize := 0, 0.0
+	for i := range f.tables {
+		wanted := configurations(f.counts, f.scope(i))
+		if wanted >= float64(len(block)) {
+			return false
+		}
+		if int(wanted) != size {
+			size = int(wanted)
+			scannedSize, _ = entry.scan([]byte(strconv.Itoa(size)+" "), 0)
+		}
+		if math.Abs(block[0]-scannedSize) > 1e-12 {
+			return false
+		}
+		f.tables[i], block = block[1:1+size:1+size], block[1+size:]
+	}
+	return len(block) == 0
+}
+
+func (f *factors) findFault(s *scanner, entry entries) {
+	s.each("table", len(f.list), func(i int) {
+		size := configurations(f.counts, f.scope(i))
+		if given := s.number("the number of entries"); given != size {
+			s.unexpected(fmt.Sprintf("%.15g, the number of entries that its scope needs", size))
+		}
+		for n := 1.0; n <= size && s.err == nil; n++ {
+			if !s.more() {
+				s.cutShort(fmt.Sprintf("entry %.15g of %.15g", n, size))
+				return
+			}
+			var cost float64
+			s.start = s.at
+			if cost, s.at = entry.scan(s.text, s.at); !isCost(cost) {
+				s.unexpected(entry.what)
+			}
+		}
+	})
+	s.end(len(f.list), "tables")
+	s.fail("the tables do not fit the scopes")
+}

@@ -1,0 +1,92 @@
+package format
+
+import (
+	"math"
+
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+// toulbar2's weighted CSP format: a header with an upper bound, label counts, and cost functions, each a default
+// cost and a list of exceptions. A cost at the upper bound or above is forbidden.
+
+type wcspReader struct {
+	*scanner
+	factors
+	limit  float64
+	shared []int // the factors whose tables others may reuse
+}
+
+func readWCSP(s *scanner, file *File) *mrf.Builder {
+	r := wcspReader{scanner: s}
+	s.word("the problem's name")
+	r.counts = make([]int32, s.count("variables", 1))
+	s.finite("the largest number of labels")
+	n := s.count("cost functions", 3)
+	r.limit = s.number("the upper bound")
+	s.each("variable", len(r.counts), func(v int) { r.counts[v] = domainSize(s, s.number("a number of labels")) })
+	s.each("cost function", n, r.readFunction)
+	if s.end(n, "cost functions"); s.err != nil {
+		return nil
+	}
+	file.Limit = r.limit
+	return r.builder(0)
+}
+
+// domainSize checks a label count. A negative one is an interval, which to us is the same.
+func domainSize(s *scanner, size float64) int32 {
+	return int32(s.whole(math.Abs(size), "a number of labels", 1, maxLabels))
+}
+
+func (r *wcspReader) readFunction(i int) {
+	arity := r.integer("a number of variables", -math.MaxInt32, math.MaxInt32)
+	if arity < 0 {
+		r.shared = append(r.shared, i)
+	}
+	r.readScope(r.scanner, max(arity, -arity))
+	usual := r.number("a default cost")
+	if usual == -1 {
+		refuseGlobal(r.scanner, string(r.word("the name of a global cost function")))
+	}
+	usual = r.checked(usual)
+	tuples := r.integer("a number of tuples", -math.MaxInt32, math.MaxInt32)
+	if tuples < 0 {
+		r.reuse(-tuples, i)
+		return
+	}
+	r.promise(tuples, "tuples", 1+len(r.openScope()))
+	costs := r.sparseTable(r.scanner, usual)
+	for ; tuples > 0 && r.err == nil; tuples-- {
+		entry := 0
+		for _, v := range r.openScope() {
+			entry = entry*int(r.counts[v]) + r.integer("a label", 0, int(r.counts[v])-1)
+		}
+		costs[entry] = r.checked(r.number("a cost"))
+	}
+	r.add(r.addTable(costs))
+}
+
+func (r *wcspReader) checked(cost float64) float64 {
+	if cost < 0 {
+		r.unexpected("a cost that is not negative")
+	}
+	if cost >= r.limit {
+		return math.Inf(1)
+	}
+	return cost
+}
+
+// reuse gives factor i the nth shared table, default cost and all.
+func (r *wcspReader) reuse(n, i int) {
+	switch {
+	case n > len(r.shared) || r.shared[n-1] == i:
+		r.fail("shared table %d has not been defined", n)
+	case !r.sameAxes(r.openScope(), r.scope(r.shared[n-1])):
+		r.fail("shared table %d is for variables with other numbers of labels", n)
+	default:
+		r.add(r.list[r.shared[n-1]].table)
+	}
+}
+
+func refuseGlobal(s *scanner, name string) {
+	s.fail("the global cost function %.40q is not supported: only tables are", name)
+}
