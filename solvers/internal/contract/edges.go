@@ -1,0 +1,270 @@
+package contract
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+// maxDenseEntries limits the table that a Potts table without stored values may become.
+const maxDenseEntries = 1 << 24
+
+// view is a fine table as two maps see it.
+type view struct {
+	table      int32
+	rows, cols Map
+}
+
+// link is a fine edge between two different coarse variables.
+type link struct {
+	view
+	u, v   int32
+	next   int32 // the next link of the same pair, or -1
+	weight float64
+}
+
+type pottsKey struct {
+	rows, cols  int32
+	same, apart float64
+}
+
+// edgeMerger gathers the links of each pair of coarse variables.
+type edgeMerger struct {
+	fine  []mrf.Table
+	extra []mrf.Table // from cliques that are left with two members; numbered after the fine tables
+	links []link
+
+	start, order []int32 // links by their lower end
+	head         []int32 // for each upper end, the first link from the lower end in hand
+	heads        []int32
+
+	first  []sharedTable // for each table, its first view, which spares most hashing
+	others map[view]int32
+	potts  map[pottsKey]int32
+	values []float64
+}
+
+type sharedTable struct {
+	rows, cols Map
+	coarse     int32 // -1 before the first view
+}
+
+func (e *edgeMerger) reset(fine *mrf.Model) {
+	e.fine, e.extra, e.links = fine.Tables(), e.extra[:0], slices.Grow(e.links[:0], fine.Edges().Len())
+	if e.others == nil {
+		e.others, e.potts = map[view]int32{}, map[pottsKey]int32{}
+	}
+	clear(e.others)
+	clear(e.potts)
+}
+
+func (e *edgeMerger) table(index int32) *mrf.Table {
+	if int(index) < len(e.fine) {
+		return &e.fine[index]
+	}
+	return &e.extra[int(index)-len(e.fine)]
+}
+
+// collectEdges turns each fine edge into a constant, unary costs or a link.
+func (c *Contraction) collectEdges() {
+	edges, tables := c.fine.Edges(), c.fine.Tables()
+	for e, fineU := range edges.U {
+		fineV, weight, table := edges.V[e], edges.Weight[e], &tables[edges.Table[e]]
+		u, v, rows, cols := c.coarse[fineU], c.coarse[fineV], c.rule[fineU], c.rule[fineV]
+		switch {
+		case u == Fixed && v == Fixed:
+			c.builder.AddConstant(weight * table.At(int32(rows), int32(cols)))
+		case u == Fixed:
+			costs := c.builder.Unary(v)
+			for b, label := range c.Labels(cols) {
+				costs[b] += weight * table.At(int32(rows), label)
+			}
+		case v == Fixed:
+			costs := c.builder.Unary(u)
+			for a, label := range c.Labels(rows) {
+				costs[a] += weight * table.At(label, int32(cols))
+			}
+		case u != v:
+			c.edges.links = append(c.edges.links, link{view: view{edges.Table[e], rows, cols}, u: u, v: v, weight: weight})
+		case rows == cols && table.Kind == mrf.Potts:
+			c.builder.AddConstant(weight * table.Same)
+		default:
+			costs, others := c.builder.Unary(u), c.Labels(cols)
+			for a, label := range c.Labels(rows) {
+				costs[a] += weight * table.At(label, others[a])
+			}
+		}
+	}
+}
+
+// mergeEdges adds the links of each pair as one edge.
+func (c *Contraction) mergeEdges() error {
+	e := &c.edges
+	e.sortLinks(len(c.counts))
+	e.first = filled(e.first, len(e.fine)+len(e.extra), sharedTable{coarse: -1})
+	e.head = filled(e.head, len(c.counts), -1)
+	for lower := range c.counts {
+		e.heads = e.heads[:0]
+		for _, i := range e.order[e.start[lower]:e.start[lower+1]] {
+			l := &e.links[i]
+			upper := max(l.u, l.v)
+			if e.head[upper] < 0 {
+				e.heads = append(e.heads, upper)
+			}
+			l.next, e.head[upper] = e.head[upper], i
+		}
+		for _, upper := range e.heads {
+			if err := c.addPair(&e.links[e.head[upper]]); err != nil {
+				return err
+			}
+			e.head[upper] = -1
+		}
+	}
+	return nil
+}
+
+func (e *edgeMerger) sortLinks(variables int) {
+	e.start, e.order = filled(e.start, variables+2, 0), slices.Grow(e.order[:0], len(e.links))[:len(e.links)]
+	for i := range e.links {
+		e.start[min(e.links[i].u, e.links[i].v)+2]++
+	}
+	for v := range variables {
+		e.start[v+2] += e.start[v+1]
+	}
+	for i := range e.links {
+		cursor := &e.start[min(e.links[i].u, e.links[i].v)+1]
+		e.order[*cursor] = int32(i)
+		*cursor++
+	}
+}
+
+func (e *edgeMerger) after(l *link) *link {
+	if l.next < 0 {
+		return nil
+	}
+	return &e.links[l.next]
+}
+
+// addPair adds the chain of links that starts at first, in the most compact form that holds their sum.
+func (c *Contraction) addPair(first *link) error {
+	e := &c.edges
+	alike, allPotts, anyHuge, weight := true, true, false, 0.0
+	for l := first; l != nil; l = e.after(l) {
+		table := e.table(l.table)
+		mirrored := table.Kind != mrf.General && table.Rows == table.Cols && l.view == view{first.table, first.cols, first.rows}
+		alike = alike && (l.u == first.u && l.view == first.view || l.u != first.u && mirrored)
+		allPotts = allPotts && table.Kind == mrf.Potts && c.keepsEquality(l.rows, l.cols)
+		anyHuge = anyHuge || table.Values == nil
+		weight += l.weight
+	}
+	rows, cols := c.counts[first.u], c.counts[first.v]
+	switch {
+	case !allPotts && anyHuge && int(rows)*int(cols) > maxDenseEntries:
+		return fmt.Errorf("a Potts table would become a dense one of %d rows and %d columns", rows, cols)
+	case alike:
+		c.builder.AddEdge(first.u, first.v, c.sharedTable(first, allPotts), weight)
+	case allPotts:
+		c.addPottsSum(first)
+	default:
+		e.values = filled(e.values, int(rows)*int(cols), 0)
+		for l := first; l != nil; l = e.after(l) {
+			c.addView(l.view, l.weight, l.u != first.u)
+		}
+		c.builder.AddEdge(first.u, first.v, c.builder.AddTable(rows, cols, e.values), 1)
+	}
+	return nil
+}
+
+// keepsEquality reports whether the two maps give equal fine labels for equal coarse labels, and only for those.
+func (c *Contraction) keepsEquality(rows, cols Map) bool {
+	return c.maps.entries[rows].identity && c.maps.entries[cols].identity || rows == cols && c.maps.isOneToOne(rows)
+}
+
+// sharedTable returns the coarse table of a link's view, which it makes only once.
+func (c *Contraction) sharedTable(l *link, potts bool) int32 {
+	first := &c.edges.first[l.table]
+	if first.coarse < 0 {
+		*first = sharedTable{l.rows, l.cols, c.newTable(l, potts)}
+	}
+	if first.rows == l.rows && first.cols == l.cols {
+		return first.coarse
+	}
+	coarse, ok := c.edges.others[l.view]
+	if !ok {
+		coarse = c.newTable(l, potts)
+		c.edges.others[l.view] = coarse
+	}
+	return coarse
+}
+
+func (c *Contraction) newTable(l *link, potts bool) int32 {
+	table, rows, cols := c.edges.table(l.table), c.counts[l.u], c.counts[l.v]
+	whole := rows == table.Rows && cols == table.Cols && c.maps.entries[l.rows].identity && c.maps.entries[l.cols].identity
+	switch {
+	case whole && table.Values != nil:
+		return c.builder.AdoptTable(rows, cols, table.Values)
+	case potts:
+		return c.pottsTable(pottsKey{rows, cols, table.Same, table.Apart})
+	}
+	c.edges.values = filled(c.edges.values, int(rows)*int(cols), 0)
+	c.addView(l.view, 1, false)
+	return c.builder.AddTable(rows, cols, c.edges.values)
+}
+
+// addView adds weight times a view, or its transpose, to the table in hand.
+func (c *Contraction) addView(v view, weight float64, transposed bool) {
+	table, rows, cols, sums := c.edges.table(v.table), c.Labels(v.rows), c.Labels(v.cols), c.edges.values
+	rowStride, colStride := len(cols), 1
+	if transposed {
+		rowStride, colStride = 1, len(rows)
+	}
+	for a, row := range rows {
+		at := a * rowStride
+		if table.Values == nil {
+			for b, col := range cols {
+				sums[at+b*colStride] += weight * table.At(row, col)
+			}
+			continue
+		}
+		line := table.Values[int(row)*int(table.Cols):]
+		for _, col := range cols {
+			sums[at] += weight * line[col]
+			at += colStride
+		}
+	}
+}
+
+// addPottsSum adds a chain of Potts links. Where a table of its own would take many entries, the costs of equal and of
+// different labels go to an edge each, with shared tables.
+func (c *Contraction) addPottsSum(first *link) {
+	var same, apart float64
+	for l := first; l != nil; l = c.edges.after(l) {
+		table := c.edges.table(l.table)
+		same, apart = same+l.weight*table.Same, apart+l.weight*table.Apart
+	}
+	rows, cols := c.counts[first.u], c.counts[first.v]
+	if same != 0 && apart != 0 && int(rows)*int(cols) <= 16 {
+		c.builder.AddEdge(first.u, first.v, c.builder.AddPotts(rows, cols, same, apart), 1)
+		return
+	}
+	for side, weight := range [2]float64{same, apart} {
+		var unit [2]float64
+		if unit[side] = 1; math.IsInf(weight, 1) {
+			unit[side], weight = weight, 1
+		}
+		if weight != 0 {
+			c.builder.AddEdge(first.u, first.v, c.pottsTable(pottsKey{rows, cols, unit[0], unit[1]}), weight)
+		}
+	}
+}
+
+func (c *Contraction) pottsTable(key pottsKey) int32 {
+	table, ok := c.edges.potts[key]
+	if !ok {
+		table = c.builder.AddPotts(key.rows, key.cols, key.same, key.apart)
+		c.edges.potts[key] = table
+	}
+	return table
+}
