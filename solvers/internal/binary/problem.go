@@ -1,0 +1,92 @@
+package binary
+
+import (
+	"math"
+	"slices"
+
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+// Pair is what is left of a pairwise term in normal form. See Term.
+type Pair struct {
+	U, V      int32
+	One, Zero float64
+}
+
+// Problem is a binary energy in normal form. Pairs have finite costs, and so has one label of each variable.
+type Problem struct {
+	Unary    [][2]float64
+	Attracts []Pair // submodular: they cost when their labels differ
+	Repels   []Pair // they cost when their labels are the same
+}
+
+// Reset leaves n variables and no costs. It keeps the memory.
+func (p *Problem) Reset(n int) {
+	p.Unary = slices.Grow(p.Unary[:0], n)[:n]
+	clear(p.Unary)
+	p.Attracts, p.Repels = p.Attracts[:0], p.Repels[:0]
+}
+
+// AddUnary adds to the costs of v's labels.
+func (p *Problem) AddUnary(v int32, zero, one float64) {
+	costs := &p.Unary[v]
+	costs[0] += zero
+	costs[1] += one
+}
+
+// AddTerm adds a pairwise term.
+func (p *Problem) AddTerm(u, v int32, t Term) {
+	p.AddUnary(u, t.U[0], t.U[1])
+	p.AddUnary(v, t.V[0], t.V[1])
+	switch {
+	case t.Repels:
+		p.Repels = append(p.Repels, Pair{u, v, t.One, t.Zero})
+	case t.One > 0 || t.Zero > 0:
+		p.Attracts = append(p.Attracts, Pair{u, v, t.One, t.Zero})
+	}
+}
+
+// Load makes p the energy of a model that Accepts takes, without its constant and with the penalty for +Inf.
+func (p *Problem) Load(m *mrf.Model, penalty Penalty) {
+	p.Reset(m.NumVariables())
+	for v := range int32(len(p.Unary)) {
+		costs := m.Unary(v)
+		p.Unary[v] = [2]float64{penalty.Soften(costs[0]), math.Inf(1)}
+		if len(costs) == 2 {
+			p.Unary[v][1] = penalty.Soften(costs[1])
+		}
+	}
+	edges, tables := m.Edges(), m.Tables()
+	p.Attracts = slices.Grow(p.Attracts, edges.Len())
+	for e, u := range edges.U {
+		t, weight := &tables[edges.Table[e]], edges.Weight[e]
+		cost := func(row, col int32) float64 { return penalty.Soften(weight * t.At(row, col)) }
+		row, col := t.Rows-1, t.Cols-1
+		p.AddTerm(u, edges.V[e], Split(cost(0, 0), cost(0, col), cost(row, 0), cost(row, col)))
+	}
+}
+
+// Energy returns the energy of a labeling.
+func (p *Problem) Energy(labels []int32) float64 {
+	var sum mrf.Sum
+	for v := range p.Unary {
+		sum.Add(p.Unary[v][labels[v]])
+	}
+	for i := range p.Attracts {
+		pair := &p.Attracts[i]
+		sum.Add(pair.Apart(labels[pair.U], labels[pair.V]))
+	}
+	for i := range p.Repels {
+		pair := &p.Repels[i]
+		sum.Add(pair.Together(labels[pair.U], labels[pair.V]))
+	}
+	return sum.Value()
+}
+
+// Apart returns the cost of a pair that attracts.
+func (p *Pair) Apart(u, v int32) float64 {
+	return p.One*float64(u&^v) + p.Zero*float64(v&^u)
+}
+
+// Together returns the cost of a pair that repels.
+func (p *Pair) Together(u, v int32) float64 { return p.Apart(u, v^1) }

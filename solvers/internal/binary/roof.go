@@ -1,0 +1,135 @@
+package binary
+
+// Roof duality (Hammer, Hansen and Simeone) on the doubled graph of Kolmogorov and Rother, "Minimizing
+// nonsubmodular functions with graph cuts", and Improve from Rother et al., "Optimizing binary MRFs via extended
+// roof duality". Invariant: writing the decided labels over any labeling does not raise its energy.
+// Cost: one max-flow, and for Improve one small update of that flow for each variable that it fixes.
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"github.com/quench-mrf/quench/solvers/internal/flow"
+)
+
+// Undecided is the label of a variable that roof duality leaves open.
+const Undecided = -1
+
+// Roof solves Problems. The zero value is ready, and keeps its memory from one to the next.
+type Roof struct {
+	graph   flow.Graph // node 2v is on the source's side if v is 1, and node 2v+1 if v is 0
+	trial   flow.Graph
+	doubled bool // if not, node v is variable v
+	open    []int32
+}
+
+// Solve finds the roof dual, and returns false if it is stopped. See flow.Graph.Solve.
+func (r *Roof) Solve(p *Problem, threads int, stop func() bool) bool {
+	r.doubled, r.open = len(p.Repels) > 0, r.open[:0]
+	if !r.doubled {
+		p.BuildCut(&r.graph)
+		return r.graph.Solve(threads, stop)
+	}
+	g := &r.graph
+	g.Reset(2*len(p.Unary), 2*(len(p.Attracts)+len(p.Repels)))
+	for v, costs := range p.Unary {
+		g.AddTerminal(int32(2*v), costs[0], costs[1])
+		g.AddTerminal(int32(2*v+1), costs[1], costs[0])
+	}
+	for repels, pairs := range [][]Pair{p.Attracts, p.Repels} {
+		for _, pair := range pairs {
+			u, v := 2*pair.U, 2*pair.V+int32(repels)
+			g.AddEdge(u, v, pair.One, pair.Zero)
+			g.AddEdge(v^1, u^1, pair.One, pair.Zero)
+		}
+	}
+	if !g.Solve(threads, stop) {
+		return false
+	}
+	for v := range int32(len(p.Unary)) {
+		if r.Label(v) == Undecided {
+			r.open = append(r.open, v)
+		}
+	}
+	return true
+}
+
+// BuildCut makes g the graph of the unary costs and the pairs that attract.
+func (p *Problem) BuildCut(g *flow.Graph) {
+	g.Reset(len(p.Unary), len(p.Attracts))
+	for v, costs := range p.Unary {
+		g.AddTerminal(int32(v), costs[0], costs[1])
+	}
+	for _, pair := range p.Attracts {
+		g.AddEdge(pair.U, pair.V, pair.One, pair.Zero)
+	}
+}
+
+// Bound returns a lower bound on the problem's energy.
+func (r *Roof) Bound() float64 {
+	if r.doubled {
+		return r.graph.Flow() / 2
+	}
+	return r.graph.Flow()
+}
+
+// Open returns how many variables are undecided. With none, the labels are optimal.
+func (r *Roof) Open() int { return len(r.open) }
+
+// Label returns v's label, or Undecided. Some optimum has all of these labels at once.
+// Where nothing repels, it is the optimum with the fewest ones.
+func (r *Roof) Label(v int32) int32 {
+	if r.doubled {
+		return decided(&r.graph, v)
+	}
+	if r.graph.Side(v) == flow.Source {
+		return 1
+	}
+	return 0
+}
+
+func decided(g *flow.Graph, v int32) int32 {
+	switch one, zero := g.Side(2*v) == flow.Source, g.Side(2*v+1) == flow.Source; {
+	case one == zero:
+		return Undecided
+	case one:
+		return 1
+	}
+	return 0
+}
+
+// Fuse writes the decided labels over a labeling.
+func (r *Roof) Fuse(labels []int32) {
+	for v := range labels {
+		if label := r.Label(int32(v)); label != Undecided {
+			labels[v] = label
+		}
+	}
+}
+
+// Improve takes a labeling that Fuse has been over. It fixes undecided variables to their labels in random order, and takes
+// the labels that roof duality then decides, which cannot raise the energy. If it is stopped, it changes nothing.
+func (r *Roof) Improve(labels []int32, rng *rand.Rand, stop func() bool) {
+	if len(r.open) == 0 {
+		return
+	}
+	g := &r.trial
+	g.CopyFrom(&r.graph)
+	rng.Shuffle(len(r.open), func(i, j int) { r.open[i], r.open[j] = r.open[j], r.open[i] })
+	for _, v := range r.open {
+		if decided(g, v) != Undecided {
+			continue
+		}
+		holds := 2*v + 1 - labels[v]
+		g.AddTerminal(holds, math.Inf(1), 0)
+		g.AddTerminal(holds^1, 0, math.Inf(1))
+		if stop() || !g.Solve(1, stop) {
+			return
+		}
+	}
+	for _, v := range r.open {
+		if label := decided(g, v); label != Undecided {
+			labels[v] = label
+		}
+	}
+}

@@ -1,0 +1,134 @@
+// Package binary minimises energies of binary variables with unary and pairwise terms, by minimum cuts.
+//
+// Label 1 is the source's side, so a node's source capacity is the cost of label 0.
+package binary
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+// Term is a 2×2 table in normal form: what its rows and columns have in common is split off as unary costs, which
+// leaves two zeros on one diagonal (Kolmogorov and Rother, "Minimizing nonsubmodular functions with graph cuts").
+// Only least entries are subtracted, so a huge cost stays in the configurations that had it.
+type Term struct {
+	U, V [2]float64 // the unary costs of the row's variable and the column's
+	// One and Zero are what is left when U is 1 and when it is 0, and V differs. Where Repels, V is the same instead.
+	One, Zero float64
+	Repels    bool // the table is not submodular
+}
+
+// Split returns the normal form of the table with rows (a, b) and (c, d). It takes a table that misses
+// submodularity by rounding alone as submodular.
+func Split(a, b, c, d float64) Term {
+	t := Term{U: [2]float64{lesser(a, b), lesser(c, d)}}
+	a0, b0, c0, d0 := above(a, t.U[0]), above(b, t.U[0]), above(c, t.U[1]), above(d, t.U[1])
+	t.V = [2]float64{lesser(a0, c0), lesser(b0, d0)}
+	a0, b0, c0, d0 = above(a0, t.V[0]), above(b0, t.V[1]), above(c0, t.V[0]), above(d0, t.V[1])
+	t.One, t.Zero = c0, b0
+	if a0 > 0 || d0 > 0 {
+		// A huge entry must not excuse what is left on a small one.
+		all := finiteSize(a) + finiteSize(b) + finiteSize(c) + finiteSize(d)
+		if a0 > 1e-15*lesser(all, 1e3*(math.Abs(a)+math.Abs(b))) || d0 > 1e-15*lesser(all, 1e3*(math.Abs(c)+math.Abs(d))) {
+			t.One, t.Zero, t.Repels = d0, a0, true
+		}
+	}
+	return t
+}
+
+// SplitTable returns the normal form of weight times a table of at most two rows and columns.
+// A missing row or column repeats the other, as the caller forbids that label anyway.
+func SplitTable(t *mrf.Table, weight float64) Term {
+	row, col := t.Rows-1, t.Cols-1
+	return Split(weight*t.At(0, 0), weight*t.At(0, col), weight*t.At(row, 0), weight*t.At(row, col))
+}
+
+func lesser(a, b float64) float64 {
+	if b < a {
+		return b
+	}
+	return a
+}
+
+// above returns cost - least, which is 0 for two infinities.
+func above(cost, least float64) float64 {
+	if cost > least {
+		return cost - least
+	}
+	return 0
+}
+
+func finiteSize(cost float64) float64 {
+	if cost > math.MaxFloat64 {
+		return 0
+	}
+	return math.Abs(cost)
+}
+
+// Accepts returns nil for a binary model without cliques, and otherwise says what is in the way.
+func Accepts(m *mrf.Model) error {
+	if !m.IsBinary() {
+		for v, count := range m.LabelCounts() {
+			if count > 2 {
+				return fmt.Errorf("%s has %d labels, and it takes two at most (expand and swap take more)", m.VariableName(int32(v)), count)
+			}
+		}
+	}
+	if m.NumCliques() > 0 {
+		name := m.Potentials()[m.Clique(0).Potential].Name
+		if name == "" {
+			name = "a term"
+		}
+		return fmt.Errorf("%s is a clique of %d variables, and it takes only unary and pairwise terms (hybrid takes cliques)",
+			name, len(m.Members(0)))
+	}
+	return nil
+}
+
+// Ceiling returns a number above the summed absolute costs of any labeling's finite unary and pairwise terms.
+func Ceiling(m *mrf.Model) float64 {
+	largest := func(costs ...float64) (size float64) {
+		for _, cost := range costs {
+			size = max(size, finiteSize(cost))
+		}
+		return size
+	}
+	total := 0.0
+	for v := range int32(m.NumVariables()) {
+		total += largest(m.Unary(v)...)
+	}
+	sizes := make([]float64, len(m.Tables()))
+	for i, t := range m.Tables() {
+		sizes[i] = max(largest(t.Values...), largest(t.Same, t.Apart))
+	}
+	edges := m.Edges()
+	for e, table := range edges.Table {
+		total += math.Abs(edges.Weight[e]) * sizes[table]
+	}
+	if total == 0 {
+		return 1
+	}
+	return 2 * total
+}
+
+// Penalty is a finite cost that stands in for +Inf, so that a cut can leave an infeasible labeling one violation
+// at a time. It outweighs all the finite costs of its model together.
+type Penalty float64
+
+// PenaltyOf returns the model's Penalty, which is +Inf if the model forbids nothing.
+func PenaltyOf(m *mrf.Model) Penalty {
+	if !m.HasInf() {
+		return Penalty(math.Inf(1))
+	}
+	return Penalty(min(4*Ceiling(m), 1e290))
+}
+
+// Soften returns a finite cost as it is, and the penalty for +Inf.
+func (p Penalty) Soften(cost float64) float64 {
+	if cost > math.MaxFloat64 {
+		return float64(p)
+	}
+	return cost
+}

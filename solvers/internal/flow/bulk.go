@@ -1,0 +1,60 @@
+package flow
+
+import (
+	"slices"
+
+	"github.com/quench-mrf/quench/internal/parallel"
+)
+
+// Connect is Reset, and then an edge of no capacity from each of us to its partner in vs, on several threads.
+func (g *Graph) Connect(nodes int, us, vs []int32, threads int) {
+	const leastShare = 1 << 14
+	g.nodes, g.arcs = resized(g.nodes, nodes), resized(g.arcs, 2*len(us))
+	g.Restart()
+	// Each worker writes the arcs that leave its own nodes, so the lists do not depend on how many there are.
+	share := nodes/parallel.Workers(threads, nodes/leastShare) + 1
+	parallel.Spans(threads, nodes, share, func(from, to int) {
+		own, arcs, vs := g.nodes[from:to], g.arcs, vs[:len(us)]
+		for i := range own {
+			own[i] = node{first: none, parent: none}
+		}
+		for e, u := range us {
+			v := vs[e]
+			if i := uint(int(u) - from); i < uint(len(own)) {
+				arcs[2*e], own[i].first = arc{head: v, next: own[i].first}, int32(2*e)
+			}
+			if i := uint(int(v) - from); i < uint(len(own)) {
+				arcs[2*e+1], own[i].first = arc{head: u, next: own[i].first}, int32(2*e+1)
+			}
+		}
+	})
+}
+
+// Restart drops the search trees and counts Flow from zero. Until the next Solve, SetEdge and SetExcess may
+// overwrite capacities, from several goroutines if each has its own edges and nodes.
+func (g *Graph) Restart() { g.flow, g.planted, g.touched = 0, false, g.touched[:0] }
+
+// SetEdge overwrites the residual capacities of an edge, after Connect or Restart.
+func (g *Graph) SetEdge(e int32, forward, backward float64) {
+	pair := g.arcs[2*e:][:2]
+	pair[0].residual, pair[1].residual = forward, backward
+}
+
+// SetExcess overwrites v's source capacity less its sink capacity, after Connect or Restart.
+func (g *Graph) SetExcess(v int32, excess float64) { g.nodes[v].excess = excess }
+
+// CopyFrom makes g a copy of another graph, with its flow and search trees, in g's own memory.
+func (g *Graph) CopyFrom(other *Graph) {
+	g.nodes = append(g.nodes[:0], other.nodes...)
+	g.arcs = append(g.arcs[:0], other.arcs...)
+	g.touched = append(g.touched[:0], other.touched...)
+	g.flow, g.planted = other.flow, other.planted
+}
+
+// resized returns n items with unspecified contents. Fresh pages are left for whoever fills them to touch first.
+func resized[T any](items []T, n int) []T {
+	if cap(items) == 0 {
+		return make([]T, n)
+	}
+	return slices.Grow(items[:0], n)[:n]
+}

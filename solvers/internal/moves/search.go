@@ -1,0 +1,80 @@
+package moves
+
+import (
+	"context"
+	"slices"
+
+	"github.com/quench-mrf/quench/solvers/internal/stop"
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+// Cycle goes round a family of moves on a State.
+type Cycle interface {
+	// Next tries the next move, unless it cannot help, and reports whether that ends a cycle.
+	Next(ctx context.Context) (ended bool)
+	// Reset begins again, because the labeling was replaced.
+	Reset()
+}
+
+// Search runs cycles of moves until a whole one gains nothing. It is a stop.Search.
+type Search struct {
+	state    *State
+	cycle    Cycle
+	replaced bool // the labeling was replaced since the last move
+	limit    int
+	cycles   int
+	commits  int // the State's count when this cycle began
+}
+
+// NewSearch returns a search of at most limit cycles, or with no limit if that is 0.
+func NewSearch(m *mrf.Model, seed uint64, threads, limit int, newCycle func(*State) Cycle) *Search {
+	state := newState(m, seed, threads)
+	return &Search{state: state, cycle: newCycle(state), limit: limit, replaced: true}
+}
+
+// Offer implements stop.Search.
+func (s *Search) Offer(labels []int32, energy float64) {
+	if state := s.state; state.Labels == nil || energy < state.Model.Energy(state.Labels) {
+		state.Labels, s.replaced = append(state.Labels[:0], labels...), true
+	}
+}
+
+// Advance implements stop.Search. A round ends with a cycle, or once it has outweighed the scoring of its labeling.
+func (s *Search) Advance(ctx context.Context) stop.Round {
+	state, m := s.state, s.state.Model
+	if state.Labels == nil {
+		state.Labels = m.CheapestLabels()
+	}
+	if s.replaced {
+		s.cycle.Reset()
+		s.replaced, s.commits = false, state.Commits
+	}
+	round, commits := stop.Round{Bound: stop.NoBound()}, state.Commits
+	enough := max(5e6, 40*int64(m.NumVariables()+m.Edges().Len()))
+	for state.Work = 0; state.Work < enough && ctx.Err() == nil; state.Work += 10 {
+		if s.cycle.Next(ctx) {
+			s.cycles++
+			round.Exhausted = s.commits == state.Commits || s.cycles == s.limit
+			s.commits = state.Commits
+			break
+		}
+	}
+	if state.Commits != commits {
+		round.Labels = state.Labels
+	}
+	round.Work = state.Work
+	return round
+}
+
+// HasPlainLabels reports whether all variables have the same labels, and no unary cost tells them apart.
+func HasPlainLabels(m *mrf.Model) bool {
+	for v, count := range m.LabelCounts() {
+		if int(count) != m.MaxLabels() {
+			return false
+		}
+		if costs := m.Unary(int32(v)); m.HasUnary(int32(v)) && slices.Min(costs) != slices.Max(costs) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,183 @@
+// Package moves holds what expand and swap share: a labeling that changes by binary moves, and the search
+// that cycles through them (Boykov, Veksler and Zabih, "Fast approximate energy minimization via graph cuts").
+//
+// Invariant: a change is made only if it lowers the number of infinite terms, or keeps that and lowers the rest.
+package moves
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+
+	"github.com/quench-mrf/quench/solvers/internal/binary"
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+// Change gives a variable a label.
+type Change struct{ Variable, Label int32 }
+
+// Choice lets a variable pick one of two labels, one of which it has. The move is a single cut if
+// each edge between two choices is submodular in this order.
+type Choice struct {
+	Variable int32
+	Labels   [2]int32
+}
+
+// State is a labeling and the means to move it.
+type State struct {
+	Model   *mrf.Model
+	Labels  []int32
+	Threads int
+	Penalty binary.Penalty
+	Work    int64 // about a nanosecond a unit
+	Commits int   // how many moves have been made
+
+	rng     *rand.Rand
+	problem binary.Problem
+	roof    binary.Roof
+	node    []int32 // each variable's place among the choices or changes in hand, or outside
+	bits    []int32
+	changes []Change
+}
+
+const outside = -1
+
+func newState(m *mrf.Model, seed uint64, threads int) *State {
+	s := &State{
+		Model: m, Threads: threads, Penalty: binary.PenaltyOf(m),
+		rng: rand.New(rand.NewPCG(seed, 0x30fe)), node: make([]int32, m.NumVariables()),
+	}
+	for v := range s.node {
+		s.node[v] = outside
+	}
+	return s
+}
+
+// Choose makes the best combination of the choices that it finds: the best there is if the move is submodular, and
+// otherwise by roof duality and Improve. It returns the changes made, which are valid until the next move.
+func (s *State) Choose(ctx context.Context, choices []Choice) []Change {
+	s.bits = s.bits[:0]
+	for i, choice := range choices {
+		var bit int32
+		if s.Labels[choice.Variable] == choice.Labels[1] {
+			bit = 1
+		}
+		s.node[choice.Variable], s.bits = int32(i), append(s.bits, bit)
+	}
+	s.buildPairwise(choices)
+	for _, choice := range choices {
+		s.node[choice.Variable] = outside
+	}
+	halted := func() bool { return ctx.Err() != nil }
+	if !s.roof.Solve(&s.problem, s.Threads, halted) {
+		return nil
+	}
+	s.roof.Fuse(s.bits)
+	s.roof.Improve(s.bits, s.rng, halted)
+	s.Work += 60*int64(len(s.problem.Attracts)+len(s.problem.Repels)) + 300*int64(s.roof.Open())
+
+	s.changes = s.changes[:0]
+	for i, choice := range choices {
+		if label := choice.Labels[s.bits[i]]; label != s.Labels[choice.Variable] {
+			s.changes = append(s.changes, Change{choice.Variable, label})
+		}
+	}
+	if !s.Commit(s.changes) {
+		return nil
+	}
+	return s.changes
+}
+
+// buildPairwise makes the problem of the move's unary and pairwise terms.
+func (s *State) buildPairwise(choices []Choice) {
+	m, soften := s.Model, s.Penalty.Soften
+	adjacency, edges, tables := m.Adjacency(), m.Edges(), m.Tables()
+	s.problem.Reset(len(choices))
+	for i, choice := range choices {
+		a0, a1 := choice.Labels[0], choice.Labels[1]
+		costs, arcs := m.Unary(choice.Variable), adjacency.Of(choice.Variable)
+		zero, one := soften(costs[a0]), soften(costs[a1])
+		for _, arc := range arcs {
+			j := s.node[arc.To]
+			if j != outside && arc.FromV() {
+				continue
+			}
+			t, weight := &tables[edges.Table[arc.Edge()]], edges.Weight[arc.Edge()]
+			switch b := s.Labels[arc.To]; {
+			case j != outside:
+				b0, b1 := choices[j].Labels[0], choices[j].Labels[1]
+				s.problem.AddTerm(int32(i), j, binary.Split(
+					soften(weight*t.At(a0, b0)), soften(weight*t.At(a0, b1)), soften(weight*t.At(a1, b0)), soften(weight*t.At(a1, b1))))
+			case arc.FromV():
+				zero, one = zero+soften(weight*t.At(b, a0)), one+soften(weight*t.At(b, a1))
+			default:
+				zero, one = zero+soften(weight*t.At(a0, b)), one+soften(weight*t.At(a1, b))
+			}
+		}
+		s.problem.AddUnary(int32(i), zero, one)
+		s.Work += 30 + 6*int64(len(arcs))
+	}
+}
+
+// balance is the effect of a change on the energy.
+type balance struct {
+	violations int
+	sum        mrf.Sum
+	scale      float64
+}
+
+func (b *balance) replace(before, after float64) {
+	if before == after {
+		return
+	}
+	if before > math.MaxFloat64 {
+		b.violations, before = b.violations-1, 0
+	}
+	if after > math.MaxFloat64 {
+		b.violations, after = b.violations+1, 0
+	}
+	b.sum.Add(after)
+	b.sum.Add(-before)
+	b.scale += math.Abs(before) + math.Abs(after)
+}
+
+func (b *balance) gains() bool {
+	return b.violations < 0 || b.violations == 0 && b.sum.Value() < -1e-14*b.scale
+}
+
+// Commit makes the changes, of distinct variables, if together they gain something, and reports whether it did.
+func (s *State) Commit(changes []Change) bool {
+	m := s.Model
+	adjacency := m.Adjacency()
+	for i, change := range changes {
+		s.node[change.Variable] = int32(i)
+	}
+	var effect balance
+	for _, change := range changes {
+		old, costs, arcs := s.Labels[change.Variable], m.Unary(change.Variable), adjacency.Of(change.Variable)
+		effect.replace(costs[old], costs[change.Label])
+		for _, arc := range arcs {
+			e, b := arc.Edge(), s.Labels[arc.To]
+			switch j := s.node[arc.To]; {
+			case j == outside && arc.FromV():
+				effect.replace(m.EdgeCost(e, b, old), m.EdgeCost(e, b, change.Label))
+			case j == outside:
+				effect.replace(m.EdgeCost(e, old, b), m.EdgeCost(e, change.Label, b))
+			case !arc.FromV():
+				effect.replace(m.EdgeCost(e, old, b), m.EdgeCost(e, change.Label, changes[j].Label))
+			}
+		}
+		s.Work += 5 * int64(1+len(arcs))
+	}
+	for _, change := range changes {
+		s.node[change.Variable] = outside
+	}
+	if !effect.gains() {
+		return false
+	}
+	for _, change := range changes {
+		s.Labels[change.Variable] = change.Label
+	}
+	s.Commits++
+	return true
+}

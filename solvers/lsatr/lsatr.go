@@ -1,0 +1,42 @@
+// Package lsatr minimises binary pairwise energies by local submodular approximation with a trust region
+// (Gorelick et al., "Submodularization for binary pairwise energies").
+//
+// Each iteration makes the terms that are not submodular linear at the current labeling, charges a price for
+// each changed variable, and cuts the graph, reusing the last flow. Unlike in the paper, each connected part of
+// the change is kept or undone on its own. Invariant: the energy never rises. Cost: one cut an iteration.
+package lsatr
+
+import (
+	"context"
+
+	"github.com/quench-mrf/quench/solvers/internal/binary"
+	"github.com/quench-mrf/quench/solvers/internal/stop"
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+// Solver is the lsatr solver.
+type Solver struct {
+	// Iterations limits the cuts. With 0, they go on until no price gives a gain.
+	Iterations int
+}
+
+// Name implements mrf.Solver.
+func (Solver) Name() string { return "lsatr" }
+
+// Accepts implements mrf.Solver.
+func (Solver) Accepts(m *mrf.Model) error { return binary.Accepts(m) }
+
+// Solve implements mrf.Solver. Each iteration is a step.
+func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
+	run, err := stop.Begin(ctx, s, m, settings)
+	if err != nil {
+		return nil, err
+	}
+	run.Drive(s.NewSearch(m, settings.Seed, settings.Threads))
+	return run.Result(), nil
+}
+
+// NewSearch returns the solver's work on a model that it accepts, round by round.
+func (s Solver) NewSearch(m *mrf.Model, seed uint64, threads int) stop.Search {
+	return &search{model: m, seed: seed, threads: threads, limit: s.Iterations}
+}

@@ -1,0 +1,46 @@
+// Package swap minimises energies by alpha-beta swaps: in each move, the variables with either of two labels
+// choose anew between them (Boykov, Veksler and Zabih, "Fast approximate energy minimization via graph cuts").
+//
+// Invariant: the energy never rises. Cost: for each pair of labels in a cycle, one cut over their variables alone.
+package swap
+
+import (
+	"context"
+	"errors"
+
+	"github.com/quench-mrf/quench/solvers/internal/moves"
+	"github.com/quench-mrf/quench/solvers/internal/stop"
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+// Solver is the swap solver.
+type Solver struct {
+	// Cycles limits the passes over the pairs of labels. With 0, they go on until no pair gains anything.
+	Cycles int
+}
+
+// Name implements mrf.Solver.
+func (Solver) Name() string { return "swap" }
+
+// Accepts implements mrf.Solver.
+func (Solver) Accepts(m *mrf.Model) error {
+	if m.NumCliques() > 0 {
+		return errors.New("it takes only unary and pairwise terms")
+	}
+	return nil
+}
+
+// Solve implements mrf.Solver. A step is a cycle, or on a large model a few moves.
+func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
+	run, err := stop.Begin(ctx, s, m, settings)
+	if err != nil {
+		return nil, err
+	}
+	run.Drive(s.NewSearch(m, settings.Seed, settings.Threads))
+	return run.Result(), nil
+}
+
+// NewSearch returns the solver's work on a model, round by round.
+func (s Solver) NewSearch(m *mrf.Model, seed uint64, threads int) stop.Search {
+	return moves.NewSearch(m, seed, threads, s.Cycles, newCycle)
+}
