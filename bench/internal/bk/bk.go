@@ -70,10 +70,9 @@ type Metric struct {
 // Point is the energy that a run had reached after some seconds.
 type Point struct{ Seconds, Energy float64 }
 
-// Expand runs standard alpha-expansion from all zeros, over the labels in order, until no label helps.
+// Expand runs standard alpha-expansion from a start, over the labels in order, until no label helps.
 // It returns a point for each move.
-func Expand(m *Metric) ([]Point, error) {
-	start := make([]int32, len(m.Unary)/m.Labels)
+func Expand(m *Metric, start []int32) ([]Point, error) {
 	return run[Point]([]string{"expand"}, list(m.Unary), list(m.Table), list(m.Pairs), list(start))
 }
 

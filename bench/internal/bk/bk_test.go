@@ -29,7 +29,7 @@ func TestExpand(t *testing.T) {
 		Unary:  []float64{9, 0, 9, 1, 2, 3, 9, 9, 0},
 		Table:  []float64{0, 1, 2, 1, 0, 1, 2, 1, 0},
 		Pairs:  []Pair{{0, 1, 2}, {1, 2, 2}},
-	})
+	}, []int32{0, 0, 0})
 	skipIfMissing(t, err)
 	if got := points[len(points)-1].Energy; got != 4 {
 		t.Errorf("the energy is %v, want 4", got)
