@@ -1,0 +1,245 @@
+package mrf
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+)
+
+// MaxEnumerated is the most binary variables whose labelings are all listed.
+const MaxEnumerated = 16
+
+// CheckSubmodular returns nil if the model is binary and every term is submodular. Otherwise it names the first term
+// that is not, with a *Violation where it has found one. Edges, tables and counts are checked exactly, up to rounding;
+// weighted sums and Go functions by seeded sampling.
+func (m *Model) CheckSubmodular() error {
+	if err := m.CheckSubmodularEdges(); err != nil {
+		return err
+	}
+	checker := SubmodularChecker{Model: m}
+	for c := range int32(m.NumCliques()) {
+		if err := checker.Check(c); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// CheckSubmodularEdges is CheckSubmodular without the cliques.
+func (m *Model) CheckSubmodularEdges() error {
+	if !m.IsBinary() {
+		for v, count := range m.counts {
+			if count > 2 {
+				return fmt.Errorf("%s has %d labels, and the model must be binary", m.VariableName(int32(v)), count)
+			}
+		}
+	}
+	// The sign of weight that each table cannot take, or 0.
+	wrong := make([]int8, len(m.tables))
+	for i := range m.tables {
+		switch t := &m.tables[i]; {
+		case !t.IsSubmodular(1):
+			wrong[i] = 1
+		case t.HasInf || !t.IsSubmodular(-1):
+			wrong[i] = -1
+		}
+	}
+	for e, table := range m.edges.Table {
+		if float64(wrong[table])*m.edges.Weight[e] > 0 {
+			return m.CheckSubmodularEdge(int32(e))
+		}
+	}
+	return nil
+}
+
+// CheckSubmodularEdge returns nil if an edge of a binary model is submodular, and otherwise a *Violation.
+func (m *Model) CheckSubmodularEdge(e int32) error {
+	table := m.edges.Table[e]
+	if m.tables[table].IsSubmodular(m.edges.Weight[e]) {
+		return nil
+	}
+	return &Violation{
+		model: m, Term: m.TableName(table), Variables: []int32{m.edges.U[e], m.edges.V[e]},
+		A: []int32{0, 1}, B: []int32{1, 0},
+		CostA: m.EdgeCost(e, 0, 1), CostB: m.EdgeCost(e, 1, 0), CostMin: m.EdgeCost(e, 0, 0), CostMax: m.EdgeCost(e, 1, 1),
+	}
+}
+
+// IsSubmodular reports whether weight times a table of at most two rows and columns is submodular, up to rounding.
+func (t *Table) IsSubmodular(weight float64) bool {
+	sign := math.Copysign(1, weight)
+	return t.Rows < 2 || t.Cols < 2 || !breaks(sign*t.At(0, 1), sign*t.At(1, 0), sign*t.At(0, 0), sign*t.At(1, 1), 0)
+}
+
+// breaks reports whether a + b < meet + join beyond rounding. Costs that are small beside the largest of their term
+// may have come from cancellation, and are forgiven more.
+func breaks(a, b, meet, join, largest float64) bool {
+	excess := (meet + join) - (a + b)
+	if !(excess > 0) {
+		return false
+	}
+	size := math.Abs(a) + math.Abs(b) + math.Abs(meet) + math.Abs(join)
+	return math.IsInf(excess, 1) || excess > max(1e-12*size, min(4e-15*largest, 1e-8*size))
+}
+
+// SubmodularChecker checks the cliques of one binary model, and remembers what holds for those that share a potential.
+type SubmodularChecker struct {
+	Model *Model
+
+	passed   map[cliqueKind]bool
+	last     cliqueKind // the latest kind known to pass
+	splitter RidgeSplitter
+	view     CliqueView
+}
+
+// cliqueKind is all that decides the submodularity of a clique with no scales, maps or offsets.
+type cliqueKind struct {
+	potential, size int32
+	sign            float64
+}
+
+// Check returns nil if clique c is submodular, and otherwise says why not, with a *Violation where it has found one.
+func (s *SubmodularChecker) Check(c int32) error {
+	m := s.Model
+	record := &m.cliques.records[c]
+	kind := cliqueKind{record.potential, record.size, math.Copysign(1, record.weight)}
+	potential := &m.potentials[record.potential]
+	shared := record.scalesAt < 0 && record.mapsAt < 0 && record.offsetsAt < 0 && potential.Kind != Custom
+	if shared && (kind == s.last || s.passed[kind]) {
+		s.last = kind
+		return nil
+	}
+	if potential.Kind == Summed {
+		clique := m.Clique(c)
+		// A curve of the count that is concave all along serves whichever members are repeated or fixed.
+		if shared && s.splitter.CountRidge(m, &clique).IsConcave() {
+			s.pass(kind)
+			return nil
+		}
+		if ridges, _, ok := s.splitter.Split(m, &clique); ok && AllConcave(ridges) {
+			return nil
+		}
+	}
+	s.view.Reset(m, c)
+	err := s.search(c, potential)
+	if err == nil && potential.Kind == Tabulated {
+		s.pass(kind)
+	}
+	return err
+}
+
+func (s *SubmodularChecker) pass(kind cliqueKind) {
+	if s.passed == nil {
+		s.passed = map[cliqueKind]bool{}
+	}
+	s.passed[kind] = true
+	s.last = kind
+}
+
+// search looks for two labelings of the viewed clique that break the inequality.
+func (s *SubmodularChecker) search(c int32, potential *Potential) error {
+	const mostForFunction = 10 // a Go function may be slow
+	view := &s.view
+	n := len(view.Variables)
+	if potential.Kind == Tabulated || n <= mostForFunction || potential.Kind == Summed && n <= MaxEnumerated {
+		values := view.Tabulate()
+		if _, invalid := scanCosts(values); invalid >= 0 {
+			return fmt.Errorf("%s has the cost %v", termName(potential.Name), values[invalid])
+		}
+		if a, b, found := breakTable(values); found {
+			return view.violation(unpackSet(a, n), unpackSet(b, n))
+		}
+		return nil
+	}
+	rng := rand.New(rand.NewPCG(uint64(c), 0x5eed))
+	if potential.Kind == Custom {
+		return view.sample(rng, 48)
+	}
+	if err := s.breakRidges(rng); err != nil {
+		return err
+	}
+	if err := view.sample(rng, 256); err != nil {
+		return err
+	}
+	return fmt.Errorf("%s is not known to be submodular: over %d variables, it must be a sum of concave functions of sums whose weights have one sign",
+		termName(potential.Name), MaxEnumerated)
+}
+
+// breakRidges tries pairs of variables around the sums at which a ridge of the viewed clique is not concave.
+func (s *SubmodularChecker) breakRidges(rng *rand.Rand) error {
+	view := &s.view
+	ridges, _, _ := s.splitter.Split(s.Model, &view.clique)
+	for i := range ridges {
+		ridge := &ridges[i]
+		sum, found := ridge.convexAt()
+		for try := 0; found && try < 8; try++ {
+			a, b := make([]bool, len(view.Variables)), make([]bool, len(view.Variables))
+			order, total := rng.Perm(len(ridge.Members)), 0.0
+			for len(order) > 2 && total+ridge.Weight(order[0]) < sum {
+				at := view.index[ridge.Members[order[0]]]
+				a[at], b[at], total, order = true, true, total+ridge.Weight(order[0]), order[1:]
+			}
+			a[view.index[ridge.Members[order[0]]]], b[view.index[ridge.Members[order[1]]]] = true, true
+			if err := view.test(a, b); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// sample tests random pairs of labelings, of every density, that differ in a few variables or in many.
+func (view *CliqueView) sample(rng *rand.Rand, samples int) error {
+	n := len(view.Variables)
+	a, b := make([]bool, n), make([]bool, n)
+	for sample := range samples {
+		density := [...]float64{rng.Float64(), 0, rng.Float64(), 1}[sample%4]
+		apart := 0.0
+		if sample%3 == 0 {
+			apart = math.Pow(float64(n), -rng.Float64())
+		}
+		for i := range a {
+			a[i] = rng.Float64() < density
+			b[i] = a[i]
+			if apart > 0 && rng.Float64() < apart {
+				a[i] = rng.IntN(2) == 0
+				b[i] = !a[i]
+			}
+		}
+		// Members that stand side by side are the likeliest to interact.
+		i, step := rng.IntN(n), 1
+		if sample%5 > 1 {
+			step += rng.IntN(n - 1)
+		}
+		j := (i + step) % n
+		a[i], a[j], b[i], b[j] = true, false, false, true
+		if err := view.test(a, b); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// test returns an error if two labelings break the inequality.
+func (view *CliqueView) test(a, b []bool) error {
+	costs := view.corners(a, b)
+	if _, invalid := scanCosts(costs[:]); invalid >= 0 {
+		return fmt.Errorf("%s has the cost %v", termName(view.potential.Name), costs[invalid])
+	}
+	view.largest = max(view.largest, largestFinite(costs[:]))
+	// A sum over many members gathers more rounding than a table's entry.
+	if breaks(costs[0], costs[1], costs[2], costs[3], view.largest*float64(len(a))) {
+		return view.violation(a, b)
+	}
+	return nil
+}
+
+func largestFinite(costs []float64) float64 {
+	largest := 0.0
+	for _, cost := range costs {
+		if size := math.Abs(cost); size > largest && size <= math.MaxFloat64 {
+			largest = size
+		}
+	}
+	return largest
+}
