@@ -1,0 +1,174 @@
+package data
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"image"
+	"image/jpeg"
+	"image/png"
+	"io"
+	"slices"
+
+	"golang.org/x/image/bmp"
+	"golang.org/x/image/tiff"
+
+	"github.com/quench-mrf/quench/dsl/array"
+)
+
+// maxPixels is checked before an image is decoded, since a small file may announce any size.
+const maxPixels = 1 << 28
+
+// imageCodec is a format of images.
+type imageCodec struct {
+	name   string
+	magic  []string
+	decode func(content []byte) (a array.Array, single bool, err error) // not single: a stack of images
+}
+
+var imageCodecs = []imageCodec{
+	{"PNG", []string{"\x89PNG"}, onePage(decodePNG)},
+	{"JPEG", []string{"\xff\xd8\xff"}, onePage(decodeJPEG)},
+	{"TIFF", []string{"II*\x00", "MM\x00*"}, decodeTIFF},
+	{"BMP", []string{"BM"}, onePage(decodeBMP)},
+	{"Netpbm", []string{"P2", "P3", "P5", "P6"}, onePage(decodeNetpbm)},
+}
+
+func onePage(decode func([]byte) (array.Array, error)) func([]byte) (array.Array, bool, error) {
+	return func(content []byte) (array.Array, bool, error) {
+		a, err := decode(content)
+		return a, true, err
+	}
+}
+
+func imageFormat(content []byte) *imageCodec {
+	for i, codec := range imageCodecs {
+		if slices.ContainsFunc(codec.magic, func(magic string) bool { return bytes.HasPrefix(content, []byte(magic)) }) {
+			return &imageCodecs[i]
+		}
+	}
+	return nil
+}
+
+// decodeImage also says whether the result is one image, and not a stack of them.
+func decodeImage(content []byte) (a array.Array, single bool, err error) {
+	codec := imageFormat(content)
+	a, single, err = codec.decode(content)
+	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
+		err = errors.New("it is cut short")
+	}
+	if err != nil {
+		return a, false, fmt.Errorf("cannot read the %s image: %w", codec.name, err)
+	}
+	return a, single, nil
+}
+
+func checkPixels(width, height int) error {
+	if float64(width)*float64(height) > maxPixels || max(width, height) > maxPixels {
+		return fmt.Errorf("its %d × %d pixels are over the limit of %d", width, height, maxPixels)
+	}
+	return nil
+}
+
+func decodeWith(content []byte, config func(io.Reader) (image.Config, error), decode func(io.Reader) (image.Image, error)) (array.Array, error) {
+	size, err := config(bytes.NewReader(content))
+	if err == nil {
+		err = checkPixels(size.Width, size.Height)
+	}
+	if err != nil {
+		return array.Array{}, err
+	}
+	img, err := decode(bytes.NewReader(content))
+	if err != nil {
+		return array.Array{}, err
+	}
+	return FromImage(img), nil
+}
+
+func decodeBMP(content []byte) (array.Array, error) {
+	return decodeWith(content, bmp.DecodeConfig, bmp.Decode)
+}
+
+func decodeJPEG(content []byte) (array.Array, error) {
+	a, err := decodeWith(content, jpeg.DecodeConfig, jpeg.Decode)
+	if err != nil {
+		return a, err
+	}
+	return upright(a, exifOrientation(jpegExif(content))), nil
+}
+
+func decodePNG(content []byte) (array.Array, error) {
+	a, err := decodeWith(content, png.DecodeConfig, png.Decode)
+	if err != nil {
+		return a, err
+	}
+	const colourTypeAt, hasColour = 25, 2
+	if content[colourTypeAt]&hasColour == 0 && len(a.Shape) == 3 { // the decoder turns grey with alpha into colour
+		a = gather(a.Data, 0, a.Shape[:2], []int{3 * a.Shape[1], 3})
+	}
+	return upright(a, exifOrientation(pngExif(content))), nil
+}
+
+// decodeTIFF stacks several pages along a first axis. It may change content.
+func decodeTIFF(content []byte) (stack array.Array, single bool, err error) {
+	pages := tiffPages(content)
+	if len(pages) == 0 {
+		return stack, false, io.ErrUnexpectedEOF
+	}
+	for i, page := range pages {
+		if format := page.tag(sampleFormatTag); format > 1 {
+			return stack, false, errors.New("its samples are signed or floating-point: save the array as .npy")
+		}
+		page.order.PutUint32(content[firstPageAt:], uint32(page.offset)) // the decoder reads only the page that the header names
+		a, err := decodeWith(content, tiff.DecodeConfig, tiff.Decode)
+		if err != nil {
+			return stack, false, err
+		}
+		a = upright(a, page.tag(orientationTag))
+		switch {
+		case len(pages) == 1:
+			return a, true, nil
+		case len(pages)*len(a.Data) > maxElements:
+			return stack, false, fmt.Errorf("its %d pages have over %d numbers, which is the limit", len(pages), maxElements)
+		case i == 0:
+			stack = array.New(append([]int{len(pages)}, a.Shape...)...)
+		case !slices.Equal(a.Shape, stack.Shape[1:]):
+			return stack, false, fmt.Errorf("page %d has the shape %s, but page 1 has %s", i+1, array.FormatShape(a.Shape), array.FormatShape(stack.Shape[1:]))
+		}
+		copy(stack.Data[i*len(a.Data):], a.Data)
+	}
+	return stack, false, nil
+}
+
+// encodePNG keeps every value, in 8 bits if they suffice and otherwise in 16.
+func encodePNG(w io.Writer, a array.Array) error {
+	if len(a.Data) == 0 || len(a.Shape) != 2 && (len(a.Shape) != 3 || a.Shape[2] != 3) {
+		return fmt.Errorf("a PNG image needs the shape [H, W] or [H, W, 3], not %s: use .npy or .json", array.FormatShape(a.Shape))
+	}
+	if i := slices.IndexFunc(a.Data, func(x float64) bool { return !isIndex(x) || x > 0xffff }); i >= 0 {
+		return fmt.Errorf("a PNG image holds whole numbers in 0..65535, not %v: use .npy, .csv or .json", a.Data[i])
+	}
+	bounds, grey, wide := image.Rect(0, 0, a.Shape[1], a.Shape[0]), len(a.Shape) == 2, slices.Max(a.Data) > 0xff
+	var pix []byte
+	put := func(sample uint16) {
+		if wide {
+			pix = append(pix, byte(sample>>8))
+		}
+		pix = append(pix, byte(sample))
+	}
+	for i, x := range a.Data {
+		if put(uint16(x)); !grey && i%3 == 2 {
+			put(0xffff)
+		}
+	}
+	switch stride := len(pix) / a.Shape[0]; {
+	case grey && wide:
+		return png.Encode(w, &image.Gray16{Pix: pix, Stride: stride, Rect: bounds})
+	case grey:
+		return png.Encode(w, &image.Gray{Pix: pix, Stride: stride, Rect: bounds})
+	case wide:
+		return png.Encode(w, &image.NRGBA64{Pix: pix, Stride: stride, Rect: bounds})
+	default:
+		return png.Encode(w, &image.NRGBA{Pix: pix, Stride: stride, Rect: bounds})
+	}
+}
