@@ -1,0 +1,191 @@
+package local
+
+import "github.com/quench-mrf/quench/solvers/mrf"
+
+// liveClique is what a State remembers of one clique.
+type liveClique struct {
+	weight float64
+
+	// A Tabulated clique is at an index of its values.
+	values  []float64
+	strides []int
+	index   int
+
+	// A Summed clique has its sums, and a Custom one its members' states, from this offset.
+	at   int
+	cost float64 // of a Custom clique, weighted
+}
+
+type cliqueState struct {
+	all  []liveClique
+	sums []float64
+	on   []bool
+
+	shift   []float64 // for each bin, what the move in hand adds
+	touched []int32
+	listed  []bool
+}
+
+func (s *State) resetCliques() {
+	m, c := s.p.model, &s.cliques
+	c.all, c.sums, c.on = c.all[:0], c.sums[:0], c.on[:0]
+	for index := range int32(m.NumCliques()) {
+		clique := m.Clique(index)
+		potential, live := &m.Potentials()[clique.Potential], liveClique{weight: clique.Weight}
+		switch potential.Kind {
+		case mrf.Tabulated:
+			live.values, live.strides = potential.Values, s.p.strides[clique.Potential]
+			for position, v := range clique.Members {
+				live.index += live.strides[position] * int(s.labels[v])
+			}
+			s.violations += infinite(live.weight * live.values[live.index])
+		case mrf.Summed:
+			live.at, c.sums = len(c.sums), append(c.sums, make([]float64, len(potential.Curves))...)
+			m.BinSums(&clique, s.labels, c.sums[live.at:])
+			for bin, sum := range c.sums[live.at:] {
+				s.violations += infinite(live.weight * potential.Curves[bin].At(sum))
+			}
+			if bins := len(potential.Curves); bins > len(c.shift) {
+				c.shift, c.listed = make([]float64, bins), make([]bool, bins)
+			}
+		default:
+			live.at = len(c.on)
+			for position, v := range clique.Members {
+				bin, _ := m.Contribution(&clique, position, s.labels[v])
+				c.on = append(c.on, bin == 1)
+			}
+			live.cost = live.weight * potential.Func(c.on[live.at:])
+			s.violations += infinite(live.cost)
+		}
+		c.all = append(c.all, live)
+	}
+}
+
+// firstRun returns the leading places that are in one clique.
+func firstRun(places []mrf.Membership) []mrf.Membership {
+	n := 1
+	for n < len(places) && places[n].Clique == places[0].Clique {
+		n++
+	}
+	return places[:n]
+}
+
+// addSymbolic adds to each label's cost what it would change in the Summed and Custom cliques of v.
+func (s *State) addSymbolic(v int32, labels []int32, costs []float64) {
+	m, old := s.p.model, s.labels[v]
+	for places := s.p.Places(v); len(places) > 0; {
+		run := firstRun(places)
+		if places = places[len(run):]; s.cliques.all[run[0].Clique].values != nil {
+			continue
+		}
+		clique := m.Clique(run[0].Clique)
+		summed := m.Potentials()[clique.Potential].Kind == mrf.Summed
+		for i, label := range labels {
+			switch {
+			case label == old:
+			case summed:
+				costs[i] += s.shiftSums(&clique, run, old, label, false)
+			default:
+				costs[i] += s.switchMembers(&clique, run, old, label, false)
+			}
+		}
+	}
+}
+
+// moveInCliques updates the cliques of v, and returns the change in the Summed and Custom ones.
+func (s *State) moveInCliques(v, label int32) (delta float64) {
+	m, old := s.p.model, s.labels[v]
+	for places := s.p.Places(v); len(places) > 0; {
+		run := firstRun(places)
+		places = places[len(run):]
+		if s.cliques.all[run[0].Clique].values != nil {
+			s.moveInTable(run[0], int(label-old))
+		} else if clique := m.Clique(run[0].Clique); m.Potentials()[clique.Potential].Kind == mrf.Summed {
+			delta += s.shiftSums(&clique, run, old, label, true)
+		} else {
+			delta += s.switchMembers(&clique, run, old, label, true)
+		}
+	}
+	return delta
+}
+
+func (s *State) moveInTable(place mrf.Membership, step int) {
+	p, c := s.p, &s.cliques.all[place.Clique]
+	before := c.index
+	c.index += step * c.strides[place.Position]
+	s.violations += infinite(c.weight*c.values[c.index]) - infinite(c.weight*c.values[before])
+	if len(s.rowAt) == 0 {
+		return
+	}
+	for position, u := range p.model.Members(place.Clique) {
+		if int32(position) == place.Position {
+			continue
+		}
+		row, stride := s.rows[s.rowAt[u]:][:p.counts[u]], c.strides[position]
+		offset := -int(s.labels[u]) * stride
+		for label := range row {
+			row[label] += p.soft.cost(c.weight*c.values[c.index+offset]) - p.soft.cost(c.weight*c.values[before+offset])
+			offset += stride
+		}
+	}
+}
+
+// shiftSums returns the change in a Summed clique when the members at these places go from one label to another.
+func (s *State) shiftSums(clique *mrf.Clique, run []mrf.Membership, old, label int32, commit bool) (delta float64) {
+	m, c := s.p.model, &s.cliques
+	curves, sums := m.Potentials()[clique.Potential].Curves, c.sums[c.all[run[0].Clique].at:]
+	c.touched = c.touched[:0]
+	for _, place := range run {
+		if bin, amount := m.Contribution(clique, int(place.Position), old); uint(bin) < uint(len(curves)) {
+			c.add(bin, -amount)
+		}
+		if bin, amount := m.Contribution(clique, int(place.Position), label); uint(bin) < uint(len(curves)) {
+			c.add(bin, amount)
+		}
+	}
+	for _, bin := range c.touched {
+		shift := c.shift[bin]
+		if c.shift[bin], c.listed[bin] = 0, false; shift == 0 {
+			continue
+		}
+		before, after := clique.Weight*curves[bin].At(sums[bin]), clique.Weight*curves[bin].At(sums[bin]+shift)
+		delta += s.p.soft.cost(after) - s.p.soft.cost(before)
+		if commit {
+			sums[bin] += shift
+			s.violations += infinite(after) - infinite(before)
+		}
+	}
+	return delta
+}
+
+func (c *cliqueState) add(bin int32, amount float64) {
+	if !c.listed[bin] {
+		c.listed[bin], c.touched = true, append(c.touched, bin)
+	}
+	c.shift[bin] += amount
+}
+
+// switchMembers is shiftSums for a Custom clique.
+func (s *State) switchMembers(clique *mrf.Clique, run []mrf.Membership, old, label int32, commit bool) float64 {
+	m, live := s.p.model, &s.cliques.all[run[0].Clique]
+	on := s.cliques.on[live.at:][:len(clique.Members)]
+	set := func(label int32) (changed bool) {
+		for _, place := range run {
+			bin, _ := m.Contribution(clique, int(place.Position), label)
+			changed = changed || on[place.Position] != (bin == 1)
+			on[place.Position] = bin == 1
+		}
+		return changed
+	}
+	if !set(label) {
+		return 0
+	}
+	before, after := live.cost, clique.Weight*m.Potentials()[clique.Potential].Func(on)
+	if commit {
+		live.cost = after
+		s.violations += infinite(after) - infinite(before)
+	} else {
+		set(old)
+	}
+	return s.p.soft.cost(after) - s.p.soft.cost(before)
+}
