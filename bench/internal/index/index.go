@@ -1,0 +1,113 @@
+// Package index reads index.tsv, which lists the public models of the data folder with their best known energies.
+package index
+
+import (
+	"encoding/csv"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/quench-mrf/quench/solvers/format"
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+// Entry is one model.
+type Entry struct {
+	Family string // its folder
+	Name   string // its file's name
+	Path   string
+	Best   float64
+	Proved bool
+}
+
+// Read returns the entries of these families, or of all. If the index is missing, the error is fs.ErrNotExist.
+func Read(dataDir string, families ...string) ([]Entry, error) {
+	text, err := os.ReadFile(filepath.Join(dataDir, "index.tsv"))
+	if err != nil {
+		return nil, err
+	}
+	var entries []Entry
+	header, body, _ := strings.Cut(string(text), "\n")
+	columns := strings.Split(header, "\t")
+	bestAt, provedAt := slices.Index(columns, "best_energy"), slices.Index(columns, "proved")
+	if bestAt < 0 || provedAt < 0 {
+		return nil, fmt.Errorf("%s: index.tsv needs the columns best_energy and proved", dataDir)
+	}
+	for line := range strings.Lines(body) {
+		cells := strings.Split(line, "\t")
+		if len(cells) <= max(bestAt, provedAt) {
+			continue
+		}
+		family := path.Dir(cells[0])
+		if best, err := strconv.ParseFloat(cells[bestAt], 64); err == nil && (families == nil || slices.Contains(families, family)) {
+			entries = append(entries, Entry{family, path.Base(cells[0]), filepath.Join(dataDir, cells[0]), best, cells[provedAt] == "yes"})
+		}
+	}
+	return entries, nil
+}
+
+// Model reads the entry's model. A modularity model has as many labels as nodes.
+func (e Entry) Model() (*mrf.Model, error) {
+	if e.Family == "modularity" {
+		return Modularity(e.Path, 0)
+	}
+	file, err := format.Read(e.Path)
+	if err != nil {
+		return nil, err
+	}
+	return file.Model, nil
+}
+
+// Modularity returns the energy of examples/communities.mrf for a list of edges. Zero labels means one for each node.
+func Modularity(csvPath string, labels int32) (*mrf.Model, error) {
+	edges, degrees, err := readGraph(csvPath)
+	if err != nil {
+		return nil, err
+	}
+	if labels == 0 {
+		labels = int32(len(degrees))
+	}
+	b, total := mrf.NewBuilder(slices.Repeat([]int32{labels}, len(degrees))), float64(len(edges))
+	together := b.AddPotts(labels, labels, 1, 0)
+	for _, edge := range edges {
+		b.AddEdge(edge[0], edge[1], together, -1/total)
+	}
+	for u, degree := range degrees {
+		b.AddConstant(degree * degree / (4 * total * total))
+		for v := u + 1; v < len(degrees); v++ {
+			b.AddEdge(int32(u), int32(v), together, degree*degrees[v]/(2*total*total))
+		}
+	}
+	return b.Build()
+}
+
+func readGraph(csvPath string) (edges [][2]int32, degrees []float64, err error) {
+	file, err := os.Open(csvPath)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer file.Close()
+	reader := csv.NewReader(file)
+	reader.FieldsPerRecord = 2
+	rows, err := reader.ReadAll()
+	if err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", csvPath, err)
+	}
+	edges = make([][2]int32, len(rows))
+	for i, row := range rows {
+		for end, cell := range row {
+			node, err := strconv.ParseUint(cell, 10, 24)
+			if err != nil {
+				return nil, nil, fmt.Errorf("%s:%d: %w", csvPath, i+1, err)
+			}
+			degrees = append(degrees, make([]float64, max(int(node)+1-len(degrees), 0))...)
+			degrees[node]++
+			edges[i][end] = int32(node)
+		}
+	}
+	return edges, degrees, nil
+}
