@@ -200,7 +200,7 @@ func (r *cfnReader) readCosts() (table int32) {
 	sparse := r.accept("defaultcost") || !r.next("[") && !r.nextIsName() || r.next("inf")
 	var costs []float64
 	if sparse {
-		costs = r.sparseTable(r.scanner, r.cost())
+		costs = r.sparseTable(r.cost(), r.fail)
 	}
 	tagged := r.accept("costs")
 	switch {

@@ -59,18 +59,29 @@ func (f *factors) sameAxes(a, b []int32) bool {
 	return slices.EqualFunc(a, b, func(u, v int32) bool { return f.counts[u] == f.counts[v] })
 }
 
-// sparseTable returns a table for the open scope with one cost everywhere, or fails.
-func (f *factors) sparseTable(s *scanner, cost float64) []float64 {
+// sparseTable returns a table for the open scope with one cost everywhere. Past a limit it calls fail, and returns nil.
+func (f *factors) sparseTable(cost float64, fail func(string, ...any)) []float64 {
 	size := configurations(f.counts, f.openScope())
 	if size > maxTableEntries {
-		s.fail("a table of %.6g entries is over the limit of %d", size, maxTableEntries)
-	} else if f.sparseEntries += int(size); f.sparseEntries > maxSparseEntries {
-		s.fail("the tables have over %d entries in all, which is the limit", maxSparseEntries)
+		fail("a table of %.6g entries is over the limit of %d", size, maxTableEntries)
+		return nil
 	}
-	if s.err != nil {
+	if f.sparseEntries += int(size); f.sparseEntries > maxSparseEntries {
+		fail("the tables have over %d entries in all, which is the limit", maxSparseEntries)
 		return nil
 	}
 	return slices.Repeat([]float64{cost}, int(size))
+}
+
+// nextConfiguration steps labels as an odometer, and returns false once it is back at all zeros.
+func nextConfiguration(labels, counts, scope []int32) bool {
+	for _, v := range slices.Backward(scope) {
+		if labels[v]++; labels[v] < counts[v] {
+			return true
+		}
+		labels[v] = 0
+	}
+	return false
 }
 
 // shareEqualTables points each factor of two or more variables at the first table equal to its own.

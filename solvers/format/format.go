@@ -6,12 +6,16 @@ package format
 
 import (
 	"fmt"
+	"io"
 	"math"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/klauspost/compress/gzip"
+
+	"github.com/quench-mrf/quench/internal/atomicfile"
 	"github.com/quench-mrf/quench/internal/textfile"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
@@ -34,16 +38,18 @@ type File struct {
 type codec struct {
 	extensions []string // the usual one first
 	read       func(path string, content []byte) (*File, error)
+	write      func(w io.Writer, m *mrf.Model) error
 }
 
 var codecs = []codec{
-	{[]string{"uai"}, fromText(readUAI)},
-	{[]string{"LG"}, fromText(readLG)},
-	{[]string{"wcsp"}, fromText(readWCSP)},
-	{[]string{"cfn"}, fromText(readCFN)},
-	{[]string{"qpbo"}, fromText(readQPBO)},
-	{[]string{"mc", "gset", "rud"}, fromText(readMaxCut)},
-	{[]string{"max"}, fromText(readMaxFlow)},
+	{[]string{"uai"}, fromText(readUAI), writeUAI},
+	{[]string{"LG"}, fromText(readLG), writeLG},
+	{[]string{"wcsp"}, fromText(readWCSP), writeWCSP},
+	{[]string{"cfn"}, fromText(readCFN), writeCFN},
+	{[]string{"qpbo"}, fromText(readQPBO), writeQPBO},
+	{[]string{"mc", "gset", "rud"}, fromText(readMaxCut), writeMaxCut},
+	{[]string{"max"}, fromText(readMaxFlow), writeMaxFlow},
+	{[]string{"h5", "hdf5"}, readOpenGM, nil},
 }
 
 // gsetName matches the files of the Gset collection, which have no extension.
@@ -87,6 +93,28 @@ func Read(path string) (*File, error) {
 	}
 	file.Format = c.extensions[0]
 	return file, nil
+}
+
+// Write saves a model in the format that the path names, gzipped if it ends in .gz, and replaces the file atomically.
+// Every labeling keeps its energy: where the format cannot hold the model, the error names one that can.
+func Write(path string, m *mrf.Model) error {
+	c, err := codecFor(path)
+	if err != nil {
+		return err
+	}
+	if c.write == nil {
+		return fmt.Errorf("cannot write %s: this format is only read: use .LG", path)
+	}
+	return atomicfile.Write(path, func(w io.Writer) error {
+		if !strings.EqualFold(filepath.Ext(path), ".gz") {
+			return c.write(w, m)
+		}
+		packer := gzip.NewWriter(w)
+		if err := c.write(packer, m); err != nil {
+			return err
+		}
+		return packer.Close()
+	})
 }
 
 // fromText adapts the reader of a text format. The reader returns nil once its scanner has failed.

@@ -2,6 +2,7 @@ package format
 
 import (
 	"fmt"
+	"io"
 	"math"
 	"strconv"
 	"strings"
@@ -152,4 +153,49 @@ func (f *factors) findFault(s *scanner, entry entries) {
 	})
 	s.end(len(f.list), "tables")
 	s.fail("the tables do not fit the scopes")
+}
+
+func writeLG(w io.Writer, m *mrf.Model) error {
+	list, err := tabulate(m)
+	if err != nil {
+		return err
+	}
+	return writeNetwork(w, list, func(cost float64) float64 { return 0 - cost })
+}
+
+func writeUAI(w io.Writer, m *mrf.Model) error {
+	list, err := tabulate(m)
+	if err != nil {
+		return err
+	}
+	largest := 0.0
+	for _, costs := range list.all() {
+		largest = max(largest, largestFinite(costs))
+	}
+	// Beyond the first limit a probability leaves the range of a float64. Below the second it is 1 in nearly all its digits.
+	const mostCost, leastScale = 708, 1e-6
+	if largest > mostCost {
+		return cannotHold(fmt.Sprintf("a cost of magnitude %v, whose probability is out of range", largest), ".LG")
+	}
+	if 0 < largest && largest < leastScale {
+		return cannotHold(fmt.Sprintf("costs of %v at most, whose probabilities round to 1", largest), ".LG")
+	}
+	return writeNetwork(w, list, func(cost float64) float64 { return math.Exp(-cost) })
+}
+
+func writeNetwork(w io.Writer, list *tabulated, entry func(cost float64) float64) error {
+	out, counts := newPrinter(w), list.model.LabelCounts()
+	out.text("MARKOV").line().integers(len(counts)).line().list(counts).line().integers(list.len()).line()
+	for i := range list.len() {
+		scope := list.scope(i)
+		out.integers(len(scope)).list(scope).line()
+	}
+	for _, costs := range list.all() {
+		out.line().integers(len(costs)).line()
+		for _, cost := range costs {
+			out.number(entry(cost))
+		}
+		out.line()
+	}
+	return out.flush()
 }

@@ -1,6 +1,8 @@
 package format
 
 import (
+	"fmt"
+	"io"
 	"math"
 
 	"github.com/quench-mrf/quench/solvers/mrf"
@@ -54,7 +56,7 @@ func (r *wcspReader) readFunction(i int) {
 		return
 	}
 	r.promise(tuples, "tuples", 1+len(r.openScope()))
-	costs := r.sparseTable(r.scanner, usual)
+	costs := r.sparseTable(usual, r.fail)
 	for ; tuples > 0 && r.err == nil; tuples-- {
 		entry := 0
 		for _, v := range r.openScope() {
@@ -89,4 +91,60 @@ func (r *wcspReader) reuse(n, i int) {
 
 func refuseGlobal(s *scanner, name string) {
 	s.fail("the global cost function %.40q is not supported: only tables are", name)
+}
+
+func writeWCSP(w io.Writer, m *mrf.Model) error {
+	list, err := tabulate(m)
+	if err != nil {
+		return err
+	}
+	limit := 1.0
+	for _, costs := range list.all() {
+		for _, cost := range costs {
+			if cost < 0 || cost != math.Floor(cost) {
+				return cannotHold(fmt.Sprintf("the cost %v, as its costs are whole and not negative", cost), ".cfn or .LG")
+			}
+		}
+		limit += largestFinite(costs)
+	}
+	if limit >= 1<<53 {
+		return cannotHold(fmt.Sprintf("costs that add up to %.3g", limit), ".LG")
+	}
+	out := newPrinter(w)
+	out.text("quench ").integers(m.NumVariables(), m.MaxLabels(), list.len(), int(limit)).line()
+	out.list(m.LabelCounts()).line()
+	labels := make([]int32, m.NumVariables())
+	for scope, costs := range list.all() {
+		usual, exceptions := majority(costs)
+		out.integers(len(scope)).list(scope).integers(int(min(usual, limit)), exceptions).line()
+		for _, cost := range costs {
+			if cost != usual {
+				for _, v := range scope {
+					out.integers(int(labels[v]))
+				}
+				out.integers(int(min(cost, limit))).line()
+			}
+			nextConfiguration(labels, m.LabelCounts(), scope)
+		}
+	}
+	return out.flush()
+}
+
+// majority returns the cost that fills over half of a table, or else some cost, and how many differ from it (Boyer and Moore).
+func majority(costs []float64) (usual float64, exceptions int) {
+	lead := 0
+	for _, cost := range costs {
+		if lead == 0 {
+			usual = cost
+		}
+		if lead--; cost == usual {
+			lead += 2
+		}
+	}
+	for _, cost := range costs {
+		if cost != usual {
+			exceptions++
+		}
+	}
+	return usual, exceptions
 }
