@@ -10,33 +10,58 @@ import (
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
-// writeCFN writes strict JSON, with every digit of each cost. The decimals of the bound set the precision in which
-// toulbar2 counts, so it has as many as the costs need and 64-bit integers allow.
+// cfnScale is the fixed point in which a file counts: the decimals of its bound are those of every cost.
+type cfnScale struct {
+	limit     float64 // above every finite energy
+	forbidden float64 // above the limit even if every other cost is negative
+	decimals  int
+}
+
+// findCFNScale takes as many decimals as the costs need and toulbar2's 64-bit integers allow.
+func findCFNScale(list *tabulated) (s cfnScale, err error) {
+	const mostDecimals, mostUnits, tolerance = 15, 1e17, 1e-9
+	span, largest, needed := 0.0, 0.0, 0
+	for _, costs := range list.all() {
+		own := largestFinite(costs)
+		span, largest = span+own, max(largest, own)
+		for i := 0; i < len(costs) && needed <= mostDecimals; i++ {
+			_, fraction, _ := strings.Cut(strconv.FormatFloat(costs[i], 'f', -1, 64), ".")
+			needed = max(needed, len(fraction))
+		}
+	}
+	s.limit = math.Ceil(span*(1+tolerance)) + 1
+	if s.forbidden = 3 * s.limit; s.forbidden > mostUnits {
+		return s, cannotHold(fmt.Sprintf("costs that add up to %.3g", span), ".LG")
+	}
+	s.decimals = min(needed, mostDecimals, int(math.Log10(mostUnits/s.forbidden)))
+	if s.decimals < needed && math.Pow10(-s.decimals) > tolerance*min(1, largest) {
+		return s, cannotHold(fmt.Sprintf("these costs without rounding them to %d decimals", s.decimals), ".LG")
+	}
+	return s, nil
+}
+
+// text never has more decimals than the bound, which toulbar2 1.1 would read as none.
+func (s cfnScale) text(cost float64) string {
+	cost = min(cost, s.forbidden)
+	text := strconv.FormatFloat(cost, 'f', -1, 64)
+	if _, fraction, _ := strings.Cut(text, "."); len(fraction) > s.decimals {
+		return strconv.FormatFloat(cost, 'f', s.decimals, 64)
+	}
+	return text
+}
+
+// writeCFN writes strict JSON.
 func writeCFN(w io.Writer, m *mrf.Model) error {
 	list, err := tabulate(m)
 	if err != nil {
 		return err
 	}
-	span, decimals := 0.0, 0
-	const mostDecimals, mostUnits = 15, 1e16
-	for _, costs := range list.all() {
-		span += largestFinite(costs)
-		for _, cost := range costs {
-			if decimals < mostDecimals {
-				_, fraction, _ := strings.Cut(plainDecimal(cost), ".")
-				decimals = max(decimals, len(fraction))
-			}
-		}
+	scale, err := findCFNScale(list)
+	if err != nil {
+		return err
 	}
-	limit := math.Ceil(span*(1+1e-9)) + 1
-	forbidden := 3 * limit // still over the limit when every other cost is negative
-	if math.IsInf(forbidden, 0) {
-		return cannotHold("costs this large", ".LG")
-	}
-	decimals = max(0, min(decimals, mostDecimals, int(math.Log10(mostUnits/forbidden))))
-
 	out := newPrinter(w)
-	out.text(fmt.Sprintf("{\n\"problem\": {\"name\": \"quench\", \"mustbe\": \"<%.*f\"},\n\"variables\": {", decimals, limit))
+	out.text(fmt.Sprintf("{\n\"problem\": {\"name\": \"quench\", \"mustbe\": \"<%.*f\"},\n\"variables\": {", scale.decimals, scale.limit))
 	for v, count := range m.LabelCounts() {
 		out.text(fmt.Sprintf("%s\"x%d\": %d", comma(v), v, count))
 	}
@@ -49,15 +74,13 @@ func writeCFN(w io.Writer, m *mrf.Model) error {
 		}
 		out.text("], \"costs\": [")
 		for i, cost := range costs {
-			out.text(comma(i)).text(plainDecimal(min(cost, forbidden)))
+			out.text(comma(i)).text(scale.text(cost))
 		}
 		out.text("]}")
 		n++
 	}
 	return out.text("\n}\n}\n").flush()
 }
-
-func plainDecimal(x float64) string { return strconv.FormatFloat(x+0, 'f', -1, 64) }
 
 func comma(i int) string {
 	if i == 0 {

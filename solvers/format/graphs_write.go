@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"math"
@@ -95,9 +96,19 @@ func (q *quadratic) toSpins() {
 	}
 }
 
+// writePairs writes each pair once, in order.
 func writePairs(w io.Writer, n int, pairs []pair, factor float64) error {
-	out := newPrinter(w).integers(n, len(pairs)).line()
+	slices.SortStableFunc(pairs, func(a, b pair) int { return cmp.Or(cmp.Compare(a.u, b.u), cmp.Compare(a.v, b.v)) })
+	merged := pairs[:0]
 	for _, p := range pairs {
+		if last := len(merged) - 1; last >= 0 && merged[last].u == p.u && merged[last].v == p.v {
+			merged[last].weight += p.weight
+		} else {
+			merged = append(merged, p)
+		}
+	}
+	out := newPrinter(w).integers(n, len(merged)).line()
+	for _, p := range merged {
 		out.integers(int(p.u)+1, int(p.v)+1).number(factor * p.weight).line()
 	}
 	return out.flush()

@@ -2,6 +2,7 @@ package format
 
 import (
 	"encoding/binary"
+	"errors"
 	"math"
 	"math/big"
 	"math/bits"
@@ -91,7 +92,7 @@ func scanNumber(text []byte, i int) (value float64, end int) {
 
 func parseNumber(word []byte) float64 {
 	value, err := strconv.ParseFloat(string(word), 64)
-	if err != nil {
+	if err != nil && !errors.Is(err, strconv.ErrRange) { // too large is infinite
 		return math.NaN()
 	}
 	return value
@@ -111,7 +112,7 @@ func scanProbabilityCost(text []byte, i int) (cost float64, end int) {
 		return 0 - math.Log(value), end
 	}
 	const leastNormal = 0x1p-1022
-	if value := parseNumber(text[i:end]); math.Abs(value) >= leastNormal {
+	if value := parseNumber(text[i:end]); leastNormal <= value && value <= math.MaxFloat64 {
 		return 0 - math.Log(value), end
 	}
 	const longestWord = 5000 // a long double without an exponent

@@ -54,8 +54,8 @@ func (p *printer) list(values []int32) *printer {
 // number writes the fewest digits that read back as x, and a whole number with no exponent.
 func (p *printer) number(x float64) *printer {
 	switch {
-	case math.IsInf(x, -1):
-		return p.text("-inf ")
+	case math.IsInf(x, -1): // toulbar2 cannot read -inf; this is -inf as a float64, and forbidden there too
+		return p.text("-1e1000 ")
 	case x == math.Trunc(x) && math.Abs(x) < 1<<53:
 		return p.integers(int(x))
 	}

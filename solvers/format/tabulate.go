@@ -80,19 +80,18 @@ func (t *tabulated) scope(i int) []int32 {
 		scope = append(scope, m.Edges().U[edge], m.Edges().V[edge])
 	case clique < m.NumCliques():
 		scope = append(scope, m.Members(int32(clique))...)
-		slices.Sort(scope)
-		scope = slices.Compact(scope)
 	case m.NumVariables() > 0:
 		scope = append(scope, 0)
 	}
-	t.members = scope
-	return scope
+	slices.Sort(scope) // toulbar2 1.1 misreads a pair that it is given in both orders
+	t.members = slices.Compact(scope)
+	return t.members
 }
 
 // all yields each scope and its costs, which are valid until the next are yielded.
 func (t *tabulated) all() iter.Seq2[[]int32, []float64] {
 	return func(yield func([]int32, []float64) bool) {
-		m := t.model
+		m, edges := t.model, t.model.Edges()
 		labels := make([]int32, m.NumVariables())
 		var costs []float64
 		var scratch mrf.CliqueScratch
@@ -105,7 +104,7 @@ func (t *tabulated) all() iter.Seq2[[]int32, []float64] {
 				case edge < 0:
 					costs = append(costs, m.Unary(scope[0])[labels[scope[0]]])
 				case clique < 0:
-					costs = append(costs, m.EdgeCost(int32(edge), labels[scope[0]], labels[scope[1]]))
+					costs = append(costs, m.EdgeCost(int32(edge), labels[edges.U[edge]], labels[edges.V[edge]]))
 				case clique < m.NumCliques():
 					costs = append(costs, m.CliqueCost(int32(clique), labels, &scratch))
 				default:

@@ -1,0 +1,222 @@
+package format
+
+import (
+	"bytes"
+	"compress/gzip"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+var inf = math.Inf(1)
+
+// samples gives a small file of each format, and the energy of every labeling with the last variable running fastest.
+var samples = []struct {
+	name, text string
+	energies   []float64
+}{
+	{"a.uai", "MARKOV\n2\n2 3\n3\n1 0\n2 1 0\n0\n\n2\n1 0.5\n6\n1 2 4 8 0 1e-400\n1 1\n",
+		[]float64{0, -2 * math.Ln2, inf, 0, -2 * math.Ln2, math.Ln2 + 400*math.Ln10}},
+	{"repeats.uai", "bayes 2 2 1 2 # a comment\n2 0 0 3 0 1 0 4 1 7 7 .5 4.0 +1 7 7 2.5E-1\n", []float64{0, 3 * math.Ln2}},
+	{"a.LG", "MARKOV\n2\n2 2\n1\n2 0 1\n4\n1 -2 -inf 800\n", []float64{-1, 2, inf, -800}},
+	{"a.wcsp", "name 3 2 4 100\n2 2 -2\n0 7 0\n-2 0 1 1 2\n0 1 5\n1 1 100\n2 1 2 0 -1\n1 2 0 1\n1 20\n",
+		[]float64{9, 33, 13, inf, 9, 33, inf, inf}},
+	{"a.cfn", `# a comment
+{"problem": {"name": "my model", "mustbe": "<10.0"},
+ "variables": {"u": ["a", "b"], "v": 2},
+ "functions": {
+  "early": {"scope": ["v", "u"], "costs": "late"},
+  "late": {"scope": ["u", "v"], "defaultcost": "0.5", "costs": ["a", 1, 2, 1, 1, "inf"]},
+  "own": {"scope": [0], "costs": [-1.5, 0]}}}
+`, []float64{-0.5, 1, 2.5, inf}},
+	{"terse.cfn", "{{p >-5} [2 [a b]] [[[0 1] [1 2 3 -9]] [[1] 0 [b 1]] [[] [2]]]}\n", []float64{-3, -5, -5, inf}},
+	{"a.qpbo", "2 3\n1 1 -1\n1 2 2.5\n2 2 3\n", []float64{0, 3, -1, 7}},
+	{"spins.qpbo", "-2 -2\n1 2 1\n2 2 0.5\n", []float64{-2.5, 2.5, 1.5, -1.5}},
+	{"a.mc", "3 3\n1 2 1\n2 3 -2\n3 3 9\n", []float64{0, 2, 1, -1, -1, 1, 2, 0}},
+	{"G7", "2 1\n1 2\n", []float64{0, -1, -1, 0}},
+	{"a.max", "c a comment\np max 4 5\nn 4 t\nn 1 s\na 1 2 3\na 2 3 1\na 3 4 2\na 1 4 10\na 4 1 99\n",
+		[]float64{inf, 12, inf, 11, inf, 15, inf, 13, inf, inf, inf, inf, inf, inf, inf, inf}},
+}
+
+func save(t testing.TB, name string, content []byte) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, content, 0o644); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func mustRead(t testing.TB, name, text string) *File {
+	t.Helper()
+	file, err := Read(save(t, name, []byte(text)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return file
+}
+
+func energies(m *mrf.Model) (all []float64) {
+	labels, scope := make([]int32, m.NumVariables()), make([]int32, m.NumVariables())
+	for v := range scope {
+		scope[v] = int32(v)
+	}
+	for more := true; more; more = nextConfiguration(labels, m.LabelCounts(), scope) {
+		all = append(all, m.Energy(labels))
+	}
+	return all
+}
+
+func near(a, b float64) bool {
+	return a == b || math.Abs(a-b) <= 1e-12*max(1, min(math.Abs(a), math.Abs(b)))
+}
+
+func TestSamplesHoweverSaved(t *testing.T) {
+	replace := func(from, to string) func(string) string {
+		return func(s string) string { return strings.ReplaceAll(s, from, to) }
+	}
+	ways := map[string]func(string) string{
+		"plain": replace("", ""), "CRLF": replace("\n", "\r\n"), "CR": replace("\n", "\r"), "tabs": replace(" ", "\t"),
+		"blank lines": replace("\n", " \n\n"), "no last newline": strings.TrimSpace,
+		"BOM": func(s string) string { return "\uFEFF" + s },
+		"UTF-16": func(s string) string {
+			s, _ = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(s)
+			return s
+		},
+		"gzip": func(s string) string {
+			var packed bytes.Buffer
+			w := gzip.NewWriter(&packed)
+			_, _ = w.Write([]byte(s))
+			w.Close()
+			return packed.String()
+		},
+	}
+	for _, sample := range samples {
+		for way, change := range ways {
+			name := sample.name
+			if way == "gzip" {
+				name = strings.ToUpper(name + ".gz")
+			}
+			if got := energies(mustRead(t, name, change(sample.text)).Model); !slices.EqualFunc(got, sample.energies, near) {
+				t.Errorf("%s, %s: got %v, want %v", sample.name, way, got, sample.energies)
+			}
+		}
+	}
+}
+
+func TestWhatAFileCarries(t *testing.T) {
+	spins := mustRead(t, "a.qpbo", "-2 -1\n1 2 1\n")
+	if !spins.Maximises || !slices.Equal(spins.LabelValues, []float64{1, -1}) || spins.Format != "qpbo" || spins.Limit != inf {
+		t.Errorf("got %+v", spins)
+	}
+	if bounded := mustRead(t, "a.cfn", "{{p >-5} [2] []}"); !bounded.Maximises || bounded.Limit != 5 {
+		t.Errorf("got %+v", bounded)
+	}
+}
+
+func TestEqualTablesAreStoredOnce(t *testing.T) {
+	m := mustRead(t, "a.LG", "MARKOV 4 2 2 4 1 4 2 0 1 2 1 0 2 2 3 2 0 1 4 1 2 3 4 4 1 2 3 4 4 1 2 3 4 4 1 2 3 5").Model
+	if got := m.Edges().Table; !slices.Equal(got, []int32{0, 0, 1, 2}) {
+		t.Errorf("the edges have the tables %v", got)
+	}
+}
+
+func TestBadFiles(t *testing.T) {
+	for _, bad := range [][3]string{
+		{"a.uai", "", "a.uai:1: the file is empty"},
+		{"a.uai", "3\n2 2 2", `a.uai:1: expected MARKOV or BAYES, but found "3"`},
+		{"a.uai", "MARKOV\n1000000000\n2", "a.uai:2: 1000000000 variables are announced, but only 2 bytes follow"},
+		{"a.uai", "MARKOV 1 1000000000 0", "expected a number of labels in 1..16777216"},
+		{"a.uai", "MARKOV 2 2 2 1\n2 0 2\n4 1 1 1 1", `a.uai:2: in scope 1 of 1: expected a variable in 0..1, but found "2"`},
+		{"a.uai", "MARKOV 1 2 2 1 0 1 0\n2 1 1\n2 1\n", "a.uai:3: in table 2 of 2: the file ends where entry 2 of 2 should be"},
+		{"a.uai", "MARKOV 3 1000 1000 1000 1 3 0 1 2 1000000000 1", "ends where entry 2 of 1000000000"},
+		{"a.uai", "MARKOV 1 2 1 1 0\n3 1 1 1", "a.uai:2: in table 1 of 1: expected 2, the number of entries"},
+		{"a.uai", "MARKOV 1 2 1 1 0 2\n1\n-1", "a.uai:3: in table 1 of 1: expected a probability"},
+		{"a.uai", "MARKOV 1 2 1 1 0 2 1 0,5", "a point before decimals"},
+		{"a.uai", "MARKOV 1 2 1 1 0 2 1 1e", `found "1e"`},
+		{"a.uai", "MARKOV 1 2 1 1 0 2 1 1\n7", `a.uai:2: "7" follows the 1 tables`},
+		{"a.LG", "MARKOV 1 2 1 1 0 2 1 nan", `expected a logarithm (a number or -inf), but found "nan"`},
+		{"a.LG", "MARKOV 1 2 1 1 0 2 1 inf", `found "inf"`},
+		{"a.uai.gz", "\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\x03\xff\xff\xff\xff", "the gzip data is damaged or cut short"},
+		{"a.wcsp", "p 2 2 1 9 2 2\n2 0 1 -1 salldiff var 1", `a.wcsp:2: in cost function 1 of 1: the global cost function "salldiff" is not supported`},
+		{"a.wcsp", "p 2 2 1 9 2 2 2 0 1 0 -1", "shared table 1 has not been defined"},
+		{"a.wcsp", "p 3 1000 1 9 1000 1000 1000 3 0 1 2 0 0", "a table of 1e+09 entries is over the limit"},
+		{"a.cfn", "{{p <9} [2 2] [[[0 1] type: wsum params: []]]}", `"wsum" is not supported`},
+		{"a.cfn", "{{p <9} [2] [\n[[w] [0 1]]]}", `a.cfn:2: in function 1: expected a variable that has been declared, but found "w"`},
+		{"a.cfn", "{{p <9} [2] [[[0] [0 1 2]]]}", "the scope needs 2 costs, but 3 are given"},
+		{"a.cfn", "{{p <9} [2] [[[0] [0 1]]", "is it cut short?"},
+		{"a.cfn", "{{p <9} [2] [[[0] costs g]]}", `shares the costs of "g", which has none`},
+		{"a.mc", "1000000000 0", "over the limit"},
+		{"a.mc", "2 1000000000\n1 2 1", "1000000000 lines are announced"},
+		{"a.mc", "2 1\n0 1 1", `a.mc:2: in edge 1 of 1: expected a variable in 1..2, but found "0"`},
+		{"a.qpbo", "2 2\n1 2 100\n1 1", "either every line has a weight or none has"},
+		{"a.max", "p max 3 2\nn 1 s\nn 3 t\na 1 2 5\n", "the file has 1 arcs, but announces 2"},
+		{"a.max", "p max 3 0\nn 1 s\n", "the source and the sink must be two nodes"},
+		{"a.h5", "MARKOV", "not an HDF5 file"},
+		{"a.model", "MARKOV", "end it in one of .uai, .LG"},
+	} {
+		if _, err := Read(save(t, bad[0], []byte(bad[1]))); err == nil || !strings.Contains(err.Error(), bad[2]) {
+			t.Errorf("%q: got %v, want %q", bad[1], err, bad[2])
+		}
+	}
+}
+
+func TestNumbersAgreeWithStrconv(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	var text []byte
+	const n = 30000 // several chunks
+	for range n {
+		x := random.Float64() * math.Pow(10, 30*random.NormFloat64()*random.Float64())
+		text = strconv.AppendFloat(text, x, "efgE"[random.IntN(4)], random.IntN(24)-1, 64)
+		text = append(text, " \t\r\n"[random.IntN(4):]...)
+	}
+	logs, probabilities := scanAll(text, entries{scan: scanLogCost}), scanAll(text, entries{scan: scanProbabilityCost})
+	if len(logs) != n || len(probabilities) != n {
+		t.Fatalf("scanned %d and %d numbers", len(logs), len(probabilities))
+	}
+	for i, word := range strings.Fields(string(text)) {
+		if want, _ := strconv.ParseFloat(word, 64); -logs[i] != want || !near(probabilities[i], -math.Log(want)) {
+			t.Fatalf("%s gives %v and %v", word, logs[i], probabilities[i])
+		}
+	}
+}
+
+func TestEvidence(t *testing.T) {
+	m := mustRead(t, "a.LG", "MARKOV 2 2 2 1 2 0 1 4 -1 -2 -3 -4").Model
+	for text, want := range map[string][]float64{
+		"0": {1, 2, 3, 4}, "": {1, 2, 3, 4}, "1\n0": {1, 2, 3, 4}, "1 1 0": {1, inf, 3, inf}, "1\r\n1 1 0\r\n": {1, inf, 3, inf},
+		"2\n0 1\n1 1": {inf, inf, inf, 4}, "1\n2 0 1 1 1": {inf, inf, inf, 4},
+		"1 2 0": nil, "1 0 2": nil, "2 0 1 0 0": nil, "2\n1 0 0\n1 1 1": nil, "2 0 1": nil,
+	} {
+		observed, err := Observe(m, save(t, "a.evid", []byte(text)))
+		if (err != nil) != (want == nil) || err == nil && !slices.Equal(energies(observed), want) {
+			t.Errorf("%q: error %v, want %v", text, err, want)
+		}
+	}
+}
+
+func TestSolutions(t *testing.T) {
+	m, want := mustRead(t, "a.uai", "MARKOV 2 3 3 0").Model, []int32{2, 1}
+	written := filepath.Join(t.TempDir(), "a.MPE")
+	if err := WriteSolution(written, want); err != nil {
+		t.Fatal(err)
+	}
+	own, _ := os.ReadFile(written)
+	for text, ok := range map[string]bool{
+		string(own): true, "MAP\n1\n2 2 1": true, "2 1": true, "2 2 1": true, "MPE\n1\n2 0 0\n-BEGIN-\n1\n2 2 1\n": true,
+		"MPE\n2 1": false, "2": false, "2 3": false, "MPE\n3 0 0 0": false,
+	} {
+		if got, err := ReadSolution(m, save(t, "a.sol", []byte(text))); (err == nil) != ok || ok && !slices.Equal(got, want) {
+			t.Errorf("%q: got %v, %v", text, got, err)
+		}
+	}
+}
