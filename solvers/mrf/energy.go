@@ -10,11 +10,12 @@ import (
 type Sum struct{ total, lost float64 }
 
 // Add adds x.
-func (s *Sum) Add(x float64) {
+func (s *Sum) Add(x float64) { *s = s.plus(x) }
+
+func (s Sum) plus(x float64) Sum {
 	total := s.total + x
 	added := total - s.total
-	s.lost += (s.total - (total - added)) + (x - added)
-	s.total = total
+	return Sum{total, s.lost + ((s.total - (total - added)) + (x - added))}
 }
 
 // Value returns the sum so far.
@@ -33,26 +34,50 @@ func (m *Model) Energy(labels []int32) float64 {
 
 // Score returns the energy, and the sum of the absolute costs that labels decide, which sets the scale of rounding errors.
 func (m *Model) Score(labels []int32) (energy, magnitude float64) {
-	sum := Sum{total: m.constant}
+	total := tally{Sum: Sum{total: m.constant}}
+	total = m.tallyCliques(m.tallyEdges(m.tallyUnaries(total, labels), labels), labels)
+	return total.Value(), total.magnitude
+}
+
+// Parts is the energy of a labeling by kind of term, without the constant.
+type Parts struct{ Unary, Pairwise, Clique float64 }
+
+// Parts returns the energy of a labeling by kind of term.
+func (m *Model) Parts(labels []int32) Parts {
+	unary, pairwise, clique := m.tallyUnaries(tally{}, labels), m.tallyEdges(tally{}, labels), m.tallyCliques(tally{}, labels)
+	return Parts{unary.Value(), pairwise.Value(), clique.Value()}
+}
+
+// tally is passed by value, which keeps it in registers.
+type tally struct {
+	Sum
+	magnitude float64
+}
+
+func (t tally) plus(cost float64) tally { return tally{t.Sum.plus(cost), t.magnitude + math.Abs(cost)} }
+
+func (m *Model) tallyUnaries(t tally, labels []int32) tally {
 	for v, at := range m.unaryAt {
-		cost := m.unary[at+int(labels[v])]
-		sum.Add(cost)
-		magnitude += math.Abs(cost)
+		t = t.plus(m.unary[at+int(labels[v])])
 	}
+	return t
+}
+
+func (m *Model) tallyEdges(t tally, labels []int32) tally {
 	us := m.edges.U
 	vs, tables, weights := m.edges.V[:len(us)], m.edges.Table[:len(us)], m.edges.Weight[:len(us)]
 	for e, u := range us {
-		cost := weights[e] * m.tables[tables[e]].At(labels[u], labels[vs[e]])
-		sum.Add(cost)
-		magnitude += math.Abs(cost)
+		t = t.plus(weights[e] * m.tables[tables[e]].At(labels[u], labels[vs[e]]))
 	}
+	return t
+}
+
+func (m *Model) tallyCliques(t tally, labels []int32) tally {
 	var scratch CliqueScratch
 	for c := range int32(m.NumCliques()) {
-		cost := m.CliqueCost(c, labels, &scratch)
-		sum.Add(cost)
-		magnitude += math.Abs(cost)
+		t = t.plus(m.CliqueCost(c, labels, &scratch))
 	}
-	return sum.Value(), magnitude
+	return t
 }
 
 // CheckLabels reports whether labels gives every variable one of its labels.

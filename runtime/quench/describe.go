@@ -1,0 +1,121 @@
+package quench
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/quench-mrf/quench/dsl"
+	"github.com/quench-mrf/quench/dsl/array"
+	"github.com/quench-mrf/quench/runtime/display"
+	"github.com/quench-mrf/quench/solvers"
+)
+
+// Display shows the model's energy and params, and its terms and solvers once it has had data.
+func (m *Model) Display() (display.Bundle, error) {
+	if m == nil {
+		return nil, errors.New("the model is nil")
+	}
+	if m.flat != nil {
+		return (&Instance{model: m, compiled: newFlatModel(m.flat)}).Display()
+	}
+	if latest := m.latest.Load(); latest != nil {
+		return latest.Display()
+	}
+	return m.description().Display()
+}
+
+// String returns the model's name and params.
+func (m *Model) String() string {
+	if m == nil {
+		return "<nil>"
+	}
+	return "model " + m.Name() + "(" + strings.Join(m.Params(), ", ") + ")"
+}
+
+func (m *Model) description() display.Model {
+	description := display.Model{Name: m.Name()}
+	if m.checked == nil {
+		return description
+	}
+	description.Energy = m.checked.LaTeX()
+	var params []string
+	for _, param := range m.params() {
+		if len(param.Axes) > 0 {
+			param.Name += "[" + strings.Join(param.Axes, ", ") + "]"
+		}
+		params = append(params, param.Name)
+	}
+	if len(params) > 0 {
+		description.Facts = []string{"params: " + strings.Join(params, ", ")}
+	}
+	return description
+}
+
+// preview describes a model that was just declared, compiled with the notebook's variables if they complete it.
+func (m *Model) preview(env environment) display.Displayer {
+	description := m.description()
+	values, args := map[string]dsl.Value{}, Args{}
+	err := m.implicitArgs(env, values)
+	for _, param := range m.params() {
+		if value, ok := values[param.Name]; ok {
+			args[param.Name] = value
+		} else if !param.HasDefault {
+			return description
+		}
+	}
+	var instance *Instance
+	if err == nil {
+		instance, err = m.Bind(args)
+	}
+	if err != nil {
+		// The statement stands, since a solve may give other data.
+		description.Facts = append(description.Facts, "with the data at hand it does not compile: "+err.Error())
+		return description
+	}
+	return instance
+}
+
+// Display shows the energy, each term's size and structure, and which solvers accept the model.
+func (in *Instance) Display() (display.Bundle, error) {
+	if in == nil {
+		return nil, errors.New("the instance is nil")
+	}
+	m, description := in.MRF(), in.model.description()
+	var variables []string
+	for _, variable := range in.compiled.Variables() {
+		if len(variable.Shape) > 0 {
+			variable.Name += array.FormatShape(variable.Shape)
+		}
+		variables = append(variables, variable.Name)
+	}
+	description.Facts = append(description.Facts, fmt.Sprintf("variables: %s; %d in all, with up to %d labels",
+		strings.Join(variables, ", "), m.NumVariables(), m.MaxLabels()), "memory: "+formatBytes(m.Bytes()))
+	description.Terms.Header = []string{"term", "kind", "count", "arity", "structure", "memory"}
+	for _, term := range in.compiled.Terms() {
+		description.Terms.Rows = append(description.Terms.Rows, []any{term.Name, term.Kind, term.Count, term.Arity, term.Structure, formatBytes(term.Bytes)})
+	}
+	for _, entry := range solvers.All() {
+		verdict := display.Verdict{Solver: entry.Name}
+		solver, err := entry.New(nil)
+		if err == nil {
+			err = solver.Accepts(m)
+		}
+		if err != nil {
+			verdict.Refusal = err.Error()
+		}
+		description.Solvers = append(description.Solvers, verdict)
+	}
+	return description.Display()
+}
+
+func formatBytes(bytes int) string {
+	size := float64(bytes)
+	for _, unit := range []string{"B", "kB", "MB"} {
+		if size < 999.5 {
+			return fmt.Sprintf("%.3g %s", size, unit)
+		}
+		size /= 1000
+	}
+	return fmt.Sprintf("%.3g GB", size)
+}

@@ -1,0 +1,85 @@
+package quench
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"github.com/quench-mrf/quench/runtime/data"
+	"github.com/quench-mrf/quench/runtime/display"
+)
+
+// Host connects the API to the notebook or the command line that calls it. Programs need none: each function of this
+// package that shares its name with a method calls that method on the zero Host. The callbacks are optional, and may
+// be called from several goroutines.
+type Host struct {
+	// Dir is where relative paths start. Empty means the working directory.
+	Dir string
+	// Context returns the context that interrupts the work now running.
+	Context func() context.Context
+	// Output shows a bundle, and ClearOutput removes what has been shown.
+	Output      func(display.Bundle)
+	ClearOutput func()
+	// Watch is called when a solve turns out to be long, with its time limit or 0.
+	// The solve then calls update a few times a second, and end once.
+	Watch func(limit time.Duration) (update func(display.Progress), end func())
+	// Steps is asked before each solve. A positive answer replaces its time and steps.
+	Steps func() int
+	// Solved sees each result.
+	Solved func(*Result)
+}
+
+// Functions returns, by name, the methods that stand in for this package's functions in a notebook.
+func (h *Host) Functions() map[string]any {
+	return map[string]any{
+		"Load": h.Load, "Compile": h.Compile, "Read": h.Read, "Write": h.Write, "Show": h.Show, "Clear": h.Clear,
+		"NewBuilder": h.NewBuilder, "FromMRF": h.FromMRF, "LoadResult": h.LoadResult, "Replay": h.Replay, "Eval": h.Eval,
+	}
+}
+
+// Read is the function Read.
+func (h *Host) Read(path string) (Array, error) {
+	a, _, err := data.Read(resolve(h.Dir, path))
+	return a, err
+}
+
+// Write is the function Write.
+func (h *Host) Write(path string, a Array) error { return data.Write(resolve(h.Dir, path), a) }
+
+// Show is the function Show.
+func (h *Host) Show(values ...any) {
+	for _, value := range values {
+		bundle, err := display.Of(value)
+		if err != nil {
+			bundle = display.Bundle{display.MIMEText: "cannot show this: " + err.Error()}
+		}
+		if h.Output != nil {
+			h.Output(bundle)
+		} else {
+			fmt.Println(bundle.Text())
+		}
+	}
+}
+
+// Clear is the function Clear.
+func (h *Host) Clear() {
+	if h.ClearOutput != nil {
+		h.ClearOutput()
+	}
+}
+
+func (h *Host) context() context.Context {
+	if h.Context == nil {
+		return context.Background()
+	}
+	return h.Context()
+}
+
+// resolve returns a path that was named relative to dir.
+func resolve(dir, path string) string {
+	if dir == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}

@@ -1,0 +1,159 @@
+package quench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/quench-mrf/quench/dsl"
+	"github.com/quench-mrf/quench/grammar"
+	"github.com/quench-mrf/quench/solvers/format"
+)
+
+// Instance is a model compiled with its data. It is safe for concurrent use.
+type Instance struct {
+	model    *Model
+	compiled compiled
+	inputs   map[string]input
+	seconds  Seconds
+}
+
+// compiled is a dsl.Compiled, or a flatModel.
+type compiled interface {
+	MRF() *MRF
+	Variables() []dsl.Variable
+	Values(labels []int32) []Array
+	Labeling(values map[string]Array) ([]int32, error)
+	Score(ctx context.Context, labels []int32) (dsl.Score, error)
+	Numbers() map[string]float64
+	Terms() []dsl.Term
+}
+
+// Bind compiles the model with its data, for several solves or to evaluate labelings.
+func (m *Model) Bind(args Args, options ...Option) (*Instance, error) {
+	r := request{ctx: m.host.context()}
+	if err := r.apply(options); err != nil {
+		return nil, err
+	}
+	return m.bind(args, r)
+}
+
+func (m *Model) bind(args Args, r request) (instance *Instance, err error) {
+	defer recoverInto(&err)
+	began := time.Now()
+	values, err := m.values(args, r)
+	if err != nil {
+		return nil, err
+	}
+	instance = &Instance{model: m, seconds: Seconds{Load: time.Since(began).Seconds()}}
+	previous := m.latest.Load()
+	if previous == nil {
+		instance.seconds.Load += m.loaded.Seconds()
+	}
+	began = time.Now()
+	if m.flat != nil {
+		instance.compiled = newFlatModel(m.flat)
+	} else {
+		options := dsl.Options{Threads: r.settings.Threads}
+		if previous != nil {
+			options.Previous = previous.compiled.(*dsl.Compiled)
+		}
+		inputs := inBackground(func() map[string]input { return describeInputs(values) })
+		instance.compiled, err = m.checked.Compile(r.ctx, values, options)
+		if instance.inputs = inputs(); err != nil {
+			return nil, err
+		}
+	}
+	instance.seconds.Compile = time.Since(began).Seconds()
+	m.latest.Store(instance)
+	return instance, nil
+}
+
+// values converts the arguments, and takes those that are missing from the solve statement in the model's file.
+func (m *Model) values(args Args, r request) (map[string]dsl.Value, error) {
+	values := map[string]dsl.Value{}
+	var errs grammar.ErrorList
+	for _, name := range slices.Sorted(maps.Keys(args)) {
+		param, err := m.param(name, nil)
+		if err != nil {
+			errs.Add(err)
+		} else if values[name], err = toValue(args[name], param, m.host.Dir); err != nil {
+			errs.Add(grammar.Errorf(param.Span, "param %s: %v", name, err))
+		}
+	}
+	if m.preset != nil {
+		errs.Add(m.evaluateArgs(r.ctx, m.preset.Args, environment{dir: m.dir(), scope: mapScope{}}, values))
+	}
+	return values, errs.Err()
+}
+
+// param returns the param of this name, or an error at the place that names it.
+func (m *Model) param(name string, at grammar.Node) (dsl.Param, error) {
+	params := m.params()
+	if i := slices.IndexFunc(params, func(p dsl.Param) bool { return p.Name == name }); i >= 0 {
+		return params[i], nil
+	}
+	err := grammar.Errorf(at, "model %s has no param %s", m.Name(), name)
+	if len(params) > 0 {
+		err.Hint = "its params are " + strings.Join(m.Params(), ", ")
+	}
+	return dsl.Param{}, err.Suggest(name, m.Params())
+}
+
+// MRF returns the model as solvers see it.
+func (in *Instance) MRF() *MRF { return in.compiled.MRF() }
+
+// Solve minimises the energy, as Model.Solve does.
+func (in *Instance) Solve(solver string, options ...Option) (*Result, error) {
+	plan, err := in.model.planText(solver, options)
+	if err != nil {
+		return nil, err
+	}
+	return in.solve(plan)
+}
+
+// Evaluate scores any labeling that Start takes. The result holds its energy, term by term, and the model's reports.
+func (in *Instance) Evaluate(labeling any) (result *Result, err error) {
+	defer recoverInto(&err)
+	labels, err := in.labeling(labeling)
+	if err != nil {
+		return nil, err
+	}
+	result = &Result{Energy: in.MRF().Energy(labels), Bound: math.Inf(-1), Status: "feasible", Stopped: "converged"}
+	if math.IsInf(result.Energy, 1) {
+		result.Status = "unknown"
+	}
+	return result, in.describe(in.model.host.context(), result, labels)
+}
+
+// Export writes the model in the format that the path's extension names.
+func (in *Instance) Export(path string) error {
+	return format.Write(resolve(in.model.host.Dir, path), in.MRF())
+}
+
+func isInterrupt(err error) bool {
+	return errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
+}
+
+// recoverInto turns a panic in a user's function into the error of the call that ran it.
+func recoverInto(err *error) {
+	switch cause := recover().(type) {
+	case nil:
+	case error:
+		*err = fmt.Errorf("panic: %w", cause)
+	default:
+		*err = fmt.Errorf("panic: %v", cause)
+	}
+}
+
+// inBackground starts work now, and returns a function that waits for its value.
+func inBackground[T any](work func() T) func() T {
+	done := make(chan T, 1)
+	go func() { done <- work() }()
+	return func() T { return <-done }
+}

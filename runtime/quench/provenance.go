@@ -1,0 +1,133 @@
+package quench
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+	"hash"
+	"io"
+	"math"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/quench-mrf/quench/dsl"
+)
+
+// maxInlined is the most numbers of an argument from no file that a result stores, so that a replay needs nothing else.
+const maxInlined = 1024
+
+// provenance is what a replay needs beside a result's seed and steps.
+type provenance struct {
+	Version   string           `json:"version"`
+	Solver    string           `json:"solver"` // with every option
+	Time      float64          `json:"time,omitempty"`
+	Directory string           `json:"directory"` // where relative paths started
+	Model     modelOrigin      `json:"model"`
+	Data      map[string]input `json:"data,omitempty"`
+	Evidence  *input           `json:"evidence,omitempty"`
+	Start     []int32          `json:"start,omitempty"` // by position
+	Labels    string           `json:"labels_sha256"`
+}
+
+// modelOrigin identifies a model. One from a cell keeps its source, and one that Go code built has only a name.
+type modelOrigin struct {
+	Name   string `json:"name"`
+	Path   string `json:"path,omitempty"`
+	Source string `json:"source,omitempty"`
+	Hash   string `json:"sha256,omitempty"`
+}
+
+// input identifies an argument. The hash is of its numbers, so saving them another way changes nothing. A function has none.
+type input struct {
+	Path  string    `json:"path,omitempty"`
+	Hash  string    `json:"sha256,omitempty"`
+	Shape []int     `json:"shape,omitempty"`
+	Data  []float64 `json:"data,omitempty"`
+	Sets  [][]int   `json:"sets,omitempty"`
+	Image bool      `json:"image,omitempty"`
+}
+
+func (in *Instance) provenance(p *plan) *provenance {
+	directory, _ := os.Getwd() // only a hint for finding files
+	return &provenance{
+		Version: Version(), Solver: p.full, Time: p.settings.Time.Seconds(), Directory: directory, Model: in.model.origin, Data: in.inputs,
+	}
+}
+
+func describeInputs(values map[string]dsl.Value) map[string]input {
+	return mapValues(values, func(value dsl.Value) input {
+		if value.Func != nil {
+			return input{}
+		}
+		source := input{Path: value.Path, Hash: hashValue(value), Shape: slices.Clone(value.Array.Shape), Image: value.Image}
+		size := len(value.Array.Data) + len(value.Sets)
+		for _, set := range value.Sets {
+			size += len(set)
+		}
+		// JSON has no infinity.
+		if value.Path == "" && size <= maxInlined && !slices.ContainsFunc(value.Array.Data, isNotFinite) {
+			source.Data = slices.Clone(value.Array.Data)
+			for _, set := range value.Sets {
+				source.Sets = append(source.Sets, append([]int{}, set...))
+			}
+		}
+		return source
+	})
+}
+
+func hashValue(value dsl.Value) string {
+	h := sha256.New()
+	fmt.Fprint(h, value.Array.Shape, len(value.Sets))
+	writeWords(h, value.Array.Data, math.Float64bits)
+	for _, set := range value.Sets {
+		fmt.Fprint(h, len(set))
+		writeWords(h, set, intBits)
+	}
+	return hex.EncodeToString(h.Sum(nil))
+}
+
+func hashLabels(labels []int) string {
+	h := sha256.New()
+	writeWords(h, labels, intBits)
+	return hex.EncodeToString(h.Sum(nil))
+}
+
+func intBits(n int) uint64 { return uint64(n) }
+
+func writeWords[T any](h hash.Hash, numbers []T, bits func(T) uint64) {
+	buffer := make([]byte, 0, 8*min(len(numbers), 1024))
+	for chunk := range slices.Chunk(numbers, 1024) {
+		buffer = buffer[:0]
+		for _, number := range chunk {
+			buffer = binary.LittleEndian.AppendUint64(buffer, bits(number))
+		}
+		h.Write(buffer)
+	}
+}
+
+// hashText ignores how lines end, which a checkout on another system changes.
+func hashText(text string) string {
+	sum := sha256.Sum256([]byte(strings.ReplaceAll(text, "\r\n", "\n")))
+	return hex.EncodeToString(sum[:])
+}
+
+// hashFile returns "" for a file that cannot be read twice, such as a pipe. Whoever parses it reports any error.
+func hashFile(path string) string {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	h := sha256.New()
+	if _, err := io.Copy(h, file); err != nil {
+		return ""
+	}
+	return hex.EncodeToString(h.Sum(nil))
+}
+
+func hashNumbers(numbers []float64) string { return hashValue(dsl.Value{Array: Array{Data: numbers}}) }

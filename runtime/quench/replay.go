@@ -1,0 +1,157 @@
+package quench
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/quench-mrf/quench/dsl"
+	"github.com/quench-mrf/quench/runtime/data"
+)
+
+// replay rebuilds the inputs of a stored result.
+type replay struct {
+	host *Host
+	*provenance
+	dirs []string // where its files may be, nearest first
+}
+
+// Replay is the function Replay.
+func (h *Host) Replay(path string, args Args, options ...Option) (*Result, error) {
+	stored, err := h.LoadResult(path)
+	if err != nil {
+		return nil, err
+	}
+	if stored.origin == nil {
+		return nil, fmt.Errorf("%s does not record a solve", path)
+	}
+	r := replay{host: h, provenance: stored.origin, dirs: []string{filepath.Dir(resolve(h.Dir, path)), h.Dir, stored.origin.Directory}}
+	result, err := r.run(stored, args, options)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return result, nil
+}
+
+func (r replay) run(stored *Result, args Args, options []Option) (*Result, error) {
+	model, err := r.model()
+	if err != nil {
+		return nil, err
+	}
+	args, err = r.args(model, args)
+	if err != nil {
+		return nil, err
+	}
+	options = append(options, Seed(stored.Seed), Steps(stored.Steps))
+	if r.Start != nil {
+		options = append(options, Start(positions(r.Start)))
+	}
+	if r.Evidence != nil {
+		path, err := locate(r, "the evidence", r.Evidence.Path, r.Evidence.Hash, func(path string) (string, string, error) {
+			absolute, err := filepath.Abs(path)
+			return absolute, hashFile(path), err
+		})
+		if err != nil {
+			return nil, err
+		}
+		options = append(options, Evidence(path))
+	}
+	result, err := model.Solve(args, r.Solver, options...)
+	switch {
+	case err != nil:
+		return nil, err
+	case result.Stopped == "interrupted":
+		return nil, fmt.Errorf("interrupted after %d of %d steps", result.Steps, stored.Steps)
+	case result.origin.Labels != r.Labels || result.Energy != stored.Energy:
+		return nil, fmt.Errorf("the same inputs gave another result: energy %v from quench %s, where %s stored %v (labelings equal: %v)",
+			result.Energy, Version(), r.Version, stored.Energy, result.origin.Labels == r.Labels)
+	}
+	result.Solver = stored.Solver
+	return result, nil
+}
+
+func (r replay) model() (*Model, error) {
+	switch origin := r.Model; {
+	case origin.Source != "" && hashText(origin.Source) != origin.Hash:
+		return nil, fmt.Errorf("the model %s has changed: its stored source no longer has its hash", origin.Name)
+	case origin.Source != "":
+		return r.host.Compile(origin.Source)
+	case origin.Path == "":
+		return nil, fmt.Errorf("the model %s was built by Go code, so only that code can repeat it", origin.Name)
+	}
+	return locate(r, "the model", r.Model.Path, r.Model.Hash, func(path string) (*Model, string, error) {
+		model, err := r.host.load(path, r.Model.Name)
+		if err != nil {
+			return nil, "", err
+		}
+		return model, model.origin.Hash, nil
+	})
+}
+
+func (r replay) args(model *Model, given Args) (Args, error) {
+	args, errs := Args{}, []error{}
+	for name := range given {
+		if _, stored := r.Data[name]; !stored {
+			errs = append(errs, fmt.Errorf("the stored run had no argument %s", name))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Data)) {
+		param, err := model.param(name, nil)
+		if err == nil {
+			args[name], err = r.argument(param, r.Data[name], given[name])
+		}
+		errs = append(errs, err)
+	}
+	return args, errors.Join(errs...)
+}
+
+func (r replay) argument(param dsl.Param, stored input, given any) (value dsl.Value, err error) {
+	switch {
+	case given != nil:
+		if value, err = toValue(given, param, r.host.Dir); err != nil {
+			return value, fmt.Errorf("%s: %w", param.Name, err)
+		}
+	case stored.Path != "":
+		return locate(r, "the data for "+param.Name, stored.Path, stored.Hash, func(path string) (dsl.Value, string, error) {
+			value, err := loadValue(path, param)
+			if err == nil && hashValue(value) != stored.Hash {
+				value, err = loadValue(path, anyParam()) // as an expression would have read it
+			}
+			return value, hashValue(value), err
+		})
+	default:
+		value = dsl.Value{Array: Array{Shape: stored.Shape, Data: stored.Data}, Sets: stored.Sets}
+		if value.Sets == nil && value.Array.Check() != nil {
+			return value, fmt.Errorf("%s came from a Go value that the result does not hold: give it again, as with --set %[1]s=FILE", param.Name)
+		}
+	}
+	if value.Image = stored.Image; value.Func == nil && hashValue(value) != stored.Hash {
+		return value, fmt.Errorf("the data for %s has changed since the result was stored", param.Name)
+	}
+	return value, nil
+}
+
+// locate loads the first file at a stored path that still has its hash.
+func locate[T any](r replay, what, path, hash string, load func(path string) (T, string, error)) (T, error) {
+	failure := fmt.Errorf("%s is missing: there is no file %s", what, path)
+	var none T
+	for _, dir := range r.dirs {
+		candidate := resolve(dir, path)
+		file, _ := data.SplitMember(candidate)
+		if _, err := os.Stat(file); err != nil {
+			continue
+		}
+		switch value, found, err := load(candidate); {
+		case err != nil:
+			failure = fmt.Errorf("%s has changed since the result was stored: %w", what, err)
+		case found != hash:
+			failure = fmt.Errorf("%s has changed since the result was stored: %s", what, candidate)
+		default:
+			return value, nil
+		}
+	}
+	return none, failure
+}

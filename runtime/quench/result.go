@@ -1,0 +1,187 @@
+package quench
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/quench-mrf/quench/dsl"
+	"github.com/quench-mrf/quench/dsl/array"
+	"github.com/quench-mrf/quench/internal/atomicfile"
+	"github.com/quench-mrf/quench/runtime/data"
+	"github.com/quench-mrf/quench/solvers/format"
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+// Result is a labeling, what is known about it, and how it came about.
+type Result struct {
+	Energy  float64 // +Inf where nothing feasible was found
+	Bound   float64 // no labeling has a lower energy; -Inf where the solver gives no bound
+	Status  string  // optimal, feasible, infeasible or unknown
+	Stopped string  // converged, time, steps or interrupted
+	Labels  []int   // the label values of every variable, in the order declared, row-major
+
+	Terms   map[string]float64 // the energy of each term
+	Reports map[string]float64
+	Params  map[string]any // each param that is a number, and the path of each that came from a file
+
+	Model   string
+	Solver  string
+	Seed    int
+	Steps   int
+	Seconds Seconds
+	Trace   []Point  // a point for each improvement
+	Notes   []string // what ran and why
+	Levels  []Level  // the hierarchy of a V-cycle, finest first
+
+	variables []dsl.Variable
+	positions []int32  // the labeling as the solver saw it; nil in a loaded result
+	order     []string // terms and reports as declared
+	edges     [][2]int // of a model that is small enough to draw as a graph
+	dir       string
+	origin    *provenance
+}
+
+// Seconds is where the time of a run went.
+type Seconds struct {
+	Load    float64 `json:"load"`
+	Compile float64 `json:"compile"`
+	Solve   float64 `json:"solve"`
+}
+
+// Point is one moment of a solve: seconds from its start, energy and bound.
+type Point = mrf.Point
+
+// Level is one scale of a V-cycle: its size, its energy, and its groups.
+type Level = mrf.Level
+
+// Gap returns how far the energy may be above the optimum: +Inf without a bound.
+func (r *Result) Gap() float64 {
+	if r.Energy == r.Bound {
+		return 0
+	}
+	return r.Energy - r.Bound
+}
+
+// String returns the result in one line.
+func (r *Result) String() string {
+	if r == nil {
+		return "<nil>"
+	}
+	if r.Status == string(mrf.Feasible) && !math.IsInf(r.Bound, -1) {
+		return fmt.Sprintf("energy %.10g (bound %.10g)", r.Energy, r.Bound)
+	}
+	return fmt.Sprintf("energy %.10g (%s)", r.Energy, r.Status)
+}
+
+// Names returns the names of the variables in the order declared.
+func (r *Result) Names() []string {
+	var names []string
+	for _, variable := range r.variables {
+		names = append(names, variable.Name)
+	}
+	return names
+}
+
+// Var returns a copy of one variable's label values. Like an index out of range, a name that the model lacks panics.
+func (r *Result) Var(name string) Array {
+	i := slices.Index(r.Names(), name)
+	if i < 0 {
+		panic(fmt.Sprintf("the result has no variable %s; it has %s", name, strings.Join(r.Names(), ", ")))
+	}
+	from := 0
+	for _, earlier := range r.variables[:i] {
+		from += array.Size(earlier.Shape)
+	}
+	return r.slice(from, r.variables[i].Shape)
+}
+
+// Vars returns every variable's label values by name.
+func (r *Result) Vars() map[string]Array {
+	arrays := map[string]Array{}
+	for i, values := range r.values() {
+		arrays[r.variables[i].Name] = values
+	}
+	return arrays
+}
+
+func (r *Result) values() []Array {
+	arrays, from := make([]Array, len(r.variables)), 0
+	for i, variable := range r.variables {
+		arrays[i] = r.slice(from, variable.Shape)
+		from += len(arrays[i].Data)
+	}
+	return arrays
+}
+
+func (r *Result) slice(from int, shape []int) Array {
+	values := array.New(shape...)
+	for i := range values.Data {
+		values.Data[i] = float64(r.Labels[from+i])
+	}
+	return values
+}
+
+// labeling returns the only variable in its shape, or else all the labels in one row.
+func (r *Result) labeling() Array {
+	if len(r.variables) == 1 {
+		return r.slice(0, r.variables[0].Shape)
+	}
+	return r.slice(0, []int{len(r.Labels)})
+}
+
+func (r *Result) setLabels(variables []dsl.Variable, values []Array) {
+	r.variables, r.Labels = variables, []int{}
+	for _, variable := range values {
+		r.Labels = slices.Grow(r.Labels, len(variable.Data))
+		for _, value := range variable.Data {
+			r.Labels = append(r.Labels, int(value))
+		}
+	}
+}
+
+// CheckOutput reports why Result.Save could not write to a path, so that a long solve need not be run to find out.
+func CheckOutput(path string) error {
+	if !data.Writable(path) && !isSolutionFile(path) {
+		return fmt.Errorf("%s: a result is written as .json, and its labeling as .npy, .png, .csv, .tsv or .sol", path)
+	}
+	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
+		return fmt.Errorf("%s: there is no folder %s", path, filepath.Dir(path))
+	}
+	return nil
+}
+
+// Save replaces a file atomically. A .json file takes the whole result, which LoadResult and Replay read. A .npy, .png,
+// .csv or .tsv file takes the labeling, and a .sol file takes it in the UAI solution format.
+func (r *Result) Save(path string) error {
+	path = resolve(r.dir, path)
+	if err := CheckOutput(path); err != nil {
+		return err
+	}
+	switch extension := strings.ToLower(filepath.Ext(path)); {
+	case extension == ".json":
+		return atomicfile.Write(path, func(w io.Writer) error { return r.WriteJSON(w, true) })
+	case isSolutionFile(path) && r.positions == nil:
+		return fmt.Errorf("%s: a loaded result has only label values, and this format holds positions", path)
+	case isSolutionFile(path):
+		return format.WriteSolution(path, r.positions)
+	case extension == ".png":
+		return data.Write(path, r.pixels())
+	}
+	return data.Write(path, r.labeling())
+}
+
+// pixels returns the labeling for an image, which has no negative values: labels such as spins are given by position.
+func (r *Result) pixels() Array {
+	values := r.labeling()
+	if len(r.variables) == 1 && slices.ContainsFunc(r.variables[0].Labels, func(label float64) bool { return label < 0 }) {
+		for i, value := range values.Data {
+			values.Data[i] = float64(slices.Index(r.variables[0].Labels, value))
+		}
+	}
+	return values
+}

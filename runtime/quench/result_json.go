@@ -1,0 +1,236 @@
+package quench
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/quench-mrf/quench/dsl"
+	"github.com/quench-mrf/quench/dsl/array"
+	"github.com/quench-mrf/quench/internal/textfile"
+)
+
+// resultFormat is the version of stored results. A change that older files do not fit needs a new number and a migration.
+const resultFormat = 1
+
+// storedResult is a Result as JSON.
+type storedResult struct {
+	Energy    finite                     `json:"energy"`
+	Bound     finite                     `json:"bound"`
+	Status    string                     `json:"status"`
+	Stopped   string                     `json:"stopped"`
+	Solver    string                     `json:"solver"`
+	Seed      int                        `json:"seed"`
+	Steps     int                        `json:"steps"`
+	Seconds   Seconds                    `json:"seconds"`
+	Trace     []storedPoint              `json:"trace"`
+	Params    map[string]any             `json:"params"`
+	Terms     map[string]finite          `json:"terms"`
+	Reports   map[string]finite          `json:"reports"`
+	Notes     []string                   `json:"notes,omitempty"`
+	Levels    []storedLevel              `json:"levels,omitempty"`
+	Model     string                     `json:"model"`
+	Variables []storedVariable           `json:"variables"`
+	Format    int                        `json:"format"`
+	Origin    *provenance                `json:"provenance,omitempty"`
+	Labels    map[string]json.RawMessage `json:"labels,omitempty"`
+}
+
+type storedPoint struct {
+	Seconds float64 `json:"seconds"`
+	Energy  finite  `json:"energy"`
+	Bound   finite  `json:"bound"`
+}
+
+type storedLevel struct {
+	Variables int    `json:"variables"`
+	Edges     int    `json:"edges"`
+	Energy    finite `json:"energy"`
+}
+
+type storedVariable struct {
+	Name  string   `json:"name"`
+	Shape []int    `json:"shape"`
+	Names []string `json:"names,omitempty"`
+}
+
+// finite is a number that is null in JSON where it is infinite or NaN. Null reads back as NaN.
+type finite float64
+
+func (f finite) MarshalJSON() ([]byte, error) {
+	if math.IsInf(float64(f), 0) || math.IsNaN(float64(f)) {
+		return []byte("null"), nil
+	}
+	return json.Marshal(float64(f))
+}
+
+func (f *finite) UnmarshalJSON(text []byte) error {
+	*f = finite(math.NaN())
+	return json.Unmarshal(text, (*float64)(f))
+}
+
+// or returns the number, or what null stands for in its place.
+func (f finite) or(null float64) float64 {
+	if math.IsNaN(float64(f)) {
+		return null
+	}
+	return float64(f)
+}
+
+func mapValues[From, To any](from map[string]From, convert func(From) To) map[string]To {
+	to := make(map[string]To, len(from))
+	for name, value := range from {
+		to[name] = convert(value)
+	}
+	return to
+}
+
+// WriteJSON writes the result as one line of JSON, with or without its labels.
+func (r *Result) WriteJSON(w io.Writer, labels bool) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(r.stored(labels))
+}
+
+// MarshalJSON gives the object that `quench solve --json` prints.
+func (r *Result) MarshalJSON() ([]byte, error) { return json.Marshal(r.stored(true)) }
+
+func (r *Result) stored(labels bool) storedResult {
+	toFinite := func(x float64) finite { return finite(x) }
+	s := storedResult{
+		Energy: finite(r.Energy), Bound: finite(r.Bound), Status: r.Status, Stopped: r.Stopped, Solver: r.Solver,
+		Seed: r.Seed, Steps: r.Steps, Seconds: r.Seconds, Trace: []storedPoint{}, Notes: r.Notes,
+		Terms: mapValues(r.Terms, toFinite), Reports: mapValues(r.Reports, toFinite),
+		Model: r.Model, Format: resultFormat, Origin: r.origin, Labels: map[string]json.RawMessage{},
+		Params: mapValues(r.Params, func(value any) any {
+			if number, ok := value.(float64); ok {
+				return finite(number)
+			}
+			return value
+		}),
+	}
+	for _, p := range r.Trace {
+		s.Trace = append(s.Trace, storedPoint{p.Seconds, finite(p.Energy), finite(p.Bound)})
+	}
+	for _, level := range r.Levels {
+		s.Levels = append(s.Levels, storedLevel{level.Variables, level.Edges, finite(level.Energy)})
+	}
+	rest := r.Labels
+	for _, variable := range r.variables {
+		s.Variables = append(s.Variables, storedVariable{variable.Name, append([]int{}, variable.Shape...), variable.Names})
+		if size := array.Size(variable.Shape); labels && size <= len(rest) {
+			s.Labels[variable.Name], rest = appendNested(nil, rest[:size], variable.Shape), rest[size:]
+		}
+	}
+	return s
+}
+
+func appendNested(text []byte, labels, shape []int) []byte {
+	if len(shape) == 0 {
+		return strconv.AppendInt(text, int64(labels[0]), 10)
+	}
+	text = append(text, '[')
+	stride := array.Size(shape[1:])
+	for i := range shape[0] {
+		if i > 0 {
+			text = append(text, ',')
+		}
+		text = appendNested(text, labels[i*stride:], shape[1:])
+	}
+	return append(text, ']')
+}
+
+// UnmarshalJSON reads what MarshalJSON or WriteJSON wrote, in this release or an earlier one.
+func (r *Result) UnmarshalJSON(text []byte) error {
+	var s storedResult
+	err := json.Unmarshal(text, &s)
+	switch {
+	case s.Format > resultFormat:
+		return fmt.Errorf("it is a result of format %d, and this release reads up to %d: upgrade quench", s.Format, resultFormat)
+	case err != nil:
+		return err
+	case s.Format == 0:
+		return errors.New("it is not a result: it has no key \"format\"")
+	}
+	inf := math.Inf(1)
+	*r = Result{
+		Energy: s.Energy.or(inf), Bound: s.Bound.or(-inf), Status: s.Status, Stopped: s.Stopped, Solver: s.Solver,
+		Seed: s.Seed, Steps: s.Steps, Seconds: s.Seconds, Notes: s.Notes, Model: s.Model, Params: s.Params, origin: s.Origin,
+		Terms:   mapValues(s.Terms, func(f finite) float64 { return f.or(inf) }),
+		Reports: mapValues(s.Reports, func(f finite) float64 { return float64(f) }),
+	}
+	if r.Status == "infeasible" {
+		r.Bound = inf
+	}
+	r.order = slices.Concat(slices.Sorted(maps.Keys(r.Terms)), slices.Sorted(maps.Keys(r.Reports)))
+	for _, p := range s.Trace {
+		r.Trace = append(r.Trace, Point{Seconds: p.Seconds, Energy: p.Energy.or(inf), Bound: p.Bound.or(-inf)})
+	}
+	for _, level := range s.Levels {
+		r.Levels = append(r.Levels, Level{Variables: level.Variables, Edges: level.Edges, Energy: level.Energy.or(inf)})
+	}
+	if s.Labels == nil {
+		return nil
+	}
+	return r.readLabels(s)
+}
+
+func (r *Result) readLabels(s storedResult) error {
+	r.Labels = []int{}
+	for _, variable := range s.Variables {
+		from := len(r.Labels)
+		for word := range bytes.FieldsFuncSeq(s.Labels[variable.Name], func(c rune) bool { return strings.ContainsRune("[], \t\r\n", c) }) {
+			label, err := strconv.Atoi(string(word))
+			if err != nil {
+				return fmt.Errorf("the labels of %s hold %.20q, which is not a whole number", variable.Name, word)
+			}
+			r.Labels = append(r.Labels, label)
+		}
+		if err := (Array{Shape: variable.Shape, Data: make([]float64, len(r.Labels)-from)}).Check(); err != nil {
+			return fmt.Errorf("the labels of %s: %w", variable.Name, err)
+		}
+		r.variables = append(r.variables, dsl.Variable{Name: variable.Name, Shape: variable.Shape, Names: variable.Names})
+	}
+	return nil
+}
+
+// LoadResult is the function LoadResult.
+func (h *Host) LoadResult(path string) (*Result, error) {
+	result, err := loadResult(resolve(h.Dir, path))
+	if err == nil {
+		result.dir = h.Dir
+	}
+	return result, err
+}
+
+func loadResult(path string) (*Result, error) {
+	text, err := textfile.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	result := &Result{}
+	if err := json.Unmarshal(text, result); err != nil {
+		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+			path += ":" + strconv.Itoa(1+bytes.Count(text[:max(syntax.Offset-1, 0)], []byte("\n")))
+		}
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return result, nil
+}
+
+// holdsJSONObject tells a stored result from a JSON array.
+func holdsJSONObject(path string) bool {
+	if !strings.EqualFold(filepath.Ext(path), ".json") {
+		return false
+	}
+	text, _ := textfile.Read(path)
+	return bytes.HasPrefix(bytes.TrimSpace(text), []byte("{"))
+}

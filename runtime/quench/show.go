@@ -1,0 +1,162 @@
+package quench
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/quench-mrf/quench/dsl"
+	"github.com/quench-mrf/quench/dsl/array"
+	"github.com/quench-mrf/quench/runtime/display"
+)
+
+// What Show displays, beside results, models, arrays and images.
+type (
+	// Overlay tints and outlines the regions of a labeling on a photograph.
+	Overlay = display.Overlay
+	// Plot draws series on shared axes.
+	Plot = display.Plot
+	// Series is one curve or cloud of a Plot.
+	Series = display.Series
+	// Table is rows of cells under a header. It also writes itself as Markdown, LaTeX or CSV.
+	Table = display.Table
+	// Bold marks a cell of a Table.
+	Bold = display.Bold
+	// Markdown is text in Markdown, with maths between dollar signs.
+	Markdown = display.Markdown
+	// LaTeX is a formula.
+	LaTeX = display.LaTeX
+	// Row shows panels side by side.
+	Row = display.Row
+	// Panel is anything that Show takes, with a caption.
+	Panel = display.Panel
+	// Comparison is several results in one table and one plot.
+	Comparison = display.Comparison
+)
+
+// The styles of a Series.
+const (
+	Line    = display.Line
+	Step    = display.Step
+	Scatter = display.Scatter
+)
+
+// Compare puts results in one table and one plot. Each is known by its solver, and by what else tells it from the others.
+func Compare(results ...*Result) Comparison {
+	results = slices.DeleteFunc(slices.Clone(results), func(r *Result) bool { return r == nil })
+	var comparison Comparison
+	for _, r := range results {
+		summary := r.summary()
+		summary.Name = strings.Join(append([]string{r.Solver}, r.differences(results)...), ", ")
+		comparison = append(comparison, summary)
+	}
+	return comparison
+}
+
+// differences returns the result's model, seed and params, where another result has others.
+func (r *Result) differences(others []*Result) []string {
+	var words []string
+	mention := func(prefix string, of func(*Result) any) {
+		if slices.ContainsFunc(others, func(other *Result) bool { return of(other) != nil && of(other) != of(r) }) {
+			words = append(words, fmt.Sprint(prefix, of(r)))
+		}
+	}
+	mention("", func(r *Result) any { return r.Model })
+	for _, name := range mapScope(r.Params).Names() {
+		mention(name+" = ", func(r *Result) any { return r.Params[name] })
+	}
+	mention("seed ", func(r *Result) any { return r.Seed })
+	return words
+}
+
+// Display shows the result's status, terms, labeling and trace.
+func (r *Result) Display() (display.Bundle, error) {
+	if r == nil {
+		return nil, errors.New("the result is nil")
+	}
+	summary := r.summary()
+	summary.Labelings = labelings(r.variables, r.values(), r.edges)
+	return summary.Display()
+}
+
+func (r *Result) summary() display.Summary {
+	figures := func(values map[string]float64) (list []display.Figure) {
+		for _, name := range r.order {
+			if value, ok := values[name]; ok && !slices.ContainsFunc(list, func(f display.Figure) bool { return f.Name == name }) {
+				list = append(list, display.Figure{Name: name, Value: value})
+			}
+		}
+		return list
+	}
+	return display.Summary{
+		Name: r.Model, Solver: r.Solver, Status: r.Status, Stopped: r.Stopped, Energy: r.Energy, Bound: r.Bound,
+		Seconds: r.Seconds.Solve, Steps: int64(r.Steps), Terms: figures(r.Terms), Reports: figures(r.Reports),
+		Notes: r.Notes, Trace: displayTrace(r.Trace),
+	}
+}
+
+// Groups returns, for each coarse level of a V-cycle, the group that each site belongs to. It needs a model of one
+// variable with no mask, and is empty otherwise.
+func (r *Result) Groups() []Array {
+	if len(r.variables) != 1 || len(r.Levels) == 0 || r.Levels[0].Variables != len(r.Labels) {
+		return nil
+	}
+	current := array.New(r.variables[0].Shape...)
+	for site := range current.Data {
+		current.Data[site] = float64(site)
+	}
+	var groups []Array
+	for _, level := range r.Levels {
+		if level.Groups == nil {
+			break
+		}
+		next := array.New(current.Shape...)
+		for site, group := range current.Data {
+			next.Data[site] = float64(level.Groups[int(group)])
+		}
+		groups, current = append(groups, next), next
+	}
+	return groups
+}
+
+// Hierarchy draws the groups of each level of a V-cycle on the grid.
+func (r *Result) Hierarchy() display.Levels { return display.Levels{Groups: r.Groups()} }
+
+func labelings(variables []dsl.Variable, values []Array, edges [][2]int) []display.Labeling {
+	list := make([]display.Labeling, len(variables))
+	for i, variable := range variables {
+		list[i] = display.Labeling{Name: variable.Name, Values: values[i], Names: variable.Names, Edges: edges}
+	}
+	return list
+}
+
+func displayTrace(trace []Point) []display.Point {
+	points := make([]display.Point, len(trace))
+	for i, point := range trace {
+		points[i] = display.Point(point)
+	}
+	return points
+}
+
+// drawableEdges returns the pairs to draw where the model is one small graph. Where nearly every pair has an edge,
+// as in modularity, those that attract show the structure.
+func (in *Instance) drawableEdges() [][2]int {
+	m, variables := in.MRF(), in.compiled.Variables()
+	n := m.NumVariables()
+	if len(variables) != 1 || !slices.Equal(variables[0].Shape, []int{n}) || n > display.MaxGraph {
+		return nil
+	}
+	edges := m.Edges()
+	dense := edges.Len() > 8*n
+	var pairs [][2]int
+	for e := range int32(edges.Len()) {
+		if table := &m.Tables()[edges.Table[e]]; !dense || table.Cols > 1 && m.EdgeCost(e, 0, 0) < m.EdgeCost(e, 0, 1) {
+			pairs = append(pairs, [2]int{int(edges.U[e]), int(edges.V[e])})
+		}
+	}
+	if len(pairs) > 8*n {
+		return nil
+	}
+	return pairs
+}

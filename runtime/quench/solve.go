@@ -1,0 +1,106 @@
+package quench
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/quench-mrf/quench/solvers/format"
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+func (in *Instance) solve(p *plan) (result *Result, err error) {
+	defer recoverInto(&err)
+	host, model, settings := in.model.host, in.MRF(), p.settings
+	if p.quiet {
+		host = &Host{Dir: host.Dir}
+	}
+	origin := in.provenance(p)
+	if p.evidence != "" {
+		path := resolve(host.Dir, p.evidence)
+		if model, err = format.Observe(model, path); err != nil {
+			return nil, err
+		}
+		origin.Evidence = &input{Path: path, Hash: hashFile(path)}
+	}
+	if p.start != nil {
+		if settings.Start, err = in.labeling(p.start); err != nil {
+			return nil, fmt.Errorf("start: %w", err)
+		}
+		origin.Start = slices.Clone(settings.Start)
+	}
+	if host.Steps != nil {
+		if steps := host.Steps(); steps > 0 {
+			settings.Steps, settings.Time = steps, 0
+		}
+	}
+	found, err := in.watched(host, p, model, settings)
+	if err != nil {
+		return nil, err
+	}
+	result = newResult(found, in.limit())
+	result.Solver, result.Seed, result.origin = p.text, int(settings.Seed), origin
+	// An interrupted solve still deserves its figures.
+	if err := in.describe(context.WithoutCancel(p.ctx), result, found.Labels); err != nil {
+		return nil, err
+	}
+	if host.Solved != nil {
+		host.Solved(result)
+	}
+	return result, nil
+}
+
+// limit returns the energy from which the model's file counts a labeling as infeasible.
+func (in *Instance) limit() float64 {
+	if in.model.flat == nil {
+		return math.Inf(1)
+	}
+	return in.model.flat.Limit
+}
+
+func newResult(found *mrf.Result, limit float64) *Result {
+	r := &Result{
+		Energy: found.Energy, Bound: found.Bound, Status: string(found.Status), Stopped: string(found.Stopped),
+		Steps: found.Steps, Seconds: Seconds{Solve: found.Seconds}, Trace: found.Trace, Notes: found.Notes, Levels: found.Levels,
+	}
+	if r.Energy >= limit && !math.IsInf(r.Energy, 1) {
+		r.Notes = append(r.Notes, fmt.Sprintf("the best labeling costs %v, and the file forbids %v or more", r.Energy, limit))
+		r.Energy, r.Status = math.Inf(1), string(mrf.Unknown)
+		if r.Bound >= limit {
+			r.Bound, r.Status = math.Inf(1), string(mrf.Infeasible)
+		}
+	}
+	return r
+}
+
+// describe fills in what the model says about a labeling.
+func (in *Instance) describe(ctx context.Context, r *Result, labels []int32) error {
+	score, err := in.compiled.Score(ctx, labels)
+	if err != nil {
+		return err
+	}
+	r.Model, r.dir = in.model.Name(), in.model.host.Dir
+	r.Seconds.Load, r.Seconds.Compile = in.seconds.Load, in.seconds.Compile
+	r.Terms, r.Reports, r.Params = map[string]float64{}, map[string]float64{}, map[string]any{}
+	for _, term := range score.Terms {
+		r.Terms[term.Name], r.order = term.Value, append(r.order, term.Name)
+	}
+	for _, report := range score.Reports {
+		r.Reports[report.Name], r.order = report.Value, append(r.order, report.Name)
+	}
+	for name, source := range in.inputs {
+		if source.Path != "" {
+			r.Params[name] = source.Path
+		}
+	}
+	for name, number := range in.compiled.Numbers() {
+		r.Params[name] = number
+	}
+	r.setLabels(in.compiled.Variables(), in.compiled.Values(labels))
+	r.edges, r.positions = in.drawableEdges(), labels
+	if r.origin != nil {
+		r.origin.Labels = hashLabels(r.Labels)
+	}
+	return nil
+}

@@ -1,0 +1,188 @@
+package quench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"image"
+	"reflect"
+	"strconv"
+	"strings"
+
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/quench-mrf/quench/dsl"
+	"github.com/quench-mrf/quench/dsl/array"
+	"github.com/quench-mrf/quench/grammar"
+	"github.com/quench-mrf/quench/runtime/data"
+)
+
+// Args gives params their values: numbers, Arrays, nested slices, images, gonum matrices, paths, [][]int for sets,
+// or a func(members []int, on []bool) float64.
+type Args map[string]any
+
+// ParseValue reads an argument as the command line gives it: a number, an array literal, or else a path.
+func ParseValue(text string) (any, error) {
+	trimmed := strings.TrimSpace(text)
+	if number, err := strconv.ParseFloat(trimmed, 64); err == nil {
+		return number, nil
+	}
+	if trimmed == "true" || trimmed == "false" {
+		return trimmed == "true", nil
+	}
+	if !strings.HasPrefix(trimmed, "[") {
+		return text, nil
+	}
+	expr, err := grammar.ParseExpr("value", text)
+	if err != nil {
+		return nil, err
+	}
+	value, err := dsl.Evaluate(context.Background(), expr, dsl.Scope{})
+	if value.Sets != nil {
+		return value.Sets, err
+	}
+	return value.Array, err
+}
+
+// ToArray copies a number, nested slices, an image or a gonum matrix into an Array. An Array is returned as it is.
+func ToArray(value any) (Array, error) {
+	switch v := value.(type) {
+	case Array:
+		return v, v.Check()
+	case nil:
+		return Array{}, errors.New("it is nil")
+	}
+	if v := reflect.ValueOf(value); v.Kind() == reflect.Pointer && v.IsNil() {
+		return Array{}, fmt.Errorf("it is a nil %T", value)
+	}
+	switch v := value.(type) {
+	case *Array:
+		return ToArray(*v)
+	case *Result:
+		return v.labeling(), nil
+	case image.Image:
+		return data.FromImage(v), nil
+	case mat.Vector:
+		return Array{Shape: []int{v.Len()}, Data: mat.DenseCopyOf(v).RawMatrix().Data}, nil
+	case mat.Matrix:
+		rows, cols := v.Dims()
+		return Array{Shape: []int{rows, cols}, Data: mat.DenseCopyOf(v).RawMatrix().Data}, nil
+	}
+	var a Array
+	if err := flatten(&a, reflect.ValueOf(value), 0, new(bool)); err != nil {
+		return Array{}, err
+	}
+	return a, nil
+}
+
+// maxAxes stops a slice that contains itself.
+const maxAxes = 32
+
+// flatten appends the numbers of v, which lies at this depth. The shape grows until the first number settles it.
+func flatten(a *Array, v reflect.Value, depth int, settled *bool) error {
+	if v.Kind() == reflect.Interface && !v.IsNil() {
+		v = v.Elem()
+	}
+	if v.Kind() != reflect.Slice && v.Kind() != reflect.Array {
+		number, ok := numberOf(v)
+		if !ok {
+			return fmt.Errorf("a %s is neither a number nor an array", v.Type())
+		}
+		a.Data = append(a.Data, number)
+		return settle(a, depth, settled)
+	}
+	if depth == len(a.Shape) && !*settled && depth < maxAxes {
+		a.Shape = append(a.Shape, v.Len())
+	}
+	if depth == len(a.Shape) {
+		return errors.New("its rows are nested to different depths")
+	}
+	if v.Len() != a.Shape[depth] {
+		return fmt.Errorf("its rows differ in length along axis %d: %d and %d", depth+1, a.Shape[depth], v.Len())
+	}
+	if row, ok := v.Interface().([]float64); ok {
+		a.Data = append(a.Data, row...)
+		return settle(a, depth+1, settled)
+	}
+	for i := range v.Len() {
+		if err := flatten(a, v.Index(i), depth+1, settled); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func settle(a *Array, depth int, settled *bool) error {
+	if *settled = true; depth != len(a.Shape) {
+		return errors.New("its rows are nested to different depths")
+	}
+	return nil
+}
+
+func numberOf(v reflect.Value) (float64, bool) {
+	switch {
+	case v.CanFloat():
+		return v.Float(), true
+	case v.CanInt():
+		return float64(v.Int()), true
+	case v.CanUint():
+		return float64(v.Uint()), true
+	case v.Kind() == reflect.Bool && v.Bool():
+		return 1, true
+	}
+	return 0, v.Kind() == reflect.Bool
+}
+
+// anyParam stands for a value whose use is not known, such as an operand in an argument.
+func anyParam() dsl.Param { return dsl.Param{} }
+
+// toValue converts a Go value for a param. A string is a path from dir.
+func toValue(value any, param dsl.Param, dir string) (dsl.Value, error) {
+	switch v := value.(type) {
+	case dsl.Value:
+		return v, nil
+	case string:
+		return loadValue(resolve(dir, v), param)
+	case func([]int, []bool) float64:
+		return dsl.Value{Func: v}, nil
+	case [][]int:
+		if param.Kind == dsl.SetsParam {
+			return dsl.Value{Sets: append([][]int{}, v...)}, nil
+		}
+	}
+	if reflect.ValueOf(value).Kind() == reflect.Func {
+		return dsl.Value{}, fmt.Errorf("a function must be a func(members []int, on []bool) float64, not a %T", value)
+	}
+	a, err := ToArray(value)
+	if err == nil && len(a.Data) == 0 && len(a.Shape) < len(param.Axes) {
+		a = emptyArray(param)
+	}
+	_, isImage := value.(image.Image)
+	return dsl.Value{Array: a, Image: isImage}, err
+}
+
+// emptyArray gives an empty slice, which cannot show its inner axes, the ones that the param fixes.
+func emptyArray(param dsl.Param) Array {
+	shape := make([]int, len(param.Axes))
+	for axis, size := range param.Axes[1:] {
+		shape[axis+1], _ = strconv.Atoi(size)
+	}
+	return array.New(shape...)
+}
+
+func loadValue(path string, param dsl.Param) (value dsl.Value, err error) {
+	value.Path = path
+	switch param.Kind {
+	case dsl.SetsParam:
+		value.Sets, err = data.ReadSets(path)
+	case dsl.ArrayParam:
+		value.Array, value.Image, err = data.ReadAxes(path, len(param.Axes))
+	case dsl.NumberParam:
+		if value.Array, value.Image, err = data.ReadAxes(path, 0); err != nil {
+			err = fmt.Errorf("it takes a number, or a file that holds one: %w", err)
+		}
+	default:
+		value.Array, value.Image, err = data.Read(path)
+	}
+	return value, err
+}

@@ -1,0 +1,93 @@
+package quench
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/quench-mrf/quench/runtime/display"
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+// A solve shows progress once it has run for watchAfter, and then every watchEvery.
+const (
+	watchAfter = 500 * time.Millisecond
+	watchEvery = 250 * time.Millisecond
+)
+
+// watcher passes a solve's latest state to the host from a goroutine of its own, so that drawing never stalls the solver.
+type watcher struct {
+	instance *Instance
+	solver   string
+
+	mu     sync.Mutex
+	labels []int32
+	trace  []mrf.Point
+}
+
+// watched runs the solver, with live progress where the host wants it.
+func (in *Instance) watched(host *Host, p *plan, model *MRF, settings mrf.Settings) (*mrf.Result, error) {
+	if host.Watch != nil {
+		w := &watcher{instance: in, solver: p.text}
+		settings.Progress = w.record
+		finished, drawn := make(chan struct{}), make(chan struct{})
+		go func() {
+			defer close(drawn)
+			w.draw(host, settings.Time, finished)
+		}()
+		defer func() {
+			close(finished)
+			<-drawn
+		}()
+	}
+	return p.solver.Solve(p.ctx, model, settings)
+}
+
+func (w *watcher) record(progress mrf.Progress) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.trace) == 0 || progress.Energy != w.trace[len(w.trace)-1].Energy {
+		w.labels = append(w.labels[:0], progress.Labels...)
+	}
+	w.trace = append(w.trace, progress.Point)
+}
+
+func (w *watcher) draw(host *Host, limit time.Duration, finished <-chan struct{}) {
+	began := time.Now()
+	if !waitUnless(watchAfter, finished) {
+		return
+	}
+	update, end := host.Watch(limit)
+	defer end()
+	for pause := time.Duration(0); waitUnless(pause, finished); {
+		drawing := time.Now()
+		if progress, ok := w.snapshot(); ok {
+			progress.Seconds = drawing.Sub(began).Seconds()
+			update(progress)
+		}
+		pause = max(watchEvery, 30*time.Since(drawing)) // a large picture must not take a core from the solver
+	}
+}
+
+func waitUnless(pause time.Duration, finished <-chan struct{}) bool {
+	select {
+	case <-finished:
+		return false
+	case <-time.After(pause):
+		return true
+	}
+}
+
+func (w *watcher) snapshot() (display.Progress, bool) {
+	w.mu.Lock()
+	labels, trace := slices.Clone(w.labels), w.trace
+	w.mu.Unlock()
+	if len(trace) == 0 {
+		return display.Progress{}, false
+	}
+	compiled, last := w.instance.compiled, trace[len(trace)-1]
+	return display.Progress{
+		Solver: w.solver, Energy: last.Energy, Bound: last.Bound, Trace: displayTrace(trace),
+		Labelings: labelings(compiled.Variables(), compiled.Values(labels), w.instance.drawableEdges()),
+	}, true
+}
