@@ -46,6 +46,9 @@ func levelOf(op string) int {
 	return 0
 }
 
+// chains reports whether one operator of a level may follow another.
+func chains(level int) bool { return level != comparisonLevel && level != rangeLevel }
+
 func (p *parser) accept(text string) bool {
 	found := p.peek().Value == text
 	if found {
@@ -100,7 +103,7 @@ func (p *parser) binary(loosest int) Expr {
 		if level < loosest {
 			return x
 		}
-		if level == previous && (level == comparisonLevel || level == rangeLevel) {
+		if level == previous && !chains(level) {
 			panic(p.chained(x))
 		}
 		previous = level
