@@ -6,8 +6,11 @@ import (
 	"math/rand/v2"
 )
 
-// MaxEnumerated is the most binary variables whose labelings are all listed.
-const MaxEnumerated = 16
+// The most binary variables whose labelings are all listed. A Go function may be slow, and gets fewer.
+const (
+	MaxEnumerated         = 16
+	MaxEnumeratedFunction = 10
+)
 
 // CheckSubmodular returns nil if the model is binary and every term is submodular. Otherwise it names the first term
 // that is not, with a *Violation where it has found one. Edges, tables and counts are checked exactly, up to rounding;
@@ -138,13 +141,12 @@ func (s *SubmodularChecker) pass(kind cliqueKind) {
 
 // search looks for two labelings of the viewed clique that break the inequality.
 func (s *SubmodularChecker) search(c int32, potential *Potential) error {
-	const mostForFunction = 10 // a Go function may be slow
 	view := &s.view
 	n := len(view.Variables)
-	if potential.Kind == Tabulated || n <= mostForFunction || potential.Kind == Summed && n <= MaxEnumerated {
+	if potential.Kind == Tabulated || n <= MaxEnumeratedFunction || potential.Kind == Summed && n <= MaxEnumerated {
 		values := view.Tabulate()
 		if _, invalid := scanCosts(values); invalid >= 0 {
-			return fmt.Errorf("%s has the cost %v", termName(potential.Name), values[invalid])
+			return view.BadCost(values[invalid])
 		}
 		if a, b, found := breakTable(values); found {
 			return view.violation(unpackSet(a, n), unpackSet(b, n))
@@ -223,8 +225,12 @@ func (view *CliqueView) sample(rng *rand.Rand, samples int) error {
 // test returns an error if two labelings break the inequality.
 func (view *CliqueView) test(a, b []bool) error {
 	costs := view.corners(a, b)
-	if _, invalid := scanCosts(costs[:]); invalid >= 0 {
-		return fmt.Errorf("%s has the cost %v", termName(view.potential.Name), costs[invalid])
+	hasInf, invalid := scanCosts(costs[:])
+	if invalid >= 0 {
+		return view.BadCost(costs[invalid])
+	}
+	if hasInf && view.potential.Kind == Custom {
+		return view.BadCost(math.Inf(1))
 	}
 	view.largest = max(view.largest, largestFinite(costs[:]))
 	// A sum over many members gathers more rounding than a table's entry.

@@ -127,6 +127,17 @@ func (view *CliqueView) Cost(on []bool) float64 {
 	return c.Weight * cost
 }
 
+// Name returns the clique's term, for a message.
+func (view *CliqueView) Name() string { return termName(view.potential.Name) }
+
+// BadCost returns the error for a cost that is not finite.
+func (view *CliqueView) BadCost(cost float64) error {
+	if cost > 0 {
+		return fmt.Errorf("%s has the cost inf, and a Go function of over %d variables must be finite", termName(view.potential.Name), MaxEnumeratedFunction)
+	}
+	return fmt.Errorf("%s has the cost %v", termName(view.potential.Name), cost)
+}
+
 // Tabulate returns the weighted cost of every labeling, the last variable running fastest. The next call overwrites it.
 func (view *CliqueView) Tabulate() []float64 {
 	n := len(view.Variables)

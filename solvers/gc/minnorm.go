@@ -1,0 +1,65 @@
+package gc
+
+import "github.com/quench-mrf/quench/solvers/internal/sos"
+
+// MinNorm is MinNormGC: it finds the point of least norm of a problem whose terms are all small, by one flow for each
+// level. Flow that tries to bring every X to the mean either succeeds, or cuts the variables into two parts that are
+// independent from then on. It reuses its memory, and the zero value is ready.
+type MinNorm struct {
+	network Network
+	levels  []*normLevel
+}
+
+type normLevel struct {
+	sos.Minor
+	classes []sos.Class
+}
+
+// IsSmall reports whether MinNorm takes a term.
+func IsSmall(t *sos.Term) bool { return isDirect(t) }
+
+// Solve leaves the point in p.X, and the bases of no further use. It reports false if it was halted.
+func (m *MinNorm) Solve(p *sos.Problem, halted func() bool) bool { return m.solve(p, 0, halted) }
+
+func (m *MinNorm) solve(p *sos.Problem, depth int, halted func() bool) bool {
+	if len(p.Edges)+len(p.Terms) == 0 {
+		return true
+	}
+	mean := 0.0
+	for _, x := range p.X {
+		mean += x / float64(len(p.X))
+	}
+	shift(p.X, -mean)
+	if !m.network.Minimise(p, halted, nil) {
+		return false
+	}
+	m.network.writeBack()
+	if depth == len(m.levels) {
+		m.levels = append(m.levels, &normLevel{})
+	}
+	level, below := m.levels[depth], 0
+	level.classes = sos.Resized(level.classes, len(p.X))
+	for v, label := range m.network.Labels() {
+		level.classes[v], below = sos.High-sos.Class(label), below+int(label)
+	}
+	for side := 0; side < 2 && below > 0 && below < len(p.X); side++ {
+		level.Cut(p, level.classes)
+		if !m.solve(&level.Problem, depth+1, halted) {
+			return false
+		}
+		for i, v := range level.Variables {
+			p.X[v] = level.X[i]
+		}
+		for v := range level.classes {
+			level.classes[v]--
+		}
+	}
+	shift(p.X, mean)
+	return true
+}
+
+func shift(x []float64, by float64) {
+	for v := range x {
+		x[v] += by
+	}
+}

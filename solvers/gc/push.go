@@ -1,0 +1,191 @@
+package gc
+
+// Push-relabel (Goldberg and Tarjan), first in first out, with the labels made exact after each stretch of work.
+// Fujishige and Zhang, "New algorithms for the intersection problem of submodular systems", show that an exchange
+// inside a clique keeps the labels valid. Invariant: no residual arc leads more than one label down.
+
+import "math/bits"
+
+// relabelAll finds every node's distance to a demand, and queues the nodes with excess that have one.
+func (g *Network) relabelAll() {
+	nodes, label, arcs := g.nodes, g.label, g.arcs
+	n := int32(len(nodes) - 1)
+	found := g.next[:0]
+	for v := range n {
+		label[v], nodes[v].queued = dead, false
+		if nodes[v].x > 0 {
+			label[v], found = 0, append(found, v)
+		}
+	}
+	for i := range g.hubs {
+		h := &g.hubs[i]
+		label[n+int32(i)], h.queued, h.cursor = dead, false, 0
+		if h.x > 0 {
+			label[n+int32(i)], found = 0, append(found, n+int32(i))
+		}
+	}
+	for i := 0; i < len(found); i++ {
+		w := found[i]
+		further := label[w] + 1
+		if w >= n {
+			found = g.findSpokes(&g.hubs[w-n], further, found)
+			continue
+		}
+		here, next := &nodes[w], &nodes[w+1]
+		for _, a := range arcs[here.arcs:next.arcs] {
+			if label[a.to] == dead && arcs[a.back].residual > 0 {
+				label[a.to], found = further, append(found, a.to)
+			}
+		}
+		for _, at := range g.places[here.direct:here.spokes] {
+			t := &g.p.Terms[at.term]
+			reach := g.reach[t.At : t.At+t.Size]
+			for i, v := range g.p.Members[t.At : t.At+t.Size] {
+				if label[v] == dead && reach[i]>>at.position&1 == 1 {
+					label[v], found = further, append(found, v)
+				}
+			}
+		}
+		for _, at := range g.places[here.spokes:next.direct] {
+			for _, id := range g.stars[at.term].hubs {
+				if label[id] == dead && g.hubs[id-n].flow[at.position] > g.hubs[id-n].low {
+					label[id], found = further, append(found, id)
+				}
+			}
+		}
+	}
+	g.queue = g.queue[:0]
+	for i := len(found) - 1; i >= 0; i-- {
+		if v := found[i]; v < n && nodes[v].x < 0 {
+			nodes[v].queued, g.queue = true, append(g.queue, v)
+		} else if v >= n && g.hubs[v-n].x < 0 {
+			g.hubs[v-n].queued, g.queue = true, append(g.queue, v)
+		}
+	}
+	g.next = found[:0]
+	g.work += g.p.Size()
+	g.since = g.work
+	Stats[0]++
+}
+
+var Stats [8]int
+var Knob [8]float64 = [8]float64{1, 0.6, 0.1, 0.5, 0.2, 0.15, 18}
+
+// discharge pushes excess until none can move, or until it is time to make the labels exact.
+func (g *Network) discharge() {
+	n := int32(len(g.nodes) - 1)
+	due, poll := g.since+int(Knob[0]*float64(g.p.Size()))+64, g.work
+	for len(g.queue) > 0 && g.work < due {
+		for _, v := range g.queue {
+			if v < n {
+				g.dischargeVariable(v)
+			} else {
+				g.dischargeHub(v)
+			}
+			if g.work > poll {
+				if poll = g.work + 1<<16; g.halted() {
+					return
+				}
+			}
+		}
+		g.queue, g.next = g.next, g.queue[:0]
+	}
+	Stats[1] = g.work
+}
+
+// receive gives a variable excess.
+func (g *Network) receive(v int32, amount float64) {
+	n := &g.nodes[v]
+	if n.x -= amount; n.x < 0 && !n.queued {
+		n.queued, g.next = true, append(g.next, v)
+	}
+}
+
+// dischargeVariable pushes v's excess down. If some is left, it raises v's label and queues it again.
+func (g *Network) dischargeVariable(v int32) {
+	here, next, label := &g.nodes[v], &g.nodes[v+1], g.label
+	excess, level, lowest := -here.x, label[v], int32(dead)
+	here.x, here.queued = 0, false
+	g.work += int(next.arcs-here.arcs+next.direct-here.direct) + 4
+	for i := here.arcs; i < next.arcs; i++ {
+		a := &g.arcs[i]
+		switch to := label[a.to]; {
+		case a.residual <= 0:
+		case to >= level:
+			lowest = min(lowest, to)
+		default:
+			amount := smaller(excess, a.residual)
+			a.residual -= amount
+			g.arcs[a.back].residual += amount
+			g.receive(a.to, amount)
+			if excess -= amount; excess == 0 {
+				return
+			}
+		}
+	}
+	for _, at := range g.places[here.direct:here.spokes] {
+		if excess, lowest = g.pushDirect(at, level, excess, lowest); excess == 0 {
+			return
+		}
+	}
+	for _, at := range g.places[here.spokes:next.direct] {
+		s := &g.stars[at.term]
+		for _, id := range s.hubs {
+			to := label[id]
+			if to >= lowest {
+				continue
+			}
+			h := &g.hubs[int(id)-len(g.labels)]
+			if h.flow[at.position] >= h.high {
+				continue
+			}
+			if to >= level {
+				lowest = to
+			} else if excess = g.pushToHub(h, id, at.position, excess); excess == 0 {
+				return
+			}
+		}
+	}
+	here.x = -excess
+	if label[v] = min(lowest+1, dead); lowest+1 < dead {
+		here.queued, g.next = true, append(g.next, v)
+	}
+}
+
+// pushDirect pushes down inside a small term. It returns the excess that is left, and the lowest label still in reach.
+func (g *Network) pushDirect(at place, level int32, excess float64, lowest int32) (float64, int32) {
+	t := &g.p.Terms[at.term]
+	members, y := g.p.Of(t)
+	reach := &g.reach[t.At+at.position]
+	for {
+		target, to := 0, int32(dead)
+		for rest := *reach; rest != 0; rest &= rest - 1 {
+			if i := bits.TrailingZeros16(rest); g.label[members[i]] < to {
+				target, to = i, g.label[members[i]]
+			}
+		}
+		if to >= level {
+			return excess, min(lowest, to)
+		}
+		capacity := g.capacity(t, int(at.position), target)
+		if capacity > 0 {
+			amount := smaller(excess, capacity)
+			y[at.position] += amount
+			y[target] -= amount
+			g.receive(members[target], amount)
+			g.findReach(t)
+			if excess -= amount; excess == 0 {
+				return 0, lowest
+			}
+		}
+		*reach &^= 1 << target // whatever rounding says
+	}
+}
+
+// smaller is min without the care for NaN and signed zeros, which takes as long again.
+func smaller(a, b float64) float64 {
+	if a < b {
+		return a
+	}
+	return b
+}

@@ -1,0 +1,123 @@
+package hybrid
+
+// Block coordinate descent on the norm of X. A visit projects y - ωX onto the term's bases, with ω above 1 to overshoot.
+
+import (
+	"github.com/quench-mrf/quench/internal/parallel"
+	"github.com/quench-mrf/quench/solvers/gc"
+	"github.com/quench-mrf/quench/solvers/internal/sos"
+	"github.com/quench-mrf/quench/solvers/sosmnp"
+)
+
+var smallRelaxation, largeRelaxation = 1.6, 1.3
+var _ = gc.Knob
+
+// descent sweeps over one problem.
+type descent struct {
+	schedule
+	p       *sos.Problem
+	workers []*projector
+
+	// An exact descent converges to the least norm. The other kind is faster, and only comes near.
+	corrals       []sosmnp.Corral // nil unless it is exact
+	skipFunctions bool
+
+	peeler
+}
+
+func (d *descent) begin(p *sos.Problem, threads int, halted func() bool) {
+	d.p, d.corrals = p, nil
+	d.plan(p, threads, halted)
+	for len(d.workers) < parallel.Workers(d.threads, 1<<d.depth) {
+		d.workers = append(d.workers, &projector{})
+	}
+	for _, worker := range d.workers {
+		worker.exact = false
+	}
+}
+
+func (d *descent) beExact() {
+	d.corrals = make([]sosmnp.Corral, len(d.p.Terms))
+	for _, worker := range d.workers {
+		worker.exact = true
+	}
+}
+
+func (d *descent) sweep() {
+	p := d.p
+	d.run(func(worker int, t *task) {
+		if t.edges {
+			balanceEdges(p.Edges[t.from:t.to], p.X)
+			return
+		}
+		w := d.workers[worker]
+		for i := t.from; i < t.to; i++ {
+			switch term := &p.Terms[i]; {
+			case term.Kind == sos.Count && term.Size == 4:
+				visitFour(p, term)
+			case term.Kind == sos.Function && d.skipFunctions:
+			case term.Kind == sos.Function, term.Kind == sos.Weighted && w.exact:
+				w.wolfe.Step(p, term, &d.corrals[i])
+			default:
+				w.visit(p, term)
+			}
+		}
+	})
+}
+
+// balanceEdges takes turns among four runs of the edges, since neighbours in the list wait for each other's results.
+func balanceEdges(edges []sos.Edge, x []float64) {
+	quarter := len(edges) / 4
+	a, b, c, d := edges[:quarter], edges[quarter:][:quarter], edges[2*quarter:][:quarter], edges[3*quarter:][:quarter]
+	omega := smallRelaxation
+	for i := range a {
+		a[i].Balance(x, omega)
+		b[i].Balance(x, omega)
+		c[i].Balance(x, omega)
+		d[i].Balance(x, omega)
+	}
+	for i := 4 * quarter; i < len(edges); i++ {
+		edges[i].Balance(x, omega)
+	}
+}
+
+// gap fills labels with the set where X is negative, and returns how far its energy lies above the bound.
+func (d *descent) gap(labels []int32) float64 {
+	p := d.p
+	d.ranges(len(p.X), func(_, from, to int) { signs(p.X[from:to], labels[from:to]) })
+	var gaps [2 << deepest]float64
+	d.run(func(_ int, t *task) {
+		gap := 0.0
+		if t.edges {
+			for i := t.from; i < t.to; i++ {
+				e := &p.Edges[i]
+				u, v := labels[e.U], labels[e.V]
+				gap += float64(u&^v)*e.Out + float64(v&^u)*e.In
+			}
+		} else {
+			for i := t.from; i < t.to; i++ {
+				gap += p.Slack(&p.Terms[i], labels)
+			}
+		}
+		gaps[t.block] += gap
+	})
+	total := 0.0
+	for _, gap := range gaps {
+		total += gap
+	}
+	return total
+}
+
+func signs(x []float64, labels []int32) {
+	for v, value := range x {
+		labels[v] = int32(bit(value < 0))
+	}
+}
+
+// bit compiles to no branch.
+func bit(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,61 @@
+// Package hybrid minimises binary submodular models with small and large cliques, exactly.
+//
+// Source: Shanu, Arora and Maheshwari, "Inference in higher order MRF-MAP problems with small and large cliques".
+// The paper alternates descent on the norm of a base over the large cliques with flow over the small ones, and
+// plain.go does so. The default method gives each the work that it does best. A few sweeps of descent decide most
+// variables, which are peeled off with a proof. Flow finishes what is left, or whatever descent is slow on.
+package hybrid
+
+import (
+	"context"
+
+	"github.com/quench-mrf/quench/solvers/gc"
+	"github.com/quench-mrf/quench/solvers/internal/sos"
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+// Solver is exact on binary submodular models.
+type Solver struct {
+	Plain   bool    // run the scheme as published
+	Epsilon float64 // stop once the energy is this close to the bound
+}
+
+// Name returns "hybrid".
+func (Solver) Name() string { return "hybrid" }
+
+// Accepts refuses a model that is not binary and submodular.
+func (Solver) Accepts(m *mrf.Model) error { return m.CheckSubmodular() }
+
+// Solve returns a proved minimum, unless it is stopped early.
+func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
+	return (&Workspace{Solver: s}).Solve(ctx, m, settings)
+}
+
+// Workspace is a Solver that keeps its memory from one model to the next. It serves one solve at a time.
+type Workspace struct {
+	Solver
+
+	job     sos.Job
+	descent descent
+	network gc.Network
+	minors  []*sos.Minor // each is cut from the one before
+	depth   int          // how many of them are in use
+	labels  []int32      // of the model
+	signs   []int32      // of the problem in hand
+	unshown int          // the work since a labeling was last reported
+}
+
+// Solve is Solver.Solve in the workspace's memory.
+func (w *Workspace) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
+	w.job.Epsilon = w.Epsilon
+	return w.job.Solve(ctx, w.Solver, m, settings, func() {
+		switch {
+		case w.Plain:
+			w.solvePlain()
+		case len(w.job.Oracles) > 0:
+			w.solveWithFunctions()
+		default:
+			w.solveByPeeling()
+		}
+	})
+}

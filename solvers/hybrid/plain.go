@@ -1,0 +1,42 @@
+package hybrid
+
+import (
+	"github.com/quench-mrf/quench/solvers/gc"
+	"github.com/quench-mrf/quench/solvers/internal/sos"
+	"github.com/quench-mrf/quench/solvers/sosmnp"
+)
+
+// largeSweeps is how often the large cliques are visited between two runs of MinNormGC.
+const largeSweeps = 8
+
+// solvePlain is Procedure 1 of the paper: SOSMNP on the large cliques and MinNormGC on the small ones, in turn,
+// on one thread, with each flow started afresh.
+func (w *Workspace) solvePlain() {
+	job, p := &w.job, &w.job.Problem
+	var (
+		wolfe   sosmnp.Wolfe
+		minNorm gc.MinNorm
+		small   sos.Problem
+	)
+	corrals := make([]sosmnp.Corral, len(p.Terms))
+	// The small cliques keep their first bases in p, and moved is what MinNormGC has added to X since.
+	moved := make([]float64, len(p.X))
+	p.Unbooked = moved
+	job.Descend(func() {
+		for range largeSweeps {
+			for i := range p.Terms {
+				if t := &p.Terms[i]; !gc.IsSmall(t) && !job.Halted() {
+					wolfe.Step(p, t, &corrals[i])
+				}
+			}
+		}
+		for v := range moved {
+			p.X[v] -= moved[v]
+		}
+		small.Fork(p, gc.IsSmall)
+		minNorm.Solve(&small, job.Halted)
+		for v, x := range small.X {
+			moved[v], p.X[v] = x-p.X[v], x
+		}
+	}, nil)
+}

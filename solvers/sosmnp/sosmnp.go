@@ -1,0 +1,44 @@
+// Package sosmnp minimises a sum of submodular functions by block coordinate descent on the point of least norm.
+//
+// Source: Shanu, Arora and Singla, "Min norm point algorithm for higher order MRF-MAP inference". Each clique in turn
+// moves its base to lower the norm of the sum, by Wolfe's algorithm. The negative part of the sum is a bound throughout.
+package sosmnp
+
+import (
+	"context"
+
+	"github.com/quench-mrf/quench/solvers/internal/sos"
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+// edgeRelaxation overshoots on edges, where Wolfe's algorithm has a closed form.
+const edgeRelaxation = 1.6
+
+// Solver is exact on binary submodular models. It uses only the values of a clique, and none of its structure.
+type Solver struct {
+	Epsilon float64 // stop once the energy is this close to the bound
+}
+
+// Name returns "sosmnp".
+func (Solver) Name() string { return "sosmnp" }
+
+// Accepts refuses a model that is not binary and submodular.
+func (Solver) Accepts(m *mrf.Model) error { return m.CheckSubmodular() }
+
+// Solve returns a proved minimum, unless it is stopped early.
+func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
+	job := sos.Job{Epsilon: s.Epsilon}
+	return job.Solve(ctx, s, m, settings, func() {
+		p := &job.Problem
+		corrals := make([]Corral, len(p.Terms))
+		var wolfe Wolfe
+		job.Descend(func() {
+			for i := range p.Edges {
+				p.Edges[i].Balance(p.X, edgeRelaxation)
+			}
+			for i := 0; i < len(p.Terms) && !job.Halted(); i++ {
+				wolfe.Step(p, &p.Terms[i], &corrals[i])
+			}
+		}, nil)
+	})
+}

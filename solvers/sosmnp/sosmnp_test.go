@@ -1,0 +1,9 @@
+package sosmnp
+
+import (
+	"testing"
+
+	"github.com/quench-mrf/quench/solvers/internal/sos/sostest"
+)
+
+func TestEqualsBruteForce(t *testing.T) { sostest.Conform(t, Solver{}, 2000) }
