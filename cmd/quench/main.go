@@ -1,0 +1,55 @@
+// Command quench minimises discrete energies, from model files or as a Jupyter kernel.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+// The exit codes. Scripts depend on them.
+const (
+	exitResult   = 0
+	exitBadInput = 1 // or no feasible labeling
+	exitBadUsage = 2
+)
+
+type commands struct {
+	Solve   solveCommand   `cmd:"" help:"Minimise a model."`
+	Check   checkCommand   `cmd:"" help:"Compile a model, and show its terms, structure, memory and solvers."`
+	Convert convertCommand `cmd:"" help:"Write a model in another format."`
+	Replay  replayCommand  `cmd:"" help:"Repeat a stored result exactly."`
+	Version versionCommand `cmd:"" help:"Print the version."`
+}
+
+func main() { os.Exit(run(os.Args[1:])) }
+
+func run(args []string) int {
+	parser := kong.Must(&commands{}, kong.Name("quench"), kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.Description("Minimise discrete energies, from model files or as a Jupyter kernel."))
+	command, err := parser.Parse(args)
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "quench: %v\nRun quench --help to see the commands and their flags.\n", err)
+		return exitBadUsage
+	}
+	if err := command.Run(); err != nil {
+		if errors.Is(err, context.Canceled) {
+			err = errors.New("interrupted")
+		}
+		fmt.Fprintln(os.Stderr, err)
+		return exitBadInput
+	}
+	return exitResult
+}
+
+// interruptible returns a context that ends at the first Ctrl-C or SIGTERM. A second one ends the process.
+func interruptible() context.Context {
+	ctx, restore := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, restore)
+	return ctx
+}

@@ -1,0 +1,118 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/quench-mrf/quench/runtime/quench"
+)
+
+// settingFlags are the settings that every solver takes. A flag that is given overrides the solver's text.
+type settingFlags struct {
+	Time    *time.Duration `help:"Stop after this long, such as 500ms or 10s." placeholder:"DURATION"`
+	Threads *int           `help:"Use at most this many cores." placeholder:"N"`
+}
+
+func (f settingFlags) Validate() error { return quench.CheckSolver("", f.options()...) }
+
+func (f settingFlags) options() []quench.Option {
+	var options []quench.Option
+	if f.Time != nil {
+		options = append(options, quench.Time(*f.Time))
+	}
+	if f.Threads != nil {
+		options = append(options, quench.Threads(*f.Threads))
+	}
+	return options
+}
+
+// resultFlags say where a result goes.
+type resultFlags struct {
+	JSON   bool   `help:"Print the result as one JSON object."`
+	Output string `short:"o" placeholder:"OUT" help:"Save the result as .json, or its labeling as .npy, .png, .csv, .tsv or .sol."`
+}
+
+func (f resultFlags) check() error {
+	if f.Output == "" {
+		return nil
+	}
+	return quench.CheckOutput(f.Output)
+}
+
+func (f resultFlags) print(host *quench.Host, result *quench.Result) error {
+	if f.JSON {
+		return result.WriteJSON(os.Stdout, true)
+	}
+	host.Show(result)
+	return nil
+}
+
+// finish saves the last result, and fails where it is no solution.
+func (f resultFlags) finish(result *quench.Result) error {
+	switch {
+	case result.Status == "infeasible":
+		return errors.New("the model has no feasible labeling")
+	case result.Status == "unknown":
+		return errors.New("no feasible labeling was found")
+	case f.Output != "":
+		return result.Save(f.Output)
+	}
+	return nil
+}
+
+type solveCommand struct {
+	File   string `arg:"" help:"A .mrf model, or a model in another format."`
+	Solver string `placeholder:"TEXT" help:"The solver and its options, such as 'vcycle(inner = qpbo)'. The default is auto."`
+	paramFlags
+	settingFlags
+	Seed     *uint64 `help:"Seed the solver's randomness. The default is 0." placeholder:"N"`
+	Evidence string  `placeholder:"FILE" help:"Fix the variables that a UAI evidence file observes."`
+	resultFlags
+}
+
+func (c *solveCommand) Run() error {
+	args, err := c.args()
+	if err = errors.Join(err, c.check()); err != nil {
+		return err
+	}
+	options := c.options()
+	if c.Seed != nil {
+		options = append(options, quench.Seed(int(*c.Seed)))
+	}
+	if c.Evidence != "" {
+		options = append(options, quench.Evidence(c.Evidence))
+	}
+	host := newHost()
+	var last *quench.Result
+	err = host.SolveFile(c.File, args, c.Solver, func(result *quench.Result) error {
+		last = result
+		return c.print(host, result)
+	}, options...)
+	if err != nil {
+		return err
+	}
+	return c.finish(last)
+}
+
+type replayCommand struct {
+	Result string `arg:"" help:"A result that solve --json or -o stored."`
+	paramFlags
+	Threads int `help:"Use at most this many cores." placeholder:"N"`
+	resultFlags
+}
+
+func (c *replayCommand) Run() error {
+	args, err := c.args()
+	if err = errors.Join(err, c.check()); err != nil {
+		return err
+	}
+	host := newHost()
+	result, err := host.Replay(c.Result, args, quench.Threads(c.Threads))
+	if err != nil {
+		return err
+	}
+	fmt.Fprintln(os.Stderr, "repeated exactly: the same energy and labeling")
+	return errors.Join(c.print(host, result), c.finish(result))
+}
