@@ -23,6 +23,7 @@ type commands struct {
 	Solve   solveCommand   `cmd:"" help:"Minimise a model."`
 	Check   checkCommand   `cmd:"" help:"Compile a model, and show its terms, structure, memory and solvers."`
 	Convert convertCommand `cmd:"" help:"Write a model in another format."`
+	Fmt     fmtCommand     `cmd:"" help:"Lay out models in the canonical way."`
 	Replay  replayCommand  `cmd:"" help:"Repeat a stored result exactly."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
