@@ -26,11 +26,11 @@ func Pairs() []Pair {
 
 // Model reads the pair from the data folder and returns its energy. If an image is missing, the error is fs.ErrNotExist.
 func (p Pair) Model(dataDir string) (*mrf.Model, error) {
-	left, err := readImage(filepath.Join(dataDir, "stereo", p.Name+"_left.png"))
+	left, err := ReadImage(filepath.Join(dataDir, "stereo", p.Name+"_left.png"))
 	if err != nil {
 		return nil, err
 	}
-	right, err := readImage(filepath.Join(dataDir, "stereo", p.Name+"_right.png"))
+	right, err := ReadImage(filepath.Join(dataDir, "stereo", p.Name+"_right.png"))
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +80,7 @@ func differ(a array.Array, p int, b array.Array, q int) (sum, largest float64) {
 	return sum, largest
 }
 
-func readImage(path string) (array.Array, error) {
+func ReadImage(path string) (array.Array, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return array.Array{}, err
