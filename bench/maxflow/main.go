@@ -116,7 +116,7 @@ func forget(g *bk.Graph) {
 	}
 }
 
-// timeGraph returns the fastest of the runs, and the bytes that one allocates.
+// timeGraph returns the fastest of the runs, and the bytes that a solved graph holds.
 func timeGraph(g *bk.Graph, runs, threads int) (best bk.Cut, bytes int) {
 	for run := range runs {
 		forget(g)
@@ -134,9 +134,11 @@ func timeGraph(g *bk.Graph, runs, threads int) (best bk.Cut, bytes int) {
 		built := time.Now()
 		graph.Solve(threads, nil)
 		cut := bk.Cut{Value: graph.Flow(), Build: built.Sub(began).Seconds(), Solve: time.Since(built).Seconds()}
+		runtime.GC()
 		runtime.ReadMemStats(&after)
+		runtime.KeepAlive(&graph)
 		if run == 0 || cut.Build+cut.Solve < best.Build+best.Solve {
-			best, bytes = cut, int(after.TotalAlloc-before.TotalAlloc)
+			best, bytes = cut, int(after.HeapAlloc-before.HeapAlloc)
 		}
 	}
 	return best, bytes

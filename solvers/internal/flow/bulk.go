@@ -1,10 +1,6 @@
 package flow
 
-import (
-	"slices"
-
-	"github.com/quench-mrf/quench/internal/parallel"
-)
+import "github.com/quench-mrf/quench/internal/parallel"
 
 // Connect is Reset, and then an edge of no capacity from each of us to its partner in vs, on several threads.
 func (g *Graph) Connect(nodes int, us, vs []int32, threads int) {
@@ -14,12 +10,13 @@ func (g *Graph) Connect(nodes int, us, vs []int32, threads int) {
 	// Each worker writes the arcs that leave its own nodes, so the lists do not depend on how many there are.
 	share := nodes/parallel.Workers(threads, nodes/leastShare) + 1
 	parallel.Spans(threads, nodes, share, func(from, to int) {
-		own, arcs, vs := g.nodes[from:to], g.arcs, vs[:len(us)]
+		all, own, arcs, vs := g.nodes, g.nodes[from:to], g.arcs, vs[:len(us)]
 		for i := range own {
 			own[i] = node{first: none, parent: none}
 		}
 		for e, u := range us {
 			v := vs[e]
+			_, _ = &all[u], &all[v] // the search relies on this check
 			if i := uint(int(u) - from); i < uint(len(own)) {
 				arcs[2*e], own[i].first = arc{head: v, next: own[i].first}, int32(2*e)
 			}
@@ -32,7 +29,7 @@ func (g *Graph) Connect(nodes int, us, vs []int32, threads int) {
 
 // Restart drops the search trees and counts Flow from zero. Until the next Solve, SetEdge and SetExcess may
 // overwrite capacities, from several goroutines if each has its own edges and nodes.
-func (g *Graph) Restart() { g.flow, g.planted, g.touched = 0, false, g.touched[:0] }
+func (g *Graph) Restart() { g.flow, g.trees, g.touched = 0, noFlow, g.touched[:0] }
 
 // SetEdge overwrites the residual capacities of an edge, after Connect or Restart.
 func (g *Graph) SetEdge(e int32, forward, backward float64) {
@@ -48,13 +45,13 @@ func (g *Graph) CopyFrom(other *Graph) {
 	g.nodes = append(g.nodes[:0], other.nodes...)
 	g.arcs = append(g.arcs[:0], other.arcs...)
 	g.touched = append(g.touched[:0], other.touched...)
-	g.flow, g.planted = other.flow, other.planted
+	g.flow, g.trees, g.clock = other.flow, other.trees, other.clock
 }
 
 // resized returns n items with unspecified contents. Fresh pages are left for whoever fills them to touch first.
 func resized[T any](items []T, n int) []T {
-	if cap(items) == 0 {
-		return make([]T, n)
+	if n > cap(items) {
+		items = make([]T, max(n, cap(items)*3/2))
 	}
-	return slices.Grow(items[:0], n)[:n]
+	return items[:n]
 }

@@ -163,6 +163,46 @@ func TestChangesBetweenSolves(t *testing.T) {
 	}
 }
 
+func TestSolveSourceFindsTheSameSourceSide(t *testing.T) {
+	rng := rand.New(rand.NewPCG(6, 6))
+	var n network
+	var full Graph
+	for trial := range 60 {
+		n.grid(rng, []int{3, 12, 100}[trial%20/9], []float64{0.3, 1, 5}[trial%3])
+		for range 6 {
+			full.CopyFrom(&n.Graph)
+			full.Solve(2, nil)
+			n.SolveSource(2, nil)
+			n.Graph, full = full, n.Graph
+			n.check(t, n.Flow())
+			n.Graph, full = full, n.Graph
+			if got := n.cut(func(v int32) bool { return n.Side(v) == Source }); math.Abs(got-full.Flow()) > 1e-9 {
+				t.Fatalf("the source side costs %v, want %v", got, full.Flow())
+			}
+			for range 1 + rng.IntN(6) {
+				n.change(rng)
+			}
+		}
+	}
+}
+
+func TestHugeCapacitiesInLargeGraphs(t *testing.T) {
+	rng := rand.New(rand.NewPCG(7, 7))
+	for _, huge := range []float64{1e18, math.Inf(1)} {
+		var n network
+		n.grid(rng, 100, 2)
+		for range 300 {
+			v := rng.IntN(4000)
+			n.terminal(v, huge, 0)
+			n.edge(v, v+1, huge, 1e-3)
+			n.terminal(v+5000, 0, huge)
+			n.edge(v+4900, v+5000, huge, 1e-3)
+		}
+		n.Solve(2, nil)
+		n.check(t, n.Flow())
+	}
+}
+
 func TestThreadsChangeNothing(t *testing.T) {
 	for _, strength := range []float64{0.3, 3} {
 		var one, many network

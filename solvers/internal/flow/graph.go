@@ -9,10 +9,7 @@
 // that it has absorbed is lost to rounding, so rebuild the graph instead.
 package flow
 
-import (
-	"math"
-	"slices"
-)
+import "math"
 
 // MaxEdges is the most edges that a graph can hold.
 const MaxEdges = math.MaxInt32 / 2
@@ -35,13 +32,15 @@ const (
 )
 
 type node struct {
-	excess  float64 // residual capacity from the source if positive, to the sink if negative
-	first   int32   // the list of arcs that leave this node
-	parent  int32   // the arc to the parent in a search tree
-	depth   int32   // greater than the parent's
-	side    Side
-	active  bool // waits in a queue to be scanned
-	touched bool // listed in Graph.touched
+	excess float64 // residual capacity from the source if positive, to the sink if negative
+	first  int32   // the list of arcs that leave this node
+	parent int32   // the arc to the parent in a search tree
+	up     int32   // the parent itself; in an orphan, the last value of parent
+	depth  int32   // the distance to the root when it was last measured
+	stamp  uint32  // the search's clock at that time
+	side   Side
+	active bool // waits in a queue to be scanned
+	marked bool // listed in Graph.touched; while planting, about to be queued
 }
 
 // Edge e is arcs 2e and 2e+1, so both directions share a cache line.
@@ -57,20 +56,21 @@ type Graph struct {
 	nodes   []node
 	arcs    []arc
 	flow    float64
-	planted bool    // the search trees are valid, apart from touched nodes
+	trees   trees
 	touched []int32 // nodes changed since the trees were valid
-	queue   []int32 // room for the active nodes
-	search  search
+	clock   uint32
+	blocks  []block
+	workers []search
 }
 
 // Reset leaves the given number of nodes and no edges, with room for that many edges. It keeps the memory.
 func (g *Graph) Reset(nodes, edges int) {
-	g.nodes = slices.Grow(g.nodes[:0], nodes)[:nodes]
+	g.nodes = resized(g.nodes, nodes)
 	for v := range g.nodes {
 		g.nodes[v] = node{first: none, parent: none}
 	}
-	g.arcs = slices.Grow(g.arcs[:0], 2*edges)
-	g.flow, g.planted, g.touched = 0, false, g.touched[:0]
+	g.arcs = resized(g.arcs, 2*edges)[:0]
+	g.Restart()
 }
 
 // Nodes returns the number of nodes.
@@ -92,7 +92,7 @@ func (g *Graph) AddEdge(u, v int32, forward, backward float64) int32 {
 	from, to := &g.nodes[u], &g.nodes[v]
 	g.arcs = append(g.arcs, arc{forward, v, from.first}, arc{backward, u, to.first})
 	from.first, to.first = a, a+1
-	if g.planted {
+	if g.trees > noTrees {
 		g.touch(u)
 		g.touch(v)
 	}
@@ -104,21 +104,14 @@ func (g *Graph) AddTerminal(v int32, source, sink float64) {
 	n := &g.nodes[v]
 	if n.excess > 0 {
 		source += n.excess
-	} else {
+	} else if n.excess < 0 {
 		sink -= n.excess
 	}
-	switch {
-	case source > sink:
-		g.flow += sink
-		n.excess = source - sink
-	case source < sink:
-		g.flow += source
-		n.excess = source - sink
-	default: // includes two infinities
-		g.flow += source
+	g.flow += min(source, sink)
+	if n.excess = source - sink; math.IsNaN(n.excess) { // two infinities
 		n.excess = 0
 	}
-	if g.planted {
+	if g.trees > noTrees {
 		g.touch(v)
 	}
 }
@@ -168,8 +161,8 @@ func (g *Graph) Flow() float64 { return g.flow }
 func (g *Graph) Side(v int32) Side { return g.nodes[v].side }
 
 func (g *Graph) touch(v int32) {
-	if n := &g.nodes[v]; !n.touched {
-		n.touched = true
+	if n := &g.nodes[v]; !n.marked {
+		n.marked = true
 		g.touched = append(g.touched, v)
 	}
 }

@@ -1,236 +1,193 @@
 package flow
 
-import "math"
+// The search grows a forest from the nodes with positive excess and one from those with negative excess, and pushes
+// flow wherever they meet (Boykov and Kolmogorov, "An experimental comparison of min-cut/max-flow algorithms").
+// As in incremental breadth-first search (Goldberg et al.), an orphan resumes at its last arc, takes the first
+// parent that keeps its depth, and refuses one that would make it much deeper.
+//
+// Invariant: a tree node with a residual arc out of its forest is active. Each push is a whole path's bottleneck,
+// so it is at most the value of the cut. Cost: no polynomial bound is known; about linear on images.
 
-const pollWork = 1 << 14
+import (
+	"math"
+	"slices"
+	"unsafe"
+)
 
+// pollWork is the work, in visits of an arc or a node, between calls of stop.
+const pollWork = 1 << 15
+
+// memory reaches nodes and arcs with no bounds checks. Every index that it sees was checked when its edge was added.
+type memory struct{ nodes, arcs unsafe.Pointer }
+
+func (g memory) node(v int32) *node {
+	return (*node)(unsafe.Add(g.nodes, uintptr(uint32(v))*unsafe.Sizeof(node{})))
+}
+
+func (g memory) arc(a int32) *arc {
+	return (*arc)(unsafe.Add(g.arcs, uintptr(uint32(a))*unsafe.Sizeof(arc{})))
+}
+
+// task is what all workers of one solve share.
+type task struct {
+	graph  *Graph
+	goal   trees
+	sweeps bool
+	stop   func() bool
+}
+
+// search is one worker. It reads and writes only the nodes of its block and the edges among them.
 type search struct {
-	nodes         []node
-	arcs          []arc
-	queue         []int32
-	front, queued int
-	orphans, lost []int32
-	flow          float64
-	work          int
-	again         bool
-	stop          func() bool
+	task
+	memory
+	from, size   uint32
+	queue, spare []int32
+	orphans      []int32
+	flow         float64
+	clock        uint32
+	work         int
+	halted       bool
+	_            [64]byte // keeps workers off each other's cache lines
 }
 
-func (s *search) begin(g *Graph, stop func() bool) {
-	*s = search{nodes: g.nodes, arcs: g.arcs, queue: g.queue, orphans: s.orphans[:0], lost: s.lost[:0], stop: stop}
+func (s *search) begin(job task, b *block) *search {
+	s.task = job
+	s.memory = memory{unsafe.Pointer(unsafe.SliceData(job.graph.nodes)), unsafe.Pointer(unsafe.SliceData(job.graph.arcs))}
+	s.from, s.size, s.clock, s.flow, s.halted = uint32(b.from), uint32(b.to-b.from), b.clock, 0, false
+	s.queue, s.orphans = s.queue[:0], s.orphans[:0]
+	return s
 }
 
-// outward is what to xor with an arc to get the direction in which a tree of this side grows along it.
+// finish scans active nodes, breadth first, until the goal is met.
+func (s *search) finish(b *block) {
+	isSource := func(v int32) bool { return s.node(v).side == Source }
+	for len(s.queue) > 0 && !s.halted && (s.goal == bothTrees || slices.ContainsFunc(s.queue, isSource)) {
+		wave := s.queue
+		s.queue, s.spare = s.spare[:0], wave
+		for i := 0; i < len(wave) && !s.halted; i++ {
+			s.scan(wave[i])
+		}
+	}
+	for _, v := range s.queue {
+		s.node(v).active = false
+	}
+	b.flow, b.clock, b.done = b.flow+s.flow, s.clock, !s.halted
+}
+
+func (s *search) outside(v int32) bool { return uint32(v)-s.from >= s.size }
+
+// outward is what to xor with an arc to get the direction of the flow when a tree of this side grows along it.
 func (side Side) outward() int32 { return int32(side >> 1) }
 
 func sideOf(excess float64) Side {
-	switch {
-	case excess > 0:
-		return Source
-	case excess < 0:
-		return Sink
+	var source, sink Side
+	if excess > 0 {
+		source = Source
 	}
-	return Free
+	if excess < 0 {
+		sink = Sink
+	}
+	return source | sink
+}
+
+// lesser is min for numbers that are not negative, without a branch.
+func lesser(a, b float64) float64 {
+	return math.Float64frombits(uint64(min(int64(math.Float64bits(a)), int64(math.Float64bits(b)))))
 }
 
 func (s *search) activate(v int32) {
-	if n := &s.nodes[v]; !n.active {
+	if n := s.node(v); !n.active {
 		n.active = true
-		at := s.front + s.queued
-		if at >= len(s.queue) {
-			at -= len(s.queue)
-		}
-		s.queue[at] = v
-		s.queued++
+		s.queue = append(s.queue, v)
 	}
 }
 
-func (s *search) plant() {
-	for v := range s.nodes {
-		n := &s.nodes[v]
-		*n = node{excess: n.excess, first: n.first, parent: none, side: sideOf(n.excess)}
-		if n.side != Free {
-			n.parent = root
-			s.activate(int32(v))
-		}
+func (s *search) spend(work int) {
+	if s.work += work; s.work > pollWork {
+		s.poll()
 	}
 }
 
-func (s *search) repair(touched []int32) {
-	for _, v := range touched {
-		n := &s.nodes[v]
-		n.touched = false
-		side := sideOf(n.excess)
-		switch {
-		case side != Free:
-			if n.side != side && n.side != Free {
-				s.leave(v)
-			}
-			n.side, n.parent, n.depth = side, root, 0
-		case n.parent == root, n.parent >= 0 && s.arcs[n.parent^1^n.side.outward()].residual == 0:
-			s.abandon(v)
-		}
-		if n.side != Free {
-			s.activate(v)
-		}
-	}
-	s.adopt()
-}
-
-func (s *search) leave(v int32) {
-	n := &s.nodes[v]
-	for a := n.first; a != none; a = s.arcs[a].next {
-		w := s.arcs[a].head
-		if m := &s.nodes[w]; m.side == n.side {
-			if m.parent == a^1 {
-				s.abandon(w)
-			}
-			s.activate(w)
-		}
-	}
-}
-
-func (s *search) abandon(v int32) {
-	s.nodes[v].parent = orphan
-	s.orphans = append(s.orphans, v)
-}
-
-func (s *search) run() bool {
-	for s.queued > 0 {
-		v := s.queue[s.front]
-		if !s.scan(v) {
-			return false
-		}
-		s.nodes[v].active = false
-		s.queued--
-		if s.front++; s.front == len(s.queue) {
-			s.front = 0
-		}
-		if s.work++; s.work > pollWork && s.stopped() {
-			return false
-		}
-	}
-	return true
-}
-
-func (s *search) stopped() bool {
+func (s *search) poll() {
 	s.work = 0
-	return s.stop != nil && s.stop()
+	s.halted = s.halted || s.stop != nil && s.stop()
 }
 
-func (s *search) scan(v int32) bool {
-	nodes, arcs := s.nodes, s.arcs
-	n := &nodes[v]
+// scan grows v's tree over its free neighbours, and saturates its arcs to the other forest.
+func (s *search) scan(v int32) {
+	g := s.memory
+	n := g.node(v)
+	n.active = false
 	side := n.side
-	out := side.outward()
-	for a := n.first; a != none && n.side != Free; {
-		w := arcs[a].head
-		m := &nodes[w]
-		if m.side == side || arcs[a^out].residual == 0 {
-			a = arcs[a].next
-			continue
-		}
-		if m.side == Free {
-			m.side, m.parent, m.depth = side, a^1, n.depth+1
-			s.activate(w)
-			a = arcs[a].next
-			continue
-		}
-		if !s.augment(a ^ out) {
-			return false
-		}
-		if s.adopt(); s.again {
-			s.again, a = false, n.first
-		}
-		if s.work > pollWork && s.stopped() {
-			return false
-		}
+	if side == Free {
+		return
 	}
-	return true
+	out, work := side.outward(), 1
+	for a := n.first; a != none; work++ {
+		w := g.arc(a).head
+		if !s.outside(w) && g.node(w).side != side && g.arc(a^out).residual > 0 {
+			m := g.node(w)
+			if m.side != Free {
+				s.augment(a ^ out)
+				s.adopt()
+				if s.spend(8); n.side != side || s.halted {
+					return
+				}
+				continue
+			}
+			m.side, m.parent, m.up, m.depth = side, a^1, v, n.depth+1
+			s.activate(w)
+		}
+		a = g.arc(a).next
+	}
+	s.spend(work)
 }
 
-func (s *search) augment(bridge int32) bool {
-	nodes, arcs := s.nodes, s.arcs
-	amount := arcs[bridge].residual
-	for out := range int32(2) {
-		n := &nodes[arcs[bridge^1^out].head]
-		for ; n.parent != root; n = &nodes[arcs[n.parent].head] {
-			if r := arcs[n.parent^1^out].residual; r < amount {
-				amount = r
-			}
-			s.work++
-		}
-		amount = min(amount, math.Abs(n.excess))
+// augment fills the path through an arc from the source's forest to the sink's.
+func (s *search) augment(bridge int32) {
+	g := s.memory
+	tail, head := g.arc(bridge^1).head, g.arc(bridge).head
+	amount, length := g.arc(bridge).residual, 0
+	n, m := g.node(tail), g.node(head)
+	// Climbing both trees at once overlaps their waits for memory.
+	for ; n.parent|m.parent >= 0; n, m, length = g.node(n.up), g.node(m.up), length+2 {
+		amount = lesser(amount, lesser(g.arc(n.parent^1).residual, g.arc(m.parent).residual))
 	}
+	for ; n.parent >= 0; n, length = g.node(n.up), length+1 {
+		amount = lesser(amount, g.arc(n.parent^1).residual)
+	}
+	for ; m.parent >= 0; m, length = g.node(m.up), length+1 {
+		amount = lesser(amount, g.arc(m.parent).residual)
+	}
+	amount = lesser(amount, lesser(n.excess, -m.excess))
 	s.flow += amount
-	if math.IsInf(amount, 1) {
-		return false
+	s.work += length
+	if amount > math.MaxFloat64 {
+		s.halted = true
+		return
 	}
-	arcs[bridge].residual -= amount
-	arcs[bridge^1].residual += amount
-	for out := range int32(2) {
-		v := arcs[bridge^1^out].head
-		for a := nodes[v].parent; a != root; a = nodes[v].parent {
-			arcs[a^out].residual += amount
-			if arcs[a^1^out].residual -= amount; arcs[a^1^out].residual == 0 {
-				s.abandon(v)
-			}
-			v = arcs[a].head
-		}
-		n := &nodes[v]
-		if n.excess -= math.Copysign(amount, n.excess); n.excess == 0 {
+	g.arc(bridge).residual -= amount
+	g.arc(bridge ^ 1).residual += amount
+	n.excess -= amount
+	m.excess += amount
+	s.carry(tail, 1, amount)
+	s.carry(head, 0, amount)
+}
+
+// carry pushes flow between v and its root, down the tree if down is 1, and abandons the nodes that this cuts off.
+func (s *search) carry(v, down int32, amount float64) {
+	g := s.memory
+	n := g.node(v)
+	for n.parent >= 0 {
+		a, up := n.parent^down, n.up
+		g.arc(a ^ 1).residual += amount
+		left := g.arc(a).residual - amount
+		if g.arc(a).residual = left; left <= 0 {
 			s.abandon(v)
 		}
+		v, n = up, g.node(up)
 	}
-	return true
-}
-
-func (s *search) adopt() {
-	nodes, arcs := s.nodes, s.arcs
-	s.lost = s.lost[:0]
-next:
-	for i := 0; i < len(s.orphans); i++ {
-		v := s.orphans[i]
-		n := &nodes[v]
-		if n.parent != orphan {
-			continue
-		}
-		in := n.side.outward() ^ 1
-		for a := n.first; a != none; a = arcs[a].next {
-			if m := &nodes[arcs[a].head]; m.side == n.side && m.depth < n.depth && arcs[a^in].residual > 0 {
-				n.parent = a
-				continue next
-			}
-		}
-		for a := n.first; a != none; a = arcs[a].next {
-			if w := arcs[a].head; nodes[w].parent == a^1 {
-				s.abandon(w)
-			}
-			s.work++
-		}
-		n.depth = math.MaxInt32
-		s.lost = append(s.lost, v)
-	}
-	s.orphans = s.orphans[:0]
-	for _, v := range s.lost {
-		n := &nodes[v]
-		in := n.side.outward() ^ 1
-		parent, depth, open := int32(none), int32(math.MaxInt32), false
-		for a := n.first; a != none; a = arcs[a].next {
-			m := &nodes[arcs[a].head]
-			if m.side == n.side && m.depth < depth && arcs[a^in].residual > 0 {
-				parent, depth = a, m.depth
-			}
-			open = open || m.side == Free && arcs[a^in^1].residual > 0
-		}
-		if n.parent = parent; parent == none {
-			n.side = Free
-			continue
-		}
-		n.depth = depth + 1
-		if open {
-			s.again = s.again || v == s.queue[s.front]
-			s.activate(v)
-		}
+	if n.excess == 0 {
+		s.abandon(v)
 	}
 }

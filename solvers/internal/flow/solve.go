@@ -1,28 +1,156 @@
 package flow
 
+// A fresh graph is cut into blocks of consecutive nodes, which are solved side by side and then merged in pairs
+// with their search trees (Liu and Sun, "Parallel graph-cuts by adaptive bottom-up merging").
+// Invariant: the blocks depend on the graph alone, so every bit of the result is the same on any number of threads.
+
 import (
 	"math"
-	"slices"
+
+	"github.com/quench-mrf/quench/internal/parallel"
 )
 
+// trees says how far the search trees can be reused.
+type trees uint8
+
+const (
+	noFlow     trees = iota // the graph is fresh
+	noTrees                 // there is a flow worth keeping
+	sourceTree              // the trees are sound, and the source's is fully grown
+	bothTrees
+)
+
+// block is a range of nodes, and the outcome of the search on the edges among them.
+type block struct {
+	from, to int32
+	runs     []run   // the edges that begin here, give or take a few
+	border   []int32 // an arc of each edge in runs that has an end outside
+	flow     float64
+	clock    uint32
+	done     bool
+}
+
+// run is a range of arcs that holds whole edges.
+type run struct{ from, to int32 }
+
 // Solve finds a maximum flow on up to the given number of threads (0 means every core), which never changes
-// the result. It calls stop, unless that is nil, about once a millisecond and from any of those threads.
+// the result. It calls stop, unless that is nil, several times a millisecond and from any of those threads.
 // If stop returns true, Solve returns false: the sides then mean nothing, but Flow is still a bound, and
 // a later Solve carries on from the flow so far.
-func (g *Graph) Solve(threads int, stop func() bool) bool {
+func (g *Graph) Solve(threads int, stop func() bool) bool { return g.solve(bothTrees, threads, stop) }
+
+// SolveSource is Solve for a graph with few nodes of positive excess, such as one with a good warm start.
+// It searches only around those, so it may report Sink nodes as Free.
+func (g *Graph) SolveSource(threads int, stop func() bool) bool {
+	return g.solve(sourceTree, threads, stop)
+}
+
+func (g *Graph) solve(goal trees, threads int, stop func() bool) bool {
 	if math.IsInf(g.flow, 1) {
 		return true
 	}
-	g.queue = slices.Grow(g.queue[:0], len(g.nodes))[:len(g.nodes)]
-	s := &g.search
-	s.begin(g, stop)
-	if g.planted {
-		s.repair(g.touched)
-	} else {
-		s.plant()
+	job := task{graph: g, goal: goal, stop: stop, sweeps: g.trees == noFlow && goal == bothTrees}
+	if g.workers == nil {
+		g.workers = make([]search, 1)
 	}
-	g.touched = g.touched[:0]
-	g.planted = s.run()
-	g.flow += s.flow
-	return g.planted || math.IsInf(g.flow, 1)
+	var whole block
+	if g.trees >= goal {
+		whole = block{to: int32(len(g.nodes)), clock: g.clock}
+		s := g.workers[0].begin(job, &whole)
+		s.repair(g.touched)
+		s.finish(&whole)
+	} else {
+		whole = g.solveAfresh(job, threads)
+	}
+	g.flow, g.clock, g.trees, g.touched = g.flow+whole.flow, whole.clock, goal, g.touched[:0]
+	if !whole.done {
+		g.trees = noTrees
+	}
+	return whole.done || math.IsInf(g.flow, 1)
+}
+
+func (g *Graph) solveAfresh(job task, threads int) block {
+	blocks := g.divide(g.blockCount())
+	if len(blocks) == 1 {
+		g.workers[0].solveBlock(job, &blocks[0])
+		return blocks[0]
+	}
+	for len(g.workers) < parallel.Workers(threads, len(blocks)) {
+		g.workers = append(g.workers, search{})
+	}
+	parallel.For(threads, len(blocks), func(worker, i int) { g.workers[worker].solveBlock(job, &blocks[i]) })
+	for width := 2; width <= len(blocks); width *= 2 {
+		parallel.For(threads, len(blocks)/width, func(worker, i int) {
+			g.workers[worker].merge(job, &blocks[i*width], &blocks[i*width+width/2])
+		})
+	}
+	return blocks[0]
+}
+
+// blockCount returns a power of two. Merging repeats work, so blocks stay much longer than a typical edge.
+func (g *Graph) blockCount() int {
+	const samples, leastNodes, mostBlocks = 64, 1 << 12, 64
+	nodes, edges := len(g.nodes), g.Edges()
+	if nodes < 2*leastNodes || edges < 2 {
+		return 1
+	}
+	length := 0.0
+	for i := range samples {
+		_, place := math.Modf(float64(i) * math.Phi)
+		e := int32(place * float64(edges-1))
+		u, v := g.Ends(e)
+		next, _ := g.Ends(e + 1) // edges in no order would all be left to the merges
+		length += max(math.Abs(float64(u-v)), math.Abs(float64(u-next))/2) / samples
+	}
+	if float64(nodes) < 40*length {
+		return 1
+	}
+	count := 2
+	for count < mostBlocks && nodes/(2*count) >= max(4*leastNodes, int(200*length)) {
+		count *= 2
+	}
+	return count
+}
+
+// divide returns blocks that hold every node and every edge once.
+func (g *Graph) divide(count int) []block {
+	const runLength = 256
+	for len(g.blocks) < count {
+		g.blocks = append(g.blocks, block{})
+	}
+	blocks, share := g.blocks[:count], len(g.nodes)/count+1
+	for i := range blocks {
+		b := &blocks[i]
+		*b = block{from: int32(i * share), to: int32(min((i+1)*share, len(g.nodes))), runs: b.runs[:0], border: b.border[:0]}
+	}
+	for a := 0; a < len(g.arcs); a += runLength {
+		b := &blocks[int(min(g.arcs[a].head, g.arcs[a+1].head))/share]
+		b.runs = append(b.runs, run{int32(a), int32(min(a+runLength, len(g.arcs)))})
+	}
+	return blocks
+}
+
+func (s *search) solveBlock(job task, b *block) {
+	s.begin(job, b).plant(b)
+	s.finish(b)
+}
+
+// merge extends b over the next block, and searches on from the edges that join the two.
+func (s *search) merge(job task, b, next *block) {
+	b.to, b.flow, b.clock, b.done = next.to, b.flow+next.flow, max(b.clock, next.clock), b.done && next.done
+	if !b.done {
+		return
+	}
+	s.begin(job, b)
+	border := append(b.border, next.border...)
+	b.border = border[:0]
+	for _, a := range border {
+		if u, v := s.arc(a^1).head, s.arc(a).head; s.outside(u) || s.outside(v) {
+			b.border = append(b.border, a)
+		} else if s.node(u).side != s.node(v).side {
+			s.activate(u)
+			s.activate(v)
+		}
+	}
+	s.finish(b)
 }
