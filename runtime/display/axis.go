@@ -55,7 +55,7 @@ func (a axis) ticks() []float64 {
 	var values []float64
 	for power := math.Floor(a.low); power <= a.high; power += math.Ceil((a.high - a.low) / 7) {
 		for _, m := range multiples {
-			if at := power + math.Log10(m); at >= a.low && at <= a.high {
+			if at := power + math.Log10(m); at >= a.low && at <= a.high && drawable(m*math.Pow(10, power), true) {
 				values = append(values, m*math.Pow(10, power))
 			}
 		}

@@ -1,0 +1,116 @@
+package assist
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/quench-mrf/quench/dsl"
+	"github.com/quench-mrf/quench/solvers"
+)
+
+// settings are the options that every solver takes.
+var settings = []struct{ name, help string }{
+	{"time", "the longest that the solve may take, such as 5s or 200ms"},
+	{"steps", "the most steps; the steps of an earlier result repeat it exactly"},
+	{"seed", "the seed of every random choice"},
+	{"threads", "how many cores to use; the labeling does not depend on it"},
+	{"start", "a labeling to start from: a result, an array or a path"},
+}
+
+const (
+	solveHelp = "solve MODEL(param = value, ...) with SOLVER(option = value, ...) as RESULT\n" +
+		"MODEL may be a file's path in quotes. Values may use Go variables. with defaults to auto; %solvers lists the others."
+	termHelp = "unary|pairwise|clique NAME for p in SET where CONDITION: EXPR\n" +
+		"A term of the energy: EXPR summed over the bindings. unary reads one variable, pairwise two, clique any number."
+	choiceHelp = "if CONDITION then A else B\nEvaluates only the branch that it takes."
+)
+
+var keywordHelp = map[string]string{
+	"model":  "model NAME { param ... labels ... var ... unary ... pairwise ... clique ... }\nDeclares a model, and a Go variable of that name.",
+	"param":  "param lambda = 2, param cost[H, W, K], param groups sets, param f func\nData given at solve time. A new name in a shape takes the size of the data.",
+	"labels": "labels Side = {bg, fg}, labels Spin = {-1, 1}, labels D = 0..15\nA set of labels.",
+	"var":    "var x[H, W] in LABELS where MASK\nDecision variables. With a mask, only the sites where it is not zero exist.",
+	"table":  "table V[Side, Side] = [[0, 1], [1, 0]], table V[a in D, b in D] = abs(a - b)\nA literal or computed table.",
+	"let":    "let m = EXPR, let d(p, q) = EXPR\nA named value or function.",
+	"report": "report NAME = EXPR\nA figure computed on each result, and never optimised.",
+	"for":    "for NAMES in SET\nBinds names to each element of a set. A whole number n is the set 0..n-1.",
+	"where":  "where CONDITION\nKeeps the bindings that meet a condition on data.",
+	"inf":    "inf\nForbids a configuration. 0 * inf is 0, so inf * (x[a] == x[b]) is a hard constraint.",
+	"solve":  solveHelp, "with": solveHelp, "as": solveHelp,
+	"unary": termHelp, "pairwise": termHelp, "clique": termHelp,
+	"if": choiceHelp, "then": choiceHelp, "else": choiceHelp,
+}
+
+// Inspect explains the name at the cursor or, failing that, the call around it. It returns the name too, which may be
+// a Go variable's when the text is empty.
+func Inspect(code string, cursor int) (name, text string) {
+	start, end := Word(code, cursor)
+	p := locate(code[:start])
+	if name = code[start:end]; !isName(name) {
+		name = p.callee
+	} else if entry, ok := solvers.Find(p.callee); ok && p.afterWith && p.startsArgument() {
+		if option, ok := entry.Option(name); ok {
+			return name, optionLine(option)
+		}
+	}
+	if name == "" {
+		return "", ""
+	}
+	declaration := regexp.MustCompile(`\b(?:param|labels|var|table|let)\s+` + regexp.QuoteMeta(name) + `(?:[^\pL\pN_\n].*|\n|$)`)
+	if line := declaration.FindString(code); line != "" && !p.afterWith {
+		return name, strings.TrimSpace(line)
+	}
+	return name, Explain(name)
+}
+
+// Explain describes a keyword, a built-in, a solver or a setting. It returns "" for any other name.
+func Explain(name string) string {
+	if entry, ok := solvers.Find(name); ok {
+		return solverText(entry) + "\n\n" + settingsText()
+	}
+	for _, builtin := range dsl.Builtins() {
+		if builtin.Name == name {
+			return builtin.Signature + "\n" + builtin.Help
+		}
+	}
+	for _, s := range settings {
+		if s.name == name {
+			return s.name + ": " + s.help
+		}
+	}
+	return keywordHelp[name]
+}
+
+// Solvers describes every solver with its options.
+func Solvers() string {
+	var b strings.Builder
+	for _, entry := range solvers.All() {
+		b.WriteString(solverText(entry) + "\n\n")
+	}
+	return b.String() + settingsText()
+}
+
+func solverText(entry solvers.Entry) string {
+	text := entry.Name + ": " + entry.Summary
+	for _, option := range entry.Options {
+		text += "\n    " + optionLine(option)
+	}
+	return text
+}
+
+func optionLine(option solvers.Option) string {
+	takes := option.Takes()
+	if option.Default != nil && option.Kind != solvers.Inner {
+		takes += fmt.Sprintf("; default %v", option.Default)
+	}
+	return fmt.Sprintf("%s: %s (%s)", option.Name, option.Help, takes)
+}
+
+func settingsText() string {
+	text := "Every solver takes:"
+	for _, s := range settings {
+		text += "\n    " + s.name + ": " + s.help
+	}
+	return text
+}
