@@ -166,18 +166,10 @@ func (c *cell) Clear() {
 	c.pause()
 }
 
-func (c *cell) addPayload(p wire.Object) {
+func (c *cell) Page(text string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.payload = append(c.payload, p)
-}
-
-func (c *cell) Page(text string) {
-	c.addPayload(wire.Object{"source": "page", "data": wire.Object{"text/plain": text}, "start": 0})
-}
-
-func (c *cell) ReplaceCell(source string) {
-	c.addPayload(wire.Object{"source": "set_next_input", "text": source, "replace": true})
+	c.payload = append(c.payload, wire.Object{"source": "page", "data": wire.Object{"text/plain": text}, "start": 0})
 }
 
 func (c *cell) ReadLine() (string, error) {

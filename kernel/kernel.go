@@ -14,6 +14,7 @@ import (
 
 	"github.com/go-zeromq/zmq4"
 
+	"github.com/quench-mrf/quench/internal/frontend"
 	"github.com/quench-mrf/quench/kernel/wire"
 )
 
@@ -29,23 +30,8 @@ type Interpreter interface {
 	IsComplete(code string) (status, indent string)
 }
 
-// Frontend is a cell's way to its user. It is safe for concurrent use, and may be used after the cell has ended.
-// It is an alias so that an Interpreter need not import this package.
-type Frontend = interface {
-	// Stream adds text to "stdout" or "stderr".
-	Stream(name, text string)
-	// Display adds an output, given by MIME type. Update replaces one that was given an id.
-	Display(id string, data map[string]string)
-	Update(id string, data map[string]string)
-	// Clear removes the cell's outputs so far.
-	Clear()
-	// Page shows help that is not part of the cell's outputs.
-	Page(text string)
-	// ReplaceCell puts new source in the cell.
-	ReplaceCell(source string)
-	// ReadLine asks the user for a line, and returns io.EOF if there is no one to ask.
-	ReadLine() (string, error)
-}
+// Frontend is a cell's way to its user.
+type Frontend = frontend.Frontend
 
 // Info is what the kernel says about itself.
 type Info struct {

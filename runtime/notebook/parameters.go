@@ -1,0 +1,153 @@
+package notebook
+
+// Parameters follow papermill: a new cell, tagged injected-parameters, follows the cell that is tagged parameters and
+// overrides the variables that it declares.
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"go/token"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/quench-mrf/quench/grammar"
+	"github.com/quench-mrf/quench/runtime/quench"
+)
+
+const (
+	parametersTag = "parameters"
+	injectedTag   = "injected-parameters"
+)
+
+// Parameter overrides one variable. Its value is a number, true or false, an array literal, or else text.
+type Parameter struct{ Name, Value string }
+
+// ParseParameters reads settings of the form NAME=VALUE. A value that names a file in the working directory is made
+// absolute, if the notebook runs elsewhere.
+func (f *File) ParseParameters(settings []string) ([]Parameter, error) {
+	here, _ := os.Getwd()
+	var parameters []Parameter
+	for _, setting := range settings {
+		name, value, ok := strings.Cut(setting, "=")
+		if name = strings.TrimSpace(name); !ok || !token.IsIdentifier(name) {
+			return nil, fmt.Errorf("the parameter %q is not of the form NAME=VALUE", setting)
+		}
+		if slices.ContainsFunc(parameters, func(p Parameter) bool { return p.Name == name }) {
+			return nil, fmt.Errorf("the parameter %s is set twice", name)
+		}
+		if _, err := os.Stat(value); err == nil && here != f.dir && strings.ContainsAny(value, `./\`) && !json.Valid([]byte(value)) {
+			value, _ = filepath.Abs(value)
+		}
+		parameters = append(parameters, Parameter{name, value})
+	}
+	return parameters, nil
+}
+
+// makeRoom replaces any injected cell by an empty one, which is filled once the variables' types are known.
+func (f *File) makeRoom() (position int, declared bool) {
+	f.cells = slices.DeleteFunc(f.cells, func(c cell) bool { return c.tagged(injectedTag) })
+	at := slices.IndexFunc(f.cells, func(c cell) bool { return c.kind() == "code" && c.tagged(parametersTag) })
+	injected := cell{"cell_type": "code", "source": "", "metadata": object{"tags": []any{injectedTag}}}
+	if minor, _ := strconv.Atoi(fmt.Sprint(f.root["nbformat_minor"])); minor >= 5 {
+		injected["id"] = strings.ToLower(rand.Text()[:8])
+	}
+	f.cells = slices.Insert(f.cells, at+1, injected)
+	return at + 1, at >= 0
+}
+
+// inject fills the injected cell. It refuses a parameter that could have no effect.
+func (f *File) inject(injected cell, declared bool, parameters []Parameter, state quench.Scope) error {
+	source, recorded := "// Parameters", object{}
+	for _, p := range parameters {
+		current, exists := state.Get(p.Name)
+		switch {
+		case declared && !exists:
+			err := grammar.Errorf(nil, "%s: the cell tagged %s declares no variable %s", f.name, parametersTag, p.Name)
+			return err.Suggest(p.Name, state.Names())
+		case !declared && !f.onlyReads(p.Name):
+			return fmt.Errorf("%s: setting %s would have no effect; declare it in a Go cell that is tagged %s", f.name, p.Name, parametersTag)
+		}
+		expression, err := goValue(p.Value, current)
+		if err != nil {
+			return fmt.Errorf("%s: the parameter %s %w", f.name, p.Name, err)
+		}
+		source += "\n" + p.Name + " := " + expression
+		if recorded[p.Name] = p.Value; json.Valid([]byte(p.Value)) {
+			recorded[p.Name] = json.RawMessage(p.Value)
+		}
+	}
+	injected["source"] = split(source)
+	child(child(f.root, "metadata"), "papermill")["parameters"] = recorded
+	return nil
+}
+
+// onlyReads reports whether cells use a name without giving it a value of their own.
+func (f *File) onlyReads(name string) bool {
+	var code strings.Builder
+	for _, c := range f.cells {
+		if c.kind() == "code" {
+			code.WriteString("\n" + c.source() + "\n")
+		}
+	}
+	used := regexp.MustCompile(`[^\pL\pN_]` + name + `[^\pL\pN_]`)
+	given := regexp.MustCompile(`\n(?:var |const )?(?:\w+, )*` + name + `(?:, \w+)* *:?=`)
+	defaulted := regexp.MustCompile(`\bparam ` + name + `(?:\[.*?\])? *=`)
+	passed := regexp.MustCompile(`=\s*` + name + `[^\pL\pN_]`).MatchString(code.String())
+	return used.MatchString(code.String()) && !given.MatchString(code.String()) && (passed || !defaulted.MatchString(code.String()))
+}
+
+// goValue writes a value as a Go expression of the type of the value that it replaces, which may be nil.
+func goValue(text string, current any) (string, error) {
+	switch current.(type) {
+	case string:
+		return strconv.Quote(text), nil
+	case bool:
+		text = strings.ToLower(text) // papermill's users write True
+	case time.Duration:
+		d, err := time.ParseDuration(text)
+		if err != nil {
+			return "", fmt.Errorf("is a duration such as 5s, which %q is not", text)
+		}
+		return fmt.Sprintf("time.Duration(%d) // %v", d, d), nil
+	case quench.Array:
+		call := fmt.Sprintf("quench.Read(%q)", text)
+		if json.Valid([]byte(text)) {
+			call = fmt.Sprintf("quench.Eval(%q, nil)", text)
+		}
+		return "func() quench.Array { a, err := " + call + "; if err != nil { panic(err) }; return a }()", nil
+	}
+	if number, err := strconv.ParseFloat(text, 64); err == nil && !json.Valid([]byte(text)) {
+		text = strconv.FormatFloat(number, 'f', -1, 64) // .5 and +1
+	}
+	candidates := []any{current}
+	switch current.(type) {
+	case nil:
+		candidates = []any{0, 0.0, false, []int{}, []float64{}, [][]int{}, [][]float64{}, []string{}}
+	case int: // lambda := 2 is seldom meant to rule out 2.5
+		candidates = []any{0, 0.0}
+	}
+	for _, candidate := range candidates {
+		value := reflect.New(reflect.TypeOf(candidate))
+		if text != "null" && json.Unmarshal([]byte(text), value.Interface()) == nil {
+			return goSyntax(value.Elem()), nil
+		}
+	}
+	if current == nil {
+		return strconv.Quote(text), nil
+	}
+	return "", fmt.Errorf("has the type %T, which cannot hold %s", current, text)
+}
+
+func goSyntax(v reflect.Value) string {
+	if v.Kind() != reflect.Int && (v.CanInt() || v.CanUint() || v.CanFloat()) {
+		return fmt.Sprintf("%s(%v)", v.Type(), v)
+	}
+	return fmt.Sprintf("%#v", v)
+}
