@@ -16,8 +16,11 @@ import (
 	"github.com/quench-mrf/quench/internal/textfile"
 )
 
-// maxElements bounds an array that a small file announces: 8 GB of numbers.
-const maxElements = 1<<30 - 1
+// Limits on the array that a small file may announce.
+const (
+	maxElements = 1<<30 - 1
+	maxAxes     = 32
+)
 
 // Read loads an array, and says whether it is an image: [H, W] if grey, else [H, W, 3].
 // A table with one row or one column has one axis. A member of an archive is named as in "file.npz:name".

@@ -8,77 +8,7 @@ import (
 	"github.com/quench-mrf/quench/dsl/array"
 )
 
-// The little of TIFF's structure, which EXIF shares, that the decoders leave out: pages and orientation.
-
-const (
-	subfileTypeTag  = 254
-	orientationTag  = 274
-	sampleFormatTag = 339
-
-	firstPageAt = 4
-	entryBytes  = 12
-)
-
-// tiffPage is an image file directory.
-type tiffPage struct {
-	order   binary.ByteOrder
-	offset  int
-	entries []byte
-}
-
-// pageNamedAt returns the page whose offset is written at content[at:], and where the next page's offset is written.
-func pageNamedAt(content []byte, at int) (page tiffPage, next int, ok bool) {
-	if at+4 > len(content) {
-		return page, 0, false
-	}
-	if page.order = binary.LittleEndian; content[0] == 'M' {
-		page.order = binary.BigEndian
-	}
-	if page.offset = int(page.order.Uint32(content[at:])); page.offset == 0 || page.offset+2 > len(content) {
-		return page, 0, page.offset == 0
-	}
-	if next = page.offset + 2 + entryBytes*int(page.order.Uint16(content[page.offset:])); next > len(content) {
-		return page, 0, false
-	}
-	page.entries = content[page.offset+2 : next]
-	return page, next, true
-}
-
-// tiffPages lists the pages of a file, without thumbnails. A file that is cut short has none.
-func tiffPages(content []byte) (pages []tiffPage) {
-	const thumbnail = 1
-	seen := map[int]bool{0: true}
-	for at := firstPageAt; ; {
-		page, next, ok := pageNamedAt(content, at)
-		if !ok {
-			return nil
-		}
-		if seen[page.offset] {
-			return pages
-		}
-		if page.tag(subfileTypeTag)&thumbnail == 0 {
-			pages = append(pages, page)
-		}
-		seen[page.offset], at = true, next
-	}
-}
-
-// tag returns the value of a tag that holds one number, or 0.
-func (p tiffPage) tag(tag uint16) int {
-	const short, long = 3, 4
-	for entry := range slices.Chunk(p.entries, entryBytes) {
-		if p.order.Uint16(entry) != tag || p.order.Uint32(entry[4:]) != 1 {
-			continue
-		}
-		switch p.order.Uint16(entry[2:]) {
-		case short:
-			return int(p.order.Uint16(entry[8:]))
-		case long:
-			return int(p.order.Uint32(entry[8:]))
-		}
-	}
-	return 0
-}
+// An image's orientation, which the decoders leave out. EXIF data is a TIFF file without pixels.
 
 // exifOrientation returns 0 where there is none.
 func exifOrientation(exif []byte) int {

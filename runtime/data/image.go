@@ -11,7 +11,6 @@ import (
 	"slices"
 
 	"golang.org/x/image/bmp"
-	"golang.org/x/image/tiff"
 
 	"github.com/quench-mrf/quench/dsl/array"
 )
@@ -107,37 +106,6 @@ func decodePNG(content []byte) (array.Array, error) {
 		a = gather(a.Data, 0, a.Shape[:2], []int{3 * a.Shape[1], 3})
 	}
 	return upright(a, exifOrientation(pngExif(content))), nil
-}
-
-// decodeTIFF stacks several pages along a first axis. It may change content.
-func decodeTIFF(content []byte) (stack array.Array, single bool, err error) {
-	pages := tiffPages(content)
-	if len(pages) == 0 {
-		return stack, false, io.ErrUnexpectedEOF
-	}
-	for i, page := range pages {
-		if format := page.tag(sampleFormatTag); format > 1 {
-			return stack, false, errors.New("its samples are signed or floating-point: save the array as .npy")
-		}
-		page.order.PutUint32(content[firstPageAt:], uint32(page.offset)) // the decoder reads only the page that the header names
-		a, err := decodeWith(content, tiff.DecodeConfig, tiff.Decode)
-		if err != nil {
-			return stack, false, err
-		}
-		a = upright(a, page.tag(orientationTag))
-		switch {
-		case len(pages) == 1:
-			return a, true, nil
-		case len(pages)*len(a.Data) > maxElements:
-			return stack, false, fmt.Errorf("its %d pages have over %d numbers, which is the limit", len(pages), maxElements)
-		case i == 0:
-			stack = array.New(append([]int{len(pages)}, a.Shape...)...)
-		case !slices.Equal(a.Shape, stack.Shape[1:]):
-			return stack, false, fmt.Errorf("page %d has the shape %s, but page 1 has %s", i+1, array.FormatShape(a.Shape), array.FormatShape(stack.Shape[1:]))
-		}
-		copy(stack.Data[i*len(a.Data):], a.Data)
-	}
-	return stack, false, nil
 }
 
 // encodePNG keeps every value, in 8 bits if they suffice and otherwise in 16.

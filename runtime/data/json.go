@@ -15,8 +15,6 @@ import (
 // Nested JSON arrays of numbers. encoding/json would refuse the Infinity that Python writes, would box every number,
 // and could not name the line of a ragged row.
 
-const maxAxes = 32
-
 // jsonReader keeps its first error.
 type jsonReader struct {
 	text []byte

@@ -57,6 +57,23 @@ var npyElements = map[string]npyElement{
 	"f16": {16, extendedFloat},
 }
 
+func (e npyElement) decode(body []byte, shape ...int) array.Array {
+	const block = 1 << 16
+	a := array.New(shape...)
+	parallel.For(0, (len(a.Data)+block-1)/block, func(_, job int) {
+		for i := job * block; i < min((job+1)*block, len(a.Data)); i++ {
+			a.Data[i] = e.value(body[i*e.size:])
+		}
+	})
+	return a
+}
+
+func swapBytes(body []byte, size int) {
+	for element := range slices.Chunk(body, size) {
+		slices.Reverse(element)
+	}
+}
+
 func singleFloat(b []byte) float64 {
 	return float64(math.Float32frombits(binary.LittleEndian.Uint32(b)))
 }
@@ -122,6 +139,9 @@ func parseNPYHeader(content []byte) (h npyHeader, body []byte, err error) {
 		}
 		h.shape = append(h.shape, n)
 	}
+	if len(h.shape) > maxAxes {
+		return h, nil, fmt.Errorf("%d axes are over the limit of %d", len(h.shape), maxAxes)
+	}
 	return h, content[start+length:], nil
 }
 
@@ -147,20 +167,13 @@ func decodeNPY(content []byte) (array.Array, error) {
 		return array.Array{}, fmt.Errorf("the shape %s needs %.0f bytes, but the file has %d: it is cut short, or holds more than one array",
 			array.FormatShape(h.shape), needed, len(body))
 	}
-	if size == 16 && (h.bigEndian || !isExtended(body)) {
+	if h.bigEndian {
+		swapBytes(body, size)
+	}
+	if size == 16 && !isExtended(body) {
 		return array.Array{}, errors.New("these long doubles are not x86's, and the file does not say whose: save the array as float64")
 	}
-	a := array.New(h.shape...)
-	const block = 1 << 16
-	parallel.For(0, (len(a.Data)+block-1)/block, func(_, job int) {
-		for i := job * block; i < min((job+1)*block, len(a.Data)); i++ {
-			raw := body[i*size:][:size]
-			if h.bigEndian {
-				slices.Reverse(raw)
-			}
-			a.Data[i] = h.element.value(raw)
-		}
-	})
+	a := h.element.decode(body, h.shape...)
 	if !h.fortran {
 		return a, nil
 	}
