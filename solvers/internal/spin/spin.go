@@ -77,15 +77,20 @@ func (g *Glass) Row(v int32) ([]int32, []float64) {
 // LocalFields fills each variable's field plus its couplings times its neighbours' spins, and returns the energy.
 func (g *Glass) LocalFields(spins []int8, fields []float64) (energy float64) {
 	for v, field := range g.Field {
-		sum := field
-		to, j := g.Row(int32(v))
-		for i, u := range to {
-			sum += j[i] * float64(spins[u])
-		}
+		sum := g.localField(int32(v), spins)
 		fields[v] = sum
 		energy += float64(spins[v]) * (sum + field)
 	}
 	return energy / 2
+}
+
+func (g *Glass) localField(v int32, spins []int8) float64 {
+	sum := g.Field[v]
+	to, j := g.Row(v)
+	for i, u := range to {
+		sum += j[i] * float64(spins[u])
+	}
+	return sum
 }
 
 // FromLabels returns the spins of a labeling, in the given memory where that suffices.

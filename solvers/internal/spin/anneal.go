@@ -1,0 +1,194 @@
+package spin
+
+// Simulated annealing (Kirkpatrick, Gelatt and Vecchi, "Optimization by Simulated Annealing") of a whole Population at
+// once. Replicas sit side by side in 16-bit lanes, so a vector instruction serves them all and no branch depends on a spin.
+// Invariant: every processor computes the same bits. A sweep costs about a cycle for each arc.
+
+import (
+	"math"
+	"math/bits"
+	"math/rand/v2"
+	"slices"
+	"sync"
+)
+
+const (
+	noiseBits = 13
+	// hotUnits is the highest temperature in the units of a row, unless the row is too large for that.
+	hotUnits = 2048
+	// rowUnits is the most that a flip may change, in the units of its row.
+	rowUnits = 30000
+	// blockSize is how many variables are ordered by colour at a time: few enough to stay in the cache.
+	blockSize = 4096
+)
+
+// noiseTable holds quantiles of -ln(uniform) times hotUnits, shuffled. A variable reads a run of them from a random place.
+type noiseTable [1<<noiseBits + Replicas]uint16
+
+var noise = sync.OnceValue(func() *noiseTable {
+	var table noiseTable
+	for i, rank := range rand.New(rand.NewPCG(1, 1)).Perm(len(table)) {
+		table[i] = uint16(-hotUnits * math.Log((float64(rank)+0.5)/float64(len(table))))
+	}
+	return &table
+})
+
+// lanes is one variable's label, 0 or 1, in each replica: four 16-bit lanes to a word.
+type lanes [Replicas / 4]uint64
+
+// cell is a row's head or one of its arcs. In a head, index counts the arcs, which are even in number, low is what
+// label 1 costs over label 0 when every neighbour has label 0, and high scales the temperature to the row's units.
+// In an arc, index is the neighbour's place, and low and high are both what its label 1 adds to that cost.
+type cell struct {
+	index     uint32
+	low, high int16
+}
+
+// Schedule is a range of temperatures.
+type Schedule struct{ Hot, Cold float64 }
+
+// at returns the temperature when this share of an anneal is done.
+func (s Schedule) at(share float64) float64 {
+	if s.Hot <= 10*s.Cold {
+		return s.Hot + (s.Cold-s.Hot)*share
+	}
+	return s.Hot * math.Pow(s.Cold/s.Hot, share)
+}
+
+// Norm returns the typical size of a local field that couplings make: the q-quantile over a sample of variables.
+func (g *Glass) Norm(q float64) float64 {
+	const sample = 256
+	var buffer [2 * sample]float64
+	norms := buffer[:0]
+	for v := 0; v < g.Len(); v += max(g.Len()/sample, 1) {
+		if _, j := g.Row(int32(v)); len(j) > 0 {
+			norm := 0.0
+			for _, coupling := range j {
+				norm = math.Hypot(norm, coupling)
+			}
+			norms = append(norms, norm)
+		}
+	}
+	if len(norms) == 0 {
+		return 1
+	}
+	slices.Sort(norms)
+	return norms[int(q*float64(len(norms)-1))]
+}
+
+// Layout is a Glass in whole numbers and in the order of a sweep. Annealers may share it.
+type Layout struct {
+	hot   float64
+	cells []cell
+	order []int32 // the variable at each place
+	place []int32
+}
+
+// Reset lays out a glass for temperatures up to hot.
+func (l *Layout) Reset(g *Glass, hot float64) {
+	l.hot, l.cells = hot, slices.Grow(l.cells[:0], len(g.To)+2*g.Len())
+	l.orderByColour(g)
+	for _, v := range l.order {
+		to, j := g.Row(v)
+		sum, largest := math.Abs(g.Field[v]), 0.0
+		for _, coupling := range j {
+			size := math.Abs(coupling)
+			if sum += size; size > largest {
+				largest = size
+			}
+		}
+		// Rounding a coupling may double it, but adds one unit at most.
+		room := max(rowUnits-float64(len(j)), rowUnits/2)
+		gain := min(1, room*hot/(hotUnits*max(2*sum, 4*largest)))
+		scale, head := gain*hotUnits/hot, len(l.cells)
+		l.cells = append(l.cells, cell{})
+		bias := round(-2 * g.Field[v] * scale)
+		for i, u := range to {
+			half := round(2 * j[i] * scale)
+			l.cells = append(l.cells, cell{uint32(l.place[u]), 2 * half, 2 * half})
+			bias -= half
+		}
+		if len(to)%2 == 1 {
+			l.cells = append(l.cells, cell{index: uint32(l.place[to[0]])})
+		}
+		l.cells[head] = cell{uint32(len(l.cells) - head - 1), bias, int16(uint16(gain * math.MaxUint16))}
+	}
+}
+
+func round(x float64) int16 { return int16(math.RoundToEven(x)) }
+
+// orderByColour puts variables that share no coupling next to each other, so that the processor overlaps their updates,
+// and among those the ones of equal degree, so that it foresees the loops.
+func (l *Layout) orderByColour(g *Glass) {
+	const colours, degrees = 8, 32
+	l.order, l.place = resized(l.order, g.Len()), resized(l.place, g.Len())
+	class := l.place
+	for v := range int32(g.Len()) {
+		to, _ := g.Row(v)
+		taken := uint8(0)
+		for _, u := range to {
+			if u < v {
+				taken |= 1 << (class[u] / degrees)
+			}
+		}
+		class[v] = int32(min(bits.TrailingZeros8(^taken), colours-1)*degrees + min((len(to)+1)/2, degrees-1))
+	}
+	for from := 0; from < g.Len(); from += blockSize {
+		block := class[from:min(from+blockSize, g.Len())]
+		next := [colours*degrees + 1]int32{int32(from)}
+		for _, c := range block {
+			next[c+1]++
+		}
+		for c := range colours * degrees {
+			next[c+1] += next[c]
+		}
+		for i, c := range block {
+			l.order[next[c]], block[i] = int32(from+i), next[c]
+			next[c]++
+		}
+	}
+}
+
+// Work returns about how many nanoseconds a sweep takes.
+func (l *Layout) Work() int64 { return int64(len(l.cells))/3 + int64(len(l.order)) + 10 }
+
+// Annealer is a Population being annealed. The zero value is ready for Load.
+type Annealer struct {
+	layout *Layout
+	labels []lanes
+	random uint64
+}
+
+// Load starts from a copy of the population.
+func (a *Annealer) Load(layout *Layout, p Population, seed uint64) {
+	a.layout, a.labels, a.random = layout, resized(a.labels, len(p)), seed
+	for place, v := range layout.order {
+		for word := range a.labels[place] {
+			a.labels[place][word] = uint64(p[v]>>(4*word)&15) * (1 | 1<<15 | 1<<30 | 1<<45) & laneOnes
+		}
+	}
+}
+
+// Store copies the replicas to a population of the right length.
+func (a *Annealer) Store(p Population) {
+	for place, v := range a.layout.order {
+		words := &a.labels[place]
+		nibbles := words[0] | words[1]<<4 | words[2]<<8 | words[3]<<12
+		p[v] = uint16(nibbles | nibbles>>15 | nibbles>>30 | nibbles>>45)
+	}
+}
+
+// Cool does the sweeps from..to-1 of an anneal of this length. The last few of all are at zero temperature.
+func (a *Annealer) Cool(schedule Schedule, from, to, length int) {
+	if len(a.labels) == 0 {
+		return
+	}
+	warm := length - min(length/4, 3)
+	for i := from; i < to; i++ {
+		heat := 0.0
+		if i < warm {
+			heat = min(schedule.at(float64(i)/float64(warm))/a.layout.hot, 1)
+		}
+		a.random = sweep(a.layout.cells, a.labels, noise(), uint16(heat*math.MaxUint16), a.random)
+	}
+}

@@ -1,0 +1,153 @@
+package spin
+
+// What stands for the coarse variable of a fine one that has none.
+const (
+	fixed      = -1 // it has its sign
+	eliminated = -2 // it takes its best spin once its neighbours have theirs
+	unvisited  = -3
+)
+
+// Level is a coarser Glass, and the rule by which it decides a fine one. It is package contract's work on the spin form,
+// where a label map is a sign. Invariant: interpolation changes every energy by the same constant.
+// The zero value is ready, and reuses its memory.
+type Level struct {
+	Coarse Glass
+
+	fine  *Glass
+	group []int32 // for each fine variable
+	sign  []int8  // its spin when its group's is +1
+	root  []int32 // for each coarse variable, a fine one with the sign +1
+
+	bonds   []bond
+	cursors []int32
+	stack   []int32
+	field   []float64
+	slack   []float64
+}
+
+type bond struct {
+	u, v int32
+	j    float64
+}
+
+func (l *Level) begin(fine *Glass) {
+	l.fine, l.root, l.bonds, l.Coarse.Field = fine, l.root[:0], l.bonds[:0], l.Coarse.Field[:0]
+	l.group, l.sign = resized(l.group, fine.Len()), resized(l.sign, fine.Len())
+	for v := range l.group {
+		l.group[v] = unvisited
+	}
+}
+
+// Groups returns each fine variable's coarse variable, or a negative number if it has none.
+func (l *Level) Groups() []int32 { return l.group }
+
+// Agree groups connected variables whose spins, relative to each other, are the same in all the voting replicas.
+// It returns the number of groups, and Contract must follow before the Level is used.
+func (l *Level) Agree(fine *Glass, p Population, voters uint16) int {
+	l.begin(fine)
+	for root := range int32(fine.Len()) {
+		if l.group[root] != unvisited {
+			continue
+		}
+		group, stack := int32(len(l.root)), append(l.stack[:0], root)
+		l.root, l.group[root], l.sign[root] = append(l.root, root), group, 1
+		for next := 0; next < len(stack); next++ {
+			to, _ := fine.Row(stack[next])
+			for _, u := range to {
+				if differ := (p[u] ^ p[root]) & voters; (differ == 0 || differ == voters) && l.group[u] == unvisited {
+					l.group[u], l.sign[u], stack = group, 1-2*int8(min(differ, 1)), append(stack, u)
+				}
+			}
+		}
+		l.stack = stack
+	}
+	return len(l.root)
+}
+
+// Contract makes the coarse glass of the groups.
+func (l *Level) Contract() {
+	field := resized(l.Coarse.Field, len(l.root))
+	clear(field)
+	for v, group := range l.group {
+		sign := float64(l.sign[v])
+		field[group] += sign * l.fine.Field[v]
+		to, j := l.fine.Row(int32(v))
+		for i, u := range to {
+			if other := l.group[u]; other > group {
+				l.bonds = append(l.bonds, bond{group, other, sign * float64(l.sign[u]) * j[i]})
+			}
+		}
+	}
+	l.Coarse.Field = field
+	l.buildRows()
+}
+
+// buildRows turns the bonds into the coarse rows.
+func (l *Level) buildRows() {
+	g, n := &l.Coarse, len(l.root)
+	start := resized(l.cursors, n+2)
+	clear(start)
+	for _, b := range l.bonds {
+		start[b.u+2]++
+		start[b.v+2]++
+	}
+	for v := range n {
+		start[v+2] += start[v+1]
+	}
+	to, j := resized(g.To, 2*len(l.bonds)), resized(g.J, 2*len(l.bonds))
+	for _, b := range l.bonds {
+		to[start[b.u+1]], j[start[b.u+1]], to[start[b.v+1]], j[start[b.v+1]] = b.v, b.j, b.u, b.j
+		start[b.u+1]++
+		start[b.v+1]++
+	}
+	// Merging never overtakes reading, so the rows are merged where they lie.
+	l.cursors, g.Start, g.To, g.J, l.stack = start, append(g.Start[:0], 0), to[:0], j[:0], resized(l.stack, n)
+	for v := range n {
+		for at := start[v]; at < start[v+1]; at++ {
+			g.couple(l.stack, to[at], j[at])
+		}
+		g.endRow()
+	}
+}
+
+// Restrict returns the coarse population in which each group has the labels of its root.
+func (l *Level) Restrict(coarse, fine Population) Population {
+	coarse = resized(coarse, len(l.root))
+	for group, root := range l.root {
+		coarse[group] = fine[root]
+	}
+	return coarse
+}
+
+// RestrictSpins is Restrict for one labeling.
+func (l *Level) RestrictSpins(coarse, fine []int8) []int8 {
+	coarse = resized(coarse, len(l.root))
+	for group, root := range l.root {
+		coarse[group] = fine[root]
+	}
+	return coarse
+}
+
+// Interpolate returns the fine spins of the coarse ones, in the given memory where that suffices.
+func (l *Level) Interpolate(fine, coarse []int8) []int8 {
+	fine = resized(fine, len(l.group))
+	for v, group := range l.group {
+		if fine[v] = l.sign[v]; group >= 0 {
+			fine[v] *= coarse[group]
+		}
+	}
+	for v, group := range l.group {
+		if group == eliminated {
+			fine[v] = against(l.fine.localField(int32(v), fine))
+		}
+	}
+	return fine
+}
+
+// against returns the best spin in a local field.
+func against(field float64) int8 {
+	if field > 0 {
+		return -1
+	}
+	return 1
+}

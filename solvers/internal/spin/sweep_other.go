@@ -1,0 +1,7 @@
+//go:build !amd64
+
+package spin
+
+func sweep(cells []cell, labels []lanes, noise *noiseTable, heat uint16, random uint64) uint64 {
+	return portableSweep(cells, labels, noise, heat, random)
+}
