@@ -1,0 +1,306 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/quench-mrf/quench/grammar"
+)
+
+func (c *checker) expr(e grammar.Expr) {
+	grammar.Walk(e, func(e grammar.Expr) bool {
+		switch e := e.(type) {
+		case *grammar.Ident:
+			c.use(e)
+		case *grammar.Call:
+			c.call(e)
+		case *grammar.Generator:
+			outer := len(c.locals)
+			c.clauses(e.Clauses)
+			c.expr(e.Body)
+			c.locals = c.locals[:outer]
+			return false
+		case *grammar.Binary:
+			c.expr(e.X)
+			c.expr(e.Y)
+			c.comparison(e)
+			return false
+		case *grammar.String:
+			if c.outside == nil {
+				c.errorf(e, "a model holds no strings").WithHint("declare a param, and give it the path when solving")
+			}
+		case *grammar.Duration, *grammar.Solver:
+			c.errorf(e, "this belongs in the options of a solver")
+		}
+		return true
+	})
+}
+
+// data checks an expression that must not read a decision variable. It may be nil.
+func (c *checker) data(e grammar.Expr, what string) {
+	c.expr(e)
+	if reads := c.reads(e); len(reads) > 0 {
+		c.errors = append(c.errors, ReadsVariable(reads[0], what))
+	}
+}
+
+// ReadsVariable is the error for a decision variable in a place that takes only data.
+func ReadsVariable(at grammar.Node, what string) *grammar.Error {
+	e := grammar.Errorf(at, "%s cannot read a decision variable", what)
+	if what == "where" {
+		e.Hint = "move the condition into the cost: if CONDITION then COST else 0"
+	}
+	return e
+}
+
+// reads returns the expressions that plainly read one decision variable. Lowering finds the others.
+func (c *checker) reads(e grammar.Expr) []grammar.Expr {
+	var reads []grammar.Expr
+	grammar.Walk(e, func(e grammar.Expr) bool {
+		switch e := e.(type) {
+		case *grammar.Ident:
+			if c.axesOf(e) == 0 {
+				reads = append(reads, e)
+			}
+		case *grammar.Index:
+			if c.axesOf(e.X) > 0 {
+				reads = append(reads, e)
+			}
+		case *grammar.Generator:
+			return false
+		case *grammar.Call:
+			builtin := c.Builtins[e]
+			return builtin != nil && builtin.Name != "size" && len(builtin.Named) == 1 && !isSet(builtin.Name)
+		}
+		return true
+	})
+	return reads
+}
+
+func isSet(builtin string) bool {
+	return strings.HasPrefix(builtin, "grid") || builtin == "pairs" || builtin == "windows" || builtin == "rows"
+}
+
+// axesOf returns the number of axes of the decision variable that e names, or -1.
+func (c *checker) axesOf(e grammar.Expr) int {
+	name, _ := e.(*grammar.Ident)
+	if symbol := c.Symbols[name]; symbol != nil && symbol.Kind == Variable {
+		for _, v := range symbol.Unit.Decl.(*grammar.Var).Names {
+			if v.Name == symbol.Name {
+				return len(v.Shape)
+			}
+		}
+	}
+	return -1
+}
+
+func (c *checker) clauses(clauses []*grammar.Clause) {
+	outer := len(c.locals)
+	_, inTerm := c.unit.Decl.(*grammar.Term)
+	for _, clause := range clauses {
+		if clause.IsWhere() && inTerm {
+			c.data(clause.Expr, "where")
+			continue
+		}
+		c.expr(clause.Expr)
+		var set *grammar.SetLit
+		if name, ok := clause.Expr.(*grammar.Ident); ok && c.Symbols[name] != nil && c.Symbols[name].Kind == Labels {
+			set = c.Symbols[name].Set
+		}
+		c.bind(clause.Names, outer, set)
+	}
+}
+
+func (c *checker) lookup(name *grammar.Ident) *Symbol {
+	for _, local := range slices.Backward(c.locals) {
+		if local.Name.Name == name.Name {
+			return local
+		}
+	}
+	switch {
+	case c.globals[name.Name] != nil:
+		return c.globals[name.Name]
+	case name.Name == "true":
+		return &Symbol{Kind: Truth, Name: name, Position: 1}
+	case name.Name == "false":
+		return &Symbol{Kind: Truth, Name: name}
+	}
+	return nil
+}
+
+func (c *checker) record(name *grammar.Ident, symbol *Symbol) {
+	c.Symbols[name] = symbol
+	unit := c.unit
+	if symbol.Unit == nil || symbol.Unit == unit || slices.Contains(unit.Uses, symbol) {
+		return
+	}
+	unit.Uses = append(unit.Uses, symbol)
+	variables := symbol.Unit.Variables
+	if symbol.Kind == Variable {
+		variables = []*Symbol{symbol}
+	} else if symbol.Kind != Value && symbol.Kind != Function {
+		return
+	}
+	for _, v := range variables {
+		if !slices.Contains(unit.Variables, v) {
+			unit.Variables = append(unit.Variables, v)
+		}
+	}
+}
+
+func (c *checker) use(name *grammar.Ident) {
+	switch symbol := c.lookup(name); {
+	case symbol != nil && symbol.Kind == Function:
+		c.errorf(name, "%s is a function, and needs its arguments", name.Name)
+	case symbol != nil:
+		c.record(name, symbol)
+	case c.outside != nil && c.outside.Has(name):
+		c.Symbols[name] = &Symbol{Kind: Free, Name: name}
+	case c.builtin(name.Name) != nil && c.later[name.Name] == nil:
+		c.errorf(name, "%s is a function, and needs its arguments", name.Name).WithHint("write %s", c.builtin(name.Name).Signature)
+	default:
+		c.undeclared(name, c.visible())
+	}
+}
+
+func (c *checker) undeclared(name *grammar.Ident, candidates []string) {
+	switch declared := c.later[name.Name]; {
+	case declared == nil && c.outside != nil:
+		c.errorf(name, "there is no variable or function named %s", name.Name).Suggest(name.Name, candidates)
+	case declared == nil:
+		c.errorf(name, "%s is not declared", name.Name).Suggest(name.Name, candidates)
+	case declared.Start < name.Start:
+		c.errorf(name, "%s is used in its own declaration", name.Name).WithHint("the language has no recursion")
+	default:
+		c.errorf(name, "%s is used before its declaration, on line %d", name.Name, declared.Position().Line).WithHint("move the declaration up")
+	}
+}
+
+func (c *checker) builtin(name string) *Builtin {
+	if i := slices.IndexFunc(c.builtins, func(b Builtin) bool { return b.Name == name }); i >= 0 {
+		return &c.builtins[i]
+	}
+	return nil
+}
+
+// call resolves a function. A user's name hides a built-in only where it can be called, so size(c) works beside param size.
+func (c *checker) call(call *grammar.Call) {
+	name, symbol := call.Func.Name, c.lookup(call.Func)
+	if params, ok := paramsOf(symbol); ok {
+		c.record(call.Func, symbol)
+		c.userCall(call, params)
+		return
+	}
+	switch builtin := c.builtin(name); {
+	case builtin != nil:
+		arguments, e := builtin.match(call)
+		c.Builtins[call] = arguments
+		if e != nil {
+			c.errors = append(c.errors, e)
+		}
+	case symbol != nil:
+		c.errorf(call.Func, "%s is not a function", name).WithHint("index an array with brackets, %s[...], and multiply with *", name)
+	default:
+		candidates := slices.DeleteFunc(c.visible(), func(name string) bool {
+			_, ok := paramsOf(c.globals[name])
+			return !ok
+		})
+		for _, b := range c.builtins {
+			candidates = append(candidates, b.Name)
+		}
+		c.undeclared(call.Func, candidates)
+		if hint := foreignHint(name); hint != "" {
+			c.errors[len(c.errors)-1].Hint = hint
+		}
+	}
+}
+
+// foreignHint says how to write what other languages have a function for.
+func foreignHint(name string) string {
+	return map[string]string{
+		"pow": "write a^b", "len": "write size(a)", "ln": "write log(a)", "ceil": "write -floor(-a)", "grey": "write gray(a)",
+		"any": "write count(a) > 0", "all": "write count(a) == size(a)", "norm": "write sqrt(sum(a^2))", "dot": "write sum(a * b)",
+		"range": "write n for 0..n-1, or a..b", "potts": "write x[p] != x[q]", "prod": "for 0 and 1, write count(a) == size(a)",
+	}[name]
+}
+
+// paramsOf returns how many arguments a user's function takes.
+func paramsOf(symbol *Symbol) (int, bool) {
+	if symbol == nil || symbol.Unit == nil {
+		return 0, false
+	}
+	switch d := symbol.Unit.Decl.(type) {
+	case *grammar.Let:
+		return len(d.Params), d.IsFunc
+	case *grammar.Param:
+		return 1, d.Kind == grammar.FuncParam
+	}
+	return 0, false
+}
+
+func (c *checker) userCall(call *grammar.Call, params int) {
+	if len(call.Args) != params {
+		c.errorf(call, "%s takes %s, but is given %d", call.Func.Name, Plural(params, "argument", "arguments"), len(call.Args))
+	}
+	for _, arg := range call.Args {
+		if _, isGenerator := arg.Value.(*grammar.Generator); isGenerator {
+			c.errorf(arg, "%s does not take a generator", call.Func.Name).WithHint("sum, mean, min, max, count and size do")
+		} else if arg.Name != nil {
+			c.errorf(arg.Name, "%s takes its arguments in order, without names", call.Func.Name)
+		}
+	}
+}
+
+// setOf returns the named labels that an expression plainly takes its values from.
+func (c *checker) setOf(e grammar.Expr) *grammar.SetLit {
+	if index, ok := e.(*grammar.Index); ok {
+		e = index.X
+	}
+	if name, ok := e.(*grammar.Ident); ok && c.Symbols[name] != nil {
+		return c.Symbols[name].Set
+	}
+	return nil
+}
+
+func (c *checker) comparison(e *grammar.Binary) {
+	if a, b := c.setOf(e.X), c.setOf(e.Y); IsComparison(e.Op) && a != nil && b != nil && a != b {
+		c.errors = append(c.errors, c.MixedSets(e, a, b))
+	}
+}
+
+// IsComparison reports whether an operator compares.
+func IsComparison(op string) bool {
+	return slices.Contains([]string{"==", "!=", "<", "<=", ">", ">="}, op)
+}
+
+// MixedSets is the error for comparing labels from two sets.
+func (info *Info) MixedSets(e *grammar.Binary, a, b *grammar.SetLit) *grammar.Error {
+	return grammar.Errorf(e, "this compares labels from two sets: %s is in %s, and %s is in %s",
+		e.X.Pos().Text(), info.SetNames[a], e.Y.Pos().Text(), info.SetNames[b])
+}
+
+// arity checks a term's keyword against the variables that it plainly reads at its loops' own sites.
+func (c *checker) arity(term *grammar.Term) {
+	plain := true
+	grammar.Walk(term.Body, func(e grammar.Expr) bool {
+		_, isIf := e.(*grammar.If)
+		binary, _ := e.(*grammar.Binary)
+		plain = plain && !isIf && (binary == nil || binary.Op != "&&" && binary.Op != "||")
+		return plain
+	})
+	var distinct []string
+	for _, read := range c.reads(term.Body) {
+		if index, ok := read.(*grammar.Index); ok && slices.ContainsFunc(index.Indexes, func(e grammar.Expr) bool {
+			name, _ := e.(*grammar.Ident)
+			return c.Symbols[name] == nil || c.Symbols[name].Kind != Local
+		}) {
+			continue
+		}
+		if text := grammar.ExprString(read); !slices.Contains(distinct, text) {
+			distinct = append(distinct, text)
+		}
+	}
+	if plain && len(distinct) > MostVariables(term.Kind) {
+		c.errors = append(c.errors, TooManyVariables(term, len(distinct)).WithContext("it reads %s", strings.Join(distinct, ", ")))
+	}
+}

@@ -1,0 +1,183 @@
+package ir
+
+import "math"
+
+// shortLoop is the longest loop that is written out, as over the channels of a pixel.
+const shortLoop = 4
+
+// Reduce folds a body over a nest. The function is only for the fold Apply.
+func (g *Graph) Reduce(fold Op, function *Func, nest Nest, body *Node) *Node {
+	if len(nest) == 1 && nest[0].IsLoop() && fold != Apply {
+		loop := nest[0]
+		if fold == Add && body.Is(1) && loop.Expr.Low >= 0 {
+			return loop.Expr
+		}
+		if nest.IsRegular() && loop.Source == nil && loop.Expr.Value <= shortLoop && !body.Spread && !overlap(body.Picks, loop.Vars) {
+			var parts []*Node
+			for i := range int(loop.Expr.Value) {
+				parts = append(parts, g.Bind(body, loop.Vars, []float64{float64(i)}))
+			}
+			return g.Fold(fold, nil, parts)
+		}
+	}
+	n := g.add(Node{Op: Reduce, Fold: fold, Func: function, Nest: nest, Args: []*Node{body}, Facts: Unknown()})
+	if n.Spread = n.Spread || overlap(n.Picks, nest.Vars()); n.Reads {
+		n.Picks = nest.outer(n.Picks)
+	}
+	n.Free = nest.outer(n.Free)
+	for _, clause := range nest {
+		n.Reads = n.Reads || clause.Expr.Reads
+	}
+	if n.IsClosed() {
+		if x := g.Eval(n); !math.IsNaN(x) {
+			return g.Const(x)
+		}
+	}
+	return n
+}
+
+// Fold combines parts from the left.
+func (g *Graph) Fold(fold Op, function *Func, parts []*Node) *Node {
+	if fold == Apply {
+		return g.add(Node{Op: Apply, Func: function, Args: parts, Facts: Unknown()})
+	}
+	if len(parts) == 0 {
+		return g.Const(Identity(fold))
+	}
+	result := parts[0]
+	for _, part := range parts[1:] {
+		result = g.Binary(fold, result, part)
+	}
+	return result
+}
+
+// Rewriter copies expressions, with some nodes replaced.
+type Rewriter struct {
+	graph   *Graph
+	replace func(*Node) *Node
+	done    map[*Node]*Node
+}
+
+// Rewriter returns one that puts replace(n) for n, unless that is nil. It does not look inside a replacement.
+func (g *Graph) Rewriter(replace func(*Node) *Node) *Rewriter {
+	return &Rewriter{graph: g, replace: replace, done: map[*Node]*Node{}}
+}
+
+// Substitution returns a Rewriter that replaces each of old, which are variables or else read labels, by its match in with.
+func (g *Graph) Substitution(old, with []*Node) *Rewriter {
+	var vars []*Node
+	for _, n := range old {
+		if n.Op == Var {
+			vars = append(vars, n)
+		}
+	}
+	r := g.Rewriter(func(n *Node) *Node {
+		if n.Uses(vars...) || n.Reads && len(vars) < len(old) {
+			return nil
+		}
+		return n
+	})
+	for i, n := range old {
+		r.done[n] = with[i]
+	}
+	return r
+}
+
+// Binding returns a Rewriter that gives variables constant values.
+func (g *Graph) Binding(vars []*Node, values []float64) *Rewriter {
+	constants := make([]*Node, len(values))
+	for i, x := range values {
+		constants[i] = g.Const(x)
+	}
+	return g.Substitution(vars, constants)
+}
+
+// Bind returns n with constant values for variables.
+func (g *Graph) Bind(n *Node, vars []*Node, values []float64) *Node {
+	return g.Binding(vars, values).Node(n)
+}
+
+// Node returns the copy of an expression.
+func (r *Rewriter) Node(n *Node) *Node {
+	if copied := r.done[n]; copied != nil {
+		return copied
+	}
+	copied := r.replace(n)
+	if copied == nil {
+		copied = r.Rebuild(n)
+	}
+	r.done[n] = copied
+	return copied
+}
+
+// Nest returns the copy of a nest, which binds the same variables.
+func (r *Rewriter) Nest(nest Nest) Nest {
+	var copied Nest
+	for _, clause := range nest {
+		if clause.Expr = r.Node(clause.Expr); clause.IsLoop() {
+			copied = append(copied, clause)
+		} else {
+			copied = copied.Where(clause.Expr)
+		}
+	}
+	return copied
+}
+
+// Rebuild returns n's operation on the copies of its arguments.
+func (r *Rewriter) Rebuild(n *Node) *Node {
+	nest := r.Nest(n.Nest)
+	args, same := make([]*Node, len(n.Args)), nest.Equal(n.Nest)
+	for i, arg := range n.Args {
+		args[i] = r.Node(arg)
+		same = same && args[i] == arg
+	}
+	if same {
+		return n
+	}
+	g := r.graph
+	before := g.At
+	g.At = n.At
+	defer func() { g.At = before }()
+	switch n.Op {
+	case Label:
+		return g.Label(n.Block, args[0])
+	case Load:
+		return g.Load(n.Table, args[0])
+	case Find:
+		return g.Find(n.Table, args[0], n.Fault)
+	case Check:
+		return g.Check(args[0], args[1], n.Fault)
+	case Select:
+		return g.Select(args[0], args[1], args[2])
+	case Reduce:
+		return g.Reduce(n.Fold, n.Func, nest, args[0])
+	case Apply:
+		return g.Fold(Apply, n.Func, args)
+	}
+	if n.Op.IsUnary() {
+		return g.Unary(n.Op, args[0])
+	}
+	return g.Binary(n.Op, args[0], args[1])
+}
+
+// Detacher copies the tables that belong to the caller, for expressions that are evaluated after compiling.
+type Detacher map[*Table]*Table
+
+// Detach returns n over tables that no caller can change.
+func (d Detacher) Detach(g *Graph, n *Node) *Node {
+	var r *Rewriter
+	r = g.Rewriter(func(n *Node) *Node {
+		if n.Op != Load || !n.Table.Borrowed {
+			return nil
+		}
+		if d[n.Table] == nil {
+			own := *n.Table
+			own.Floats, own.Borrowed = append([]float64{}, own.Floats...), false
+			d[n.Table] = &own
+		}
+		index := r.Node(n.Args[0])
+		g.At = n.At
+		return g.Load(d[n.Table], index)
+	})
+	return r.Node(n)
+}

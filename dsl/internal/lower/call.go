@@ -1,0 +1,227 @@
+package lower
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/quench-mrf/quench/dsl/array"
+	"github.com/quench-mrf/quench/dsl/internal/check"
+	"github.com/quench-mrf/quench/dsl/internal/ir"
+	"github.com/quench-mrf/quench/dsl/internal/sets"
+	"github.com/quench-mrf/quench/grammar"
+)
+
+// functions gives the operation of each built-in that works elementwise on one argument.
+var functions = map[string]ir.Op{
+	"abs": ir.Abs, "sqrt": ir.Sqrt, "exp": ir.Exp, "log": ir.Log, "floor": ir.Floor, "round": ir.Round, "isnan": ir.IsNaN,
+}
+
+func (l *lowerer) call(call *grammar.Call) value {
+	args := l.info.Builtins[call]
+	if args == nil {
+		return l.userCall(call)
+	}
+	if op, ok := functions[args.Name]; ok {
+		return l.elementwise(call, func(x []*ir.Node) *ir.Node { return l.Unary(op, x[0]) }, l.array(args.First))
+	}
+	switch args.Name {
+	case "gray":
+		return l.gray(args.First)
+	case "cut":
+		return l.cut(call, args.First)
+	case "grid4", "grid8":
+		return l.grid(args, 2, args.Name == "grid8")
+	case "grid6", "grid26":
+		return l.grid(args, 3, args.Name == "grid26")
+	case "stencil":
+		return l.stencil(args)
+	case "pairs":
+		return l.pairs(args)
+	case "rows":
+		return l.rows(args)
+	case "windows":
+		return l.windows(call, args)
+	case "regions":
+		return l.regions(call, args)
+	case "superpixels":
+		return l.superpixels(call, args)
+	case "grow":
+		return l.grow(call, args)
+	}
+	return l.reduction(call, args)
+}
+
+func (l *lowerer) userCall(call *grammar.Call) value {
+	symbol := l.info.Symbols[call.Func]
+	let, isLet := symbol.Unit.Decl.(*grammar.Let)
+	if !isLet {
+		return l.goCall(call, l.globals[symbol].function)
+	}
+	locals := map[*check.Symbol]value{}
+	for i, param := range let.Params {
+		locals[l.info.Symbols[param]] = l.expr(call.Args[i].Value)
+	}
+	return l.within(locals, func() value { return l.expr(let.Value) })
+}
+
+// within lowers something with other local names.
+func (l *lowerer) within(locals map[*check.Symbol]value, lower func() value) value {
+	outer := l.locals
+	l.locals = locals
+	defer func() { l.locals = outer }()
+	return lower()
+}
+
+// goCall lowers f(x[c]), or f of a condition on each member.
+func (l *lowerer) goCall(call *grammar.Call, function *ir.Func) value {
+	e := call.Args[0].Value
+	v, loops := l.array(e), looper{lowerer: l}
+	on := v.at(loops.elements(v))
+	labels := on.Labels()
+	if len(labels) != 1 || on.Spread {
+		panic(grammar.Errorf(e, "%s takes the decision variables of a clique", function.Name).WithHint("write %s(x[c])", function.Name))
+	}
+	l.At = call.Span
+	label := labels[0]
+	variable := l.Variables[label.Block.Index]
+	switch {
+	case on == l.labelValue(variable.Labels, label) && variable.Labels.Len <= 2:
+		on = label
+	case !on.IsBool():
+		panic(grammar.Errorf(e, "%s takes variables with two labels, or a condition on each", function.Name).
+			WithHint("%s has %d labels; say which are on, as in %s(x[c] == l)", variable.Name, variable.Labels.Len, function.Name))
+	}
+	site := l.Binary(ir.Sub, label.Args[0], l.Int(variable.Block.First))
+	if variable.Mask != nil {
+		site = l.Load(intTable(variable.Block.Position, 0, len(variable.Mask)), site)
+	}
+	return number(l.Reduce(ir.Apply, function, loops.nest, l.Member(site, on)))
+}
+
+func (l *lowerer) reduction(call *grammar.Call, args *check.Arguments) value {
+	fold := ir.Add
+	switch args.Name {
+	case "min":
+		fold = ir.Min
+	case "max":
+		fold = ir.Max
+	}
+	if len(args.Rest) > 0 {
+		operands := []value{l.array(args.First)}
+		for _, e := range args.Rest {
+			operands = append(operands, l.array(e))
+		}
+		return l.elementwise(call, func(x []*ir.Node) *ir.Node { return l.Fold(fold, nil, x) }, operands...)
+	}
+	if generator, ok := args.First.(*grammar.Generator); ok {
+		return l.generate(call, args.Name, fold, generator)
+	}
+	return l.reduceValue(call, args, fold)
+}
+
+// total folds the instances of a reduction.
+func (l *lowerer) total(call *grammar.Call, name string, fold ir.Op, instances []Instance) *ir.Node {
+	l.At = call.Span
+	over := func(body func(*ir.Node) *ir.Node) *ir.Node {
+		parts := make([]*ir.Node, len(instances))
+		for i, instance := range instances {
+			if parts[i] = body(instance.Body); len(instance.Nest) > 0 {
+				parts[i] = l.Reduce(fold, nil, instance.Nest, parts[i])
+			}
+		}
+		return l.Fold(fold, nil, parts)
+	}
+	same, one := func(n *ir.Node) *ir.Node { return n }, func(*ir.Node) *ir.Node { return l.Const(1) }
+	switch name {
+	case "count":
+		return over(l.Truth)
+	case "size":
+		return over(one)
+	case "mean":
+		return l.Binary(ir.Div, over(same), over(one))
+	}
+	return over(same)
+}
+
+func (l *lowerer) reduceValue(call *grammar.Call, args *check.Arguments, fold ir.Op) value {
+	var v value
+	loops, body := looper{lowerer: l}, l.Const(1)
+	if args.Name != "size" {
+		v = l.array(args.First)
+		body = v.at(loops.elements(v))
+	} else if v = l.expr(args.First); v.set != nil {
+		v.set.bind(&loops, 1)
+	} else if loops.elements(v); v.rank() == 0 && !v.at(nil).Reads {
+		panic(grammar.Errorf(args.First, "size takes an array or a set, and this is a number"))
+	}
+	return number(l.total(call, args.Name, fold, []Instance{{Nest: loops.nest, Body: body}}))
+}
+
+// generate reduces a generator. Arrays from it are reduced elementwise.
+func (l *lowerer) generate(call *grammar.Call, name string, fold ir.Op, generator *grammar.Generator) value {
+	var shape []axis
+	locals := maps.Clone(l.locals)
+	at := func(index []*ir.Node) *ir.Node {
+		return l.within(maps.Clone(locals), func() value {
+			return number(l.total(call, name, fold, l.instances(generator.Clauses, func() *ir.Node {
+				v := l.array(generator.Body)
+				if _, isFixed := v.shape(); !isFixed || v.has != nil {
+					return l.single(v, generator.Body, "each value of this generator")
+				}
+				if shape = v.axes; index == nil {
+					return v.at(slices.Repeat([]*ir.Node{l.Const(0)}, v.rank()))
+				}
+				return v.at(index)
+			})))
+		}).at(nil)
+	}
+	if first := at(nil); len(shape) == 0 || name == "size" {
+		return number(first)
+	}
+	return value{axes: shape, at: at}
+}
+
+func (l *lowerer) gray(e grammar.Expr) value {
+	v := l.array(e)
+	last := v.rank() - 1
+	if last < 0 || last == 1 && v.stored != nil && v.stored.image {
+		return v
+	}
+	if !v.axes[last].size.Is(3) {
+		panic(grammar.Errorf(e, "gray takes colours, whose last axis has 3 channels, but this is %s", v.describe()))
+	}
+	return value{axes: v.axes[:last], at: func(index []*ir.Node) *ir.Node {
+		// In thousandths, so that equal channels give exactly their own value.
+		luma := l.Const(0)
+		for channel, share := range []float64{299, 587, 114} {
+			luma = l.MulAdd(v.at(append(slices.Clip(index), l.Int(channel))), l.Const(share), luma)
+		}
+		return l.Binary(ir.Div, luma, l.Const(1000))
+	}}
+}
+
+func (l *lowerer) cut(call *grammar.Call, e grammar.Expr) value {
+	v, loops := l.array(e), looper{lowerer: l}
+	var a, b []*ir.Node
+	switch {
+	case v.rank() == 0 || v.role == members || v.clique != nil && v.clique.neighbours == nil:
+		panic(grammar.Errorf(e, "cut takes the labels of a whole clique or of an array").WithHint("write cut(x[c])"))
+	case v.clique != nil:
+		list := v.clique.neighbours(v.clique.shape)
+		pair := loops.loop(l.Binary(ir.Quot, list.axes[0].size, l.Const(2)))
+		loops.nest[0].Typical = 2 * v.clique.typical
+		a = []*ir.Node{list.at([]*ir.Node{l.Binary(ir.Mul, pair, l.Const(2))})}
+		b = []*ir.Node{list.at([]*ir.Node{l.MulAdd(pair, l.Const(2), l.Const(1))})}
+	default:
+		shape := l.sitesOf(e, v, "cut", 0).shape
+		ends := loops.pairLoop(sets.Near(shape, 1, false), array.Size(shape), 1)
+		a, b = l.Coordinates(ends[0], shape), l.Coordinates(ends[1], shape)
+	}
+	if v.has != nil {
+		loops.where(v.has(a))
+		loops.where(v.has(b))
+	}
+	first, second := v.at(a), v.at(b)
+	l.At = call.Span
+	return number(l.Reduce(ir.Add, nil, loops.nest, l.Binary(ir.Ne, first, second)))
+}

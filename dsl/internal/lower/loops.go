@@ -1,0 +1,306 @@
+package lower
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/quench-mrf/quench/dsl/internal/check"
+	"github.com/quench-mrf/quench/dsl/internal/ir"
+	"github.com/quench-mrf/quench/dsl/internal/vm"
+	"github.com/quench-mrf/quench/grammar"
+)
+
+// mostWrittenOut bounds the bindings of loops that a set inside them depends on.
+const mostWrittenOut = 20_000
+
+// looper collects the loops of one for.
+type looper struct {
+	*lowerer
+	clause *grammar.Clause
+	nest   ir.Nest
+	// pinned, where it is not nil, gives the variables the values of one binding, and no loop is made.
+	pinned []float64
+}
+
+// source adds a loop, and returns its variables.
+func (o *looper) source(clause ir.Clause) []*ir.Node {
+	if o.pinned == nil {
+		o.nest = append(o.nest, clause)
+		return clause.Vars
+	}
+	constants := make([]*ir.Node, len(clause.Vars))
+	for i := range constants {
+		constants[i], o.pinned = o.Const(o.pinned[0]), o.pinned[1:]
+	}
+	return constants
+}
+
+// loop adds a loop from 0, and returns its variable.
+func (o *looper) loop(steps *ir.Node) *ir.Node {
+	clause, _ := o.Loop(steps)
+	return o.source(clause)[0]
+}
+
+func (o *looper) where(condition *ir.Node) {
+	if !slices.ContainsFunc(o.nest, func(c ir.Clause) bool { return !c.IsLoop() && c.Expr == condition }) {
+		o.nest = o.nest.Where(condition)
+	}
+}
+
+// over adds loops over some axes, as one loop where their sizes are constant, and returns the index.
+func (o *looper) over(axes []axis) []*ir.Node {
+	if shape, ok := (value{axes: axes}).shape(); ok && len(axes) > 1 {
+		return o.Coordinates(o.loop(o.Const(volume(shape))), shape)
+	}
+	index := make([]*ir.Node, len(axes))
+	for i, a := range axes {
+		index[i] = o.loop(a.size)
+	}
+	return index
+}
+
+// elements adds loops over the elements of an array that exist, and returns the index.
+func (o *looper) elements(v value) []*ir.Node {
+	index := o.over(v.axes)
+	if v.clique != nil && len(o.nest) > 0 {
+		o.nest[len(o.nest)-1].Typical = v.clique.typical
+	}
+	if v.has != nil {
+		o.where(v.has(index))
+	}
+	return index
+}
+
+// takes returns the first values for a loop's names, of which there must be least or more.
+func (o *looper) takes(names, least int, usage string, values ...value) []value {
+	if o.clause != nil && (names < least || names > len(values)) {
+		panic(grammar.Errorf(o.clause.Names[0].Through(o.clause.Names[names-1]), "%s does not bind %s",
+			brief(o.clause.Expr), check.Plural(names, "name", "names")).
+			WithHint("write for %s in ...", usage))
+	}
+	return values[:names]
+}
+
+// walk adds the loops over any value, and returns what the names are bound to.
+func (o *looper) walk(v value, names int) []value {
+	switch {
+	case v.set != nil:
+		return v.set.bind(o, names)
+	case v.rank() == 0:
+		return o.takes(names, 1, "i", number(o.loop(o.count(o.wholeNode(v.at(nil), o.clause.Expr, "the length of a loop")))))
+	case v.role == listed:
+		element := o.row(v, o.loop(v.axes[0].size))
+		if names > 1 && element.rank() > 0 {
+			return o.columns(element, names)
+		}
+		return o.takes(names, 1, "i", element)
+	case v.role == members:
+		member := o.member(v.clique, v.at(o.elements(v)))
+		if names > 1 && member.rank() > 0 {
+			return o.columns(member, names)
+		}
+		return o.takes(names, 1, "p", member)
+	}
+	if _, isLiteral := o.clause.Expr.(*grammar.ArrayLit); isLiteral {
+		panic(grammar.Errorf(o.clause.Expr, "for walks the sites of an array, not its values").
+			WithHint("list values in braces, as in {1, 2, 5}, or walk rows([...])"))
+	}
+	index := o.elements(v)
+	if names == 1 {
+		return []value{o.siteAt(v.axes, index)}
+	}
+	return o.takes(names, v.rank(), "p, or one name for each of its "+check.Plural(v.rank(), "axis", "axes")+",", o.coordinates(v.axes, index)...)
+}
+
+// row returns an array at one position of its first axis.
+func (l *lowerer) row(v value, i *ir.Node) value {
+	within := func(part element) element {
+		return func(index []*ir.Node) *ir.Node { return part(append([]*ir.Node{i}, index...)) }
+	}
+	row := value{axes: v.axes[1:], at: within(v.at), labels: v.labels}
+	if v.has != nil && row.rank() > 0 {
+		row.has = within(v.has)
+	}
+	return row
+}
+
+// columns gives each element of a row to a name.
+func (o *looper) columns(row value, names int) []value {
+	columns := o.fixedShape(row, o.clause.Expr, "the length of a row")[0]
+	if columns != names {
+		panic(grammar.Errorf(o.clause.Expr, "each row has %s, but there are %d names", check.Plural(columns, "column", "columns"), names).
+			WithHint("give every column a name; _ will do for one that is not used"))
+	}
+	values := make([]value, names)
+	for i := range values {
+		values[i] = o.row(row, o.Int(i))
+	}
+	return values
+}
+
+// Instance is an expression with the loops around it.
+type Instance struct {
+	Nest ir.Nest
+	Body *ir.Node
+	// Shown is the bindings of the outer loops that were written out, for messages.
+	Shown []string
+}
+
+// instances lowers a body under some clauses. That gives one instance, unless a set depends on an outer loop:
+// then there is one for each binding of that loop.
+func (l *lowerer) instances(clauses []*grammar.Clause, body func() *ir.Node) []Instance {
+	guards, needs := l.guards, l.needs
+	defer func() { l.guards, l.needs = guards, needs }()
+	var whole Instance
+	cause, varies := vm.Try[varying](func() {
+		l.guards, l.needs = nil, nil
+		all := looper{lowerer: l}
+		for _, clause := range clauses {
+			all.nest = append(all.nest, l.clause(clause, nil)...)
+			l.settle(&all)
+		}
+		whole.Body = body()
+		l.settle(&all)
+		whole.Nest = all.nest
+	})
+	if !varies {
+		return []Instance{whole}
+	}
+	if len(clauses) == 0 {
+		panic(cause)
+	}
+	first := l.clause(clauses[0], nil)
+	if !first.IsClosed() {
+		panic(cause)
+	}
+	if first.Steps() > mostWrittenOut {
+		panic(cause.WithHint("the loop has over %d steps, too many to write out", mostWrittenOut))
+	}
+	var all []Instance
+	l.env.Each(first, func(b vm.Binding) {
+		var shown []string
+		for _, c := range first {
+			if c.Show != nil {
+				shown = append(shown, c.Show(func(n *ir.Node) float64 { return l.env.Eval(n, b) }))
+			}
+		}
+		l.clause(clauses[0], b.Values)
+		for _, inner := range l.instances(clauses[1:], body) {
+			inner.Shown = slices.Concat(shown, inner.Shown)
+			all = append(all, inner)
+		}
+	})
+	return all
+}
+
+// settle turns what is needed of masked sites into conditions.
+func (l *lowerer) settle(loops *looper) {
+	for _, condition := range l.needs {
+		loops.where(condition)
+	}
+	l.needs = nil
+}
+
+// clause lowers one clause, and binds its names.
+func (l *lowerer) clause(clause *grammar.Clause, pinned []float64) ir.Nest {
+	if clause.IsWhere() {
+		condition := l.scalar(clause.Expr, "a condition")
+		if _, inTerm := l.unit.Decl.(*grammar.Term); condition.Reads && inTerm {
+			panic(check.ReadsVariable(clause.Expr, "where"))
+		}
+		return ir.Nest{}.Where(condition)
+	}
+	v := l.expr(clause.Expr)
+	l.At = clause.Expr.Pos()
+	loops := looper{lowerer: l, clause: clause, pinned: pinned}
+	values := loops.walk(v, len(clause.Names))
+	for i, name := range clause.Names {
+		l.locals[l.info.Symbols[name]] = values[i]
+	}
+	for i := range slices.Backward(loops.nest) {
+		if loops.nest[i].IsLoop() {
+			loops.nest[i].Show = l.shower(clause.Names, values)
+			break
+		}
+	}
+	return loops.nest
+}
+
+// shower returns how to spell the values of a loop's names.
+func (l *lowerer) shower(names []*grammar.Ident, values []value) func(func(*ir.Node) float64) string {
+	return func(eval func(*ir.Node) float64) string {
+		parts := make([]string, len(names))
+		for i, name := range names {
+			parts[i] = name.Name + " = " + l.spell(values[i], eval)
+		}
+		return strings.Join(parts, ", ")
+	}
+}
+
+func (l *lowerer) spell(v value, eval func(*ir.Node) float64) string {
+	if v.rank() == 0 {
+		x := eval(v.at(nil))
+		if v.labels != nil && x >= 0 && int(x) < len(v.labels.Elems) {
+			return v.labels.Elems[int(x)].Pos().Text()
+		}
+		return vm.Format(x)
+	}
+	const most = 4
+	size := int(eval(v.axes[0].size))
+	var parts []string
+	for i := range min(size, most) {
+		element := l.row(v, l.Int(i))
+		if v.role == members {
+			element = l.member(v.clique, element.at(nil))
+		}
+		parts = append(parts, l.spell(element, eval))
+	}
+	if size > most {
+		parts = append(parts, fmt.Sprintf("and %d more", size-most))
+	}
+	if v.role == members {
+		return "{" + strings.Join(parts, ", ") + "}"
+	}
+	return "[" + strings.Join(parts, ", ") + "]"
+}
+
+// sites is the array whose sites a set pairs or groups.
+type sites struct {
+	value
+	shape []int
+}
+
+// sitesOf returns the first rank axes of an array, or all for a rank of 0. A number n has the sites 0..n-1.
+func (l *lowerer) sitesOf(e grammar.Expr, v value, name string, rank int) sites {
+	if v.rank() == 0 {
+		v = value{axes: l.axesOf([]int{l.whole(e, "the number of sites", 0)}, nil)}
+	}
+	if rank > 0 && v.rank() != rank {
+		// An image's channels are not sites.
+		if v.rank() != rank+1 || v.role == decision || v.has != nil {
+			failure := grammar.Errorf(e, "%s takes %s, but %s has %d", name, check.Plural(rank, "axis", "axes"), brief(e), v.rank())
+			panic(failure.WithHint("grid4 and grid8 are for two axes, grid6 and grid26 for three, and stencil for any number"))
+		}
+		v.axes = v.axes[:rank]
+	}
+	s := sites{v, l.fixedShape(v, e, "the shape of "+brief(e))}
+	if volume(s.shape) > 1<<31 {
+		panic(grammar.Errorf(e, "%s has over 2^31 sites", brief(e)))
+	}
+	return s
+}
+
+// site returns the site at a row-major position, and skips the binding if it does not exist.
+func (o *looper) site(s sites, position *ir.Node) value {
+	index := o.Coordinates(position, s.shape)
+	switch {
+	case s.role == listed:
+		return o.row(s.value, position)
+	case s.role == members:
+		return o.member(s.clique, s.at(index))
+	case s.has != nil:
+		o.where(s.has(index))
+	}
+	return o.siteAt(s.axes, index)
+}

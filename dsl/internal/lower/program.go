@@ -1,0 +1,284 @@
+package lower
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/quench-mrf/quench/dsl/array"
+	"github.com/quench-mrf/quench/dsl/internal/check"
+	"github.com/quench-mrf/quench/dsl/internal/ir"
+	"github.com/quench-mrf/quench/dsl/internal/sets"
+	"github.com/quench-mrf/quench/dsl/internal/vm"
+	"github.com/quench-mrf/quench/grammar"
+)
+
+// Argument is the data of one param.
+type Argument struct {
+	Array array.Array
+	Image bool
+	Path  string
+	Sets  [][]int
+	Func  func(members []int, on []bool) float64
+}
+
+// Program is a model's declarations, given their data.
+type Program struct {
+	Variables []*Variable
+	Numbers   map[string]float64 // the params that are numbers
+
+	env       *vm.Env
+	info      *check.Info
+	arguments map[string]Argument
+	files     map[*grammar.String]Argument
+	globals   map[*check.Symbol]*global
+	memo      *Memo
+	earlier   *Memo // may be nil
+}
+
+// global is what a declared name stands for. With no field set, it is a let or a table that is lowered at each use.
+type global struct {
+	stored   *stored
+	labels   *LabelSet
+	variable *Variable
+	family   *sets.Family
+	function *ir.Func
+	origin   string // of a size: where it was found
+}
+
+// NewProgram starts a program. The memo, which may be nil, is from an earlier one for the same model.
+func NewProgram(env *vm.Env, info *check.Info, arguments map[string]Argument, earlier *Memo) *Program {
+	p := &Program{
+		Numbers: map[string]float64{}, env: env, info: info, arguments: arguments,
+		globals: map[*check.Symbol]*global{}, memo: newMemo(), earlier: earlier,
+	}
+	if earlier != nil {
+		p.memo.seed, p.memo.families = earlier.seed, maps.Clone(earlier.families)
+	}
+	return p
+}
+
+// Memo returns what a later program for the same model can reuse.
+func (p *Program) Memo() *Memo { return p.memo }
+
+// run lowers something in a graph of its own.
+func (p *Program) run(unit *check.Unit, lower func(*lowerer)) {
+	if cause, varies := vm.Try[varying](func() { lower(p.newLowerer(unit)) }); varies {
+		panic(cause.Error)
+	}
+}
+
+// Declare gives a declaration other than a term or a report its value.
+func (p *Program) Declare(unit *check.Unit) {
+	p.run(unit, func(l *lowerer) {
+		switch d := unit.Decl.(type) {
+		case *grammar.Param:
+			l.param(d)
+		case *grammar.Labels:
+			l.define(d.Name, &global{labels: l.labelSet(d.Set)})
+		case *grammar.Var:
+			l.variables(d)
+		case *grammar.Table:
+			l.named(d.Name)
+		case *grammar.Let:
+			if !d.IsFunc {
+				l.named(d.Name)
+			}
+		}
+	})
+}
+
+func (l *lowerer) define(name *grammar.Ident, g *global) { l.globals[l.info.Symbols[name]] = g }
+
+// named computes a let or a table now, to report its errors, unless it has been computed before from the same data.
+func (l *lowerer) named(name *grammar.Ident) {
+	symbol := l.info.Symbols[name]
+	if l.earlier == nil || l.earlier.keys[symbol] != l.key(symbol) {
+		l.compute(symbol)
+	}
+}
+
+// largestStored is the most entries that a let or a table keeps in memory, unless it has loops.
+const largestStored = 1 << 22
+
+func (l *lowerer) compute(symbol *check.Symbol) {
+	v, g := l.macro(symbol), &global{}
+	if _, isFixed := v.shape(); isFixed && v.set == nil && v.has == nil && (v.role == plain || v.role == site) {
+		loops := looper{lowerer: l}
+		element, hasLoop := v.at(loops.over(v.axes)), false
+		element.Visit(func(n *ir.Node) bool {
+			hasLoop = hasLoop || n.Op == ir.Reduce
+			return !hasLoop
+		})
+		if !element.Reads && (hasLoop || loops.nest.Steps() <= largestStored) {
+			g.stored = l.store(v, symbol.Name, symbol.Name.Name)
+		}
+	}
+	l.globals[symbol] = g
+}
+
+// macro lowers a let or a table where it is used.
+func (l *lowerer) macro(symbol *check.Symbol) value {
+	if v, ok := l.macros[symbol]; ok {
+		return v
+	}
+	v := l.within(map[*check.Symbol]value{}, func() value {
+		if table, ok := symbol.Unit.Decl.(*grammar.Table); ok {
+			return l.table(table)
+		}
+		return l.expr(symbol.Unit.Decl.(*grammar.Let).Value)
+	})
+	// Reading a masked site adds a condition to the loop around each use.
+	if !slices.ContainsFunc(symbol.Unit.Variables, func(s *check.Symbol) bool { return l.globals[s].variable.Mask != nil }) {
+		l.macros[symbol] = v
+	}
+	return v
+}
+
+func (l *lowerer) name(e *grammar.Ident) value {
+	symbol := l.info.Symbols[e]
+	switch symbol.Kind {
+	case check.Local:
+		return l.locals[symbol]
+	case check.Truth, check.Label:
+		v := number(l.Int(symbol.Position))
+		v.labels = symbol.Set
+		return v
+	case check.Free:
+		return l.given(e, l.arguments[e.Name])
+	}
+	if l.globals[symbol] == nil {
+		l.run(symbol.Unit, func(own *lowerer) { own.compute(symbol) })
+	}
+	switch g := l.globals[symbol]; {
+	case g.stored != nil && len(g.stored.shape) == 0:
+		v := number(l.Load(g.stored.table, l.Const(0)))
+		v.labels = g.stored.labels
+		return v
+	case g.stored != nil:
+		return l.storedValue(g.stored)
+	case g.labels != nil:
+		return l.labelSetValue(g.labels)
+	case g.variable != nil:
+		return l.variable(g.variable, e)
+	case g.family != nil:
+		return l.givenSets(g.family)
+	case g.function != nil:
+		panic(grammar.Errorf(e, "%s is a Go function, and needs a clique", e.Name).WithHint("write %s(x[c])", e.Name))
+	}
+	return l.macro(symbol)
+}
+
+// axis lowers a size or a label set.
+func (l *lowerer) axis(e grammar.Expr) (int, *LabelSet) {
+	if v := l.array(e); v.rank() > 0 {
+		labels := l.labelSet(e)
+		return labels.Len, labels
+	}
+	return l.whole(e, "a size", 0), nil
+}
+
+func (l *lowerer) shapeOf(axes []grammar.Expr) ([]int, []*LabelSet) {
+	shape, labels := make([]int, len(axes)), make([]*LabelSet, len(axes))
+	for i, e := range axes {
+		shape[i], labels[i] = l.axis(e)
+	}
+	return shape, labels
+}
+
+// table lowers a table, whose value fills the axes that have no name.
+func (l *lowerer) table(d *grammar.Table) value {
+	var written []grammar.Expr
+	for _, a := range d.Axes {
+		written = append(written, a.Set)
+	}
+	shape, labels := l.shapeOf(written)
+	axes := l.axesOf(shape, labels)
+	var vars []*ir.Node
+	var unnamed []axis
+	for i, a := range d.Axes {
+		if a.Name == nil {
+			unnamed = append(unnamed, axes[i])
+			continue
+		}
+		vars = append(vars, l.Var(ir.Indexes(shape[i])))
+		l.locals[l.info.Symbols[a.Name]] = l.label(labels[i], vars[len(vars)-1])
+	}
+	outer := l.needs
+	l.needs = nil
+	body := l.array(d.Value)
+	needs := l.needs
+	l.needs = outer
+	if body.rank() > 0 && !slices.EqualFunc(body.axes, unnamed, func(a, b axis) bool { return a.size == b.size }) {
+		want := fmt.Sprintf("%s has the shape %s", d.Name.Name, formatAxes(axes))
+		if len(vars) > 0 {
+			want = fmt.Sprintf("each entry of %s must be %s", d.Name.Name, value{axes: unnamed}.describe())
+		}
+		panic(grammar.Errorf(d.Value, "%s, but this is %s", want, body.describe()))
+	}
+	if body.stored != nil && body.rank() == len(axes) {
+		s := newStored(d.Name.Name, shape, body.stored.table.Floats)
+		s.axes, s.labels, s.table.Borrowed = labels, body.labels, body.stored.table.Borrowed
+		return l.storedValue(s)
+	}
+	entry := func(part element) element {
+		return func(index []*ir.Node) *ir.Node {
+			var named, rest []*ir.Node
+			for i, a := range d.Axes {
+				if a.Name != nil {
+					named = append(named, index[i])
+				} else if body.rank() > 0 {
+					rest = append(rest, index[i])
+				}
+			}
+			return l.Substitution(vars, named).Node(part(rest))
+		}
+	}
+	v := value{axes: axes, at: entry(body.at), labels: body.labels}
+	for _, need := range needs {
+		body.has = l.both(body.has, number(need).at)
+	}
+	if body.has != nil {
+		v.has = entry(body.has)
+	}
+	return v
+}
+
+// Term is a term's expressions.
+type Term struct {
+	Name      string
+	Decl      *grammar.Term
+	Graph     *ir.Graph
+	Instances []Instance
+}
+
+// Term lowers a term.
+func (p *Program) Term(unit *check.Unit) *Term {
+	term := &Term{Name: unit.Name, Decl: unit.Decl.(*grammar.Term)}
+	p.run(unit, func(l *lowerer) {
+		term.Graph = l.Graph
+		term.Instances = l.instances(term.Decl.Clauses, func() *ir.Node { return l.scalar(term.Decl.Body, "the cost of a term") })
+	})
+	return term
+}
+
+// Report lowers a report, over data that the caller cannot change.
+func (p *Program) Report(unit *check.Unit, copies ir.Detacher) *ir.Node {
+	var n *ir.Node
+	p.run(unit, func(l *lowerer) { n = copies.Detach(l.Graph, l.scalar(unit.Decl.(*grammar.Report).Value, "a report")) })
+	return n
+}
+
+// Evaluate computes an expression that stands alone, given its free names and the files that its strings name.
+func Evaluate(env *vm.Env, info *check.Info, e grammar.Expr, names map[string]Argument, files map[*grammar.String]Argument) array.Array {
+	p := NewProgram(env, info, names, nil)
+	p.files = files
+	var result array.Array
+	p.run(&check.Unit{}, func(l *lowerer) {
+		s := l.store(l.array(e), e, "the value")
+		if result = (array.Array{Shape: s.shape, Data: s.table.Floats}); len(s.shape) == 0 {
+			l.constant(l.Load(s.table, l.Const(0)), e, "the value")
+		}
+	})
+	return result
+}

@@ -1,0 +1,172 @@
+package lower
+
+import (
+	"math"
+	"slices"
+	"sort"
+
+	"github.com/quench-mrf/quench/dsl/array"
+	"github.com/quench-mrf/quench/dsl/internal/check"
+	"github.com/quench-mrf/quench/dsl/internal/ir"
+	"github.com/quench-mrf/quench/grammar"
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+// MaxLabels bounds the size of a label set.
+const MaxLabels = 1 << 24
+
+// Variable is a declared decision variable.
+type Variable struct {
+	Name   string
+	Shape  []int
+	Labels *LabelSet
+	Mask   []bool // nil where every site exists
+	Block  *ir.Block
+
+	symbol *check.Symbol
+	axes   []*LabelSet
+	ids    *ir.Table // with a mask: each site's variable, counted from the block's first, or -1
+}
+
+// SiteName spells the site of one of its model variables.
+func (v *Variable) SiteName(id int32) string {
+	return ElementName(v.Name, v.Shape, v.axes, v.Block.Site(id))
+}
+
+// Owner returns the declared variable that a model variable belongs to.
+func Owner(variables []*Variable, id int32) *Variable {
+	return variables[sort.Search(len(variables), func(i int) bool { return variables[i].Block.First+variables[i].Block.Size > int(id) })]
+}
+
+// Count returns the number of model variables.
+func Count(variables []*Variable) int {
+	if len(variables) == 0 {
+		return 0
+	}
+	last := variables[len(variables)-1].Block
+	return last.First + last.Size
+}
+
+// labelSet lowers a number n, a range, a list or the name of a label set.
+func (l *lowerer) labelSet(e grammar.Expr) *LabelSet {
+	if name, ok := e.(*grammar.Ident); ok && l.info.Symbols[name].Kind == check.Labels {
+		return l.globals[l.info.Symbols[name]].labels
+	}
+	v := l.array(e)
+	if v.rank() > 1 || v.rank() == 1 && v.role != listed {
+		panic(grammar.Errorf(e, "this must be a number, a range or a list in braces, but is %s", v.describe()).WithHint("write 4, 0..3 or {a, b}"))
+	}
+	s := &LabelSet{named: v.labels}
+	if v.rank() == 0 {
+		s.Len, s.named = l.whole(e, "the number of labels", 1), nil
+	} else {
+		s.Len = int(min(l.constant(v.axes[0].size, e, "a label set"), MaxLabels+1))
+	}
+	if s.Len < 1 || s.Len > MaxLabels {
+		panic(grammar.Errorf(e, "a label set has 1 to %d labels, but this one is empty or over that limit", MaxLabels))
+	}
+	if v.rank() == 0 {
+		return s
+	}
+	values := l.store(v, e, "a label set").table.Floats
+	s.low = values[0]
+	for i, x := range values {
+		if s.table == nil && (x != s.low+float64(i) || x != math.Floor(x) || math.Abs(x) > 1<<40) {
+			s.table = &ir.Table{Floats: values, Facts: ir.FactsOf(values...), Distinct: true}
+		}
+		if s.named != nil {
+			s.Names = append(s.Names, s.named.Elems[int(x)].Pos().Text())
+		}
+	}
+	if s.table == nil {
+		return s
+	}
+	if !s.table.Facts.IsFinite() {
+		panic(grammar.Errorf(e, "a label must be a finite number"))
+	}
+	if sorted := slices.Sorted(slices.Values(values)); len(slices.Compact(sorted)) < len(values) {
+		panic(grammar.Errorf(e, "this label set lists a label twice"))
+	}
+	return s
+}
+
+func (l *lowerer) variables(d *grammar.Var) {
+	labels := l.labelSet(d.Set)
+	for _, name := range d.Names {
+		v := &Variable{Name: name.Name.Name, Labels: labels, symbol: l.info.Symbols[name.Name]}
+		v.Shape, v.axes = l.shapeOf(name.Shape)
+		first := Count(l.Variables)
+		if total := float64(first) + volume(v.Shape); total > mrf.MaxVariables {
+			panic(grammar.Errorf(name, "with %s the model has %.3g variables, over the limit of %d", v.Name, total, mrf.MaxVariables))
+		}
+		const bytesEach = 16
+		l.env.Spend(bytesEach*volume(v.Shape), "the variables of "+v.Name)
+		v.Block = &ir.Block{Index: len(l.Variables), First: first, Size: array.Size(v.Shape), Labels: labels.Len}
+		if d.Where != nil {
+			l.mask(v, d.Where)
+		}
+		l.Variables = append(l.Variables, v)
+		l.define(name.Name, &global{variable: v})
+	}
+}
+
+func (l *lowerer) mask(v *Variable, e grammar.Expr) {
+	s := l.store(l.array(e), e, "the mask")
+	if len(s.shape) > 0 && !slices.Equal(s.shape, v.Shape) {
+		panic(grammar.Errorf(e, "the mask has the shape %s, but %s has %s", array.FormatShape(s.shape), v.Name, array.FormatShape(v.Shape)))
+	}
+	mask, ids, positions := make([]bool, v.Block.Size), make([]int32, v.Block.Size), []int32{}
+	for site := range mask {
+		at := min(site, len(s.table.Floats)-1)
+		if math.IsNaN(s.table.Floats[at]) {
+			panic(s.table.Blame(e.Pos(), at))
+		}
+		if mask[site], ids[site] = s.table.Floats[at] != 0, -1; mask[site] {
+			ids[site], positions = int32(len(positions)), append(positions, int32(site))
+		}
+	}
+	if len(positions) < len(mask) {
+		v.Mask, v.ids, v.Block.Position, v.Block.Size = mask, intTable(ids, -1, len(positions)-1), positions, len(positions)
+		v.ids.Distinct = true
+	}
+}
+
+// variable lowers the name of a decision variable.
+func (l *lowerer) variable(v *Variable, e grammar.Expr) value {
+	_, inTerm := l.unit.Decl.(*grammar.Term)
+	id := func(index []*ir.Node) *ir.Node { return l.flatten(index, v.Shape) }
+	result := value{axes: l.axesOf(v.Shape, v.axes), role: decision, labels: v.Labels.named}
+	if v.Mask != nil {
+		result.has = func(index []*ir.Node) *ir.Node {
+			return l.Binary(ir.Le, l.Const(0), l.Load(v.ids, l.flatten(index, v.Shape)))
+		}
+		id = func(index []*ir.Node) *ir.Node {
+			return l.Check(l.Load(v.ids, l.flatten(index, v.Shape)), l.Int(v.Block.Size), func(_, _ float64) *grammar.Error {
+				return grammar.Errorf(e, "this reads a site of %s that its mask removes", v.Name)
+			})
+		}
+	}
+	result.at = func(index []*ir.Node) *ir.Node {
+		chosen := id(index)
+		if chosen.Reads && inTerm {
+			panic(grammar.Errorf(l.At, "which site of %s a term reads cannot depend on a decision variable", v.Name).
+				WithHint("sum over the choices, as in sum((y == k) * %s[k] for k in K)", v.Name))
+		}
+		return l.labelValue(v.Labels, l.Label(v.Block, l.Binary(ir.Add, chosen, l.Int(v.Block.First))))
+	}
+	if result.rank() > 0 {
+		return result
+	}
+	if result.has != nil {
+		l.need(result.has(nil))
+	}
+	single := number(result.at(nil))
+	single.labels = result.labels
+	return single
+}
+
+// Spell writes a model variable with one of its labels, for a message.
+func Spell(variables []*Variable, id, label int32) string {
+	v := Owner(variables, id)
+	return v.SiteName(id) + " = " + v.Labels.Name(int(label))
+}

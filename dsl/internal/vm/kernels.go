@@ -1,0 +1,153 @@
+package vm
+
+import (
+	"math"
+
+	"github.com/quench-mrf/quench/dsl/internal/ir"
+)
+
+// kernel computes ir.Scalar for each lane of out. A unary one ignores b.
+type kernel func(out, a, b []float64)
+
+// kernelOf returns the kernel of an arithmetic node, or nil for any other.
+func kernelOf(n *ir.Node) kernel {
+	switch n.Op {
+	case ir.Label, ir.Select, ir.Apply:
+		return nil
+	case ir.Find:
+		return func(out, a, _ []float64) {
+			for i := range out {
+				out[i] = n.Table.Find(a[i])
+			}
+		}
+	}
+	return arithmetic(n.Op)
+}
+
+func arithmetic(op ir.Op) kernel {
+	switch op {
+	case ir.Add:
+		return add
+	case ir.Sub:
+		return subtract
+	case ir.Mul:
+		return multiply
+	case ir.Div:
+		return divide
+	case ir.Quot:
+		return quotient
+	case ir.Rem:
+		return remainder
+	}
+	return func(out, a, b []float64) {
+		a, b = a[:len(out)], b[:len(out)]
+		for i := range out {
+			out[i] = ir.Scalar(op, a[i], b[i])
+		}
+	}
+}
+
+func add(out, a, b []float64) {
+	a, b = a[:len(out)], b[:len(out)]
+	for i := range out {
+		out[i] = a[i] + b[i]
+	}
+}
+
+func subtract(out, a, b []float64) {
+	a, b = a[:len(out)], b[:len(out)]
+	for i := range out {
+		out[i] = a[i] - b[i]
+	}
+}
+
+func multiply(out, a, b []float64) {
+	a, b = a[:len(out)], b[:len(out)]
+	for i := range out {
+		if out[i] = a[i] * b[i]; math.IsNaN(out[i]) {
+			out[i] = ir.Scalar(ir.Mul, a[i], b[i])
+		}
+	}
+}
+
+func divide(out, a, b []float64) {
+	a, b = a[:len(out)], b[:len(out)]
+	for i := range out {
+		out[i] = a[i] / (b[i] + 0)
+	}
+}
+
+func quotient(out, a, b []float64) {
+	for i, x := range a[:len(out)] {
+		out[i] = math.Floor(x / b[0])
+	}
+}
+
+func remainder(out, a, b []float64) {
+	for i, x := range a[:len(out)] {
+		out[i] = x - b[0]*math.Floor(x/b[0])
+	}
+}
+
+func choose(out, condition, yes, no []float64) {
+	condition, yes, no = condition[:len(out)], yes[:len(out)], no[:len(out)]
+	for i, c := range condition {
+		switch {
+		case c == 0:
+			out[i] = no[i]
+		case math.IsNaN(c):
+			out[i] = c
+		default:
+			out[i] = yes[i]
+		}
+	}
+}
+
+func load(out, indexes []float64, table *ir.Table, stride, offset int) {
+	if table.Ints != nil {
+		lookUp(out, indexes, table.Ints, stride, offset)
+	} else {
+		lookUp(out, indexes, table.Floats, stride, offset)
+	}
+}
+
+// lookUp gives NaN for an index that is NaN. It checks the range as well, since a node may be evaluated ahead of its guard.
+func lookUp[T int32 | float64](out, indexes []float64, entries []T, stride, offset int) {
+	for i, index := range indexes[:len(out)] {
+		if at := int(index)*stride + offset; index >= 0 && uint(at) < uint(len(entries)) {
+			out[i] = float64(entries[at])
+		} else {
+			out[i] = math.NaN()
+		}
+	}
+}
+
+func gather(out, from []float64, lanes []int32) {
+	for i, lane := range lanes[:len(out)] {
+		out[i] = from[lane]
+	}
+}
+
+func fill[T any](out []T, x T) {
+	for i := range out {
+		out[i] = x
+	}
+}
+
+func accumulate(fold ir.Op, total float64, values []float64) float64 {
+	switch fold {
+	case ir.Add:
+		for _, x := range values {
+			total += x
+		}
+	case ir.Min:
+		for _, x := range values {
+			total = min(total, x)
+		}
+	default:
+		for _, x := range values {
+			total = max(total, x)
+		}
+	}
+	return total
+}
