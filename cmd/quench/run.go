@@ -11,10 +11,10 @@ import (
 )
 
 type runCommand struct {
-	Notebook string   `arg:"" help:"An .ipynb file."`
-	Set      []string `short:"p" sep:"none" placeholder:"NAME=VALUE" help:"Override a variable of the cell that is tagged parameters."`
-	Check    bool     `help:"Replay each stored solve by its steps, and fail if an energy or a labeling differs."`
-	Output   string   `short:"o" type:"path" placeholder:"OUT" help:"Write the notebook with its outputs, as .ipynb or one self-contained .html."`
+	Notebook string       `arg:"" help:"An .ipynb file."`
+	Set      []assignment `sep:"none" placeholder:"NAME=VALUE" help:"Override a variable of the cell that is tagged parameters."`
+	Check    bool         `help:"Replay each stored solve by its steps, and fail if an energy or a labeling differs."`
+	Output   string       `short:"o" type:"path" placeholder:"OUT" help:"Write the notebook with its outputs, as .ipynb or one self-contained .html."`
 }
 
 func (c *runCommand) Run() error {
@@ -27,9 +27,9 @@ func (c *runCommand) Run() error {
 	if err != nil {
 		return err
 	}
-	parameters, err := file.ParseParameters(c.Set)
-	if err != nil {
-		return err
+	var parameters []notebook.Parameter
+	for _, a := range c.Set {
+		parameters = append(parameters, notebook.Parameter{Name: a.name, Value: file.Resolve(a.value)})
 	}
 	if err := os.Chdir(file.Dir()); err != nil { // as Jupyter does
 		return err

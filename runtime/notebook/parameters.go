@@ -29,25 +29,13 @@ const (
 // Parameter overrides one variable. Its value is a number, true or false, an array literal, or else text.
 type Parameter struct{ Name, Value string }
 
-// ParseParameters reads settings of the form NAME=VALUE. A value that names a file in the working directory is made
-// absolute, if the notebook runs elsewhere.
-func (f *File) ParseParameters(settings []string) ([]Parameter, error) {
+// Resolve makes a value that names a file in the working directory absolute, if the notebook runs elsewhere.
+func (f *File) Resolve(value string) string {
 	here, _ := os.Getwd()
-	var parameters []Parameter
-	for _, setting := range settings {
-		name, value, ok := strings.Cut(setting, "=")
-		if name = strings.TrimSpace(name); !ok || !token.IsIdentifier(name) {
-			return nil, fmt.Errorf("the parameter %q is not of the form NAME=VALUE", setting)
-		}
-		if slices.ContainsFunc(parameters, func(p Parameter) bool { return p.Name == name }) {
-			return nil, fmt.Errorf("the parameter %s is set twice", name)
-		}
-		if _, err := os.Stat(value); err == nil && here != f.dir && strings.ContainsAny(value, `./\`) && !json.Valid([]byte(value)) {
-			value, _ = filepath.Abs(value)
-		}
-		parameters = append(parameters, Parameter{name, value})
+	if _, err := os.Stat(value); err == nil && here != f.dir && strings.ContainsAny(value, `./\`) && !json.Valid([]byte(value)) {
+		value, _ = filepath.Abs(value)
 	}
-	return parameters, nil
+	return value
 }
 
 // makeRoom replaces any injected cell by an empty one, which is filled once the variables' types are known.
@@ -68,6 +56,10 @@ func (f *File) inject(injected cell, declared bool, parameters []Parameter, stat
 	for _, p := range parameters {
 		current, exists := state.Get(p.Name)
 		switch {
+		case !token.IsIdentifier(p.Name):
+			return fmt.Errorf("%q cannot name a parameter", p.Name)
+		case recorded[p.Name] != nil:
+			return fmt.Errorf("the parameter %s is set twice", p.Name)
 		case declared && !exists:
 			err := grammar.Errorf(nil, "%s: the cell tagged %s declares no variable %s", f.name, parametersTag, p.Name)
 			return err.Suggest(p.Name, state.Names())

@@ -15,6 +15,7 @@ import (
 
 	"github.com/quench-mrf/quench/dsl"
 	"github.com/quench-mrf/quench/grammar"
+	"github.com/quench-mrf/quench/runtime/quench"
 	"github.com/quench-mrf/quench/solvers"
 )
 
@@ -175,9 +176,9 @@ func optionCandidates(p place, scope Scope) []string {
 		for _, option := range entry.Options {
 			names = append(names, option.Name)
 		}
-		for _, s := range settings {
+		for _, s := range quench.Settings() {
 			if len(p.brackets) == 1 { // an inner solver has no clock or seed of its own
-				names = append(names, s.name)
+				names = append(names, s.Name)
 			}
 		}
 		return names

@@ -6,17 +6,9 @@ import (
 	"strings"
 
 	"github.com/quench-mrf/quench/dsl"
+	"github.com/quench-mrf/quench/runtime/quench"
 	"github.com/quench-mrf/quench/solvers"
 )
-
-// settings are the options that every solver takes.
-var settings = []struct{ name, help string }{
-	{"time", "the longest that the solve may take, such as 5s or 200ms"},
-	{"steps", "the most steps; the steps of an earlier result repeat it exactly"},
-	{"seed", "the seed of every random choice"},
-	{"threads", "how many cores to use; the labeling does not depend on it"},
-	{"start", "a labeling to start from: a result, an array or a path"},
-}
 
 const (
 	solveHelp = "solve MODEL(param = value, ...) with SOLVER(option = value, ...) as RESULT\n" +
@@ -74,9 +66,9 @@ func Explain(name string) string {
 			return builtin.Signature + "\n" + builtin.Help
 		}
 	}
-	for _, s := range settings {
-		if s.name == name {
-			return s.name + ": " + s.help
+	for _, s := range quench.Settings() {
+		if s.Name == name {
+			return s.Name + ": " + s.Help
 		}
 	}
 	return keywordHelp[name]
@@ -109,8 +101,8 @@ func optionLine(option solvers.Option) string {
 
 func settingsText() string {
 	text := "Every solver takes:"
-	for _, s := range settings {
-		text += "\n    " + s.name + ": " + s.help
+	for _, s := range quench.Settings() {
+		text += "\n    " + s.Name + ": " + s.Help
 	}
 	return text
 }
