@@ -1,20 +1,23 @@
-// Package gocell runs the Go cells of a notebook.
+// Package gocell runs the Go cells of a notebook. A cell gives what go run would give, or an error that points into it.
+//
+// A cell is split and parsed (internal/source), checked against earlier cells (internal/check), lowered to the part
+// of Go that yaegi runs right (internal/lower), and run with the help of internal/host.
 package gocell
 
 import (
 	"context"
-	"errors"
-	"go/parser"
 	"io"
-	"reflect"
-	"sort"
-	"strings"
+	"sync"
 
-	"github.com/traefik/yaegi/interp"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/catalog"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/check"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/host"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/lower"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/rtypes"
 )
 
 // ErrInterrupted is the cause of the error that an interrupted cell returns.
-var ErrInterrupted = errors.New("interrupted")
+var ErrInterrupted = host.ErrInterrupted
 
 // Options connects a session to its notebook.
 type Options struct {
@@ -26,91 +29,92 @@ type Options struct {
 
 // Error is a fault in a cell. Its text has the position, the message, the source line and a caret.
 type Error struct {
-	Kind string // "CompileError", "Panic" or "Interrupted"
-	Text string
+	Kind  string // "CompileError", "Panic", "Interrupted", or "Error" if the last expression returned one
+	Text  string
+	cause error
 }
 
 func (e *Error) Error() string { return e.Text }
 
-// Variable is a variable that cells have declared.
-type Variable struct {
-	Name, Type string
-	Value      any
-}
+func (e *Error) Unwrap() error { return e.cause }
 
-// Completion lists the names that could replace source[Start:End].
-type Completion struct {
-	Matches    []string
-	Start, End int
-}
+func failure(kind string, cause error) error { return &Error{kind, cause.Error(), cause} }
 
-// Session holds what a notebook's Go cells have declared.
+// Session holds what a notebook's Go cells have declared. One cell runs at a time; the other methods may be called
+// meanwhile, also by the cell itself through an override.
 type Session struct {
-	options Options
-	interp  *interp.Interpreter
-	set     map[string]any
+	runtime *host.Runtime
+
+	mu       sync.Mutex
+	catalog  *catalog.Catalog
+	table    *rtypes.Table
+	book     *check.Book
+	compiler *lower.Compiler
 }
 
 // New returns an empty session.
-func New(options Options) *Session { return &Session{options: options, set: map[string]any{}} }
+func New(options Options) *Session {
+	c := catalog.New()
+	table := rtypes.NewTable(c)
+	runtime := host.New(options.Stdin, options.Stdout, options.Stderr, table.Latest)
+	return &Session{runtime: runtime, catalog: c, table: table, book: check.NewBook(c),
+		compiler: lower.NewCompiler(c, table, runtime, options.Overrides)}
+}
 
-// Run runs a cell, and returns the value of its last expression, if it ends in one.
+// Run runs a cell, and returns the value of its last expression, if it ends in one. Cancelling ctx interrupts it. A
+// cell that does not compile changes nothing; one that fails later keeps its declarations and the variables it has set.
 func (s *Session) Run(ctx context.Context, cellName, source string) (value any, hasValue bool, err error) {
-	if s.interp == nil {
-		s.interp = interp.New(interp.Options{Stdout: s.options.Stdout, Stderr: s.options.Stderr})
+	if ctx.Err() != nil {
+		return nil, false, failure("Interrupted", ErrInterrupted)
 	}
-	v, err := s.interp.EvalWithContext(ctx, source)
+	plan, program, err := s.compile(cellName, source)
 	if err != nil {
-		return nil, false, &Error{Kind: "CompileError", Text: cellName + ":" + err.Error()}
+		return nil, false, failure("CompileError", err)
 	}
-	if _, err := parser.ParseExpr(source); err != nil || !v.IsValid() {
-		return nil, false, nil
+	defer s.settle(plan)
+	switch p := s.runtime.Execute(ctx, program.Run); {
+	case p == nil:
+		return shownValue(plan, program.TakeResult())
+	case p.Interrupted():
+		return nil, false, failure("Interrupted", p)
+	default:
+		return nil, false, failure("Panic", p)
 	}
-	return v.Interface(), true, nil
+}
+
+func (s *Session) compile(cellName, source string) (*check.Plan, lower.Program, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	cell, err := s.book.Parser.Parse(cellName, source)
+	if err != nil {
+		return nil, lower.Program{}, err
+	}
+	plan, err := s.book.Check(cell)
+	if err != nil {
+		return nil, lower.Program{}, err
+	}
+	program, err := s.adopt(plan)
+	return plan, program, err
+}
+
+func (s *Session) adopt(plan *check.Plan) (lower.Program, error) {
+	program, err := s.compiler.Compile(plan)
+	if err == nil {
+		s.book.Commit(plan)
+	}
+	return program, err
+}
+
+func (s *Session) settle(ran *check.Plan) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if plan := s.book.Settle(ran); plan != nil {
+		_, _ = s.adopt(plan) // at worst the variables stay undefined, and functions that use them say so
+	}
 }
 
 // Watch lets ctx interrupt cells' functions that compiled code calls outside Run, until stop is called.
-func (s *Session) Watch(ctx context.Context) (stop func()) { return func() {} }
-
-// Get returns a variable, constant or function.
-func (s *Session) Get(name string) (any, bool) {
-	if v, ok := s.set[name]; ok || s.interp == nil {
-		return v, ok
-	}
-	if v, ok := s.interp.Globals()[name]; ok {
-		return v.Interface(), true
-	}
-	return nil, false
-}
-
-// Set declares or rebinds a variable with the value's type.
-func (s *Session) Set(name string, value any) error { s.set[name] = value; return nil }
-
-// Variables lists the variables by name.
-func (s *Session) Variables() []Variable {
-	var list []Variable
-	for name, v := range s.set {
-		list = append(list, Variable{name, reflect.TypeOf(v).String(), v})
-	}
-	sort.Slice(list, func(i, j int) bool { return list[i].Name < list[j].Name })
-	return list
-}
-
-// Complete completes the name at a byte offset.
-func (s *Session) Complete(source string, cursor int) Completion {
-	return Completion{Start: cursor, End: cursor}
-}
-
-// Inspect describes the name at a byte offset.
-func (s *Session) Inspect(source string, cursor int) (text string, found bool) { return "", false }
-
-// IsComplete returns "complete", "incomplete" or "invalid", and the indent of the next line.
-func (s *Session) IsComplete(source string) (status, indent string) {
-	if strings.Count(source, "{") > strings.Count(source, "}") {
-		return "incomplete", "\t"
-	}
-	return "complete", ""
-}
+func (s *Session) Watch(ctx context.Context) (stop func()) { return s.runtime.Watch(ctx) }
 
 // Close stops the goroutines that cells started.
-func (s *Session) Close() {}
+func (s *Session) Close() { s.runtime.Close() }

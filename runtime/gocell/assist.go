@@ -1,0 +1,233 @@
+package gocell
+
+import (
+	"errors"
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/quench-mrf/quench/runtime/gocell/internal/catalog/offer"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/rtypes"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/source"
+)
+
+// Completion lists the names that could replace source[Start:End].
+type Completion struct {
+	Matches    []string
+	Start, End int
+}
+
+func isNamePart(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+// wordAt returns the bounds of the name that touches a byte offset.
+func wordAt(text string, cursor int) (start, end int) {
+	return len(strings.TrimRightFunc(text[:cursor], isNamePart)), len(text) - len(strings.TrimLeftFunc(text[cursor:], isNamePart))
+}
+
+// Complete completes the name that ends at a byte offset.
+func (s *Session) Complete(text string, cursor int) Completion {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	cursor = min(max(cursor, 0), len(text))
+	start, _ := wordAt(text, cursor)
+	var names []string
+	switch tokens := source.Scan(text[:start] + "x"); {
+	case !slices.ContainsFunc(tokens, func(t source.Token) bool { return t.Offset == start }): // in a string or a comment
+	case strings.HasSuffix(strings.TrimSpace(text[:start]), "."):
+		names = s.members(text[:start])
+	default:
+		names = s.visibleNames(text, start)
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, text[start:cursor]) || name == "_" })
+	slices.Sort(names)
+	return Completion{slices.Compact(names), start, cursor}
+}
+
+func (s *Session) visibleNames(text string, except int) []string {
+	names := slices.AppendSeq(types.Universe.Names(), maps.Keys(s.catalog.Implicit()))
+	for name := range s.book.Names() {
+		if token.IsIdentifier(name) {
+			names = append(names, name)
+		}
+	}
+	for keyword := token.BREAK; keyword <= token.VAR; keyword++ {
+		names = append(names, keyword.String())
+	}
+	tokens := source.Scan(text)
+	for i, t := range tokens {
+		if t.Kind == token.IDENT && t.Offset != except && (i == 0 || tokens[i-1].Kind != token.PERIOD) {
+			names = append(names, t.Text)
+		}
+	}
+	return names
+}
+
+// probe checks the text up to the end of a name, and returns the identifier there and any selection that it ends.
+func (s *Session) probe(text string) (info *types.Info, id *ast.Ident, selector *ast.SelectorExpr) {
+	cell, _ := s.book.Parser.Parse("", source.Close(text))
+	visit := func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.SelectorExpr:
+			if cell.At(n.End()).Offset == len(text) {
+				selector = n
+			}
+		case *ast.Ident:
+			if cell.At(n.End()).Offset == len(text) {
+				id = n
+			}
+		}
+		return true
+	}
+	for _, decl := range cell.Decls {
+		ast.Inspect(decl, visit)
+	}
+	ast.Inspect(&ast.BlockStmt{List: cell.Stmts}, visit)
+	return s.book.Probe(cell), id, selector
+}
+
+// members returns what may follow a text that ends in a dot.
+func (s *Session) members(text string) []string {
+	info, _, selector := s.probe(text + "x")
+	if selector == nil {
+		return nil
+	}
+	if id, ok := selector.X.(*ast.Ident); ok {
+		if name, ok := info.Uses[id].(*types.PkgName); ok {
+			pkg := name.Imported()
+			return slices.DeleteFunc(pkg.Scope().Names(), func(name string) bool { return !offer.Offered(pkg.Path(), name) })
+		}
+	}
+	var names []string
+	if t := info.TypeOf(selector.X); t != nil {
+		for _, member := range s.membersOf(t) {
+			names = append(names, member.Name())
+		}
+	}
+	return names
+}
+
+// membersOf returns the fields and methods that a cell can select from a variable of some type.
+func (s *Session) membersOf(t types.Type) []types.Object {
+	var members []types.Object
+	seen := map[types.Type]bool{}
+	var addFields func(t types.Type)
+	addFields = func(t types.Type) {
+		if pointer, ok := t.Underlying().(*types.Pointer); ok {
+			t = pointer.Elem()
+		}
+		if fields, ok := t.Underlying().(*types.Struct); ok && !seen[fields] {
+			seen[fields] = true
+			for field := range fields.Fields() {
+				if members = append(members, field); field.Embedded() {
+					addFields(field.Type())
+				}
+			}
+		}
+	}
+	addFields(t)
+	for _, method := range typeutil.IntuitiveMethodSet(t, nil) {
+		members = append(members, method.Obj())
+	}
+	return slices.DeleteFunc(members, func(o types.Object) bool { return !o.Exported() && o.Pkg() != s.book.Package() })
+}
+
+// Inspect describes the name at a byte offset or, if there is none, the function whose arguments are there.
+func (s *Session) Inspect(text string, cursor int) (description string, found bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	cursor = min(max(cursor, 0), len(text))
+	_, end := wordAt(text, cursor)
+	ends := []int{end}
+	for _, open := range slices.Backward(source.Unclosed(text[:cursor])) {
+		if open.Kind == token.LPAREN {
+			ends = append(ends, open.Offset)
+		}
+	}
+	for _, end := range ends {
+		info, id, selector := s.probe(text[:end])
+		if id == nil {
+			continue
+		}
+		object := info.ObjectOf(id)
+		if path := s.catalog.Implicit()[id.Name]; object == nil && selector == nil && path != "" {
+			return fmt.Sprintf("package %s (%q)", id.Name, path), true
+		}
+		if object != nil {
+			return s.describe(object, ownerOf(object, info, selector)), true
+		}
+	}
+	return "", false
+}
+
+// ownerOf returns the name of the type that a field or method belongs to.
+func ownerOf(object types.Object, info *types.Info, selector *ast.SelectorExpr) string {
+	var t types.Type
+	if fn, ok := object.(*types.Func); ok && fn.Signature().Recv() != nil {
+		t = fn.Signature().Recv().Type()
+	} else if selection := info.Selections[selector]; selection != nil {
+		t = selection.Recv()
+	}
+	if named := namedBase(t); named != nil {
+		return named.Obj().Name()
+	}
+	return ""
+}
+
+func namedBase(t types.Type) *types.Named {
+	if pointer, ok := types.Unalias(t).(*types.Pointer); ok {
+		t = pointer.Elem()
+	}
+	named, _ := types.Unalias(t).(*types.Named)
+	return named
+}
+
+func (s *Session) describe(object types.Object, owner string) string {
+	if object.Pkg() == nil {
+		return types.ObjectString(object, nil)
+	}
+	lines := []string{types.ObjectString(object, rtypes.Qualifier)}
+	doc := s.catalog.Doc(object, owner)
+	switch object := object.(type) {
+	case *types.Const:
+		lines[0] += " = " + object.Val().String()
+	case *types.TypeName:
+		if _, ok := object.Type().Underlying().(*types.Struct); ok { // its fields are listed below
+			lines[0] = "type " + rtypes.Format(object.Type()) + " struct"
+		}
+	}
+	named := namedBase(object.Type())
+	if named != nil && named.Obj().Pkg() != nil && doc == "" {
+		doc = s.catalog.Doc(named.Obj(), "")
+	}
+	if doc != "" {
+		lines = append(lines, "", doc)
+	}
+	if _, isConstant := object.(*types.Const); named != nil && !isConstant {
+		lines = append(lines, "")
+		for _, member := range s.membersOf(named) {
+			lines = append(lines, "  "+member.Name()+strings.TrimPrefix(" "+rtypes.Format(member.Type()), " func"))
+		}
+	}
+	return strings.TrimSpace(strings.Join(lines, "\n"))
+}
+
+// IsComplete returns "complete", "incomplete" or "invalid", and the indent of the next line.
+func (s *Session) IsComplete(text string) (status, indent string) {
+	_, err := new(source.Parser).Parse("", text)
+	faults, _ := errors.AsType[source.Errors](err)
+	switch {
+	case err == nil:
+		return "complete", ""
+	case faults[0].Offset >= len(strings.TrimRight(text, " \t\r\n")), strings.HasPrefix(faults[0].Message, "raw string literal not"),
+		faults[0].Message == "comment not terminated":
+		return "incomplete", strings.Repeat("\t", len(source.Unclosed(text)))
+	}
+	return "invalid", ""
+}

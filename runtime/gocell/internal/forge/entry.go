@@ -1,0 +1,42 @@
+package forge
+
+import (
+	"errors"
+	"reflect"
+	"sync/atomic"
+	"unsafe"
+)
+
+// A method table holds addresses of code, where a func value made at run time needs a closure as well. So the
+// assembly files have a row of entries, of which the i-th jumps to the func value in targets[i]. Like the types that
+// use them, entries belong to the process and are never freed.
+const entryCount = 1 << 14
+
+var (
+	targets     [entryCount]unsafe.Pointer
+	entriesUsed atomic.Int32
+)
+
+// entryRow returns the address of the first entry, and the size of each.
+func entryRow() (first unsafe.Pointer, size uintptr)
+
+// An Entry is machine code that calls a func value.
+type Entry struct {
+	code   unsafe.Pointer
+	target *unsafe.Pointer
+}
+
+// NewEntry returns an entry, which needs a target before it is called.
+func NewEntry() (Entry, error) {
+	i := int(entriesUsed.Add(1)) - 1
+	if i >= entryCount {
+		return Entry{}, errors.New("this kernel has defined too many methods; restart it")
+	}
+	first, size := entryRow()
+	return Entry{unsafe.Add(first, uintptr(i)*size), &targets[i]}, nil
+}
+
+// Target returns the variable, of the given func type, that holds what the entry calls.
+func (e Entry) Target(signature reflect.Type) reflect.Value {
+	return reflect.NewAt(signature, unsafe.Pointer(e.target)).Elem()
+}

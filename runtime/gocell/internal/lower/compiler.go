@@ -1,0 +1,190 @@
+// Package lower turns checked cells into the small part of Go that yaegi runs right, and has yaegi compile that.
+//
+// What yaegi sees is like three-address code: top-level functions whose variables are declared once, with one
+// operation a statement and goto for all control flow, over erased types (see package rtypes). Closures are lifted to
+// the top level, generic functions are instantiated, every run-time check is spelt out, and whatever involves an
+// interface, a map, a channel or compiled code is a call to package host. Global variables and functions live outside
+// yaegi, so each cell gets fresh interpreters, which are collected when nothing needs their code.
+package lower
+
+import (
+	"fmt"
+	"go/types"
+	"reflect"
+	"unsafe"
+
+	"github.com/quench-mrf/quench/runtime/gocell/internal/catalog"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/check"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/forge"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/host"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/rtypes"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/source"
+)
+
+// A Compiler compiles the plans of one session.
+type Compiler struct {
+	catalog   *catalog.Catalog
+	table     *rtypes.Table
+	runtime   *host.Runtime
+	overrides map[string]any
+	// slots holds the variable through which each function is called, so that callers reach its latest definition.
+	slots map[string]*unsafe.Pointer
+}
+
+// NewCompiler returns a compiler. The overrides are by import path and name.
+func NewCompiler(c *catalog.Catalog, table *rtypes.Table, runtime *host.Runtime, overrides map[string]map[string]any) *Compiler {
+	all := runtime.Overrides()
+	for path, byName := range overrides {
+		for name, value := range byName {
+			all[path+"."+name] = value
+		}
+	}
+	return &Compiler{c, table, runtime, all, map[string]*unsafe.Pointer{}}
+}
+
+// A Program is a compiled cell.
+type Program struct {
+	Run    func()
+	result *[]any
+}
+
+// TakeResult returns the values of the last expression, once the program has run.
+func (p Program) TakeResult() []any {
+	values := *p.result
+	*p.result = nil
+	return values
+}
+
+// A compilation is the work on one plan. The operations that it makes outlive it, and must not refer to it.
+type compilation struct {
+	*Compiler
+	plan  *check.Plan
+	types *rtypes.Mapper
+	// The statements have an interpreter of their own, so that functions do not keep the cell's variables alive.
+	statementModule, functionModule *module
+	instances                       map[string]reflect.Value
+	queue                           []func()
+	result                          *[]any
+	place                           source.Place // for an error
+}
+
+// Compile compiles a plan and, only if that succeeds, makes its functions the current ones.
+func (c *Compiler) Compile(plan *check.Plan) (program Program, err error) {
+	x := &compilation{Compiler: c, plan: plan, types: c.table.Mapper(), statementModule: newModule(), functionModule: newModule(),
+		instances: map[string]reflect.Value{}, result: new([]any)}
+	defer func() {
+		if failure := recover(); failure != nil {
+			message, ok := failure.(rtypes.Refusal)
+			if !ok {
+				message = rtypes.Refusal(fmt.Sprint("quench cannot compile this, though it may be valid Go: ", failure))
+			}
+			x.types.Discard()
+			err = source.Errors{{Place: x.place, Message: string(message)}}
+		}
+	}()
+	program.result = x.result
+	x.lower(&program)
+	assignments := append(x.functionModule.compile(), x.statementModule.compile()...)
+	for _, a := range assignments {
+		a.slot.Set(forge.Cast(a.function, a.slot.Type()))
+	}
+	for _, t := range plan.Types {
+		x.types.Promote(t)
+	}
+	return program, nil
+}
+
+func (x *compilation) lower(program *Program) {
+	for _, t := range x.plan.Types {
+		x.place = x.placeOf(t.(*types.Named).Obj())
+		x.types.Real(t)
+	}
+	for _, v := range x.plan.Variables {
+		x.address(v)
+	}
+	for _, fn := range x.plan.Functions {
+		x.declared(fn, nil, x.slot(fn.Object), 0)
+	}
+	if x.plan.Main != nil {
+		x.main(reflect.ValueOf(&program.Run).Elem())
+	}
+	for len(x.queue) > 0 || len(x.types.Unbound) > 0 {
+		queue, methods := x.queue, x.types.Unbound
+		x.queue, x.types.Unbound = nil, nil
+		for _, lower := range queue {
+			lower()
+		}
+		for _, method := range methods {
+			x.tableEntry(method)
+		}
+	}
+}
+
+func (x *compilation) placeOf(object types.Object) source.Place {
+	if x.plan.Main == nil {
+		return source.Place{}
+	}
+	return x.plan.Main.Cell.At(object.Pos())
+}
+
+// address returns a pointer to a global variable, with its real type.
+func (x *compilation) address(v *check.Variable) reflect.Value {
+	t := x.types.Real(v.Object.Type())
+	if v.Address == nil {
+		v.Address = reflect.New(t).UnsafePointer()
+	}
+	return reflect.NewAt(t, v.Address)
+}
+
+// slot returns the variable that holds a function or method that is not generic.
+func (x *compilation) slot(fn *types.Func) reflect.Value {
+	signature := flatten(fn.Signature())
+	key := fn.Name() + rtypes.Layout(signature)
+	if fn.Signature().Recv() != nil {
+		key = "." + key
+	}
+	if x.slots[key] == nil {
+		x.slots[key] = new(unsafe.Pointer)
+	}
+	return reflect.NewAt(x.erased(signature), unsafe.Pointer(x.slots[key])).Elem()
+}
+
+func (x *compilation) erased(t types.Type) reflect.Type { return x.table.Erase(x.types.Real(t)) }
+
+// Value returns a global variable, which can be set, or a function or constant. It fails for anything else.
+func (c *Compiler) Value(object types.Object, v *check.Variable) (value reflect.Value, ok bool) {
+	x := &compilation{Compiler: c, types: c.table.Mapper()}
+	switch object := object.(type) {
+	case *types.Var:
+		return x.address(v).Elem(), true
+	case *types.Const:
+		return realConstant(object.Val(), x.types.Real(object.Type()))
+	case *types.Func:
+		if !check.IsGeneric(object) && object.Signature().Recv() == nil {
+			return forge.Cast(reflect.ValueOf(x.slot(object).Interface()), x.types.Real(object.Type())), true
+		}
+	}
+	return reflect.Value{}, false
+}
+
+func refuse(format string, args ...any) { panic(rtypes.Refusal(fmt.Sprintf(format, args...))) }
+
+// flatten makes a method's receiver its first parameter, and a variadic parameter a slice.
+func flatten(s *types.Signature) *types.Signature {
+	params := rtypes.TypesOf(s.Params())
+	if s.Recv() != nil {
+		params = append([]types.Type{s.Recv().Type()}, params...)
+	}
+	return signatureOf(params, rtypes.TypesOf(s.Results()))
+}
+
+func signatureOf(params, results []types.Type) *types.Signature {
+	tuple := func(list []types.Type) *types.Tuple {
+		vars := make([]*types.Var, len(list))
+		for i, t := range list {
+			vars[i] = types.NewParam(0, nil, "", t)
+		}
+		return types.NewTuple(vars...)
+	}
+	return types.NewSignatureType(nil, nil, nil, tuple(params), tuple(results), false)
+}

@@ -1,0 +1,139 @@
+package lower
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"reflect"
+	"slices"
+
+	"github.com/quench-mrf/quench/runtime/gocell/internal/host"
+)
+
+// A frame is a function as the user wrote it. It becomes several of yaegi's if it defers or ranges over a function.
+type frame struct {
+	resultVars *types.Tuple
+	end        *target
+	labels     map[string]*target
+	breakable  []breakable
+	hasGoto    bool
+	// The addresses of these are the keys of two hidden variables.
+	deferred, claim bool
+}
+
+// A target is a label in one of yaegi's functions.
+type target struct {
+	owner *function
+	label string
+}
+
+// A breakable is a loop, switch or select that the present statement is in.
+type breakable struct {
+	name      string
+	end, next *target // next is nil unless it is a loop
+}
+
+func (f *function) newTarget() *target { return &target{f, f.newLabel()} }
+
+// jump goes to a target. From the body of a range over a function, that means to stop the iteration first.
+func (f *function) jump(to *target) {
+	if to.owner == f {
+		f.goTo(to.label)
+		return
+	}
+	if !slices.Contains(f.exits, to) {
+		f.exits = append(f.exits, to)
+	}
+	f.store(f.variable(f.exit), f.integer(1+slices.Index(f.exits, to)))
+	f.emit("return")
+}
+
+// functionBody lowers a function whose parameters are those of the signature, followed by whatever more emits.
+func (f *function) functionBody(signature *types.Signature, body *ast.BlockStmt, more func(*function)) {
+	f.frame = &frame{resultVars: signature.Results(), labels: map[string]*target{}}
+	params := slices.Collect(signature.Params().Variables())
+	if signature.Recv() != nil {
+		params = slices.Insert(params, 0, signature.Recv())
+	}
+	for i, v := range params {
+		f.variables[v] = f.params[i]
+	}
+	for i, result := range f.results {
+		f.variables[signature.Results().At(i)] = result
+	}
+	f.survey(body)
+	runtime := f.runtime
+	if f.entered = !f.claim; f.claim {
+		f.variables[&f.claim] = f.local(anyType)
+		f.store(f.variables[&f.claim], f.host(func([]reflect.Value) []reflect.Value {
+			return []reflect.Value{host.Any(runtime.Claim())}
+		}, nil, anyType)[0])
+	}
+	write := func(g *function) {
+		g.end = g.newTarget()
+		g.statements(body.List)
+		more(g)
+		g.mark(g.end.label)
+	}
+	if !f.deferred {
+		write(f)
+		return
+	}
+	protected := f.lift(signatureOf([]types.Type{anyType}, nil), nil, func(g *function) {
+		g.variables[&f.deferred] = g.params[0]
+		write(g)
+	})
+	f.calls = true
+	f.host(func(in []reflect.Value) []reflect.Value {
+		body := in[0].Interface().(func(any))
+		runtime.Protect(func(d *host.Defers) { body(d) })
+		return nil
+	}, []operand{protected})
+}
+
+// survey notes whether a body, without the function literals in it, defers, recovers or has a goto.
+func (f *function) survey(body *ast.BlockStmt) {
+	ast.Inspect(body, func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.FuncLit:
+			return false
+		case *ast.DeferStmt:
+			f.deferred = true
+		case *ast.BranchStmt:
+			f.hasGoto = f.hasGoto || n.Tok == token.GOTO
+		case *ast.Ident:
+			f.claim = f.claim || f.source.Info.Uses[n] == types.Universe.Lookup("recover")
+		}
+		return true
+	})
+}
+
+func (f *function) returnStatement(s *ast.ReturnStmt) {
+	values := f.values(s.Results...)
+	for i, v := range values {
+		values[i] = f.assignable(v, f.substitute(f.resultVars.At(i).Type()))
+		if len(values) > 1 {
+			values[i] = f.copyOf(values[i])
+		}
+	}
+	for i, v := range values {
+		f.storeLast(f.variable(f.resultVars.At(i)), v)
+	}
+	f.jump(f.end)
+}
+
+func (f *function) deferStatement(s *ast.DeferStmt) {
+	delayed := f.delay(f.prepare(s.Call), signatureOf(nil, nil))
+	f.host(func(in []reflect.Value) []reflect.Value {
+		in[0].Interface().(*host.Defers).Add(in[1].Interface().(func()))
+		return nil
+	}, []operand{f.variable(&f.deferred), delayed})
+}
+
+func (f *function) goStatement(s *ast.GoStmt) {
+	runtime := f.runtime
+	f.host(func(in []reflect.Value) []reflect.Value {
+		runtime.Go(in[0].Interface().(func()))
+		return nil
+	}, []operand{f.delay(f.prepare(s.Call), signatureOf(nil, nil))})
+}

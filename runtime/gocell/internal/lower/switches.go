@@ -1,0 +1,142 @@
+package lower
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"reflect"
+)
+
+// dispatch emits the tests of a switch, and returns a label for each clause. The default comes last wherever it is.
+func (f *function) dispatch(body *ast.BlockStmt, end *target, test func(clause int, e ast.Expr, label string)) []string {
+	labels, otherwise := make([]string, len(body.List)), end.label
+	for i, clause := range body.List {
+		labels[i] = f.newLabel()
+		if clause.(*ast.CaseClause).List == nil {
+			otherwise = labels[i]
+		}
+		for _, e := range clause.(*ast.CaseClause).List {
+			test(i, e, labels[i])
+		}
+	}
+	f.goTo(otherwise)
+	return labels
+}
+
+func (f *function) switchStatement(s *ast.SwitchStmt, label string) {
+	f.statement(s.Init, "")
+	test := func(_ int, e ast.Expr, label string) { f.branch(e, true, label) }
+	if s.Tag != nil {
+		tag := f.copyOf(f.value(s.Tag))
+		test = func(_ int, e ast.Expr, label string) {
+			defer f.release(len(f.busy))
+			v := f.value(e)
+			f.at(e.Pos())
+			f.goToIf(f.compare(tag, token.EQL, v, true), label)
+		}
+	}
+	end := f.newTarget()
+	for i, start := range f.dispatch(s.Body, end, test) {
+		body := s.Body.List[i].(*ast.CaseClause).Body
+		f.mark(start)
+		f.within(breakable{name: label, end: end}, body)
+		if !fallsThrough(body) {
+			f.jump(end)
+		}
+	}
+	f.mark(end.label)
+}
+
+func fallsThrough(body []ast.Stmt) bool {
+	for i := len(body) - 1; i >= 0; i-- {
+		switch s := body[i].(type) {
+		case *ast.EmptyStmt:
+			continue
+		case *ast.LabeledStmt:
+			return fallsThrough([]ast.Stmt{s.Stmt})
+		case *ast.BranchStmt:
+			return s.Tok == token.FALLTHROUGH
+		}
+		break
+	}
+	return false
+}
+
+func (f *function) typeSwitch(s *ast.TypeSwitchStmt, label string) {
+	f.statement(s.Init, "")
+	var guard ast.Expr
+	switch assign := s.Assign.(type) {
+	case *ast.AssignStmt:
+		guard = assign.Rhs[0]
+	case *ast.ExprStmt:
+		guard = assign.X
+	}
+	subject, end := f.copyOf(f.value(ast.Unparen(guard).(*ast.TypeAssertExpr).X)), f.newTarget()
+	narrowed := map[int]operand{}
+	labels := f.dispatch(s.Body, end, func(clause int, e ast.Expr, label string) {
+		if f.source.Info.Types[e].IsNil() {
+			f.goToIf(subject.code+".F0 == nil", label)
+			return
+		}
+		results := f.assert(subject, f.typeOf(e), true)
+		f.goToIf(results[1].code, label)
+		if len(s.Body.List[clause].(*ast.CaseClause).List) == 1 {
+			narrowed[clause] = results[0]
+		}
+	})
+	for i, clause := range s.Body.List {
+		f.mark(labels[i])
+		if object := f.source.Info.Implicits[clause]; object != nil {
+			v, ok := narrowed[i]
+			if !ok {
+				v = subject
+			}
+			f.define(object, v)
+		}
+		f.within(breakable{name: label, end: end}, clause.(*ast.CaseClause).Body)
+		f.jump(end)
+	}
+	f.mark(end.label)
+}
+
+func (f *function) selectStatement(s *ast.SelectStmt, label string) {
+	var operands []operand
+	directions, resultTypes := make([]reflect.SelectDir, len(s.Body.List)), []types.Type{intType, boolType}
+	for i, clause := range s.Body.List {
+		var receive ast.Expr
+		switch comm := clause.(*ast.CommClause).Comm.(type) {
+		case *ast.SendStmt:
+			send := f.sendOperands(comm)
+			directions[i], operands = reflect.SelectSend, append(operands, f.copyOf(send[0]), f.copyOf(send[1]))
+		case *ast.ExprStmt:
+			receive = comm.X
+		case *ast.AssignStmt:
+			receive = comm.Rhs[0]
+		default:
+			directions[i] = reflect.SelectDefault
+		}
+		if receive != nil {
+			channel := f.copyOf(f.value(ast.Unparen(receive).(*ast.UnaryExpr).X))
+			directions[i], operands = reflect.SelectRecv, append(operands, channel)
+			resultTypes = append(resultTypes, channel.typ.Underlying().(*types.Chan).Elem())
+		}
+	}
+	f.at(s.Pos())
+	results, end := f.host(f.runtime.Select(directions), operands, resultTypes...), f.newTarget()
+	chosen, ok, received := results[0], results[1], results[2:]
+	for i, clause := range s.Body.List {
+		other := f.newLabel()
+		f.goToIf(chosen.code+" != "+f.integer(i).code, other)
+		if directions[i] == reflect.SelectRecv {
+			if assign, assigns := clause.(*ast.CommClause).Comm.(*ast.AssignStmt); assigns {
+				f.hoist(assign.Lhs...)
+				f.assign(assign.Lhs, []operand{received[0], ok})
+			}
+			received = received[1:]
+		}
+		f.within(breakable{name: label, end: end}, clause.(*ast.CommClause).Body)
+		f.jump(end)
+		f.mark(other)
+	}
+	f.mark(end.label)
+}

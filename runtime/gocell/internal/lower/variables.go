@@ -1,0 +1,131 @@
+package lower
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"reflect"
+
+	"github.com/quench-mrf/quench/runtime/gocell/internal/check"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/forge"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/host"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/rtypes"
+)
+
+// escaping returns the variables that may outlive an execution of their declaration, as a closure uses them or their
+// address is taken. It errs on the side of more.
+func escaping(fn *check.Function) map[types.Object]bool {
+	escapes := map[types.Object]bool{}
+	var walk func(body ast.Node)
+	walk = func(body ast.Node) {
+		ast.Inspect(body, func(n ast.Node) bool {
+			if literal, ok := n.(*ast.FuncLit); ok {
+				walk(literal.Body)
+				return false
+			}
+			if id, ok := n.(*ast.Ident); ok && fn.Info.Uses[id] != nil && fn.Info.Uses[id].Pos() < body.Pos() {
+				escapes[fn.Info.Uses[id]] = true
+			} else if id := root(addressed(fn.Info, n)); id != nil {
+				escapes[fn.Info.Uses[id]] = true
+			}
+			return true
+		})
+	}
+	walk(fn.Decl.Body)
+	return escapes
+}
+
+// addressed returns the expression whose address a node may take, or nil.
+func addressed(info *types.Info, n ast.Node) ast.Expr {
+	switch n := n.(type) {
+	case *ast.UnaryExpr:
+		if n.Op == token.AND {
+			return n.X
+		}
+	case *ast.SliceExpr:
+		if _, isSlice := info.TypeOf(n.X).Underlying().(*types.Slice); !isSlice {
+			return n.X
+		}
+	case *ast.SelectorExpr:
+		if selection := info.Selections[n]; selection != nil && selection.Kind() == types.MethodVal {
+			if _, isPointer := selection.Recv().(*types.Pointer); !isPointer && !types.IsInterface(selection.Recv()) {
+				return n.X
+			}
+		}
+	}
+	return nil
+}
+
+// root returns the variable that an expression selects from, or nil.
+func root(e ast.Expr) *ast.Ident {
+	switch e := ast.Unparen(e).(type) {
+	case *ast.Ident:
+		return e
+	case *ast.SelectorExpr:
+		return root(e.X)
+	case *ast.IndexExpr:
+		return root(e.X)
+	}
+	return nil
+}
+
+// define executes the declaration of a variable with its first value. Each call has its own frame, so only a variable
+// whose declaration runs again within a call may need to be allocated.
+func (f *function) define(object types.Object, value operand) {
+	v, t := object.(*types.Var), f.substitute(object.Type())
+	if v.Name() == "_" {
+		return
+	}
+	value = f.assignable(value, t)
+	if global := f.source.Globals[v]; global != nil {
+		f.store(f.hostVariable(f.address(global), t), value)
+		if !global.Bound {
+			f.store(f.hostVariable(reflect.ValueOf(&global.Bound), boolType), f.boolean(true))
+		}
+		return
+	}
+	if f.escapes[v] && (f.loops > 0 || f.hasGoto) {
+		box := f.local(types.NewPointer(t))
+		f.store(box, f.allocate(t))
+		f.variables[v] = pointee(box.code, t)
+	} else {
+		f.variables[v] = f.local(t)
+	}
+	f.storeLast(f.variables[v], value)
+}
+
+// renew gives the next iteration of a loop its own copy of a variable.
+func (f *function) renew(object types.Object) {
+	if v := f.variables[object]; v.pointer != "" {
+		box := f.allocate(v.typ)
+		f.store(pointee(box.code, v.typ), v)
+		f.emit("%s = %s", v.pointer, box.code)
+	}
+}
+
+// variable returns a local variable, capturing it from the enclosing functions if it is theirs.
+func (f *function) variable(key any) operand {
+	if v, ok := f.variables[key]; ok {
+		return v
+	}
+	outer := f.parent.variable(key)
+	param := operand{code: f.module.newName("c"), typ: types.NewPointer(outer.typ)}
+	f.captured, f.captures = append(f.captured, outer), append(f.captures, param)
+	f.variables[key] = pointee(param.code, outer.typ)
+	return f.variables[key]
+}
+
+// named returns the variable that an identifier refers to.
+func (f *function) named(v *types.Var) operand {
+	if global := f.source.Globals[v]; global != nil {
+		if !global.Bound && f.source != f.plan.Main {
+			bound := f.hostVariable(reflect.ValueOf(&global.Bound), boolType)
+			f.failIf("!"+bound.code, host.Refuse(v.Name()+" is used before its definition has run"))
+		}
+		return f.hostVariable(f.address(global), v.Type())
+	}
+	if !rtypes.IsLocal(v) && v.Pkg().Path() != forge.Package {
+		return f.hostVariable(f.symbol(v, v.Pkg().Path()+"."+v.Name(), types.NewPointer(v.Type())), v.Type())
+	}
+	return f.variable(v)
+}
