@@ -1,10 +1,15 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"math/rand/v2"
 	"slices"
 )
+
+// bondNoise is how much chance may add to a bond's strength, which makes fresh partitions differ.
+const bondNoise = 3
 
 // optimiser improves partitions of any graph.
 type optimiser struct {
@@ -19,90 +24,113 @@ type optimiser struct {
 func (o *optimiser) fresh(g *graph) partition {
 	limit := o.limit
 	o.limit = g.size()
-	p := o.scored(g, identity(g.size()))
-	o.improve(g, p.labels)
-	p = o.descend(g, o.scored(g, p.labels), 1)
+	p := o.descend(g, o.scored(g, o.agglomerate(g)))
 	o.limit = limit
 	if count := renumber(p.labels); count > limit {
 		folded := o.fold(o.contract(g, p.labels, count))
-		p = o.descend(g, o.scored(g, interpolate(folded, p.labels)), 1)
+		p = o.descend(g, o.scored(g, interpolate(folded, p.labels)))
 	}
 	return p
 }
 
-// fold labels the nodes in random order, each with the label that pulls it most.
+// agglomerate contracts bonds for as long as there are any, and improves the clusters on the way back.
+func (o *optimiser) agglomerate(g *graph) []int32 {
+	groups, count := o.bond(g, make([]int32, g.size()))
+	if o.shrinks(g, count) {
+		groups = interpolate(o.agglomerate(o.contract(g, groups, count)), groups)
+	}
+	o.improve(g, groups)
+	return groups
+}
+
+func (o *optimiser) shrinks(g *graph, count int) bool {
+	return count < g.size()-g.size()/50 && o.ctx.Err() == nil
+}
+
+// fold labels the nodes at random, and then anneals.
 func (o *optimiser) fold(g *graph) []int32 {
 	labels := make([]int32, g.size())
 	for v := range labels {
 		labels[v] = o.rng.Int32N(int32(o.limit))
 	}
-	o.improve(g, labels)
+	o.anneal(g, labels)
 	return labels
 }
 
-// descend repeats cycles until several in a row gain next to nothing.
-func (o *optimiser) descend(g *graph, p partition, patience int) partition {
-	for failures := 0; failures < patience && o.ctx.Err() == nil; {
+// descend repeats cycles until one gains next to nothing.
+func (o *optimiser) descend(g *graph, p partition) partition {
+	for o.ctx.Err() == nil {
 		next := o.scored(g, o.cycle(g, slices.Clone(p.labels)))
-		if failures++; next.cost < p.cost*(1-1e-3) {
-			failures = 0
+		if next.cost >= p.cost*(1-1e-3) {
+			return next
 		}
-		if next.cost <= p.cost {
-			p = next
-		}
+		p = next
 	}
 	return p
 }
 
 // cycle moves ever smaller parts of clusters, from whole clusters down to single nodes.
 func (o *optimiser) cycle(g *graph, labels []int32) []int32 {
-	if groups, count := o.bond(g, labels); count < g.size()*19/20 && o.ctx.Err() == nil {
+	if groups, count := o.bond(g, labels); o.shrinks(g, count) {
 		labels = interpolate(o.cycle(o.contract(g, groups, count), restrict(labels, groups, count)), groups)
 	}
 	o.improve(g, labels)
 	return labels
 }
 
-// bond pairs each node with the free neighbour in its cluster that pulls it most, with noise.
-// A node whose neighbours are all taken joins one, so that stars shrink too.
+// bond joins nodes to the neighbour in their cluster that pulls them most, with noise. Only the stronger bonds are made,
+// so that a region becomes one node before it leaks through a weak gap in its outline.
 func (o *optimiser) bond(g *graph, labels []int32) (groups []int32, count int) {
-	groups = slices.Repeat([]int32{-1}, g.size())
-	for _, v := range o.shuffled(g.size()) {
-		if groups[v] >= 0 {
-			continue
-		}
-		partner, strongest := v, 0.0
-		for _, l := range g.of(v) {
-			if l.pull <= 0 || labels[l.to] != labels[v] {
-				continue
-			}
-			strength := l.pull * (1 + o.rng.Float64())
-			if groups[l.to] >= 0 {
-				strength /= 2
-			}
-			if strength > strongest {
-				partner, strongest = l.to, strength
-			}
-		}
-		if groups[partner] < 0 {
-			groups[partner] = int32(count)
-			count++
-		}
-		groups[v] = groups[partner]
+	type bond struct {
+		node, partner int32
+		strength      float64
 	}
-	o.work += int64(3*len(g.links) + 20*g.size())
+	bonds := make([]bond, 0, g.size())
+	for v := range int32(g.size()) {
+		best := bond{node: v}
+		total := 0.0
+		for _, l := range g.of(v) {
+			total += math.Abs(l.pull)
+			if l.pull > 0 && labels[l.to] == labels[v] {
+				if strength := l.pull * (1 + bondNoise*o.rng.Float64()); strength > best.strength {
+					best.partner, best.strength = l.to, strength
+				}
+			}
+		}
+		if best.strength > 0 {
+			best.strength /= total
+			bonds = append(bonds, best)
+		}
+	}
+	slices.SortFunc(bonds, func(a, b bond) int { return cmp.Compare(b.strength, a.strength) })
+	groups = identity(g.size())
+	root := func(v int32) int32 {
+		for ; groups[v] != v; v = groups[v] {
+			groups[v] = groups[groups[v]]
+		}
+		return v
+	}
+	for _, b := range bonds[:(len(bonds)+1)/2] {
+		groups[root(b.node)] = root(b.partner)
+	}
+	for v := range groups {
+		groups[v] = root(int32(v))
+	}
+	o.work += int64(4*len(g.links) + 100*g.size())
 	return groups, renumber(groups)
 }
 
-// recombine contracts what neither parent cuts, and improves both on the small graph that is left.
+// recombine takes the better of each region in which the parents differ, and improves that on the small graph that is
+// left when what neither cuts is contracted.
 func (o *optimiser) recombine(g *graph, a, b partition) partition {
 	groups, count := agreement(g, a.labels, b.labels)
 	coarse := o.contract(g, groups, count)
-	best := o.descend(coarse, o.scored(coarse, restrict(a.labels, groups, count)), 2)
-	if other := o.descend(coarse, o.scored(coarse, restrict(b.labels, groups, count)), 2); other.cost < best.cost {
-		best = other
-	}
-	return o.descend(g, o.scored(g, interpolate(best.labels, groups)), 1)
+	child := restrict(o.crossover(g, a.labels, b.labels), groups, count)
+	best := o.descend(coarse, o.scored(coarse, child))
+	heated := slices.Clone(best.labels)
+	o.anneal(coarse, heated)
+	child = o.crossover(coarse, best.labels, heated)
+	return o.descend(g, o.scored(g, interpolate(child, groups)))
 }
 
 // agreement groups the connected nodes that both labelings keep together.
