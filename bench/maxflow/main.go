@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/quench-mrf/quench/bench/internal/bk"
-	"github.com/quench-mrf/quench/bench/internal/stereo"
+	"github.com/quench-mrf/quench/runtime/data"
 	"github.com/quench-mrf/quench/solvers/maxflow"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
@@ -41,7 +41,7 @@ func main() {
 
 func families(dataDir string) []family {
 	generated := []family{{"3-D volume", volume}, {"irregular", irregular}}
-	photo, err := stereo.ReadImage(filepath.Join(dataDir, "photos", "astronaut.png"))
+	photo, _, err := data.Read(filepath.Join(dataDir, "photos", "astronaut.png"))
 	if errors.Is(err, fs.ErrNotExist) {
 		fmt.Printf("Skipped the images: %v\n\n", err)
 		return generated

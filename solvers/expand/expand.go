@@ -47,43 +47,6 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 // NewSearch returns the solver's work on a model, round by round.
 func (s Solver) NewSearch(m *mrf.Model, seed uint64, threads int) stop.Search {
 	return moves.NewSearch(m, seed, threads, s.Cycles, func(state *moves.State) moves.Cycle {
-		return &cycle{state: state, tried: make([]int, m.MaxLabels())}
+		return &cycle{state: state, tried: make([]int, m.MaxLabels()), metric: newMetric(state, s.Cycles != 1)}
 	})
-}
-
-type cycle struct {
-	state   *moves.State
-	alpha   int32
-	tried   []int // the count of commits after each label's last move
-	choices []moves.Choice
-}
-
-func (c *cycle) Reset() {
-	c.alpha = 0
-	for label := range c.tried {
-		c.tried[label] = -1
-	}
-}
-
-func (c *cycle) Next(ctx context.Context) bool {
-	if len(c.tried) == 0 {
-		return true
-	}
-	if c.tried[c.alpha] != c.state.Commits {
-		c.expand(ctx)
-		c.tried[c.alpha] = c.state.Commits
-	}
-	c.alpha = (c.alpha + 1) % int32(len(c.tried))
-	return c.alpha == 0
-}
-
-func (c *cycle) expand(ctx context.Context) {
-	counts := c.state.Model.LabelCounts()
-	c.choices = c.choices[:0]
-	for v, label := range c.state.Labels {
-		if label != c.alpha && c.alpha < counts[v] {
-			c.choices = append(c.choices, moves.Choice{Variable: int32(v), Labels: [2]int32{label, c.alpha}})
-		}
-	}
-	c.state.Choose(ctx, c.choices)
 }

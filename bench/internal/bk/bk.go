@@ -4,6 +4,7 @@ package bk
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha256"
 	_ "embed"
 	"errors"
@@ -14,6 +15,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 	"unsafe"
 )
 
@@ -22,6 +24,9 @@ var source string
 
 // ErrMissing is wrapped by the error of any call when the driver cannot be compiled.
 var ErrMissing = errors.New("the Boykov-Kolmogorov peer needs g++ and libmaxflow-dev")
+
+// ErrTooSlow is the error of a graph that was not solved within its Limit.
+var ErrTooSlow = errors.New("the Boykov-Kolmogorov peer ran out of time")
 
 // Edge has a capacity from U to V and one from V to U.
 type Edge struct {
@@ -33,14 +38,15 @@ type Edge struct {
 type Graph struct {
 	Source, Sink []float64
 	Edges        []Edge
+	Limit        time.Duration // for all runs together; 0 means none
 }
 
 // Cut is the value of a minimum cut, with the seconds taken to build the graph and to solve it.
 type Cut struct{ Value, Build, Solve float64 }
 
-// MinCut builds and solves the graph the given number of times, at least once, and returns the fastest run.
+// MinCut builds and solves the graph the given number of times, or until a second is spent, and returns the fastest run.
 func MinCut(g *Graph, runs int) (Cut, error) {
-	cuts, err := run[Cut]([]string{"cut", strconv.Itoa(max(runs, 1))}, list(g.Source), list(g.Sink), list(g.Edges))
+	cuts, err := run[Cut](g.Limit, []string{"cut", strconv.Itoa(max(runs, 1))}, list(g.Source), list(g.Sink), list(g.Edges))
 	if err != nil {
 		return Cut{}, err
 	}
@@ -73,7 +79,7 @@ type Point struct{ Seconds, Energy float64 }
 // Expand runs standard alpha-expansion from a start, over the labels in order, until no label helps.
 // It returns a point for each move.
 func Expand(m *Metric, start []int32) ([]Point, error) {
-	return run[Point]([]string{"expand"}, list(m.Unary), list(m.Table), list(m.Pairs), list(start))
+	return run[Point](0, []string{"expand"}, list(m.Unary), list(m.Table), list(m.Pairs), list(start))
 }
 
 // list is a slice as the driver reads it: its length as an int64, then its memory.
@@ -87,15 +93,23 @@ func memory[T any](items []T) []byte {
 }
 
 // run returns the records, at least one, that the driver writes.
-func run[T any](args []string, input ...io.Reader) ([]T, error) {
+func run[T any](limit time.Duration, args []string, input ...io.Reader) ([]T, error) {
 	driver, err := compile()
 	if err != nil {
 		return nil, err
 	}
-	command := exec.Command(driver, args...)
+	ctx := context.Background()
+	if limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, limit)
+		defer cancel()
+	}
+	command := exec.CommandContext(ctx, driver, args...)
 	command.Stdin, command.Stderr = io.MultiReader(input...), os.Stderr
 	output, err := command.Output()
-	if err != nil {
+	if err != nil && ctx.Err() != nil {
+		return nil, ErrTooSlow
+	} else if err != nil {
 		return nil, fmt.Errorf("the Boykov-Kolmogorov driver failed: %w", err)
 	}
 	var record T

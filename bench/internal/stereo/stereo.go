@@ -3,13 +3,12 @@ package stereo
 
 import (
 	"fmt"
-	"image/png"
 	"math"
-	"os"
 	"path/filepath"
 
 	"github.com/quench-mrf/quench/bench/internal/bk"
 	"github.com/quench-mrf/quench/dsl/array"
+	"github.com/quench-mrf/quench/runtime/data"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -26,11 +25,11 @@ func Pairs() []Pair {
 
 // Model reads the pair from the data folder and returns its energy. If an image is missing, the error is fs.ErrNotExist.
 func (p Pair) Model(dataDir string) (*mrf.Model, error) {
-	left, err := ReadImage(filepath.Join(dataDir, "stereo", p.Name+"_left.png"))
+	left, _, err := data.Read(filepath.Join(dataDir, "stereo", p.Name+"_left.png"))
 	if err != nil {
 		return nil, err
 	}
-	right, err := ReadImage(filepath.Join(dataDir, "stereo", p.Name+"_right.png"))
+	right, _, err := data.Read(filepath.Join(dataDir, "stereo", p.Name+"_right.png"))
 	if err != nil {
 		return nil, err
 	}
@@ -78,25 +77,6 @@ func differ(a array.Array, p int, b array.Array, q int) (sum, largest float64) {
 		sum, largest = sum+d, max(largest, d)
 	}
 	return sum, largest
-}
-
-func ReadImage(path string) (array.Array, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return array.Array{}, err
-	}
-	defer file.Close()
-	picture, err := png.Decode(file)
-	if err != nil {
-		return array.Array{}, err
-	}
-	size := picture.Bounds().Size()
-	pixels := array.New(size.Y, size.X, 3)
-	for i := range size.X * size.Y {
-		r, g, b, _ := picture.At(i%size.X, i/size.X).RGBA()
-		copy(pixels.Data[3*i:], []float64{float64(r >> 8), float64(g >> 8), float64(b >> 8)})
-	}
-	return pixels, nil
 }
 
 // Baseline runs standard expansion over Boykov-Kolmogorov on a model with one metric table, such as Pair.Model's.

@@ -44,7 +44,8 @@ void cut(int runs) {
   const auto sink = readList<double>();
   const auto edges = readList<Edge>();
   const int nodes = static_cast<int>(source.size());
-  for (int run = 0; run < runs; run++) {
+  const double deadline = now() + 1;
+  for (int run = 0; run < runs && now() < deadline; run++) {
     const double start = now();
     Graph graph(nodes, static_cast<int>(edges.size()));
     if (nodes > 0) graph.add_node(nodes);
