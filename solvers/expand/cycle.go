@@ -15,6 +15,10 @@ type cycle struct {
 	choices []moves.Choice
 }
 
+func (s Solver) newCycle(state *moves.State) moves.Cycle {
+	return &cycle{state: state, tried: make([]int, state.Model.MaxLabels()), metric: newMetric(state, s.Cycles != 1)}
+}
+
 func (c *cycle) Reset() {
 	c.alpha = 0
 	for label := range c.tried {

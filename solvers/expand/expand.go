@@ -6,7 +6,6 @@ package expand
 
 import (
 	"context"
-	"errors"
 
 	"github.com/quench-mrf/quench/solvers/internal/moves"
 	"github.com/quench-mrf/quench/solvers/internal/stop"
@@ -22,31 +21,15 @@ type Solver struct {
 // Name implements mrf.Solver.
 func (Solver) Name() string { return "expand" }
 
-// Accepts implements mrf.Solver.
-func (Solver) Accepts(m *mrf.Model) error {
-	if m.NumCliques() > 0 {
-		return errors.New("it takes only unary and pairwise terms")
-	}
-	return nil
-}
+// Accepts implements mrf.Solver. It takes every model.
+func (Solver) Accepts(*mrf.Model) error { return nil }
 
 // Solve implements mrf.Solver. A step is a cycle, or on a large model a few moves.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
-	run, err := stop.Begin(ctx, s, m, settings)
-	if err != nil {
-		return nil, err
-	}
-	search := s.NewSearch(m, settings.Seed, settings.Threads)
-	if settings.Start == nil {
-		search.Offer(run.Best(), run.Energy())
-	}
-	run.Drive(search)
-	return run.Result(), nil
+	return moves.Solve(ctx, s, m, settings, s.Cycles, s.newCycle)
 }
 
 // NewSearch returns the solver's work on a model, round by round.
 func (s Solver) NewSearch(m *mrf.Model, seed uint64, threads int) stop.Search {
-	return moves.NewSearch(m, seed, threads, s.Cycles, func(state *moves.State) moves.Cycle {
-		return &cycle{state: state, tried: make([]int, m.MaxLabels()), metric: newMetric(state, s.Cycles != 1)}
-	})
+	return moves.NewSearch(m, seed, threads, s.Cycles, s.newCycle)
 }

@@ -1,91 +1,90 @@
 package expand
 
-// Submodular moves all use one graph, with a node for each variable and an edge for each edge, and start from the
-// flows of earlier moves. These are kept as one dual number for each edge and label (Komodakis, Tziritas and
-// Paragios, "Fast, approximately optimal solutions for single and dynamic MRFs"): in the move to alpha, an edge's U
-// is charged dual[alpha] - dual[its label], as far as that fits, and its V the rest.
+// Submodular moves start from the flows of earlier moves. These are kept as one dual number for each edge and label
+// (Komodakis, Tziritas and Paragios, "Fast, approximately optimal solutions for single and dynamic MRFs"): in the
+// move to alpha, an edge's U is charged dual[alpha] - dual[its label], as far as that fits, and its V the rest.
 //
-// Invariant: any duals give the same cuts, so they change only the speed. Cost: two passes over the edges a move,
-// and a search that after the first cycle stays near what has changed.
+// Invariant: any duals give the same cuts, so they change only the speed. After a label's move, its duals leave no
+// variable a gain from it, and that lasts until the variable or a neighbour changes.
 
 import (
 	"context"
 	"math"
 	"slices"
 
-	"github.com/quench-mrf/quench/internal/parallel"
 	"github.com/quench-mrf/quench/solvers/internal/binary"
-	"github.com/quench-mrf/quench/solvers/internal/flow"
 	"github.com/quench-mrf/quench/solvers/internal/moves"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
-const (
-	partSize  = 1 << 13 // variables in one parallel job
-	mostDuals = 1 << 28 // beyond 2 GB, moves start from no flow
-)
+// The most duals, which is 2 GB of them. Beyond that, each move starts from no flow.
+const mostDuals = 1 << 28
 
-// span is a range of edges.
-type span struct{ from, to int32 }
-
-// part is a range of variables with the edges among them.
-type part struct {
-	from, to int32
-	edges    []span
-	gaining  int  // how many variables would gain from the move if they had no neighbours
-	repels   bool // some edge is not submodular in the move
-	changes  []moves.Change
-}
-
+// metric makes the moves of a model whose edges are finite and whose variables have the same labels.
+// In its graphs, the source's side takes alpha.
 type metric struct {
 	state   *moves.State
-	graph   flow.Graph
-	parts   []part
-	between part    // the edges that join two parts
+	edges   mrf.Edges
+	tables  []table
 	largest float64 // of the edges' costs
 
-	duals   []float64 // label by label; nil if they are not kept
-	visited []bool    // the labels that have duals
-	held    []float64 // the unary cost of each variable's label
-	excess  []float64 // zero between moves
-	changes []moves.Change
+	duals   [][]float64 // by label, with shared zeros until its first move; nil if they are not kept
+	visited []bool      // the labels that have duals
+	held    []float64   // the unary cost of each variable's label
+
+	whole  whole
+	nearby nearby
+	counts *counts // nil if there are no cliques
+}
+
+// table holds the cost of labels a and b at origin + a·stride + b. A stride of -1 fits a Potts table in two rows.
+type table struct {
+	costs          []float64
+	origin, stride int
 }
 
 // newMetric returns nil for a model that it does not suit.
 func newMetric(state *moves.State, keepDuals bool) *metric {
 	m := state.Model
-	n, edges, labels := m.NumVariables(), m.Edges(), m.MaxLabels()
+	n, labels := m.NumVariables(), m.MaxLabels()
 	if n == 0 || int(slices.Min(m.LabelCounts())) < labels || slices.ContainsFunc(m.Tables(), func(t mrf.Table) bool { return t.HasInf }) {
 		return nil
 	}
-	x := &metric{state: state, visited: make([]bool, labels), held: make([]float64, n), excess: make([]float64, n)}
-	for from := 0; from < n; from += partSize {
-		x.parts = append(x.parts, part{from: int32(from), to: int32(min(from+partSize, n))})
+	x := &metric{state: state, edges: m.Edges(), visited: make([]bool, labels), held: make([]float64, n)}
+	if m.NumCliques() > 0 {
+		if x.counts = newCounts(state); x.counts == nil {
+			return nil
+		}
+		x.largest = x.counts.largest
+	}
+	for _, t := range m.Tables() {
+		own := table{costs: t.Values, stride: labels}
+		if t.Values == nil {
+			own = table{costs: slices.Repeat([]float64{t.Apart}, 2*labels), origin: labels, stride: -1}
+			own.costs[labels] = t.Same
+		}
+		x.tables = append(x.tables, own)
 	}
 	sizes := binary.TableSizes(m)
-	for e, u := range edges.U {
-		p := &x.parts[u/partSize]
-		if u/partSize != edges.V[e]/partSize {
-			p = &x.between
+	for e, table := range x.edges.Table {
+		if size := math.Abs(x.edges.Weight[e]) * sizes[table]; size > x.largest {
+			x.largest = size
 		}
-		if last := len(p.edges) - 1; last >= 0 && p.edges[last].to == int32(e) {
-			p.edges[last].to++
-		} else {
-			p.edges = append(p.edges, span{int32(e), int32(e + 1)})
-		}
-		x.largest = max(x.largest, math.Abs(edges.Weight[e])*sizes[edges.Table[e]])
 	}
-	x.graph.Connect(n, edges.U, edges.V, state.Threads)
-	if keepDuals && labels*edges.Len() <= mostDuals {
-		x.duals = make([]float64, labels*edges.Len())
+	if keepDuals && labels*x.edges.Len() <= mostDuals {
+		x.duals = slices.Repeat([][]float64{make([]float64, x.edges.Len())}, labels)
 	}
+	x.whole.init(x)
+	x.nearby.init(x)
 	return x
 }
 
+// reset follows a labeling that was replaced.
 func (x *metric) reset() {
 	for v, label := range x.state.Labels {
 		x.held[v] = x.unary(int32(v), label)
 	}
+	x.nearby.forget()
 }
 
 func (x *metric) unary(v, label int32) float64 {
@@ -105,121 +104,78 @@ func (x *metric) isPrecise() bool {
 	return x.largest <= 1e3*magnitude
 }
 
-func (x *metric) inParts(do func(p *part)) {
-	parallel.For(x.state.Threads, len(x.parts), func(_, i int) { do(&x.parts[i]) })
+// rounded returns 0 for an excess that is a rounding error. A node that the last flow left in balance comes back
+// with one, which would start a search.
+func (x *metric) rounded(excess float64) float64 {
+	bits := math.Float64bits(excess)
+	if bits&^(1<<63) <= math.Float64bits(1e-14*x.largest) {
+		bits = 0
+	}
+	return math.Float64frombits(bits)
 }
 
 // expand makes the move, or returns false if it is not submodular. After that, x is of no more use.
 func (x *metric) expand(ctx context.Context, alpha int32) bool {
-	gaining, submodular := x.load(alpha)
-	if !submodular {
-		return false
+	halted := func() bool { return ctx.Err() != nil }
+	if x.duals != nil && !x.visited[alpha] {
+		x.duals[alpha] = make([]float64, x.edges.Len())
 	}
-	solve := x.graph.Solve
-	if float64(gaining) < float64(len(x.held))*flow.K[0] || x.visited[alpha] && flow.K[1] > 0 {
-		solve = x.graph.SolveSource
-	}
-	x.state.Work += 10*int64(len(x.held)+x.graph.Edges()) + 200*int64(gaining)
-	if !solve(x.state.Threads, func() bool { return ctx.Err() != nil }) {
-		return true
+	changes, ok := x.nearby.solve(alpha, halted)
+	if !ok {
+		if changes, ok = x.whole.solve(alpha, halted); !ok {
+			return false
+		}
 	}
 	x.visited[alpha] = true
-	x.keepFlow(&x.between, alpha)
-	x.inParts(func(p *part) {
-		x.keepFlow(p, alpha)
-		p.changes = p.changes[:0]
-		for v := p.from; v < p.to; v++ {
-			if x.graph.Side(v) == flow.Source && x.state.Labels[v] != alpha {
-				p.changes = append(p.changes, moves.Change{Variable: v, Label: alpha})
-			}
-		}
-	})
-	x.changes = x.changes[:0]
-	for i := range x.parts {
-		x.changes = append(x.changes, x.parts[i].changes...)
+	if !x.state.Commit(changes) {
+		changes = nil
 	}
-	if x.state.Commit(x.changes) {
-		for _, change := range x.changes {
-			x.held[change.Variable] = x.unary(change.Variable, alpha)
-		}
+	for _, change := range changes {
+		x.held[change.Variable] = x.unary(change.Variable, alpha)
 	}
+	x.nearby.note(alpha, changes)
 	return true
 }
 
-// load sets the graph's capacities. The source's side takes alpha.
-func (x *metric) load(alpha int32) (gaining int, submodular bool) {
-	x.graph.Restart()
-	x.loadEdges(&x.between, alpha)
-	x.inParts(func(p *part) {
-		x.loadEdges(p, alpha)
-		x.loadVariables(p, alpha)
-	})
-	submodular = !x.between.repels
-	for i := range x.parts {
-		gaining, submodular = gaining+x.parts[i].gaining, submodular && !x.parts[i].repels
-	}
-	return gaining, submodular
+// link is an edge in a move, with the flow that the duals give it.
+type link struct {
+	forward, backward float64 // residual capacities
+	u, v              float64 // what it charges each end for taking alpha
+	full              float64 // alpha's dual if no forward capacity were left
 }
 
-// loadEdges leaves in alpha's duals the values that they would have if the edges were full.
-func (x *metric) loadEdges(p *part, alpha int32) {
-	edges, tables, labels := x.state.Model.Edges(), x.state.Model.Tables(), x.state.Labels
-	count, rounding := edges.Len(), 1e-15*x.largest
-	warm := x.duals != nil && (x.visited[alpha] || flow.K[2] > 0)
-	for _, s := range p.edges {
-		for e := s.from; e < s.to; e++ {
-			u, v, t, weight := edges.U[e], edges.V[e], &tables[edges.Table[e]], edges.Weight[e]
-			a, b := labels[u], labels[v]
-			neither, both := weight*t.At(a, b), weight*t.At(alpha, alpha)
-			onlyU := weight*t.At(alpha, b) - neither
-			capacity := onlyU + (weight*t.At(a, alpha) - both)
-			if capacity < 0 {
-				p.repels, capacity = p.repels || capacity < -rounding, 0
-			}
-			forward := onlyU
-			if x.duals != nil {
-				own, dual := x.duals[int(a)*count+int(e)], &x.duals[int(alpha)*count+int(e)]
-				if warm {
-					forward -= *dual - own
-				}
-				*dual = own + onlyU
-			}
-			forward = max(min(forward, capacity), 0)
-			x.graph.SetEdge(e, forward, capacity-forward)
-			x.excess[u] -= onlyU - forward
-			x.excess[v] -= both - neither - (onlyU - forward)
-		}
+// evaluate fills links for the edges from the given one on, and reports whether they are all submodular.
+func (x *metric) evaluate(links []link, from, alpha int32) (submodular bool) {
+	n := len(links)
+	us, vs, tables, weights := x.edges.U[from:][:n], x.edges.V[from:][:n], x.edges.Table[from:][:n], x.edges.Weight[from:][:n]
+	labels, duals, least := x.state.Labels, x.duals, 0.0
+	var theirs []float64
+	if duals != nil && x.visited[alpha] {
+		theirs = duals[alpha][from:][:n]
 	}
-}
-
-func (x *metric) loadVariables(p *part, alpha int32) {
-	// A node that the last flow left in balance comes back with a rounding error, which would start a search.
-	rounding := 1e-14 * x.largest
-	gaining := 0
-	for v := p.from; v < p.to; v++ {
-		excess := x.excess[v] + (x.held[v] - x.unary(v, alpha))
-		bits := math.Float64bits(excess)
-		if math.Abs(excess) <= rounding {
-			bits = 0
+	for i := range links {
+		t, weight, label := &x.tables[tables[i]], weights[i], labels[us[i]]
+		a, b := t.origin+int(label)*t.stride, int(labels[vs[i]])
+		row := t.origin + int(alpha)*t.stride
+		neither, both := t.costs[a+b], t.costs[row+int(alpha)]
+		onlyU := weight * (t.costs[row+b] - neither)
+		capacity := onlyU + weight*(t.costs[a+int(alpha)]-both)
+		if capacity < 0 {
+			least, capacity = min(least, capacity), 0
 		}
-		if excess > rounding {
-			gaining++
+		full := onlyU
+		if duals != nil {
+			full += duals[label][int(from)+i]
 		}
-		x.graph.SetExcess(v, math.Float64frombits(bits))
-		x.excess[v] = 0
-	}
-	p.gaining = gaining
-}
-
-func (x *metric) keepFlow(p *part, alpha int32) {
-	if x.duals == nil {
-		return
-	}
-	duals := x.duals[int(alpha)*x.graph.Edges():]
-	for _, s := range p.edges {
-		for e := s.from; e < s.to; e++ {
-			forward, _ := x.graph.Residual(e)
-			duals[e] -= forward
+		forward := onlyU
+		if i < len(theirs) {
+			forward = full - theirs[i]
 		}
+		// As integers, the bits order these numbers well enough, with no branch to mispredict.
+		forward = math.Float64frombits(uint64(max(min(int64(math.Float64bits(forward)), int64(math.Float64bits(capacity))), 0)))
+		l := &links[i]
+		l.forward, l.backward, l.full = forward, capacity-forward, full
+		l.u, l.v = onlyU-forward, weight*(both-neither)-(onlyU-forward)
 	}
+	return least >= -1e-15*x.largest
 }

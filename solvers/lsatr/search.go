@@ -46,7 +46,8 @@ func (s *search) prepare() {
 	if s.labels == nil {
 		s.labels = s.model.CheapestLabels()
 	}
-	s.problem.Load(s.model, binary.PenaltyOf(s.model))
+	merged := binary.Merged(s.model)
+	s.problem.Load(merged, binary.PenaltyOf(merged))
 	s.problem.BuildCut(&s.graph)
 	floats := func() []float64 { return make([]float64, n) }
 	s.share, s.pull, s.applied, s.gain, s.scale, s.part = floats(), floats(), floats(), floats(), floats(), make([]int32, n)

@@ -4,7 +4,6 @@ package maxflow
 
 import (
 	"context"
-	"fmt"
 	"math"
 	"sync/atomic"
 
@@ -34,39 +33,26 @@ type Solver struct{}
 // Name implements mrf.Solver.
 func (Solver) Name() string { return "maxflow" }
 
-// Accepts implements mrf.Solver. It names an edge that is not submodular.
+// Accepts implements mrf.Solver. It names a pair of variables whose edges together are not submodular.
 func (Solver) Accepts(m *mrf.Model) error {
 	if err := binary.Accepts(m); err != nil {
 		return err
 	}
-	edges, repels := m.Edges(), make([][2]bool, len(m.Tables()))
-	for i := range repels {
-		table := &m.Tables()[i]
-		repels[i] = [2]bool{binary.SplitTable(table, 1).Repels, !table.HasInf && binary.SplitTable(table, -1).Repels}
+	_, err := submodular(m)
+	return err
+}
+
+// submodular returns the model in a form in which each edge is submodular.
+func submodular(m *mrf.Model) (*mrf.Model, error) {
+	if m.CheckSubmodularEdges() == nil {
+		return m, nil
 	}
-	for e, table := range edges.Table {
-		if repels[table][sign(edges.Weight[e])] {
-			return witness(m, int32(e))
-		}
-	}
-	return nil
+	m = binary.Merged(m)
+	return m, m.CheckSubmodularEdges()
 }
 
 // sign is 1 for a negative weight, and otherwise 0.
 func sign(weight float64) uint64 { return math.Float64bits(weight) >> 63 }
-
-func witness(m *mrf.Model, e int32) error {
-	edges := m.Edges()
-	u, v := edges.U[e], edges.V[e]
-	name := m.TableName(edges.Table[e])
-	if name == "" {
-		name = "the edge"
-	}
-	pair := func(a, b int32) string { return fmt.Sprintf("(%s, %s)", m.LabelName(u, a), m.LabelName(v, b)) }
-	return fmt.Errorf("%s between %s and %s is not submodular: %s and %s cost %v together, more than the %v of %s and %s (qpbo and vcycle take such terms)",
-		name, m.VariableName(u), m.VariableName(v), pair(0, 0), pair(1, 1), 0+m.EdgeCost(e, 0, 0)+m.EdgeCost(e, 1, 1),
-		m.EdgeCost(e, 0, 1)+m.EdgeCost(e, 1, 0), pair(0, 1), pair(1, 0))
-}
 
 // Solve implements mrf.Solver. Its one step is the cut.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
@@ -76,6 +62,7 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 	}
 	var g Graph
 	if run.Continues() {
+		m, _ = submodular(m) // Begin has checked it
 		build(&g, m, settings.Threads)
 		if g.Solve(settings.Threads, run.Halted) {
 			run.Prove(labels(&g, m))
@@ -87,22 +74,29 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 // build makes the graph whose cuts cost what labelings do, up to a constant.
 func build(g *Graph, m *mrf.Model, threads int) {
 	edges, terms := m.Edges(), make([][2]binary.Term, len(m.Tables()))
-	shifts := false
+	shifts := make([][2]bool, len(terms))
+	var shifted atomic.Bool
 	for i := range terms {
 		table := &m.Tables()[i]
 		terms[i][0] = binary.SplitTable(table, 1)
 		if !table.HasInf {
 			terms[i][1] = binary.SplitTable(table, -1)
 		}
-		for _, t := range terms[i] {
-			shifts = shifts || !t.Repels && (t.U[0] != t.U[1] || t.V[0] != t.V[1])
+		for j, t := range terms[i] {
+			if t.Repels { // by no more than rounding, if any edge uses it
+				terms[i][j].One, terms[i][j].Zero = 0, 0
+			}
+			shifts[i][j] = t.U[0] != t.U[1] || t.V[0] != t.V[1]
 		}
 	}
 	g.Connect(m.NumVariables(), edges.U, edges.V, threads)
 	parallel.Spans(threads, edges.Len(), span, func(from, to int) {
 		for e := from; e < to; e++ {
-			t, weight := &terms[edges.Table[e]][sign(edges.Weight[e])], math.Abs(edges.Weight[e])
-			g.SetEdge(int32(e), weight*t.One, weight*t.Zero)
+			table, side, weight := edges.Table[e], sign(edges.Weight[e]), math.Abs(edges.Weight[e])
+			g.SetEdge(int32(e), weight*terms[table][side].One, weight*terms[table][side].Zero)
+			if shifts[table][side] && !shifted.Load() {
+				shifted.Store(true)
+			}
 		}
 	})
 	var forbidden atomic.Bool
@@ -122,7 +116,7 @@ func build(g *Graph, m *mrf.Model, threads int) {
 	if forbidden.Load() {
 		g.AddTerminal(0, math.Inf(1), math.Inf(1))
 	}
-	for e := 0; shifts && e < edges.Len(); e++ {
+	for e := 0; shifted.Load() && e < edges.Len(); e++ {
 		t, weight := &terms[edges.Table[e]][sign(edges.Weight[e])], math.Abs(edges.Weight[e])
 		g.AddTerminal(edges.U[e], weight*t.U[0], weight*t.U[1])
 		g.AddTerminal(edges.V[e], weight*t.V[0], weight*t.V[1])

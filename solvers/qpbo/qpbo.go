@@ -112,13 +112,14 @@ func (s *search) Advance(ctx context.Context) stop.Round {
 }
 
 func (s *search) solveDual(ctx context.Context) bool {
-	penalty := binary.PenaltyOf(s.model)
-	s.problem.Load(s.model, penalty)
+	merged := binary.Merged(s.model)
+	penalty := binary.PenaltyOf(merged)
+	s.problem.Load(merged, penalty)
 	if !s.roof.Solve(&s.problem, s.threads, func() bool { return ctx.Err() != nil }) {
 		return false
 	}
-	s.bound = s.model.Constant() + s.roof.Bound()
-	if s.model.HasInf() && s.roof.Bound() > binary.Ceiling(s.model) {
+	s.bound = merged.Constant() + s.roof.Bound()
+	if merged.HasInf() && s.roof.Bound() > binary.Ceiling(merged) {
 		s.bound = math.Inf(1)
 	}
 	return true

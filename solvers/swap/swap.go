@@ -6,7 +6,6 @@ package swap
 
 import (
 	"context"
-	"errors"
 
 	"github.com/quench-mrf/quench/solvers/internal/moves"
 	"github.com/quench-mrf/quench/solvers/internal/stop"
@@ -22,22 +21,12 @@ type Solver struct {
 // Name implements mrf.Solver.
 func (Solver) Name() string { return "swap" }
 
-// Accepts implements mrf.Solver.
-func (Solver) Accepts(m *mrf.Model) error {
-	if m.NumCliques() > 0 {
-		return errors.New("it takes only unary and pairwise terms")
-	}
-	return nil
-}
+// Accepts implements mrf.Solver. It takes every model.
+func (Solver) Accepts(*mrf.Model) error { return nil }
 
 // Solve implements mrf.Solver. A step is a cycle, or on a large model a few moves.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
-	run, err := stop.Begin(ctx, s, m, settings)
-	if err != nil {
-		return nil, err
-	}
-	run.Drive(s.NewSearch(m, settings.Seed, settings.Threads))
-	return run.Result(), nil
+	return moves.Solve(ctx, s, m, settings, s.Cycles, newCycle)
 }
 
 // NewSearch returns the solver's work on a model, round by round.

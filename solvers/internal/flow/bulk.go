@@ -31,6 +31,20 @@ func (g *Graph) Connect(nodes int, us, vs []int32, threads int) {
 // overwrite capacities, from several goroutines if each has its own edges and nodes.
 func (g *Graph) Restart() { g.flow, g.trees, g.touched = 0, noFlow, g.touched[:0] }
 
+// Truncate is Restart, and removes all but the first nodes and edges. No edge that stays may end in a node that goes.
+func (g *Graph) Truncate(nodes, edges int) {
+	for a := len(g.arcs) - 1; a >= 2*edges; a-- {
+		g.nodes[g.arcs[a^1].head].first = g.arcs[a].next
+	}
+	for _, n := range g.nodes[nodes:] {
+		if n.first != none {
+			panic("flow: Truncate would leave an edge without an end")
+		}
+	}
+	g.nodes, g.arcs = g.nodes[:nodes], g.arcs[:2*edges]
+	g.Restart()
+}
+
 // SetEdge overwrites the residual capacities of an edge, after Connect or Restart.
 func (g *Graph) SetEdge(e int32, forward, backward float64) {
 	pair := g.arcs[2*e:][:2]

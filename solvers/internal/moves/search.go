@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/quench-mrf/quench/solvers/internal/binary"
 	"github.com/quench-mrf/quench/solvers/internal/stop"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
@@ -28,13 +29,30 @@ type Search struct {
 
 // NewSearch returns a search of at most limit cycles, or with no limit if that is 0.
 func NewSearch(m *mrf.Model, seed uint64, threads, limit int, newCycle func(*State) Cycle) *Search {
-	state := newState(m, seed, threads)
+	state := newState(binary.Merged(m), seed, threads)
 	return &Search{state: state, cycle: newCycle(state), limit: limit, replaced: true}
+}
+
+// Solve is the Solve of a solver that makes these cycles.
+func Solve(ctx context.Context, solver mrf.Solver, m *mrf.Model, settings mrf.Settings, limit int, newCycle func(*State) Cycle) (*mrf.Result, error) {
+	run, err := stop.Begin(ctx, solver, m, settings)
+	if err != nil {
+		return nil, err
+	}
+	if run.Continues() {
+		search := NewSearch(m, settings.Seed, settings.Threads, limit, newCycle)
+		search.Offer(run.Best(), run.Energy())
+		run.Drive(search)
+		if cliques := search.state.cliques; cliques != nil && cliques.refused {
+			run.Note("%s: icm made the moves in which a clique or an edge was not submodular, so they may not be the best ones", solver.Name())
+		}
+	}
+	return run.Result(), nil
 }
 
 // Offer implements stop.Search.
 func (s *Search) Offer(labels []int32, energy float64) {
-	if state := s.state; state.Labels == nil || energy < state.Model.Energy(state.Labels) {
+	if state := s.state; state.Labels == nil || !slices.Equal(labels, state.Labels) && energy < state.Model.Energy(state.Labels) {
 		state.Labels, s.replaced = append(state.Labels[:0], labels...), true
 	}
 }
@@ -46,6 +64,7 @@ func (s *Search) Advance(ctx context.Context) stop.Round {
 		state.Labels = m.CheapestLabels()
 	}
 	if s.replaced {
+		state.cliques.count(state)
 		s.cycle.Reset()
 		s.replaced, s.commits = false, state.Commits
 	}

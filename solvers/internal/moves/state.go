@@ -6,7 +6,6 @@ package moves
 
 import (
 	"context"
-	"math"
 	"math/rand/v2"
 
 	"github.com/quench-mrf/quench/solvers/internal/binary"
@@ -38,6 +37,8 @@ type State struct {
 	node    []int32 // each variable's place among the choices or changes in hand, or outside
 	bits    []int32
 	changes []Change
+	undo    []Change
+	cliques *cliques // nil if the model has none
 }
 
 const outside = -1
@@ -50,32 +51,28 @@ func newState(m *mrf.Model, seed uint64, threads int) *State {
 	for v := range s.node {
 		s.node[v] = outside
 	}
+	if m.NumCliques() > 0 {
+		s.cliques = newCliques(m)
+	}
 	return s
 }
 
-// Choose makes the best combination of the choices that it finds: the best there is if the move is submodular, and
-// otherwise by roof duality and Improve. It returns the changes made, which are valid until the next move.
+// Choose makes the best combination of the choices that it finds, which is the best there is if the move is
+// submodular. It returns the changes made, which are valid until the next move.
 func (s *State) Choose(ctx context.Context, choices []Choice) []Change {
 	s.bits = s.bits[:0]
-	for i, choice := range choices {
+	for _, choice := range choices {
 		var bit int32
 		if s.Labels[choice.Variable] == choice.Labels[1] {
 			bit = 1
 		}
-		s.node[choice.Variable], s.bits = int32(i), append(s.bits, bit)
+		s.bits = append(s.bits, bit)
 	}
-	s.buildPairwise(choices)
-	for _, choice := range choices {
-		s.node[choice.Variable] = outside
+	if s.inCliques(choices) {
+		s.solveContracted(ctx, choices)
+	} else {
+		s.solvePairwise(ctx, choices)
 	}
-	halted := func() bool { return ctx.Err() != nil }
-	if !s.roof.Solve(&s.problem, s.Threads, halted) {
-		return nil
-	}
-	s.roof.Fuse(s.bits)
-	s.roof.Improve(s.bits, s.rng, halted)
-	s.Work += 60*int64(len(s.problem.Attracts)+len(s.problem.Repels)) + 300*int64(s.roof.Open())
-
 	s.changes = s.changes[:0]
 	for i, choice := range choices {
 		if label := choice.Labels[s.bits[i]]; label != s.Labels[choice.Variable] {
@@ -86,6 +83,22 @@ func (s *State) Choose(ctx context.Context, choices []Choice) []Change {
 		return nil
 	}
 	return s.changes
+}
+
+// solvePairwise improves the bits by a cut, or where the move is not submodular by roof duality and Improve.
+func (s *State) solvePairwise(ctx context.Context, choices []Choice) {
+	for i, choice := range choices {
+		s.node[choice.Variable] = int32(i)
+	}
+	s.buildPairwise(choices)
+	for _, choice := range choices {
+		s.node[choice.Variable] = outside
+	}
+	if halted := func() bool { return ctx.Err() != nil }; s.roof.Solve(&s.problem, s.Threads, halted) {
+		s.roof.Fuse(s.bits)
+		s.roof.Improve(s.bits, s.rng, halted)
+	}
+	s.Work += 60*int64(len(s.problem.Attracts)+len(s.problem.Repels)) + 300*int64(s.roof.Open())
 }
 
 // buildPairwise makes the problem of the move's unary and pairwise terms.
@@ -117,67 +130,4 @@ func (s *State) buildPairwise(choices []Choice) {
 		s.problem.AddUnary(int32(i), zero, one)
 		s.Work += 30 + 6*int64(len(arcs))
 	}
-}
-
-// balance is the effect of a change on the energy.
-type balance struct {
-	violations int
-	sum        mrf.Sum
-	scale      float64
-}
-
-func (b *balance) replace(before, after float64) {
-	if before == after {
-		return
-	}
-	if before > math.MaxFloat64 {
-		b.violations, before = b.violations-1, 0
-	}
-	if after > math.MaxFloat64 {
-		b.violations, after = b.violations+1, 0
-	}
-	b.sum.Add(after)
-	b.sum.Add(-before)
-	b.scale += math.Abs(before) + math.Abs(after)
-}
-
-func (b *balance) gains() bool {
-	return b.violations < 0 || b.violations == 0 && b.sum.Value() < -1e-14*b.scale
-}
-
-// Commit makes the changes, of distinct variables, if together they gain something, and reports whether it did.
-func (s *State) Commit(changes []Change) bool {
-	m := s.Model
-	adjacency := m.Adjacency()
-	for i, change := range changes {
-		s.node[change.Variable] = int32(i)
-	}
-	var effect balance
-	for _, change := range changes {
-		old, costs, arcs := s.Labels[change.Variable], m.Unary(change.Variable), adjacency.Of(change.Variable)
-		effect.replace(costs[old], costs[change.Label])
-		for _, arc := range arcs {
-			e, b := arc.Edge(), s.Labels[arc.To]
-			switch j := s.node[arc.To]; {
-			case j == outside && arc.FromV():
-				effect.replace(m.EdgeCost(e, b, old), m.EdgeCost(e, b, change.Label))
-			case j == outside:
-				effect.replace(m.EdgeCost(e, old, b), m.EdgeCost(e, change.Label, b))
-			case !arc.FromV():
-				effect.replace(m.EdgeCost(e, old, b), m.EdgeCost(e, change.Label, changes[j].Label))
-			}
-		}
-		s.Work += 5 * int64(1+len(arcs))
-	}
-	for _, change := range changes {
-		s.node[change.Variable] = outside
-	}
-	if !effect.gains() {
-		return false
-	}
-	for _, change := range changes {
-		s.Labels[change.Variable] = change.Label
-	}
-	s.Commits++
-	return true
 }

@@ -1,0 +1,96 @@
+// Command expand times the expand solver: beside standard expansion over Boykov-Kolmogorov on stereo pairs,
+// and with clique terms beside itself without them.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io/fs"
+	"log"
+	"math"
+	"runtime/debug"
+
+	"github.com/quench-mrf/quench/bench/internal/bk"
+	"github.com/quench-mrf/quench/bench/internal/stereo"
+	"github.com/quench-mrf/quench/solvers/expand"
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+func main() {
+	dataDir := flag.String("data", "../shared/data", "the folder of public data")
+	full := flag.Bool("full", false, "add the largest stereo pair")
+	only := flag.String("only", "", "run only this stereo pair, or cliques")
+	threads := flag.Int("threads", 2, "our threads")
+	flag.Parse()
+	var pairs []stereo.Pair
+	for i, pair := range stereo.Pairs() {
+		if pair.Name == *only || *only == "" && (*full || i < 3) {
+			pairs = append(pairs, pair)
+		}
+	}
+	err := compareStereo(pairs, *dataDir, *threads)
+	if errors.Is(err, bk.ErrMissing) || errors.Is(err, fs.ErrNotExist) {
+		fmt.Println("Skipped:", err)
+	} else if err != nil {
+		log.Fatal(err)
+	}
+	if *only == "" || *only == "cliques" {
+		if err := compareCliques(*threads); err != nil {
+			log.Fatal(err)
+		}
+	}
+}
+
+func solve(m *mrf.Model, start []int32, threads int) (*mrf.Result, error) {
+	debug.FreeOSMemory()
+	return expand.Solver{}.Solve(context.Background(), m, mrf.Settings{Start: start, Threads: threads})
+}
+
+func compareStereo(pairs []stereo.Pair, dataDir string, threads int) error {
+	fmt.Printf("## Expansion on %d threads against standard expansion over Boykov-Kolmogorov\n\n", threads)
+	fmt.Println("Both start from all zeros and take the labels in order. Each cell is the peer's seconds, ours, and the speed-up.")
+	fmt.Println("\n| Pair | Labels | Final energy | To within 1% | To within 0.1% | To the final energy | To convergence |")
+	fmt.Println("|---|--:|--:|--:|--:|--:|--:|")
+	for _, pair := range pairs {
+		m, err := pair.Model(dataDir)
+		if err != nil {
+			return err
+		}
+		peer, err := stereo.Baseline(m, nil)
+		if err != nil {
+			return err
+		}
+		result, err := solve(m, make([]int32, m.NumVariables()), threads)
+		if err != nil {
+			return err
+		}
+		end := peer[len(peer)-1]
+		if result.Energy != end.Energy {
+			return fmt.Errorf("%s: our energy is %v and the peer's %v", pair.Name, result.Energy, end.Energy)
+		}
+		var ours []bk.Point
+		for _, point := range result.Trace {
+			ours = append(ours, bk.Point{Seconds: point.Seconds, Energy: point.Energy})
+		}
+		fmt.Printf("| %s | %d | %.0f |", pair.Name, pair.Disparities, end.Energy)
+		for _, gap := range []float64{1e-2, 1e-3, 0} {
+			printTimes(timeTo(peer, end.Energy*(1+gap)), timeTo(ours, end.Energy*(1+gap)))
+		}
+		printTimes(end.Seconds, result.Seconds)
+		fmt.Println()
+	}
+	return nil
+}
+
+func printTimes(peer, ours float64) { fmt.Printf(" %.2f / %.2f = **%.1f** |", peer, ours, peer/ours) }
+
+func timeTo(trace []bk.Point, energy float64) float64 {
+	for _, point := range trace {
+		if point.Energy <= energy {
+			return point.Seconds
+		}
+	}
+	return math.Inf(1)
+}

@@ -1,0 +1,180 @@
+package expand
+
+import (
+	"github.com/quench-mrf/quench/internal/parallel"
+	"github.com/quench-mrf/quench/solvers/internal/flow"
+	"github.com/quench-mrf/quench/solvers/internal/moves"
+)
+
+const (
+	partSize = 1 << 13 // variables in one parallel job
+	batch    = 64      // edges or variables that are worked on together, in the nearest cache
+)
+
+// span is a range of at most a batch of edges.
+type span struct{ from, to int32 }
+
+// part is a range of variables with the edges among them.
+type part struct {
+	from, to int32
+	edges    []span
+	gaining  int  // how many of its nodes have excess
+	repels   bool // some edge is not submodular in the move
+	changes  []moves.Change
+}
+
+// whole solves a move on a graph with a node for each variable and an edge for each edge, which is built once.
+type whole struct {
+	*metric
+	graph   flow.Graph
+	parts   []part
+	between part      // the edges that join two parts
+	excess  []float64 // zero between moves
+	changes []moves.Change
+}
+
+func (w *whole) init(x *metric) {
+	n := len(x.held)
+	w.metric, w.excess = x, make([]float64, n)
+	for from := 0; from < n; from += partSize {
+		w.parts = append(w.parts, part{from: int32(from), to: int32(min(from+partSize, n))})
+	}
+	for e, u := range x.edges.U {
+		p := &w.parts[u/partSize]
+		if u/partSize != x.edges.V[e]/partSize {
+			p = &w.between
+		}
+		if last := len(p.edges) - 1; last >= 0 && p.edges[last].to == int32(e) && int32(e)-p.edges[last].from < batch {
+			p.edges[last].to++
+		} else {
+			p.edges = append(p.edges, span{int32(e), int32(e + 1)})
+		}
+	}
+	w.graph.Connect(n, x.edges.U, x.edges.V, x.state.Threads)
+}
+
+func (w *whole) inParts(do func(p *part)) {
+	parallel.For(w.state.Threads, len(w.parts), func(_, i int) { do(&w.parts[i]) })
+}
+
+// solve returns the changes of the best move, or false if it is not submodular.
+func (w *whole) solve(alpha int32, halted func() bool) ([]moves.Change, bool) {
+	gaining, submodular := w.load(alpha)
+	if !submodular {
+		return nil, false
+	}
+	solve := w.graph.Solve
+	if gaining < len(w.held)/32 {
+		solve = w.graph.SolveSource
+	}
+	w.state.Work += 5*int64(len(w.held)+w.edges.Len()) + 200*int64(gaining)
+	for again := true; again; again = w.counts != nil && w.counts.tighten(&w.graph, w.changes) {
+		if !solve(w.state.Threads, halted) {
+			return nil, true
+		}
+		w.listChanges(alpha)
+		solve = w.graph.SolveSource
+	}
+	if w.duals != nil {
+		w.keepFlow(&w.between, alpha)
+		w.inParts(func(p *part) { w.keepFlow(p, alpha) })
+	}
+	return w.changes, true
+}
+
+func (w *whole) load(alpha int32) (gaining int, submodular bool) {
+	w.graph.Truncate(len(w.held), w.edges.Len())
+	w.loadEdges(&w.between, alpha)
+	w.inParts(func(p *part) {
+		w.loadEdges(p, alpha)
+		w.addUnaries(p, alpha)
+		if w.counts == nil {
+			w.loadNodes(p)
+		}
+	})
+	if w.counts != nil {
+		w.counts.relax(alpha, w.excess)
+		w.inParts(w.loadNodes)
+	}
+	submodular = !w.between.repels
+	for i := range w.parts {
+		gaining, submodular = gaining+w.parts[i].gaining, submodular && !w.parts[i].repels
+	}
+	return gaining, submodular
+}
+
+// loadEdges leaves alpha's duals full, for keepFlow to finish.
+func (w *whole) loadEdges(p *part, alpha int32) {
+	var buffer [batch]link
+	excess := w.excess
+	for _, s := range p.edges {
+		links := buffer[:s.to-s.from]
+		if !w.evaluate(links, s.from, alpha) {
+			p.repels = true
+		}
+		us, vs := w.edges.U[s.from:][:len(links)], w.edges.V[s.from:][:len(links)]
+		for i := range links {
+			w.graph.SetEdge(s.from+int32(i), links[i].forward, links[i].backward)
+			excess[us[i]] -= links[i].u
+			excess[vs[i]] -= links[i].v
+		}
+		if w.duals != nil {
+			duals := w.duals[alpha][s.from:][:len(links)]
+			for i := range duals {
+				duals[i] = links[i].full
+			}
+		}
+	}
+}
+
+func (w *whole) addUnaries(p *part, alpha int32) {
+	var buffer [4 * batch]float64
+	penalty := w.state.Penalty
+	for from := p.from; from < p.to; from += int32(len(buffer)) {
+		costs := buffer[:min(len(buffer), int(p.to-from))]
+		w.state.Model.UnaryColumn(alpha, from, costs)
+		excess, held := w.excess[from:][:len(costs)], w.held[from:][:len(costs)]
+		for i, cost := range costs {
+			excess[i] += held[i] - penalty.Soften(cost)
+		}
+	}
+}
+
+func (w *whole) loadNodes(p *part) {
+	gaining := 0
+	for i, excess := range w.excess[p.from:p.to] {
+		excess = w.rounded(excess)
+		if excess > 0 {
+			gaining++
+		}
+		w.graph.SetExcess(p.from+int32(i), excess)
+	}
+	clear(w.excess[p.from:p.to])
+	p.gaining = gaining
+}
+
+func (w *whole) listChanges(alpha int32) {
+	w.inParts(func(p *part) {
+		changes := p.changes[:0]
+		for v := p.from; v < p.to; v++ {
+			if w.graph.Side(v) == flow.Source && w.state.Labels[v] != alpha {
+				changes = append(changes, moves.Change{Variable: v, Label: alpha})
+			}
+		}
+		p.changes = changes
+	})
+	w.changes = w.changes[:0]
+	for i := range w.parts {
+		w.changes = append(w.changes, w.parts[i].changes...)
+	}
+}
+
+func (w *whole) keepFlow(p *part, alpha int32) {
+	duals := w.duals[alpha]
+	for _, s := range p.edges {
+		for e := s.from; e < s.to; e++ {
+			forward, _ := w.graph.Residual(e)
+			duals[e] -= forward
+		}
+	}
+}

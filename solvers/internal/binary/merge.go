@@ -1,0 +1,37 @@
+package binary
+
+import (
+	"github.com/quench-mrf/quench/solvers/internal/contract"
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+// Merged returns a model of the same energy with one edge for each pair of variables, which may be m itself.
+// A sum of edges can be submodular where one of them is not.
+func Merged(m *mrf.Model) *mrf.Model {
+	if !hasParallelEdges(m) {
+		return m
+	}
+	var c contract.Contraction
+	c.Reset(m)
+	for v := range int32(m.NumVariables()) {
+		c.Keep(v)
+	}
+	if merged, err := c.Build(); err == nil {
+		return merged
+	}
+	return m // the sum is too large to hold, and the separate edges are still right
+}
+
+func hasParallelEdges(m *mrf.Model) bool {
+	adjacency := m.Adjacency()
+	seenFrom := make([]int32, m.NumVariables())
+	for v := range int32(len(seenFrom)) {
+		for _, arc := range adjacency.Of(v) {
+			if seenFrom[arc.To] == v+1 {
+				return true
+			}
+			seenFrom[arc.To] = v + 1
+		}
+	}
+	return false
+}
