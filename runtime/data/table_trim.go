@@ -56,8 +56,10 @@ func trimTable(rows []row) (body []row, skip int) {
 		return nil, 0
 	}
 	first, width := 0, rows[len(rows)-1].filled()
-	for first < len(rows) && isHeading(rows[first], width) {
-		first++
+	for i := 0; i < len(rows) && (rows[i].cells[0] == `""` || isHeading(rows[i], width)); i++ {
+		if isHeading(rows[i], width) { // an empty cell is a missing number only below the header
+			first = i + 1
+		}
 	}
 	var header row
 	if first > 0 {

@@ -68,6 +68,7 @@ func TestTablesAsPeopleSaveThem(t *testing.T) {
 func TestTextFiles(t *testing.T) {
 	for _, c := range [][3]string{
 		{"a.csv", "my cost\n1\ninf\n\nTRUE\n", "[3] [1 +Inf 1]"},
+		{"a.csv", "Title\n\"\"\ncost\n1\n", "[1] [1]"},
 		{"a.csv", "1,2,3", "[3] [1 2 3]"},
 		{"a.csv", "0,1\n0,2\n", "[2 2] [0 1 0 2]"},
 		{"a.csv", "1.234;2\n", "[2] [1.234 2]"},
