@@ -176,8 +176,8 @@ func (p *parser) notADeclaration(i int) *Error {
 	if t.Value == "for" {
 		failure.Hint = "a term's loops go before its colon; elsewhere write sum(... for i in N)"
 	} else if i >= 2 && p.tokens[i-2].Value == "param" {
-		failure = p.expected(i, `a shape, "=", sets or func`).WithHint("as in: param lambda = 2, or param image[H, W]")
-		failure.Suggest(t.Value, []string{"sets", "func"})
+		failure = p.expected(i, `a shape, "=", sets or func`).WithHint("as in: param lambda = 2, or param image[H, W]").
+			Suggest(t.Value, []string{"sets", "func"})
 	}
 	return failure
 }
@@ -189,7 +189,7 @@ func (p *parser) notAStatement(i int) *Error {
 	}
 	failure := p.expected(i, "model or solve")
 	if last := p.enclosing(i); last >= 0 && p.tokens[last].Value == "solve" && t.Type != invalidToken {
-		failure.WithHint("the order is: solve MODEL(ARGUMENTS) with SOLVER as RESULT").Suggest(t.Value, []string{"with", "as"})
+		failure = failure.WithHint("the order is: solve MODEL(ARGUMENTS) with SOLVER as RESULT").Suggest(t.Value, []string{"with", "as"})
 	}
 	if t.Type == nameToken && p.startsLine(i) && i > 0 {
 		failure.Hint = "Go code needs a cell of its own"

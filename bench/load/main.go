@@ -29,7 +29,7 @@ const patience = 2 * time.Minute
 
 func main() {
 	data := flag.String("data", "../shared/data", "folder of public models")
-	full := flag.Bool("full", false, "take the best of five runs, and add a 100 MB file of small tables")
+	full := flag.Bool("full", false, "take the best of five runs")
 	read := flag.String("read", "", "only read this file, and report as toulbar2 does")
 	flag.Parse()
 	log.SetFlags(0)
@@ -58,9 +58,9 @@ func run(data string, full bool) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	runs, grids := 1, []grid{{side: 143, labels: 16}, {side: 280, labels: 2}}
+	runs, grids := 1, []grid{{side: 143, labels: 16}, {side: 835, labels: 2}} // 100 MB each
 	if full {
-		runs, grids = 5, append(grids, grid{side: 860, labels: 2})
+		runs = 5
 	}
 	fmt.Println("## Loading model files\n\n| File | MB | quench, s | toulbar2, s | Speed-up |\n|---|--:|--:|--:|--:|")
 	for _, g := range grids {

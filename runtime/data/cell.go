@@ -26,11 +26,10 @@ func truthValue(word string) (float64, bool) {
 	return 0, strings.EqualFold(word, "false")
 }
 
-func plainNumber(cell string) (float64, bool) {
-	if value, err := strconv.ParseFloat(cell, 64); err == nil {
-		return value, true
-	}
-	return truthValue(cell)
+func isPlainNumber(cell string) bool {
+	_, err := strconv.ParseFloat(cell, 64)
+	_, isTruth := truthValue(cell)
+	return err == nil || isTruth
 }
 
 // findNumberStyle takes the style from the first cell that reads in only one. Where none does, a point is a decimal

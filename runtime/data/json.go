@@ -117,7 +117,7 @@ func decodeJSON(text []byte) (array.Array, error) {
 		}
 		n := r.list(func() { read(axis + 1) })
 		if a.Shape[axis] >= 0 && n != a.Shape[axis] {
-			r.fail("this list has %d elements, but those before it have %d; only a sets param takes lists of different lengths", n, a.Shape[axis])
+			r.fail("this list has length %d, but those before it have length %d; only a sets param takes lists of different lengths", n, a.Shape[axis])
 		}
 		a.Shape[axis] = n
 	}

@@ -15,8 +15,7 @@ func isText(cell string) bool {
 	if cell == "" || strings.IndexByte("0123456789+-.,", cell[0]) >= 0 {
 		return false
 	}
-	_, isNumber := plainNumber(cell)
-	return !isNumber && !missingValue.MatchString(cell) && (hasLetter(cell) || !hasDigit(cell))
+	return !isPlainNumber(cell) && !missingValue.MatchString(cell) && (hasLetter(cell) || !hasDigit(cell))
 }
 
 func hasLetter(s string) bool { return strings.ContainsFunc(s, unicode.IsLetter) }
@@ -37,7 +36,7 @@ func isHeading(r row, width int) bool {
 	for _, cell := range r.cells {
 		if isText(cell) || len(r.cells) == 1 && width > 1 && hasLetter(cell) && strings.Contains(cell, " ") {
 			texts++
-		} else if _, ok := plainNumber(cell); ok {
+		} else if isPlainNumber(cell) {
 			numbers++
 		}
 	}
@@ -91,7 +90,7 @@ func trimTable(rows []row) (body []row, skip int) {
 }
 
 func mentionsNumber(cell string) bool {
-	return slices.ContainsFunc(strings.Fields(cell), func(word string) bool { _, ok := plainNumber(word); return ok && hasDigit(word) })
+	return slices.ContainsFunc(strings.Fields(cell), func(word string) bool { return isPlainNumber(word) && hasDigit(word) })
 }
 
 func countsUp(cells []string) bool {

@@ -92,7 +92,7 @@ func TestTextFiles(t *testing.T) {
 		{"a.json", "\uFEFF[[1, -2.5e0],\r\n [true, Infinity]]", "[2 2] [1 -2.5 1 +Inf]"},
 		{"a.json", " 7 ", "[] [7]"},
 		{"a.json", "[[], []]", "[2 0] []"},
-		{"a.json", "[[1, 2],\n[3]]", "a.json:2: this list has 1 elements, but those before it have 2"},
+		{"a.json", "[[1, 2],\n[3]]", "a.json:2: this list has length 1, but those before it have length 2"},
 		{"a.json", "[1, [2]]", `a.json:1: expected a number, but found "["`},
 		{"a.json", "[1,\nnull]", `a.json:2: expected a number, but found "null"`},
 		{"a.json", "[1, 2", "a.json:1: the file ends"},

@@ -30,7 +30,7 @@ func findCFNScale(list *tabulated) (s cfnScale, err error) {
 		}
 	}
 	s.limit = math.Ceil(span*(1+tolerance)) + 1
-	if s.forbidden = 3 * s.limit; s.forbidden > mostUnits {
+	if s.forbidden = 3 * s.limit; !(s.forbidden <= mostUnits) {
 		return s, cannotHold(fmt.Sprintf("costs that add up to %.3g", span), ".LG")
 	}
 	s.decimals = min(needed, mostDecimals, int(math.Log10(mostUnits/s.forbidden)))

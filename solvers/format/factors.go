@@ -85,8 +85,8 @@ func nextConfiguration(labels, counts, scope []int32) bool {
 }
 
 // shareEqualTables points each factor of two or more variables at the first table equal to its own.
-// It returns the number of entries in those first tables.
-func (f *factors) shareEqualTables() (entries int) {
+// It counts those first tables, and their entries.
+func (f *factors) shareEqualTables() (tables, entries int) {
 	const batch = 256
 	seed, hashes := maphash.MakeSeed(), make([]uint64, len(f.tables))
 	parallel.For(0, (len(hashes)+batch-1)/batch, func(_, job int) {
@@ -103,7 +103,7 @@ func (f *factors) shareEqualTables() (entries int) {
 		for slot := hashes[*own] & mask; len(scope) >= 2; slot = (slot + 1) & mask {
 			if slots[slot] == 0 {
 				slots[slot] = int32(i + 1)
-				entries += len(f.tables[*own])
+				tables, entries = tables+1, entries+len(f.tables[*own])
 				break
 			}
 			first := int(slots[slot] - 1)
@@ -114,14 +114,15 @@ func (f *factors) shareEqualTables() (entries int) {
 			}
 		}
 	}
-	return entries
+	return tables, entries
 }
 
 // builder returns the model, with equal tables stored once. Where the tables are cut from one block of
 // blockSize entries and most of it is not needed, they are copied so that the block can be freed.
 func (f *factors) builder(blockSize int) *mrf.Builder {
 	keep := func(costs []float64) []float64 { return costs }
-	if 3*f.shareEqualTables() < blockSize {
+	tables, entries := f.shareEqualTables()
+	if 3*entries < blockSize {
 		keep = slices.Clone
 	}
 	pairs := 0
@@ -131,6 +132,7 @@ func (f *factors) builder(blockSize int) *mrf.Builder {
 		}
 	}
 	b := mrf.NewBuilder(f.counts)
+	b.ReserveTables(min(tables, pairs))
 	edges, e := b.AddEdges(pairs), 0
 	added := make([]int32, len(f.tables)) // the model's table or potential, plus 1
 	var cliques []int

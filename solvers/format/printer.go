@@ -1,6 +1,7 @@
 package format
 
 import (
+	"errors"
 	"io"
 	"math"
 	"strconv"
@@ -54,6 +55,8 @@ func (p *printer) list(values []int32) *printer {
 // number writes the fewest digits that read back as x, and a whole number with no exponent.
 func (p *printer) number(x float64) *printer {
 	switch {
+	case p.err == nil && (math.IsNaN(x) || math.IsInf(x, 1)): // from a Go function, or an overflow
+		p.err = errors.New("a cost is NaN or -inf")
 	case math.IsInf(x, -1): // toulbar2 cannot read -inf; this is -inf as a float64, and forbidden there too
 		return p.text("-1e1000 ")
 	case x == math.Trunc(x) && math.Abs(x) < 1<<53:

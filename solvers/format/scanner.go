@@ -165,6 +165,17 @@ func (s *scanner) finite(what string) float64 {
 
 // integer reads a whole number in low..high.
 func (s *scanner) integer(what string, low, high int) int {
+	if s.more() { // a short path for the digits that nearly always come
+		const mostDigits = 9
+		text, end, n := s.text, s.at, 0
+		for ; text[end]-'0' <= 9; end++ {
+			n = 10*n + int(text[end]-'0')
+		}
+		if isSpace(text[end]) && end-s.at <= mostDigits && low <= n && n <= high {
+			s.start, s.at = s.at, end
+			return n
+		}
+	}
 	return s.whole(s.number(what), what, low, high)
 }
 

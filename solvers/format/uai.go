@@ -115,17 +115,15 @@ func (f *factors) cutTables(block []float64, entry entries) bool {
 		return false
 	}
 	f.tables = make([][]float64, len(f.list))
-	size, scannedSize := 0, 0.0
+	var digits []byte
 	for i := range f.tables {
 		wanted := configurations(f.counts, f.scope(i))
 		if wanted >= float64(len(block)) {
 			return false
 		}
-		if int(wanted) != size {
-			size = int(wanted)
-			scannedSize, _ = entry.scan([]byte(strconv.Itoa(size)+" "), 0)
-		}
-		if math.Abs(block[0]-scannedSize) > 1e-12 {
+		size := int(wanted)
+		digits = append(strconv.AppendInt(digits[:0], int64(size), 10), ' ')
+		if scanned, _ := entry.scan(digits, 0); math.Abs(block[0]-scanned) > 1e-12 {
 			return false
 		}
 		f.tables[i], block = block[1:1+size:1+size], block[1+size:]

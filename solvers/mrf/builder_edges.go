@@ -1,6 +1,9 @@
 package mrf
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // AddTable adds a row-major table that edges may share, finds its structure, and returns its index.
 func (b *Builder) AddTable(rows, cols int32, values []float64) int32 {
@@ -40,6 +43,9 @@ func (b *Builder) AddPotts(rows, cols int32, same, apart float64) int32 {
 	}
 	return b.appendTable(table)
 }
+
+// ReserveTables makes room for n more tables, which spares a model of very many the copies of growing.
+func (b *Builder) ReserveTables(n int) { b.model.tables = slices.Grow(b.model.tables, n) }
 
 // NameTable records the term that a table came from, for messages.
 func (b *Builder) NameTable(table int32, name string) {
