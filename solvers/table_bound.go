@@ -9,7 +9,7 @@ import (
 func boundEntries() []Entry {
 	return []Entry{{
 		Name:    "exact",
-		Summary: "Proves a labeling optimal, or a model infeasible; it can take exponential time.",
+		Summary: "Proves a labeling optimal, or a model infeasible, by elimination and branch and bound; it can take exponential time.",
 		build:   func(Values) mrf.Solver { return exact.Solver{} },
 	}}
 }

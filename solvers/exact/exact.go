@@ -1,60 +1,70 @@
 // Package exact finds a labeling of least energy, and proves it.
+//
+// It simplifies the model, and confines it to what a dual bound leaves open. Two searches then race on the rest and
+// share what they find: elimination and its tree search, for models of small width, and branch and bound, for models
+// whose bound or constraints are strong. A much better labeling shrinks the model again.
 package exact
 
 import (
 	"context"
-	"fmt"
 	"math"
-	"slices"
+	"math/rand/v2"
 
+	"github.com/quench-mrf/quench/solvers/internal/bucket"
+	"github.com/quench-mrf/quench/solvers/internal/network"
+	"github.com/quench-mrf/quench/solvers/internal/pace"
+	"github.com/quench-mrf/quench/solvers/internal/prepared"
 	"github.com/quench-mrf/quench/solvers/internal/stop"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
-const maxLabelings = 1 << 20
-
-// Solver tries every labeling.
+// Solver is the exact solver. It can take exponential time, and has a labeling and a bound whenever it is stopped.
 type Solver struct{}
 
-// Name returns "exact".
+// Name implements mrf.Solver.
 func (Solver) Name() string { return "exact" }
 
-// Accepts refuses a model with too many labelings.
-func (Solver) Accepts(m *mrf.Model) error {
-	labelings := 1
-	for _, count := range m.LabelCounts() {
-		if labelings *= int(count); labelings > maxLabelings {
-			return fmt.Errorf("it has more than %d labelings", maxLabelings)
-		}
-	}
-	return nil
-}
+// Accepts implements mrf.Solver.
+func (Solver) Accepts(m *mrf.Model) error { return prepared.Accepts(m) }
 
-// Solve returns an optimal labeling, unless it is stopped first.
+// Solve implements mrf.Solver.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
 	run, err := stop.Begin(ctx, s, m, settings)
 	if err != nil {
 		return nil, err
 	}
-	counts := m.LabelCounts()
-	labels := make([]int32, len(counts))
-	best, least := slices.Clone(labels), math.Inf(1)
-	for more := true; more && run.Continues(); more = next(labels, counts) {
-		if energy := m.Energy(labels); energy < least {
-			least = energy
-			copy(best, labels)
-		}
+	search := newSearch(m, settings.Seed, settings.Threads)
+	defer search.close()
+	run.Drive(search)
+	result := run.Result()
+	if search.err != nil {
+		return nil, search.err
 	}
-	run.Prove(best)
-	return run.Result(), nil
+	return result, nil
 }
 
-func next(labels, counts []int32) bool {
-	for v := range labels {
-		if labels[v]++; labels[v] < counts[v] {
-			return true
-		}
-		labels[v] = 0
+// NewSearch returns the solver's work on a model that it accepts, round by round. It never stalls.
+func (Solver) NewSearch(m *mrf.Model, seed uint64, threads int) stop.Search {
+	return newSearch(m, seed, threads)
+}
+
+// EliminationWork estimates the nanoseconds that plain elimination would take, or returns +Inf if they pass the most.
+// The solver is often far quicker. The estimate takes about a microsecond for each edge.
+func EliminationWork(ctx context.Context, m *mrf.Model, most float64) float64 {
+	const perEntry = 3
+	shape, edges := &network.Network{Counts: m.LabelCounts()}, m.Edges()
+	for e, u := range edges.U {
+		shape.Factors = append(shape.Factors, network.Factor{Scope: []int32{u, edges.V[e]}})
 	}
-	return false
+	for c := range int32(m.NumCliques()) {
+		if float64(network.Volume(shape.Counts, m.Members(c))) > most {
+			return math.Inf(1)
+		}
+		shape.Factors = append(shape.Factors, network.Factor{Scope: m.Members(c)})
+	}
+	work := math.Inf(1)
+	pace.Run(ctx, func(meter *pace.Meter) {
+		work = perEntry * bucket.FindOrder(shape, most/perEntry, rand.New(rand.NewPCG(0, 0)), meter).Entries
+	})
+	return work
 }

@@ -7,5 +7,5 @@ import (
 )
 
 func TestConformance(t *testing.T) {
-	conformance.Test(t, Solver{}, conformance.Promises{Exact: true, Accepts: func(conformance.Family) bool { return true }})
+	conformance.Test(t, Solver{}, conformance.Promises{Exact: true, Seeds: 30, Accepts: func(conformance.Family) bool { return true }})
 }

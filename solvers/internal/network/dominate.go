@@ -11,46 +11,46 @@ import (
 
 const mostRivals = 3
 
+// rival is a label that stays, and its score.
+type rival struct {
+	label int32
+	score float64
+}
+
 // prune removes the labels of v that no optimum needs.
 func (e *editor) prune(v int32) {
 	if e.gone[v] {
 		return
 	}
 	e.score(v)
-	scores := e.scores
-	var rivals [mostRivals]int32
-	found := 0
-	for label := range scores {
-		if e.Constant+scores[label] >= e.Limit {
-			scores[label] = math.Inf(1)
+	heirs, rivals := e.scope[:0], make([]rival, 0, mostRivals)
+	for label, score := range e.scores {
+		if heirs = append(heirs, -1); e.Constant+score >= e.Limit {
+			e.scores[label] = math.Inf(1)
 		}
 	}
-	// A rival's own score is set aside, so that the next cheapest label comes up.
-	var rivalScores [mostRivals]float64
-	for found < mostRivals {
-		label := Cheapest(scores)
-		if math.IsInf(scores[label], 1) {
-			break
+	e.scope = heirs
+	// The cheapest labels come first, until enough of them have stayed. A label's score is set aside once it is judged.
+	for label := Cheapest(e.scores); len(rivals) < mostRivals && e.scores[label] < math.Inf(1); label = Cheapest(e.scores) {
+		if heirs[label] = e.heir(v, label, rivals); heirs[label] == label {
+			rivals = append(rivals, rival{label, e.scores[label]})
 		}
-		if !e.isDominated(v, label, rivals[:found], rivalScores[:found]) {
-			rivals[found], rivalScores[found] = label, scores[label]
-			found++
-		}
-		scores[label] = math.Inf(1)
+		e.scores[label] = math.Inf(1)
 	}
-	kept := append(e.scope[:0], rivals[:found]...)
+	staying := 0
 	for label := range e.Counts[v] {
-		if scores[label] < math.Inf(1) && !e.isDominated(v, label, rivals[:found], rivalScores[:found]) {
-			kept = append(kept, label)
+		if e.scores[label] < math.Inf(1) {
+			heirs[label] = e.heir(v, label, rivals)
+		}
+		if heirs[label] == label {
+			staying++
 		}
 	}
-	e.scope = kept
 	switch {
-	case len(kept) == 0:
+	case staying == 0:
 		e.Constant = math.Inf(1)
-	case len(kept) < len(scores) || len(kept) == 1:
-		slices.Sort(kept)
-		e.restrict(v, slices.Clone(kept))
+	case staying < len(heirs) || staying == 1:
+		e.restrict(v, slices.Clone(heirs))
 	}
 }
 
@@ -87,13 +87,14 @@ func leastByLabel(floors, values []float64, stride int) {
 	}
 }
 
-func (e *editor) isDominated(v, label int32, rivals []int32, rivalScores []float64) bool {
-	for i, rival := range rivals {
-		if e.losesTo(v, int(label), int(rival), e.scores[label]-rivalScores[i]) {
-			return true
+// heir returns a rival that dominates the label, or else the label.
+func (e *editor) heir(v, label int32, rivals []rival) int32 {
+	for _, r := range rivals {
+		if e.losesTo(v, int(label), int(r.label), e.scores[label]-r.score) {
+			return r.label
 		}
 	}
-	return false
+	return label
 }
 
 // losesTo reports whether the label never costs less than its rival. The margin is the difference of their scores,
@@ -122,8 +123,14 @@ func (e *editor) losesTo(v int32, label, rival int, margin float64) bool {
 	return margin >= 0
 }
 
-// restrict leaves v these labels. With one label left, v leaves its factors.
-func (e *editor) restrict(v int32, kept []int32) {
+// restrict leaves v the labels that are their own heirs. With one label left, v leaves its factors.
+func (e *editor) restrict(v int32, heirs []int32) {
+	kept := make([]int32, 0, len(heirs))
+	for label, heir := range heirs {
+		if int(heir) == label {
+			kept = append(kept, heir)
+		}
+	}
 	count, factors := int(e.Counts[v]), e.at[v]
 	for _, f := range factors {
 		factor := &e.Factors[f]
@@ -132,7 +139,7 @@ func (e *editor) restrict(v int32, kept []int32) {
 		e.wake(factor.Scope)
 	}
 	e.Unary[v] = sliced(e.Unary[v], count, 1, kept)
-	e.trail.Restrict(v, kept)
+	e.trail.Restrict(v, kept, heirs)
 	if len(kept) > 1 {
 		for _, f := range factors {
 			e.dropIfFlat(f)
@@ -178,4 +185,25 @@ func without(scope []int32, v int32) []int32 {
 		return scope[:at:at]
 	}
 	return slices.Concat(scope[:at], scope[at+1:])
+}
+
+// Project moves each label's least entry out of a table, which the caller must own, and into the unary costs.
+// A table that only adds up unary costs is left flat.
+func (n *Network) Project(f Factor) {
+	var few [64]float64
+	for _, v := range f.Scope {
+		count, stride := int(n.Counts[v]), f.axis(n.Counts, v)
+		floors := slices.Grow(few[:0], count)[:count]
+		leastByLabel(floors, f.Values, stride)
+		for label, floor := range floors {
+			if n.Unary[v][label] += floor; floor == 0 || math.IsInf(floor, 1) {
+				continue
+			}
+			for at := label * stride; at < len(f.Values); at += count * stride {
+				for k := at; k < at+stride; k++ {
+					f.Values[k] -= floor
+				}
+			}
+		}
+	}
 }

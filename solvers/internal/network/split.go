@@ -11,6 +11,13 @@ type Part struct {
 	Variables []int32
 }
 
+// Place copies a labeling of the part into one of the whole.
+func (p Part) Place(whole, labels []int32) {
+	for i, v := range p.Variables {
+		whole[v] = labels[i]
+	}
+}
+
 // Split returns the connected components, smallest first.
 func (n *Network) Split() []Part {
 	leaders := make([]int32, len(n.Counts))

@@ -14,6 +14,7 @@ type step struct {
 	v      int32
 	before int32   // the label count before a restriction
 	labels []int32 // the labels that a restriction keeps, ascending
+	heirs  []int32 // for each label before it: itself, one that is as good, or -1
 	bucket []Factor
 }
 
@@ -21,9 +22,10 @@ type step struct {
 func NewTrail(counts []int32) *Trail { return &Trail{counts: slices.Clone(counts)} }
 
 // Restrict records that v keeps only these labels, which are then numbered from 0. It keeps the slice.
-func (t *Trail) Restrict(v int32, labels []int32) {
+// Heirs, which may be nil, gives for each label itself if it stays, and otherwise one that dominates it, or -1.
+func (t *Trail) Restrict(v int32, labels, heirs []int32) {
 	if len(labels) < int(t.counts[v]) {
-		t.steps = append(t.steps, step{v: v, before: t.counts[v], labels: labels})
+		t.steps = append(t.steps, step{v: v, before: t.counts[v], labels: labels, heirs: heirs})
 		t.counts[v] = int32(len(labels))
 	}
 }
@@ -33,6 +35,9 @@ func (t *Trail) Keep(v int32) int32 {
 	t.survivors = append(t.survivors, v)
 	return int32(len(t.survivors) - 1)
 }
+
+// Survivors returns, for each variable of the smaller network, the one that it was.
+func (t *Trail) Survivors() []int32 { return t.survivors }
 
 // Counts returns the label counts of the smaller network.
 func (t *Trail) Counts() []int32 {
@@ -64,10 +69,14 @@ func (t *Trail) Lift(small []int32) []int32 {
 	return labels
 }
 
-// Project returns a labeling of the smaller network, with -1 where the label is gone or was -1.
+// Project returns a labeling of the smaller network, with -1 where a label was -1 or went without an heir.
+// If there is no -1, its energy is no higher.
 func (t *Trail) Project(large []int32) []int32 {
 	labels := slices.Clone(large)
 	for _, s := range t.steps {
+		if s.heirs != nil && labels[s.v] >= 0 {
+			labels[s.v] = s.heirs[labels[s.v]]
+		}
 		if s.labels != nil {
 			labels[s.v] = int32(slices.Index(s.labels, labels[s.v]))
 		}

@@ -15,12 +15,16 @@ const (
 	leastShare = 0.02
 	// fewEdges is the size up to which roof duality is worth trying with no sign that it will gain.
 	fewEdges = 5000
+	// mostDegree is the mean degree above which roof duality is slow, and seldom decides more than the field did.
+	mostDegree = 16
 )
 
 // fixBinary fixes the variables that their field decides, and then those that roof duality does.
 func (r *Reduced) fixBinary(ctx context.Context, threads int) {
 	gained := r.fix(decidedByField(ctx, r.Model))
-	if m := r.Model; (gained || m.Edges().Len() <= fewEdges) && (qpbo.Solver{}).Accepts(m) == nil {
+	m := r.Model
+	sparse := 2*m.Edges().Len() <= mostDegree*m.NumVariables()
+	if sparse && (gained || m.Edges().Len() <= fewEdges) && (qpbo.Solver{}).Accepts(m) == nil {
 		if labels, bound := qpbo.Persistencies(ctx, m, threads); labels != nil {
 			r.Bound = bound
 			r.fix(labels)

@@ -1,0 +1,124 @@
+// Package branch is depth-first branch and bound that simplifies as it goes.
+//
+// Each node raises the dual bound by a few sweeps, which rule out labels as soft arc consistency does (Cooper et al.,
+// "Soft arc consistency revisited"). Once most of a network is ruled out, the rest becomes a network of its own, loses
+// dominated labels and thin variables, and falls into components (Haller, Swoboda and Savchynskyy, "Exact
+// MAP-inference by confining combinatorial search with LP relaxation"). Variables that cause failures are tried
+// first (Boussemart et al., "Boosting systematic search by weighting constraints").
+//
+// Invariant: a subproblem is dropped only if it has no labeling below the goal's limit, or one as good is kept.
+// Cost: exponential at worst, in memory linear in the network.
+package branch
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/quench-mrf/quench/solvers/internal/dual"
+	"github.com/quench-mrf/quench/solvers/internal/network"
+	"github.com/quench-mrf/quench/solvers/internal/pace"
+)
+
+// Rules returns how far a search simplifies its networks.
+func Rules(limit float64) network.Rules {
+	return network.Rules{Limit: limit, Arity: 5, Entries: 64, Effort: 1 << 11}
+}
+
+// Search remembers, from one attempt to the next, which variables of a network cause failures.
+type Search struct {
+	meter    *pace.Meter
+	deadline int64
+	failures []float64
+	bump     float64
+	last     int32 // the variable whose branch failed last
+	saved    int   // numbers held in saved states
+}
+
+// NewSearch returns a search for a network with this many variables, or for parts of it.
+func NewSearch(variables int, meter *pace.Meter) *Search {
+	return &Search{meter: meter, failures: make([]float64, variables), bump: 1, last: -1}
+}
+
+// Solve works towards the goal with about this much work, and reports whether it reached it or showed that nothing
+// does. Names gives each variable's index in the network that the search was made for; nil means its own.
+func (s *Search) Solve(n *network.Network, names []int32, goal network.Goal, work int64) bool {
+	if names == nil {
+		names = make([]int32, len(n.Counts))
+		for v := range names {
+			names[v] = int32(v)
+		}
+	}
+	s.deadline = s.meter.Spent() + work
+	return s.solve(n, names, goal)
+}
+
+func (s *Search) solve(n *network.Network, names []int32, goal network.Goal) bool {
+	small, trail := n.Simplify(Rules(goal.Limit), s.meter)
+	names = picked(names, trail.Survivors())
+	return small.SolveParts(goal.Through(trail), func(part network.Part, goal network.Goal) bool {
+		t := newTree(s, part.Network, picked(names, part.Variables), goal)
+		defer t.release()
+		return t.explore(-1)
+	})
+}
+
+func picked(names, variables []int32) []int32 {
+	out := make([]int32, len(variables))
+	for i, v := range variables {
+		out[i] = names[v]
+	}
+	return out
+}
+
+// Shrink raises the bound of a network, offers the labelings that this suggests, and rules out what it can, for as long
+// as that pays. It returns what is left, which has the constant +Inf if the goal is reached, and the way back.
+func Shrink(n *network.Network, goal network.Goal, meter *pace.Meter) (*network.Network, []*network.Trail) {
+	const worthwhile = 0.8
+	var trails []*network.Trail
+	for before := math.Inf(1); ; {
+		size := float64(n.Size())
+		if goal.Raise(n.Constant); len(n.Counts) == 0 || size > worthwhile*before {
+			return n, trails
+		}
+		g := dual.FromNetwork(n)
+		if !ascend(g, len(n.Counts), goal, meter) {
+			return &network.Network{Constant: math.Inf(1)}, nil
+		}
+		reduced, restriction := g.Reduce(n, goal.Limit, meter)
+		simple, trail := reduced.Simplify(Rules(goal.Limit), meter)
+		n, goal, trails, before = simple, goal.Through(restriction, trail), append(trails, restriction, trail), size
+	}
+}
+
+// ascend sweeps until the bound stalls or most labels are ruled out, and reports false if it reaches the limit.
+func ascend(g *dual.Graph, variables int, goal network.Goal, meter *pace.Meter) bool {
+	const (
+		mostPasses = 100
+		stall      = 0.002
+	)
+	labels, start, all := make([]int32, variables), g.Bound(), liveLabels(g)
+	for pass := range mostPasses {
+		before := g.Bound()
+		for _, forward := range [2]bool{true, false} {
+			if culprit, _ := g.Narrow(forward, goal.Limit, meter); culprit >= 0 {
+				return false
+			}
+		}
+		goal.Raise(g.Bound())
+		meter.Spend(g.Round(context.Background(), labels, true, 1) + 50*variables)
+		goal.Found(slices.Clone(labels))
+		gain := g.Bound() - before
+		if pass > 0 && gain <= stall*min(goal.Limit-g.Bound(), g.Bound()-start) || 2*liveLabels(g) < all {
+			break
+		}
+	}
+	return true
+}
+
+func liveLabels(g *dual.Graph) (live int) {
+	for v := range int32(len(g.Fixed())) {
+		live += g.Live(v)
+	}
+	return live
+}

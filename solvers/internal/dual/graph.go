@@ -1,0 +1,193 @@
+// Package dual raises a lower bound by moving costs between variables and their factors, which changes no labeling's
+// energy. It serves trws, and every node of branch and bound.
+//
+// Sources: Kolmogorov, "Convergent tree-reweighted message passing for energy minimization", and "A new look at
+// reweighted message passing" for cliques.
+//
+// Each variable keeps a rest, and for each factor a loan: the costs that it has moved into that factor.
+// Invariant: after the first sweep no rest is negative, nor any factor with its loans, and a labeling's energy is the
+// bound plus its rests and factors. A label that is ruled out has +Inf in its rest and in all its loans.
+// Cost: a sweep reads each edge's table once, or in linear time if it has a form, and each clique's once a member.
+package dual
+
+import (
+	"math"
+
+	"github.com/quench-mrf/quench/solvers/internal/network"
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+// Graph is a model with its loans.
+type Graph struct {
+	counts  []int32
+	start   []int32 // of each variable's links
+	links   []link
+	tables  []mrf.Table
+	cliques []clique
+
+	// at locates each variable's block in costs: its rest, and then its loans in the order of its links.
+	at []int32
+	State
+
+	// beliefs holds each variable's rest before it last lent, from beliefAt.
+	beliefs  []float64
+	beliefAt []int32
+
+	schedule
+	workers []worker
+}
+
+// State is what sweeps and branching change.
+type State struct {
+	costs []float64
+	bound mrf.Sum
+	// fixed is the label of each variable that has one left and has settled its factors, and -1 for the others.
+	fixed []int32
+}
+
+// link is a factor as one of its variables sees it.
+type link struct {
+	other  int32 // the other end of an edge, or -1 in a clique
+	term   int32 // index of the table or of the clique
+	theirs int32 // where the other end's loan is, or this member's position in the clique
+	column bool  // this end's labels are the table's columns
+	weight float64
+}
+
+type clique struct {
+	network.Factor
+	loans []int32 // where each member's is
+}
+
+// Size returns how many costs the graph of a model holds, which must be below 2^31.
+func Size(m *mrf.Model) int {
+	size, counts, edges := 0, m.LabelCounts(), m.Edges()
+	for _, count := range counts {
+		size += 2 * int(count)
+	}
+	for e, u := range edges.U {
+		size += int(counts[u] + counts[edges.V[e]])
+	}
+	for c := range int32(m.NumCliques()) {
+		for _, v := range m.Members(c) {
+			size += int(counts[v])
+		}
+	}
+	return size
+}
+
+// FromModel returns the graph of a model whose cliques are all tabulated. Spend is told of the work as it goes.
+func FromModel(m *mrf.Model, spend func(work int)) *Graph {
+	degrees, edges := make([]int32, m.NumVariables()), m.Edges()
+	for e, u := range edges.U {
+		degrees[u]++
+		degrees[edges.V[e]]++
+	}
+	for c := range int32(m.NumCliques()) {
+		for _, v := range m.Members(c) {
+			degrees[v]++
+		}
+	}
+	g := newGraph(m.LabelCounts(), degrees, m.Constant())
+	g.tables = m.Tables()
+	for v := range int32(len(degrees)) {
+		spend(20 + 4*copy(g.rest(v), m.Unary(v))*int(1+g.start[v+1]-g.start[v]))
+	}
+	for e, u := range edges.U {
+		g.addEdge(u, edges.V[e], edges.Table[e], edges.Weight[e], degrees)
+		spend(20)
+	}
+	for c := range int32(m.NumCliques()) {
+		term := m.Clique(c)
+		g.addClique(network.Factor{Scope: term.Members, Values: m.Potentials()[term.Potential].Values}, term.Weight, degrees)
+		spend(100)
+	}
+	g.plan()
+	return g
+}
+
+// FromNetwork returns the graph of a network, for one thread.
+func FromNetwork(n *network.Network) *Graph {
+	degrees := make([]int32, len(n.Counts))
+	for _, f := range n.Factors {
+		for _, v := range f.Scope {
+			degrees[v]++
+		}
+	}
+	g := newGraph(n.Counts, degrees, n.Constant)
+	for v, costs := range n.Unary {
+		copy(g.rest(int32(v)), costs)
+	}
+	g.tables = make([]mrf.Table, 0, len(n.Factors))
+	for _, f := range n.Factors {
+		if len(f.Scope) > 2 {
+			g.addClique(f, 1, degrees)
+			continue
+		}
+		u, v := f.Scope[0], f.Scope[1]
+		g.tables = append(g.tables, mrf.Table{Rows: n.Counts[u], Cols: n.Counts[v], Values: f.Values})
+		g.addEdge(u, v, int32(len(g.tables)-1), 1, degrees)
+	}
+	g.planInOrder()
+	return g
+}
+
+// newGraph lays out the blocks, and zeroes the degrees, which then count the links that are filled.
+func newGraph(counts, degrees []int32, constant float64) *Graph {
+	n := len(counts)
+	g := &Graph{counts: counts, start: make([]int32, n+1), at: make([]int32, n+1), beliefAt: make([]int32, n+1)}
+	g.fixed = make([]int32, n)
+	for v, count := range counts {
+		g.start[v+1], g.at[v+1], g.beliefAt[v+1] = g.start[v]+degrees[v], g.at[v]+(degrees[v]+1)*count, g.beliefAt[v]+count
+		g.fixed[v], degrees[v] = -1, 0
+	}
+	g.links, g.costs, g.beliefs = make([]link, g.start[n]), make([]float64, g.at[n]), make([]float64, g.beliefAt[n])
+	g.bound.Add(constant)
+	return g
+}
+
+// nextLink returns the next free link of v, and where its loan is.
+func (g *Graph) nextLink(v int32, filled []int32) (*link, int32) {
+	filled[v]++
+	return &g.links[g.start[v]+filled[v]-1], g.at[v] + filled[v]*g.counts[v]
+}
+
+func (g *Graph) addEdge(u, v, table int32, weight float64, filled []int32) {
+	fromU, loanU := g.nextLink(u, filled)
+	fromV, loanV := g.nextLink(v, filled)
+	*fromU = link{other: v, term: table, theirs: loanV, weight: weight}
+	*fromV = link{other: u, term: table, theirs: loanU, weight: weight, column: true}
+}
+
+func (g *Graph) addClique(f network.Factor, weight float64, filled []int32) {
+	loans := make([]int32, len(f.Scope))
+	for position, v := range f.Scope {
+		var l *link
+		l, loans[position] = g.nextLink(v, filled)
+		*l = link{other: -1, term: int32(len(g.cliques)), theirs: int32(position), weight: weight}
+	}
+	g.cliques = append(g.cliques, clique{f, loans})
+}
+
+func (g *Graph) linksOf(v int32) []link { return g.links[g.start[v]:g.start[v+1]] }
+
+func (g *Graph) rest(v int32) []float64 { return g.costs[g.at[v]:][:g.counts[v]] }
+
+// loan returns what v has lent to the factor of its link i.
+func (g *Graph) loan(v int32, i int) []float64 {
+	count := int(g.counts[v])
+	return g.costs[int(g.at[v])+(i+1)*count:][:count]
+}
+
+// Bound returns the lower bound. The graph of a model has one only after its first sweep.
+func (g *Graph) Bound() float64 { return g.bound.Value() }
+
+// Belief returns by how much, at least, each label of v exceeded the bound when a sweep last came by.
+func (g *Graph) Belief(v int32) []float64 { return g.beliefs[g.beliefAt[v]:g.beliefAt[v+1]] }
+
+// RuleOut forbids a label.
+func (g *Graph) RuleOut(v, label int32) {
+	for at := g.at[v] + label; at < g.at[v+1]; at += g.counts[v] {
+		g.costs[at] = math.Inf(1)
+	}
+}

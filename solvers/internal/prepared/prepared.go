@@ -1,0 +1,118 @@
+// Package prepared turns a model into the simplified network that the exact searches work on, and carries labelings,
+// energies and bounds between the two.
+package prepared
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/quench-mrf/quench/solvers/internal/branch"
+	"github.com/quench-mrf/quench/solvers/internal/lower"
+	"github.com/quench-mrf/quench/solvers/internal/network"
+	"github.com/quench-mrf/quench/solvers/internal/pace"
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+const (
+	// mostEntries limits a network to 512 MB.
+	mostEntries = 1 << 26
+	// largestTable is the most labelings of a clique that is tabulated.
+	largestTable = 1 << 20
+)
+
+// Accepts says why a model cannot become a network, or returns nil.
+func Accepts(m *mrf.Model) error {
+	size := network.DenseSize(m)
+	if size <= mostEntries {
+		plan := lower.NewPlan(m, largestTable)
+		if !plan.Exact {
+			return errors.New("it has a clique with too many labelings to list, which is not a function of small whole counts")
+		}
+		size += plan.Entries
+	}
+	if size > mostEntries {
+		return fmt.Errorf("its terms have %d costs when written out, and the limit is %d", size, mostEntries)
+	}
+	return nil
+}
+
+// Problem is a model as a network.
+type Problem struct {
+	Network *network.Network
+	// Grain is a number of which every difference of energies is a multiple, or 0.
+	Grain float64
+
+	model, lowered *mrf.Model
+	trail          *network.Trail
+	offset         float64
+}
+
+// New prepares a model that Accepts accepts. It fails if a clique's function gives NaN or -Inf. With breakSymmetry,
+// it drops labelings that only rename the labels of others.
+func New(m *mrf.Model, breakSymmetry bool, meter *pace.Meter) (*Problem, error) {
+	lowered, err := lower.NewPlan(m, largestTable).Build(meter)
+	if err != nil {
+		return nil, err
+	}
+	n, offset := network.FromModel(lowered, meter)
+	p := &Problem{Grain: n.Grain(), model: m, lowered: lowered, offset: offset}
+	if breakSymmetry && labelsAreAlike(m) {
+		orderLabels(n, m)
+	}
+	p.Network, p.trail = n.Simplify(branch.Rules(math.Inf(1)), meter)
+	return p, nil
+}
+
+// Lift returns the model's labeling for one of the network.
+func (p *Problem) Lift(labels []int32) []int32 { return p.trail.Lift(labels)[:p.model.NumVariables()] }
+
+// Project returns the network's labeling for one of the model, with -1 for labels that are hidden or gone.
+func (p *Problem) Project(labels []int32) []int32 {
+	return p.trail.Project(slices.Concat(labels, slices.Repeat([]int32{-1}, p.lowered.NumVariables()-len(labels))))
+}
+
+// FromModel returns an energy of the model as one of the network.
+func (p *Problem) FromModel(energy float64) float64 { return energy - p.offset }
+
+// Bound returns the model's bound for what is known of the network.
+func (p *Problem) Bound(best *network.Incumbent) float64 {
+	bound := min(best.Bound, best.Energy)
+	if math.IsInf(bound, 1) {
+		return bound
+	}
+	return bound - network.Slack(bound) + p.offset
+}
+
+// Resolves reports whether the network's precision, near this labeling of the model, is enough for a proof. It is not
+// where a huge reward, which the labeling does not get, was subtracted from the small costs beside it.
+func (p *Problem) Resolves(labels []int32) bool {
+	energy, magnitude := p.model.Score(labels)
+	slack := network.Slack(energy - p.offset)
+	return math.IsInf(energy, 1) || slack <= max(1e-10*magnitude, p.Grain/2) || slack <= 1e-6*smallestCost(p.lowered)
+}
+
+// smallestCost returns the least size of a cost that is not zero.
+func smallestCost(m *mrf.Model) float64 {
+	smallest := math.Inf(1)
+	scan := func(weight float64, costs ...float64) {
+		for _, cost := range costs {
+			if cost != 0 {
+				smallest = min(smallest, math.Abs(weight*cost))
+			}
+		}
+	}
+	for v := range int32(m.NumVariables()) {
+		scan(1, m.Unary(v)...)
+	}
+	for e, index := range m.Edges().Table {
+		t, weight := &m.Tables()[index], m.Edges().Weight[e]
+		scan(weight, t.Values...)
+		scan(weight, t.Same, t.Apart)
+	}
+	for c := range int32(m.NumCliques()) {
+		scan(m.Clique(c).Weight, m.Potentials()[m.Clique(c).Potential].Values...)
+	}
+	return smallest
+}
