@@ -8,6 +8,7 @@ package binary
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/quench-mrf/quench/solvers/internal/flow"
 )
@@ -18,7 +19,7 @@ const Undecided = -1
 // Roof solves Problems. The zero value is ready, and keeps its memory from one to the next.
 type Roof struct {
 	graph   flow.Graph // node 2v is on the source's side if v is 1, and node 2v+1 if v is 0
-	trial   flow.Graph
+	trial   flow.Graph // for Improve, with the same nodes
 	doubled bool // if not, node v is variable v
 	open    []int32
 }
@@ -114,7 +115,7 @@ func (r *Roof) Improve(labels []int32, rng *rand.Rand, stop func() bool) {
 		return
 	}
 	g := &r.trial
-	g.CopyFrom(&r.graph)
+	r.buildTrial()
 	rng.Shuffle(len(r.open), func(i, j int) { r.open[i], r.open[j] = r.open[j], r.open[i] })
 	for _, v := range r.open {
 		if decided(g, v) != Undecided {
@@ -132,4 +133,31 @@ func (r *Roof) Improve(labels []int32, rng *rand.Rand, stop func() bool) {
 			labels[v] = label
 		}
 	}
+}
+
+// buildTrial makes the graph of what the flow leaves between undecided variables, which have no unary costs left.
+// Each edge is averaged with its mirror image and rounded to a grid on which sums are exact. Otherwise a residual of
+// 1e-16 on one of the two would let every search flood the graph.
+func (r *Roof) buildTrial() {
+	g := &r.graph
+	var sample [15]float64
+	for i := range sample {
+		forward, backward := g.Residual(int32(i * g.Edges() / len(sample)))
+		sample[i] = forward + backward
+	}
+	slices.Sort(sample[:])
+	_, exponent := math.Frexp(sample[len(sample)/2])
+	shift := math.Ldexp(1, min(exponent+20, 1000)) // adding it drops all below 2^-32 of a typical capacity
+
+	r.trial.Reset(g.Nodes(), g.Edges())
+	for e := int32(0); int(e) < g.Edges(); e += 2 {
+		if u, v := g.Ends(e); decided(g, u/2) == Undecided && decided(g, v/2) == Undecided {
+			f, b := g.Residual(e)
+			mirrorF, mirrorB := g.Residual(e + 1)
+			f, b = f+mirrorF+shift-shift, b+mirrorB+shift-shift
+			r.trial.AddEdge(u, v, f, b)
+			r.trial.AddEdge(v^1, u^1, f, b)
+		}
+	}
+	r.trial.Solve(1, nil) // only plants the trees, as nothing has excess
 }
