@@ -2,6 +2,7 @@ package expand
 
 import (
 	"context"
+	"slices"
 
 	"github.com/quench-mrf/quench/solvers/internal/moves"
 )
@@ -13,14 +14,18 @@ type cycle struct {
 	tried   []int   // the count of commits after each label's last move
 	metric  *metric // nil once a move has needed more than it can do
 	choices []moves.Choice
+
+	symmetric bool // labels are mere names
+	spare     int  // the count of commits when an unused label was last tried
 }
 
 func (s Solver) newCycle(state *moves.State) moves.Cycle {
-	return &cycle{state: state, tried: make([]int, state.Model.MaxLabels()), metric: newMetric(state, s.Cycles != 1)}
+	m := state.Model
+	return &cycle{state: state, tried: make([]int, m.MaxLabels()), metric: newMetric(state, s.Cycles != 1), symmetric: moves.IsSymmetric(m)}
 }
 
 func (c *cycle) Reset() {
-	c.alpha = 0
+	c.alpha, c.spare = 0, -1
 	for label := range c.tried {
 		c.tried[label] = -1
 	}
@@ -37,7 +42,7 @@ func (c *cycle) Next(ctx context.Context) bool {
 		c.metric = nil
 		c.Reset()
 	}
-	if c.tried[c.alpha] != c.state.Commits {
+	if c.tried[c.alpha] != c.state.Commits && !c.repeatsSpare() {
 		if c.metric == nil || !c.metric.expand(ctx, c.alpha) {
 			c.metric = nil
 			c.expand(ctx)
@@ -46,6 +51,16 @@ func (c *cycle) Next(ctx context.Context) bool {
 	}
 	c.alpha = (c.alpha + 1) % int32(len(c.tried))
 	return c.alpha == 0
+}
+
+// repeatsSpare reports whether alpha is unused, and no better than an unused label that has just failed.
+func (c *cycle) repeatsSpare() bool {
+	if !c.symmetric || slices.Contains(c.state.Labels, c.alpha) {
+		return false
+	}
+	last := c.spare
+	c.spare = c.state.Commits
+	return last == c.spare
 }
 
 // expand makes the move for any model.

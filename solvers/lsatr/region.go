@@ -12,9 +12,10 @@ type region struct {
 }
 
 // adapt sets the next price from the outcome of this one. It returns false once no price is left to try.
-func (r *region) adapt(changes, kept int, promise float64) bool {
+func (r *region) adapt(changes, kept int, gain, promise float64) bool {
 	const (
 		growth    = 1.5
+		trusted   = 0.25 // the share of its promise that a good approximation delivers
 		narrowest = 1.01
 		patience  = 24
 	)
@@ -23,7 +24,9 @@ func (r *region) adapt(changes, kept int, promise float64) bool {
 	}
 	if kept > 0 {
 		*r = region{price: r.price, typical: r.typical}
-		if 2*kept >= changes {
+		if gain < trusted*promise {
+			r.price = max(growth*r.price, r.typical/8)
+		} else {
 			r.price /= growth
 		}
 		return true

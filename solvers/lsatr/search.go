@@ -73,12 +73,12 @@ func (s *search) Advance(ctx context.Context) stop.Round {
 		round.Labels, round.Bound, round.Exhausted = s.labels, math.Inf(1), true
 		return round
 	}
-	promise := s.weigh()
+	gain, promise := s.weigh()
 	kept := s.flip(func(root int32) bool { return s.gain[root] > 1e-13*s.scale[root] })
 	if kept > 0 {
 		round.Labels = s.labels
 	}
-	round.Exhausted = !s.region.adapt(changes, kept, promise) || s.iterations == s.limit
+	round.Exhausted = !s.region.adapt(changes, kept, gain, promise) || s.iterations == s.limit
 	return round
 }
 
@@ -122,8 +122,9 @@ func (s *search) propose() (changes int) {
 	return changes
 }
 
-// weigh joins changed neighbours into parts, finds the true gain of each, and returns what the approximation promised.
-func (s *search) weigh() (promise float64) {
+// weigh joins changed neighbours into parts and finds the true gain of each.
+// It returns their sum, and the gain that the approximation promised.
+func (s *search) weigh() (gain, promise float64) {
 	for repels, pairs := range [][]binary.Pair{s.problem.Attracts, s.problem.Repels} {
 		for i := range pairs {
 			if pair := &pairs[i]; s.part[pair.U]&s.part[pair.V] != unchanged {
@@ -133,10 +134,10 @@ func (s *search) weigh() (promise float64) {
 	}
 	for v, part := range s.part {
 		if part == int32(v) {
-			promise += s.gain[v]
+			gain += s.gain[v]
 		}
 	}
-	return promise
+	return gain, gain + promise
 }
 
 // weighPair returns by how much the approximation overstates the pair's gain.

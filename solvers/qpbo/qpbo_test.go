@@ -1,13 +1,58 @@
 package qpbo
 
 import (
+	"context"
+	"math"
 	"testing"
 
 	"github.com/quench-mrf/quench/solvers/internal/conformance"
+	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
 func TestConforms(t *testing.T) {
 	conformance.Test(t, Solver{}, conformance.Promises{Seeds: 60, Accepts: func(f conformance.Family) bool {
 		return f.Labels == 0 && !f.Tables && !f.Custom
 	}})
+}
+
+func TestPersistenciesHoldInAnOptimum(t *testing.T) {
+	decided := 0
+	for _, family := range []conformance.Family{{}, {Whole: true}, {Forbid: math.Inf(1)}, {Mixed: true}, {Forbid: 1e18, Scale: 1e-3}} {
+		for seed := range uint64(150) {
+			m := family.Model(seed)
+			labels, bound := Persistencies(context.Background(), m, 1)
+			best := conformance.BruteForce(m)
+			optimum, magnitude := m.Score(best)
+			for v, label := range labels {
+				if label != Undecided {
+					best[v] = label
+					decided++
+				}
+			}
+			if limit := optimum + 1e-12*magnitude; m.Energy(best) > limit || bound > limit {
+				t.Fatalf("%+v, seed %d: energy %v and bound %v, but the optimum is %v", family, seed, m.Energy(best), bound, optimum)
+			}
+		}
+	}
+	if decided < 1000 {
+		t.Errorf("only %d variables were decided", decided)
+	}
+}
+
+func TestImproveSolvesAFrustratedRing(t *testing.T) {
+	const n = 101
+	counts := make([]int32, n)
+	for v := range counts {
+		counts[v] = 2
+	}
+	b := mrf.NewBuilder(counts)
+	same := b.AddPotts(2, 2, 1, 0)
+	for v := range int32(n) {
+		b.AddEdge(v, (v+1)%n, same, 0.1+float64(v)/7)
+	}
+	m, _ := b.Build()
+	result, _ := Solver{Rounds: 1}.Solve(context.Background(), m, mrf.Settings{})
+	if result.Energy != 0.1 || result.Bound != 0 {
+		t.Errorf("energy %v and bound %v, want 0.1 and 0", result.Energy, result.Bound)
+	}
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/quench-mrf/quench/solvers/internal/moves"
-	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
 // label is what a cycle knows about one label. Times are counts of commits.
@@ -31,8 +30,7 @@ type cycle struct {
 
 func newCycle(state *moves.State) moves.Cycle {
 	m := state.Model
-	potts := m.NumCliques() == 0 && !slices.ContainsFunc(m.Tables(), func(t mrf.Table) bool { return t.Kind != mrf.Potts })
-	return &cycle{state: state, potts: potts, symmetric: potts && moves.HasPlainLabels(m), labels: make([]label, m.MaxLabels())}
+	return &cycle{state: state, potts: moves.IsPotts(m), symmetric: moves.IsSymmetric(m), labels: make([]label, m.MaxLabels())}
 }
 
 func (c *cycle) Reset() {

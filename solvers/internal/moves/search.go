@@ -84,16 +84,3 @@ func (s *Search) Advance(ctx context.Context) stop.Round {
 	round.Work = state.Work
 	return round
 }
-
-// HasPlainLabels reports whether all variables have the same labels, and no unary cost tells them apart.
-func HasPlainLabels(m *mrf.Model) bool {
-	for v, count := range m.LabelCounts() {
-		if int(count) != m.MaxLabels() {
-			return false
-		}
-		if costs := m.Unary(int32(v)); m.HasUnary(int32(v)) && slices.Min(costs) != slices.Max(costs) {
-			return false
-		}
-	}
-	return true
-}
