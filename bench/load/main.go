@@ -58,7 +58,8 @@ func run(data string, full bool) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	runs, grids := 1, []grid{{side: 143, labels: 16}, {side: 835, labels: 2}} // 100 MB each
+	// Each is 100 MB. A binary grid of that size has two million factors, on which toulbar2 1.1 overflows its stack.
+	runs, grids := 1, []grid{{side: 143, labels: 16}, {side: 515, labels: 4}}
 	if full {
 		runs = 5
 	}
@@ -101,7 +102,7 @@ func compare(path string, runs int) error {
 	} else if err == nil {
 		return fmt.Errorf("%s: toulbar2 reads %v variables and labels, and quench %v", path, theirs.size, ours.size)
 	} else if !errors.Is(err, exec.ErrNotFound) {
-		return err
+		peer = "failed | "
 	}
 	fmt.Printf("| %s | %.1f | %.3f | %s |\n", filepath.Base(path), float64(info.Size())/1e6, ours.seconds, peer)
 	return nil
