@@ -12,8 +12,14 @@ import (
 // family makes graphs of about a given number of nodes. Smoothing is the weight of the edges at one node,
 // against terminal capacities of about 1.
 type family struct {
-	name string
-	make func(nodes int, smoothing float64) *bk.Graph
+	name       string
+	smoothings []smoothing
+	make       func(nodes int, smoothing float64) *bk.Graph
+}
+
+type smoothing struct {
+	name   string
+	weight float64
 }
 
 type offset struct{ x, y, z int }

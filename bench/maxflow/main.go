@@ -40,7 +40,8 @@ func main() {
 }
 
 func families(dataDir string) []family {
-	generated := []family{{"3-D volume", volume}, {"irregular", irregular}}
+	both := []smoothing{{"weak", 2}, {"strong", 20}}
+	generated := []family{{"3-D volume", both, volume}, {"irregular", both, irregular}}
 	photo, _, err := data.Read(filepath.Join(dataDir, "photos", "astronaut.png"))
 	if errors.Is(err, fs.ErrNotExist) {
 		fmt.Printf("Skipped the images: %v\n\n", err)
@@ -49,8 +50,9 @@ func families(dataDir string) []family {
 		log.Fatal(err)
 	}
 	return append([]family{
-		{"image, 4-connected", image(photo, []offset{{1, 0, 0}, {0, 1, 0}})},
-		{"image, 8-connected", image(photo, []offset{{1, 0, 0}, {0, 1, 0}, {1, 1, 0}, {-1, 1, 0}})},
+		{"image, 4-connected", both, image(photo, []offset{{1, 0, 0}, {0, 1, 0}})},
+		{"image, 8-connected", both, image(photo, []offset{{1, 0, 0}, {0, 1, 0}, {1, 1, 0}, {-1, 1, 0}})},
+		{"image, seeds only", both[1:], seeded(photo)},
 	}, generated...)
 }
 
@@ -61,10 +63,7 @@ func compare(families []family, sizes []int, only *regexp.Regexp, threads int) e
 	fmt.Println("|---|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|")
 	var solve, both summary
 	for _, f := range families {
-		for _, smoothing := range []struct {
-			name   string
-			weight float64
-		}{{"weak", 2}, {"strong", 20}} {
+		for _, smoothing := range f.smoothings {
 			for _, size := range sizes {
 				if !only.MatchString(fmt.Sprint(f.name, " ", smoothing.name, " ", size)) {
 					continue

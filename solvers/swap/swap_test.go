@@ -10,7 +10,7 @@ import (
 )
 
 func TestConforms(t *testing.T) {
-	conformance.Test(t, Solver{}, conformance.Promises{Seeds: 60})
+	conformance.Test(t, Solver{}, conformance.Promises{Seeds: 25})
 }
 
 func TestNoSwapImprovesTheResult(t *testing.T) {

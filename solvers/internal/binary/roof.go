@@ -20,7 +20,7 @@ const Undecided = -1
 type Roof struct {
 	graph   flow.Graph // node 2v is on the source's side if v is 1, and node 2v+1 if v is 0
 	trial   flow.Graph // for Improve, with the same nodes
-	doubled bool // if not, node v is variable v
+	doubled bool       // if not, node v is variable v
 	open    []int32
 }
 

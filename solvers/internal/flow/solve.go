@@ -94,19 +94,23 @@ func (g *Graph) blockCount() int {
 	if nodes < 2*leastNodes || edges < 2 {
 		return 1
 	}
-	length := 0.0
+	length, idle := 0.0, 0
 	for i := range samples {
 		_, place := math.Modf(float64(i) * math.Phi)
 		e := int32(place * float64(edges-1))
 		u, v := g.Ends(e)
 		next, _ := g.Ends(e + 1) // edges in no order would all be left to the merges
 		length += max(math.Abs(float64(u-v)), math.Abs(float64(u-next))/2) / samples
+		if g.nodes[u].excess == 0 {
+			idle++
+		}
 	}
 	if float64(nodes) < 40*length {
 		return 1
 	}
 	count := 2
-	for count < mostBlocks && nodes/(2*count) >= max(4*leastNodes, int(200*length)) {
+	// Where most nodes have no terminal, flow travels far and crosses small blocks.
+	for count < mostBlocks && idle < samples/2 && nodes/(2*count) >= max(4*leastNodes, int(200*length)) {
 		count *= 2
 	}
 	return count

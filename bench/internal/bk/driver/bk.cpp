@@ -4,9 +4,11 @@
 #include <maxflow.h>
 
 #include <chrono>
+#include <cmath>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <numeric>
 #include <string>
 #include <vector>
 
@@ -73,7 +75,8 @@ class Expansion {
     const double start = now();
     double energy = 0;
     for (int v = 0; v < variables; v++) energy += unary[v * labels + x[v]];
-    for (const Pair &p : pairs) energy += cost(p, x[p.u], x[p.v]);
+    energy = std::accumulate(pairs.begin(), pairs.end(), energy,
+                             [&](double sum, const Pair &p) { return sum + cost(p, x[p.u], x[p.v]); });
     for (size_t alpha = 0, failures = 0; failures < labels; alpha = (alpha + 1) % labels) {
       const double gain = move(static_cast<int32_t>(alpha), 1e-12 * std::abs(energy));
       failures = gain > 0 ? 1 : failures + 1;
@@ -96,7 +99,8 @@ class Expansion {
       graph.add_tweights(node[v], unary[v * labels + alpha], unary[v * labels + x[v]]);
       before += unary[v * labels + x[v]];
     }
-    for (const Pair &p : pairs) before += addPair(p, alpha);
+    before = std::accumulate(pairs.begin(), pairs.end(), before,
+                             [&](double sum, const Pair &p) { return sum + addPair(p, alpha); });
     const double gain = before - graph.maxflow();
     if (gain <= tolerance) return 0;
     for (int v = 0; v < variables; v++) {
