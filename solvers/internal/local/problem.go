@@ -88,6 +88,29 @@ func (p *Problem) ArcCost(arc Arc, own, other int32) float64 {
 	return arc.weight * p.sides[arc.side].at(own, other)
 }
 
+// ArcCosts fills a table with the costs of an arc, a row for each label of the other end.
+func (p *Problem) ArcCosts(arc Arc, costs []float64) {
+	table, count := &p.sides[arc.side], len(costs)/int(p.counts[arc.To])
+	for other := range p.counts[arc.To] {
+		row := costs[int(other)*count:][:count]
+		if table.values == nil {
+			for own := range row {
+				row[own] = arc.weight * table.at(int32(own), other)
+			}
+			continue
+		}
+		values := table.values[int(other)*table.across:]
+		for own := range row {
+			row[own] = arc.weight * values[own*table.along]
+		}
+	}
+}
+
+// ArcKind returns the kind of an arc's table.
+func (p *Problem) ArcKind(arc Arc) mrf.TableKind {
+	return p.model.Tables()[p.sides[arc.side].source].Kind
+}
+
 // UnaryCost returns the unary cost of a label of v.
 func (p *Problem) UnaryCost(v, label int32) float64 { return p.soft.cost(p.model.Unary(v)[label]) }
 
@@ -113,12 +136,13 @@ func (p *Problem) reset(m *mrf.Model, soft softener) {
 	p.sparse = zeroed(p.sparse, len(p.counts))
 	for v := range int32(len(p.counts)) {
 		arcs := p.Arcs(v)
-		p.sparse[v] = int(p.counts[v]) > 2*len(arcs)+8 && len(p.Places(v)) == 0 && p.hasFlatUnary(v) &&
+		p.sparse[v] = int(p.counts[v]) > 2*len(arcs)+8 && len(p.Places(v)) == 0 && p.HasFlatUnary(v) &&
 			!slices.ContainsFunc(arcs, func(arc Arc) bool { return p.sides[arc.side].values != nil })
 	}
 }
 
-func (p *Problem) hasFlatUnary(v int32) bool {
+// HasFlatUnary reports whether all labels of v have the same unary cost.
+func (p *Problem) HasFlatUnary(v int32) bool {
 	costs := p.model.Unary(v)
 	return !p.model.HasUnary(v) || !slices.ContainsFunc(costs, func(cost float64) bool { return cost != costs[0] })
 }

@@ -10,6 +10,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sync"
+
+	"github.com/quench-mrf/quench/solvers/internal/local"
 )
 
 const (
@@ -44,29 +46,19 @@ type cell struct {
 	low, high int16
 }
 
-// Schedule is a range of temperatures.
-type Schedule struct{ Hot, Cold float64 }
-
-// at returns the temperature when this share of an anneal is done.
-func (s Schedule) at(share float64) float64 {
-	if s.Hot <= 10*s.Cold {
-		return s.Hot + (s.Cold-s.Hot)*share
-	}
-	return s.Hot * math.Pow(s.Cold/s.Hot, share)
+// Temperatures returns a schedule that suits most glasses. Where couplings mostly agree with each other, melting takes more heat.
+func (g *Glass) Temperatures() local.Schedule {
+	return local.Schedule{Hot: 0.55 * max(g.norm(0.5), g.norm(0.9)/2), Cold: 0.12 * min(g.norm(0.5), 2*g.norm(0.1))}
 }
 
-// Norm returns the typical size of a local field that couplings make: the q-quantile over a sample of variables.
-func (g *Glass) Norm(q float64) float64 {
+// norm returns the typical size of a local field that couplings make: the q-quantile over a sample of variables.
+func (g *Glass) norm(q float64) float64 {
 	const sample = 256
 	var buffer [2 * sample]float64
 	norms := buffer[:0]
 	for v := 0; v < g.Len(); v += max(g.Len()/sample, 1) {
 		if _, j := g.Row(int32(v)); len(j) > 0 {
-			norm := 0.0
-			for _, coupling := range j {
-				norm = math.Hypot(norm, coupling)
-			}
-			norms = append(norms, norm)
+			norms = append(norms, length(j))
 		}
 	}
 	if len(norms) == 0 {
@@ -74,6 +66,15 @@ func (g *Glass) Norm(q float64) float64 {
 	}
 	slices.Sort(norms)
 	return norms[int(q*float64(len(norms)-1))]
+}
+
+// length returns the Euclidean length of couplings that are not all zero, at any scale.
+func length(j []float64) float64 {
+	unit, sum := max(slices.Max(j), -slices.Min(j)), 0.0
+	for _, coupling := range j {
+		sum += float64((coupling / unit) * (coupling / unit))
+	}
+	return unit * math.Sqrt(sum)
 }
 
 // Layout is a Glass in whole numbers and in the order of a sweep. Annealers may share it.
@@ -149,19 +150,30 @@ func (l *Layout) orderByColour(g *Glass) {
 	}
 }
 
-// Work returns about how many nanoseconds a sweep takes.
-func (l *Layout) Work() int64 { return int64(len(l.cells))/3 + int64(len(l.order)) + 10 }
+// Annealer anneals populations. The zero value is ready, and reuses its memory.
+type Annealer struct{ labels []lanes }
 
-// Annealer is a Population being annealed. The zero value is ready for Load.
-type Annealer struct {
-	layout *Layout
-	labels []lanes
-	random uint64
+// Anneal cools every replica, and tells spend of its work after each sweep. The last few sweeps are at zero temperature.
+func (a *Annealer) Anneal(layout *Layout, p Population, schedule local.Schedule, sweeps int, rng *rand.Rand, spend func(int64)) {
+	if len(p) == 0 {
+		return
+	}
+	a.load(layout, p)
+	random, warm := rng.Uint64(), sweeps-min(sweeps/4, 3)
+	for i := range sweeps {
+		heat := 0.0
+		if i < warm {
+			heat = min(schedule.At(float64(i)/float64(warm))/layout.hot, 1)
+		}
+		random = sweep(layout.cells, a.labels, noise(), uint16(heat*math.MaxUint16), random)
+		spend(int64(len(layout.cells))/3 + 20)
+	}
+	a.store(layout, p)
+	spend(5 * int64(len(p)))
 }
 
-// Load starts from a copy of the population.
-func (a *Annealer) Load(layout *Layout, p Population, seed uint64) {
-	a.layout, a.labels, a.random = layout, resized(a.labels, len(p)), seed
+func (a *Annealer) load(layout *Layout, p Population) {
+	a.labels = resized(a.labels, len(p))
 	for place, v := range layout.order {
 		for word := range a.labels[place] {
 			a.labels[place][word] = uint64(p[v]>>(4*word)&15) * (1 | 1<<15 | 1<<30 | 1<<45) & laneOnes
@@ -169,26 +181,10 @@ func (a *Annealer) Load(layout *Layout, p Population, seed uint64) {
 	}
 }
 
-// Store copies the replicas to a population of the right length.
-func (a *Annealer) Store(p Population) {
-	for place, v := range a.layout.order {
+func (a *Annealer) store(layout *Layout, p Population) {
+	for place, v := range layout.order {
 		words := &a.labels[place]
 		nibbles := words[0] | words[1]<<4 | words[2]<<8 | words[3]<<12
 		p[v] = uint16(nibbles | nibbles>>15 | nibbles>>30 | nibbles>>45)
-	}
-}
-
-// Cool does the sweeps from..to-1 of an anneal of this length. The last few of all are at zero temperature.
-func (a *Annealer) Cool(schedule Schedule, from, to, length int) {
-	if len(a.labels) == 0 {
-		return
-	}
-	warm := length - min(length/4, 3)
-	for i := from; i < to; i++ {
-		heat := 0.0
-		if i < warm {
-			heat = min(schedule.at(float64(i)/float64(warm))/a.layout.hot, 1)
-		}
-		a.random = sweep(a.layout.cells, a.labels, noise(), uint16(heat*math.MaxUint16), a.random)
 	}
 }

@@ -26,15 +26,18 @@ type Improver struct {
 	chains   int32
 }
 
-// Improve flips single spins and, if asked, short chains, until none gains. It returns the energy and the work done.
-func (im *Improver) Improve(g *Glass, spins []int8, chains bool) (energy float64, work int64) {
+// Improve flips single spins and, if asked, short chains, until none gains. It returns the gain and the work done.
+func (im *Improver) Improve(g *Glass, spins []int8, chains bool) (gain float64, work int64) {
 	n := g.Len()
 	im.g, im.spins, im.work, im.chains = g, spins, int64(n+len(g.To)), 0
 	im.fields, im.settled, im.mark = resized(im.fields, n), resized(im.settled, n), resized(im.mark, n)
 	clear(im.settled)
 	clear(im.mark)
-	energy = g.LocalFields(spins, im.fields)
-	tolerance := 1e-12 * g.Norm(0.9)
+	g.LocalFields(spins, im.fields)
+	tolerance := 0.0
+	for _, field := range im.fields {
+		tolerance += 1e-12 * math.Abs(field) / float64(n)
+	}
 	for pass, gained := 0, true; gained && pass < 100; pass++ {
 		gained = false
 		for v := range int32(n) {
@@ -43,12 +46,12 @@ func (im *Improver) Improve(g *Glass, spins []int8, chains bool) (energy float64
 			}
 			im.settled[v] = true
 			if change := im.try(v, chains, tolerance); change < 0 {
-				energy, gained = energy+change, true
+				gain, gained = gain-change, true
 			}
 		}
 		im.work += int64(n)
 	}
-	return energy, im.work
+	return gain, im.work
 }
 
 func (im *Improver) change(v int32) float64 { return -2 * float64(im.spins[v]) * im.fields[v] }
@@ -119,4 +122,46 @@ func (im *Improver) nextInChain(last int32) int32 {
 	frontier[best] = frontier[len(frontier)-1]
 	im.frontier, im.work = frontier[:len(frontier)-1], im.work+int64(20+2*len(frontier))
 	return next
+}
+
+// Cross flips each connected set of spins that differ from the other labeling's, if that gains. Then it does the same with
+// the other's mirror image, which is as good where there are no fields. It returns the gain.
+func (im *Improver) Cross(g *Glass, spins, other []int8) (gain float64) {
+	for _, differ := range [...]int8{-1, 1} {
+		seen := resized(im.settled, len(spins))
+		for v := range seen {
+			seen[v] = spins[v]*other[v] != differ
+		}
+		im.settled = seen
+		for root := range int32(len(spins)) {
+			if !seen[root] {
+				gain += im.crossRegion(g, spins, other, root)
+			}
+		}
+	}
+	return gain
+}
+
+func (im *Improver) crossRegion(g *Glass, spins, other []int8, root int32) float64 {
+	region, differ, boundary := append(im.chain[:0], root), spins[root]*other[root], 0.0
+	im.settled[root] = true
+	for next := 0; next < len(region); next++ {
+		v := region[next]
+		field := g.Field[v]
+		to, j := g.Row(v)
+		for i, u := range to {
+			if spins[u]*other[u] != differ {
+				field += j[i] * float64(spins[u])
+			} else if !im.settled[u] {
+				im.settled[u], region = true, append(region, u)
+			}
+		}
+		boundary += field * float64(spins[v])
+	}
+	if im.chain = region; boundary > 0 {
+		for _, v := range region {
+			spins[v] = -spins[v]
+		}
+	}
+	return max(2*boundary, 0)
 }

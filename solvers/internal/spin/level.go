@@ -1,5 +1,7 @@
 package spin
 
+import "math"
+
 // What stands for the coarse variable of a fine one that has none.
 const (
 	fixed      = -1 // it has its sign
@@ -9,7 +11,7 @@ const (
 
 // Level is a coarser Glass, and the rule by which it decides a fine one. It is package contract's work on the spin form,
 // where a label map is a sign. Invariant: interpolation changes every energy by the same constant.
-// The zero value is ready, and reuses its memory.
+// It is ready once it has a Scratch, and reuses its memory.
 type Level struct {
 	Coarse Glass
 
@@ -18,11 +20,14 @@ type Level struct {
 	sign  []int8  // its spin when its group's is +1
 	root  []int32 // for each coarse variable, a fine one with the sign +1
 
-	bonds   []bond
-	cursors []int32
-	stack   []int32
-	field   []float64
-	slack   []float64
+	*Scratch
+}
+
+// Scratch is the memory that making a Level needs. The levels of one goroutine share it.
+type Scratch struct {
+	bonds          []bond
+	cursors, stack []int32
+	field, slack   []float64
 }
 
 type bond struct {
@@ -38,8 +43,20 @@ func (l *Level) begin(fine *Glass) {
 	}
 }
 
-// Groups returns each fine variable's coarse variable, or a negative number if it has none.
-func (l *Level) Groups() []int32 { return l.group }
+// Group returns the coarse variable of v, or -1 if v is fixed. An eliminated variable counts with its strongest free neighbour.
+func (l *Level) Group(v int32) int32 {
+	group := l.group[v]
+	if group == eliminated {
+		to, j := l.fine.Row(v)
+		largest := 0.0
+		for i, u := range to {
+			if l.group[u] >= 0 && math.Abs(j[i]) > largest {
+				group, largest = l.group[u], math.Abs(j[i])
+			}
+		}
+	}
+	return max(group, fixed)
+}
 
 // Agree groups connected variables whose spins, relative to each other, are the same in all the voting replicas.
 // It returns the number of groups, and Contract must follow before the Level is used.
@@ -110,22 +127,12 @@ func (l *Level) buildRows() {
 	}
 }
 
-// Restrict returns the coarse population in which each group has the labels of its root.
-func (l *Level) Restrict(coarse, fine Population) Population {
-	coarse = resized(coarse, len(l.root))
+// Restrict gives each group the entry of its root, in a Population or in spins. It works in place, and returns the shorter slice.
+func Restrict[S ~[]E, E any](l *Level, entries S) S {
 	for group, root := range l.root {
-		coarse[group] = fine[root]
+		entries[group] = entries[root]
 	}
-	return coarse
-}
-
-// RestrictSpins is Restrict for one labeling.
-func (l *Level) RestrictSpins(coarse, fine []int8) []int8 {
-	coarse = resized(coarse, len(l.root))
-	for group, root := range l.root {
-		coarse[group] = fine[root]
-	}
-	return coarse
+	return entries[:len(l.root)]
 }
 
 // Interpolate returns the fine spins of the coarse ones, in the given memory where that suffices.

@@ -1,6 +1,10 @@
 package spin
 
-import "math/rand/v2"
+import (
+	"cmp"
+	"math/rand/v2"
+	"slices"
+)
 
 // Replicas is the size of a Population.
 const Replicas = 16
@@ -55,4 +59,14 @@ func (g *Glass) Energies(p Population) (energies [Replicas]float64) {
 		}
 	}
 	return energies
+}
+
+// Rank returns the replicas from the best to the worst.
+func (g *Glass) Rank(p Population) (rank [Replicas]int) {
+	energies := g.Energies(p)
+	for replica := range rank {
+		rank[replica] = replica
+	}
+	slices.SortStableFunc(rank[:], func(a, b int) int { return cmp.Compare(energies[a], energies[b]) })
+	return rank
 }

@@ -45,29 +45,27 @@ func TestEnergiesAreTheModels(t *testing.T) {
 }
 
 func TestReductionKeepsAnOptimum(t *testing.T) {
-	eachGlass(func(m *mrf.Model, g *Glass, _ *rand.Rand) {
-		r, best := NewReduction(g), conformance.BruteForce(m)
+	eachGlass(func(m *mrf.Model, _ *Glass, _ *rand.Rand) {
+		r, best := NewReduction(m, func(int64) {}), conformance.BruteForce(m)
 		core := r.Restrict(best)
 		fields := make([]float64, len(core))
 		offset := m.Energy(best) - r.Core.LocalFields(core, fields)
-		expectNear(t, "the expanded optimum", modelEnergy(m, r.Expand(core)), m.Energy(best))
+		expectNear(t, "the expanded optimum", m.Energy(r.Expand(core)), m.Energy(best))
 		for v := range core {
 			core[v] = -core[v]
-			expectNear(t, "a core's energy", offset+r.Core.LocalFields(core, fields), modelEnergy(m, r.Expand(core)))
+			expectNear(t, "a core's energy", offset+r.Core.LocalFields(core, fields), m.Energy(r.Expand(core)))
 		}
 	})
 }
 
 func TestVotersSurviveContraction(t *testing.T) {
 	eachGlass(func(_ *mrf.Model, g *Glass, rng *rand.Rand) {
-		var (
-			p     Population
-			level Level
-		)
+		var p Population
+		level := &Level{Scratch: &Scratch{}}
 		p.Randomise(g.Len(), rng)
 		level.Agree(g, p, 0b110)
 		level.Contract()
-		coarse := level.Restrict(nil, p)
+		coarse := Restrict(level, slices.Clone(p))
 		if got, want := level.Interpolate(nil, coarse.Replica(nil, 2)), p.Replica(nil, 2); !slices.Equal(got, want) {
 			t.Fatalf("the voter %v comes back as %v", want, got)
 		}
@@ -79,11 +77,9 @@ func TestVotersSurviveContraction(t *testing.T) {
 func TestImproveReportsItsGain(t *testing.T) {
 	eachGlass(func(m *mrf.Model, g *Glass, rng *rand.Rand) {
 		spins := FromLabels(nil, conformance.RandomLabels(m, 1))
-		before, start := modelEnergy(m, spins), g.LocalFields(spins, make([]float64, g.Len()))
-		energy, _ := new(Improver).Improve(g, spins, rng.IntN(2) == 0)
-		if expectNear(t, "the gain", energy-start, modelEnergy(m, spins)-before); energy > start {
-			t.Fatalf("the energy rises from %v to %v", start, energy)
-		}
+		before := modelEnergy(m, spins)
+		gain, _ := new(Improver).Improve(g, spins, rng.IntN(2) == 0)
+		expectNear(t, "the gain", max(gain, 0), before-modelEnergy(m, spins))
 	})
 }
 
@@ -99,9 +95,9 @@ func TestEveryProcessorSweepsAlike(t *testing.T) {
 		)
 		p.Randomise(g.Len(), rng)
 		layout.Reset(g, math.Exp(2*rng.NormFloat64()))
-		a.Load(&layout, p, 0)
+		a.load(&layout, p)
 		stored := make(Population, len(p))
-		if a.Store(stored); !slices.Equal(stored, p) {
+		if a.store(&layout, stored); !slices.Equal(stored, p) {
 			t.Fatalf("the population %v comes back as %v", p, stored)
 		}
 		portable := slices.Clone(a.labels)
@@ -111,6 +107,16 @@ func TestEveryProcessorSweepsAlike(t *testing.T) {
 				!slices.Equal(a.labels, portable) {
 				t.Fatalf("at heat %d the sweeps give %x and %x", heat, a.labels, portable)
 			}
+		}
+	})
+}
+
+func TestCrossIsNoWorseThanEitherParent(t *testing.T) {
+	eachGlass(func(m *mrf.Model, g *Glass, _ *rand.Rand) {
+		spins, other := FromLabels(nil, conformance.RandomLabels(m, 1)), FromLabels(nil, conformance.RandomLabels(m, 2))
+		better := min(modelEnergy(m, spins), modelEnergy(m, other))
+		if new(Improver).Cross(g, spins, other); modelEnergy(m, spins) > better+1e-9 {
+			t.Fatalf("the child has %v, and a parent %v", modelEnergy(m, spins), better)
 		}
 	})
 }

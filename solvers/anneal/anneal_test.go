@@ -1,0 +1,69 @@
+package anneal
+
+import (
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/quench-mrf/quench/solvers/internal/conformance"
+	"github.com/quench-mrf/quench/solvers/internal/local"
+	"github.com/quench-mrf/quench/solvers/internal/spin"
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+func TestConforms(t *testing.T) {
+	for _, solver := range []Solver{{}, {Sweeps: 20}} {
+		conformance.Test(t, solver, conformance.Promises{Accepts: func(conformance.Family) bool { return true }})
+	}
+}
+
+func expectOptimum(t *testing.T, name string, m *mrf.Model, best []int32) {
+	t.Helper()
+	result, err := Solver{}.Solve(t.Context(), m, mrf.Settings{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if optimum, magnitude := m.Score(best); result.Energy > optimum+1e-9*magnitude {
+		t.Errorf("%s: energy %v, optimum %v", name, result.Energy, optimum)
+	}
+}
+
+func TestSolvesSmallModels(t *testing.T) {
+	for _, family := range conformance.Families() {
+		m := family.Model(5)
+		expectOptimum(t, family.Name, m, conformance.BruteForce(m))
+	}
+}
+
+func TestSolvesABoltzmannMachine(t *testing.T) {
+	const hidden, visible = 10, 60
+	rng, b := rand.New(rand.NewPCG(1, 2)), mrf.NewBuilder(slices.Repeat([]int32{2}, hidden+visible))
+	product := b.AddPotts(2, 2, 1, -1)
+	for v := range int32(hidden + visible) {
+		b.AddUnary(v, []float64{0, rng.NormFloat64()})
+		for u := int32(hidden); v < hidden && u < hidden+visible; u++ {
+			b.AddEdge(v, u, product, rng.NormFloat64())
+		}
+	}
+	m, _ := b.Build()
+	problem := local.NewProblem(m)
+	if collapse(spin.New(problem)) == nil {
+		t.Fatal("the visible layer is not minimised in closed form")
+	}
+	var state local.State
+	best := make([]int32, hidden+visible)
+	state.Reset(problem, best)
+	for set := range int32(1 << hidden) {
+		for v := range int32(hidden + visible) {
+			label, _ := state.Best(v)
+			if v < hidden {
+				label = set >> v & 1
+			}
+			state.Move(v, label)
+		}
+		if m.Energy(state.Labels()) < m.Energy(best) {
+			copy(best, state.Labels())
+		}
+	}
+	expectOptimum(t, "Boltzmann machine", m, best)
+}

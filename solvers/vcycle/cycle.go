@@ -1,0 +1,320 @@
+package vcycle
+
+// Algorithm 2 of the paper, for any model. A level may hold several labelings, which is what agreement groups by.
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/quench-mrf/quench/solvers/internal/contract"
+	"github.com/quench-mrf/quench/solvers/internal/laps"
+	"github.com/quench-mrf/quench/solvers/internal/local"
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+const (
+	// leastShrink ends the descent at a level that keeps more than this share of its variables.
+	leastShrink = 0.95
+	// maxEnumerated is the most labelings of two variables that are all tried.
+	maxEnumerated = 1 << 12
+	// family is how many labelings agreement starts from, and how many results the pool keeps beside the best.
+	family      = 6
+	relaxSweeps = 12
+	relaxHeat   = 0.6
+)
+
+// grouping decides how a level's variables follow those of the next.
+type grouping interface {
+	// group fills the level's rule so that it can express the first parent, if there is one.
+	group(l *level, rng *rand.Rand, spend func(int64))
+}
+
+// level is one model of the hierarchy.
+type level struct {
+	model   *mrf.Model
+	problem local.Problem
+	parents []parent // the best first; none on a cold start
+	rule    contract.Contraction
+	seeds   []int32 // for each coarse variable, a member whose map is one to one
+	energy  float64
+}
+
+type parent struct {
+	labels []int32
+	energy float64
+}
+
+func byEnergy(a, b parent) int { return cmp.Compare(a.energy, b.energy) }
+
+// current returns the best labeling, or nil.
+func (l *level) current() []int32 {
+	if len(l.parents) == 0 {
+		return nil
+	}
+	return l.parents[0].labels
+}
+
+func (l *level) size() int64 { return int64(l.model.NumVariables() + 2*l.model.Edges().Len()) }
+
+// begin starts a new rule.
+func (l *level) begin() {
+	l.rule.Reset(l.model)
+	l.seeds = l.seeds[:0]
+}
+
+// seed starts a group in which v keeps all its labels.
+func (l *level) seed(v int32) int32 {
+	l.seeds = append(l.seeds, v)
+	return l.rule.Keep(v)
+}
+
+// restrict returns the coarse labeling that gives the seeds their labels, or label 0 where their maps lack them.
+func (l *level) restrict(labels []int32, coarse *mrf.Model) []int32 {
+	restricted := make([]int32, len(l.seeds))
+	for group, v := range l.seeds {
+		count := coarse.LabelCounts()[group]
+		label := min(labels[v], count-1)
+		if l.rule.Label(v, label) != labels[v] {
+			for label = count - 1; label > 0 && l.rule.Label(v, label) != labels[v]; {
+				label--
+			}
+		}
+		restricted[group] = label
+	}
+	return restricted
+}
+
+type cycler struct {
+	lane    *laps.Lane
+	inner   *innerSolver
+	log     *journal
+	options Solver
+	state   local.State
+
+	levels []*level
+	depth  int // of the last descent
+
+	own    grouping // Entropy or Bonds
+	best   []int32
+	pool   [][]int32
+	sweeps float64
+}
+
+func newCycler(options Solver, lane *laps.Lane, inner *innerSolver, log *journal) *cycler {
+	c := &cycler{lane: lane, inner: inner, log: log, options: options, own: &bonds{}, sweeps: knob("FS", relaxSweeps)}
+	if options.Grouping == Entropy {
+		c.own = &entropy{bins: options.Bins, threads: inner.threads}
+	}
+	c.levels, c.state.Cached = []*level{{model: lane.Model}}, inner.solver == nil || options.Grouping == Agreement
+	c.levels[0].problem.Reset(lane.Model)
+	lane.Spend(10 * c.levels[0].size())
+	return c
+}
+
+// cycle runs one cycle of a named grouping. Otherwise it makes a fresh labeling, and merges it with the earlier ones.
+func (c *cycler) cycle() (more bool) {
+	if c.lane.TakeOffer() {
+		c.addToPool(c.best)
+		c.best = slices.Clone(c.lane.Best())
+	}
+	switch first := c.log.levels == nil; {
+	case c.options.Grouping == Agreement:
+		c.addToPool(c.run(agreement{}, c.annealFresh()...))
+	case c.options.Grouping == "" && !first:
+		c.addToPool(c.run(c.own))
+	case c.best == nil:
+		c.addToPool(c.run(c.own))
+		return true
+	default:
+		c.addToPool(c.run(c.own, c.best))
+		return true
+	}
+	c.run(agreement{}, append([][]int32{c.best}, c.pool...)...)
+	return true
+}
+
+func (c *cycler) addToPool(labels []int32) {
+	if labels != nil {
+		c.pool = append(c.pool[max(len(c.pool)+1-family, 0):], labels)
+	}
+}
+
+func (c *cycler) annealFresh() [][]int32 {
+	problem := &c.levels[0].problem
+	c.state.Reset(problem, c.lane.Model.CheapestLabels())
+	if c.best != nil {
+		c.state.Reset(problem, c.best)
+	}
+	c.descendState()
+	schedule := c.state.Temperatures()
+	schedule.Hot *= [...]float64{1, 1, 2, 0.5}[c.lane.Rng.IntN(4)]
+	fresh := make([][]int32, family)
+	for i := range fresh {
+		c.state.Reset(problem, problem.RandomLabels(c.lane.Rng))
+		c.state.Anneal(schedule, int(c.sweeps), c.lane.Rng, c.lane.Spend)
+		c.descendState()
+		fresh[i] = slices.Clone(c.state.Labels())
+		c.lane.Report(fresh[i])
+	}
+	c.sweeps = min(c.sweeps*1.1, 1<<30)
+	return fresh
+}
+
+func (c *cycler) descendState() { c.lane.Spend(c.state.Descend(c.lane.Context())) }
+
+// run runs one V-cycle from copies of these labelings, keeps its result if that is the best, and returns it.
+func (c *cycler) run(g grouping, parents ...[]int32) []int32 {
+	top := c.levels[0]
+	top.parents = top.parents[:0]
+	for _, labels := range parents {
+		top.parents = append(top.parents, parent{labels: slices.Clone(labels)})
+	}
+	labels := c.descend(g, 0)
+	c.lane.Report(labels)
+	if c.best == nil || top.energy <= top.model.Energy(c.best) {
+		c.best = labels
+	}
+	if c.log.wants(top.energy) {
+		c.log.levels = nil
+		for depth, l := range c.levels[:c.depth+1] {
+			shown := mrf.Level{Variables: l.model.NumVariables(), Edges: l.model.Edges().Len(), Energy: l.energy}
+			if depth < c.depth {
+				shown.Groups = slices.Clone(l.rule.Groups())
+			}
+			c.log.levels = append(c.log.levels, shown)
+		}
+	}
+	return labels
+}
+
+// descend returns a labeling of a level that is no worse than its parents.
+func (c *cycler) descend(g grouping, depth int) []int32 {
+	l := c.levels[depth]
+	c.depth = depth
+	if labels, ok := enumerate(l.model); ok && depth > 0 {
+		l.energy = l.model.Energy(labels)
+		return labels
+	}
+	c.improveParents(l, depth)
+	labels := l.current()
+	if next := c.coarsen(g, depth); next != nil {
+		labels = make([]int32, l.model.NumVariables())
+		l.rule.Interpolate(c.descend(g, depth+1), labels)
+		// Sums are rounded differently on each level.
+		if len(l.parents) > 0 && l.model.Energy(labels) > l.parents[0].energy {
+			labels = l.current()
+		}
+	} else if labels == nil {
+		labels = l.model.CheapestLabels()
+	}
+	if depth == 0 {
+		c.lane.Report(labels)
+		c.lane.Spend(4 * l.size())
+	}
+	c.improve(l, labels)
+	l.energy = l.model.Energy(labels)
+	return labels
+}
+
+// improveParents sorts the parents and improves them. The best takes what it can from each of the others.
+func (c *cycler) improveParents(l *level, depth int) {
+	for i := range l.parents {
+		p := &l.parents[i]
+		if depth > 0 && len(l.parents) > 1 && c.state.Cached {
+			c.relax(l, p.labels)
+		}
+		p.energy = l.model.Energy(p.labels)
+	}
+	slices.SortStableFunc(l.parents, byEnergy)
+	l.parents = slices.CompactFunc(l.parents, func(a, b parent) bool { return slices.Equal(a.labels, b.labels) })
+	if len(l.parents) == 0 {
+		return
+	}
+	best := &l.parents[0]
+	if len(l.parents) > 1 {
+		c.state.Reset(&l.problem, best.labels)
+		for _, other := range l.parents[1:] {
+			c.state.Cross(other.labels)
+			c.lane.Spend(5 * l.size())
+		}
+		c.keepIfBetter(l, best.labels)
+	} else {
+		c.improve(l, best.labels)
+	}
+	best.energy = l.model.Energy(best.labels)
+}
+
+// coarsen prepares the next level, or returns nil if there is none worth having.
+func (c *cycler) coarsen(g grouping, depth int) *level {
+	l := c.levels[depth]
+	if l.model.NumVariables() <= 2 || c.log.err != nil {
+		return nil
+	}
+	g.group(l, c.lane.Rng, c.lane.Spend)
+	if n := l.rule.NumVariables(); n == 0 || float64(n) > leastShrink*float64(l.model.NumVariables()) {
+		return nil
+	}
+	coarse, err := l.rule.Build()
+	if err != nil {
+		return nil
+	}
+	if depth+1 == len(c.levels) {
+		c.levels = append(c.levels, &level{})
+	}
+	next := c.levels[depth+1]
+	next.model, next.parents = coarse, next.parents[:0]
+	for _, p := range l.parents {
+		next.parents = append(next.parents, parent{labels: l.restrict(p.labels, coarse)})
+	}
+	c.lane.Spend(15*l.size() + int64(coarse.Bytes()/4) + 3000)
+	next.problem.Reset(coarse)
+	c.lane.Spend(10*next.size() + int64(coarse.Bytes()/4))
+	return next
+}
+
+func (c *cycler) improve(l *level, labels []int32) {
+	if c.inner.solver != nil {
+		c.inner.improve(l.model, labels)
+	} else {
+		c.relax(l, labels)
+	}
+}
+
+// relax reheats the labels mildly, and keeps the regions that gain.
+func (c *cycler) relax(l *level, labels []int32) {
+	c.state.Reset(&l.problem, labels)
+	c.descendState()
+	c.keepIfBetter(l, labels)
+	schedule := c.state.Temperatures()
+	schedule.Hot *= knob("RH", relaxHeat)
+	c.state.Anneal(schedule, int(knob("RS", relaxSweeps)), c.lane.Rng, c.lane.Spend)
+	c.descendState()
+	c.state.Cross(labels)
+	c.keepIfBetter(l, labels)
+	c.lane.Spend(20 * l.size())
+}
+
+// keepIfBetter copies the state's labels unless the model, which the state only approximates, finds them worse.
+func (c *cycler) keepIfBetter(l *level, labels []int32) {
+	if l.model.Energy(c.state.Labels()) <= l.model.Energy(labels) {
+		copy(labels, c.state.Labels())
+	}
+}
+
+// enumerate returns an optimum of a model of one or two variables with few labels.
+func enumerate(m *mrf.Model) (best []int32, ok bool) {
+	if m.NumVariables() > 2 || m.MaxLabels()*m.MaxLabels() > maxEnumerated {
+		return nil, false
+	}
+	counts := append(slices.Clone(m.LabelCounts()), 1, 1)
+	best = make([]int32, m.NumVariables())
+	least := m.Energy(best)
+	for i := range counts[0] * counts[1] {
+		labels := []int32{i % counts[0], i / counts[0]}[:len(best)]
+		if energy := m.Energy(labels); energy < least {
+			best, least = labels, energy
+		}
+	}
+	return best, true
+}

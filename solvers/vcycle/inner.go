@@ -1,0 +1,87 @@
+package vcycle
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/quench-mrf/quench/solvers/expand"
+	"github.com/quench-mrf/quench/solvers/icm"
+	"github.com/quench-mrf/quench/solvers/internal/laps"
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+// chosenFor fills in the options that are left to the model. Inner stays nil where short anneals are to do its work.
+func (s Solver) chosenFor(m *mrf.Model) Solver {
+	smooth := isSmooth(m)
+	if s.Inner == nil && smooth {
+		s.Inner = expand.Solver{Cycles: int(knob("EC", 1))}
+	}
+	if s.Grouping == "" && !smooth {
+		s.Grouping = Agreement
+	}
+	if s.Bins <= 0 {
+		s.Bins = DefaultBins
+	}
+	return s
+}
+
+// isSmooth reports whether a model has many labels, unary costs, and only edges that draw labels together.
+func isSmooth(m *mrf.Model) bool {
+	edges, tables := m.Edges(), m.Tables()
+	if m.IsBinary() || edges.Len() == 0 || (expand.Solver{}).Accepts(m) != nil {
+		return false
+	}
+	for e, index := range edges.Table {
+		if table := &tables[index]; !ordersLabels(table) || edges.Weight[e]*(table.At(0, 1)-table.At(0, 0)) < 0 {
+			return false
+		}
+	}
+	for v := range int32(m.NumVariables()) {
+		if m.HasUnary(v) {
+			return true
+		}
+	}
+	return false
+}
+
+// ordersLabels reports whether a table treats equal labels as alike: it has a known kind, or each row is least on the diagonal.
+func ordersLabels(t *mrf.Table) bool { return t.Kind != mrf.General && t.Rows == t.Cols }
+
+// innerSolver runs the inner solver on levels.
+type innerSolver struct {
+	solver  mrf.Solver // nil if there is none
+	lane    *laps.Lane
+	threads int
+	log     *journal
+}
+
+// improve changes the labels, never for the worse.
+func (in *innerSolver) improve(m *mrf.Model, labels []int32) {
+	solver := in.solver
+	if in.log.err != nil {
+		return
+	}
+	if refusal := solver.Accepts(m); refusal != nil {
+		if len(in.log.notes) == 0 {
+			in.log.notes = append(in.log.notes, fmt.Sprintf("icm ran on the levels that %s refused, the first because %v", solver.Name(), refusal))
+		}
+		solver = icm.Solver{}
+	}
+	settings := mrf.Settings{Start: slices.Clone(labels), Seed: in.lane.Rng.Uint64() >> 12, Threads: in.threads}
+	result, err := solver.Solve(in.lane.Context(), m, settings)
+	if err == nil {
+		err = m.CheckLabels(result.Labels)
+	}
+	if err != nil {
+		in.log.err = fmt.Errorf("the inner solver %s, on a level of %d variables: %w", solver.Name(), m.NumVariables(), err)
+		return
+	}
+	if m.Energy(result.Labels) <= m.Energy(labels) {
+		copy(labels, result.Labels)
+	}
+	if m == in.lane.Model {
+		in.lane.Report(labels)
+		in.lane.Bound(result.Bound)
+	}
+	in.lane.Spend(2000 + int64(result.Steps)*int64(m.NumVariables()+m.Edges().Len())*int64(40+2*min(m.MaxLabels(), 64)))
+}

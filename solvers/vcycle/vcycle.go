@@ -1,0 +1,142 @@
+// Package vcycle is multiscale minimisation: Meir, Galun, Yagev, Basri and Yavneh, "A Multiscale Variable-grouping
+// Framework for MRF Energy Minimization".
+//
+// A cycle improves a labeling, groups the variables, and does the same on the model of the groups. On the way back up it
+// interpolates and improves again. Grouping by agreement among several labelings follows Houdayer and Martin,
+// "Renormalization for Discrete Optimization".
+//
+// Invariant: a coarse labeling has the energy of its interpolation, and the best labeling survives each grouping,
+// so no cycle raises the energy. Each level costs time linear in its size, besides the inner solver's.
+package vcycle
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/quench-mrf/quench/solvers/internal/laps"
+	"github.com/quench-mrf/quench/solvers/internal/spin"
+	"github.com/quench-mrf/quench/solvers/internal/stop"
+	"github.com/quench-mrf/quench/solvers/internal/team"
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+// The groupings.
+const (
+	Agreement = "agreement" // variables that several good labelings relate in the same way
+	Bonds     = "bonds"     // variables whose edge the labeling satisfies most strongly
+	Entropy   = "entropy"   // the paper's: variables that are nearly certain given a neighbour
+)
+
+// DefaultBins is the paper's number of bins.
+const DefaultBins = 20
+
+// patience is how many cycles in a row may gain nothing before progress has ended.
+const patience = 12
+
+// Solver takes any model. The zero Solver chooses everything from the model's structure.
+type Solver struct {
+	// Inner runs on each level, from one goroutine at a time. Where it refuses a level, icm runs.
+	Inner mrf.Solver
+	// Cycles limits the cycles. With 0, they go on while they gain, or while the budget lasts.
+	Cycles int
+	// Bins is the number of classes into which Entropy sorts the edges. Within a class their order is random.
+	Bins     int
+	Grouping string
+}
+
+// Name implements mrf.Solver.
+func (Solver) Name() string { return "vcycle" }
+
+// Accepts implements mrf.Solver.
+func (s Solver) Accepts(*mrf.Model) error {
+	switch s.Grouping {
+	case "", Agreement, Bonds, Entropy:
+		return nil
+	}
+	return fmt.Errorf("there is no grouping %q", s.Grouping)
+}
+
+// Solve implements mrf.Solver. It runs two lanes, or one where an inner solver can use the threads.
+func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
+	run, err := stop.Begin(ctx, s, m, settings)
+	if err != nil {
+		return nil, err
+	}
+	s = s.chosenFor(m)
+	watched := &watcher{logs: []*journal{{}}}
+	first := s.lane(m, 2*settings.Seed, settings.Threads, watched.logs[0])
+	defer first.Close()
+	if watched.Search = first; s.Inner == nil {
+		watched.logs = append(watched.logs, &journal{})
+		second := s.lane(m, 2*settings.Seed+1, settings.Threads, watched.logs[1])
+		defer second.Close()
+		watched.Search = team.New(m, settings.Threads, team.Lane{Search: first}, team.Lane{Search: second})
+	}
+	run.Drive(watched)
+	for _, log := range watched.logs {
+		for _, note := range log.notes {
+			run.Note("%s", note)
+		}
+		err = cmp.Or(err, log.err)
+	}
+	result := run.Result()
+	if err != nil {
+		return nil, err
+	}
+	if result.Levels = watched.levels; result.Levels == nil {
+		result.Levels = []mrf.Level{{Variables: m.NumVariables(), Edges: m.Edges().Len(), Energy: result.Energy}}
+	}
+	return result, nil
+}
+
+// NewSearch returns one lane, which uses one thread. It recombines each labeling that it is offered with its own.
+func (s Solver) NewSearch(m *mrf.Model, seed uint64) stop.Search {
+	return s.chosenFor(m).lane(m, seed, 1, &journal{})
+}
+
+func (s Solver) lane(m *mrf.Model, seed uint64, threads int, log *journal) *laps.Search {
+	limit := patience
+	if s.Cycles > 0 {
+		limit = laps.Finite
+	}
+	return laps.New(m, seed, limit, func(lane *laps.Lane) {
+		inner := &innerSolver{solver: s.Inner, lane: lane, threads: threads, log: log}
+		var cycle func() (more bool)
+		if s.Grouping == Agreement && spin.Fits(m) {
+			cycle = newGlassCycler(lane, inner, log).cycle
+		} else {
+			cycle = newCycler(s, lane, inner, log).cycle
+		}
+		for done := 1; cycle() && log.err == nil && done != s.Cycles; done++ {
+			lane.EndLap()
+		}
+	})
+}
+
+// journal is what a lane has to tell besides its labelings.
+type journal struct {
+	levels []mrf.Level // of the cycle that gave its best labeling; never changed once set
+	notes  []string
+	err    error
+}
+
+// wants reports whether a cycle that ended at this energy is the one to show.
+func (j *journal) wants(energy float64) bool { return j.levels == nil || energy < j.levels[0].Energy }
+
+// watcher keeps the best levels of the rounds that count.
+type watcher struct {
+	stop.Search
+	logs   []*journal
+	levels []mrf.Level
+}
+
+func (w *watcher) Advance(ctx context.Context) stop.Round {
+	round := w.Search.Advance(ctx)
+	for _, log := range w.logs {
+		if ctx.Err() == nil && log.levels != nil && (w.levels == nil || log.levels[0].Energy < w.levels[0].Energy) {
+			w.levels = log.levels
+		}
+	}
+	return round
+}
