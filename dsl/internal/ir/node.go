@@ -231,3 +231,6 @@ func union(a, b []*Node) []*Node {
 	}
 	return a
 }
+
+// Precedes reports whether n was made before another node of its graph.
+func (n *Node) Precedes(other *Node) bool { return n.id < other.id }

@@ -130,6 +130,17 @@ func (s *LabelSet) Value(position int) float64 {
 	return s.low + float64(position)
 }
 
+// Position returns the position of the label with a value, or -1.
+func (s *LabelSet) Position(value float64) int {
+	if s.table != nil {
+		return slices.Index(s.table.Floats, value)
+	}
+	if position := ir.Scalar(ir.Check, value-s.low, float64(s.Len)); position >= 0 {
+		return int(position)
+	}
+	return -1
+}
+
 // Name returns a label as the user writes it.
 func (s *LabelSet) Name(position int) string {
 	if s.Names != nil {

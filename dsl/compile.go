@@ -1,0 +1,180 @@
+package dsl
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pbnjay/memory"
+
+	"github.com/quench-mrf/quench/dsl/internal/check"
+	"github.com/quench-mrf/quench/dsl/internal/emit"
+	"github.com/quench-mrf/quench/dsl/internal/ir"
+	"github.com/quench-mrf/quench/dsl/internal/lower"
+	"github.com/quench-mrf/quench/dsl/internal/vm"
+	"github.com/quench-mrf/quench/grammar"
+)
+
+// Options tunes Compile. None of them changes the compiled model.
+type Options struct {
+	Threads  int       // 0 means every core
+	Memory   int       // the most bytes that the model may take; 0 means three quarters of the machine's
+	Previous *Compiled // an earlier compilation of the same Model, whose terms are reused where their data is equal
+}
+
+func newEnv(ctx context.Context, options Options) *vm.Env {
+	limit := float64(options.Memory)
+	if limit <= 0 {
+		const unknown = 8 << 30
+		if limit = 0.75 * float64(memory.TotalMemory()); limit == 0 {
+			limit = unknown
+		}
+	}
+	return &vm.Env{Context: ctx, Threads: options.Threads, Memory: limit, Limit: limit}
+}
+
+// compiler is one run of Compile.
+type compiler struct {
+	*Compiled
+	env      *vm.Env
+	program  *lower.Program
+	previous *Compiled // may be nil
+	copies   ir.Detacher
+	errors   grammar.ErrorList
+	failed   map[*check.Unit]bool
+}
+
+// Compile binds the params and builds the model. It keeps no reference to the arguments' arrays.
+func (m *Model) Compile(ctx context.Context, args map[string]Value, options Options) (*Compiled, error) {
+	c := compiler{
+		Compiled: &Compiled{source: m, threads: options.Threads}, env: newEnv(ctx, options),
+		copies: ir.Detacher{}, failed: map[*check.Unit]bool{},
+	}
+	var memo *lower.Memo
+	if options.Previous != nil && options.Previous.source == m {
+		c.previous, memo = options.Previous, options.Previous.memo
+	}
+	c.program = lower.NewProgram(c.env, m.info, c.arguments(args), memo)
+	// A term needs the whole layout, and a variable may be declared after it.
+	c.each(false, c.program.Declare)
+	c.variables, c.numbers, c.memo = c.program.Variables, c.program.Numbers, c.program.Memo()
+	c.attempt(nil, func() { c.layout = c.program.Layout() })
+	c.each(true, c.figure)
+	if len(c.errors) == 0 {
+		c.attempt(nil, c.assemble)
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	if err := c.errors.Err(); err != nil {
+		return nil, err
+	}
+	return c.Compiled, nil
+}
+
+func (c *compiler) arguments(args map[string]Value) map[string]lower.Argument {
+	var names []string
+	for _, p := range c.source.params {
+		names = append(names, p.Name)
+	}
+	arguments, calls := map[string]lower.Argument{}, &c.source.calls
+	for _, name := range slices.Sorted(maps.Keys(args)) {
+		a := args[name]
+		if !slices.Contains(names, name) {
+			c.errors.Add(unknownParam(c.source, name, names))
+		}
+		if call := a.Func; call != nil {
+			a.Func = func(members []int, on []bool) float64 {
+				calls.Lock()
+				defer calls.Unlock()
+				return call(members, on)
+			}
+		}
+		arguments[name] = lower.Argument(a)
+	}
+	return arguments
+}
+
+func unknownParam(m *Model, name string, names []string) *grammar.Error {
+	e := grammar.Errorf(m.tree.Name, "model %s has no param %s", m.Name(), name)
+	if len(names) > 0 {
+		e.Hint = "its params are " + strings.Join(names, ", ")
+	}
+	return e.Suggest(name, names)
+}
+
+// each compiles the terms and reports, or else the other declarations. It skips what depends on one that has failed.
+func (c *compiler) each(figures bool, compile func(*check.Unit)) {
+	for _, unit := range c.source.info.Units {
+		_, isTerm := unit.Decl.(*grammar.Term)
+		_, isReport := unit.Decl.(*grammar.Report)
+		if (isTerm || isReport) == figures {
+			c.failed[unit] = slices.ContainsFunc(unit.Uses, func(s *check.Symbol) bool { return c.failed[s.Unit] }) ||
+				!c.attempt(unit, func() { compile(unit) })
+		}
+	}
+}
+
+// attempt records the error of one step, and gives it the declaration's place if it has none.
+func (c *compiler) attempt(unit *check.Unit, step func()) bool {
+	err := c.env.Catch(step)
+	if e, ok := errors.AsType[*grammar.Error](err); ok && unit != nil {
+		at, kind := heading(unit.Decl)
+		if e.Span.Source == nil {
+			e.Span = at
+		}
+		if e.Context == "" && kind != "" {
+			e.WithContext("in %s %s", kind, unit.Name)
+		}
+	}
+	c.errors.Add(err)
+	return err == nil
+}
+
+// heading returns the place of a declaration and, for one whose name an error may not show, its kind.
+func heading(decl grammar.Decl) (grammar.Span, string) {
+	switch d := decl.(type) {
+	case *grammar.Term:
+		if len(d.Clauses) > 0 {
+			return d.Keyword.Through(d.Clauses[len(d.Clauses)-1]), "term"
+		}
+		return d.Span, "term"
+	case *grammar.Report:
+		return d.Span, "report"
+	}
+	return decl.Pos(), ""
+}
+
+// figure compiles a term or a report.
+func (c *compiler) figure(unit *check.Unit) {
+	decl, isTerm := unit.Decl.(*grammar.Term)
+	if !isTerm {
+		c.reports = append(c.reports, report{unit.Name, c.program.Report(unit, c.copies)})
+		return
+	}
+	t := term{unit: unit, kind: decl.Kind, key: c.program.Key(unit)}
+	if c.previous != nil && c.previous.layout == c.layout {
+		i := slices.IndexFunc(c.previous.terms, func(old term) bool { return old.unit == unit })
+		if old := c.previous.terms[i]; old.key == t.key && old.piece.Err() == nil {
+			c.env.Spend(float64(old.piece.Bytes), "this term")
+			t.piece, t.reused = old.piece, true
+		}
+	}
+	if t.piece == nil {
+		t.piece = emit.Term(c.env, c.program.Term(unit), c.variables, c.copies)
+	}
+	c.terms = append(c.terms, t)
+}
+
+func (c *compiler) assemble() {
+	pieces := make([]*emit.Piece, len(c.terms))
+	for i, t := range c.terms {
+		pieces[i] = t.piece
+	}
+	c.model, pieces = emit.Assemble(c.env, c.variables, pieces)
+	for i := range c.terms {
+		c.terms[i].piece = pieces[i]
+	}
+}

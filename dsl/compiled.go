@@ -1,0 +1,197 @@
+package dsl
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/quench-mrf/quench/dsl/array"
+	"github.com/quench-mrf/quench/dsl/internal/check"
+	"github.com/quench-mrf/quench/dsl/internal/emit"
+	"github.com/quench-mrf/quench/dsl/internal/ir"
+	"github.com/quench-mrf/quench/dsl/internal/lower"
+	"github.com/quench-mrf/quench/dsl/internal/vm"
+	"github.com/quench-mrf/quench/grammar"
+	"github.com/quench-mrf/quench/internal/parallel"
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+// Compiled is a model with its data. It is safe for concurrent use.
+type Compiled struct {
+	source    *Model
+	model     *mrf.Model
+	variables []*lower.Variable
+	numbers   map[string]float64
+	terms     []term
+	reports   []report
+	threads   int
+	layout    uint64
+	memo      *lower.Memo
+}
+
+type term struct {
+	unit   *check.Unit
+	kind   grammar.TermKind
+	key    uint64
+	piece  *emit.Piece
+	reused bool
+}
+
+type report struct {
+	name  string
+	value *ir.Node
+}
+
+// MRF returns the model for a solver. Sites that a mask removes are not among its variables.
+func (c *Compiled) MRF() *mrf.Model { return c.model }
+
+// Err reports a NaN or -inf that a Go function, or a function of a weighted sum, has returned since compiling.
+// A solver's result is void if Err is not nil afterwards. Score returns the same error.
+func (c *Compiled) Err() error {
+	var errs grammar.ErrorList
+	for _, t := range c.terms {
+		errs.Add(t.piece.Err())
+	}
+	return errs.Err()
+}
+
+// Numbers returns the value of each param that is a number, defaults included.
+func (c *Compiled) Numbers() map[string]float64 { return maps.Clone(c.numbers) }
+
+// Variable describes a declared decision variable.
+type Variable struct {
+	Name   string
+	Shape  []int     // empty for a single variable
+	Labels []float64 // the value of each label
+	Names  []string  // the name of each label, or nil
+	Mask   []bool    // which sites exist, row-major, or nil for all
+}
+
+// Variables returns the decision variables in the order declared.
+func (c *Compiled) Variables() []Variable {
+	list := make([]Variable, len(c.variables))
+	for i, v := range c.variables {
+		list[i] = Variable{
+			Name: v.Name, Shape: append([]int{}, v.Shape...), Labels: make([]float64, v.Labels.Len),
+			Names: slices.Clone(v.Labels.Names), Mask: slices.Clone(v.Mask),
+		}
+		for label := range list[i].Labels {
+			list[i].Labels[label] = v.Labels.Value(label)
+		}
+	}
+	return list
+}
+
+// Values converts a solver's labeling to label values, one array for each of Variables. A masked site has the first label.
+func (c *Compiled) Values(labels []int32) []array.Array {
+	arrays := make([]array.Array, len(c.variables))
+	for i, v := range c.variables {
+		arrays[i] = array.New(v.Shape...)
+		for site := range v.Mask {
+			arrays[i].Data[site] = v.Labels.Value(0)
+		}
+		for id := int32(v.Block.First); int(id) < v.Block.First+v.Block.Size; id++ {
+			arrays[i].Data[v.Block.Site(id)] = v.Labels.Value(int(labels[id]))
+		}
+	}
+	return arrays
+}
+
+// Labeling is the inverse of Values, for a start. It needs every variable, by name, and ignores other names and masked sites.
+func (c *Compiled) Labeling(values map[string]array.Array) ([]int32, error) {
+	labels := make([]int32, c.model.NumVariables())
+	for _, v := range c.variables {
+		given, ok := values[v.Name]
+		if !ok {
+			return nil, fmt.Errorf("the labeling has no variable %s", v.Name)
+		}
+		if err := given.Check(); err != nil {
+			return nil, fmt.Errorf("the labeling of %s: %w", v.Name, err)
+		}
+		if !slices.Equal(squeezed(given.Shape), squeezed(v.Shape)) {
+			return nil, fmt.Errorf("%s has the shape %s, but the labeling gives it %s", v.Name, array.FormatShape(v.Shape), array.FormatShape(given.Shape))
+		}
+		for id := int32(v.Block.First); int(id) < v.Block.First+v.Block.Size; id++ {
+			value := given.Data[v.Block.Site(id)]
+			position := v.Labels.Position(value)
+			if position < 0 {
+				return nil, fmt.Errorf("the labeling gives %s the value %s, which is not among its labels, %v", v.SiteName(id), vm.Format(value), v.Labels)
+			}
+			labels[id] = int32(position)
+		}
+	}
+	return labels, nil
+}
+
+// squeezed drops the axes of size 1, which a file may or may not keep.
+func squeezed(shape []int) []int {
+	return slices.DeleteFunc(slices.Clone(shape), func(n int) bool { return n == 1 })
+}
+
+// Figure is a named number.
+type Figure struct {
+	Name  string
+	Value float64
+}
+
+// Score is the energy of a labeling term by term, and the model's reports, in the order declared.
+type Score struct{ Terms, Reports []Figure }
+
+// Score evaluates a solver's labeling. A report that has no value, such as the mean of nothing, is NaN.
+func (c *Compiled) Score(ctx context.Context, labels []int32) (Score, error) {
+	if err := c.model.CheckLabels(labels); err != nil {
+		return Score{}, err
+	}
+	figures := make([]Figure, len(c.terms)+len(c.reports))
+	errs := make([]error, len(figures))
+	parallel.For(c.threads, len(figures), func(_, i int) {
+		if i < len(c.terms) {
+			figures[i] = Figure{c.terms[i].unit.Name, c.terms[i].piece.Energy(labels)}
+		} else {
+			figures[i], errs[i] = c.reports[i-len(c.terms)].evaluate(&vm.Env{Context: ctx, Labels: labels})
+		}
+	})
+	score := Score{Terms: figures[:len(c.terms):len(c.terms)], Reports: figures[len(c.terms):]}
+	return score, cmp.Or(append(errs, c.Err())...)
+}
+
+// evaluate returns the report's figure, or the error of an index that is out of range.
+func (r report) evaluate(env *vm.Env) (Figure, error) {
+	figure := Figure{Name: r.name}
+	err := env.Catch(func() {
+		if figure.Value = env.Eval(r.value, vm.Binding{}); !math.IsNaN(figure.Value) {
+			return
+		}
+		if why := env.Explain(&vm.Fault{Node: r.value}, nil); why.IsIndex {
+			panic(why.Error.WithContext("%s", strings.Join(append([]string{"in report " + r.name}, why.Shown...), ", at ")))
+		}
+	})
+	return figure, err
+}
+
+// Term describes a compiled term.
+type Term struct {
+	Name      string // a term with no name is called after its kind: unary, or pairwise_2 among several
+	Kind      string // unary, pairwise or clique
+	Count     int    // bindings
+	Arity     int    // the most variables in one factor
+	Structure string // such as "Potts, metric" or "count, concave, submodular"
+	Bytes     int
+	Reused    bool // taken from Options.Previous
+}
+
+// Terms describes each term. It checks submodularity, so it is for display and not for every solve.
+func (c *Compiled) Terms() []Term {
+	list := make([]Term, len(c.terms))
+	for i, t := range c.terms {
+		list[i] = Term{
+			Name: t.unit.Name, Kind: string(t.kind), Count: t.piece.Count, Arity: t.piece.Arity(),
+			Structure: t.piece.Structure(), Bytes: t.piece.Bytes, Reused: t.reused,
+		}
+	}
+	return list
+}

@@ -1,0 +1,202 @@
+package emit
+
+import (
+	"math"
+	"slices"
+
+	"github.com/quench-mrf/quench/dsl/internal/ir"
+	"github.com/quench-mrf/quench/dsl/internal/vm"
+	"github.com/quench-mrf/quench/grammar"
+)
+
+// emitClique adds a part of three variables or more, in the first form that fits it.
+func (e *emitter) emitClique(p product) {
+	if call := soleCall(p.part); call != nil {
+		e.emitCustom(p, call)
+		return
+	}
+	unrolled, configurations, isSmall := e.small(p.part)
+	if isSmall && (configurations <= alwaysTabulated || e.arity(unrolled) < many) {
+		e.emitSmall(p, unrolled)
+		return
+	}
+	var parts []product
+	if !e.unsplit {
+		parts = e.expand(p.part, true)
+	}
+	lowOrder := parts != nil && e.greatestArity(parts) < many
+	// One shared table serves solvers better than a weighted sum, whose submodularity can only be sampled.
+	if f, ok := e.ofSums(p.part); ok && (!isSmall || f.ofCounts || !e.factsOf(unrolled).pure) {
+		if e.emitSummed(p, f, !isSmall && !lowOrder && len(p.nest) > 0) {
+			return
+		}
+	}
+	switch {
+	case lowOrder:
+		e.emitParts(p, parts)
+	case isSmall:
+		e.emitSmall(p, unrolled)
+	case len(p.nest) > 0:
+		if !e.emitBySize(p) {
+			e.env.Each(p.nest, func(b vm.Binding) { e.writeOut(p, b) })
+		}
+	case len(parts) > 1 || len(parts) == 1 && len(parts[0].nest) > 0:
+		e.emitParts(p, parts)
+	default:
+		panic(e.tooLarge(p))
+	}
+}
+
+func (e *emitter) emitSmall(p product, unrolled *ir.Node) {
+	if p.part = unrolled; !e.unsplit {
+		weight, part := e.factor(unrolled)
+		p.weight, p.part = e.Binary(ir.Mul, p.weight, weight), part
+	}
+	if e.arity(p.part) < many {
+		e.emitProduct(p)
+	} else {
+		e.emitTables(p, math.Inf(1))
+	}
+}
+
+// emitBySize adds small cliques of several sizes, those of one size together.
+func (e *emitter) emitBySize(p product) bool {
+	var size *ir.Node
+	p.part.Visit(func(n *ir.Node) bool {
+		for _, clause := range n.Nest {
+			if size == nil && n.Spread && clause.IsLoop() && len(clause.Expr.Free) > 0 &&
+				!slices.ContainsFunc(clause.Expr.Free, func(v *ir.Node) bool { return !p.part.Uses(v) }) {
+				size = clause.Expr
+			}
+		}
+		return n.Spread
+	})
+	if size == nil {
+		return false
+	}
+	const largest = 64
+	var occurs [largest + 1]bool
+	fits := true
+	e.env.Serial(vm.Compile(nil, p.nest, size), func(m *vm.Machine) {
+		for _, n := range m.Output(0) {
+			if fits = fits && n >= 0 && n <= largest; fits {
+				occurs[int(n)] = true
+			}
+		}
+	})
+	for n := 0; fits && n <= largest; n++ {
+		if occurs[n] {
+			part := e.Rewriter(func(node *ir.Node) *ir.Node {
+				if node == size {
+					return e.Int(n)
+				}
+				return nil
+			}).Node(p.part)
+			e.emitSum(p.nest.Where(e.Binary(ir.Eq, size, e.Int(n))), e.Binary(ir.Mul, p.weight, part))
+		}
+	}
+	return fits
+}
+
+func (e *emitter) tooLarge(p product) *grammar.Error {
+	e.suspect(&vm.Fault{})
+	at := p.part.At
+	if at.Source == nil {
+		at = e.term.Decl.Body.Pos()
+	}
+	return grammar.Errorf(at, "this clique has %d variables, too many for a table, and its cost is not a function of one count or sum",
+		e.scopeSize(p.part)).WithContext("in term %s", e.term.Name).
+		WithHint("a clique of up to %d configurations may cost anything; a larger one takes a function of a count or of a weighted sum, "+
+			"a sum over labels of functions of counts, a Go function, or a sum of those", mostTabulated)
+}
+
+// ofSums is a part written as a function of sums of unary costs.
+type ofSums struct {
+	template
+	sums     [][]product // the summands of each hole
+	ofCounts bool        // no summand has a weight, or costs, that vary from member to member
+}
+
+func (e *emitter) isOfCounts(part *ir.Node) bool {
+	f, ok := e.ofSums(part)
+	return ok && f.ofCounts
+}
+
+// ofSums finds the sums of unary costs in a part, and reports whether every label that it reads is in one.
+func (e *emitter) ofSums(part *ir.Node) (ofSums, bool) {
+	finder := sumFinder{unroller: unroller{emitter: e, budget: mostUnrolled}, outer: part, ok: true}
+	finder.rewriter = e.Rewriter(finder.replace)
+	part = finder.rewriter.Node(part)
+	if !finder.ok {
+		return ofSums{}, false
+	}
+	f := ofSums{template: e.template(part, finder.holes), ofCounts: true}
+	for _, hole := range finder.holes {
+		summands := e.expand(hole, false)
+		for _, p := range summands {
+			varies := func(n *ir.Node) bool { return n.Uses(p.nest.Vars()...) }
+			f.ofCounts = f.ofCounts && (!p.part.Reads || len(p.nest) > 0 && !varies(p.weight) &&
+				!slices.ContainsFunc(e.template(p.part, p.part.Labels()).data, varies))
+		}
+		f.sums = append(f.sums, summands)
+	}
+	return f, true
+}
+
+type sumFinder struct {
+	unroller
+	outer    *ir.Node // the part, whose free variables a sum may use
+	rewriter *ir.Rewriter
+	holes    []*ir.Node
+	ok       bool
+}
+
+func (f *sumFinder) replace(n *ir.Node) *ir.Node {
+	if !n.Reads || !f.ok {
+		return n
+	}
+	// The smallest expression that holds the whole of a sum is taken, so that a count stays a count.
+	if readers := slices.DeleteFunc(slices.Clone(n.Args), func(arg *ir.Node) bool { return !arg.Reads }); n.Op != ir.Reduce &&
+		n.Op != ir.Label && len(slices.Compact(readers)) == 1 && f.arity(n) > 1 {
+		return nil
+	}
+	if f.greatestArity(f.expand(n, false)) <= 1 {
+		if f.ok = !slices.ContainsFunc(n.Free, func(v *ir.Node) bool { return !f.outer.Uses(v) }); !slices.Contains(f.holes, n) {
+			f.holes = append(f.holes, n)
+		}
+		return n
+	}
+	if n.Op != ir.Reduce {
+		return nil
+	}
+	if counted := f.extremeByCount(n); counted != nil {
+		return f.rewriter.Node(counted)
+	}
+	if slices.ContainsFunc(n.Nest.Vars(), func(v *ir.Node) bool { return slices.Contains(n.Args[0].Picks, v) }) && !n.Args[0].Spread {
+		f.ok = false
+		return n
+	}
+	parts, ok := f.summands(n, n.Nest, n.Args[0])
+	if f.ok = ok && n.Fold != ir.Apply; !f.ok {
+		return n
+	}
+	return f.rewriter.Node(f.fold(n, parts))
+}
+
+// extremeByCount rewrites the least or the greatest of costs that take two values as a test of a count, or returns nil.
+func (e *emitter) extremeByCount(n *ir.Node) *ir.Node {
+	body := n.Args[0]
+	if n.Fold != ir.Min && n.Fold != ir.Max || e.arity(body) != 1 || !e.factsOf(body).pure {
+		return nil
+	}
+	t := e.tabulate(e.scopeOf(product{part: body}), make([]float64, 1), 1)[0]
+	if slices.ContainsFunc(t.values, func(x float64) bool { return x != t.low && x != t.high }) {
+		return nil
+	}
+	winner, other := e.Const(t.low), e.Const(t.high)
+	if n.Fold == ir.Max {
+		winner, other = other, winner
+	}
+	count := func(summand *ir.Node) *ir.Node { return e.Reduce(ir.Add, nil, n.Nest, summand) }
+	return e.Select(count(e.Binary(ir.Eq, body, winner)), winner, e.Select(count(e.Const(1)), other, e.Const(ir.Identity(n.Fold))))
+}

@@ -1,0 +1,259 @@
+// Package emit turns the expressions of terms into the factors of a model.
+//
+// A term is split, through its sums and conditions, into products of a weight that reads only data and a part that reads
+// labels. A part of one variable fills unary costs. A part of a few is tabulated once for each distinct value of the data
+// in it. A part of many stays a function of a sum. Splitting can make a cost invalid that is not so as written, as in
+// inf * (a - b); the term is then compiled again in one piece, which also finds the true errors.
+package emit
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/quench-mrf/quench/dsl/internal/check"
+	"github.com/quench-mrf/quench/dsl/internal/ir"
+	"github.com/quench-mrf/quench/dsl/internal/lower"
+	"github.com/quench-mrf/quench/dsl/internal/vm"
+	"github.com/quench-mrf/quench/grammar"
+)
+
+// emitter compiles one term.
+type emitter struct {
+	*ir.Graph
+	env       *vm.Env
+	term      *lower.Term
+	variables []*lower.Variable
+	copies    ir.Detacher
+	piece     *Piece
+	tables    tableSet
+	large     sumSet
+
+	unsplit  bool
+	instance *lower.Instance
+	pinned   vm.Binding // the loops that are being written out
+	facts    map[*ir.Node]*partFacts
+}
+
+// compileUnsplit is raised where splitting has made a cost invalid.
+type compileUnsplit struct{}
+
+// Term compiles a term. Like the passes before it, it raises its errors for vm.Env.Catch.
+func Term(env *vm.Env, term *lower.Term, variables []*lower.Variable, copies ir.Detacher) *Piece {
+	memory := env.Memory
+	var piece *Piece
+	compile := func(unsplit bool) {
+		env.Memory, piece = memory, &Piece{Name: term.Name, late: &lateFault{}}
+		e := &emitter{
+			Graph: term.Graph, env: env, term: term, variables: variables, copies: copies, piece: piece,
+			unsplit: unsplit, facts: map[*ir.Node]*partFacts{},
+		}
+		for i := range term.Instances {
+			e.instance = &term.Instances[i]
+			e.emitInstance()
+		}
+		e.flushSums()
+		piece.Bytes = int(memory - env.Memory)
+	}
+	if _, again := vm.Try[compileUnsplit](func() { compile(false) }); again {
+		compile(true)
+	}
+	return piece
+}
+
+func (e *emitter) emitInstance() {
+	nest, body := e.instance.Nest, e.instance.Body
+	e.At = e.term.Decl.Body.Pos()
+	e.guard(func() {
+		e.checkKeyword(nest, body)
+		e.emitSum(nest, body)
+		starts := e.env.Starts(nest, e.env.Cut(nest, vm.Compile(nil, nest).Work()), nil)
+		e.piece.Count += starts[len(starts)-1]
+	})
+}
+
+// guard runs do, and turns a fault in one part of the term into the error of the term as written.
+func (e *emitter) guard(do func()) {
+	fault, failed := vm.Try[*vm.Fault](do)
+	if !failed {
+		return
+	}
+	fault.Binding = e.pinned.With(fault.Binding)
+	e.confirm(fault)
+	if !e.unsplit && !slices.ContainsFunc(e.instance.Nest, func(c ir.Clause) bool { return c.Expr == fault.Node }) {
+		panic(compileUnsplit{})
+	}
+	panic(e.explain(fault))
+}
+
+// suspect is confirm for a fault that has not come through guard.
+func (e *emitter) suspect(fault *vm.Fault) {
+	e.confirm(&vm.Fault{Binding: e.pinned.With(fault.Binding), Labels: fault.Labels})
+}
+
+// confirm raises an error if the term as written is invalid under a fault's binding and labels.
+func (e *emitter) confirm(fault *vm.Fault) {
+	whole := &vm.Fault{Node: e.instance.Body, Labels: fault.Labels}
+	for _, clause := range e.instance.Nest {
+		if clause.Expr == fault.Node {
+			return
+		}
+		for _, v := range clause.Vars {
+			at := slices.Index(fault.Binding.Vars, v)
+			if at < 0 {
+				return
+			}
+			whole.Binding = whole.Binding.With(vm.Binding{Vars: []*ir.Node{v}, Values: fault.Binding.Values[at : at+1]})
+		}
+	}
+	if !ir.IsCost(e.env.Under(whole, lower.Count(e.variables)).Eval(whole.Node, whole.Binding)) {
+		panic(e.explain(whole))
+	}
+}
+
+func (e *emitter) explain(fault *vm.Fault) *grammar.Error {
+	env := e.env.Under(fault, lower.Count(e.variables))
+	why := env.Explain(fault, e.instance.Nest)
+	shown := slices.Concat(e.instance.Shown, why.Shown)
+	for _, v := range why.Read {
+		shown = append(shown, lower.Spell(e.variables, v, env.Labels[v]))
+	}
+	if len(fault.Labels) > len(why.Read) && fault.Node.Spread {
+		shown = append(shown, e.census(fault.Labels))
+	}
+	if why.Error.Span.Source == nil {
+		why.Error.Span = e.term.Decl.Body.Pos()
+	}
+	context := "in term " + e.term.Name
+	if len(shown) > 0 {
+		context += ", at " + strings.Join(shown, ", ")
+	}
+	why.Error.Context = strings.TrimPrefix(why.Error.Context+"\n"+context, "\n")
+	return why.Error
+}
+
+// census says how many of a clique's variables have each label.
+func (e *emitter) census(labels map[int32]int32) string {
+	counts := map[string]int{}
+	for v, label := range labels {
+		counts[lower.Owner(e.variables, v).Labels.Name(int(label))]++
+	}
+	var parts []string
+	for name, count := range counts {
+		parts = append(parts, check.Plural(count, "variable", "variables")+" labelled "+name)
+	}
+	slices.Sort(parts)
+	return "with " + strings.Join(parts[:min(len(parts), 4)], " and ")
+}
+
+// emitSum adds an expression, summed over a nest.
+func (e *emitter) emitSum(nest ir.Nest, body *ir.Node) {
+	for _, p := range e.products(body) {
+		p.nest = nest.With(p.nest...)
+		e.emitProduct(p)
+	}
+}
+
+func (e *emitter) emitProduct(p product) {
+	switch e.arity(p.part) {
+	case 0:
+		e.emitConstant(p)
+	case 1:
+		e.emitUnary(p)
+	case 2:
+		e.emitPair(p)
+	default:
+		e.emitClique(p)
+	}
+}
+
+// writeOut compiles a product for one binding of its nest.
+func (e *emitter) writeOut(p product, b vm.Binding) {
+	graph, pinned, facts := e.Graph, e.pinned, e.facts
+	e.Graph, e.pinned, e.facts = graph.Scratch(), pinned.With(b), map[*ir.Node]*partFacts{}
+	defer func() { e.Graph, e.pinned, e.facts = graph, pinned, facts }()
+	e.guard(func() { e.emitSum(nil, e.Bind(e.Binary(ir.Mul, p.weight, p.part), b.Vars, b.Values)) })
+}
+
+// checkKeyword raises an error if a unary or a pairwise term reads too many variables.
+func (e *emitter) checkKeyword(nest ir.Nest, body *ir.Node) {
+	most := check.MostVariables(e.term.Decl.Kind)
+	if e.term.Decl.Kind == grammar.CliqueTerm {
+		return
+	}
+	count := func(n *ir.Node) int {
+		if unrolled, ok := e.unroll(n); ok {
+			return len(readAtOnce(unrolled, map[*ir.Node][]*ir.Node{}))
+		} else if len(n.Free) == 0 {
+			return e.scopeSize(n)
+		}
+		return -1
+	}
+	reads := count(body)
+	if reads < 0 {
+		e.env.Each(nest, func(b vm.Binding) {
+			graph := e.Graph
+			e.Graph = graph.Scratch()
+			defer func() { e.Graph = graph }()
+			if reads := count(e.Bind(body, b.Vars, b.Values)); reads > most {
+				panic(check.TooManyVariables(e.term.Decl, reads))
+			}
+		})
+	}
+	if reads > most {
+		panic(check.TooManyVariables(e.term.Decl, reads))
+	}
+}
+
+// readAtOnce returns the labels that one binding reads, taking the larger branch of a condition on data.
+func readAtOnce(n *ir.Node, known map[*ir.Node][]*ir.Node) []*ir.Node {
+	if n.Op == ir.Label {
+		return []*ir.Node{n}
+	}
+	labels, ok := known[n]
+	if ok || !n.Reads {
+		return labels
+	}
+	for _, arg := range n.Args {
+		more := readAtOnce(arg, known)
+		if n.Op == ir.Select && !n.Args[0].Reads {
+			if len(more) > len(labels) {
+				labels = more
+			}
+			continue
+		}
+		for _, label := range more {
+			if !slices.Contains(labels, label) {
+				labels = append(slices.Clip(labels), label)
+			}
+		}
+	}
+	known[n] = labels
+	return labels
+}
+
+// scopeSize counts the distinct variables that an expression with no free variables may read.
+func (e *emitter) scopeSize(n *ir.Node) int {
+	read := make([]bool, lower.Count(e.variables))
+	size := 0
+	var walk func(nest ir.Nest, n *ir.Node)
+	walk = func(nest ir.Nest, n *ir.Node) {
+		n.Visit(func(n *ir.Node) bool {
+			switch {
+			case n.Op == ir.Reduce && n.Reads:
+				walk(nest.With(n.Nest...), n.Args[0])
+				return false
+			case n.Op == ir.Label:
+				e.env.Serial(vm.Compile(nil, nest, n.Args[0]), func(m *vm.Machine) {
+					for _, v := range m.Output(0) {
+						if v >= 0 && !read[int(v)] {
+							read[int(v)], size = true, size+1
+						}
+					}
+				})
+			}
+			return n.Reads
+		})
+	}
+	walk(nil, n)
+	return size
+}

@@ -1,0 +1,137 @@
+package emit
+
+import (
+	"slices"
+
+	"github.com/quench-mrf/quench/dsl/internal/ir"
+	"github.com/quench-mrf/quench/grammar"
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+// What the parts of a model take, in bytes.
+const (
+	edgeBytes      = 20
+	tableBytes     = 64
+	cliqueBytes    = 32
+	potentialBytes = 104
+	curveBytes     = 56
+)
+
+// Piece is one term's share of a model. It never changes once it is made, so compilations share it.
+type Piece struct {
+	Name  string
+	Count int // of bindings
+	Bytes int
+
+	constant mrf.Sum
+	dense    []denseCosts
+	// Unary costs of single variables, end to end. A variable may have several rows.
+	rowVariables []int32
+	rowCosts     []float64
+
+	runs      []mrf.Edges
+	loose     mrf.Edges
+	tables    []edgeTable
+	tableBase int32 // what the edges add to the index of each table
+
+	cliques    []cliqueRecord
+	members    []int32
+	extras     []cliqueExtras
+	potentials []mrf.Potential
+	labelMaps  []mrf.LabelMap
+	late       *lateFault
+
+	// Where Assemble put it.
+	model       *mrf.Model
+	firstClique int32
+}
+
+// denseCosts is unary costs for every variable of a block.
+type denseCosts struct {
+	block  ir.Block
+	costs  []float64
+	buffer []float64 // the costs behind the zeros that a model's unaries open with, or nil
+}
+
+type edgeTable struct {
+	rows, cols int32
+	values     []float64 // or, for Potts, its cost for equal labels and for others
+	potts      bool
+}
+
+type cliqueRecord struct {
+	weight                  float64
+	potential, size, extras int32 // extras counts from 1, and 0 is none
+}
+
+type cliqueExtras struct {
+	scales []float64
+	maps   []int32
+}
+
+func (p *Piece) denseOf(block *ir.Block) []float64 {
+	if i := slices.IndexFunc(p.dense, func(d denseCosts) bool { return d.block.Index == block.Index }); i >= 0 {
+		return p.dense[i].costs
+	}
+	return nil
+}
+
+func (e *emitter) addPotential(p mrf.Potential) int32 {
+	p.Name = e.term.Name
+	e.piece.potentials = append(e.piece.potentials, p)
+	return int32(len(e.piece.potentials) - 1)
+}
+
+func (e *emitter) addLabelMap(m mrf.LabelMap) int32 {
+	e.env.Spend(float64(4*len(m.Bin)+8*len(m.Amount)+48), "the cliques")
+	e.piece.labelMaps = append(e.piece.labelMaps, m)
+	return int32(len(e.piece.labelMaps) - 1)
+}
+
+// addClique copies the members, and keeps the scales and the maps.
+func (e *emitter) addClique(c mrf.Clique) {
+	e.env.Spend(float64(cliqueBytes+4*len(c.Members)+4*len(c.Maps)+8*len(c.Scales)), "the cliques")
+	p := e.piece
+	record := cliqueRecord{weight: c.Weight, potential: c.Potential, size: int32(len(c.Members))}
+	if c.Scales != nil || c.Maps != nil {
+		p.extras = append(p.extras, cliqueExtras{c.Scales, c.Maps})
+		record.extras = int32(len(p.extras))
+	}
+	if p.cliques, p.members = append(p.cliques, record), append(p.members, c.Members...); len(p.members) > mrf.MaxMembers {
+		panic(grammar.Errorf(nil, "the cliques have over %d members in all", mrf.MaxMembers))
+	}
+}
+
+// Err returns the first invalid cost that one of the piece's functions has given a solver.
+func (p *Piece) Err() error {
+	if fault := p.late.first.Load(); fault != nil {
+		return fault
+	}
+	return nil
+}
+
+// Energy returns the piece's share of the energy of a labeling. The piece must have come from Assemble.
+func (p *Piece) Energy(labels []int32) float64 {
+	sum := p.constant
+	for _, d := range p.dense {
+		for i, label := range labels[d.block.First:][:d.block.Size] {
+			sum.Add(d.costs[i*d.block.Labels+int(label)])
+		}
+	}
+	counts, at := p.model.LabelCounts(), 0
+	for _, v := range p.rowVariables {
+		sum.Add(p.rowCosts[at+int(labels[v])])
+		at += int(counts[v])
+	}
+	tables := p.model.Tables()
+	for _, edges := range p.runs {
+		for e, u := range edges.U {
+			sum.Add(edges.Weight[e] * tables[edges.Table[e]].At(labels[u], labels[edges.V[e]]))
+		}
+	}
+	var scratch mrf.CliqueScratch
+	for c := range int32(len(p.cliques)) {
+		sum.Add(p.model.CliqueCost(p.firstClique+c, labels, &scratch))
+	}
+	return sum.Value()
+}

@@ -1,0 +1,291 @@
+// Package latex typesets a model's energy, using only commands that MathJax and KaTeX both know.
+package latex
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/quench-mrf/quench/dsl/internal/check"
+	"github.com/quench-mrf/quench/grammar"
+)
+
+// How tightly a formula binds, from the loosest.
+const (
+	logical = iota
+	relation
+	additive
+	bigOperator
+	multiplicative
+	power
+	atom
+)
+
+type formula struct {
+	text  string
+	binds int
+}
+
+// within returns the formula's text, in parentheses unless it binds at least so tightly.
+func (f formula) within(binds int) string {
+	if f.binds < binds {
+		return `\left(` + f.text + `\right)`
+	}
+	return f.text
+}
+
+type printer struct{ *check.Info }
+
+// Energy returns the sum of the terms, one on each line, and below them the lets and computed tables that they use.
+func Energy(info *check.Info) string {
+	p := printer{info}
+	var variables, terms, definitions []string
+	used := map[*check.Unit]bool{}
+	for _, unit := range slices.Backward(info.Units) {
+		switch d := unit.Decl.(type) {
+		case *grammar.Var:
+			for _, v := range slices.Backward(d.Names) {
+				variables = append(variables, name(v.Name.Name))
+			}
+			continue
+		case *grammar.Term:
+			used[unit] = true
+			terms = append(terms, p.sum(`\sum`, d.Clauses, d.Body).within(bigOperator)+label(d.Name))
+		}
+		if text := p.definition(unit.Decl); used[unit] && text != "" {
+			definitions = append(definitions, text)
+		}
+		for _, symbol := range unit.Uses {
+			used[symbol.Unit] = used[symbol.Unit] || used[unit]
+		}
+	}
+	for _, list := range [][]string{variables, terms, definitions} {
+		slices.Reverse(list)
+	}
+	if len(terms) == 0 {
+		terms = []string{"0"}
+	}
+	lines := append([]string{"E(" + strings.Join(variables, ", ") + ") ={}& " + strings.Join(terms, " \\\\\n{}+{}& ")}, definitions...)
+	return "\\begin{aligned}\n" + strings.Join(lines, " \\\\\n") + "\n\\end{aligned}"
+}
+
+func label(term *grammar.Ident) string {
+	if term == nil {
+		return ""
+	}
+	return ` && \mathsf{` + escape(term.Name) + `}`
+}
+
+func (p printer) definition(decl grammar.Decl) string {
+	var names []string
+	switch d := decl.(type) {
+	case *grammar.Let:
+		left := name(d.Name.Name)
+		if d.IsFunc {
+			left += "(" + nameList(d.Params) + ")"
+		}
+		return left + " ={}& " + p.number(d.Value).text
+	case *grammar.Table:
+		for _, axis := range d.Axes {
+			if axis.Name == nil {
+				return ""
+			}
+			names = append(names, name(axis.Name.Name))
+		}
+		return name(d.Name.Name) + "_{" + strings.Join(names, ", ") + "} ={}& " + p.number(d.Value).text
+	}
+	return ""
+}
+
+// escape keeps a name as text. Names hold only letters, digits and underscores.
+func escape(text string) string { return strings.ReplaceAll(text, "_", `\_`) }
+
+const greek = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi chi psi omega " +
+	"Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
+
+func name(text string) string {
+	switch {
+	case slices.Contains(strings.Fields(greek), text):
+		return `{\` + text + `}`
+	case utf8.RuneCountInString(text) == 1:
+		return escape(text)
+	}
+	return `\mathrm{` + escape(text) + `}`
+}
+
+func nameList(names []*grammar.Ident) string {
+	texts := make([]string, len(names))
+	for i, n := range names {
+		texts[i] = name(n.Name)
+	}
+	return strings.Join(texts, ", ")
+}
+
+// sum typesets a big operator over clauses.
+func (p printer) sum(operator string, clauses []*grammar.Clause, body grammar.Expr) formula {
+	if len(clauses) == 0 {
+		return p.number(body)
+	}
+	return formula{operator + p.limits(clauses) + " " + p.number(body).within(bigOperator), bigOperator}
+}
+
+func (p printer) limits(clauses []*grammar.Clause) string {
+	lines := make([]string, len(clauses))
+	for i, clause := range clauses {
+		if lines[i] = p.expr(clause.Expr).text; !clause.IsWhere() {
+			lines[i] = nameList(clause.Names) + ` \in ` + lines[i]
+		}
+	}
+	if len(lines) == 1 {
+		return "_{" + lines[0] + "}"
+	}
+	return `_{\substack{` + strings.Join(lines, ` \\ `) + "}}"
+}
+
+// number typesets an expression whose value is used, so that a condition gets Iverson brackets.
+func (p printer) number(e grammar.Expr) formula {
+	f := p.expr(e)
+	if f.binds <= relation {
+		return formula{`\left[` + f.text + `\right]`, atom}
+	}
+	return f
+}
+
+// list typesets values, and elides the middle of a long run.
+func (p printer) list(elems []grammar.Expr) string {
+	const most = 12
+	var texts []string
+	for _, e := range elems[:min(len(elems), most)] {
+		texts = append(texts, p.number(e).text)
+	}
+	if len(elems) > most {
+		texts = append(texts, `\dots`)
+	}
+	return strings.Join(texts, ", ")
+}
+
+func (p printer) expr(e grammar.Expr) formula {
+	switch e := e.(type) {
+	case *grammar.Number:
+		return literal(e.Value)
+	case *grammar.Ident:
+		return formula{name(e.Name), atom}
+	case *grammar.ArrayLit:
+		return formula{`\left(` + p.list(e.Elems) + `\right)`, atom}
+	case *grammar.SetLit:
+		return formula{`\left\{` + p.list(e.Elems) + `\right\}`, atom}
+	case *grammar.Range:
+		return formula{`\left\{` + p.number(e.From).text + `, \dots, ` + p.number(e.To).text + `\right\}`, atom}
+	case *grammar.Unary:
+		if e.Op == "!" {
+			return formula{`\lnot ` + p.expr(e.X).within(power), relation}
+		}
+		return formula{e.Op + p.number(e.X).within(bigOperator), additive}
+	case *grammar.Binary:
+		return p.binary(e)
+	case *grammar.If:
+		return p.cases(e)
+	case *grammar.Index:
+		return formula{"{" + p.number(e.X).within(atom) + "}_{" + p.list(e.Indexes) + "}", atom}
+	case *grammar.Call:
+		return p.call(e)
+	}
+	return formula{":", atom}
+}
+
+func literal(x float64) formula {
+	f := formula{strconv.FormatFloat(x, 'g', -1, 64), atom}
+	if mantissa, exponent, ok := strings.Cut(f.text, "e"); ok {
+		n, _ := strconv.Atoi(exponent)
+		f = formula{fmt.Sprintf(`%s \times 10^{%d}`, mantissa, n), multiplicative}
+	}
+	if math.IsInf(x, 0) {
+		f.text = strings.NewReplacer("+Inf", `\infty`, "Inf", `\infty`).Replace(f.text)
+	}
+	if x < 0 {
+		f.binds = additive
+	}
+	return f
+}
+
+func (p printer) binary(e *grammar.Binary) formula {
+	if e.Op == "&&" || e.Op == "||" {
+		sign := map[string]string{"&&": ` \land `, "||": ` \lor `}[e.Op]
+		return formula{p.expr(e.X).within(relation) + sign + p.expr(e.Y).within(relation), logical}
+	}
+	x, y := p.number(e.X), p.number(e.Y)
+	if sign, ok := map[string]string{"==": "=", "!=": `\ne`, "<": `\lt`, "<=": `\le`, ">": `\gt`, ">=": `\ge`}[e.Op]; ok {
+		return formula{x.text + " " + sign + " " + y.text, relation}
+	}
+	switch e.Op {
+	case "+", "-":
+		return formula{x.text + " " + e.Op + " " + y.within(bigOperator), additive}
+	case "/":
+		return formula{`\frac{` + x.text + "}{" + y.text + "}", power}
+	case "^":
+		return formula{"{" + x.within(atom) + "}^{" + y.text + "}", power}
+	case "*":
+		left, binds := x.within(multiplicative), min(max(y.binds, bigOperator), multiplicative)
+		if y.binds < bigOperator {
+			binds = multiplicative
+		}
+		return formula{left + ` \cdot ` + y.within(bigOperator), binds}
+	}
+	sign := map[string]string{"%": `\bmod`, "&": `\mathbin{\&}`, "|": `\mathbin{|}`, "&^": `\setminus`, "<<": `\ll`, ">>": `\gg`}[e.Op]
+	return formula{x.within(multiplicative) + " " + sign + " " + y.within(power), additive}
+}
+
+func (p printer) cases(e *grammar.If) formula {
+	var lines []string
+	last := grammar.Expr(e)
+	for branch, ok := e, true; ok; branch, ok = last.(*grammar.If) {
+		lines, last = append(lines, p.number(branch.Then).text+` & \text{if } `+p.expr(branch.Cond).text), branch.Else
+	}
+	lines = append(lines, p.number(last).text+` & \text{otherwise}`)
+	return formula{`\left.\begin{cases} ` + strings.Join(lines, ` \\ `) + ` \end{cases}\right\}`, power}
+}
+
+func (p printer) call(e *grammar.Call) formula {
+	function, builtin := e.Func.Name, p.Builtins[e]
+	if builtin != nil {
+		if generator, ok := builtin.First.(*grammar.Generator); ok {
+			return p.generator(function, generator)
+		}
+	}
+	args := make([]string, len(e.Args))
+	for i, arg := range e.Args {
+		if args[i] = p.expr(arg.Value).text; arg.Name != nil {
+			args[i] = name(arg.Name.Name) + " = " + args[i]
+		}
+	}
+	inside := strings.Join(args, ", ")
+	if builtin == nil {
+		return formula{name(function) + `\!\left(` + inside + `\right)`, atom}
+	}
+	switch function {
+	case "abs", "size":
+		return formula{`\left|` + inside + `\right|`, atom}
+	case "floor":
+		return formula{`\left\lfloor ` + inside + `\right\rfloor`, atom}
+	case "sqrt":
+		return formula{`\sqrt{` + inside + "}", power}
+	case "sum":
+		return formula{`\sum ` + p.number(builtin.First).within(bigOperator), bigOperator}
+	case "count":
+		return formula{`\#\left\{` + inside + `\right\}`, power}
+	}
+	return formula{`\operatorname{` + function + `}\left(` + inside + `\right)`, power}
+}
+
+func (p printer) generator(function string, g *grammar.Generator) formula {
+	switch function {
+	case "sum", "min", "max":
+		return p.sum(`\`+function, g.Clauses, g.Body)
+	case "count":
+		return formula{`\sum` + p.limits(g.Clauses) + ` \left[` + p.expr(g.Body).text + `\right]`, bigOperator}
+	}
+	return p.sum(`\operatorname*{`+function+`}`, g.Clauses, g.Body)
+}
