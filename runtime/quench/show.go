@@ -96,8 +96,8 @@ func (r *Result) summary() display.Summary {
 	}
 }
 
-// Groups returns, for each coarse level of a V-cycle, the group that each site belongs to. It needs a model of one
-// variable with no mask, and is empty otherwise.
+// Groups returns, for each coarse level of a V-cycle, the group that each site belongs to, or -1 once its label is fixed.
+// It needs a model of one variable with no mask, and is empty otherwise.
 func (r *Result) Groups() []Array {
 	if len(r.variables) != 1 || len(r.Levels) == 0 || r.Levels[0].Variables != len(r.Labels) {
 		return nil
@@ -113,7 +113,9 @@ func (r *Result) Groups() []Array {
 		}
 		next := array.New(current.Shape...)
 		for site, group := range current.Data {
-			next.Data[site] = float64(level.Groups[int(group)])
+			if next.Data[site] = -1; group >= 0 {
+				next.Data[site] = float64(level.Groups[int(group)])
+			}
 		}
 		groups, current = append(groups, next), next
 	}

@@ -80,5 +80,5 @@ type Result struct {
 type Level struct {
 	Variables, Edges int
 	Energy           float64 // after the work on this level
-	Groups           []int32 // for each variable of this level, its variable on the next; nil on the coarsest
+	Groups           []int32 // for each variable of this level, its variable on the next, or -1 if it is fixed; nil on the coarsest
 }
