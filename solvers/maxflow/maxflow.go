@@ -15,6 +15,7 @@ import (
 )
 
 // Graph is the flow network itself, for programs that build their own. The zero value is an empty graph.
+// Unlike a model, it does not check its numbers: a capacity must not be NaN, nor an edge's negative.
 type Graph = flow.Graph
 
 // The sides on which a Graph's minimum cuts put a node.

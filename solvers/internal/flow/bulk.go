@@ -54,14 +54,6 @@ func (g *Graph) SetEdge(e int32, forward, backward float64) {
 // SetExcess overwrites v's source capacity less its sink capacity, after Connect or Restart.
 func (g *Graph) SetExcess(v int32, excess float64) { g.nodes[v].excess = excess }
 
-// CopyFrom makes g a copy of another graph, with its flow and search trees, in g's own memory.
-func (g *Graph) CopyFrom(other *Graph) {
-	g.nodes = append(g.nodes[:0], other.nodes...)
-	g.arcs = append(g.arcs[:0], other.arcs...)
-	g.touched = append(g.touched[:0], other.touched...)
-	g.flow, g.trees, g.clock = other.flow, other.trees, other.clock
-}
-
 // resized returns n items with unspecified contents. Fresh pages are left for whoever fills them to touch first.
 func resized[T any](items []T, n int) []T {
 	if n > cap(items) {

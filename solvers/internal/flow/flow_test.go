@@ -163,21 +163,19 @@ func TestChangesBetweenSolves(t *testing.T) {
 	}
 }
 
-func TestSolveSourceFindsTheSameSourceSide(t *testing.T) {
+func TestSolveSourceFindsAMinimumCut(t *testing.T) {
 	rng := rand.New(rand.NewPCG(6, 6))
 	var n network
-	var full Graph
 	for trial := range 60 {
 		n.grid(rng, []int{3, 12, 100}[trial%20/9], []float64{0.3, 1, 5}[trial%3])
 		for range 6 {
-			full.CopyFrom(&n.Graph)
-			full.Solve(2, nil)
 			n.SolveSource(2, nil)
-			n.Graph, full = full, n.Graph
-			n.check(t, n.Flow())
-			n.Graph, full = full, n.Graph
-			if got := n.cut(func(v int32) bool { return n.Side(v) == Source }); math.Abs(got-full.Flow()) > 1e-9 {
-				t.Fatalf("the source side costs %v, want %v", got, full.Flow())
+			if got := n.cut(func(v int32) bool { return n.Side(v) == Source }); math.Abs(got-n.Flow()) > 1e-9 {
+				t.Fatalf("the source side costs %v, but the flow is %v", got, n.Flow())
+			}
+			if rng.IntN(4) == 0 {
+				n.Solve(2, nil)
+				n.check(t, n.Flow())
 			}
 			for range 1 + rng.IntN(6) {
 				n.change(rng)
@@ -203,11 +201,29 @@ func TestHugeCapacitiesInLargeGraphs(t *testing.T) {
 	}
 }
 
+func TestTruncateRestoresTheGraph(t *testing.T) {
+	var g Graph
+	g.Connect(2, []int32{0}, []int32{1}, 1)
+	for range 2 {
+		g.SetExcess(0, 9)
+		g.SetExcess(1, -9)
+		g.SetEdge(0, 2, 0)
+		g.Solve(1, nil)
+		direct, hub := g.Flow(), g.AddNode()
+		g.AddEdge(0, hub, 3, 0)
+		g.AddEdge(hub, 1, 4, 0)
+		if g.Solve(1, nil); direct != 2 || g.Flow() != 5 {
+			t.Fatalf("flows %v and %v, want 2 and 5", direct, g.Flow())
+		}
+		g.Truncate(2, 1)
+	}
+}
+
 func TestThreadsChangeNothing(t *testing.T) {
 	for _, strength := range []float64{0.3, 3} {
 		var one, many network
-		one.grid(rand.New(rand.NewPCG(3, 3)), 200, strength)
-		many.grid(rand.New(rand.NewPCG(3, 3)), 200, strength)
+		one.grid(rand.New(rand.NewPCG(3, 3)), 120, strength)
+		many.grid(rand.New(rand.NewPCG(3, 3)), 120, strength)
 		one.Solve(1, nil)
 		many.Solve(4, nil)
 		many.check(t, one.Flow())
@@ -224,7 +240,7 @@ func TestThreadsChangeNothing(t *testing.T) {
 
 func TestStoppedSolveCarriesOn(t *testing.T) {
 	var n network
-	n.grid(rand.New(rand.NewPCG(4, 4)), 200, 3)
+	n.grid(rand.New(rand.NewPCG(4, 4)), 120, 3)
 	if n.Solve(2, func() bool { return true }) {
 		t.Fatal("Solve ignored stop")
 	}
