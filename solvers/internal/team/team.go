@@ -1,12 +1,14 @@
-// Package team runs several searches side by side as one.
+// Package team runs several searches as one.
 //
-// A round gives each lane its share of counted work, runs the lanes in parallel, and then, in the lanes' order, takes
-// the best labeling and bound and offers the labeling to the others.
+// A round picks the two lanes that are furthest behind their shares of the work (Waldspurger and Weihl, "Stride
+// scheduling"), and runs them side by side for the same counted work. Then it takes, in order, their best labeling
+// and bound. A lane is offered the best labeling before it runs. The kind of lane that gains gets a larger share.
 //
-// Invariant: the lanes and their work depend on the model and the seed alone, so threads change only the speed.
+// Invariant: the schedule depends on counted work and energies alone, so threads change only the speed.
 package team
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -16,27 +18,34 @@ import (
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
-// A round is short at first, so that easy models end early, and then long enough to hide the cost of meeting.
 const (
+	width = 2 // lanes in a round
+
+	// A round is short at first, so that easy models end early, and then long enough to hide the cost of meeting.
 	firstQuota  = 200_000
 	lastQuota   = 8_000_000
-	quotaGrowth = 8 // a round adds at most this fraction of the work so far
+	quotaGrowth = 12 // a round adds at most this fraction of the work so far
+
+	reward  = 4 // multiplies the share of the lanes that have gained lately
+	penalty = 4 // divides the share of a stalled lane
 )
 
 // Lane is one search in a team.
 type Lane struct {
-	Name   string
+	Name   string // lanes of one name are rewarded together
 	Search stop.Search
-	// Share is the lane's work in a round, relative to the others. 0 means 1.
+	// Share is the lane's part of the work, relative to the others. 0 means 1.
 	Share float64
-	// Aloof lanes are offered nothing, so that they stay diverse.
-	Aloof bool
+	// Delay is the work that a lane with a share of 1 does before this one first runs.
+	Delay float64
+	// Wide lanes use every thread themselves, so they have a round alone.
+	Wide bool
 }
 
 type member struct {
 	Lane
-	credit             int64 // work that it may still do; an overrun is paid back later
-	lastWork, work     int64
+	pass               float64 // its work so far, divided by its share
+	lastWork, work     int64   // of its last round, and of the team's
 	labels             []int32
 	energy, bound      float64
 	found, knowsBest   bool
@@ -51,20 +60,21 @@ type Team struct {
 	best    []int32
 	energy  float64
 	bound   float64
-	work    int64 // of one lane with a full share
 
-	// Finder and Prover name the lanes that gave the best labeling and the best bound.
+	work     int64            // the length of the rounds so far
+	gainedAt map[string]int64 // the work at which each kind of lane last lowered the energy
+
+	// Finder and Prover name the lanes that gave the best labeling and the best bound. Ran lists those that have run.
 	Finder, Prover string
+	Ran            []string
 }
 
-// New returns a team of these lanes.
+// New returns a team of these lanes. Of two that are equally due, the earlier runs first.
 func New(m *mrf.Model, threads int, lanes ...Lane) *Team {
-	t := &Team{model: m, threads: threads, energy: math.Inf(1), bound: stop.NoBound()}
+	t := &Team{model: m, threads: threads, energy: math.Inf(1), bound: stop.NoBound(), gainedAt: map[string]int64{}}
 	for _, lane := range lanes {
-		if lane.Share == 0 {
-			lane.Share = 1
-		}
-		t.members = append(t.members, &member{Lane: lane, energy: math.Inf(1), bound: stop.NoBound()})
+		lane.Share = cmp.Or(lane.Share, 1)
+		t.members = append(t.members, &member{Lane: lane, pass: lane.Delay, energy: math.Inf(1), bound: stop.NoBound()})
 	}
 	return t
 }
@@ -72,6 +82,15 @@ func New(m *mrf.Model, threads int, lanes ...Lane) *Team {
 // Twins returns a team of two independent searches of one kind, each with a seed of its own.
 func Twins(m *mrf.Model, seed uint64, threads int, search func(seed uint64) stop.Search) *Team {
 	return New(m, threads, Lane{Search: search(2 * seed)}, Lane{Search: search(2*seed + 1)})
+}
+
+// Close frees at once the lanes that hold more than memory.
+func (t *Team) Close() {
+	for _, lane := range t.members {
+		if closer, ok := lane.Search.(interface{ Close() }); ok {
+			closer.Close()
+		}
+	}
 }
 
 // Offer implements stop.Search.
@@ -90,50 +109,68 @@ func (t *Team) adopt(labels []int32, energy float64, finder *member) {
 
 // Advance implements stop.Search.
 func (t *Team) Advance(ctx context.Context) stop.Round {
-	quota := t.quota()
-	t.work += quota
-	parallel.For(t.threads, len(t.members), func(_, i int) { t.run(ctx, t.members[i], quota) })
+	due := t.due()
+	quota := min(max(t.work/quotaGrowth, firstQuota), lastQuota)
+	for _, lane := range due {
+		quota = max(quota, lane.lastWork) // so that neither waits long for the other
+	}
+	parallel.For(t.threads, len(due), func(_, i int) { t.run(ctx, due[i], quota) })
+	if ctx.Err() != nil {
+		return stop.Round{Bound: stop.NoBound()}
+	}
 
-	round := stop.Round{Stalled: true}
-	for _, lane := range t.members {
-		if lane.found && (lane.energy < t.energy || t.best == nil) {
-			t.adopt(lane.labels, lane.energy, lane)
-			round.Labels, t.Finder = t.best, lane.Name
-		}
-		if lane.bound > t.bound {
-			t.bound, t.Prover = lane.bound, lane.Name
-		}
+	var round stop.Round
+	for _, lane := range due {
 		round.Work = max(round.Work, lane.work)
-		round.Stalled = round.Stalled && (lane.stalled || lane.exhausted)
+		lane.pass += float64(lane.work) / t.share(lane)
+	}
+	t.work += round.Work
+	for _, lane := range due {
+		if t.gather(lane) {
+			round.Labels = t.best
+		}
 	}
 	t.members = slices.DeleteFunc(t.members, func(lane *member) bool { return lane.exhausted })
+	round.Stalled = !slices.ContainsFunc(t.members, func(lane *member) bool { return !lane.stalled })
 	round.Bound, round.Exhausted = t.bound, len(t.members) == 0
 	return round
 }
 
-// quota returns the work of a full share in the next round: enough for every lane's own round, so that none waits long.
-func (t *Team) quota() int64 {
-	quota := min(max(t.work/quotaGrowth, firstQuota), lastQuota)
-	for _, lane := range t.members {
-		quota = max(quota, int64(float64(lane.lastWork)*min(1, lane.Share)))
+// due returns the lanes of the next round.
+func (t *Team) due() []*member {
+	queue := slices.Clone(t.members)
+	slices.SortStableFunc(queue, func(a, b *member) int { return cmp.Compare(a.pass, b.pass) })
+	if len(queue) > 0 && queue[0].Wide {
+		return queue[:1]
 	}
-	return quota
+	queue = slices.DeleteFunc(queue, func(lane *member) bool { return lane.Wide })
+	return queue[:min(width, len(queue))]
+}
+
+func (t *Team) share(lane *member) float64 {
+	share := lane.Share
+	if at := t.gainedAt[lane.Name]; at > 0 && 2*at > t.gainedAt[t.Finder] {
+		share *= reward
+	}
+	if lane.stalled {
+		share /= penalty
+	}
+	return share
 }
 
 func (t *Team) run(ctx context.Context, lane *member, quota int64) {
-	if t.best != nil && !lane.knowsBest && !lane.Aloof {
+	if t.best != nil && !lane.knowsBest {
 		lane.Search.Offer(t.best, t.energy)
 		lane.knowsBest = true
 	}
-	lane.found, lane.work = false, 0
-	for lane.credit += int64(lane.Share * float64(quota)); lane.credit > 0 && !lane.exhausted; {
+	lane.found, lane.work, lane.lastWork = false, 0, 0
+	for lane.work+lane.lastWork/2 < quota && !lane.exhausted {
 		round := lane.Search.Advance(ctx)
 		if ctx.Err() != nil {
 			return
 		}
 		lane.lastWork = max(round.Work, 1000)
 		lane.work += lane.lastWork
-		lane.credit -= lane.lastWork
 		lane.bound = max(lane.bound, round.Bound)
 		lane.stalled, lane.exhausted = round.Stalled, round.Exhausted || math.IsInf(round.Bound, 1)
 		if round.Labels == nil {
@@ -143,4 +180,20 @@ func (t *Team) run(ctx context.Context, lane *member, quota int64) {
 			lane.labels, lane.energy, lane.found = append(lane.labels[:0], round.Labels...), energy, true
 		}
 	}
+}
+
+// gather takes what a lane has found, and reports whether that is the new best labeling.
+func (t *Team) gather(lane *member) bool {
+	if !slices.Contains(t.Ran, lane.Name) {
+		t.Ran = append(t.Ran, lane.Name)
+	}
+	if lane.bound > t.bound {
+		t.bound, t.Prover = lane.bound, lane.Name
+	}
+	if !lane.found || t.best != nil && lane.energy >= t.energy {
+		return false
+	}
+	t.adopt(lane.labels, lane.energy, lane)
+	t.Finder, t.gainedAt[lane.Name] = lane.Name, t.work
+	return true
 }
