@@ -54,6 +54,15 @@ type Defers struct {
 // Add is the defer statement.
 func (d *Defers) Add(call func()) { d.calls = append(d.calls, call) }
 
+// AddRecover is defer recover(), which never stops the function's own panic.
+func (d *Defers) AddRecover(claimed *Defers) {
+	d.Add(func() {
+		if d.panic == nil {
+			claimed.Recover()
+		}
+	})
+}
+
 // Recover is the built-in recover, for a function that claimed d, which may be nil.
 func (d *Defers) Recover() any {
 	if d == nil || d.panic == nil || d.panic.fatal {

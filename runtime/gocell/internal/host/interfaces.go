@@ -64,7 +64,7 @@ func failedAssertion(iface reflect.Type, v reflect.Value, target reflect.Type) R
 	}
 	message := fmt.Sprintf("interface conversion: %s is %s, not %s", iface, has, target)
 	if has == target.String() {
-		message += " (the value was made before the type was redefined)"
+		message += " (two types have that name: was it redefined since the value was made?)"
 	}
 	if v.IsValid() && target.Kind() == reflect.Interface {
 		for method := range target.Methods() {

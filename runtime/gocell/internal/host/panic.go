@@ -111,3 +111,18 @@ func BadSlice(in []reflect.Value) []reflect.Value {
 	_ = s[in[1].Int():in[2].Int()]
 	return nil
 }
+
+// Convert returns a conversion to or from a string, or from a slice to an array or a pointer to one.
+func Convert(to reflect.Type) Op {
+	array := to
+	if to.Kind() == reflect.Pointer {
+		array = to.Elem()
+	}
+	return func(in []reflect.Value) []reflect.Value {
+		if array.Kind() == reflect.Array && in[0].Len() < array.Len() {
+			panic(RuntimeError(fmt.Sprintf("runtime error: cannot convert slice with length %d to array or pointer to array with length %d",
+				in[0].Len(), array.Len())))
+		}
+		return one(in[0].Convert(to))
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
+	"slices"
 	"strings"
 )
 
@@ -24,7 +25,6 @@ func (f *function) destination(e ast.Expr, pinned bool) destination {
 		if object := f.source.Info.Defs[e]; object != nil {
 			return destination{set: func(v operand) { f.define(object, v) }}
 		}
-		pinned = false
 	case *ast.IndexExpr:
 		if f.isMapElement(e) {
 			m, key := f.mapAndKey(e)
@@ -37,11 +37,45 @@ func (f *function) destination(e ast.Expr, pinned bool) destination {
 			}}
 		}
 	}
-	place := f.operand(e)
+	store := func(place, v operand) { f.storeLast(place, f.assignable(v, place.typ)) }
 	if pinned {
+		place := f.pin(e)
+		return destination{set: func(v operand) { store(place(), v) }}
+	}
+	place := f.operand(e)
+	return destination{func() operand { return place }, func(v operand) { store(place, v) }}
+}
+
+// pin copies the pointers, slices and indexes that locate a variable. The checks on them come later, in its turn.
+func (f *function) pin(e ast.Expr) func() operand {
+	fixed := func(v operand) func() operand { return func() operand { return v } }
+	base := func(x ast.Expr) func() operand {
+		switch f.typeOf(x).Underlying().(type) {
+		case *types.Struct, *types.Array:
+			return f.pin(x)
+		}
+		return fixed(f.copyOf(f.operand(x)))
+	}
+	switch e := ast.Unparen(e).(type) {
+	case *ast.StarExpr:
+		p := base(e.X)
+		return func() operand { f.at(e.Star); return f.dereference(p()) }
+	case *ast.IndexExpr:
+		if !f.isMapElement(e) {
+			x, i := base(e.X), f.copyOf(f.operand(e.Index))
+			return func() operand { v := x(); f.at(e.Lbrack); return f.index(v, i) }
+		}
+	case *ast.SelectorExpr:
+		if selection := f.source.Info.Selections[e]; selection != nil && len(selection.Index()) == 1 {
+			x := base(e.X)
+			return func() operand { v := x(); f.at(e.Sel.Pos()); return f.field(v, selection.Index()[0]) }
+		}
+	}
+	place := f.operand(e)
+	if _, isName := ast.Unparen(e).(*ast.Ident); !isName {
 		place = pointee(f.copyOf(f.addressOf(place)).code, place.typ)
 	}
-	return destination{func() operand { return place }, func(v operand) { f.storeLast(place, f.assignable(v, place.typ)) }}
+	return fixed(place)
 }
 
 // storeLast is store for a value that is not used again. If the last line computed it by arithmetic, that line is
@@ -77,6 +111,7 @@ func (f *function) assign(left []ast.Expr, values []operand) {
 		}
 	}
 	if several {
+		values = slices.Clone(values)
 		for i := range left {
 			values[i] = f.copyOf(values[i])
 		}

@@ -1,10 +1,12 @@
 package lower
 
 import (
+	"go/ast"
 	"go/types"
 	"reflect"
 
 	"github.com/quench-mrf/quench/runtime/gocell/internal/forge"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/host"
 )
 
 // assignable performs the conversion that an assignment to type t implies.
@@ -31,6 +33,18 @@ func (f *function) relabel(v operand, t types.Type) operand {
 	return v
 }
 
+func (f *function) conversion(e *ast.CallExpr) operand {
+	t := f.typeOf(e)
+	// The checker does not convert a constant to a type parameter.
+	if value := f.source.Info.Types[e.Args[0]].Value; value != nil && is(t, types.IsNumeric) {
+		v, _ := realConstant(value, f.erased(t))
+		return f.known(v, t)
+	}
+	v := f.operand(e.Args[0])
+	f.at(e.Pos())
+	return f.convert(v, t)
+}
+
 // convert performs the conversion t(v).
 func (f *function) convert(v operand, t types.Type) operand {
 	if isNil(v) || types.IsInterface(t) {
@@ -47,7 +61,7 @@ func (f *function) convert(v operand, t types.Type) operand {
 	case is(v.typ, types.IsNumeric) && is(t, types.IsNumeric):
 		return f.compute(t, to.Name()+"("+v.code+")")
 	}
-	return f.hostErased(func(in []reflect.Value) []reflect.Value { return []reflect.Value{in[0].Convert(to)} }, []operand{v}, t)[0]
+	return f.hostErased(host.Convert(to), []operand{v}, t)[0]
 }
 
 // roundToFloat32 rounds once, where reflect goes through float64.

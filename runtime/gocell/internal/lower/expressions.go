@@ -24,9 +24,7 @@ func (f *function) evaluate(e ast.Expr) []operand {
 		return f.all(e.X)
 	case *ast.CallExpr:
 		if f.source.Info.Types[e.Fun].IsType() {
-			v := f.operand(e.Args[0])
-			f.at(e.Pos())
-			return []operand{f.convert(v, f.typeOf(e))}
+			return []operand{f.conversion(e)}
 		}
 		c := f.prepare(e)
 		return c.run(f, c.operands)

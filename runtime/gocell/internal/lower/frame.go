@@ -123,6 +123,13 @@ func (f *function) returnStatement(s *ast.ReturnStmt) {
 }
 
 func (f *function) deferStatement(s *ast.DeferStmt) {
+	if id, ok := ast.Unparen(s.Call.Fun).(*ast.Ident); ok && f.source.Info.Uses[id] == types.Universe.Lookup("recover") {
+		f.host(func(in []reflect.Value) []reflect.Value {
+			in[0].Interface().(*host.Defers).AddRecover(in[1].Interface().(*host.Defers))
+			return nil
+		}, []operand{f.variable(&f.deferred), f.variable(&f.claim)})
+		return
+	}
 	delayed := f.delay(f.prepare(s.Call), signatureOf(nil, nil))
 	f.host(func(in []reflect.Value) []reflect.Value {
 		in[0].Interface().(*host.Defers).Add(in[1].Interface().(func()))

@@ -43,6 +43,9 @@ func (in *instance) substituteLeaf(t types.Type) types.Type {
 	if !rtypes.IsLocal(name) {
 		return t
 	}
+	if t.(*types.Named).TypeParams().Len() > 0 {
+		refuse("cells cannot declare the generic type %s inside a generic function; move it out", name.Name())
+	}
 	if in.substituted[t] == nil { // a type declared in a generic function is a new one in each instance
 		local := types.NewNamed(types.NewTypeName(name.Pos(), name.Pkg(), name.Name(), nil), nil, nil)
 		in.substituted[t] = local

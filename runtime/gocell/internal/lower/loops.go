@@ -66,7 +66,10 @@ func (f *function) rangeStatement(s *ast.RangeStmt, label string) {
 	blank, _ := s.Value.(*ast.Ident)
 	wantsValue := s.Value != nil && (blank == nil || blank.Name != "_")
 	if array, ok := t.Underlying().(*types.Array); ok && !wantsValue {
-		f.hoist(s.X) // only its calls are evaluated
+		before := len(f.hoisted)
+		if f.hoist(s.X); len(f.hoisted) > before { // it is evaluated only if it has calls
+			f.operand(s.X)
+		}
 		f.count(s, label, f.integer(int(array.Len())), nil)
 		return
 	}

@@ -25,15 +25,19 @@ func (f *function) dispatch(body *ast.BlockStmt, end *target, test func(clause i
 
 func (f *function) switchStatement(s *ast.SwitchStmt, label string) {
 	f.statement(s.Init, "")
-	test := func(_ int, e ast.Expr, label string) { f.branch(e, true, label) }
+	tag := f.boolean(true)
 	if s.Tag != nil {
-		tag := f.copyOf(f.value(s.Tag))
-		test = func(_ int, e ast.Expr, label string) {
-			defer f.release(len(f.busy))
-			v := f.value(e)
-			f.at(e.Pos())
-			f.goToIf(f.compare(tag, token.EQL, v, true), label)
+		tag = f.copyOf(f.value(s.Tag))
+	}
+	test := func(_ int, e ast.Expr, label string) {
+		if s.Tag == nil && is(f.typeOf(e), types.IsBoolean) {
+			f.branch(e, true, label)
+			return
 		}
+		defer f.release(len(f.busy))
+		v := f.value(e)
+		f.at(e.Pos())
+		f.goToIf(f.compare(tag, token.EQL, v, true), label)
 	}
 	end := f.newTarget()
 	for i, start := range f.dispatch(s.Body, end, test) {
