@@ -128,7 +128,7 @@ func (f *function) static(fn *types.Func, typeArguments []types.Type, signature 
 		f.calls = true
 		switch {
 		case path == forge.Package:
-			return f.invoke(f.hostVariable(target.Addr(), signature).code, args, results)
+			return f.invoke(f.hostVariable(target.Addr(), signature).primary(), args, results)
 		case check.IsGeneric(fn): // the library's source has no places, so a panic in it gets the caller's
 			return f.hostErased(func(in []reflect.Value) []reflect.Value { return target.Call(in) }, args, results...)
 		}
@@ -179,7 +179,7 @@ func (f *function) method(v operand, selected types.Object) call {
 		v = f.field(v, i)
 	}
 	if types.IsInterface(v.typ) {
-		f.failIf(v.code+".F0 == nil", host.Fail(host.NilDereference))
+		f.failIf(v.primary()+".F0 == nil", host.Fail(host.NilDereference))
 		op := host.Invoke(f.types.Real(v.typ), fn.Name())
 		return call{[]operand{v}, func(f *function, args []operand) []operand {
 			f.calls = true

@@ -122,7 +122,7 @@ func (f *function) field(v operand, i int) operand {
 	if f.isLarge(v.typ) {
 		return f.part(v, f.integer(int(real.Field(i).Offset)), 1, field.Type())
 	}
-	return operand{code: fmt.Sprintf("%s.F%d", v.code, i), typ: field.Type()}
+	return operand{code: fmt.Sprintf("%s.F%d", v.primary(), i), typ: field.Type()}
 }
 
 // isLarge reports whether values of a type are better not mentioned: each expression costs yaegi a slot of its type
@@ -181,7 +181,7 @@ func (f *function) element(base, index operand) operand {
 	if f.isLarge(base.typ) || f.isLarge(elem) {
 		return f.part(base, index, f.erased(elem).Size(), elem)
 	}
-	return operand{code: base.code + "[" + index.code + "]", typ: elem}
+	return operand{code: base.primary() + "[" + index.code + "]", typ: elem}
 }
 
 func (f *function) slice(e *ast.SliceExpr) operand {

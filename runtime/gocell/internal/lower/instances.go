@@ -99,7 +99,7 @@ func (x *compilation) main(slot reflect.Value) {
 		for _, fn := range x.plan.Startup {
 			startup := reflect.New(reflect.TypeFor[func()]())
 			x.declared(fn, nil, startup.Elem(), 0)
-			f.invoke(f.hostVariable(startup, signatureOf(nil, nil)).code, nil, nil)
+			f.invoke(f.hostVariable(startup, signatureOf(nil, nil)).primary(), nil, nil)
 		}
 	})
 	f.entered = false

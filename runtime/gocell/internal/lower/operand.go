@@ -29,6 +29,14 @@ type operand struct {
 	fresh    bool          // it is a temporary that holds the result of arithmetic, for one use
 }
 
+// primary returns the code in a form that a selector, an index or arguments may follow.
+func (v operand) primary() string {
+	if v.pointer != "" {
+		return "(" + v.code + ")"
+	}
+	return v.code
+}
+
 func codes(list []operand) string {
 	parts := make([]string, len(list))
 	for i, v := range list {
@@ -71,7 +79,7 @@ func (f *function) copyOf(v operand) operand {
 
 // simple returns an operand that is cheap to read twice.
 func (f *function) simple(v operand) operand {
-	if strings.ContainsAny(v.code, "(.[") {
+	if strings.ContainsAny(v.code, "*.[") {
 		return f.copyOf(v)
 	}
 	return v
@@ -86,7 +94,7 @@ func (f *function) inVariable(v operand) operand {
 }
 
 func pointee(pointer string, t types.Type) operand {
-	return operand{code: "(*" + pointer + ")", typ: t, pointer: pointer}
+	return operand{code: "*" + pointer, typ: t, pointer: pointer}
 }
 
 func (f *function) dereference(p operand) operand {

@@ -87,7 +87,7 @@ func (f *function) compare(x operand, op token.Token, y operand, wanted bool) st
 	}
 	switch {
 	case isNil(y) && types.IsInterface(x.typ):
-		x.code += ".F0"
+		x.code = x.primary() + ".F0"
 	case isNil(y):
 	case !isScalar(x.typ) || !isScalar(y.typ):
 		return truth(f.host(f.runtime.Equal, f.alike(x, y), boolType)[0], op == token.EQL)

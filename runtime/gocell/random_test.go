@@ -1,0 +1,71 @@
+package gocell
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+var (
+	firstSeed = flag.Int("seed", 1, "the first random program")
+	batchSize = flag.Int("batch", 15, "how many random programs to compare with go run")
+)
+
+// TestRandomPrograms compares cells with one go run of a whole batch of programs.
+func TestRandomPrograms(t *testing.T) {
+	if _, err := exec.LookPath("go"); err != nil || testing.Short() {
+		t.Skip("this needs the Go toolchain, and a few seconds")
+	}
+	prelude, err := os.ReadFile("testdata/prelude.go.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for i, want := range compiledOutputs(t, string(prelude)) {
+		t.Run(fmt.Sprint("seed ", *firstSeed+i), func(t *testing.T) {
+			n := newNotebook(t)
+			declarations, cells := randomProgram(*firstSeed + i)
+			n.run(string(prelude))
+			for _, cell := range append(declarations, cells...) {
+				n.run(cell)
+			}
+			got, want := strings.Split(n.output.String(), "\n"), strings.Split(want, "\n")
+			for line := range min(len(got), len(want)) {
+				if got[line] != want[line] {
+					t.Fatalf("line %d of the output is\n%s\nbut go run gives\n%s", line+1, got[line], want[line])
+				}
+			}
+			if len(got) != len(want) {
+				t.Errorf("got %d lines, want %d", len(got), len(want))
+			}
+		})
+	}
+}
+
+func compiledOutputs(t *testing.T, prelude string) []string {
+	const separator = "=====\n"
+	text := `package main
+import ("fmt"; "maps"; "math"; "slices"; "sort"; "sync")
+var _, _, _, _, _ = maps.Clone[map[int]int], math.Pi, slices.Clip[[]int], sort.Ints, new(sync.Mutex)
+func main() {}
+` + prelude
+	for seed := *firstSeed; seed < *firstSeed+*batchSize; seed++ {
+		declarations, cells := randomProgram(seed)
+		text += fmt.Sprintf("\n%s\nfunc init() {\n%s\nfmt.Print(%q)\n}\n", strings.Join(declarations, "\n"), strings.Join(cells, "\n"), separator)
+	}
+	file := filepath.Join(t.TempDir(), "programs.go")
+	if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	var messages strings.Builder
+	command := exec.Command("go", "run", "-gcflags=-N -l", file) // without optimisation it compiles much faster
+	command.Stderr = &messages
+	output, err := command.Output()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, &messages)
+	}
+	return strings.Split(string(output), separator)[:*batchSize]
+}
