@@ -49,7 +49,7 @@ func (s *Session) Set(name string, value any) error {
 	}
 	storage, _ := s.compiler.Value(variable.Object, variable)
 	storage.Set(forge.Cast(v, storage.Type()))
-	variable.Bound = true
+	variable.Bind()
 	return nil
 }
 

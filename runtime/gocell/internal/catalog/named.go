@@ -33,11 +33,23 @@ func (c *Catalog) Declared(t reflect.Type) types.Type {
 		_, _ = c.Import(path)
 		if pkg := c.packages[t.PkgPath()]; pkg != nil {
 			if name, ok := pkg.Scope().Lookup(t.Name()).(*types.TypeName); ok {
-				return name.Type()
+				return c.byAlias(name.Type())
 			}
 		}
 	}
 	return nil
+}
+
+// byAlias returns a type under the name that package quench has for it, if any.
+func (c *Catalog) byAlias(t types.Type) types.Type {
+	if quench := c.packages[offer.Quench]; quench != nil {
+		for _, name := range quench.Scope().Names() {
+			if alias, ok := quench.Scope().Lookup(name).Type().(*types.Alias); ok && alias.Obj().Name() == name && types.Unalias(alias) == t {
+				return alias
+			}
+		}
+	}
+	return t
 }
 
 func (c *Catalog) remember(t reflect.Type) {

@@ -45,6 +45,7 @@ func (p *Plan) checkStatements() {
 			p.errorf(local.Pos(), "%s redeclared in this cell", name)
 		default:
 			main.Globals[local] = p.declareVariable(name, local.Type())
+			main.Outdated[local] = p.names[name].outdated
 		}
 	}
 }
@@ -166,8 +167,9 @@ func (p *Plan) checkFunction(d *declaration, ignore func(types.Error) bool) (*Fu
 	attempt := func(ignored map[string]bool) (*Function, []types.Error) {
 		decl := *d.node.(*ast.FuncDecl)
 		decl.Name = blank(decl.Name.Pos())
-		globals, faults := p.run(pass{[]ast.Decl{&decl}, []*source.Cell{d.cell}, []mentions{d.header, d.body}, nil, ignored, p.Info})
-		return &Function{Decl: &decl, Cell: d.cell, Info: p.Info, Globals: globals}, slices.DeleteFunc(faults, ignore)
+		fn, faults := p.run(pass{[]ast.Decl{&decl}, []*source.Cell{d.cell}, []mentions{d.header, d.body}, nil, ignored, p.Info})
+		fn.Decl, fn.Cell = &decl, d.cell
+		return fn, slices.DeleteFunc(faults, ignore)
 	}
 	fn, faults := attempt(nil)
 	if len(faults) == 0 {

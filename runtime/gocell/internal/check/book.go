@@ -36,13 +36,28 @@ type binding struct {
 	object   types.Object // nil if the declaration no longer compiles
 	fault    string       // and then, why
 	decl     *declaration
+	text     string // of a function
 	variable *Variable
+	// outdated is set once the name has a meaning that code compiled for this one would get wrong. Declared functions
+	// are compiled again then, but function values that exist already cannot be.
+	outdated *bool
 }
 
 // A Variable is declared by a cell's statements, and is visible to all functions and later cells.
 type Variable struct {
 	Object *types.Var
 	*Storage
+	Outdates *bool // to be set when the definition runs, unless nil
+}
+
+// Bind does what running the variable's definition does, besides giving it a value.
+func (v *Variable) Bind() {
+	if !v.Bound {
+		v.Bound = true
+		if v.Outdates != nil {
+			*v.Outdates = true
+		}
+	}
 }
 
 // Storage is shared by successive definitions of a variable while its type keeps its layout.
@@ -53,12 +68,13 @@ type Storage struct {
 
 // A Function is a checked body.
 type Function struct {
-	Object  *types.Func // what callers refer to; nil for the statements of a cell and for init
-	Decl    *ast.FuncDecl
-	Cell    *source.Cell // nil for the library's
-	Info    *types.Info
-	Globals map[*types.Var]*Variable
-	Fault   string // why it no longer compiles, if so
+	Object   *types.Func // what callers refer to; nil for the statements of a cell and for init
+	Decl     *ast.FuncDecl
+	Cell     *source.Cell // nil for the library's
+	Info     *types.Info
+	Globals  map[*types.Var]*Variable
+	Outdated map[types.Object]*bool // for each global name that it uses, whether that has changed since
+	Fault    string                 // why it no longer compiles, if so
 }
 
 // Signature returns the signature whose parameters the body uses.
@@ -94,6 +110,9 @@ func (b *Book) Commit(p *Plan) {
 		b.beforeCell = b.names
 	}
 	b.state = p.state
+	for _, outdated := range p.outdates {
+		*outdated = true
+	}
 }
 
 // Settle ends a cell. If it stopped before it defined some of its variables, the plan gives them their old meanings.

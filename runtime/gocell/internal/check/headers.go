@@ -25,11 +25,11 @@ func (p *Plan) checkHeaders() {
 	}
 	for _, d := range p.headers {
 		for _, name := range p.namesOf(d) {
-			object := p.book.pkg.Scope().Lookup(name)
+			object, text := p.book.pkg.Scope().Lookup(name), ""
 			if fn, ok := d.node.(*ast.FuncDecl); ok {
-				object = p.Info.Defs[fn.Name]
+				object, text = p.Info.Defs[fn.Name], d.cell.TextOf(fn)
 			}
-			p.bind(name, binding{object: object, decl: d})
+			p.bind(name, binding{object: object, decl: d, text: text})
 			if object == nil {
 				continue
 			}
@@ -164,7 +164,7 @@ func (p *Plan) successor(t types.Type) types.Type {
 }
 
 func (p *Plan) declareVariable(name string, t types.Type) *Variable {
-	v := &Variable{types.NewVar(0, p.book.pkg, name, t), new(Storage)}
+	v := &Variable{Object: types.NewVar(0, p.book.pkg, name, t), Storage: new(Storage)}
 	if old := p.names[name].variable; old != nil && rtypes.Layout(old.Object.Type()) == rtypes.Layout(t) {
 		v.Storage = old.Storage
 	}

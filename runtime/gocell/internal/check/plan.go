@@ -3,6 +3,7 @@ package check
 import (
 	"fmt"
 	"go/ast"
+	"go/constant"
 	"go/token"
 	"go/types"
 	"maps"
@@ -25,12 +26,13 @@ type Plan struct {
 	Info      *types.Info  // of every pass
 
 	state
-	book    *Book
-	cell    *source.Cell
-	own     []*declaration  // the cell's
-	headers []*declaration  // those of the first pass
-	changed map[string]bool // names whose users have to be checked again
-	errors  source.Errors
+	book     *Book
+	cell     *source.Cell
+	own      []*declaration  // the cell's
+	headers  []*declaration  // those of the first pass
+	changed  map[string]bool // names whose users have to be checked again
+	outdates []*bool
+	errors   source.Errors
 }
 
 func (b *Book) newPlan(cell *source.Cell) *Plan {
@@ -80,6 +82,20 @@ func (p *Plan) errorf(pos token.Pos, format string, args ...any) {
 // bind gives a name a new meaning, or none, and notes whether code compiled for the old one is still right.
 func (p *Plan) bind(name string, to binding) {
 	old := p.names[name]
+	switch {
+	case to.object == nil || to.outdated != nil:
+	case old.outdated != nil && interchangeable(old, to):
+		to.outdated = old.outdated
+	default:
+		to.outdated = new(bool)
+	}
+	if old.outdated != nil && old.outdated != to.outdated {
+		if to.variable != nil && !to.variable.Bound {
+			to.variable.Outdates = old.outdated
+		} else {
+			p.outdates = append(p.outdates, old.outdated)
+		}
+	}
 	if p.names[name] = to; to == (binding{}) {
 		delete(p.names, name)
 	}
@@ -98,6 +114,24 @@ func (p *Plan) bind(name string, to binding) {
 		}
 	}
 	p.changed[mentionedAs(name)] = true
+}
+
+// interchangeable reports whether code compiled for one meaning of a name is right for another.
+func interchangeable(old, to binding) bool {
+	switch was := old.object.(type) {
+	case *types.Var:
+		return to.variable != nil && to.variable.Storage == old.variable.Storage
+	case *types.Const:
+		now, ok := to.object.(*types.Const)
+		return ok && rtypes.Layout(was.Type()) == rtypes.Layout(now.Type()) && constant.Compare(was.Val(), token.EQL, now.Val())
+	case *types.Func:
+		now, ok := to.object.(*types.Func)
+		if ok && (IsGeneric(was) || IsGeneric(now)) {
+			return old.text == to.text
+		}
+		return ok && rtypes.Layout(was.Type()) == rtypes.Layout(now.Type())
+	}
+	return true // old values keep their old types
 }
 
 // mentionedAs turns "Type.Method" into ".Method".
@@ -152,10 +186,10 @@ type pass struct {
 }
 
 // run checks some declarations in a package scope that holds just the names that they mention.
-func (p *Plan) run(x pass) (globals map[*types.Var]*Variable, faults []types.Error) {
+func (p *Plan) run(x pass) (checked *Function, faults []types.Error) {
 	pkg := p.book.pkg
 	*pkg.Scope() = *types.NewScope(types.Universe, token.NoPos, token.NoPos, "cells")
-	globals = map[*types.Var]*Variable{}
+	checked = &Function{Info: x.info, Globals: map[*types.Var]*Variable{}, Outdated: map[types.Object]*bool{}}
 	for _, m := range x.mentions {
 		for name, qualifies := range m {
 			if x.declared[name] {
@@ -172,12 +206,13 @@ func (p *Plan) run(x pass) (globals map[*types.Var]*Variable, faults []types.Err
 			}
 			if found.object != nil {
 				pkg.Scope().Insert(found.object)
+				checked.Outdated[found.object] = found.outdated
 			}
 			if _, isType := found.object.(*types.TypeName); isType { // the checker looks up where a receiver's type is
 				x.cells = append(x.cells, found.decl.cell)
 			}
 			if found.variable != nil {
-				globals[found.variable.Object] = found.variable
+				checked.Globals[found.variable.Object] = found.variable
 			}
 		}
 	}
@@ -198,7 +233,7 @@ func (p *Plan) run(x pass) (globals map[*types.Var]*Variable, faults []types.Err
 		}
 	}()
 	_ = types.NewChecker(config, fset, pkg, x.info).Files([]*ast.File{file}) // the errors are in faults
-	return globals, faults
+	return checked, faults
 }
 
 // report adds errors in the cell, with what its author may not know about earlier cells.

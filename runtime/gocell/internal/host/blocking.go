@@ -1,6 +1,7 @@
 package host
 
 import (
+	"context"
 	"reflect"
 	"runtime"
 	"sync"
@@ -112,6 +113,10 @@ func (r *Runtime) blockingOverrides() map[string]any {
 		"time.AfterFunc": func(d time.Duration, f func()) *time.Timer {
 			run := r.self().run
 			return time.AfterFunc(d, func() { r.goIn(run, f) })
+		},
+		"context.AfterFunc": func(ctx context.Context, f func()) func() bool {
+			run := r.self().run
+			return context.AfterFunc(ctx, func() { r.goIn(run, f) })
 		},
 		"sync.WaitGroup.Go": func(wg *sync.WaitGroup, f func()) {
 			wg.Add(1)

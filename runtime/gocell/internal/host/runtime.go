@@ -4,14 +4,11 @@ package host
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"reflect"
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/quench-mrf/quench/runtime/gocell/internal/forge"
 )
 
 // An Op is an operation on values that lowered code calls as a function.
@@ -22,6 +19,8 @@ const (
 	grace = 120 * time.Millisecond
 	// patience replaces grace in quench's own functions, which see the interrupt and return their best result.
 	patience = 10 * time.Second
+	// leniency is how long those functions may go on calling a cell's, as they need to in order to finish.
+	leniency = 100 * time.Millisecond
 )
 
 // A Runtime is what the running code of one session shares.
@@ -46,9 +45,11 @@ type run struct {
 	stopped chan struct{}
 	// The rest is guarded by Runtime.mu.
 	cause      *Panic
+	stoppedAt  time.Time
 	goroutines int
 	patient    int // calls under way that deserve patience
 	abandoned  bool
+	forgotten  bool // what is left of it is stuck in compiled code, so loops need not poll for its sake
 	reported   bool // a failure after the cell's end has been printed
 }
 
@@ -128,6 +129,12 @@ func (r *Runtime) wind(run *run, result chan *Panic) *Panic {
 		done = run.goroutines == 0 || run.abandoned
 		r.mu.Unlock()
 	}
+	time.AfterFunc(10*grace, func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		run.forgotten = true
+		r.review()
+	})
 	cause := r.causeOf(run)
 	select {
 	case p := <-result:
@@ -145,6 +152,7 @@ func (r *Runtime) wind(run *run, result chan *Panic) *Panic {
 // Watch lets ctx interrupt cells' functions that compiled code calls, until stop is called.
 func (r *Runtime) Watch(ctx context.Context) (stop func()) {
 	run, end := r.begin()
+	r.addPatience(run, 1)
 	release := context.AfterFunc(ctx, func() { r.stop(run, interruption()) })
 	return func() { release(); end() }
 }
@@ -180,7 +188,7 @@ func (r *Runtime) stop(run *run, cause *Panic) {
 
 func (r *Runtime) stopLocked(run *run, cause *Panic) {
 	if run != nil && run.cause == nil {
-		run.cause = cause
+		run.cause, run.stoppedAt = cause, time.Now()
 		close(run.stopped)
 		r.review()
 	}
@@ -198,7 +206,7 @@ func (r *Runtime) review() {
 	for run := range r.runs {
 		if run.goroutines == 0 && run != r.current {
 			delete(r.runs, run)
-		} else if run.cause != nil {
+		} else if run.cause != nil && !run.forgotten {
 			stopping = true
 		}
 	}
@@ -211,74 +219,19 @@ func (r *Runtime) review() {
 //go:noinline
 func setFlag(flag *bool, value bool) { *flag = value }
 
-// spawn runs body on a new goroutine, and then done with its panic, if any.
-func (r *Runtime) spawn(t *thread, body func(), done func(*Panic)) {
-	r.mu.Lock()
-	t.run.goroutines++
-	r.runs[t.run] = true
-	r.review()
-	r.mu.Unlock()
-	go func() {
-		id := forge.Goroutine()
-		r.mu.Lock()
-		r.threads[id] = t
-		r.mu.Unlock()
-		defer func() {
-			done(t.dying)
-			r.mu.Lock()
-			defer r.mu.Unlock()
-			delete(r.threads, id)
-			t.run.goroutines--
-			r.review()
-		}()
-		t.dying = catch(body)
-	}()
-}
-
-// self returns the calling goroutine's thread. One that compiled code started belongs to the current run.
-func (r *Runtime) self() *thread {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if t := r.threads[forge.Goroutine()]; t != nil {
-		return t
-	}
-	if r.current == nil {
-		return &thread{run: &run{stopped: make(chan struct{})}}
-	}
-	return &thread{run: r.current}
-}
-
-// Go is the go statement. A panic stops the run; if the cell has ended, it is also reported.
-func (r *Runtime) Go(body func()) { r.goIn(r.self().run, body) }
-
-func (r *Runtime) goIn(run *run, body func()) {
-	r.spawn(&thread{run: run}, body, func(p *Panic) {
-		if p != nil {
-			r.fail(run, p)
-		}
-	})
-}
-
-func (r *Runtime) fail(run *run, p *Panic) {
-	r.mu.Lock()
-	unheard := run != r.current && !run.reported && !p.Interrupted()
-	run.reported = run.reported || unheard
-	r.stopLocked(run, p)
-	r.mu.Unlock()
-	if unheard {
-		fmt.Fprintf(r.stdio.stderr, "a goroutine of an earlier cell failed: %v\n", p)
-	}
-}
-
 // Poll panics if the calling goroutine has to stop.
 func (r *Runtime) Poll() {
-	if !r.Stopping {
-		return
+	if r.Stopping {
+		r.poll(r.self(), leniency)
 	}
-	if t := r.self(); time.Now().After(t.cleanUntil) {
-		if cause := r.causeOf(t.run); cause != nil {
-			panic(stopFor(cause))
-		}
+}
+
+func (r *Runtime) poll(t *thread, leniency time.Duration) {
+	r.mu.Lock()
+	cause, finishing := t.run.cause, t.run.patient > 0 && time.Since(t.run.stoppedAt) < leniency
+	r.mu.Unlock()
+	if cause != nil && !finishing && time.Now().After(t.cleanUntil) {
+		panic(stopFor(cause))
 	}
 }
 
@@ -300,18 +253,20 @@ func (r *Runtime) abort(err error) {
 // in it does not go on.
 func (r *Runtime) Compiled(call Op, patient bool) Op {
 	return func(in []reflect.Value) []reflect.Value {
-		r.Poll()
-		run := r.self().run
+		t := r.self()
 		if patient {
-			r.addPatience(run, 1)
-			defer r.addPatience(run, -1)
+			r.poll(t, 0)
+			r.addPatience(t.run, 1)
+			defer r.addPatience(t.run, -1)
+		} else {
+			r.Poll()
 		}
 		out := call(in)
 		r.mu.Lock()
-		abandoned := run.abandoned
+		abandoned := t.run.abandoned
 		r.mu.Unlock()
 		if abandoned {
-			r.Poll()
+			r.poll(t, 0)
 		}
 		return out
 	}

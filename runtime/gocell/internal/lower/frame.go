@@ -91,8 +91,10 @@ func (f *function) functionBody(signature *types.Signature, body *ast.BlockStmt,
 	}, []operand{protected})
 }
 
-// survey notes whether a body, without the function literals in it, defers, recovers or has a goto.
+// survey notes whether a body, without the function literals in it, defers, recovers or has a goto. It also makes the
+// function refuse to run once a name that it uses has changed its meaning.
 func (f *function) survey(body *ast.BlockStmt) {
+	guarded := map[*bool]bool{nil: true}
 	ast.Inspect(body, func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.FuncLit:
@@ -103,6 +105,12 @@ func (f *function) survey(body *ast.BlockStmt) {
 			f.hasGoto = f.hasGoto || n.Tok == token.GOTO
 		case *ast.Ident:
 			f.claim = f.claim || f.source.Info.Uses[n] == types.Universe.Lookup("recover")
+			if outdated := f.source.Outdated[f.source.Info.Uses[n]]; !guarded[outdated] && (f.parent != nil || f.source != f.plan.Main) {
+				guarded[outdated] = true
+				f.at(n.Pos())
+				f.failIf(f.hostVariable(reflect.ValueOf(outdated), boolType).code,
+					host.Refuse(n.Name+" has been redefined since this function value was made; run the cell that makes it again"))
+			}
 		}
 		return true
 	})

@@ -80,7 +80,7 @@ func (f *function) define(object types.Object, value operand) {
 	if global := f.source.Globals[v]; global != nil {
 		f.store(f.hostVariable(f.address(global), t), value)
 		if !global.Bound {
-			f.store(f.hostVariable(reflect.ValueOf(&global.Bound), boolType), f.boolean(true))
+			f.host(func([]reflect.Value) []reflect.Value { global.Bind(); return nil }, nil)
 		}
 		return
 	}

@@ -101,3 +101,9 @@ func (c *Cell) At(pos token.Pos) Place {
 	}
 	return Place{}
 }
+
+// TextOf returns the text of a node of the cell.
+func (c *Cell) TextOf(node ast.Node) string {
+	start := c.At(node.Pos()).Offset
+	return c.Text[start:max(start, c.At(node.End()).Offset)]
+}

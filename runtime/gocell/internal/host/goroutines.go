@@ -1,0 +1,66 @@
+package host
+
+import (
+	"fmt"
+
+	"github.com/quench-mrf/quench/runtime/gocell/internal/forge"
+)
+
+// spawn runs body on a new goroutine, and then done with its panic, if any.
+func (r *Runtime) spawn(t *thread, body func(), done func(*Panic)) {
+	r.mu.Lock()
+	t.run.goroutines++
+	r.runs[t.run] = true
+	r.review()
+	r.mu.Unlock()
+	go func() {
+		id := forge.Goroutine()
+		r.mu.Lock()
+		r.threads[id] = t
+		r.mu.Unlock()
+		defer func() {
+			done(t.dying)
+			r.mu.Lock()
+			defer r.mu.Unlock()
+			delete(r.threads, id)
+			t.run.goroutines--
+			r.review()
+		}()
+		t.dying = catch(body)
+	}()
+}
+
+// self returns the calling goroutine's thread. One that compiled code started belongs to the current run.
+func (r *Runtime) self() *thread {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if t := r.threads[forge.Goroutine()]; t != nil {
+		return t
+	}
+	if r.current == nil {
+		return &thread{run: &run{stopped: make(chan struct{})}}
+	}
+	return &thread{run: r.current}
+}
+
+// Go is the go statement. A panic stops the run; if the cell has ended, it is also reported.
+func (r *Runtime) Go(body func()) { r.goIn(r.self().run, body) }
+
+func (r *Runtime) goIn(run *run, body func()) {
+	r.spawn(&thread{run: run}, body, func(p *Panic) {
+		if p != nil {
+			r.fail(run, p)
+		}
+	})
+}
+
+func (r *Runtime) fail(run *run, p *Panic) {
+	r.mu.Lock()
+	unheard := run != r.current && !run.reported && !p.Interrupted()
+	run.reported = run.reported || unheard
+	r.stopLocked(run, p)
+	r.mu.Unlock()
+	if unheard {
+		fmt.Fprintf(r.stdio.stderr, "a goroutine of an earlier cell failed: %v\n", p)
+	}
+}
