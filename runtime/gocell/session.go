@@ -6,6 +6,7 @@ package gocell
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"sync"
 
@@ -64,12 +65,9 @@ func New(options Options) *Session {
 // Run runs a cell, and returns the value of its last expression, if it ends in one. Cancelling ctx interrupts it. A
 // cell that does not compile changes nothing; one that fails later keeps its declarations and the variables it has set.
 func (s *Session) Run(ctx context.Context, cellName, source string) (value any, hasValue bool, err error) {
-	if ctx.Err() != nil {
-		return nil, false, failure("Interrupted", ErrInterrupted)
-	}
-	plan, program, err := s.compile(cellName, source)
+	plan, program, err := s.prepare(ctx, cellName, source)
 	if err != nil {
-		return nil, false, failure("CompileError", err)
+		return nil, false, err
 	}
 	defer s.settle(plan)
 	switch p := s.runtime.Execute(ctx, program.Run); {
@@ -82,34 +80,73 @@ func (s *Session) Run(ctx context.Context, cellName, source string) (value any, 
 	}
 }
 
-func (s *Session) compile(cellName, source string) (*check.Plan, lower.Program, error) {
+// prepare compiles a cell and adopts its declarations. A cell of megabytes takes a while, so it does not wait for the
+// compiler once ctx is cancelled.
+func (s *Session) prepare(ctx context.Context, cellName, source string) (*check.Plan, *lower.Program, error) {
+	type outcome struct {
+		plan    *check.Plan
+		program *lower.Program
+		err     error
+	}
 	s.mu.Lock()
+	done := make(chan outcome, 1)
+	go func() {
+		plan, program, err := s.compile(cellName, source)
+		done <- outcome{plan, program, err}
+	}()
+	var o outcome
+	select {
+	case o = <-done:
+	case <-ctx.Done():
+		go func() {
+			defer s.mu.Unlock()
+			if o := <-done; o.err == nil {
+				o.program.Discard()
+			}
+		}()
+		return nil, nil, failure("Interrupted", ErrInterrupted)
+	}
 	defer s.mu.Unlock()
+	if o.err != nil {
+		return nil, nil, failure("CompileError", o.err)
+	}
+	o.program.Install()
+	s.book.Commit(o.plan)
+	return o.plan, o.program, nil
+}
+
+func (s *Session) compile(cellName, source string) (plan *check.Plan, program *lower.Program, err error) {
+	defer func() {
+		if failure := recover(); failure != nil {
+			err = fmt.Errorf("%s: quench cannot compile this cell, though it may be valid Go: %v", cellName, failure)
+		}
+	}()
 	cell, err := s.book.Parser.Parse(cellName, source)
 	if err != nil {
-		return nil, lower.Program{}, err
+		return nil, nil, err
 	}
-	plan, err := s.book.Check(cell)
-	if err != nil {
-		return nil, lower.Program{}, err
+	if plan, err = s.book.Check(cell); err != nil {
+		return nil, nil, err
 	}
-	program, err := s.adopt(plan)
+	program, err = s.compiler.Compile(plan)
 	return plan, program, err
 }
 
-func (s *Session) adopt(plan *check.Plan) (lower.Program, error) {
+// adopt carries out a plan that has no statements.
+func (s *Session) adopt(plan *check.Plan) error {
 	program, err := s.compiler.Compile(plan)
 	if err == nil {
+		program.Install()
 		s.book.Commit(plan)
 	}
-	return program, err
+	return err
 }
 
 func (s *Session) settle(ran *check.Plan) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if plan := s.book.Settle(ran); plan != nil {
-		_, _ = s.adopt(plan) // at worst the variables stay undefined, and functions that use them say so
+		_ = s.adopt(plan) // at worst the variables stay undefined, and functions that use them say so
 	}
 }
 

@@ -44,7 +44,7 @@ func (s *Session) Set(name string, value any) error {
 		return fmt.Errorf("cannot set %s: %w", name, err)
 	}
 	plan, variable := s.book.Declare(name, t)
-	if _, err := s.adopt(plan); err != nil {
+	if err := s.adopt(plan); err != nil {
 		return fmt.Errorf("cannot set %s: %w", name, err)
 	}
 	storage, _ := s.compiler.Value(variable.Object, variable)

@@ -129,7 +129,7 @@ func (p *Plan) retypeVariables() {
 		if b.variable == nil {
 			continue
 		}
-		if t := p.modernise(b.object.Type()); t != types.Unalias(b.object.Type()) {
+		if t := p.modernise(b.object.Type()); t != b.object.Type() {
 			p.declareVariable(name, t)
 		}
 	}

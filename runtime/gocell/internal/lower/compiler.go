@@ -44,12 +44,14 @@ func NewCompiler(c *catalog.Catalog, table *rtypes.Table, runtime *host.Runtime,
 
 // A Program is a compiled cell.
 type Program struct {
-	Run    func()
-	result *[]any
+	// Exactly one of Install, which makes the program's functions the current ones, and Discard has to be called.
+	Install, Discard func()
+	Run              func()
+	result           *[]any
 }
 
 // TakeResult returns the values of the last expression, once the program has run.
-func (p Program) TakeResult() []any {
+func (p *Program) TakeResult() []any {
 	values := *p.result
 	*p.result = nil
 	return values
@@ -68,8 +70,8 @@ type compilation struct {
 	place                           source.Place // for an error
 }
 
-// Compile compiles a plan and, only if that succeeds, makes its functions the current ones.
-func (c *Compiler) Compile(plan *check.Plan) (program Program, err error) {
+// Compile compiles a plan.
+func (c *Compiler) Compile(plan *check.Plan) (program *Program, err error) {
 	x := &compilation{Compiler: c, plan: plan, types: c.table.Mapper(), statementModule: newModule(), functionModule: newModule(),
 		instances: map[string]reflect.Value{}, result: new([]any)}
 	defer func() {
@@ -82,14 +84,15 @@ func (c *Compiler) Compile(plan *check.Plan) (program Program, err error) {
 			err = source.Errors{{Place: x.place, Message: string(message)}}
 		}
 	}()
-	program.result = x.result
-	x.lower(&program)
+	program = &Program{result: x.result}
+	x.lower(program)
 	assignments := append(x.functionModule.compile(), x.statementModule.compile()...)
-	for _, a := range assignments {
-		a.slot.Set(forge.Cast(a.function, a.slot.Type()))
-	}
-	for _, t := range plan.Types {
-		x.types.Promote(t)
+	program.Discard = x.types.Discard
+	program.Install = func() {
+		for _, a := range assignments {
+			a.slot.Set(forge.Cast(a.function, a.slot.Type()))
+		}
+		x.types.Commit(plan.Types)
 	}
 	return program, nil
 }

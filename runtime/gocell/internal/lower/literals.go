@@ -6,6 +6,8 @@ import (
 	"go/types"
 	"reflect"
 	"slices"
+
+	"github.com/quench-mrf/quench/runtime/gocell/internal/forge"
 )
 
 // literal builds a composite literal in a variable of its own. If t is a pointer, the result is the literal's address.
@@ -29,14 +31,10 @@ func (f *function) literal(e *ast.CompositeLit, t types.Type) operand {
 func (f *function) fill(to operand, e *ast.CompositeLit) {
 	switch t := to.typ.Underlying().(type) {
 	case *types.Struct:
-		for i, element := range e.Elts {
-			if pair, ok := element.(*ast.KeyValueExpr); ok {
-				name := pair.Key.(*ast.Ident).Name
-				i, element = slices.IndexFunc(slices.Collect(t.Fields()), func(v *types.Var) bool { return v.Name() == name }), pair.Value
-			}
+		for _, element := range f.elements(e, to.typ) {
 			busy := len(f.busy)
-			if v := f.operand(element); t.Field(i).Name() != "_" {
-				f.store(f.field(to, i), f.assignable(v, t.Field(i).Type()))
+			if v := f.operand(element.value); t.Field(element.index).Name() != "_" {
+				f.store(f.field(to, element.index), f.assignable(v, element.typ))
 			}
 			f.release(busy)
 		}
@@ -48,38 +46,52 @@ func (f *function) fill(to operand, e *ast.CompositeLit) {
 			f.release(busy)
 		}
 	case *types.Array:
-		f.fillElements(to, t.Elem(), f.elements(e))
+		f.fillElements(to, t.Elem(), f.elements(e, to.typ))
 	case *types.Slice:
-		elements, length := f.elements(e), 0
-		for _, element := range elements {
-			length = max(length, element.index+1)
-		}
-		f.store(to, f.makeSlice(to.typ, length))
+		elements := f.elements(e, to.typ)
+		f.store(to, f.makeSlice(to.typ, lengthOf(elements)))
 		f.fillElements(to, t.Elem(), elements)
 	}
 }
 
+// An element is part of the literal of a struct, an array or a slice.
 type element struct {
 	index int
+	typ   types.Type
 	value ast.Expr
 }
 
-func (f *function) elements(e *ast.CompositeLit) []element {
+func (f *function) elements(e *ast.CompositeLit, t types.Type) []element {
 	list, index := make([]element, len(e.Elts)), 0
+	fields, isStruct := t.Underlying().(*types.Struct)
 	for i, value := range e.Elts {
-		if pair, ok := value.(*ast.KeyValueExpr); ok {
+		if pair, ok := value.(*ast.KeyValueExpr); ok && isStruct {
+			name := pair.Key.(*ast.Ident).Name
+			index, value = slices.IndexFunc(slices.Collect(fields.Fields()), func(v *types.Var) bool { return v.Name() == name }), pair.Value
+		} else if ok {
 			key, _ := constant.Int64Val(constant.ToInt(f.source.Info.Types[pair.Key].Value))
 			index, value = int(key), pair.Value
 		}
-		list[i] = element{index, value}
+		if isStruct {
+			list[i] = element{index, fields.Field(index).Type(), value}
+		} else {
+			list[i] = element{index, t.Underlying().(interface{ Elem() types.Type }).Elem(), value}
+		}
 		index++
 	}
 	return list
 }
 
+func lengthOf(elements []element) (length int) {
+	for _, element := range elements {
+		length = max(length, element.index+1)
+	}
+	return length
+}
+
 func (f *function) fillElements(to operand, elem types.Type, elements []element) {
-	if is(elem, types.IsConstType) && len(elements) > 4 {
-		elements = f.fillConstants(to, elements)
+	if len(elements) > 4 {
+		elements = f.fillConstants(to, elem, elements)
 	}
 	for _, element := range elements {
 		busy := len(f.busy)
@@ -89,24 +101,72 @@ func (f *function) fillElements(to operand, elem types.Type, elements []element)
 	}
 }
 
-// fillConstants stores the constant elements in one step, as a table of data may have many, and returns the others.
-func (f *function) fillConstants(to operand, elements []element) (others []element) {
-	var indexes []int
-	var values []reflect.Value
+// fillConstants stores the elements that are made of constants in one step, as a table of data may have very many, and
+// returns the others.
+func (f *function) fillConstants(to operand, elem types.Type, elements []element) (others []element) {
+	var parts []constantPart
 	for _, element := range elements {
-		if v, ok := f.constantOf(element.value); ok {
-			indexes, values = append(indexes, element.index), append(values, v)
+		if set := f.constantSetter(element.value, elem); set != nil {
+			parts = append(parts, constantPart{element.index, set})
 		} else {
 			others = append(others, element)
 		}
 	}
-	f.hostErased(func(in []reflect.Value) []reflect.Value {
-		for i, v := range values {
-			in[0].Elem().Index(indexes[i]).Set(v)
-		}
-		return nil
-	}, []operand{f.addressOf(to)})
+	if parts != nil {
+		f.hostErased(func(in []reflect.Value) []reflect.Value { setParts(in[0].Elem(), parts); return nil }, []operand{f.addressOf(to)})
+	}
 	return others
+}
+
+type constantPart struct {
+	index int // of an element or a field
+	set   func(reflect.Value)
+}
+
+func setParts(whole reflect.Value, parts []constantPart) {
+	for _, part := range parts {
+		if whole.Kind() == reflect.Struct {
+			part.set(whole.Field(part.index))
+		} else {
+			part.set(whole.Index(part.index))
+		}
+	}
+}
+
+// constantSetter returns what stores a constant, or nested literals of them, in a zero variable of the erasure of t.
+// For any other expression it returns nil.
+func (f *function) constantSetter(e ast.Expr, t types.Type) func(reflect.Value) {
+	if v, ok := f.constantOf(e); ok && is(t, types.IsConstType) {
+		return func(to reflect.Value) { to.Set(v) }
+	}
+	literal, ok := e.(*ast.CompositeLit)
+	if _, isMap := t.Underlying().(*types.Map); !ok || isMap || isScalar(t) || types.IsInterface(t) {
+		return nil
+	}
+	if fields, ok := t.Underlying().(*types.Struct); ok && slices.ContainsFunc(slices.Collect(fields.Fields()), isIrregular) {
+		return nil
+	}
+	var parts []constantPart
+	elements := f.elements(literal, t)
+	for _, element := range elements {
+		set := f.constantSetter(element.value, element.typ)
+		if set == nil {
+			return nil
+		}
+		parts = append(parts, constantPart{element.index, set})
+	}
+	length := lengthOf(elements)
+	return func(to reflect.Value) {
+		if to.Kind() == reflect.Slice {
+			to.Set(reflect.MakeSlice(to.Type(), length, length))
+		}
+		setParts(to, parts)
+	}
+}
+
+// isIrregular reports whether a field is never set, or belongs to a struct that may differ between systems.
+func isIrregular(field *types.Var) bool {
+	return field.Name() == "_" || !field.Exported() && field.Pkg().Path() != forge.Package
 }
 
 func (f *function) makeSlice(t types.Type, length int) operand {

@@ -13,8 +13,9 @@ import (
 // A Mapper finds or forges real types for one compilation. It panics with a Refusal if there can be none.
 type Mapper struct {
 	*Table
-	cache map[types.Type]reflect.Type
-	added []string
+	cache     map[types.Type]reflect.Type
+	added     []string
+	instances []types.Type // of generic types, among those added
 	// Unbound lists the methods whose entries the compilation has yet to point at code.
 	Unbound []Method
 }
@@ -41,8 +42,15 @@ func (m *Mapper) Discard() {
 	}
 }
 
-// Promote makes t the type of values whose own type differs from it only in its methods.
-func (m *Mapper) Promote(t types.Type) {
+// Commit ends a compilation that declared some types.
+func (m *Mapper) Commit(declared []types.Type) {
+	for _, t := range append(m.instances, declared...) {
+		m.promote(t)
+	}
+}
+
+// promote makes t the type of values whose own type differs from it only in its methods.
+func (m *Mapper) promote(t types.Type) {
 	layout, latest := Layout(t), m.Real(t)
 	if !slices.Contains(m.generations[layout], latest) {
 		m.generations[layout] = append(m.generations[layout], latest)
@@ -196,7 +204,7 @@ func (m *Mapper) forge(t types.Type, pkgPath string) reflect.Type {
 	pointer.SetMethods(pointerTable)
 	m.listUnbound(t, result, true)
 	if named, ok := t.(*types.Named); ok && named.TypeArgs().Len() > 0 {
-		m.Promote(t)
+		m.instances = append(m.instances, t)
 	}
 	return draft.Type
 }

@@ -6,11 +6,10 @@ import (
 )
 
 // Rewrite returns t with every type parameter and named type replaced by what leaf gives for it. For an instance of a
-// generic type, leaf sees the generic type. If nothing changes, the result is t itself, or what t is an alias of.
+// generic type, leaf sees the generic type. If nothing changes, the result is t itself.
 func Rewrite(t types.Type, leaf func(types.Type) types.Type) types.Type {
-	t = types.Unalias(t)
 	r := rewriter{leaf: leaf}
-	if rebuilt := r.rebuild(t); r.changed {
+	if rebuilt := r.rebuild(types.Unalias(t)); r.changed {
 		return rebuilt
 	}
 	return t
@@ -22,7 +21,7 @@ type rewriter struct {
 }
 
 func (r *rewriter) note(old, replacement types.Type) types.Type {
-	r.changed = r.changed || replacement != types.Unalias(old)
+	r.changed = r.changed || replacement != old
 	return replacement
 }
 

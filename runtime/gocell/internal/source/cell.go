@@ -50,10 +50,10 @@ func (p *Parser) Parse(name, text string) (*Cell, error) {
 	if len(file.Decls) > 0 {
 		if fn, ok := file.Decls[0].(*ast.FuncDecl); ok && fn.Body != nil {
 			cell.Stmts = fn.Body.List
-			if len(faults) == 0 && len(file.Decls) > 1 {
-				faults = append(faults, Error{cell.At(fn.Body.Rbrace), "unexpected }"})
-			}
 		}
+	}
+	if i := slices.IndexFunc(tokens, func(t Token) bool { return t.Depth < 0 }); i >= 0 {
+		faults = slices.Insert(faults, 0, Error{Place{cell, tokens[i].Offset}, "unexpected " + tokens[i].Kind.String()})
 	}
 	if len(faults) > 0 { // the errors after the first are mostly its echoes
 		return cell, Errors{slices.MinFunc(faults, func(a, b Error) int { return a.Offset - b.Offset })}
