@@ -24,7 +24,10 @@ func Pairs() []Pair {
 }
 
 // Model reads the pair from the data folder and returns its energy. If an image is missing, the error is fs.ErrNotExist.
-func (p Pair) Model(dataDir string) (*mrf.Model, error) {
+func (p Pair) Model(dataDir string) (*mrf.Model, error) { return p.Truncated(dataDir, 2) }
+
+// Truncated is Model with another limit on the cost of a jump.
+func (p Pair) Truncated(dataDir string, truncation int) (*mrf.Model, error) {
 	left, _, err := data.Read(filepath.Join(dataDir, "stereo", p.Name+"_left.png"))
 	if err != nil {
 		return nil, err
@@ -45,7 +48,7 @@ func (p Pair) Model(dataDir string) (*mrf.Model, error) {
 	b.SetShape(height, width)
 	jump := make([]float64, labels*labels)
 	for i := range jump {
-		jump[i] = min(math.Abs(float64(i/labels-i%labels)), 2)
+		jump[i] = min(math.Abs(float64(i/labels-i%labels)), float64(truncation))
 	}
 	table, costs := b.AddTable(int32(labels), int32(labels), jump), b.Unaries(0, int32(len(counts)))
 	smooth := func(u, v int) {

@@ -14,6 +14,7 @@ import (
 	"math"
 
 	"github.com/quench-mrf/quench/solvers/internal/network"
+	"github.com/quench-mrf/quench/solvers/internal/pace"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -76,8 +77,8 @@ func Size(m *mrf.Model) int {
 	return size
 }
 
-// FromModel returns the graph of a model whose cliques are all tabulated. Spend is told of the work as it goes.
-func FromModel(m *mrf.Model, spend func(work int)) *Graph {
+// FromModel returns the graph of a model whose cliques are all tabulated.
+func FromModel(m *mrf.Model, meter *pace.Meter) *Graph {
 	degrees, edges := make([]int32, m.NumVariables()), m.Edges()
 	for e, u := range edges.U {
 		degrees[u]++
@@ -91,16 +92,16 @@ func FromModel(m *mrf.Model, spend func(work int)) *Graph {
 	g := newGraph(m.LabelCounts(), degrees, m.Constant())
 	g.tables = m.Tables()
 	for v := range int32(len(degrees)) {
-		spend(20 + 4*copy(g.rest(v), m.Unary(v))*int(1+g.start[v+1]-g.start[v]))
+		meter.Spend(20 + 4*copy(g.rest(v), m.Unary(v))*int(1+g.start[v+1]-g.start[v]))
 	}
 	for e, u := range edges.U {
 		g.addEdge(u, edges.V[e], edges.Table[e], edges.Weight[e], degrees)
-		spend(20)
+		meter.Spend(20)
 	}
 	for c := range int32(m.NumCliques()) {
 		term := m.Clique(c)
 		g.addClique(network.Factor{Scope: term.Members, Values: m.Potentials()[term.Potential].Values}, term.Weight, degrees)
-		spend(100)
+		meter.Spend(100)
 	}
 	g.plan()
 	return g
@@ -184,6 +185,22 @@ func (g *Graph) Bound() float64 { return g.bound.Value() }
 
 // Belief returns by how much, at least, each label of v exceeded the bound when a sweep last came by.
 func (g *Graph) Belief(v int32) []float64 { return g.beliefs[g.beliefAt[v]:g.beliefAt[v+1]] }
+
+// Seed starts v from messages that were found elsewhere, before the first sweep. For each edge of v, message fills in
+// what the other end says of each label, or leaves the zeros.
+func (g *Graph) Seed(v int32, message func(other int32, costs []float64)) {
+	for i, l := range g.linksOf(v) {
+		if l.other < 0 {
+			continue
+		}
+		loan := g.loan(v, i)
+		message(l.other, loan)
+		add(g.rest(v), loan)
+		for label, cost := range loan {
+			loan[label] = -cost
+		}
+	}
+}
 
 // RuleOut forbids a label.
 func (g *Graph) RuleOut(v, label int32) {

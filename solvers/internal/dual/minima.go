@@ -7,11 +7,11 @@ import (
 	"math"
 	"slices"
 
+	"github.com/quench-mrf/quench/solvers/internal/simd"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
-// edgeMinima fills least. It may leave out the labels whose rest is +Inf.
-func (w *worker) edgeMinima(least, rest []float64, t *mrf.Table, l *link, theirs []float64) {
+func (w *worker) edgeMinima(least []float64, t *mrf.Table, l *link, theirs []float64) {
 	weight := l.weight
 	switch {
 	case len(least) == 2 && len(theirs) == 2:
@@ -33,41 +33,12 @@ func (w *worker) edgeMinima(least, rest []float64, t *mrf.Table, l *link, theirs
 		w.quadraticMinima(least, theirs, weight*t.Same, weight*t.Slope, weight*t.Apart)
 		w.work += 10 + 8*len(least)
 	case l.column:
-		w.work += 15 + 2*len(least) + columnMinima(least, theirs, t.Values, weight)*(3+len(least)/2)
+		simd.ColumnMinima(least, theirs, t.Values, weight)
+		w.work += 20 + 2*len(least) + len(t.Values)/5
 	default:
-		w.work += 15 + 2*len(least) + rowMinima(least, rest, theirs, t.Values, weight)*(3+len(theirs)/2)
+		simd.RowMinima(least, theirs, t.Values, weight)
+		w.work += 20 + 3*len(least) + len(t.Values)/5
 	}
-}
-
-// columnMinima fills least with each column's, and returns how many rows it read.
-func columnMinima(least, theirs, values []float64, weight float64) (rows int) {
-	for b := range least {
-		least[b] = math.Inf(1)
-	}
-	for a, loan := range theirs {
-		if loan < math.Inf(1) {
-			for b, value := range values[a*len(least):][:len(least)] {
-				least[b] = min(least[b], float64(weight*value)+loan)
-			}
-			rows++
-		}
-	}
-	return rows
-}
-
-// rowMinima fills least with each row's, and returns how many rows it read.
-func rowMinima(least, rest, theirs, values []float64, weight float64) (rows int) {
-	for a := range least {
-		lowest := math.Inf(1)
-		if rest[a] < lowest {
-			for b, value := range values[a*len(theirs):][:len(theirs)] {
-				lowest = min(lowest, float64(weight*value)+theirs[b])
-			}
-			rows++
-		}
-		least[a] = lowest
-	}
-	return rows
 }
 
 func pottsMinima(least, theirs []float64, same, apart float64) {

@@ -133,7 +133,7 @@ func (g *Graph) collect(w *worker, l *link, rest, loan []float64) {
 	if l.other < 0 {
 		g.cliqueMinima(w, l, least, nil)
 	} else {
-		w.edgeMinima(least, rest, &g.tables[l.term], l, g.costs[l.theirs:][:g.counts[l.other]])
+		w.edgeMinima(least, &g.tables[l.term], l, g.costs[l.theirs:][:g.counts[l.other]])
 	}
 	rest, loan = rest[:len(least)], loan[:len(least)]
 	for label, cost := range least {

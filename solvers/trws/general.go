@@ -1,0 +1,98 @@
+package trws
+
+import (
+	"context"
+	"math"
+
+	"github.com/quench-mrf/quench/solvers/internal/dual"
+	"github.com/quench-mrf/quench/solvers/internal/local"
+	"github.com/quench-mrf/quench/solvers/internal/lower"
+	"github.com/quench-mrf/quench/solvers/internal/pace"
+	"github.com/quench-mrf/quench/solvers/internal/stop"
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+const (
+	// largestTable is the most labelings of a clique that is tabulated.
+	largestTable = 1 << 12
+	// longestRound is the work after which a round ends with the iteration in hand.
+	longestRound = 5e6
+	// slowGain is the share of the gap that the last third of the iterations must close for the bound not to have stalled.
+	slowGain = 0.02
+	// smallGap is the share of the energy within which the bound is not worth waiting for, on a large model.
+	smallGap = 1e-5
+)
+
+// general is the search in float64.
+type general struct {
+	model   *mrf.Model
+	threads int
+	graph   *dual.Graph
+	bounded bool
+	caveat  string
+	ascent  ascent
+	work    int64
+
+	rounded []int32 // with the hidden variables
+	problem local.Problem
+	state   local.State
+	energy  float64
+}
+
+// newGeneral starts from the messages of the grid, if there is one. It returns nil if the context ends first.
+func newGeneral(ctx context.Context, m *mrf.Model, from *grid, threads int) (g *general, err error) {
+	g = &general{model: m, threads: threads, energy: math.Inf(1)}
+	finished := pace.Run(ctx, func(meter *pace.Meter) {
+		plan := lower.NewPlan(m, largestTable)
+		var lowered *mrf.Model
+		if lowered, err = plan.Build(meter); err != nil {
+			return
+		}
+		if dual.Size(lowered) > 3*mostCosts {
+			err = Solver{}.Accepts(lowered)
+			return
+		}
+		g.bounded, g.graph, g.rounded = plan.Bounded, dual.FromModel(lowered, meter), make([]int32, lowered.NumVariables())
+		if !plan.Bounded {
+			g.caveat = "trws has no bound, since a large clique is a Go function, or is not concave in a weighted sum"
+		} else if !plan.Exact {
+			g.caveat = "the bound of trws is weak, since it simplifies some large cliques"
+		}
+		if from != nil {
+			from.seed(g.graph, meter)
+		}
+		g.problem.ResetExact(m)
+		g.work = meter.Spent()
+	})
+	if !finished || err != nil {
+		return nil, err
+	}
+	return g, nil
+}
+
+func (g *general) advance(ctx context.Context) stop.Round {
+	round := stop.Round{Bound: stop.NoBound()}
+	iterations := 0
+	for ; iterations == 0 || iterations < 1+g.ascent.done()/2 && round.Work < longestRound; iterations++ {
+		round.Work += int64(g.graph.Sweep(ctx, true, g.threads) + g.graph.Sweep(ctx, false, g.threads))
+	}
+	round.Work += int64(g.graph.Round(ctx, g.rounded, true, g.threads))
+	if ctx.Err() != nil {
+		return round
+	}
+	g.state.Reset(&g.problem, g.rounded[:g.model.NumVariables()])
+	round.Work += g.state.Descend(ctx)
+	energy, magnitude := g.model.Score(g.state.Labels())
+	if energy < g.energy || math.IsInf(g.energy, 1) {
+		round.Labels, g.energy = g.state.Labels(), energy
+	}
+	bound := g.graph.Bound()
+	if g.bounded {
+		round.Bound = bound
+	}
+	gain, gap := g.ascent.record(iterations, bound), g.energy-bound
+	g.work += round.Work
+	round.Stalled = g.ascent.done() >= 10 && gain <= slowGain*gap || g.work > 100*longestRound && gap <= smallGap*magnitude
+	round.Exhausted = g.ascent.done() >= 30 && !(gain > 1e-14*math.Abs(bound))
+	return round
+}

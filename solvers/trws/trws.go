@@ -1,0 +1,119 @@
+// Package trws is sequential tree-reweighted message passing (Kolmogorov, "Convergent tree-reweighted message passing
+// for energy minimization"). It raises a lower bound towards that of the linear relaxation, and rounds its messages to
+// labelings.
+//
+// An image grid with Potts or truncated linear edges is first solved in 16-bit numbers, sixteen rows at a time
+// (grid.go). Every other model, and a grid once those numbers are too coarse, is solved in float64 (general.go).
+package trws
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/quench-mrf/quench/solvers/internal/dual"
+	"github.com/quench-mrf/quench/solvers/internal/stop"
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+// mostCosts limits the messages in float64 to 4 GB.
+const mostCosts = 1 << 29
+
+// Solver is the trws solver.
+type Solver struct{}
+
+// Name implements mrf.Solver.
+func (Solver) Name() string { return "trws" }
+
+// Accepts implements mrf.Solver. It refuses only what would not fit in memory.
+func (Solver) Accepts(m *mrf.Model) error {
+	if size := dual.Size(m); size > mostCosts && (size > 8*mostCosts || !IsGrid(m)) {
+		return fmt.Errorf("its messages would hold %d costs, and the limit is %d", size, mostCosts)
+	}
+	return nil
+}
+
+// Solve implements mrf.Solver.
+func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
+	run, err := stop.Begin(ctx, s, m, settings)
+	if err != nil {
+		return nil, err
+	}
+	search := &search{model: m, threads: settings.Threads}
+	run.Drive(search)
+	if search.general != nil && search.general.caveat != "" {
+		run.Note("%s", search.general.caveat)
+	}
+	result := run.Result()
+	if search.err != nil {
+		return nil, search.err
+	}
+	return result, nil
+}
+
+// NewSearch returns the solver's work on a model that it accepts, round by round. It uses no randomness.
+func (Solver) NewSearch(m *mrf.Model, _ uint64, threads int) stop.Search {
+	return &search{model: m, threads: threads}
+}
+
+type search struct {
+	model   *mrf.Model
+	threads int
+	grid    *grid
+	general *general
+	err     error
+}
+
+// Offer implements stop.Search. Messages have no use for a labeling.
+func (s *search) Offer([]int32, float64) {}
+
+// Advance implements stop.Search.
+func (s *search) Advance(ctx context.Context) stop.Round {
+	if s.grid == nil && s.general == nil {
+		s.grid = newGrid(ctx, s.model, s.threads)
+	}
+	if s.grid != nil && !s.grid.ended {
+		round := s.grid.advance(ctx)
+		s.grid.ended = round.Exhausted
+		// Coarse numbers must not end a run, and fine ones may yet gain a little.
+		if dual.Size(s.model) <= mostCosts {
+			s.grid.ended = round.Exhausted || round.Stalled && s.grid.isCoarse()
+			round.Stalled, round.Exhausted = round.Stalled && !s.grid.isCoarse(), false
+		}
+		return round
+	}
+	if s.general == nil && ctx.Err() == nil {
+		s.general, s.err = newGeneral(ctx, s.model, s.grid, s.threads)
+		s.grid = nil
+	}
+	if s.general == nil {
+		return stop.Round{Bound: stop.NoBound(), Exhausted: true}
+	}
+	return s.general.advance(ctx)
+}
+
+// ascent follows a bound from round to round.
+type ascent struct {
+	iterations []int
+	bounds     []float64
+}
+
+func (a *ascent) done() int {
+	if len(a.iterations) == 0 {
+		return 0
+	}
+	return a.iterations[len(a.iterations)-1]
+}
+
+// record notes the bound after some more iterations, and returns what it gained over the last third of all of them.
+// That is +Inf at first.
+func (a *ascent) record(iterations int, bound float64) (gain float64) {
+	a.iterations, a.bounds = append(a.iterations, a.done()+iterations), append(a.bounds, bound)
+	for len(a.iterations) > 2 && 3*a.iterations[1] <= 2*a.done() {
+		a.iterations, a.bounds = a.iterations[1:], a.bounds[1:]
+	}
+	if 3*a.iterations[0] > 2*a.done() {
+		return math.Inf(1)
+	}
+	return bound - a.bounds[0]
+}
