@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"image"
 	"reflect"
+	"strings"
 
 	"github.com/quench-mrf/quench/dsl/array"
 )
@@ -54,8 +55,11 @@ func (b Bundle) HTML() string {
 	return "<pre>" + escapeHTML(b.Text()) + "</pre>"
 }
 
-// maxText is the most bytes that Of prints of a value that has no picture.
-const maxText = 20_000
+// The most that Of prints of a value that has no picture.
+const (
+	maxText  = 20_000 // bytes
+	maxItems = 1000   // of a slice
+)
 
 // Of shows any value: a Displayer as it chooses, an array or image as a picture, and anything else as fmt prints it.
 func Of(value any) (Bundle, error) {
@@ -72,6 +76,10 @@ func Of(value any) (Bundle, error) {
 	case image.Image:
 		size := v.Bounds().Size()
 		return pictureBundle(v, fmt.Sprintf("image %d × %d", size.Y, size.X), "")
+	}
+	if v := reflect.ValueOf(value); v.Kind() == reflect.Slice && v.Len() > maxItems && v.NumMethod() == 0 {
+		start := strings.TrimSuffix(fmt.Sprint(v.Slice(0, maxItems)), "]")
+		return Bundle{MIMEText: shorten(fmt.Sprintf("%s … (%d in all)]", start, v.Len()), maxText)}, nil
 	}
 	return Bundle{MIMEText: shorten(fmt.Sprint(value), maxText)}, nil
 }

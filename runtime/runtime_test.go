@@ -1,0 +1,215 @@
+package runtime_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/quench-mrf/quench/runtime"
+)
+
+// user is a front end that writes down what it is shown.
+type user struct {
+	mu       sync.Mutex
+	seen     strings.Builder
+	lines    []string
+	progress func()
+}
+
+func (u *user) note(text string) {
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	u.seen.WriteString(text)
+}
+
+func (u *user) Stream(_, text string)                   { u.note(text) }
+func (u *user) Update(_ string, data map[string]string) { u.note("<update>" + data["text/plain"]) }
+func (u *user) Clear()                                  { u.note("<clear>") }
+func (u *user) Page(text string)                        { u.note("<page>" + text) }
+
+func (u *user) Display(id string, data map[string]string) {
+	if u.note(data["text/plain"] + "\n"); id != "" && u.progress != nil {
+		u.progress()
+	}
+}
+
+func (u *user) ReadLine() (line string, err error) {
+	if len(u.lines) == 0 {
+		return "", io.EOF
+	}
+	line, u.lines = u.lines[0], u.lines[1:]
+	return line, nil
+}
+
+func (u *user) run(ctx context.Context, n *runtime.Notebook, code string) string {
+	value, err := n.Execute(ctx, "In", code, u)
+	u.note(value["text/plain"])
+	if failure, ok := errors.AsType[*runtime.Error](err); ok {
+		u.note(failure.Name() + ": " + failure.Error())
+	}
+	u.mu.Lock()
+	defer u.mu.Unlock()
+	return u.seen.String()
+}
+
+// play runs pairs of a cell and a regular expression for what it shows.
+func play(t *testing.T, script ...string) *runtime.Notebook {
+	t.Helper()
+	n := runtime.New()
+	t.Cleanup(n.Close)
+	for i := 0; i < len(script); i += 2 {
+		if got := (&user{lines: []string{"12 30"}}).run(t.Context(), n, script[i]); !regexp.MustCompile("(?s)" + script[i+1]).MatchString(got) {
+			t.Errorf("%s\nshows\n%s\nwant %s", script[i], got, script[i+1])
+		}
+	}
+	return n
+}
+
+const chain = `model chain {
+    param cost[N]
+    param lambda = 1
+    var x[N] in 0..1
+    unary for i in N: cost[i] * x[i]
+    pairwise for i in N - 1: lambda * (x[i] != x[i + 1])
+}
+`
+
+func TestBothLanguagesShareVariablesThatOutliveErrors(t *testing.T) {
+	play(t,
+		"cost := []float64{-3, 1, -3}\nweight := 0.25", "^$",
+		chain+"solve chain(lambda = weight) as r", `optimal, energy -5\.5.*x = \[1, 0, 1\]`,
+		"model chain { var }", "^ModelError: In:1:",
+		`solve chain(cost = "absent.npy") as r`, "^ModelError: .*absent.npy",
+		"solve chain(cost = [[1, 2], [3, 4]]) as r", "^ModelError",
+		"r := nothing", "^CompileError: .*nothing",
+		"r.Energy", `^-5\.5$`,
+		`again, _ := chain.Solve(quench.Args{"cost": cost, "lambda": 9}, "exact")`+"\nagain.Labels", `\[1 1 1\]$`,
+	)
+}
+
+func TestPrintsAndPicturesKeepTheirOrder(t *testing.T) {
+	want := ""
+	for i := range 50 {
+		want += fmt.Sprintf("a%d\nb\nc\n", i)
+	}
+	play(t, `for i := range 50 { fmt.Printf("a%d\n", i); os.Stdout.WriteString("b\n"); quench.Show("c") }`, "^"+want+"$")
+}
+
+func TestMagics(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "chain file.mrf")
+	if err := os.WriteFile(path, []byte(chain), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	play(t,
+		"%who", "no variables",
+		"%load "+path+"\nsolve chain(cost = [1, -1]) as r", "model chain.*optimal",
+		"%time n := 2\nn * 3", `^time: .*s\n6$`,
+		"// timed\n%%time\n\nnothing", "CompileError: In:4:1",
+		"%who", `chain +\*quench.Model +params cost, lambda\nn +int +2\nr `,
+		"%solvers", "vcycle: .*inner: .*seed: ",
+		"%help grid4", `grid4\(`,
+		"?vcycle", "^<page>vcycle: ",
+		"%help", "%load",
+		"%whom", "UsageError: there is no magic %whom",
+		"%reset now", "UsageError",
+		"%load absent.mrf", "absent.mrf",
+		"n", "^2$",
+		"%reset", "^$",
+		"n", "undefined: n",
+	)
+}
+
+func TestTheHelpPageRuns(t *testing.T) {
+	page, err := os.ReadFile("help.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	blocks := strings.Split(strings.ReplaceAll(string(page), "```go", "```"), "```")
+	play(t, blocks[1], "^$", blocks[3], "status: optimal")
+}
+
+func TestCellsReadStandardInput(t *testing.T) {
+	play(t, "var a, b int\nfmt.Scan(&a, &b)\na + b", "^42$")
+}
+
+func TestAnInterruptedSolveKeepsItsBestLabeling(t *testing.T) {
+	n := play(t, "w := quench.Normal(1, 30, 30)", "", `model glass {
+		param w[N, N]
+		var x[N] in {-1, 1}
+		pairwise for i, j in pairs(x): w[i, j] * x[i] * x[j]
+	}`, "model glass")
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	got := (&user{progress: interrupt}).run(ctx, n, "solve glass with vcycle(cycles = 1000000, time = 1m) as r")
+	if !regexp.MustCompile(`(?s)^solving with vcycle.*<clear>status: feasible.*stopped: interrupted`).MatchString(got) {
+		t.Errorf("the cell shows\n%s", got)
+	}
+	if got := new(user).run(t.Context(), n, "len(r.Labels)"); got != "30" {
+		t.Errorf("the result has %s labels", got)
+	}
+}
+
+func TestCompletionAndInspection(t *testing.T) {
+	n := play(t, "weight := 2", "", chain, "")
+	for code, want := range map[string]string{ // | is the cursor
+		"solve |":                                "solve chain",
+		"solve chain(la|) as r":                  "solve chain(lambda",
+		"solve chain(lambda = wei|":              "solve chain(lambda = weight",
+		"%time solve chain with vc|":             "%time solve chain with vcycle",
+		"solve m with vcycle(se|":                "solve m with vcycle(seed",
+		`solve "help.|`:                          `solve "help.md`,
+		"model m { param λμ let a = λ|":          "model m { param λμ let a = λμ",
+		"model m { pairw|":                       "model m { pairwise",
+		"model m { // pairw|":                    "",
+		"%wh|":                                   "%who",
+		"%load help.|":                           "%load help.md",
+		"%time wei|":                             "%time weight",
+		"solve m with vcycle(inner = flipper(d|": "solve m with vcycle(inner = flipper(depth",
+		"solve m with vcycle(inner = icm(), grouping = en|": "solve m with vcycle(inner = icm(), grouping = entropy",
+	} {
+		before, after, _ := strings.Cut(code, "|")
+		matches, start, _ := n.Complete(before+after, len(before))
+		got := ""
+		if len(matches) > 0 {
+			got = before[:start] + strings.Join(matches, " or ")
+		}
+		if got != want {
+			t.Errorf("%s completes to %q, want %q", code, got, want)
+		}
+	}
+	for code, want := range map[string]string{
+		"solve chain with vcy|cle":                 "inner: ",
+		"solve chain with vcycle(|":                "inner: ",
+		"solve chain with vcycle(inn|er = icm)":    "inner: ",
+		"solve chain(lambda = weight|)":            "int",
+		"model m { param w[N] // weights\n  w|[0]": "param w[N] // weights",
+		"model m { cli|que":                        "any number",
+		"%lo|ad x":                                 "%load FILE",
+	} {
+		before, after, _ := strings.Cut(code, "|")
+		if got, _ := n.Inspect(before+after, len(before)); !strings.Contains(got, want) {
+			t.Errorf("%s is explained as %q, which lacks %q", code, got, want)
+		}
+	}
+}
+
+func TestEditingNeverPanics(t *testing.T) {
+	n := play(t)
+	const code = "// λ\n%time %load é\nsolve m(a = \"é\\\"\", b = [1)]] with vcycle(inner = `x` /* é"
+	for _, text := range []string{code, code[strings.Index(code, "solve"):], chain} {
+		for cursor := range text + " " {
+			if _, start, end := n.Complete(text, cursor); start < 0 || start > end || end > len(text) {
+				t.Errorf("at %d, Complete replaces %d to %d", cursor, start, end)
+			}
+			n.Inspect(text, cursor)
+			n.IsComplete(text[:cursor])
+		}
+	}
+}
