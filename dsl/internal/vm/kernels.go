@@ -7,6 +7,7 @@ import (
 )
 
 // kernel computes ir.Scalar for each lane of out. A unary one ignores b.
+// It may overrun its columns by up to spareLanes.
 type kernel func(out, a, b []float64)
 
 // kernelOf returns the kernel of an arithmetic node, or nil for any other.
@@ -21,43 +22,76 @@ func kernelOf(n *ir.Node) kernel {
 			}
 		}
 	}
-	return arithmetic(n.Op)
+	if k := vectorKernel(n.Op); k != nil {
+		return k
+	}
+	return portableKernel(n.Op)
 }
 
-func arithmetic(op ir.Op) kernel {
+// portableKernel gives the commonest operations loops of their own, in which the compiler inlines them.
+func portableKernel(op ir.Op) kernel {
 	switch op {
 	case ir.Add:
-		return add
+		return func(out, a, b []float64) {
+			for i, x := range a[:len(out)] {
+				out[i] = x + b[i]
+			}
+		}
 	case ir.Sub:
-		return subtract
+		return func(out, a, b []float64) {
+			for i, x := range a[:len(out)] {
+				out[i] = x - b[i]
+			}
+		}
 	case ir.Mul:
 		return multiply
 	case ir.Div:
-		return divide
-	case ir.Quot:
-		return quotient
-	case ir.Rem:
-		return remainder
-	}
-	return func(out, a, b []float64) {
-		a, b = a[:len(out)], b[:len(out)]
-		for i := range out {
-			out[i] = ir.Scalar(op, a[i], b[i])
+		return func(out, a, b []float64) {
+			for i, x := range a[:len(out)] {
+				out[i] = x / (b[i] + 0)
+			}
+		}
+	case ir.Min:
+		return func(out, a, b []float64) {
+			for i, x := range a[:len(out)] {
+				out[i] = min(x, b[i])
+			}
+		}
+	case ir.Max:
+		return func(out, a, b []float64) {
+			for i, x := range a[:len(out)] {
+				out[i] = max(x, b[i])
+			}
+		}
+	case ir.Neg:
+		return func(out, a, _ []float64) {
+			for i, x := range a[:len(out)] {
+				out[i] = -x
+			}
+		}
+	case ir.Abs:
+		return func(out, a, _ []float64) {
+			for i, x := range a[:len(out)] {
+				out[i] = math.Abs(x)
+			}
+		}
+	case ir.Exp:
+		return func(out, a, _ []float64) {
+			for i, x := range a[:len(out)] {
+				out[i] = math.Exp(x)
+			}
+		}
+	case ir.Log:
+		return func(out, a, _ []float64) {
+			for i, x := range a[:len(out)] {
+				out[i] = math.Log(x)
+			}
 		}
 	}
-}
-
-func add(out, a, b []float64) {
-	a, b = a[:len(out)], b[:len(out)]
-	for i := range out {
-		out[i] = a[i] + b[i]
-	}
-}
-
-func subtract(out, a, b []float64) {
-	a, b = a[:len(out)], b[:len(out)]
-	for i := range out {
-		out[i] = a[i] - b[i]
+	return func(out, a, b []float64) {
+		for i, x := range a[:len(out)] {
+			out[i] = ir.Scalar(op, x, b[i])
+		}
 	}
 }
 
@@ -70,26 +104,7 @@ func multiply(out, a, b []float64) {
 	}
 }
 
-func divide(out, a, b []float64) {
-	a, b = a[:len(out)], b[:len(out)]
-	for i := range out {
-		out[i] = a[i] / (b[i] + 0)
-	}
-}
-
-func quotient(out, a, b []float64) {
-	for i, x := range a[:len(out)] {
-		out[i] = math.Floor(x / b[0])
-	}
-}
-
-func remainder(out, a, b []float64) {
-	for i, x := range a[:len(out)] {
-		out[i] = x - b[0]*math.Floor(x/b[0])
-	}
-}
-
-func choose(out, condition, yes, no []float64) {
+func portableChoose(out, condition, yes, no []float64) {
 	condition, yes, no = condition[:len(out)], yes[:len(out)], no[:len(out)]
 	for i, c := range condition {
 		switch {
@@ -107,7 +122,7 @@ func load(out, indexes []float64, table *ir.Table, stride, offset int) {
 	if table.Ints != nil {
 		lookUp(out, indexes, table.Ints, stride, offset)
 	} else {
-		lookUp(out, indexes, table.Floats, stride, offset)
+		lookUpFloats(out, indexes, table.Floats, stride, offset)
 	}
 }
 

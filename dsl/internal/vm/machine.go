@@ -8,6 +8,7 @@ import (
 
 const (
 	blockLanes  = 512     // enough to hide the interpreter, and few enough that a program's columns stay in cache
+	spareLanes  = 3       // behind each column
 	mostNumbers = 1 << 21 // in all the columns of a machine
 )
 
@@ -17,7 +18,9 @@ type Machine struct {
 	program *Program
 	width   int
 	columns [][]float64
-	parents [][]int32 // for each level, the lane above that each lane came from
+	parents [][]int32 // for each level, the lane above that each lane came from, counted from its base
+	bases   []int
+	written []bool
 	vars    [][][]float64
 	steps   float64
 	lanes   int // in the block being visited
@@ -27,8 +30,9 @@ type Machine struct {
 func (env *Env) NewMachine(p *Program) *Machine {
 	width := int(min(p.widest, blockLanes, float64(max(mostNumbers/max(p.columns, 1), 8))))
 	m := &Machine{env: env, program: p, width: width, columns: make([][]float64, p.columns)}
-	m.parents, m.vars = make([][]int32, p.levels), make([][][]float64, p.levels)
-	pitch := width + 8 // so that columns do not all compete for the same cache sets
+	m.parents, m.bases, m.vars = make([][]int32, p.levels), make([]int, p.levels), make([][][]float64, p.levels)
+	m.written = make([]bool, p.levels)
+	pitch := (width + spareLanes + 7) &^ 7 // whole cache lines, but no power of two, which would crowd one cache set
 	numbers, lanes := make([]float64, p.columns*pitch), make([]int32, p.levels*width)
 	for i := range m.columns {
 		m.columns[i] = numbers[i*pitch:][:width]
@@ -53,13 +57,15 @@ func (m *Machine) Binding(lane int) Binding { return m.binding(m.program.last(),
 
 func (m *Machine) binding(l *level, lane int) Binding {
 	var b Binding
-	for ; l != nil; l, lane = l.parent, int(m.parents[l.id][lane]) {
+	for ; l != nil; l, lane = l.parent, m.parent(l, lane) {
 		for i, v := range l.clause.Vars {
 			b.Vars, b.Values = append(b.Vars, v), append(b.Values, m.columns[l.vars[i]][lane])
 		}
 	}
 	return b
 }
+
+func (m *Machine) parent(l *level, lane int) int { return m.bases[l.id] + int(m.parents[l.id][lane]) }
 
 // Run visits every binding in order, a block at a time. A clause that is NaN raises a Fault.
 func (m *Machine) Run(params []float64, visit func()) {
@@ -109,6 +115,8 @@ func (m *Machine) descend(chain []*level, n int, to sink) {
 	switch {
 	case len(chain) == 0:
 		to.block(n)
+	case chain[0].short > 0 && chain[0].short <= m.width/4:
+		m.repeatShort(chain, n, to)
 	case chain[0].clause.IsLoop():
 		m.repeat(chain, n, to)
 	default:
@@ -161,6 +169,24 @@ func (m *Machine) repeat(chain []*level, n int, to sink) {
 	}
 }
 
+// repeatShort is repeat for a short loop of constant length, whose lanes are alike in every block and are written once.
+func (m *Machine) repeatShort(chain []*level, n int, to sink) {
+	l := chain[0]
+	each := m.width / l.short
+	if !m.written[l.id] {
+		for lane := range each {
+			m.bind(l, lane, 0, l.short, lane*l.short)
+		}
+		m.written[l.id] = true
+	}
+	m.steps += float64(n * l.short)
+	m.env.allow(m.steps)
+	for base := 0; base < n; base += each {
+		m.bases[l.id] = base
+		m.enter(chain, min(each, n-base)*l.short, to)
+	}
+}
+
 // bind writes steps from..from+n-1 of a parent lane's loop to the lanes from at on.
 func (m *Machine) bind(l *level, parent, from, n, at int) {
 	parents := m.parents[l.id][at : at+n]
@@ -185,7 +211,7 @@ func (m *Machine) enter(chain []*level, n int, to sink) {
 	m.env.Poll()
 	l := chain[0]
 	for _, capture := range l.captures {
-		gather(m.columns[capture[1]][:n], m.columns[capture[0]], m.parents[l.id][:n])
+		gather(m.columns[capture[1]][:n], m.columns[capture[0]][m.bases[l.id]:], m.parents[l.id][:n])
 	}
 	m.execute(l, n)
 	m.descend(chain[1:], n, to)
@@ -235,7 +261,7 @@ func (m *Machine) reduce(code *instruction, out []float64) {
 	}
 	owner := func(l *level, lane int) int {
 		for ; len(chain) > 0 && l != chain[0].parent; l = l.parent {
-			lane = int(m.parents[l.id][lane])
+			lane = m.parent(l, lane)
 		}
 		return lane
 	}

@@ -31,6 +31,7 @@ type level struct {
 	clause ir.Clause
 	steps  float64 // an estimate of its lanes in a whole run
 
+	short    int      // the length of the loop, if that is constant and within a block
 	input    int      // the parent's column of the clause's expression
 	vars     []int    // the columns of the clause's variables
 	captures [][2]int // columns to copy from the parent's lanes: from, to
@@ -88,7 +89,9 @@ func (p *Program) newLevel(parent *level, clause ir.Clause) *level {
 	}
 	l.input, l.steps = p.column(parent, clause.Expr), ir.Scalar(ir.Mul, parent.steps, clause.Steps())
 	if clause.IsLoop() {
-		p.work += l.steps
+		if p.work += l.steps; clause.Expr.Op == ir.Const && clause.Steps() <= blockLanes {
+			l.short = int(clause.Steps())
+		}
 		if p.widest = max(p.widest, l.steps); clause.Expr.Op != ir.Const {
 			p.widest = max(p.widest, blockLanes)
 		}

@@ -1,0 +1,13 @@
+//go:build !amd64
+
+package vm
+
+import "github.com/quench-mrf/quench/dsl/internal/ir"
+
+func vectorKernel(ir.Op) kernel { return nil }
+
+func choose(out, condition, yes, no []float64) { portableChoose(out, condition, yes, no) }
+
+func lookUpFloats(out, indexes, entries []float64, stride, offset int) {
+	lookUp(out, indexes, entries, stride, offset)
+}
