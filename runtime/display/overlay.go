@@ -68,6 +68,9 @@ type Levels struct {
 
 // Display implements Displayer.
 func (l Levels) Display() (Bundle, error) {
+	if len(l.Groups) == 0 {
+		return Bundle{MIMEText: "no levels to draw"}, nil
+	}
 	var row Row
 	for level, groups := range l.Groups {
 		if groups.Check() != nil || len(groups.Shape) != 2 || len(groups.Data) == 0 {

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	smallSide = 288  // a picture is enlarged by a whole factor, up to this many pixels
+	smallSide = 256  // a picture is enlarged by a whole factor, to at least this many pixels
 	largeSide = 1024 // and reduced to this many
 	maxSlices = 5
 	fewValues = 64 // an array this small is printed in full
@@ -157,7 +157,7 @@ func fit(h, w, small, large int) (rows, columns int) {
 	if side > large {
 		return max(h*large/side, 1), max(w*large/side, 1)
 	}
-	zoom := max(small/side, 1)
+	zoom := min((small+side-1)/side, large/side)
 	return h * zoom, w * zoom
 }
 

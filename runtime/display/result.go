@@ -153,6 +153,12 @@ func curves(trace []Point) (energy, bound Series) {
 	for _, p := range trace {
 		energy.X, energy.Y, bound.Y = append(energy.X, p.Seconds), append(energy.Y, p.Energy), append(bound.Y, p.Bound)
 	}
+	// A solve's first labeling is often so poor that it would flatten the rest of the curve.
+	if distinct := slices.Compact(slices.Clone(energy.Y)); len(distinct) > 2 && distinct[0]-distinct[1] > distinct[1]-distinct[len(distinct)-1] {
+		for i := 0; energy.Y[i] == distinct[0]; i++ {
+			energy.Y[i] = math.NaN()
+		}
+	}
 	bound.X = energy.X
 	return energy, bound
 }

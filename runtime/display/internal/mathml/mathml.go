@@ -234,6 +234,10 @@ func (p *parser) symbol(name string) string {
 func function(name string) string { return leaf("mo", ` lspace="0.1em" rspace="0.1em"`, name) }
 
 func fenced(open, body, closing string) string {
+	stretchy := ` stretchy="false" lspace="0" rspace="0"` // some fonts overstretch round one line of text
+	if strings.Contains(body, "<mfrac") || strings.Contains(body, "<mtable") || strings.Contains(body, "<munder") {
+		stretchy = ` stretchy="true"`
+	}
 	fence := func(token string) string {
 		if token == "." {
 			return ""
@@ -241,7 +245,7 @@ func fenced(open, body, closing string) string {
 		if fences[token] != "" {
 			token = fences[token]
 		}
-		return leaf("mo", ` stretchy="true"`, token)
+		return leaf("mo", stretchy, token)
 	}
 	return element("mrow", fence(open)+body+fence(closing))
 }
