@@ -182,7 +182,7 @@ func (r *cfnReader) readFunction() {
 	r.expect("[")
 	r.accept("scope")
 	r.items(func() { r.scopes = append(r.scopes, r.choose("a variable", r.variables, len(r.counts))) })
-	if r.accept("type") {
+	if r.accept("type") || r.accept("type:") { // toulbar2's own examples put the colon inside the quotes
 		refuseGlobal(r.scanner, string(r.word("the name of a global cost function")))
 	}
 	if r.err != nil {

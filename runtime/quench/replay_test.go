@@ -1,0 +1,56 @@
+package quench_test
+
+import (
+	"math"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/quench-mrf/quench/runtime/quench"
+)
+
+func TestReplayRepeatsARunThatTheClockStopped(t *testing.T) {
+	model := must(quench.Load(filepath.Join("..", "..", "examples", "ising.mrf")))
+	args := quench.Args{"field": quench.Normal(1, 30, 30), "coupling": quench.Normal(2, 30, 30, 2)}
+	path := filepath.Join(t.TempDir(), "run.json")
+	for _, solver := range []string{"auto", "tabu", "vcycle(inner = qpbo(steps = 3), grouping = entropy)"} {
+		first := must(model.Solve(args, solver, quench.Time(30*time.Millisecond), quench.Seed(5)))
+		if err := first.Save(path); err != nil {
+			t.Fatal(err)
+		}
+		// The field is small enough to be stored, and the coupling is not.
+		_, err := quench.Replay(path, nil)
+		wantError(t, err, "coupling came from a Go value")
+		_, err = quench.Replay(path, quench.Args{"coupling": quench.Normal(3, 30, 30, 2)})
+		wantError(t, err, "coupling has changed")
+		again, err := quench.Replay(path, quench.Args{"coupling": args["coupling"]}, quench.Threads(1))
+		if err != nil || !slices.Equal(again.Labels, first.Labels) {
+			t.Errorf("%s: %v, %v", solver, again, err)
+		}
+	}
+}
+
+// Every release must read the results that the earlier ones stored.
+func TestReadsFormat1(t *testing.T) {
+	r := must(quench.LoadResult(filepath.Join("testdata", "format1.json")))
+	if r.Energy != 2 || !math.IsInf(r.Bound, -1) || r.Terms["data"] != 2 || r.Reports["changed"] != 1 || r.Params["lambda"] != 1.0 ||
+		!slices.Equal(r.Var("x").Shape, []int{2, 3}) || len(r.Trace) != 2 {
+		t.Errorf("%+v", r)
+	}
+	if _, err := quench.Replay(filepath.Join("testdata", "format1.json"), nil); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestBadResultFilesAreExplained(t *testing.T) {
+	for text, want := range map[string]string{
+		`{"format": 99, "energy": "new"}`: "upgrade quench",
+		`{"energy": 1}`:                   "not a result",
+		"{\n\"format\": 1,\n}":            "bad.json:3",
+		`{"format": 1, "variables": [{"name": "x", "shape": [3]}], "labels": {"x": [1]}}`: "needs 3 numbers",
+	} {
+		_, err := quench.LoadResult(writeFile(t, t.TempDir(), "bad.json", text))
+		wantError(t, err, want)
+	}
+}
