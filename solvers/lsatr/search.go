@@ -41,13 +41,15 @@ func (s *search) Offer(labels []int32, energy float64) {
 	}
 }
 
-func (s *search) prepare() {
+func (s *search) prepare(halted func() bool) bool {
 	n := s.model.NumVariables()
 	if s.labels == nil {
 		s.labels = s.model.CheapestLabels()
 	}
 	merged := binary.Merged(s.model)
-	s.problem.Load(merged, binary.PenaltyOf(merged))
+	if !s.problem.Load(merged, binary.PenaltyOf(merged), halted) {
+		return false
+	}
 	s.problem.BuildCut(&s.graph)
 	floats := func() []float64 { return make([]float64, n) }
 	s.share, s.pull, s.applied, s.gain, s.scale, s.part = floats(), floats(), floats(), floats(), floats(), make([]int32, n)
@@ -55,15 +57,17 @@ func (s *search) prepare() {
 	for v := range s.share {
 		s.share[v] = 1 + rng.Float64()/4
 	}
+	return !halted()
 }
 
 func (s *search) Advance(ctx context.Context) stop.Round {
-	if s.iterations++; s.iterations == 1 {
-		s.prepare()
+	round := stop.Round{Bound: stop.NoBound(), Work: 30 * int64(s.model.NumVariables()+s.model.Edges().Len())}
+	halted := func() bool { return ctx.Err() != nil }
+	if s.iterations++; s.iterations == 1 && !s.prepare(halted) {
+		return round
 	}
-	round := stop.Round{Bound: stop.NoBound(), Work: 30 * int64(len(s.labels)+s.model.Edges().Len())}
 	s.approximate()
-	if !s.graph.Solve(s.threads, func() bool { return ctx.Err() != nil }) {
+	if !s.graph.Solve(s.threads, halted) {
 		return round
 	}
 	changes := s.propose()

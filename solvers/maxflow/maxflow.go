@@ -65,7 +65,7 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 	if run.Continues() {
 		m, _ = submodular(m) // Begin has checked it
 		build(&g, m, settings.Threads)
-		if g.Solve(settings.Threads, run.Halted) {
+		if !run.Halted() && g.Solve(settings.Threads, run.Halted) {
 			run.Prove(labels(&g, m))
 		}
 	}
@@ -84,9 +84,6 @@ func build(g *Graph, m *mrf.Model, threads int) {
 			terms[i][1] = binary.SplitTable(table, -1)
 		}
 		for j, t := range terms[i] {
-			if t.Repels { // by no more than rounding, if any edge uses it
-				terms[i][j].One, terms[i][j].Zero = 0, 0
-			}
 			shifts[i][j] = t.U[0] != t.U[1] || t.V[0] != t.V[1]
 		}
 	}

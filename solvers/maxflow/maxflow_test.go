@@ -10,7 +10,7 @@ import (
 )
 
 func TestConforms(t *testing.T) {
-	conformance.Test(t, Solver{}, conformance.Promises{Seeds: 60, Exact: true, Accepts: func(f conformance.Family) bool {
+	conformance.Test(t, Solver{}, conformance.Promises{Seeds: 250, Exact: true, Accepts: func(f conformance.Family) bool {
 		return f.Submodular && f.Labels == 0 && !f.Tables && !f.Custom
 	}})
 }

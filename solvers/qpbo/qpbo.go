@@ -113,9 +113,8 @@ func (s *search) Advance(ctx context.Context) stop.Round {
 
 func (s *search) solveDual(ctx context.Context) bool {
 	merged := binary.Merged(s.model)
-	penalty := binary.PenaltyOf(merged)
-	s.problem.Load(merged, penalty)
-	if !s.roof.Solve(&s.problem, s.threads, func() bool { return ctx.Err() != nil }) {
+	halted := func() bool { return ctx.Err() != nil }
+	if !s.problem.Load(merged, binary.PenaltyOf(merged), halted) || !s.roof.Solve(&s.problem, s.threads, halted) {
 		return false
 	}
 	s.bound = merged.Constant() + s.roof.Bound()

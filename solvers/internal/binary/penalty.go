@@ -8,7 +8,9 @@ import (
 
 func largestSize(costs ...float64) (size float64) {
 	for _, cost := range costs {
-		size = max(size, finiteSize(cost))
+		if cost <= math.MaxFloat64 {
+			size = max(size, math.Abs(cost))
+		}
 	}
 	return size
 }

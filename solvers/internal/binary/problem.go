@@ -7,6 +7,9 @@ import (
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
+// PollEvery is how many terms are built between looks at whether to stop.
+const PollEvery = 1 << 14
+
 // Pair is what is left of a pairwise term in normal form. See Term.
 type Pair struct {
 	U, V      int32
@@ -47,7 +50,8 @@ func (p *Problem) AddTerm(u, v int32, t Term) {
 }
 
 // Load makes p the energy of a model that Accepts takes, without its constant and with the penalty for +Inf.
-func (p *Problem) Load(m *mrf.Model, penalty Penalty) {
+// It returns false if it is stopped.
+func (p *Problem) Load(m *mrf.Model, penalty Penalty, stop func() bool) bool {
 	p.Reset(m.NumVariables())
 	for v := range int32(len(p.Unary)) {
 		costs := m.Unary(v)
@@ -59,11 +63,15 @@ func (p *Problem) Load(m *mrf.Model, penalty Penalty) {
 	edges, tables := m.Edges(), m.Tables()
 	p.Attracts = slices.Grow(p.Attracts, edges.Len())
 	for e, u := range edges.U {
+		if e%PollEvery == 0 && stop() {
+			return false
+		}
 		t, weight := &tables[edges.Table[e]], edges.Weight[e]
 		cost := func(row, col int32) float64 { return penalty.Soften(weight * t.At(row, col)) }
 		row, col := t.Rows-1, t.Cols-1
 		p.AddTerm(u, edges.V[e], Split(cost(0, 0), cost(0, col), cost(row, 0), cost(row, col)))
 	}
+	return true
 }
 
 // Energy returns the energy of a labeling.

@@ -38,7 +38,10 @@ func (r *Roof) Solve(p *Problem, threads int, stop func() bool) bool {
 		g.AddTerminal(int32(2*v+1), costs[1], costs[0])
 	}
 	for repels, pairs := range [][]Pair{p.Attracts, p.Repels} {
-		for _, pair := range pairs {
+		for i, pair := range pairs {
+			if i%PollEvery == 0 && stop() {
+				return false
+			}
 			u, v := 2*pair.U, 2*pair.V+int32(repels)
 			g.AddEdge(u, v, pair.One, pair.Zero)
 			g.AddEdge(v^1, u^1, pair.One, pair.Zero)
@@ -115,7 +118,9 @@ func (r *Roof) Improve(labels []int32, rng *rand.Rand, stop func() bool) {
 		return
 	}
 	g := &r.trial
-	r.buildTrial()
+	if !r.buildTrial(stop) {
+		return
+	}
 	rng.Shuffle(len(r.open), func(i, j int) { r.open[i], r.open[j] = r.open[j], r.open[i] })
 	for _, v := range r.open {
 		if decided(g, v) != Undecided {
@@ -138,7 +143,7 @@ func (r *Roof) Improve(labels []int32, rng *rand.Rand, stop func() bool) {
 // buildTrial makes the graph of what the flow leaves between undecided variables, which have no unary costs left.
 // Each edge is averaged with its mirror image and rounded to a grid on which sums are exact. Otherwise a residual of
 // 1e-16 on one of the two would let every search flood the graph.
-func (r *Roof) buildTrial() {
+func (r *Roof) buildTrial(stop func() bool) bool {
 	g := &r.graph
 	var sample [15]float64
 	for i := range sample {
@@ -151,6 +156,9 @@ func (r *Roof) buildTrial() {
 
 	r.trial.Reset(g.Nodes(), g.Edges())
 	for e := int32(0); int(e) < g.Edges(); e += 2 {
+		if e%PollEvery == 0 && stop() {
+			return false
+		}
 		if u, v := g.Ends(e); decided(g, u/2) == Undecided && decided(g, v/2) == Undecided {
 			f, b := g.Residual(e)
 			mirrorF, mirrorB := g.Residual(e + 1)
@@ -159,5 +167,5 @@ func (r *Roof) buildTrial() {
 			r.trial.AddEdge(v^1, u^1, f, b)
 		}
 	}
-	r.trial.Solve(1, nil) // only plants the trees, as nothing has excess
+	return r.trial.Solve(1, stop) // only plants the trees, as nothing has excess
 }

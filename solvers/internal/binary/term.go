@@ -22,27 +22,43 @@ type Term struct {
 
 // Split returns the normal form of the table with rows (a, b) and (c, d). It takes a table that misses
 // submodularity by rounding alone as submodular.
-func Split(a, b, c, d float64) Term {
+func Split(a, b, c, d float64) Term { return split(a, b, c, d, 4e-15) }
+
+// SplitTable returns the normal form of weight times a table of at most two rows and columns. It does not repel if
+// mrf takes it as submodular. A missing row or column repeats the other, as the caller forbids that label anyway.
+func SplitTable(t *mrf.Table, weight float64) Term {
+	row, col := t.Rows-1, t.Cols-1
+	return split(weight*t.At(0, 0), weight*t.At(0, col), weight*t.At(row, 0), weight*t.At(row, col), 1e-11)
+}
+
+func split(a, b, c, d, tolerance float64) Term {
 	t := Term{U: [2]float64{lesser(a, b), lesser(c, d)}}
 	a0, b0, c0, d0 := above(a, t.U[0]), above(b, t.U[0]), above(c, t.U[1]), above(d, t.U[1])
 	t.V = [2]float64{lesser(a0, c0), lesser(b0, d0)}
 	a0, b0, c0, d0 = above(a0, t.V[0]), above(b0, t.V[1]), above(c0, t.V[0]), above(d0, t.V[1])
 	t.One, t.Zero = c0, b0
 	if a0 > 0 || d0 > 0 {
-		// A huge entry must not excuse what is left on a small one.
-		all := finiteSize(a) + finiteSize(b) + finiteSize(c) + finiteSize(d)
-		if a0 > 1e-15*lesser(all, 1e3*(math.Abs(a)+math.Abs(b))) || d0 > 1e-15*lesser(all, 1e3*(math.Abs(c)+math.Abs(d))) {
+		a0, d0 = t.absorb(0, a0, a, b, c, tolerance), t.absorb(1, d0, d, c, b, tolerance)
+		if a0 > 0 || d0 > 0 {
 			t.One, t.Zero, t.Repels = d0, a0, true
 		}
 	}
 	return t
 }
 
-// SplitTable returns the normal form of weight times a table of at most two rows and columns.
-// A missing row or column repeats the other, as the caller forbids that label anyway.
-func SplitTable(t *mrf.Table, weight float64) Term {
-	row, col := t.Rows-1, t.Cols-1
-	return Split(weight*t.At(0, 0), weight*t.At(0, col), weight*t.At(row, 0), weight*t.At(row, col))
+// absorb takes what is left on the diagonal at a label, and returns it unless it is negligible beside that entry, or
+// beside the other entry of its row or column. The error then goes to such an entry, never to a small one.
+func (t *Term) absorb(label int, left, own, inRow, inColumn, tolerance float64) float64 {
+	own, inRow, inColumn = math.Abs(own), math.Abs(inRow), math.Abs(inColumn)
+	switch {
+	case left <= tolerance*inRow && inRow >= inColumn:
+		t.U[label] += left
+	case left <= tolerance*inColumn:
+		t.V[label] += left
+	case left > tolerance*own || left > math.MaxFloat64:
+		return left
+	}
+	return 0
 }
 
 func lesser(a, b float64) float64 {
@@ -58,13 +74,6 @@ func above(cost, least float64) float64 {
 		return cost - least
 	}
 	return 0
-}
-
-func finiteSize(cost float64) float64 {
-	if cost > math.MaxFloat64 {
-		return 0
-	}
-	return math.Abs(cost)
 }
 
 // Accepts returns nil for a binary model without cliques, and otherwise says what is in the way.

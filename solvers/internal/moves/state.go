@@ -90,23 +90,27 @@ func (s *State) solvePairwise(ctx context.Context, choices []Choice) {
 	for i, choice := range choices {
 		s.node[choice.Variable] = int32(i)
 	}
-	s.buildPairwise(choices)
+	halted := func() bool { return ctx.Err() != nil }
+	built := s.buildPairwise(choices, halted)
 	for _, choice := range choices {
 		s.node[choice.Variable] = outside
 	}
-	if halted := func() bool { return ctx.Err() != nil }; s.roof.Solve(&s.problem, s.Threads, halted) {
+	if built && s.roof.Solve(&s.problem, s.Threads, halted) {
 		s.roof.Fuse(s.bits)
 		s.roof.Improve(s.bits, s.rng, halted)
 	}
 	s.Work += 60*int64(len(s.problem.Attracts)+len(s.problem.Repels)) + 300*int64(s.roof.Open())
 }
 
-// buildPairwise makes the problem of the move's unary and pairwise terms.
-func (s *State) buildPairwise(choices []Choice) {
+// buildPairwise makes the problem of the move's unary and pairwise terms, unless it is halted.
+func (s *State) buildPairwise(choices []Choice, halted func() bool) bool {
 	m, soften := s.Model, s.Penalty.Soften
 	adjacency, edges, tables := m.Adjacency(), m.Edges(), m.Tables()
 	s.problem.Reset(len(choices))
 	for i, choice := range choices {
+		if i%binary.PollEvery == 0 && halted() {
+			return false
+		}
 		a0, a1 := choice.Labels[0], choice.Labels[1]
 		costs, arcs := m.Unary(choice.Variable), adjacency.Of(choice.Variable)
 		zero, one := soften(costs[a0]), soften(costs[a1])
@@ -130,4 +134,5 @@ func (s *State) buildPairwise(choices []Choice) {
 		s.problem.AddUnary(int32(i), zero, one)
 		s.Work += 30 + 6*int64(len(arcs))
 	}
+	return true
 }
