@@ -70,6 +70,9 @@ func TestCells(t *testing.T) {
 	}
 	for _, c := range cases {
 		t.Run(c.Name, func(t *testing.T) {
+			if testing.Short() && c.Name == "infinite-recursion" {
+				t.Skip("this fills half a gigabyte of stack")
+			}
 			n := newNotebook(t)
 			for _, cell := range c.Cells {
 				n.run(cell)

@@ -49,11 +49,11 @@ type surface map[string]types.Object
 func (s surface) add(object types.Object, owner string) {
 	if key := offer.DocKey(object, owner); object.Exported() && s[key] == nil {
 		s[key] = object
-		s.follow(object.Type(), object.Name())
+		s.follow(object.Type())
 	}
 }
 
-func (s surface) follow(t types.Type, owner string) {
+func (s surface) follow(t types.Type) {
 	module := strings.TrimSuffix(offer.Quench, "runtime/quench")
 	switch t := types.Unalias(t).(type) {
 	case *types.Named:
@@ -65,10 +65,10 @@ func (s surface) follow(t types.Type, owner string) {
 		}
 	case *types.Signature:
 		for _, v := range slices.AppendSeq(slices.Collect(t.Params().Variables()), t.Results().Variables()) {
-			s.follow(v.Type(), owner)
+			s.follow(v.Type())
 		}
 	case interface{ Elem() types.Type }:
-		s.follow(t.Elem(), owner)
+		s.follow(t.Elem())
 	}
 }
 

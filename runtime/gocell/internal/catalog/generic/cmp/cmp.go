@@ -13,9 +13,9 @@ func Compare[T cmp.Ordered](x, y T) int {
 		return 1
 	case x == y:
 		return 0
-	case x >= x: //nolint:staticcheck // only y is NaN, which sorts first
+	case x >= x: // only y is NaN, which sorts first
 		return 1
-	case y >= y: //nolint:staticcheck // only x is NaN
+	case y >= y: // only x is NaN
 		return -1
 	}
 	return 0
