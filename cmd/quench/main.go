@@ -20,16 +20,18 @@ const (
 )
 
 type commands struct {
-	Solve     solveCommand     `cmd:"" help:"Minimise a model."`
-	Check     checkCommand     `cmd:"" help:"Compile a model, and show its terms, structure, memory and solvers."`
-	Convert   convertCommand   `cmd:"" help:"Write a model in another format."`
-	Fmt       fmtCommand       `cmd:"" help:"Lay out models in the canonical way."`
-	Replay    replayCommand    `cmd:"" help:"Repeat a stored result exactly."`
-	Run       runCommand       `cmd:"" help:"Run a notebook without Jupyter."`
-	Install   installCommand   `cmd:"" help:"Register the Jupyter kernel."`
-	Uninstall uninstallCommand `cmd:"" help:"Remove the Jupyter kernel."`
-	Kernel    kernelCommand    `cmd:"" help:"Serve Jupyter, which starts this command itself."`
-	Version   versionCommand   `cmd:"" help:"Print the version."`
+	Solve      solveCommand      `cmd:"" help:"Minimise a model."`
+	Check      checkCommand      `cmd:"" help:"Compile a model, and show its terms, structure, memory and solvers."`
+	Convert    convertCommand    `cmd:"" help:"Write a model in another format."`
+	Fmt        fmtCommand        `cmd:"" help:"Lay out models in the canonical way."`
+	Sweep      sweepCommand      `cmd:"" help:"Run models × params × solvers × seeds, resumably, and summarise them."`
+	Replay     replayCommand     `cmd:"" help:"Repeat a stored result exactly."`
+	Run        runCommand        `cmd:"" help:"Run a notebook without Jupyter."`
+	Install    installCommand    `cmd:"" help:"Register the Jupyter kernel."`
+	Uninstall  uninstallCommand  `cmd:"" help:"Remove the Jupyter kernel."`
+	Kernel     kernelCommand     `cmd:"" help:"Serve Jupyter, which starts this command itself."`
+	Completion completionCommand `cmd:"" help:"Print the script that completes commands in bash, zsh or fish."`
+	Version    versionCommand    `cmd:"" help:"Print the version."`
 }
 
 func main() { os.Exit(run(os.Args[1:])) }

@@ -15,13 +15,15 @@ import (
 // missingValue matches what programs write for a number that they lack.
 var missingValue = regexp.MustCompile(`(?i)^(#[a-z/0]+[!?]|#?n/a|#{3,}|na|null|none|"")$`)
 
-func splitTable(text []byte) (rows []row, err error) {
+func splitTable(text []byte) ([]row, error) { return splitTableBy(text, findSeparator) }
+
+func splitTableBy(text []byte, choose func(text []byte) rune) (rows []row, err error) {
 	if bytes.IndexByte(text, 0) >= 0 || bytes.HasPrefix(text, []byte("PK\x03\x04")) {
 		return nil, errors.New("this is not UTF-8 text: save the table as CSV")
 	}
 	text = bytes.TrimRight(text, "\x1a") // the end mark of DOS
 	text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
-	separator := findSeparator(text)
+	separator := choose(text)
 	if separator == ' ' {
 		text = bytes.ReplaceAll(text, []byte("\t"), []byte(" "))
 	}

@@ -24,6 +24,8 @@ type Host struct {
 	// Watch is called when a solve turns out to be long, with its time limit or 0.
 	// The solve then calls update a few times a second, and end once.
 	Watch func(limit time.Duration) (update func(display.Progress), end func())
+	// WatchSweep is Watch for a sweep.
+	WatchSweep func() (update func(SweepProgress), end func())
 	// Steps is asked before each solve. A positive answer replaces its time and steps.
 	Steps func() int
 	// Solved sees each result.
@@ -35,6 +37,7 @@ func (h *Host) Functions() map[string]any {
 	return map[string]any{
 		"Load": h.Load, "Compile": h.Compile, "Read": h.Read, "Write": h.Write, "Show": h.Show, "Clear": h.Clear,
 		"NewBuilder": h.NewBuilder, "FromMRF": h.FromMRF, "LoadResult": h.LoadResult, "Replay": h.Replay, "Eval": h.Eval,
+		"Sweep": h.Sweep,
 	}
 }
 

@@ -1,0 +1,177 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/schollz/progressbar/v3"
+
+	"github.com/quench-mrf/quench/runtime/quench"
+)
+
+type sweepCommand struct {
+	Files     []string     `arg:"" name:"file" help:"Models of any format."`
+	Solver    []string     `sep:"none" placeholder:"TEXT" help:"A solver to try, with its options. Repeat the flag for more."`
+	Set       []assignment `sep:"none" placeholder:"NAME=V1,V2" help:"Try each of these numbers, array literals or paths for a param."`
+	Instances string       `placeholder:"CSV" help:"Bind params a row at a time, from a table whose header names them."`
+	Seeds     int          `default:"1" placeholder:"N" help:"Run each solver with the seeds 0 to N-1."`
+	settingFlags
+	Labels bool   `help:"Store each labeling."`
+	Output string `short:"o" required:"" placeholder:"RUNS.jsonl" help:"Append each finished run here. The runs that it has already are not repeated."`
+
+	summaryFlags `group:"Summary"`
+	slurmFlags   `group:"Slurm"`
+}
+
+type summaryFlags struct {
+	Format  string   `enum:"text,markdown,latex,csv" default:"text" placeholder:"FORMAT" help:"Print the summary as text, markdown, latex or csv."`
+	Summary []string `sep:"none" placeholder:"FILE" help:"Save the summary as .txt, .md, .tex or .csv. Repeat the flag for more."`
+	Anytime string   `placeholder:"SVG" help:"Save the plot of the gap to the best energy against time."`
+	Profile string   `placeholder:"SVG" help:"Save the performance profile."`
+}
+
+type slurmFlags struct {
+	Slurm  bool     `help:"Submit the runs as a Slurm job array, and gather them. Each task gets --threads CPUs, or one."`
+	Tasks  int      `default:"16" placeholder:"N" help:"Split the runs into at most this many tasks. The default is 16."`
+	Sbatch []string `sep:"none" placeholder:"OPTION" help:"Pass an option to sbatch, as in --sbatch=--partition=long."`
+	Task   string   `hidden:"" help:"The folder of the job that this process is a task of."`
+}
+
+func (c *sweepCommand) Validate() error {
+	switch {
+	case c.Seeds < 1:
+		return fmt.Errorf("--seeds must be 1 or more, not %d", c.Seeds)
+	case c.Tasks < 1:
+		return fmt.Errorf("--tasks must be 1 or more, not %d", c.Tasks)
+	case len(c.Sbatch) > 0 && !c.Slurm:
+		return errors.New("--sbatch needs --slurm")
+	}
+	if i := slices.IndexFunc(c.Sbatch, func(option string) bool { return !strings.HasPrefix(option, "-") }); i >= 0 {
+		return fmt.Errorf("--sbatch takes an option with its value, such as --partition=long, not %q", c.Sbatch[i])
+	}
+	return c.settingFlags.Validate()
+}
+
+func (c *sweepCommand) Run() error {
+	host := newHost()
+	if host.Watch != nil {
+		host.WatchSweep = watchSweepOnTerminal
+	}
+	experiment, err := c.experiment(host)
+	if err = errors.Join(err, c.checkOutputs()); err != nil {
+		return err
+	}
+	var runs *quench.Runs
+	switch {
+	case c.Task != "":
+		return host.SweepTask(experiment, c.Task, c.options()...)
+	case c.Slurm:
+		runs, err = c.submit(host, experiment)
+	default:
+		runs, err = host.Sweep(experiment, c.options()...)
+	}
+	if runs == nil {
+		return err
+	}
+	fmt.Fprintf(os.Stderr, "%s: %s\n", c.Output, runs)
+	if runs.Finished == 0 || runs.Finished+runs.Failed < runs.Total { // part of a sweep must not replace the summary of a whole one
+		return err
+	}
+	return errors.Join(err, c.summarise(runs))
+}
+
+func (c *sweepCommand) experiment(host *quench.Host) (e quench.Experiment, err error) {
+	e = quench.Experiment{Files: c.Files, Vary: map[string]any{}, Solvers: c.Solver, Seeds: c.Seeds, Labels: c.Labels, Journal: c.Output}
+	if c.Output == "" {
+		return e, errors.New("-o needs the name of a file")
+	}
+	for _, a := range c.Set {
+		values, err := quench.ParseValues(a.value)
+		if err != nil {
+			return e, fmt.Errorf("--set %s: %w", a.name, err)
+		}
+		earlier, _ := e.Vary[a.name].([]any)
+		e.Vary[a.name] = append(earlier, values...)
+	}
+	if c.Instances != "" {
+		e.Instances, err = host.ReadInstances(c.Instances, c.Files)
+	}
+	return e, err
+}
+
+// checkOutputs finds before the sweep what would stop its summary from being saved, or would be lost by saving it.
+func (c *sweepCommand) checkOutputs() error {
+	var errs []error
+	for _, path := range c.Summary {
+		_, err := quench.SummaryFormat(path)
+		errs = append(errs, err)
+	}
+	plots := slices.DeleteFunc([]string{c.Anytime, c.Profile}, func(path string) bool { return path == "" })
+	for _, path := range plots {
+		if !strings.EqualFold(filepath.Ext(path), ".svg") {
+			errs = append(errs, fmt.Errorf("%s: a plot is saved as .svg", path))
+		}
+	}
+	taken := append([]string{c.Output, c.Instances}, c.Files...)
+	for _, path := range slices.Concat(c.Summary, plots) {
+		if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
+			errs = append(errs, fmt.Errorf("%s: there is no folder %s", path, filepath.Dir(path)))
+		}
+		if slices.ContainsFunc(taken, func(other string) bool { return sameFile(path, other) }) {
+			errs = append(errs, fmt.Errorf("%s: the sweep already uses this file for something else", path))
+		}
+		taken = append(taken, path)
+	}
+	return errors.Join(errs...)
+}
+
+func sameFile(a, b string) bool {
+	first, _ := os.Stat(a)
+	second, _ := os.Stat(b)
+	a, _ = filepath.Abs(a)
+	b, _ = filepath.Abs(b)
+	return a == b || os.SameFile(first, second)
+}
+
+// submit has each task run this same command line.
+func (c *sweepCommand) submit(host *quench.Host, experiment quench.Experiment) (*quench.Runs, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	return host.SweepOnSlurm(experiment, quench.Cluster{
+		Command: func(folder string) []string {
+			at := slices.Index(os.Args[1:], "sweep") + 2
+			return slices.Concat([]string{self, "sweep", "--task=" + folder}, os.Args[at:])
+		},
+		Tasks: c.Tasks, Options: c.Sbatch, Say: func(news string) { fmt.Fprintln(os.Stderr, news) },
+	}, c.options()...)
+}
+
+func (f summaryFlags) summarise(runs *quench.Runs) error {
+	text, err := runs.Format(f.Format)
+	if err == nil {
+		_, err = fmt.Print(text)
+	}
+	errs := []error{err, runs.SavePlots(f.Anytime, f.Profile)}
+	for _, path := range f.Summary {
+		errs = append(errs, runs.Save(path))
+	}
+	return errors.Join(errs...)
+}
+
+func watchSweepOnTerminal() (update func(quench.SweepProgress), end func()) {
+	const steps = 1000
+	bar := progressbar.NewOptions(steps, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionClearOnFinish(),
+		progressbar.OptionSetWidth(20), progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false))
+	// A terminal that cannot be drawn on is no reason to stop a sweep.
+	update = func(p quench.SweepProgress) {
+		bar.Describe(p.String())
+		_ = bar.Set(min(steps*(p.Done+p.Failed)/p.Total, steps-1))
+	}
+	return update, func() { _ = bar.Finish() }
+}

@@ -1,0 +1,85 @@
+package quench
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/quench-mrf/quench/runtime/data"
+)
+
+// ParseValues reads a list as the command line gives it: what ParseValue reads, between commas that no bracket encloses.
+// The name of a file is one value, whatever it holds.
+func ParseValues(text string) ([]any, error) {
+	if _, err := os.Stat(text); err == nil && strings.Contains(text, ",") {
+		return []any{text}, nil
+	}
+	var values []any
+	depth, from := 0, 0
+	for i, c := range text + "," {
+		switch {
+		case c == '[' && (depth > 0 || strings.TrimSpace(text[from:i]) == ""):
+			depth++
+		case c == ']' && depth > 0:
+			depth--
+		case c == ',' && (depth == 0 || i == len(text)):
+			item := strings.TrimSpace(text[from:i])
+			if item == "" {
+				return nil, fmt.Errorf("value %d of %q is empty", len(values)+1, text)
+			}
+			value, err := ParseValue(item)
+			if err != nil {
+				return nil, err
+			}
+			values, from = append(values, value), i+1
+		}
+	}
+	return values, nil
+}
+
+// ReadInstances reads a table whose header names params of these model files, and whose rows are instances.
+// A cell is a number, an array literal, or a path that starts in the table's folder.
+func (h *Host) ReadInstances(path string, files []string) ([]Args, error) {
+	sources := make([]modelSource, len(files))
+	for i, file := range files {
+		sources[i].name = file
+	}
+	models, failure := h.withParams(sources)
+	var params []string
+	for _, model := range models {
+		params = append(params, model.Params()...)
+	}
+	if len(params) == 0 {
+		return nil, errors.Join(failure, fmt.Errorf("%s: no model of the sweep has params to bind", path))
+	}
+	records, err := data.ReadRecords(resolve(h.Dir, path), params)
+	if err != nil {
+		return nil, err
+	}
+	instances := make([]Args, len(records))
+	for i, record := range records {
+		instances[i] = record.Cells
+		for name, cell := range record.Cells {
+			if text, ok := cell.(string); ok {
+				if instances[i][name], err = h.cellValue(text, filepath.Dir(path)); err != nil {
+					return nil, fmt.Errorf("%s:%d: column %s: %w", path, record.Line, name, err)
+				}
+			}
+		}
+	}
+	return instances, nil
+}
+
+func (h *Host) cellValue(text, dir string) (any, error) {
+	value, err := ParseValue(text)
+	if _, isPath := value.(string); !isPath {
+		return value, err
+	}
+	file, _ := data.SplitMember(resolve(dir, text))
+	if _, err := os.Stat(resolve(h.Dir, file)); err != nil {
+		text = strings.ReplaceAll(text, `\`, "/") // as written on Windows
+	}
+	return resolve(dir, text), nil
+}

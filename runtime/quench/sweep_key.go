@@ -1,0 +1,144 @@
+package quench
+
+import (
+	"cmp"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"hash"
+	"maps"
+	"math"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/quench-mrf/quench/dsl"
+)
+
+// keyMaker describes everything that a run's result depends on. A journal's run is reused only under an equal key.
+type keyMaker struct {
+	base    string // paths count from the journal's folder, so that all may move together
+	unknown string // stands for what has no hash, such as a Go function; no other sweep has the same
+}
+
+func newKeyMaker(journal string) *keyMaker {
+	base, _ := filepath.Abs(filepath.Dir(journal)) // failing that, paths count as they are written
+	return &keyMaker{base: base, unknown: rand.Text()}
+}
+
+func runKey(problem, solver string, seed uint64) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %d", problem, solver, seed))
+	return hex.EncodeToString(sum[:16])
+}
+
+func (k *keyMaker) path(path string) string {
+	if absolute, err := filepath.Abs(path); path != "" && err == nil {
+		if relative, err := filepath.Rel(k.base, absolute); err == nil {
+			path = relative
+		}
+	}
+	return filepath.ToSlash(path)
+}
+
+func (k *keyMaker) file(path string) string { return cmp.Or(hashFile(path), k.unknown) }
+
+// model takes a number that tells apart the models of one sweep that have the same name.
+func (k *keyMaker) model(m *Model, namesake int) string {
+	content := m.origin.Hash
+	if content == "" && m.flat != nil {
+		content = hashMRF(m.flat.Model)
+	}
+	return fmt.Sprintf("%q %q %d %s;", k.path(m.origin.Path), m.Name(), namesake, cmp.Or(content, k.unknown))
+}
+
+func (k *keyMaker) data(values map[string]dsl.Value) (key string) {
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		value := values[name]
+		if value.Func != nil {
+			key += fmt.Sprintf("%s %s;", name, rand.Text()) // not even two functions of one sweep can be compared
+		} else {
+			key += fmt.Sprintf("%s %q %t %s;", name, k.path(value.Path), value.Image, hashValue(value))
+		}
+	}
+	return key
+}
+
+func (k *keyMaker) solver(p *plan, dir string) string {
+	key := fmt.Sprintf("%q %q %d %d;", p.text, p.full, p.settings.Time, p.settings.Steps)
+	if p.evidence != "" {
+		key += " evidence " + k.file(resolve(dir, p.evidence))
+	}
+	if p.start != nil {
+		key += " start " + k.start(p.start, dir)
+	}
+	for name := range p.names {
+		// The full text has the values of numbers, so a name that is left is a solver in Go.
+		if slices.Contains(strings.FieldsFunc(p.full, func(r rune) bool { return strings.ContainsRune("(), ", r) }), name) && isSolver(p.names[name]) {
+			return key + k.unknown
+		}
+	}
+	return key
+}
+
+func isSolver(value any) bool {
+	_, ok := value.(Solver)
+	return ok || reflect.ValueOf(value).Kind() == reflect.Func
+}
+
+func (k *keyMaker) start(labeling any, dir string) string {
+	switch v := labeling.(type) {
+	case string:
+		return k.file(resolve(dir, v))
+	case resolvedPath:
+		return k.file(string(v))
+	}
+	if values, err := ToArray(labeling); err == nil {
+		return hashValue(dsl.Value{Array: values})
+	}
+	return k.unknown
+}
+
+// hashMRF identifies a model that Go code built. It returns "" for one that calls a Go function.
+func hashMRF(m *MRF) string {
+	h := sha256.New()
+	known := hashDeep(h, reflect.ValueOf([]any{m.Shape(), m.LabelCounts(), m.Constant(), m.Edges(), m.Tables(), m.Potentials(), m.LabelMaps()}))
+	for v := range int32(m.NumVariables()) {
+		writeWords(h, m.Unary(v), math.Float64bits)
+	}
+	for c := range int32(m.NumCliques()) {
+		known = hashDeep(h, reflect.ValueOf(m.Clique(c))) && known
+	}
+	if !known {
+		return ""
+	}
+	return hex.EncodeToString(h.Sum(nil))
+}
+
+// hashDeep hashes plain data, and reports whether that is all there was.
+func hashDeep(h hash.Hash, v reflect.Value) bool {
+	if number, ok := numberOf(v); ok {
+		writeWords(h, []float64{number}, math.Float64bits)
+		return true
+	}
+	known := true
+	switch v.Kind() {
+	case reflect.String:
+		fmt.Fprintf(h, "%q", v.String())
+	case reflect.Slice, reflect.Array:
+		writeWords(h, []int{v.Len()}, intBits)
+		for i := range v.Len() {
+			known = known && hashDeep(h, v.Index(i))
+		}
+	case reflect.Struct:
+		for i := range v.NumField() {
+			known = known && hashDeep(h, v.Field(i))
+		}
+	case reflect.Interface, reflect.Pointer:
+		known = v.IsNil() || hashDeep(h, v.Elem())
+	default:
+		known = v.IsZero()
+	}
+	return known
+}

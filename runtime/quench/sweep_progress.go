@@ -1,0 +1,65 @@
+package quench
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/quench-mrf/quench/runtime/display"
+)
+
+// SweepProgress is how far a sweep has come.
+type SweepProgress struct {
+	Done, Failed, Total int
+	Left                time.Duration // an estimate, or 0 while there is none
+}
+
+// String returns the progress in one line.
+func (p SweepProgress) String() string {
+	text := fmt.Sprintf("%d of %d runs", p.Done, p.Total)
+	if p.Failed > 0 {
+		text += fmt.Sprintf(", %d failed", p.Failed)
+	}
+	if left := p.Left.Round(time.Second); left > 0 {
+		text += fmt.Sprintf(", about %v left", left)
+	}
+	return text
+}
+
+// Display shows a bar.
+func (p SweepProgress) Display() (display.Bundle, error) {
+	return display.Bundle{
+		display.MIMEText: "sweeping: " + p.String(),
+		display.MIMEHTML: fmt.Sprintf(`<div><b>sweeping</b>&emsp;<progress value="%d" max="%d"></progress>&emsp;%s</div>`, p.Done+p.Failed, p.Total, p),
+	}, nil
+}
+
+// watch passes the progress to the host until the function that it returns is called.
+func (s *sweep) watch() (stop func()) {
+	if s.host.WatchSweep == nil {
+		return func() {}
+	}
+	began, finished := time.Now(), make(chan struct{})
+	drawn := inBackground(func() (nothing struct{}) {
+		if !waitUnless(watchAfter, finished) {
+			return nothing
+		}
+		update, end := s.host.WatchSweep()
+		defer end()
+		for pause := time.Duration(0); waitUnless(pause, finished); pause = watchEvery {
+			update(s.progress(time.Since(began)))
+		}
+		return nothing
+	})
+	return func() {
+		close(finished)
+		drawn()
+	}
+}
+
+func (s *sweep) progress(elapsed time.Duration) SweepProgress {
+	p := SweepProgress{Done: int(s.done.Load()), Failed: int(s.failed.Load()), Total: len(s.runs)}
+	if made := p.Done - int(s.reused.Load()); made > 0 {
+		p.Left = elapsed / time.Duration(made) * time.Duration(max(0, p.Total-p.Done-p.Failed))
+	}
+	return p
+}
