@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 	"weak"
 
 	"github.com/quench-mrf/quench/runtime/gocell/internal/catalog/offer"
@@ -133,5 +134,19 @@ func TestErrorShowsTheLine(t *testing.T) {
 	want := "In[1]:3:7: invalid operation: x + \"s\" (mismatched types int and untyped string)\n        λ := x + \"s\"\n             ^"
 	if e, ok := errors.AsType[*Error](err); !ok || e.Kind != "CompileError" || e.Text != want {
 		t.Errorf("got\n%v\nwant\n%s", err, want)
+	}
+}
+
+// A solver sees the interrupt itself, and returns its best labeling.
+func TestQuenchFinishesAfterAnInterrupt(t *testing.T) {
+	ctx, cancel := context.WithCancel(context.Background())
+	s := New(Options{Overrides: map[string]map[string]any{offer.Quench: {"Map": func(a quench.Array, f func(float64) float64) quench.Array {
+		cancel()
+		time.Sleep(200 * time.Millisecond) // longer than other compiled code is given
+		return a
+	}}}})
+	_, _, err := s.Run(ctx, "cell", "best := quench.Map(quench.Zeros(2), math.Abs)\nfor {}")
+	if _, assigned := s.Get("best"); !assigned || !errors.Is(err, ErrInterrupted) {
+		t.Errorf("assigned: %v, error: %v", assigned, err)
 	}
 }

@@ -117,6 +117,8 @@ func (p *Plan) checkBodies() {
 			done[d] = true
 			if fn, ok := d.node.(*ast.FuncDecl); ok && fn.Body != nil {
 				p.checkBody(d)
+			} else if ok {
+				p.errorf(fn.Name.Pos(), "missing function body")
 			}
 		}
 		queue = nil

@@ -14,6 +14,12 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
+const (
+	// Large is the size in bytes from which an allocation is checked.
+	Large  = 1 << 24
+	growth = 1.25 // of a large slice, by append
+)
+
 // memoryLimit returns the bytes that cells may use. Go cannot recover from running out, so it leaves a margin.
 func memoryLimit() uint64 {
 	total := memory.TotalMemory()
@@ -56,9 +62,25 @@ func memoryInUse() uint64 {
 
 // reserve panics if count things of some size do not fit in memory.
 func (r *Runtime) reserve(count float64, size uintptr) {
-	if bytes := count * float64(size); bytes > 1<<24 && bytes > float64(r.memoryLimit()) {
-		panic(RuntimeError(fmt.Sprintf("out of memory: this needs %.3g GB, and the limit is %.3g GB", bytes/1e9, float64(r.memoryLimit())/1e9)))
+	bytes := count * float64(size)
+	fits := func() bool { return bytes+float64(memoryInUse()) <= float64(r.memoryLimit()) }
+	if bytes < Large || fits() {
+		return
 	}
+	if debug.FreeOSMemory(); !fits() {
+		panic(RuntimeError(fmt.Sprintf("out of memory: this needs %.3g GB, while %.3g GB of the limit of %.3g GB are in use",
+			bytes/1e9, float64(memoryInUse())/1e9, float64(r.memoryLimit())/1e9)))
+	}
+}
+
+// Reserve takes a full slice, or strings, and panics if there is no memory to extend the one or to join the others.
+func (r *Runtime) Reserve(in []reflect.Value) []reflect.Value {
+	if in[0].Kind() == reflect.String {
+		r.reserve(float64(in[0].Len()+in[1].Len()), 1)
+	} else {
+		r.reserve(growth*float64(in[0].Len()), in[0].Type().Elem().Size())
+	}
+	return nil
 }
 
 // Make returns the built-in make, which takes the sizes.
@@ -106,7 +128,7 @@ func (r *Runtime) memoryOverrides() map[string]any {
 // Append takes two slices, and appends the second to the first.
 func (r *Runtime) Append(in []reflect.Value) []reflect.Value {
 	if length := in[0].Len() + in[1].Len(); length > in[0].Cap() {
-		r.reserve(float64(length+in[0].Len()), in[0].Type().Elem().Size()) // the old and the new exist at once
+		r.reserve(growth*float64(length), in[0].Type().Elem().Size())
 	}
 	return one(reflect.AppendSlice(in[0], in[1]))
 }

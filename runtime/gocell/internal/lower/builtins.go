@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"fmt"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -106,6 +107,7 @@ func (f *function) append(slice operand, more []operand, spread bool) operand {
 	case spread:
 		tail = f.convert(more[0], slice.typ)
 	case len(more) == 1 && kind != reflect.Slice && kind != reflect.Array: // which yaegi might spread
+		f.failIf(fmt.Sprintf("len(%s) == cap(%[1]s)", slice.code), f.runtime.Reserve, slice)
 		return f.compute(slice.typ, "append("+slice.code+", "+f.inVariable(f.assignable(more[0], elem)).code+")")
 	default:
 		tail = f.pack(slice.typ, more)

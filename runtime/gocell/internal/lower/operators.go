@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"fmt"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -63,6 +64,8 @@ func (f *function) apply(x operand, op token.Token, y operand) operand {
 	}
 	switch {
 	case y.constant.IsValid():
+	case is(y.typ, types.IsString) && !x.constant.IsValid():
+		f.failIf(fmt.Sprintf("len(%s) > %d", y.code, host.Large), f.runtime.Reserve, x, y)
 	case (op == token.QUO || op == token.REM) && is(y.typ, types.IsInteger):
 		f.failIf(y.code+" == 0", host.Fail(host.DivideByZero))
 	case (op == token.SHL || op == token.SHR) && !is(y.typ, types.IsUnsigned):
