@@ -73,14 +73,7 @@ func (s *search) Advance(ctx context.Context) stop.Round {
 		s.grid = newGrid(ctx, s.model, s.threads)
 	}
 	if s.grid != nil && !s.grid.ended {
-		round := s.grid.advance(ctx)
-		s.grid.ended = round.Exhausted
-		// Coarse numbers must not end a run, and fine ones may yet gain a little.
-		if dual.Size(s.model) <= mostCosts {
-			s.grid.ended = round.Exhausted || round.Stalled && s.grid.isCoarse()
-			round.Stalled, round.Exhausted = round.Stalled && !s.grid.isCoarse(), false
-		}
-		return round
+		return s.advanceGrid(ctx)
 	}
 	if s.general == nil && ctx.Err() == nil {
 		s.general, s.err = newGeneral(ctx, s.model, s.grid, s.threads)
@@ -90,6 +83,19 @@ func (s *search) Advance(ctx context.Context) stop.Round {
 		return stop.Round{Bound: stop.NoBound(), Exhausted: true}
 	}
 	return s.general.advance(ctx)
+}
+
+// advanceGrid hands over to float64 once the grid is exhausted, or sooner if it stalls far from its bound.
+func (s *search) advanceGrid(ctx context.Context) stop.Round {
+	const closeEnough = 5e-4
+	round := s.grid.advance(ctx)
+	if !round.Stalled || dual.Size(s.model) > mostCosts {
+		return round
+	}
+	energy, magnitude := s.model.Score(round.Labels)
+	round.Stalled = energy-round.Bound <= closeEnough*magnitude
+	s.grid.ended, round.Exhausted = round.Exhausted || !round.Stalled, false
+	return round
 }
 
 // ascent follows a bound from round to round.

@@ -1,0 +1,104 @@
+package trws
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/quench-mrf/quench/solvers/internal/simd"
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+// clip is the unary cost, above a pixel's least, that four edges cannot make up for. No larger cost need be told apart.
+const clip = 4*simd.LargestCap + 1
+
+// IsGrid reports whether the solver has its fast path for the model: an image whose edges join neighbours, once each,
+// by Potts or truncated linear costs.
+func IsGrid(m *mrf.Model) bool {
+	_, _, ok := measureGrid(m)
+	return ok
+}
+
+// measureGrid returns the most by which an edge's costs differ, and the distance at which they do.
+func measureGrid(m *mrf.Model) (largest float64, reach int, ok bool) {
+	const fewestPixels = 1024
+	shape, edges, labels := m.Shape(), m.Edges(), int32(m.MaxLabels())
+	if len(shape) != 2 || min(shape[0], shape[1]) < simd.Lanes/2 || m.NumVariables() < fewestPixels || m.NumCliques() > 0 ||
+		labels > math.MaxInt16 || slices.Min(m.LabelCounts()) != labels {
+		return 0, 0, false
+	}
+	width, joined := int32(shape[1]), make([]uint8, m.NumVariables())
+	for e, index := range edges.Table {
+		t, weight := &m.Tables()[index], edges.Weight[e]
+		u, v, way := min(edges.U[e], edges.V[e]), max(edges.U[e], edges.V[e]), uint8(1)
+		if v-u == width {
+			way = 2
+		} else if v-u != 1 || v%width == 0 {
+			return 0, 0, false
+		}
+		height, distance := weight*(t.Apart-t.Same), 1
+		if t.Kind == mrf.TruncatedLinear && weight > 0 {
+			distance = int(math.Ceil((t.Apart-t.Same)/t.Slope - 1e-9))
+		} else if t.Kind != mrf.Potts {
+			return 0, 0, false
+		}
+		if joined[u]&way != 0 || t.HasInf || height < 0 || e > 0 && distance != reach {
+			return 0, 0, false
+		}
+		joined[u], largest, reach = joined[u]|way, max(largest, height), distance
+	}
+	return largest, reach, largest > 1e-290 && largest < 1e290
+}
+
+// newGrid returns nil for a model that is no grid.
+func newGrid(ctx context.Context, m *mrf.Model, threads int) *grid {
+	largest, reach, ok := measureGrid(m)
+	if !ok {
+		return nil
+	}
+	g := &grid{level: newLevel(m.Shape()[0], m.Shape()[1], m.MaxLabels(), threads), labels: make([]int32, m.NumVariables())}
+	// With a whole scale, whole costs lose nothing.
+	if g.Reach, g.scale = reach, simd.LargestCap/largest; g.scale >= 1 {
+		g.scale = math.Floor(g.scale)
+	}
+	floors := make([]mrf.Sum, 8*g.strips()) // a cache line apart
+	g.eachPixel(ctx, func(strip, y, x int) {
+		floors[8*strip].Add(g.quantisePixel(y, x, m.Unary(int32(y*g.width+x))))
+	})
+	floor := g.quantiseEdges(m)
+	for _, part := range floors {
+		floor.Add(part.Value())
+	}
+	g.floor = floor.Value()
+	g.startCoarsely(ctx)
+	return g
+}
+
+// quantiseEdges returns the constant and what the edges cost at least.
+func (g *grid) quantiseEdges(m *mrf.Model) (floor mrf.Sum) {
+	floor.Add(m.Constant())
+	edges := m.Edges()
+	for e, index := range edges.Table {
+		t, weight := &m.Tables()[index], edges.Weight[e]
+		limit := int16(weight * (t.Apart - t.Same) * g.scale)
+		slope := limit
+		if t.Kind == mrf.TruncatedLinear {
+			slope = min(int16(weight*t.Slope*g.scale), limit)
+		}
+		u, v := min(edges.U[e], edges.V[e]), max(edges.U[e], edges.V[e])
+		g.setEdge(int(u)/g.width, int(u)%g.width, g.axis(u, v), slope, limit)
+		floor.Add(weight * t.Same)
+	}
+	return floor
+}
+
+// quantisePixel returns the least of the costs.
+func (g *grid) quantisePixel(y, x int, costs []float64) float64 {
+	least, scale := slices.Min(costs), g.scale
+	if unary, lane := g.line(g.Unary, y, x); least < math.Inf(1) {
+		for label, cost := range costs[:len(unary)] {
+			unary[label][lane%simd.Lanes] = int16(int32(min((cost-least)*scale, clip)))
+		}
+	}
+	return least
+}
