@@ -30,7 +30,7 @@ class Quench(jupyter_kernel_test.KernelTests):
     ]
     code_display_data = [
         {"code": "quench.Show(quench.Normal(1, 9, 9))", "mime": "image/png"},
-        {"code": MODEL + "\nsolve m", "mime": "text/html"},
+        {"code": MODEL, "mime": "text/markdown"},
     ]
     code_history_pattern = "6 ? 7*"
     supported_history_operations = ("tail", "range", "search")  # type: ignore

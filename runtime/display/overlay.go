@@ -63,7 +63,7 @@ func outline(img *image.NRGBA, regions array.Array, recolour func(pixel color.NR
 
 // Levels draws the groups of each level of a V-cycle, finest first.
 type Levels struct {
-	Groups []array.Array // for each level, [H, W]: the group that each site of the original grid belongs to
+	Groups []array.Array // for each level, [H, W]: the group that each site of the original grid belongs to, or -1, drawn grey
 }
 
 // Display implements Displayer.
@@ -76,7 +76,12 @@ func (l Levels) Display() (Bundle, error) {
 		if groups.Check() != nil || len(groups.Shape) != 2 || len(groups.Data) == 0 {
 			return nil, fmt.Errorf("levels are drawn on a grid [H, W], but level %d has the shape %s", level+1, array.FormatShape(groups.Shape))
 		}
-		img := paint(groups, func(group float64) color.NRGBA { return distinct(int(group)) })
+		img := paint(groups, func(group float64) color.NRGBA {
+			if group < 0 {
+				return rgb(0x808080)
+			}
+			return distinct(int(group))
+		})
 		if img.Rect.Dx() >= 4*groups.Shape[1] {
 			outline(img, groups, func(pixel color.NRGBA, _ float64, border bool) color.NRGBA {
 				if border {
@@ -85,7 +90,7 @@ func (l Levels) Display() (Bundle, error) {
 				return pixel
 			})
 		}
-		count := len(slices.Compact(slices.Sorted(slices.Values(groups.Data))))
+		count := len(slices.DeleteFunc(usedLabels(groups.Data), func(group float64) bool { return group < 0 }))
 		picture, err := pictureBundle(img, "grid "+array.FormatShape(groups.Shape), "")
 		if err != nil {
 			return nil, err
