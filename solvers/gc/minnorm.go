@@ -15,9 +15,6 @@ type normLevel struct {
 	classes []sos.Class
 }
 
-// IsSmall reports whether MinNorm takes a term.
-func IsSmall(t *sos.Term) bool { return isDirect(t) }
-
 // Solve leaves the point in p.X, and the bases of no further use. It reports false if it was halted.
 func (m *MinNorm) Solve(p *sos.Problem, halted func() bool) bool { return m.solve(p, 0, halted) }
 

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/quench-mrf/quench/solvers/internal/sos"
+	"github.com/quench-mrf/quench/solvers/internal/star"
 )
 
 // maxDirect is the most members of a count that exchange flow directly. A larger one gets hubs.
@@ -16,7 +17,7 @@ const dead = math.MaxInt32 - 1
 type node struct {
 	x              float64 // negative is excess, positive is demand
 	arcs           int32
-	direct, spokes int32 // where its places in small terms start, and those in stars
+	direct, spokes int32 // where its places in small terms start, and those in large ones
 	queued         bool
 }
 
@@ -25,7 +26,7 @@ type arc struct {
 	to, back int32
 }
 
-// place is a member of a term: of Problem.Terms if it is small, and otherwise of Network.stars.
+// place is a member of a term: of Problem.Terms if it is small, and otherwise of Network.large.
 type place struct{ term, position int32 }
 
 // Network is the flow network of a problem, in memory that it reuses. The zero value is ready.
@@ -41,9 +42,11 @@ type Network struct {
 	reach []uint16 // for each member of a small term, the members that it can send to
 	slack []float64
 
-	stars []star
-	hubs  []hub
-	flows []float64 // memory for the hubs
+	stars   star.Stars
+	large   [][]int32 // the hubs of each large term
+	largeOf []int32   // for each large term, its index into large
+	hubs    []hub
+	flows   []float64 // memory for the hubs
 
 	queue, next []int32
 	labels      []int32
@@ -51,14 +54,15 @@ type Network struct {
 	halted      func() bool
 }
 
-func isDirect(t *sos.Term) bool {
+// IsSmall reports whether the members of a term exchange flow directly. MinNorm takes only such terms.
+func IsSmall(t *sos.Term) bool {
 	return t.Kind == sos.Table || t.Kind == sos.Count && t.Size <= maxDirect
 }
 
 // build lays out the network of a problem.
 func (g *Network) build(p *sos.Problem) {
 	n := len(p.X)
-	g.p, g.nodes, g.stars, g.hubs, g.flows = p, sos.Resized(g.nodes, n+1), g.stars[:0], g.hubs[:0], g.flows[:0]
+	g.p, g.nodes, g.large, g.hubs, g.flows = p, sos.Resized(g.nodes, n+1), g.large[:0], g.hubs[:0], g.flows[:0]
 	g.label, g.labels, g.work = sos.Resized(g.label, n), sos.Resized(g.labels, n), 0
 	nodes := g.nodes
 	clear(nodes)
@@ -70,9 +74,9 @@ func (g *Network) build(p *sos.Problem) {
 		t := &p.Terms[i]
 		members, _ := p.Of(t)
 		for _, v := range members {
-			if isDirect(t) {
+			if IsSmall(t) {
 				nodes[v].direct++
-			} else if t.Kind != sos.Function {
+			} else if isLarge(t) {
 				nodes[v].spokes++
 			}
 		}
@@ -101,12 +105,13 @@ func (g *Network) build(p *sos.Problem) {
 
 func (g *Network) placeTerms() {
 	p := g.p
-	g.reach = sos.Resized(g.reach, len(p.Members))
+	g.reach, g.largeOf = sos.Resized(g.reach, len(p.Members)), sos.Resized(g.largeOf, len(p.Terms))
+	g.stars.Reset(p, (*hubNetwork)(g))
 	for i := range p.Terms {
 		t := &p.Terms[i]
 		members, _ := p.Of(t)
 		switch {
-		case isDirect(t):
+		case IsSmall(t):
 			for position, v := range members {
 				g.nodes[v].direct--
 				g.places[g.nodes[v].direct] = place{int32(i), int32(position)}
@@ -115,12 +120,13 @@ func (g *Network) placeTerms() {
 				return
 			}
 			g.findReach(t)
-		case t.Kind != sos.Function:
+		case isLarge(t):
 			for position, v := range members {
 				g.nodes[v].spokes--
-				g.places[g.nodes[v].spokes] = place{int32(len(g.stars)), int32(position)}
+				g.places[g.nodes[v].spokes] = place{int32(len(g.large)), int32(position)}
 			}
-			g.addStar(t)
+			g.largeOf[i], g.large = int32(len(g.large)), append(g.large, nil)
+			g.stars.Wake(int32(i))
 		}
 	}
 }
@@ -167,7 +173,7 @@ func (g *Network) Bound() float64 {
 	return bound
 }
 
-// writeBack leaves the flow in a problem that has no stars.
+// writeBack leaves the flow in a problem that has only small terms.
 func (g *Network) writeBack() {
 	for v := range g.p.X {
 		g.p.X[v] = g.nodes[v].x

@@ -47,8 +47,8 @@ func (g *Network) relabelAll() {
 			}
 		}
 		for _, at := range g.places[here.spokes:next.direct] {
-			for _, id := range g.stars[at.term].hubs {
-				if label[id] == dead && g.hubs[id-n].flow[at.position] > g.hubs[id-n].low {
+			for _, id := range g.large[at.term] {
+				if label[id] == dead && g.hubs[id-n].flow[at.position] > g.hubs[id-n].Low {
 					label[id], found = further, append(found, id)
 				}
 			}
@@ -69,7 +69,7 @@ func (g *Network) relabelAll() {
 }
 
 var Stats [8]int
-var Knob [8]float64 = [8]float64{1, 0.6, 0.1, 0.5, 0.2, 0.15, 18}
+var Knob = [32]float64{1, 0.6, 0.1, 0.5, 0.2, 0.5, 200, 50, 0.2, 1.5, 40, 0, 0.5, 0, 5, 2, 19: 0.5, 25: 2}
 
 // discharge pushes excess until none can move, or until it is time to make the labels exact.
 func (g *Network) discharge() {
@@ -129,19 +129,17 @@ func (g *Network) dischargeVariable(v int32) {
 		}
 	}
 	for _, at := range g.places[here.spokes:next.direct] {
-		s := &g.stars[at.term]
-		for _, id := range s.hubs {
+		for _, id := range g.large[at.term] {
 			to := label[id]
 			if to >= lowest {
 				continue
 			}
-			h := &g.hubs[int(id)-len(g.labels)]
-			if h.flow[at.position] >= h.high {
+			if h := g.hub(id); h.flow[at.position] >= h.High {
 				continue
 			}
 			if to >= level {
 				lowest = to
-			} else if excess = g.pushToHub(h, id, at.position, excess); excess == 0 {
+			} else if excess = g.pushToHub(id, at.position, excess); excess == 0 {
 				return
 			}
 		}

@@ -6,6 +6,7 @@ package hybrid
 import (
 	"math"
 
+	"github.com/quench-mrf/quench/solvers/gc"
 	"github.com/quench-mrf/quench/solvers/internal/sos"
 )
 
@@ -22,11 +23,15 @@ type binning struct {
 }
 
 func (w *projector) newBinning(members int, weight, sum, squares, origin float64) binning {
-	count := min(members/8+16, 1024)
-	w.buckets, w.bucketOf = sos.Resized(w.buckets, count), sos.Resized(w.bucketOf, members)
-	clear(w.buckets)
 	mean := sum / weight
 	radius := 3 * math.Sqrt(max(squares/weight-mean*mean, 0))
+	count := 16 + members/16
+	if wanted := 2 * radius / w.resolution; wanted > float64(count) {
+		count = int(min(wanted, float64(members)*gc.Knob[19]+16))
+	}
+	count = min(count, 1<<14)
+	w.buckets, w.bucketOf = sos.Resized(w.buckets, count), sos.Resized(w.bucketOf, members)
+	clear(w.buckets)
 	b := binning{top: origin + mean + radius, width: 2 * radius / float64(count), last: count - 1}
 	if b.width > 1e-300 {
 		b.perUnit = 1 / b.width
@@ -37,8 +42,13 @@ func (w *projector) newBinning(members int, weight, sum, squares, origin float64
 func (b *binning) of(z float64) int { return min(max(int((b.top-z)*b.perUnit), 0), b.last) }
 
 func (w *projector) projectLargeCount(z, costs []float64, scale float64) {
-	origin, sum, squares := z[0], 0.0, 0.0
+	origin, least, most, sum, squares := z[0], z[0], z[0], 0.0, 0.0
 	for _, value := range z {
+		if value < least {
+			least = value
+		} else if value > most {
+			most = value
+		}
 		sum += value - origin
 		squares += (value - origin) * (value - origin)
 	}
@@ -55,7 +65,7 @@ func (w *projector) projectLargeCount(z, costs []float64, scale float64) {
 		end += buckets[k].weight
 		buckets[k].end, buckets[k].cost = end, scale*(costs[int(end)]-costs[0])
 	}
-	w.poolBuckets(bins.width)
+	w.poolBuckets(bins.width, max(most-bins.top, bins.top-bins.width*float64(len(buckets))-least, 0))
 	for i, value := range z {
 		b := &buckets[bucketOf[i]]
 		z[i] = b.weight*value + b.sum
@@ -88,7 +98,7 @@ func (w *projector) projectSum(z, weights []float64, cost func(float64) float64,
 		}
 	}
 	buckets[last].end, buckets[last].cost = total, cost(high)-first
-	w.poolBuckets(bins.width)
+	w.poolBuckets(bins.width, bins.width)
 	for i, weight := range weights {
 		b := &buckets[bucketOf[i]]
 		z[i] = weight * (b.weight*z[i] + b.sum)
@@ -97,7 +107,7 @@ func (w *projector) projectSum(z, weights []float64, cost func(float64) float64,
 
 // poolBuckets turns each bucket into a linear map from z to the base. Members of a bucket share their mean, and keep
 // as much of their distance from it as the slack at both ends of the bucket allows.
-func (w *projector) poolBuckets(width float64) {
+func (w *projector) poolBuckets(width, beyond float64) {
 	pools, before := w.pools[:0], 0.0
 	for k := range w.buckets {
 		if b := &w.buckets[k]; b.weight > 0 {
@@ -119,8 +129,8 @@ func (w *projector) poolBuckets(width float64) {
 			}
 			next := slack + b.cost - before - total
 			kept := 0.0
-			if room := min(slack, next); room > 0 {
-				kept = min(4*room/(width*b.weight), 1)
+			if room := slack + next; room > 0 {
+				kept = min(room/((width+beyond*float64(bit(k == 0 || k == len(w.buckets)-1)))*b.weight), 1)
 			}
 			slack, before = next, b.cost
 			b.weight, b.sum = kept, (total-kept*b.sum)/b.weight

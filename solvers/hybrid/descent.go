@@ -3,6 +3,8 @@ package hybrid
 // Block coordinate descent on the norm of X. A visit projects y - ωX onto the term's bases, with ω above 1 to overshoot.
 
 import (
+	"math"
+
 	"github.com/quench-mrf/quench/internal/parallel"
 	"github.com/quench-mrf/quench/solvers/gc"
 	"github.com/quench-mrf/quench/solvers/internal/sos"
@@ -32,7 +34,14 @@ func (d *descent) begin(p *sos.Problem, threads int, halted func() bool) {
 		d.workers = append(d.workers, &projector{})
 	}
 	for _, worker := range d.workers {
-		worker.exact = false
+		worker.exact, worker.resolution = false, math.Inf(1)
+	}
+}
+
+// resolve sets the differences in X that projections should tell apart.
+func (d *descent) resolve(resolution float64) {
+	for _, worker := range d.workers {
+		worker.resolution = resolution
 	}
 }
 

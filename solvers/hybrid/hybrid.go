@@ -38,6 +38,7 @@ type Workspace struct {
 	job     sos.Job
 	descent descent
 	network gc.Network
+	cutter  cutter
 	minors  []*sos.Minor // each is cut from the one before
 	depth   int          // how many of them are in use
 	labels  []int32      // of the model

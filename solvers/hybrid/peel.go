@@ -18,6 +18,11 @@ type peeler struct {
 	classes []sos.Class
 	moved   []uint8 // 1 for a variable whose class changed in the last round
 	sample  []float64
+	wrong   [1 << deepest][]int32
+	repairer
+	patient bool
+	strikes []uint8
+	pending int
 }
 
 // threshold returns the size of X above which a variable is probably decided.
@@ -48,25 +53,29 @@ func (d *descent) peel(threshold float64) bool {
 		}
 		return middle
 	})
-	for round := 0; float64(middle) <= gc.Knob[3]*float64(n) && round < 64 && !d.halted(); round++ {
+	trail := []int{middle}
+	d.strikes = make([]uint8, n)
+	d.budget = int(gc.Knob[9] * float64(d.p.Size()))
+	for round := 0; float64(middle) <= gc.Knob[3]*float64(n) && d.budget > 0 && !d.halted(); round++ {
 		d.tighten(round == 0)
-		margin := threshold * gc.Knob[4]
-		wrong := d.count(func(from, to int) int { return d.findWrong(from, to, 0) })
-		if wrong == 0 {
-			Log("peeled n=%d middle=%d rounds=%d", n, middle, round+1)
+		if d.findWrong(); round == 0 {
+			d.linkEdges(d.p)
+		}
+		before := middle
+		d.pending = 0
+		for _, wrong := range d.wrong[:1<<d.depth] {
+			for _, v := range wrong {
+				middle += d.repair(v, gc.Knob[4]*threshold)
+			}
+		}
+		trail = append(trail, middle-before, -d.pending)
+		if middle == before && d.pending == 0 && d.budget > 0 {
+			Log("peeled n=%d middle=%d rounds=%d %v", n, middle, round+1, trail)
 			return !d.halted()
 		}
-		middle += d.count(func(from, to int) int {
-			moved := d.findWrong(from, to, margin)
-			for v := from; v < to; v++ {
-				if d.moved[v] == 1 {
-					d.classes[v] = sos.Middle
-				}
-			}
-			return moved
-		})
+		d.budget -= d.p.Size() / 16
 	}
-	Log("peel failed n=%d middle=%d", n, middle)
+	Log("peel failed n=%d middle=%d %v", n, middle, trail)
 	return false
 }
 
@@ -82,26 +91,29 @@ func (d *descent) count(do func(from, to int) int) int {
 	return total
 }
 
-// findWrong marks the Low and High variables whose X is on the wrong side of a margin, and counts them.
-func (d *descent) findWrong(from, to int, margin float64) (wrong int) {
-	x, classes, moved := d.p.X[from:to], d.classes[from:to], d.moved[from:to]
-	signs := [4]float64{sos.Low: -1, sos.High: 1}
-	for v, class := range classes {
-		is := bit(signs[class&3]*x[v] < margin) &^ int(class)
-		moved[v], wrong = uint8(is), wrong+is
-	}
-	return wrong
+// findWrong lists the Low and High variables whose X has the wrong sign.
+func (d *descent) findWrong() {
+	d.ranges(len(d.p.X), func(leaf, from, to int) {
+		x, wrong, signs := d.p.X[from:to], d.wrong[leaf][:0], [4]float64{sos.Low: -1, sos.High: 1}
+		for v, class := range d.classes[from:to] {
+			if signs[class&3]*x[v] < 0 {
+				wrong = append(wrong, int32(from+v))
+			}
+		}
+		d.wrong[leaf] = wrong
+		clear(d.moved[from:to])
+	})
 }
 
 // tighten visits every term, or those with a variable that has moved, so that its base is tight on the classes.
 func (d *descent) tighten(all bool) {
 	p := d.p
 	d.run(func(worker int, t *task) {
-		if !all && bytes.IndexByte(d.moved[t.low:t.high+1], 1) < 0 {
+		if !all && (t.edges || bytes.IndexByte(d.moved[t.low:t.high+1], 1) < 0) {
 			return
 		}
 		if t.edges {
-			d.tightenEdges(p.Edges[t.from:t.to], all)
+			d.tightenEdges(p.Edges[t.from:t.to])
 			return
 		}
 		for i := t.from; i < t.to; i++ {
@@ -110,15 +122,16 @@ func (d *descent) tighten(all bool) {
 			for _, v := range p.Members[term.At : term.At+term.Size] {
 				present, moved = present|1<<(d.classes[v]&3), moved|d.moved[v]
 			}
-			if present&(present-1) != 0 && (all || moved != 0) {
-				d.workers[worker].tighten(p, term, d.classes)
+			if all && present&(present-1) != 0 || !all && moved != 0 {
+				w := d.workers[worker]
+				w.tighten(p, term, d.classes, w.aim(p, term))
 			}
 		}
 	})
 }
 
 // tightenEdges saturates each edge between two classes.
-func (d *descent) tightenEdges(edges []sos.Edge, _ bool) {
+func (d *descent) tightenEdges(edges []sos.Edge) {
 	x, classes := d.p.X, d.classes
 	for i := range edges {
 		e := &edges[i]
@@ -129,10 +142,10 @@ func (d *descent) tightenEdges(edges []sos.Edge, _ bool) {
 	}
 }
 
-// tighten is visit, class by class.
-func (w *projector) tighten(p *sos.Problem, t *sos.Term, classes []sos.Class) {
+// tighten projects z onto the bases of a term that are tight on the classes, and makes that its base.
+func (w *projector) tighten(p *sos.Problem, t *sos.Term, classes []sos.Class, z []float64) {
 	members, y := p.Of(t)
-	z, x := w.aim(p, t), p.X
+	x := p.X
 	if t.Kind == sos.Table {
 		var parts [3]int
 		for i, v := range members {

@@ -14,8 +14,10 @@ const mostSorted = 32
 
 // projector is the scratch memory of one worker.
 type projector struct {
-	exact bool
-	wolfe sosmnp.Wolfe
+	exact      bool
+	resolution float64
+	wolfe      sosmnp.Wolfe
+	sorter     sos.Sorter
 
 	z, weights []float64
 	positions  []int32
@@ -97,7 +99,7 @@ func (w *projector) projectCount(z, costs []float64, scale float64) {
 		for i, value := range z {
 			ranked[i] = sos.Ranked{Key: -value, Index: int32(i)}
 		}
-		sos.SortRanked(ranked)
+		w.sorter.Sort(ranked)
 	}
 	pools := w.pools[:0]
 	for k, item := range ranked {

@@ -28,8 +28,7 @@ type Corral struct {
 // Wolfe is the scratch memory of one goroutine. The zero value is ready.
 type Wolfe struct {
 	x, vertex, pull, ones []float64
-	ranked                []sos.Ranked
-	order                 []int32
+	sorter                sos.Sorter
 }
 
 // Step moves a term's base towards the one that gives X the least norm.
@@ -39,19 +38,12 @@ func (w *Wolfe) Step(p *sos.Problem, t *sos.Term, c *Corral) {
 	if len(c.points) == 0 || len(c.points) > max(32, maxCorralNumbers/n) {
 		*c = Corral{origin: slices.Clone(y), points: [][]float64{make([]float64, n)}, weights: []float64{1}}
 	}
-	w.x, w.vertex, w.ranked, w.order = sos.Resized(w.x, n), sos.Resized(w.vertex, n), sos.Resized(w.ranked, n), sos.Resized(w.order, n)
+	w.x, w.vertex = sos.Resized(w.x, n), sos.Resized(w.vertex, n)
 	for i, v := range members {
 		w.x[i] = p.X[v]
 	}
 	w.settle(c, y)
-	for i, x := range w.x {
-		w.ranked[i] = sos.Ranked{Key: x, Index: int32(i)}
-	}
-	sos.SortRanked(w.ranked)
-	for k, item := range w.ranked {
-		w.order[k] = item.Index
-	}
-	p.Vertex(t, w.order, w.vertex)
+	p.Vertex(t, w.sorter.Order(w.x), w.vertex)
 	gain := 0.0
 	for i, x := range w.x {
 		gain += (x - w.x[0]) * (y[i] - w.vertex[i])

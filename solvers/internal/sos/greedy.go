@@ -1,9 +1,7 @@
 package sos
 
 import (
-	"cmp"
 	"math"
-	"slices"
 
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
@@ -94,30 +92,11 @@ func (p *Problem) Slack(t *Term, labels []int32) float64 {
 	return o.cost() - base
 }
 
-// Ranked is an index with the key that it is sorted by.
-type Ranked struct {
-	Key   float64
-	Index int32
-}
-
-// SortRanked sorts by rising key, and then by index.
-func SortRanked(items []Ranked) {
-	slices.SortFunc(items, func(a, b Ranked) int {
-		switch {
-		case a.Key < b.Key:
-			return -1
-		case a.Key > b.Key:
-			return 1
-		}
-		return cmp.Compare(a.Index, b.Index)
-	})
-}
-
 // LevelSets finds the cheapest of the sets {X ≤ level}, in memory that it reuses. The zero value is ready.
 type LevelSets struct {
 	Labels []int32
 
-	ranked      []Ranked
+	sorter      Sorter
 	rank, order []int32
 	gain, local []float64
 }
@@ -125,13 +104,9 @@ type LevelSets struct {
 // Best puts the cheapest level set in Labels, and returns how far its energy lies above the bound.
 func (l *LevelSets) Best(p *Problem) (gap float64) {
 	n := len(p.X)
-	l.ranked, l.rank, l.Labels = Resized(l.ranked, n), Resized(l.rank, n), Resized(l.Labels, n)
-	for v, x := range p.X {
-		l.ranked[v] = Ranked{x, int32(v)}
-	}
-	SortRanked(l.ranked)
-	for k, item := range l.ranked {
-		l.rank[item.Index] = int32(k)
+	l.order, l.rank, l.Labels = append(l.order[:0], l.sorter.Order(p.X)...), Resized(l.rank, n), Resized(l.Labels, n)
+	for k, v := range l.order {
+		l.rank[v] = int32(k)
 	}
 	l.findGains(p)
 	var above mrf.Sum
@@ -139,8 +114,8 @@ func (l *LevelSets) Best(p *Problem) (gap float64) {
 		above.Add(max(-x, 0))
 	}
 	size, gap := int32(0), above.Value()
-	for k, item := range l.ranked {
-		if above.Add(l.gain[item.Index]); above.Value() < gap {
+	for k, v := range l.order {
+		if above.Add(l.gain[v]); above.Value() < gap {
 			size, gap = int32(k+1), above.Value()
 		}
 	}
@@ -169,21 +144,15 @@ func (l *LevelSets) findGains(p *Problem) {
 	for i := range p.Terms {
 		t := &p.Terms[i]
 		members, y := p.Of(t)
-		l.order, l.local = identity(l.order, len(members)), Resized(l.local, len(members))
-		slices.SortFunc(l.order, func(a, b int32) int { return cmp.Compare(l.rank[members[a]], l.rank[members[b]]) })
-		p.Vertex(t, l.order, l.local)
+		l.local = Resized(l.local, len(members))
+		for i, v := range members {
+			l.local[i] = float64(l.rank[v])
+		}
+		p.Vertex(t, l.sorter.Order(l.local), l.local)
 		for i, v := range members {
 			l.gain[v] += l.local[i] - y[i]
 		}
 	}
-}
-
-func identity(order []int32, n int) []int32 {
-	order = Resized(order, n)
-	for i := range order {
-		order[i] = int32(i)
-	}
-	return order
 }
 
 // SubsetSums fills sums, which has 2^len(y) entries, with the sum of y over each set, and returns it.

@@ -1,7 +1,6 @@
 package sos
 
 import (
-	"cmp"
 	"math"
 	"math/bits"
 	"slices"
@@ -21,7 +20,7 @@ type cliqueLoader struct {
 	seen     []int32
 	members  []int32
 	costs    []float64
-	order    []int32
+	sorter   Sorter
 }
 
 // shapeKey is all that decides the shape of a clique of distinct binary members with no scales, maps or offsets.
@@ -302,9 +301,10 @@ func (l *loader) loadFunction() {
 	o.empty = o.cost()
 	p.Oracles = append(p.Oracles, o)
 	y := p.addTerm(Term{Kind: Function, From: int32(len(p.Oracles) - 1)}, members)
-	l.order = identity(l.order, len(members))
-	slices.SortStableFunc(l.order, func(a, b int32) int { return cmp.Compare(p.X[members[a]], p.X[members[b]]) })
-	p.Vertex(&p.Terms[len(p.Terms)-1], l.order, y)
+	for i, v := range members {
+		y[i] = p.X[v]
+	}
+	p.Vertex(&p.Terms[len(p.Terms)-1], l.sorter.Order(y), y)
 	span := 0.0
 	for i, v := range members {
 		p.X[v] += y[i]

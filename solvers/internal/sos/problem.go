@@ -99,6 +99,16 @@ func (p *Problem) Costs(t *Term) []float64 {
 	return p.Values[t.From:][:t.Size+1]
 }
 
+// Height returns how far a Count or a Weighted term rises, halfway, above the line between its ends.
+func (p *Problem) Height(t *Term) float64 {
+	if t.Kind == Weighted {
+		s := &p.Sums[t.From]
+		return s.Cost(s.Total/2) - s.Cost(s.Total)/2
+	}
+	costs := p.Costs(t)
+	return t.Scale * (costs[t.Size/2] - costs[t.Size]*float64(t.Size/2)/float64(t.Size))
+}
+
 // Bound returns the lower bound that the bases prove.
 func (p *Problem) Bound() float64 { return p.Constant + NegativePart(p.X) }
 
