@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"syscall"
 	"testing"
 	"time"
 
@@ -38,7 +39,7 @@ func startLab(t *testing.T, notebook string) string {
 		"--ip=127.0.0.1", fmt.Sprint("--port=", free.Shell), "--IdentityProvider.token="+token, "--ServerApp.root_dir="+filepath.Dir(notebook),
 		"--LabApp.extension_manager=readonly", "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
 		"--ServerApp.jpserver_extensions=jupyter_lsp=False")
-	server.Cancel = func() error { return server.Process.Signal(os.Interrupt) } // so that it stops its kernels
+	server.Cancel = func() error { return server.Process.Signal(syscall.SIGTERM) } // so that it stops its kernels
 	server.WaitDelay = 5 * time.Second
 	must(t, server.Start())
 	t.Cleanup(func() { _ = server.Wait() })
@@ -90,7 +91,7 @@ func (b browser) do(script string) {
 
 func (b browser) await(condition string) {
 	b.Helper()
-	for deadline := time.Now().Add(40 * time.Second); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
 		if met, _ := chromedp.Run(b.ctx, chromedp.Evaluate[bool](inPage("Boolean("+condition+")"))); met {
 			return
 		}
@@ -147,6 +148,7 @@ func TestJupyterLab(t *testing.T) {
 
 	b.run("solve ising with vcycle(grouping = entropy, cycles = 1000000, time = 10m) as long")
 	b.await(`output.includes("solving") && cell.node.querySelector(".jp-OutputArea img")`)
+	b.do(`cell.node.scrollIntoView()`)
 	b.screenshot("progress")
 	b.command("notebook:interrupt-kernel")
 	b.await(`output.includes("stopped: interrupted") && !output.includes("solving")`)

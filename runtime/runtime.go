@@ -52,8 +52,8 @@ type Notebook struct {
 func New() *Notebook {
 	n := &Notebook{}
 	n.host = quench.Host{
-		Context: n.context, Output: n.screen.show, ClearOutput: n.screen.clear, Watch: n.screen.watch,
-		Steps: n.screen.beginSolve, Solved: n.screen.endSolve,
+		Context: n.context, Output: n.screen.show, ClearOutput: n.screen.clear,
+		Watch: n.screen.watchSolve, WatchSweep: n.screen.watchSweep, Steps: n.screen.beginSolve, Solved: n.screen.endSolve,
 	}
 	n.session = sync.OnceValue(n.newSession)
 	return n

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/quench-mrf/quench/runtime/display"
+	"github.com/quench-mrf/quench/runtime/quench"
 )
 
 // screen sends output to the latest cell's front end. It keeps one live report of progress, and removes it once there is
@@ -92,23 +93,29 @@ func (s *screen) removeProgress() {
 	s.progress = ""
 }
 
-// watch shows a long solve. The report outlives it, so that the solves of a loop take turns in one place.
-func (s *screen) watch(time.Duration) (update func(display.Progress), end func()) {
-	return func(progress display.Progress) {
-		b, err := progress.Display()
-		if err != nil {
-			return
-		}
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		if s.progress != "" {
-			s.front.Update(s.progress, b)
-			return
-		}
-		s.reports++
-		s.progress = "progress" + strconv.Itoa(s.reports)
-		s.front.Display(s.progress, b)
-	}, func() {}
+// report shows the progress of a long solve or sweep. It outlives them, so that the solves of a loop take turns in one place.
+func (s *screen) report(progress display.Displayer) {
+	b, err := progress.Display()
+	if err != nil {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.progress != "" {
+		s.front.Update(s.progress, b)
+		return
+	}
+	s.reports++
+	s.progress = "progress" + strconv.Itoa(s.reports)
+	s.front.Display(s.progress, b)
+}
+
+func (s *screen) watchSolve(time.Duration) (update func(display.Progress), end func()) {
+	return func(p display.Progress) { s.report(p) }, func() {}
+}
+
+func (s *screen) watchSweep() (update func(quench.SweepProgress), end func()) {
+	return func(p quench.SweepProgress) { s.report(p) }, func() {}
 }
 
 // stream is a cell's standard output or error.
