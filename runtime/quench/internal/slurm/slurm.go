@@ -14,10 +14,11 @@ import (
 	"strings"
 )
 
-// script is the same for every job. The folder and the command reach it as arguments, so no shell ever parses them.
+// script is the same for every job. The folders and the command reach it as arguments, so no shell ever parses them.
 const script = `#!/bin/sh
-cd "$1" || exit
-shift
+exec >>"$1/$SLURM_ARRAY_TASK_ID.log" 2>&1
+cd "$2" || exit
+shift 2
 exec "$@"
 `
 
@@ -45,6 +46,14 @@ func Available() error {
 // Log returns the file that takes what a task prints.
 func (a Array) Log(task int) string { return filepath.Join(a.Folder, strconv.Itoa(task)+".log") }
 
+// logPattern has Slurm add its own messages, such as why it ended a task, to the log. It cannot spell a backslash.
+func (a Array) logPattern() string {
+	if strings.Contains(a.Folder, `\`) {
+		return os.DevNull
+	}
+	return filepath.Join(strings.ReplaceAll(a.Folder, "%", "%%"), "%a.log")
+}
+
 // Submit queues the job and returns its id.
 func (a Array) Submit() (string, error) {
 	path := filepath.Join(a.Folder, "task.sh")
@@ -54,7 +63,7 @@ func (a Array) Submit() (string, error) {
 	// Of two options, the later one wins.
 	args := slices.Concat([]string{"--cpus-per-task=" + strconv.Itoa(a.CPUs)}, a.Options, []string{
 		"--parsable", "--job-name=" + a.Name, fmt.Sprintf("--array=0-%d", a.Tasks-1), "--chdir=" + a.Folder,
-		"--output=%a.log", "--open-mode=append", path, a.Dir,
+		"--output=" + a.logPattern(), "--open-mode=append", path, a.Folder, a.Dir,
 	}, a.Command)
 	// Interrupting sbatch could leave a job that nobody knows of.
 	out, err := call(context.Background(), "sbatch", args...)
