@@ -110,6 +110,14 @@ func (m *Model) Contribution(c *Clique, position int, label int32) (bin int32, a
 func (m *Model) BinSums(c *Clique, labels []int32, sums []float64) {
 	clear(sums)
 	copy(sums, c.Offsets)
+	if c.Maps == nil && c.Scales == nil && len(sums) == 2 && m.IsBinary() {
+		ones := int32(0) // a plain count needs no store for each member
+		for _, v := range c.Members {
+			ones += labels[v]
+		}
+		sums[0], sums[1] = sums[0]+float64(len(c.Members)-int(ones)), sums[1]+float64(ones)
+		return
+	}
 	for position, v := range c.Members {
 		if bin, amount := m.Contribution(c, position, labels[v]); uint(bin) < uint(len(sums)) {
 			sums[bin] += amount

@@ -3,6 +3,8 @@ package mrf
 import (
 	"fmt"
 	"math"
+
+	"github.com/quench-mrf/quench/internal/parallel"
 )
 
 // Sum adds numbers and carries the rounding errors along (Knuth's two-sum), so that 1e18 does not swallow 1e-3.
@@ -33,9 +35,14 @@ func (m *Model) Energy(labels []int32) float64 {
 }
 
 // Score returns the energy, and the sum of the absolute costs that labels decide, which sets the scale of rounding errors.
-func (m *Model) Score(labels []int32) (energy, magnitude float64) {
+func (m *Model) Score(labels []int32) (energy, magnitude float64) { return m.ScoreOn(1, labels) }
+
+// ScoreOn is Score on several threads. It gives the same bits on any number.
+func (m *Model) ScoreOn(threads int, labels []int32) (energy, magnitude float64) {
 	total := tally{Sum: Sum{total: m.constant}}
-	total = m.tallyCliques(m.tallyEdges(m.tallyUnaries(total, labels), labels), labels)
+	for _, part := range m.tallies(threads, labels) {
+		total = total.merged(part)
+	}
 	return total.Value(), total.magnitude
 }
 
@@ -44,8 +51,8 @@ type Parts struct{ Unary, Pairwise, Clique float64 }
 
 // Parts returns the energy of a labeling by kind of term.
 func (m *Model) Parts(labels []int32) Parts {
-	unary, pairwise, clique := m.tallyUnaries(tally{}, labels), m.tallyEdges(tally{}, labels), m.tallyCliques(tally{}, labels)
-	return Parts{unary.Value(), pairwise.Value(), clique.Value()}
+	parts := m.tallies(0, labels)
+	return Parts{parts[0].Value(), parts[1].Value(), parts[2].Value()}
 }
 
 // tally is passed by value, which keeps it in registers.
@@ -56,26 +63,62 @@ type tally struct {
 
 func (t tally) plus(cost float64) tally { return tally{t.Sum.plus(cost), t.magnitude + math.Abs(cost)} }
 
-func (m *Model) tallyUnaries(t tally, labels []int32) tally {
-	for v, at := range m.unaryAt {
+func (t tally) merged(other tally) tally {
+	t.Sum = t.Sum.plus(other.total)
+	t.lost += other.lost
+	t.magnitude += other.magnitude
+	return t
+}
+
+// sliceSize is about how many terms and members one thread scores at a time.
+const sliceSize = 1 << 17
+
+// tallies sums the unary, pairwise and clique terms, in slices that the model alone fixes.
+func (m *Model) tallies(threads int, labels []int32) [3]tally {
+	slices := (len(m.counts) + m.edges.Len() + len(m.cliques.members)) / sliceSize
+	if slices <= 1 {
+		return m.tallySlice(0, 1, labels)
+	}
+	parts := make([][3]tally, slices)
+	parallel.For(threads, slices, func(_, i int) { parts[i] = m.tallySlice(i, slices, labels) })
+	total := parts[0]
+	for _, part := range parts[1:] {
+		for kind := range total {
+			total[kind] = total[kind].merged(part[kind])
+		}
+	}
+	return total
+}
+
+func (m *Model) tallySlice(i, slices int, labels []int32) [3]tally {
+	n, edges, cliques := len(m.counts), m.edges.Len(), m.NumCliques()
+	return [3]tally{
+		m.tallyUnaries(i*n/slices, (i+1)*n/slices, labels),
+		m.tallyEdges(i*edges/slices, (i+1)*edges/slices, labels),
+		m.tallyCliques(i*cliques/slices, (i+1)*cliques/slices, labels),
+	}
+}
+
+func (m *Model) tallyUnaries(from, to int, labels []int32) (t tally) {
+	labels = labels[from:to]
+	for v, at := range m.unaryAt[from:to] {
 		t = t.plus(m.unary[at+int(labels[v])])
 	}
 	return t
 }
 
-func (m *Model) tallyEdges(t tally, labels []int32) tally {
-	us := m.edges.U
-	vs, tables, weights := m.edges.V[:len(us)], m.edges.Table[:len(us)], m.edges.Weight[:len(us)]
-	for e, u := range us {
+func (m *Model) tallyEdges(from, to int, labels []int32) (t tally) {
+	vs, tables, weights := m.edges.V[from:to], m.edges.Table[from:to], m.edges.Weight[from:to]
+	for e, u := range m.edges.U[from:to] {
 		t = t.plus(weights[e] * m.tables[tables[e]].At(labels[u], labels[vs[e]]))
 	}
 	return t
 }
 
-func (m *Model) tallyCliques(t tally, labels []int32) tally {
+func (m *Model) tallyCliques(from, to int, labels []int32) (t tally) {
 	var scratch CliqueScratch
-	for c := range int32(m.NumCliques()) {
-		t = t.plus(m.CliqueCost(c, labels, &scratch))
+	for c := from; c < to; c++ {
+		t = t.plus(m.CliqueCost(int32(c), labels, &scratch))
 	}
 	return t
 }
@@ -94,20 +137,33 @@ func (m *Model) CheckLabels(labels []int32) error {
 }
 
 // CheapestLabels returns the labeling that the unary costs alone prefer. Ties go to the first label.
-func (m *Model) CheapestLabels() []int32 {
+func (m *Model) CheapestLabels() []int32 { return m.CheapestLabelsOn(1) }
+
+// CheapestLabelsOn is CheapestLabels on several threads.
+func (m *Model) CheapestLabelsOn(threads int) []int32 {
 	labels := make([]int32, len(m.counts))
-	for v := range int32(len(labels)) {
-		if !m.HasUnary(v) {
-			continue
-		}
-		costs := m.Unary(v)
-		best, least := 0, costs[0]
-		for label, cost := range costs {
-			if cost < least {
-				best, least = label, cost
+	parallel.Spans(threads, len(labels), sliceSize/4, func(from, to int) {
+		for v := int32(from); v < int32(to); v++ {
+			if m.HasUnary(v) {
+				labels[v] = cheapest(m.Unary(v))
 			}
 		}
-		labels[v] = int32(best)
-	}
+	})
 	return labels
+}
+
+func cheapest(costs []float64) (best int32) {
+	if len(costs) == 2 {
+		if costs[1] < costs[0] { // alone, this compiles without a branch
+			best = 1
+		}
+		return best
+	}
+	least := costs[0]
+	for label, cost := range costs {
+		if cost < least {
+			best, least = int32(label), cost
+		}
+	}
+	return best
 }

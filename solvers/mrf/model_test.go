@@ -140,3 +140,18 @@ func TestIndexesListEveryTermFromEachEnd(t *testing.T) {
 		}
 	}
 }
+
+func TestLargeModelsScoreAlikeOnAnyThreads(t *testing.T) {
+	const n = 200_000
+	m := build(t, slices.Repeat([]int32{2}, n), func(b *mrf.Builder) {
+		potts := b.AddPotts(2, 2, 0, 1)
+		for v := range int32(n) {
+			b.AddUnary(v, []float64{0.1, 0.3})
+			b.AddEdge(v, (v+1)%n, potts, 0.7)
+		}
+	})
+	labels := slices.Repeat([]int32{0, 1}, n/2)
+	if parallel, _ := m.ScoreOn(2, labels); parallel != m.Energy(labels) || math.Abs(parallel-0.9*n) > 1e-9 {
+		t.Errorf("%v on two threads and %v on one, want %v", parallel, m.Energy(labels), 0.9*n)
+	}
+}

@@ -51,7 +51,7 @@ func Begin(ctx context.Context, solver mrf.Solver, m *mrf.Model, settings mrf.Se
 		return nil, fmt.Errorf("%s cannot solve this model: %w", solver.Name(), err)
 	}
 	if settings.Start == nil {
-		r.result.Labels = m.CheapestLabels()
+		r.result.Labels = m.CheapestLabelsOn(settings.Threads)
 	} else if err := m.CheckLabels(settings.Start); err != nil {
 		return nil, fmt.Errorf("start: %w", err)
 	} else {
@@ -60,7 +60,7 @@ func Begin(ctx context.Context, solver mrf.Solver, m *mrf.Model, settings mrf.Se
 	if settings.Time > 0 {
 		r.ctx, r.release = context.WithDeadline(ctx, r.began.Add(settings.Time))
 	}
-	r.result.Energy, r.magnitude = m.Score(r.result.Labels)
+	r.result.Energy, r.magnitude = m.ScoreOn(settings.Threads, r.result.Labels)
 	r.result.Bound, r.result.Steps = NoBound(), 1
 	if m.MaxLabels() <= 1 || math.IsInf(m.Constant(), 1) {
 		r.result.Bound = r.result.Energy
@@ -112,7 +112,7 @@ func (r *Run) Step(labels []int32, bound float64) (improved bool) {
 	}
 	r.result.Steps++
 	if labels != nil {
-		energy, magnitude := r.model.Score(labels)
+		energy, magnitude := r.model.ScoreOn(r.settings.Threads, labels)
 		improved = energy < r.result.Energy
 		// While nothing finite is known, the solver's latest attempt says more than the first.
 		if improved || math.IsInf(r.result.Energy, 1) {
