@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -20,7 +21,7 @@ import (
 // Options tunes Compile. None of them changes the compiled model.
 type Options struct {
 	Threads  int       // 0 means every core
-	Memory   int       // the most bytes that the model may take; 0 means three quarters of the machine's
+	Memory   int       // the most bytes that the model may take; 0 means three quarters of the machine's, or GOMEMLIMIT if that is less
 	Previous *Compiled // an earlier compilation of the same Model, whose terms are reused where their data is equal
 }
 
@@ -31,6 +32,7 @@ func newEnv(ctx context.Context, options Options) *vm.Env {
 		if limit = 0.75 * float64(memory.TotalMemory()); limit == 0 {
 			limit = unknown
 		}
+		limit = min(limit, float64(debug.SetMemoryLimit(-1)))
 	}
 	return &vm.Env{Context: ctx, Threads: options.Threads, Memory: limit, Limit: limit}
 }

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/quench-mrf/quench/dsl/array"
 	"github.com/quench-mrf/quench/dsl/internal/check"
@@ -167,7 +166,7 @@ func (r report) evaluate(env *vm.Env) (Figure, error) {
 			return
 		}
 		if why := env.Explain(&vm.Fault{Node: r.value}, nil); why.IsIndex {
-			panic(why.Error.WithContext("%s", strings.Join(append([]string{"in report " + r.name}, why.Shown...), ", at ")))
+			panic(why.Error.WithContext("in report %s", r.name))
 		}
 	})
 	return figure, err

@@ -110,7 +110,7 @@ func naiveScore(model *grammar.Model, args map[string]dsl.Value, values map[stri
 			env[d.Name.Name] = env.let(d)
 		case *grammar.Term:
 			total := 0.0
-			env.each(d.Clauses, func(inner names) { total += inner.eval(d.Body).data[0] })
+			env.each(d.Clauses, d.Body, func(cost float64) { total += cost })
 			terms = append(terms, total)
 		case *grammar.Report:
 			reports = append(reports, env.eval(d.Value).data[0])
@@ -208,15 +208,17 @@ func (env names) let(d *grammar.Let) tensor {
 	}}
 }
 
-func (env names) each(clauses []*grammar.Clause, do func(names)) {
+func (env names) each(clauses []*grammar.Clause, body grammar.Expr, do func(float64)) {
 	if len(clauses) == 0 {
-		do(env)
+		do(env.eval(body).data[0])
 		return
 	}
 	clause, t := clauses[0], env.eval(clauses[0].Expr)
 	if clause.IsWhere() {
-		if t.data[0] != 0 {
-			env.each(clauses[1:], do)
+		if math.IsNaN(t.data[0]) {
+			do(math.NaN())
+		} else if t.data[0] != 0 {
+			env.each(clauses[1:], body, do)
 		}
 		return
 	}
@@ -225,7 +227,7 @@ func (env names) each(clauses []*grammar.Clause, do func(names)) {
 		for i, name := range clause.Names {
 			inner[name.Name] = binding[i]
 		}
-		inner.each(clauses[1:], do)
+		inner.each(clauses[1:], body, do)
 	}
 }
 
@@ -441,7 +443,7 @@ func (env names) call(e *grammar.Call) tensor {
 	for _, arg := range e.Args {
 		if g, ok := arg.Value.(*grammar.Generator); ok {
 			var list []float64
-			env.each(g.Clauses, func(inner names) { list = append(list, inner.eval(g.Body).data[0]) })
+			env.each(g.Clauses, g.Body, func(x float64) { list = append(list, x) })
 			args = append(args, vector(list))
 		} else if arg.Name != nil {
 			options[arg.Name.Name] = env.eval(arg.Value).data[0]

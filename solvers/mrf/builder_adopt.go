@@ -24,6 +24,12 @@ func (b *Builder) ReserveUnaries(costs int) {
 	m.unary = append(make([]float64, 0, len(m.unary)+costs), m.unary...)
 }
 
+// ReserveCliques makes room for so many more cliques, with so many members in all.
+func (b *Builder) ReserveCliques(cliques, members int) {
+	s := &b.model.cliques
+	s.records, s.members = slices.Grow(s.records, cliques), slices.Grow(s.members, members)
+}
+
 // AdoptEdges is AddEdges for edges that are already in memory, and comes before any other edge. Where they keep
 // the promises of Edges, Build only reads them, so several models may share them.
 func (b *Builder) AdoptEdges(edges Edges) {

@@ -21,10 +21,10 @@ type assembler struct {
 // Assemble builds the model, and returns the pieces as parts of it. Where one term holds all the unary costs, or all
 // the edges, the model takes them without a copy.
 func Assemble(env *vm.Env, variables []*lower.Variable, pieces []*Piece) (*mrf.Model, []*Piece) {
-	counts := make([]int32, 0, lower.Count(variables))
+	counts := make([]int32, lower.Count(variables))
 	for _, v := range variables {
-		for range v.Block.Size {
-			counts = append(counts, int32(v.Block.Labels))
+		for id := range v.Block.Size {
+			counts[v.Block.First+id] = int32(v.Block.Labels)
 		}
 	}
 	a := assembler{Builder: mrf.NewBuilder(counts), env: env, variables: variables}
@@ -170,6 +170,11 @@ func (a *assembler) addEdges() {
 }
 
 func (a *assembler) addCliques() {
+	var count, size int
+	for _, p := range a.pieces {
+		count, size = count+len(p.cliques), size+len(p.members)
+	}
+	a.ReserveCliques(count, size)
 	var cliques, potentials, labelMaps int32
 	for _, p := range a.pieces {
 		for _, potential := range p.potentials {

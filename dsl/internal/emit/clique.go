@@ -11,7 +11,7 @@ import (
 
 // emitClique adds a part of three variables or more, in the first form that fits it.
 func (e *emitter) emitClique(p product) {
-	if call := soleCall(p.part); call != nil {
+	if call := soleReader(p.part); call != nil && call.Fold == ir.Apply {
 		e.emitCustom(p, call)
 		return
 	}
@@ -22,6 +22,10 @@ func (e *emitter) emitClique(p product) {
 	}
 	var parts []product
 	if !e.unsplit {
+		if sum := e.byMajority(p); sum != nil {
+			e.emitParts(p, e.expand(sum, false))
+			return
+		}
 		parts = e.expand(p.part, true)
 	}
 	lowOrder := parts != nil && e.greatestArity(parts) < many

@@ -29,10 +29,26 @@ func (e *emitter) emitPair(p product) {
 	e.emitTables(p, math.Inf(1))
 }
 
-// emitParts adds the products that a product's part was split into.
-func (e *emitter) emitParts(p product, parts []product) {
-	for _, q := range e.gather(parts) {
-		e.emitProduct(product{p.nest.With(q.nest...), e.Binary(ir.Mul, p.weight, q.weight), q.part})
+// emitJoined adds products over the same pairs. As one table they show solvers their true structure, so they are
+// joined where that makes few tables, and are otherwise one edge each.
+func (e *emitter) emitJoined(list []product) {
+	if len(list) > 1 {
+		sum := product{list[0].nest, e.Const(1), e.Const(0)}
+		for _, p := range list {
+			sum.part = e.Binary(ir.Add, sum.part, e.whole(p))
+		}
+		if _, _, isPotts := e.potts(sum.part); isPotts || e.factsOf(sum.part).pure {
+			e.emitPair(sum)
+			return
+		}
+		const fewTables, fewNumbers = 1 << 10, 1 << 22
+		labels := e.factsOf(sum.part).labels
+		if size := float64(labels[0].Block.Labels) * float64(labels[1].Block.Labels); e.emitTables(sum, min(fewTables*size, fewNumbers)) {
+			return
+		}
+	}
+	for _, p := range list {
+		e.emitPair(p)
 	}
 }
 

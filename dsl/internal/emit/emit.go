@@ -66,9 +66,14 @@ func (e *emitter) emitInstance() {
 	e.guard(func() {
 		e.checkKeyword(nest, body)
 		e.emitSum(nest, body)
-		starts := e.env.Starts(nest, e.env.Cut(nest, vm.Compile(nil, nest).Work()), nil)
-		e.piece.Count += starts[len(starts)-1]
+		e.piece.Count += e.count(nest, vm.Compile(nil, nest), 0)
 	})
+}
+
+// count returns the bindings of a nest, and raises an error unless the program may run and each may take so many bytes.
+func (e *emitter) count(nest ir.Nest, program *vm.Program, bytes float64) int {
+	starts := e.env.Starts(nest, e.env.Cut(nest, program.Work()), func(count float64) { e.env.Afford(count*bytes, "the factors") })
+	return starts[len(starts)-1]
 }
 
 // guard runs do, and turns a fault in one part of the term into the error of the term as written.
@@ -117,15 +122,15 @@ func (e *emitter) explain(fault *vm.Fault) *grammar.Error {
 	for _, v := range why.Read {
 		shown = append(shown, lower.Spell(e.variables, v, env.Labels[v]))
 	}
-	if len(fault.Labels) > len(why.Read) && fault.Node.Spread {
-		shown = append(shown, e.census(fault.Labels))
-	}
 	if why.Error.Span.Source == nil {
 		why.Error.Span = e.term.Decl.Body.Pos()
 	}
 	context := "in term " + e.term.Name
 	if len(shown) > 0 {
 		context += ", at " + strings.Join(shown, ", ")
+	}
+	if len(fault.Labels) > len(why.Read) && fault.Node.Spread {
+		context += ", " + e.census(fault.Labels)
 	}
 	why.Error.Context = strings.TrimPrefix(why.Error.Context+"\n"+context, "\n")
 	return why.Error
@@ -147,9 +152,33 @@ func (e *emitter) census(labels map[int32]int32) string {
 
 // emitSum adds an expression, summed over a nest.
 func (e *emitter) emitSum(nest ir.Nest, body *ir.Node) {
-	for _, p := range e.products(body) {
-		p.nest = nest.With(p.nest...)
-		e.emitProduct(p)
+	e.emitAll(product{nest, e.Const(1), body}, e.products(body))
+}
+
+// emitParts adds the products that a product's part was split into.
+func (e *emitter) emitParts(p product, parts []product) { e.emitAll(p, e.gather(parts)) }
+
+func (e *emitter) emitAll(outer product, parts []product) {
+	var pairs [][]product // by pair of variables
+	places := map[[2]*ir.Node]int{}
+	for _, q := range parts {
+		q = product{outer.nest.With(q.nest...), e.Binary(ir.Mul, outer.weight, q.weight), q.part}
+		if e.arity(q.part) != 2 {
+			e.emitProduct(q)
+			continue
+		}
+		ends := [2]*ir.Node(e.factsOf(q.part).labels)
+		if ends[1].Precedes(ends[0]) {
+			slices.Reverse(ends[:])
+		}
+		if at, ok := places[ends]; ok && pairs[at][0].nest.Equal(q.nest) {
+			pairs[at] = append(pairs[at], q)
+		} else {
+			places[ends], pairs = len(pairs), append(pairs, []product{q})
+		}
+	}
+	for _, list := range pairs {
+		e.emitJoined(list)
 	}
 }
 

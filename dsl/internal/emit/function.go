@@ -46,22 +46,6 @@ func (e *emitter) closure(weight float64, n, variable *ir.Node, rest vm.Binding)
 	return vm.Closure(e.copies.Detach(e.Graph, n), variable)
 }
 
-// soleCall returns the call of a Go function that holds every label of a part, or nil.
-func soleCall(part *ir.Node) *ir.Node {
-	var readers []*ir.Node
-	part.Visit(func(n *ir.Node) bool {
-		if n.Op == ir.Label || n.Op == ir.Reduce && n.Reads {
-			readers = append(readers, n)
-			return false
-		}
-		return n.Reads
-	})
-	if len(readers) == 1 && readers[0].Op == ir.Reduce && readers[0].Fold == ir.Apply {
-		return readers[0]
-	}
-	return nil
-}
-
 // emitCustom adds a Go function of a clique, or a function of one.
 func (e *emitter) emitCustom(p product, call *ir.Node) {
 	e.large.ready()

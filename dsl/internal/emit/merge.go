@@ -28,6 +28,11 @@ func (e *emitter) flushSums() {
 		}
 		order = append(order, []entry{one})
 	}
+	size := 0
+	for _, entries := range order {
+		size += len(entries[0].ids)
+	}
+	e.piece.cliques, e.piece.members = slices.Grow(e.piece.cliques, len(order)), slices.Grow(e.piece.members, size)
 	potentials := map[string]int32{}
 	for _, entries := range order {
 		e.env.Poll()

@@ -30,6 +30,7 @@ type summedFill struct {
 	tabulator  *vm.Machine // takes the params and a count, and gives the curve from 0 on
 	tabulated  map[string]*table
 	key        []byte
+	longest    float64 // the most entries of a table of sums, unless it has about as many members
 }
 
 // emitSummed adds a function of sums. Where the sums of a binding are not one, it writes that binding out if it may,
@@ -39,7 +40,8 @@ func (e *emitter) emitSummed(p product, f ofSums, mayWriteOut bool) bool {
 	outer := p.nest.Vars()
 	fill := e.newSummedFill(p, f, outer)
 	program := vm.Compile(nil, p.nest, slices.Concat([]*ir.Node{p.weight}, f.data, outer)...)
-	e.env.Starts(p.nest, e.env.Cut(p.nest, program.Work()), func(count float64) { e.env.Afford(count*2*cliqueBytes, "the cliques") })
+	count := e.count(p.nest, program, 2*cliqueBytes)
+	e.large.entries, fill.longest = slices.Grow(e.large.entries, count), min(max(1<<10, 1<<22/float64(count)), 1<<20)
 	before, numbers := len(e.large.entries), make([]float64, 1+len(f.data)+len(outer))
 	_, refused := vm.Try[tooLong](func() {
 		e.env.Serial(program, func(m *vm.Machine) {
@@ -91,23 +93,31 @@ func (f *summedFill) add(weight float64, data []float64, binding vm.Binding) {
 	fault := func(at float64) *vm.Fault {
 		return &vm.Fault{Node: f.whole(f.product), Binding: binding, Labels: sum.reaching(at)}
 	}
-	added := entry{members: sum.members, shapes: sum.shapes, weight: weight}
-	if isWhole && high <= float64(16*len(sum.ids)+1024) {
-		if added.costs = f.table(params, high); added.costs.takes(weight) {
+	if isWhole && high-low <= max(float64(16*len(sum.ids)), f.longest) {
+		sum = f.fromZero(sum)
+		for i := len(data); i < len(params); i += 2 {
+			params[i] += params[i+1] * low
+		}
+		low, high = 0, high-low
+		costs := f.table(params, high)
+		if costs.takes(weight) {
 			if weight != 0 {
-				added.costs, added.weight = f.plain(added.costs, weight)
-				f.large.entries = append(f.large.entries, added)
+				costs, weight = f.plain(costs, weight)
+				f.large.entries = append(f.large.entries, entry{members: sum.members, shapes: sum.shapes, weight: weight, costs: costs})
 			}
 			return
 		}
 		// Weights may leave gaps between the sums, so a bad cost is not always within reach.
-		worst := fault(float64(added.costs.worst(weight)[0]))
+		worst := fault(float64(costs.worst(weight)[0]))
 		if sum.scales == nil && high == float64(len(sum.ids)) {
 			panic(worst)
 		}
 		f.suspect(worst)
 	}
 	cost := f.closure(weight, f.curve, f.sum, vm.Binding{Vars: f.params, Values: params})
+	if isWhole {
+		cost = orAtWhole(cost)
+	}
 	const samples = 16
 	for i := range samples + 1 {
 		if at := min(low+(high-low)*float64(i)/samples, high); !ir.IsCost(cost(at)) {
@@ -117,9 +127,44 @@ func (f *summedFill) add(weight float64, data []float64, binding vm.Binding) {
 			f.suspect(fault(at))
 		}
 	}
-	added.weight, added.costs = 1, nil
-	added.curve = &mrf.Curve{Scale: 1, Low: low, High: high, Func: f.watched(cost, "at a weighted sum of %v, the cost is %v")}
-	f.large.entries = append(f.large.entries, added)
+	curve := &mrf.Curve{Scale: 1, Low: low, High: high, Func: f.watched(cost, "at a weighted sum of %v, the cost is %v")}
+	f.large.entries = append(f.large.entries, entry{members: sum.members, shapes: sum.shapes, weight: 1, curve: curve})
+}
+
+// orAtWhole lets solvers sample, between whole sums, a cost that is defined only at them.
+func orAtWhole(cost func(float64) float64) func(float64) float64 {
+	return func(sum float64) float64 {
+		if x := cost(sum); ir.IsCost(x) {
+			return x
+		}
+		return cost(math.Round(sum))
+	}
+}
+
+// fromZero returns members and shapes whose sum is that of l less its least value, with nothing negative in it.
+func (e *emitter) fromZero(l linear) linear {
+	if !slices.ContainsFunc(l.scales, func(x float64) bool { return x < 0 }) && !slices.ContainsFunc(l.shapes, func(s *shape) bool { return s.low != 0 }) {
+		return l
+	}
+	shapes, scales := make([]*shape, len(l.ids)), make([]float64, len(l.ids))
+	for i := range l.ids {
+		s := l.shape(i)
+		if shapes[i], scales[i] = s, math.Abs(l.scale(i)); l.scale(i) > 0 && s.low == 0 {
+			continue
+		}
+		amounts := make([]float64, s.labels)
+		for label := range amounts {
+			if amounts[label] = s.amount(label) - s.low; l.scale(i) < 0 {
+				amounts[label] = s.high - s.amount(label)
+			}
+		}
+		shapes[i] = e.large.shapeOf(s.labels, -1, amounts)
+	}
+	list := &members{ids: l.ids, total: float64(len(l.ids))}
+	if slices.ContainsFunc(scales, func(x float64) bool { return x != 1 }) {
+		list.scales = scales
+	}
+	return linear{members: list, shapes: shapes}
 }
 
 // oneSum returns the sum that every hole follows, and the params of the curve.
@@ -167,17 +212,17 @@ func (f *summedFill) table(params []float64, high float64) *table {
 	return t
 }
 
-// bounds returns the least and the greatest value of Σ scale · shape, and whether it only adds whole numbers from 0 up.
+// bounds returns the least and the greatest value of Σ scale · shape, and whether it only adds whole numbers.
 func (l *linear) bounds() (low, high float64, isWhole bool) {
 	if len(l.ids) > 0 && len(l.shapes) == 1 && l.scales == nil {
 		s := l.shapes[0]
-		return s.low * l.total, s.high * l.total, s.isWhole && s.low >= 0
+		return s.low * l.total, s.high * l.total, s.isWhole
 	}
 	isWhole = true
 	for i := range l.ids {
 		s, scale := l.shape(i), l.scale(i)
 		low, high = low+min(scale*s.low, scale*s.high), high+max(scale*s.low, scale*s.high)
-		isWhole = isWhole && s.isWhole && s.low >= 0 && scale >= 0 && scale == math.Floor(scale)
+		isWhole = isWhole && s.isWhole && scale == math.Floor(scale)
 	}
 	return low, high, isWhole
 }

@@ -106,7 +106,7 @@ func (e *emitter) distinctData(s *scope, budget float64) (keys []int32, data []f
 		size *= float64(n)
 	}
 	program := vm.Compile(nil, s.nest, s.data...)
-	e.env.Starts(s.nest, e.env.Cut(s.nest, program.Work()), func(count float64) { e.env.Afford(edgeBytes*count, "the factors") })
+	keys = make([]int32, 0, e.count(s.nest, program, edgeBytes))
 	index := map[string]int32{}
 	var key []byte
 	_, over := vm.Try[tooLong](func() {
@@ -155,9 +155,10 @@ func (e *emitter) emitShared(s *scope, t *table) {
 // emitFactors adds a factor for each binding in turn.
 func (e *emitter) emitFactors(s *scope, next func() *table) {
 	program := vm.Compile(nil, s.nest, s.outputs()...)
-	e.env.Starts(s.nest, e.env.Cut(s.nest, program.Work()), func(count float64) {
-		e.env.Afford(count*float64(edgeBytes+4*len(s.labels)), "the factors")
-	})
+	count := e.count(s.nest, program, float64(edgeBytes+4*len(s.labels)))
+	if p := e.piece; len(s.labels) >= many {
+		p.cliques, p.members = slices.Grow(p.cliques, count), slices.Grow(p.members, count*len(s.labels))
+	}
 	members, cost := make([]int32, len(s.labels)), e.whole(s.product)
 	e.env.Serial(program, func(m *vm.Machine) {
 		for lane, weight := range m.Output(0) {

@@ -62,16 +62,15 @@ func (e *emitter) emitUnary(p product) {
 		f.program = vm.Compile(nil, p.nest.With(loop), e.Binary(ir.Add, first, position), cost(position))
 	}
 	jobs := e.env.Cut(p.nest, f.program.Work())
-	if e.piece.denseOf(f.block) == nil && isSparse(p.nest, f.block) {
+	bindings := p.nest.Steps()
+	if labels > few {
+		bindings = float64(e.count(p.nest, f.program, 0))
+	}
+	if e.piece.denseOf(f.block) == nil && 4*bindings < float64(f.block.Size) {
 		e.env.Serial(f.program, f.appendRows)
 		return
 	}
 	f.fillDense(jobs, determined(label.Args[0]))
-}
-
-// isSparse reports whether a nest surely reaches only a few of a block's variables.
-func isSparse(nest ir.Nest, block *ir.Block) bool {
-	return 4*nest.Steps() < float64(block.Size)
 }
 
 func (f *unaryFill) fillDense(jobs vm.Jobs, known []*ir.Node) {
@@ -81,10 +80,19 @@ func (f *unaryFill) fillDense(jobs vm.Jobs, known []*ir.Node) {
 	if jobs.Steps > 0 && (f.nest[0].Source != nil || !slices.Contains(known, vars[0])) {
 		jobs = vm.Jobs{Count: 1} // two jobs might add to one variable
 	}
+	id := f.factsOf(f.part).labels[0].Args[0]
+	if id.Op == ir.Add && id.Args[1].Op == ir.Const {
+		id = id.Args[0]
+	}
+	inOrder := isOnce && f.width == 1 && len(f.nest) == 1 && f.nest[0].Source == nil && slices.Contains(vars, id)
 	constants := make([]mrf.Sum, jobs.Count)
 	f.env.Parallel(f.program, jobs, func(job int, m *vm.Machine) func() {
 		return func() {
 			places := m.Output(0)
+			if inOrder && allCosts(m.Output(1)) {
+				copy(costs[int(places[0]):], m.Output(1))
+				return
+			}
 			for k := range f.width {
 				column := m.Output(1 + k)
 				for lane := 0; lane < len(places); lane++ {
@@ -98,6 +106,15 @@ func (f *unaryFill) fillDense(jobs vm.Jobs, known []*ir.Node) {
 	for i := range constants {
 		f.piece.constant.Add(constants[i].Value())
 	}
+}
+
+func allCosts(costs []float64) bool {
+	for _, cost := range costs {
+		if !ir.IsCost(cost) {
+			return false
+		}
+	}
+	return true
 }
 
 // scatter adds costs at their places, and returns how many it added before one that is invalid or has no place.

@@ -228,7 +228,7 @@ func (g *Graph) simplifySum(a, b *Node) *Node {
 // simplifyEquality compares the positions of two labels in place of their values.
 func (g *Graph) simplifyEquality(op Op, a, b *Node) *Node {
 	switch {
-	case a.Op == Add && b.Op == Add && a.Whole && b.Whole && a.Args[1] == b.Args[1],
+	case a.Op == Add && b.Op == Add && a.Whole && b.Whole && a.Args[1] == b.Args[1] && a.Args[1].Op == Const,
 		a.Op == Load && b.Op == Load && a.Table == b.Table && a.Table.Distinct && a.Table.Ints == nil:
 		return g.Binary(op, a.Args[0], b.Args[0])
 	case a.Op == Sub && a.Whole && b.Is(0):

@@ -172,7 +172,7 @@ func (d Detacher) Detach(g *Graph, n *Node) *Node {
 		}
 		if d[n.Table] == nil {
 			own := *n.Table
-			own.Floats, own.Borrowed = append([]float64{}, own.Floats...), false
+			own.Floats, own.Borrowed, own.Blame = append([]float64{}, own.Floats...), false, nil
 			d[n.Table] = &own
 		}
 		index := r.Node(n.Args[0])

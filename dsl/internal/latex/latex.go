@@ -245,7 +245,7 @@ func (p printer) cases(e *grammar.If) formula {
 		lines, last = append(lines, p.number(branch.Then).text+` & \text{if } `+p.expr(branch.Cond).text), branch.Else
 	}
 	lines = append(lines, p.number(last).text+` & \text{otherwise}`)
-	return formula{`\left.\begin{cases} ` + strings.Join(lines, ` \\ `) + ` \end{cases}\right\}`, power}
+	return formula{`\begin{cases} ` + strings.Join(lines, ` \\ `) + ` \end{cases}`, bigOperator}
 }
 
 func (p printer) call(e *grammar.Call) formula {

@@ -126,7 +126,8 @@ func (l *lowerer) total(call *grammar.Call, name string, fold ir.Op, instances [
 		parts := make([]*ir.Node, len(instances))
 		for i, instance := range instances {
 			if parts[i] = body(instance.Body); len(instance.Nest) > 0 {
-				parts[i] = l.Reduce(fold, nil, instance.Nest, parts[i])
+				nest, part := l.join(instance.Nest, parts[i], fold == ir.Add)
+				parts[i] = l.Reduce(fold, nil, nest, part)
 			}
 		}
 		return l.Fold(fold, nil, parts)

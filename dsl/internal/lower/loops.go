@@ -218,8 +218,9 @@ func (l *lowerer) clause(clause *grammar.Clause, pinned []float64) ir.Nest {
 	for i, name := range clause.Names {
 		l.locals[l.info.Symbols[name]] = values[i]
 	}
+	_, inReport := l.unit.Decl.(*grammar.Report) // which outlives the graph that spelling a binding builds in
 	for i := range slices.Backward(loops.nest) {
-		if loops.nest[i].IsLoop() {
+		if loops.nest[i].IsLoop() && !inReport {
 			loops.nest[i].Show = l.shower(clause.Names, values)
 			break
 		}

@@ -143,6 +143,13 @@ func gather(out, from []float64, lanes []int32) {
 	}
 }
 
+// portableStretch writes each number so many times.
+func portableStretch(out, from []float64, times int) {
+	for i := range len(out) / times {
+		fill(out[i*times:][:times], from[i])
+	}
+}
+
 func fill[T any](out []T, x T) {
 	for i := range out {
 		out[i] = x

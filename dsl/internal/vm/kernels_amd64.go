@@ -36,6 +36,15 @@ func lookUpFloats(out, indexes, entries []float64, stride, offset int) {
 	}
 }
 
+func stretch(out, from []float64, times int) {
+	if cpu.X86.HasAVX2 {
+		vectorStretch(out, from, times)
+	} else {
+		portableStretch(out, from, times)
+	}
+}
+
+func vectorStretch(out, from []float64, times int)
 func vectorAdd(out, a, b []float64)
 func vectorSub(out, a, b []float64)
 func vectorMul(out, a, b []float64)

@@ -184,3 +184,26 @@ next:
 	VPCMPEQQ    Y2, Y2, Y2
 	VGATHERDPD  Y3, (DX)(X1*8), Y2
 	CLOSE
+
+TEXT ·vectorStretch(SB), NOSPLIT, $0-56
+	MOVQ out_base+0(FP), DI
+	MOVQ out_len+8(FP), CX
+	MOVQ from_base+24(FP), SI
+	MOVQ times+48(FP), DX
+	LEAQ (DI)(CX*8), CX
+
+value:
+	VBROADCASTSD (SI), Y0
+	XORQ         AX, AX
+
+run:
+	VMOVUPD Y0, (DI)(AX*8)
+	ADDQ    $4, AX
+	CMPQ    AX, DX
+	JLT     run
+	ADDQ    $8, SI
+	LEAQ    (DI)(DX*8), DI
+	CMPQ    DI, CX
+	JCS     value
+	VZEROUPPER
+	RET

@@ -8,6 +8,8 @@ func vectorKernel(ir.Op) kernel { return nil }
 
 func choose(out, condition, yes, no []float64) { portableChoose(out, condition, yes, no) }
 
+func stretch(out, from []float64, times int) { portableStretch(out, from, times) }
+
 func lookUpFloats(out, indexes, entries []float64, stride, offset int) {
 	lookUp(out, indexes, entries, stride, offset)
 }

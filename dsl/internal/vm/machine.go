@@ -20,7 +20,7 @@ type Machine struct {
 	columns [][]float64
 	parents [][]int32 // for each level, the lane above that each lane came from, counted from its base
 	bases   []int
-	written []bool
+	written []bool // by repeatShort
 	vars    [][][]float64
 	steps   float64
 	lanes   int // in the block being visited
@@ -210,8 +210,16 @@ func (m *Machine) bind(l *level, parent, from, n, at int) {
 func (m *Machine) enter(chain []*level, n int, to sink) {
 	m.env.Poll()
 	l := chain[0]
+	parents := m.parents[l.id][:n]
 	for _, capture := range l.captures {
-		gather(m.columns[capture[1]][:n], m.columns[capture[0]][m.bases[l.id]:], m.parents[l.id][:n])
+		switch from, out := m.columns[capture[0]][m.bases[l.id]:], m.columns[capture[1]][:n]; {
+		case parents[0] == parents[n-1]:
+			stretch(out, from[parents[0]:], n)
+		case m.written[l.id]:
+			stretch(out, from, l.short)
+		default:
+			gather(out, from, parents)
+		}
 	}
 	m.execute(l, n)
 	m.descend(chain[1:], n, to)
