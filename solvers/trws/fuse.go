@@ -32,21 +32,15 @@ func (g *grid) changeOfRegion(start int32) (change int) {
 	g.region, g.picked[start] = append(g.region[:0], start), ^g.picked[start]
 	for i := 0; i < len(g.region); i++ {
 		v := g.region[i]
-		y, x, old, picked := int(v)/g.width, int(v)%g.width, g.labels[v], ^g.picked[v]
-		step, lane := g.Locate(y, x)
-		unary := g.Unary[step*g.Labels:]
-		change += 2 * (int(uint16(unary[picked][lane])) - int(uint16(unary[old][lane])))
-		for side, u := range [4]int32{v + 1, v + int32(g.width), v - 1, v - int32(g.width)} {
-			edge := &g.Ahead[step][side%2]
-			if side >= 2 {
-				edge = &g.Behind[step][side%2]
-			}
-			slope, limit := int(edge.Slope[lane]), int(edge.Cap[lane])
-			if limit == 0 {
+		p, old, picked := g.pixel(v), g.labels[v], ^g.picked[v]
+		change += 2 * (p.unary(picked) - p.unary(old))
+		for side, u := range g.around(v) {
+			e := p.edge(side)
+			if e.limit == 0 {
 				continue
 			}
 			theirs := max(g.picked[u], ^g.picked[u])
-			difference := min(slope*distance(picked, theirs), limit) - min(slope*distance(old, g.labels[u]), limit)
+			difference := e.cost(picked, theirs) - e.cost(old, g.labels[u])
 			// An edge within the region is seen from both ends, so all else counts twice.
 			if change += difference; theirs == g.labels[u] {
 				change += difference
@@ -57,5 +51,3 @@ func (g *grid) changeOfRegion(start int32) (change int) {
 	}
 	return change
 }
-
-func distance(a, b int32) int { return int(max(a-b, b-a)) }

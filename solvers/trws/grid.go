@@ -10,10 +10,13 @@ import (
 
 	"github.com/quench-mrf/quench/solvers/internal/dual"
 	"github.com/quench-mrf/quench/solvers/internal/pace"
+	"github.com/quench-mrf/quench/solvers/internal/simd"
 	"github.com/quench-mrf/quench/solvers/internal/stop"
 )
 
 const (
+	// firstExpansion is the number of iterations before the first moves. Later ones come at doubling intervals.
+	firstExpansion = 4
 	// slowGridGain is the share of the bound, above each pixel's cheapest label, that the last third of the iterations
 	// must add for the bound not to have stalled.
 	slowGridGain = 1e-4
@@ -27,25 +30,38 @@ type grid struct {
 	ascent         ascent
 	labels         []int32
 	picked, region []int32
-	ended          bool
+	expansion
+	nextExpansion int // the number of iterations before it
+	ended         bool
 }
 
 func (g *grid) advance(ctx context.Context) stop.Round {
 	iterations := min(2+g.ascent.done()/4, 16)
-	for range iterations {
-		g.pass(ctx, 1)
-		g.total = max(g.total, g.pass(ctx, -1))
+	expands := g.ascent.done()+iterations >= max(g.nextExpansion, firstExpansion)
+	for i := range iterations {
+		if g.pass(ctx, 1); expands && i == iterations-1 {
+			g.total = max(g.total, g.passAndList(ctx))
+		} else {
+			g.total = max(g.total, g.pass(ctx, -1))
+		}
 	}
-	g.inOrder(ctx, 1, func(first, steps int) int {
+	g.inOrder(ctx, 1, func(first, steps int, _ []simd.Vector) int {
 		g.Pick(first, steps)
 		return 0
 	})
-	g.fuse()
+	work := len(g.labels) * (10 + (2*iterations+1)*g.Labels/3)
+	if ctx.Err() != nil {
+		return stop.Round{Bound: stop.NoBound()}
+	}
+	if g.fuse(); expands {
+		work += len(g.labels)*g.Labels + g.expand(ctx)
+		g.nextExpansion = 2 * (g.ascent.done() + iterations)
+	}
 	gain := g.ascent.record(iterations, float64(g.total))
 	return stop.Round{
 		Labels:    g.labels,
 		Bound:     g.floor + float64(g.total)/g.scale,
-		Work:      int64(len(g.labels)) * int64(10+(2*iterations+1)*g.Labels/4),
+		Work:      int64(work),
 		Stalled:   gain <= slowGridGain*float64(g.total),
 		Exhausted: gain <= slowGridGain/30*float64(g.total),
 	}

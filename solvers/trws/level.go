@@ -28,10 +28,14 @@ type level struct {
 	*simd.Strips
 	height, width int
 	threads       int
+	scratch       []simd.Vector // the beliefs of a run, for each worker
 }
 
 func newLevel(height, width, labels, threads int) *level {
-	return &level{Strips: simd.NewStrips(height, width, labels), height: height, width: width, threads: threads}
+	l := &level{Strips: simd.NewStrips(height, width, labels), height: height, width: width, threads: threads}
+	l.threads = parallel.Workers(threads, l.strips())
+	l.scratch = make([]simd.Vector, l.threads*run*labels)
+	return l
 }
 
 func (l *level) strips() int { return (l.height + simd.Lanes - 1) / simd.Lanes }
@@ -62,12 +66,14 @@ func (l *level) eachPixel(ctx context.Context, do func(strip, y, x int)) {
 }
 
 func (l *level) pass(ctx context.Context, direction int) int {
-	return l.inOrder(ctx, direction, func(first, steps int) int { return l.Pass(first, steps, direction) })
+	return l.inOrder(ctx, direction, func(first, steps int, scratch []simd.Vector) int {
+		return l.Pass(first, steps, direction, scratch[:l.Labels])
+	})
 }
 
 // inOrder calls do on every run of steps, and adds up what it returns. Each strip follows the one before it closely,
 // so threads change the time but not the order.
-func (l *level) inOrder(ctx context.Context, direction int, do func(first, steps int) int) int {
+func (l *level) inOrder(ctx context.Context, direction int, do func(first, steps int, scratch []simd.Vector) int) int {
 	type counter struct {
 		atomic.Int64
 		_ [56]byte // keeps counters off each other's cache lines
@@ -75,7 +81,7 @@ func (l *level) inOrder(ctx context.Context, direction int, do func(first, steps
 	strips, steps := l.strips(), l.Period-1
 	taken := make([]counter, strips)
 	var total atomic.Int64
-	parallel.For(l.threads, strips, func(_, turn int) {
+	parallel.For(l.threads, strips, func(worker, turn int) {
 		defer taken[turn].Store(math.MaxInt64)
 		start := (turn + 1) * l.Period
 		if direction < 0 {
@@ -86,7 +92,7 @@ func (l *level) inOrder(ctx context.Context, direction int, do func(first, steps
 			for turn > 0 && taken[turn-1].Load() < int64(done+run+simd.Lanes) {
 				runtime.Gosched()
 			}
-			sum += do(start+direction*done, min(run, steps-done))
+			sum += do(start+direction*done, min(run, steps-done), l.scratch[worker*run*l.Labels:][:run*l.Labels])
 			taken[turn].Store(int64(done + run))
 		}
 		total.Add(int64(sum))

@@ -11,7 +11,7 @@ func columnMinimaAVX2(least *float64, costs *float64, values *float64, rows int,
 func rowMinimaAVX2(least *float64, costs *float64, values *float64, rows int, cols int, weight float64)
 
 //go:noescape
-func passMessagesAVX2(unary *int16, across *int16, down *int16, edges *int16, masks *int16, labels int, steps int, stride int, near int, far int, edgeStride int) int
+func passMessagesAVX2(unary *int16, across *int16, down *int16, edges *int16, masks *int16, beliefs *int16, labels int, steps int, stride int, near int, far int, edgeStride int, rewind int) int
 
 //go:noescape
 func pickLabelsAVX2(unary *int16, across *int16, down *int16, edges *int16, masks *int16, picks *int16, labels int, steps int, stride int, near int, far int, pickFar int, reach int)

@@ -84,9 +84,9 @@ block:
 	VZEROUPPER
 	RET
 
-// func passMessagesAVX2(unary *int16, across *int16, down *int16, edges *int16, masks *int16, labels int, steps int, stride int, near int, far int, edgeStride int) int
+// func passMessagesAVX2(unary *int16, across *int16, down *int16, edges *int16, masks *int16, beliefs *int16, labels int, steps int, stride int, near int, far int, edgeStride int, rewind int) int
 // Requires: AVX, AVX2
-TEXT ·passMessagesAVX2(SB), NOSPLIT, $32-96
+TEXT ·passMessagesAVX2(SB), NOSPLIT, $32-112
 	MOVQ     unary+0(FP), AX
 	MOVQ     across+8(FP), CX
 	MOVQ     down+16(FP), DX
@@ -95,21 +95,22 @@ TEXT ·passMessagesAVX2(SB), NOSPLIT, $32-96
 	VMOVDQU  (SI), Y0
 	MOVQ     masks+32(FP), SI
 	VMOVDQU  32(SI), Y1
-	MOVQ     stride+56(FP), SI
-	MOVQ     near+64(FP), DI
-	MOVQ     far+72(FP), R8
+	MOVQ     stride+64(FP), SI
+	MOVQ     near+72(FP), DI
+	MOVQ     far+80(FP), R8
 	MOVQ     SI, R9
 	NEGQ     R9
 	MOVQ     DI, R10
 	NEGQ     R10
 	MOVQ     R8, R11
 	NEGQ     R11
+	MOVQ     beliefs+40(FP), R12
 	VPXOR    Y2, Y2, Y2
 	VPCMPEQW Y3, Y3, Y3
 	VPSRLW   $0x01, Y3, Y3
 	VPADDW   Y3, Y3, Y3
 	VMOVDQU  Y3, (SP)
-	MOVQ     steps+48(FP), R12
+	MOVQ     steps+56(FP), R13
 
 step:
 	VPCMPEQW Y3, Y3, Y3
@@ -122,7 +123,7 @@ step:
 	VPSRLW   $0x01, Y6, Y6
 	VMOVDQU  (BX), Y7
 	VMOVDQU  64(BX), Y8
-	MOVQ     labels+40(FP), R13
+	MOVQ     labels+48(FP), R14
 
 rise:
 	VMOVDQU   (CX)(SI*1), Y9
@@ -135,6 +136,7 @@ rise:
 	VPADDUSW  Y10, Y11, Y11
 	VPADDUSW  (AX), Y11, Y11
 	VPMINUW   (SP), Y11, Y11
+	VMOVDQU   Y11, (R12)
 	VPSRLW    $0x01, Y11, Y12
 	VPSUBW    Y12, Y11, Y11
 	VPSUBW    Y9, Y12, Y12
@@ -150,8 +152,11 @@ rise:
 	ADDQ      $0x20, AX
 	ADDQ      $0x20, CX
 	ADDQ      $0x20, DX
-	DECQ      R13
+	ADDQ      $0x20, R12
+	DECQ      R14
 	JNZ       rise
+	MOVQ      rewind+96(FP), R14
+	ADDQ      R14, R12
 	VPCMPEQW  Y9, Y9, Y9
 	VPSRLW    $0x0f, Y9, Y9
 	VPMADDWD  Y5, Y9, Y9
@@ -162,7 +167,7 @@ rise:
 	VPMADDWD  Y6, Y10, Y10
 	VPADDD    Y10, Y2, Y2
 	VPADDSW   96(BX), Y6, Y10
-	MOVQ      labels+40(FP), R13
+	MOVQ      labels+48(FP), R14
 
 fall:
 	ADDQ         $-32, AX
@@ -178,14 +183,14 @@ fall:
 	VPMINSW      Y10, Y4, Y11
 	VPSUBW       Y6, Y11, Y11
 	VMOVDQU      Y11, (DX)
-	DECQ         R13
+	DECQ         R14
 	JNZ          fall
 	ADDQ         SI, AX
 	ADDQ         SI, CX
 	ADDQ         SI, DX
-	MOVQ         edgeStride+80(FP), R13
-	ADDQ         R13, BX
-	DECQ         R12
+	MOVQ         edgeStride+88(FP), R14
+	ADDQ         R14, BX
+	DECQ         R13
 	JNZ          step
 	VEXTRACTI128 $0x01, Y2, X0
 	VPADDD       X2, X0, X0
@@ -193,7 +198,7 @@ fall:
 	VPHADDD      X0, X0, X0
 	VMOVD        X0, AX
 	MOVLQSX      AX, AX
-	MOVQ         AX, ret+88(FP)
+	MOVQ         AX, ret+104(FP)
 	VZEROUPPER
 	RET
 

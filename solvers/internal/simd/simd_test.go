@@ -62,12 +62,16 @@ func TestStripsMatchThePortableForm(t *testing.T) {
 	for seed := range uint64(30) {
 		fast, plain := randomStrips(seed), randomStrips(seed)
 		first, steps := fast.Period, len(fast.Picks)-2*fast.Period
+		beliefs := [2][]Vector{make([]Vector, steps*fast.Labels), make([]Vector, steps*fast.Labels)}
 		for range 3 {
-			got := [2]int{fast.Pass(first, steps, 1), fast.Pass(first+steps-1, steps, -1)}
-			want := [2]int{plain.pass(plain.Ahead, first, steps, 1), plain.pass(plain.Behind, first+steps-1, steps, -1)}
+			got := [2]int{fast.Pass(first, steps, 1, beliefs[0][:fast.Labels]), fast.Pass(first+steps-1, steps, -1, beliefs[0])}
+			want := [2]int{
+				plain.pass(plain.Ahead, first, steps, 1, beliefs[1][:fast.Labels]),
+				plain.pass(plain.Behind, first+steps-1, steps, -1, beliefs[1]),
+			}
 			fast.Pick(first, steps)
 			plain.pick(first, steps)
-			if got != want || !reflect.DeepEqual(fast, plain) {
+			if got != want || !slices.Equal(beliefs[0], beliefs[1]) || !reflect.DeepEqual(fast, plain) {
 				t.Fatalf("seed %d: the forms differ; their totals are %v and %v", seed, got, want)
 			}
 		}

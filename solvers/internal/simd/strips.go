@@ -62,17 +62,23 @@ func (s *Strips) farBytes(vectors int) int { return 2*Lanes*vectors*(s.Period-La
 
 // Pass sends the messages of so many steps from the first on, in direction 1 or -1. Each pixel gives half of its belief
 // to each edge ahead. It returns the sum of what was taken off the messages to make their least entries 0.
-func (s *Strips) Pass(first, steps, direction int) int {
+// Beliefs, read as unsigned, receives those of each step in turn if it has room for them all, and is otherwise scratch
+// memory of one step.
+func (s *Strips) Pass(first, steps, direction int, beliefs []Vector) int {
 	edges, masks := s.Ahead, [2]Vector{{Lanes - 1: -1}, {0: -1}}
 	if direction < 0 {
 		edges, masks[0], masks[1] = s.Behind, masks[1], masks[0]
 	}
 	if !hasAVX2() {
-		return s.pass(edges, first, steps, direction)
+		return s.pass(edges, first, steps, direction, beliefs)
 	}
 	at, stride := first*s.Labels, direction*2*Lanes*s.Labels
+	rewind := 0
+	if len(beliefs) < steps*s.Labels {
+		rewind = -2 * Lanes * s.Labels
+	}
 	return passMessagesAVX2(&s.Unary[at][0], &s.Messages[0][at][0], &s.Messages[1][at][0], &edges[first][0].Slope[0], &masks[0][0],
-		s.Labels, steps, stride, stride+2*direction, direction*s.farBytes(s.Labels), direction*8*Lanes)
+		&beliefs[:s.Labels][0][0], s.Labels, steps, stride, stride+2*direction, direction*s.farBytes(s.Labels), direction*8*Lanes, rewind)
 }
 
 // incoming returns the messages that a pixel has from one direction, along its row and its column, and the lane of the latter.
@@ -81,7 +87,8 @@ func (s *Strips) incoming(step, lane, direction int) (across, down []Vector, dow
 	return s.Messages[0][(step+direction)*s.Labels:][:s.Labels], s.Messages[1][other*s.Labels:][:s.Labels], downLane
 }
 
-func (s *Strips) pass(edges []Edges, first, steps, direction int) (total int) {
+func (s *Strips) pass(edges []Edges, first, steps, direction int, beliefs []Vector) (total int) {
+	keep := len(beliefs) >= steps*s.Labels
 	for step := first; step != first+steps*direction; step += direction {
 		unary := s.Unary[step*s.Labels:][:s.Labels]
 		outAcross, outDown := s.Messages[0][step*s.Labels:][:s.Labels], s.Messages[1][step*s.Labels:][:s.Labels]
@@ -92,11 +99,15 @@ func (s *Strips) pass(edges []Edges, first, steps, direction int) (total int) {
 				aheadAcross, aheadDown := int(across[a][lane]), int(down[a][downLane%Lanes])
 				belief := int(uint16(unary[a][lane])) + aheadAcross + aheadDown + int(backAcross[a][lane]) + int(backDown[a][backLane%Lanes])
 				belief = min(belief, 2*math.MaxInt16)
+				beliefs[a][lane] = int16(belief)
 				outAcross[a][lane], outDown[a][lane] = int16(belief>>1-aheadAcross), int16(belief-belief>>1-aheadDown)
 			}
 			e := &edges[step]
 			total += transform(outAcross, lane, int(e[0].Slope[lane]), int(e[0].Cap[lane]))
 			total += transform(outDown, lane, int(e[1].Slope[lane]), int(e[1].Cap[lane]))
+		}
+		if keep {
+			beliefs = beliefs[s.Labels:]
 		}
 	}
 	return total

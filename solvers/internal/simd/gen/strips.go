@@ -31,11 +31,12 @@ func shifted(base, near, far reg.Register, mask operand.Op) reg.VecVirtual {
 }
 
 func passMessages() {
-	declare("passMessagesAVX2", "func(unary, across, down, edges, masks *int16, labels, steps, stride, near, far, edgeStride int) int")
+	declare("passMessagesAVX2", "func(unary, across, down, edges, masks, beliefs *int16, labels, steps, stride, near, far, edgeStride, rewind int) int")
 	unary, across, down, edges := param("unary"), param("across"), param("down"), param("edges")
 	maskAhead, maskBehind := load(at(param("masks"), 0)), load(at(param("masks"), vector))
 	stride, near, far := param("stride"), param("near"), param("far")
 	backStride, backNear, backFar := negated(stride), negated(near), negated(far)
+	beliefs := param("beliefs")
 	total, highest := zero(), build.AllocLocal(vector)
 	allButLast := filled(15)
 	build.VPADDW(allButLast, allButLast, allButLast)
@@ -52,6 +53,7 @@ func passMessages() {
 				build.VPADDUSW(term, belief, belief)
 			}
 			build.VPMINUW(highest, belief, belief)
+			build.VMOVDQU(belief, at(beliefs, 0))
 			build.VPSRLW(operand.U8(1), belief, half)
 			build.VPSUBW(half, belief, belief)
 			for axis, share := range [2]reg.VecVirtual{half, belief} {
@@ -61,8 +63,9 @@ func passMessages() {
 				build.VPMINSW(share, lowest[axis], lowest[axis])
 				build.VMOVDQU(running[axis], at(messages[axis], 0))
 			}
-			advance(operand.U8(vector), unary, across, down)
+			advance(operand.U8(vector), unary, across, down, beliefs)
 		})
+		advance(param("rewind"), beliefs)
 
 		ceilings := [2]reg.VecVirtual{build.YMM(), build.YMM()}
 		for axis, ceiling := range ceilings {
