@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"reflect"
 	"sync"
 
 	"github.com/quench-mrf/quench/runtime/gocell/internal/catalog"
@@ -110,8 +111,7 @@ func (s *Session) prepare(ctx context.Context, cellName, source string) (*check.
 	if o.err != nil {
 		return nil, nil, failure("CompileError", o.err)
 	}
-	o.program.Install()
-	s.book.Commit(o.plan)
+	s.commit(o.plan, o.program)
 	return o.plan, o.program, nil
 }
 
@@ -136,10 +136,26 @@ func (s *Session) compile(cellName, source string) (plan *check.Plan, program *l
 func (s *Session) adopt(plan *check.Plan) error {
 	program, err := s.compiler.Compile(plan)
 	if err == nil {
-		program.Install()
-		s.book.Commit(plan)
+		s.commit(plan, program)
 	}
 	return err
+}
+
+func (s *Session) commit(plan *check.Plan, program *lower.Program) {
+	successions := s.table.Successions()
+	program.Install()
+	s.book.Commit(plan)
+	if s.table.Successions() == successions {
+		return
+	}
+	var values []reflect.Value
+	for name := range s.book.Names() {
+		if object, variable := s.book.Lookup(name); variable != nil {
+			value, _ := s.compiler.Value(object, variable)
+			values = append(values, value)
+		}
+	}
+	s.runtime.Renew(values)
 }
 
 func (s *Session) settle(ran *check.Plan) {

@@ -57,8 +57,11 @@ func (m *Mapper) promote(t types.Type) {
 	}
 	m.successors.Delete(latest)
 	for _, earlier := range m.generations[layout] {
-		if earlier != latest {
-			m.successors.Store(earlier, latest)
+		if earlier == latest {
+			continue
+		}
+		if previous, _ := m.successors.Swap(earlier, latest); previous != latest {
+			m.successions.Add(1)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"go/types"
 	"reflect"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/quench-mrf/quench/runtime/gocell/internal/catalog"
@@ -23,6 +24,7 @@ type Table struct {
 	// A type that gains or changes a method in a later cell is forged again. These lead from the old to the new.
 	generations map[string][]reflect.Type // by Layout
 	successors  sync.Map
+	successions atomic.Int64
 }
 
 type forged struct {
@@ -38,16 +40,29 @@ func NewTable(c *catalog.Catalog) *Table {
 
 // Latest returns the type that values of type t have now, given the methods that cells have declared since.
 func (table *Table) Latest(t reflect.Type) reflect.Type {
+	if table.Successions() == 0 {
+		return t
+	}
 	if successor, ok := table.successors.Load(t); ok {
 		return successor.(reflect.Type)
 	}
-	if t.Kind() == reflect.Pointer && t.Name() == "" {
-		if successor, ok := table.successors.Load(t.Elem()); ok {
-			return reflect.PointerTo(successor.(reflect.Type))
+	if t.Name() == "" {
+		switch t.Kind() {
+		case reflect.Pointer:
+			return reflect.PointerTo(table.Latest(t.Elem()))
+		case reflect.Slice:
+			return reflect.SliceOf(table.Latest(t.Elem()))
+		case reflect.Array:
+			return reflect.ArrayOf(t.Len(), table.Latest(t.Elem()))
+		case reflect.Map:
+			return reflect.MapOf(table.Latest(t.Key()), table.Latest(t.Elem()))
 		}
 	}
 	return t
 }
+
+// Successions counts the changes to what Latest returns.
+func (table *Table) Successions() int64 { return table.successions.Load() }
 
 var basics = [...]reflect.Type{
 	types.Bool: reflect.TypeFor[bool](), types.String: reflect.TypeFor[string](), types.UnsafePointer: reflect.TypeFor[unsafe.Pointer](),
