@@ -40,7 +40,7 @@ func (m *MinNorm) solve(p *sos.Problem, depth int, halted func() bool) bool {
 		level.classes[v], below = sos.High-sos.Class(label), below+int(label)
 	}
 	for side := 0; side < 2 && below > 0 && below < len(p.X); side++ {
-		level.Cut(p, level.classes)
+		level.Cut(p, level.classes, 1)
 		if !m.solve(&level.Problem, depth+1, halted) {
 			return false
 		}

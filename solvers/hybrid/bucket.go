@@ -19,6 +19,7 @@ type bucket struct {
 // binning maps z to buckets, the largest first. It covers three deviations about the mean, and the two end buckets take the rest.
 type binning struct {
 	top, perUnit, width float64
+	beyond              float64
 	last                int
 }
 
@@ -39,20 +40,22 @@ func (w *projector) newBinning(members int, weight, sum, squares, origin float64
 	return b
 }
 
-func (b *binning) of(z float64) int { return min(max(int((b.top-z)*b.perUnit), 0), b.last) }
+// of returns the bucket of z, and notes how far outside the buckets it lies.
+func (b *binning) of(z float64) int {
+	k := int((b.top - z) * b.perUnit)
+	if uint(k-1) < uint(b.last-1) {
+		return k
+	}
+	b.beyond = max(b.beyond, z-b.top, b.top-b.width*float64(b.last+1)-z)
+	return b.last * bit(b.top-z > b.width)
+}
 
 func (w *projector) projectLargeCount(z, costs []float64, scale float64) {
-	origin, least, most, sum, squares := z[0], z[0], z[0], 0.0, 0.0
-	for _, value := range z {
-		if value < least {
-			least = value
-		} else if value > most {
-			most = value
-		}
-		sum += value - origin
-		squares += (value - origin) * (value - origin)
+	origin, samples, sum, squares := z[0], 0.0, 0.0, 0.0
+	for i := 0; i < len(z); i += 1 + len(z)/128 {
+		samples, sum, squares = samples+1, sum+(z[i]-origin), squares+(z[i]-origin)*(z[i]-origin)
 	}
-	bins := w.newBinning(len(z), float64(len(z)), sum, squares, origin)
+	bins := w.newBinning(len(z), samples, sum, squares, origin)
 	buckets, bucketOf := w.buckets, w.bucketOf[:len(z)]
 	for i, value := range z {
 		k := bins.of(value)
@@ -65,7 +68,7 @@ func (w *projector) projectLargeCount(z, costs []float64, scale float64) {
 		end += buckets[k].weight
 		buckets[k].end, buckets[k].cost = end, scale*(costs[int(end)]-costs[0])
 	}
-	w.poolBuckets(bins.width, max(most-bins.top, bins.top-bins.width*float64(len(buckets))-least, 0))
+	w.poolBuckets(bins.width, bins.beyond)
 	for i, value := range z {
 		b := &buckets[bucketOf[i]]
 		z[i] = b.weight*value + b.sum
@@ -81,10 +84,9 @@ func (w *projector) projectSum(z, weights []float64, cost func(float64) float64,
 	}
 	bins := w.newBinning(len(z), total, sum, squares, 0)
 	buckets, bucketOf := w.buckets, w.bucketOf[:len(z)]
-	far := bins.width * float64(len(buckets)+1)
 	last := 0
 	for i, weight := range weights {
-		z[i] = min(max(z[i]/weight, bins.top-far), bins.top)
+		z[i] /= weight
 		k := bins.of(z[i])
 		bucketOf[i], last = uint16(k), max(last, k)
 		buckets[k].weight += weight
@@ -98,7 +100,7 @@ func (w *projector) projectSum(z, weights []float64, cost func(float64) float64,
 		}
 	}
 	buckets[last].end, buckets[last].cost = total, cost(high)-first
-	w.poolBuckets(bins.width, bins.width)
+	w.poolBuckets(bins.width, bins.beyond)
 	for i, weight := range weights {
 		b := &buckets[bucketOf[i]]
 		z[i] = weight * (b.weight*z[i] + b.sum)

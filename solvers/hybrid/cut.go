@@ -17,14 +17,15 @@ import (
 // cutter minimises a problem that has no Table and no Function.
 type cutter struct {
 	*descent
-	graph  flow.Graph
-	stars  star.Stars
-	hubs   []graphHub
-	labels []int32
-	us, vs []int32
-	cut    [2 << deepest][]int32 // the terms that the latest cut goes through, by block
-	nudges []uint8               // how often each term's base has been made tight
-	before []float64
+	graph   flow.Graph
+	stars   star.Stars
+	hubs    []graphHub
+	labels  []int32
+	us, vs  []int32
+	cut     [2 << deepest][]int32 // the terms that the latest cut goes through, by block
+	nudges  []uint8               // how often each term's base has been made tight
+	before  []float64
+	classes []sos.Class
 }
 
 type graphHub struct {
@@ -94,13 +95,8 @@ func (c *cutter) findCut() {
 	}
 	c.run(func(_ int, t *task) {
 		for term := t.from; term < t.to && !t.edges; term++ {
-			members, _ := p.Of(&p.Terms[term])
-			first := c.labels[members[0]]
-			for _, v := range members {
-				if c.labels[v] != first {
-					c.cut[t.block] = append(c.cut[t.block], term)
-					break
-				}
+			if members, _ := p.Of(&p.Terms[term]); isMixed(members, c.labels) {
+				c.cut[t.block] = append(c.cut[t.block], term)
 			}
 		}
 	})

@@ -4,6 +4,7 @@ package hybrid
 
 import (
 	"math"
+	"slices"
 
 	"github.com/quench-mrf/quench/internal/parallel"
 	"github.com/quench-mrf/quench/solvers/gc"
@@ -23,12 +24,14 @@ type descent struct {
 	// An exact descent converges to the least norm. The other kind is faster, and only comes near.
 	corrals       []sosmnp.Corral // nil unless it is exact
 	skipFunctions bool
+	calm          float64
 
-	peeler
+	sweeps int
+	sample []float64
 }
 
 func (d *descent) begin(p *sos.Problem, threads int, halted func() bool) {
-	d.p, d.corrals = p, nil
+	d.p, d.corrals, d.calm, d.sweeps = p, nil, 0, 0
 	d.plan(p, threads, halted)
 	for len(d.workers) < parallel.Workers(d.threads, 1<<d.depth) {
 		d.workers = append(d.workers, &projector{})
@@ -53,15 +56,19 @@ func (d *descent) beExact() {
 }
 
 func (d *descent) sweep() {
+	d.sweeps++
 	p := d.p
 	d.run(func(worker int, t *task) {
 		if t.edges {
-			balanceEdges(p.Edges[t.from:t.to], p.X)
+			for range int(gc.Knob[18]) {
+				balanceEdges(p.Edges[t.from:t.to], p.X)
+			}
 			return
 		}
 		w := d.workers[worker]
 		for i := t.from; i < t.to; i++ {
 			switch term := &p.Terms[i]; {
+			case d.calm > 0 && isCalm(p, term, d.calm):
 			case term.Kind == sos.Count && term.Size == 4:
 				visitFour(p, term)
 			case term.Kind == sos.Function && d.skipFunctions:
@@ -72,6 +79,18 @@ func (d *descent) sweep() {
 			}
 		}
 	})
+}
+
+// isCalm reports whether the X of all members lies beyond a distance, on one side of 0.
+func isCalm(p *sos.Problem, t *sos.Term, distance float64) bool {
+	members, x := p.Members[t.At:t.At+t.Size], p.X
+	sign := math.Copysign(1, x[members[0]])
+	for _, v := range members {
+		if sign*x[v] < distance {
+			return false
+		}
+	}
+	return true
 }
 
 // balanceEdges takes turns among four runs of the edges, since neighbours in the list wait for each other's results.
@@ -88,6 +107,23 @@ func balanceEdges(edges []sos.Edge, x []float64) {
 	for i := 4 * quarter; i < len(edges); i++ {
 		edges[i].Balance(x, omega)
 	}
+}
+
+// threshold returns the size of X above which a variable is probably decided: somewhat less than nine in ten have.
+func (d *descent) threshold() float64 {
+	const samples = 512
+	x := d.p.X
+	d.sample = d.sample[:0]
+	for k := range min(samples, len(x)) {
+		v := k
+		if len(x) > samples {
+			_, fraction := math.Modf(float64(k) * math.Phi)
+			v = int(fraction * float64(len(x)))
+		}
+		d.sample = append(d.sample, math.Abs(x[v]))
+	}
+	slices.Sort(d.sample)
+	return gc.Knob[1] * d.sample[int(float64(len(d.sample))*gc.Knob[2])]
 }
 
 // gap fills labels with the set where X is negative, and returns how far its energy lies above the bound.

@@ -37,6 +37,7 @@ type Workspace struct {
 
 	job     sos.Job
 	descent descent
+	peeler  peeler
 	network gc.Network
 	cutter  cutter
 	minors  []*sos.Minor // each is cut from the one before

@@ -1,19 +1,24 @@
 package hybrid
 
 // Repair during peeling. A variable whose X has the wrong sign for its class draws, along edges inside the class, on
-// the nearest variables that have X to spare. If it can reach too little, all that it can reach moves to the Middle:
+// the nearest variables that have X to spare. If it can reach none, all that it can reach moves to the Middle:
 // the edges around that set are saturated already, so the move disturbs no edge.
 
-import (
-	"github.com/quench-mrf/quench/solvers/gc"
-	"github.com/quench-mrf/quench/solvers/internal/sos"
-)
+import "github.com/quench-mrf/quench/solvers/internal/sos"
 
-// repairer is the memory of repairs. Half 2e is edge e seen from U, and half 2e+1 is seen from V.
+// reached marks, in a class, the variables of the search in hand.
+const reached sos.Class = 4
+
+// repairer repairs the variables of one range, and touches no others.
 type repairer struct {
-	first, next []int32 // lists of halves, counted from 1
-	tree        []branch
-	budget      int // of visits
+	*peeler
+	from, to int32
+	tree     []branch
+	left     []int32 // variables that need a wider range
+	budget   int     // of visits
+	demoted  int     // how many variables it has moved to the Middle
+	waiting  int     // how many it has left to their terms
+	_        [64]byte
 }
 
 // branch is a variable that a search has reached.
@@ -23,79 +28,101 @@ type branch struct {
 	spare, supply, wanted  float64 // its own; with that of its subtree; and what is asked of the subtree
 }
 
-// reached marks, in a class, the variables of the search in hand.
-const reached sos.Class = 4
+// linkEdges lists the edges of each variable.
+func (l *peeler) linkEdges() {
+	p := l.p
+	l.first, l.next = sos.Resized(l.first, len(p.X)), sos.Resized(l.next, 2*len(p.Edges))
+	first, next := l.first, l.next
+	l.ranges(len(first), func(_, from, to int) { clear(first[from:to]) })
+	l.run(func(_ int, t *task) {
+		for i := t.from; i < t.to && t.edges; i++ {
+			e := &p.Edges[i]
+			next[2*i], next[2*i+1] = first[e.U], first[e.V]
+			first[e.U], first[e.V] = 2*i+1, 2*i+2
+		}
+	})
+}
 
-func (r *repairer) linkEdges(p *sos.Problem) {
-	r.first, r.next = sos.Resized(r.first, len(p.X)), sos.Resized(r.next, 2*len(p.Edges))
-	first, next := r.first, r.next
-	clear(first)
-	for i := range p.Edges {
-		e := &p.Edges[i]
-		next[2*i], next[2*i+1] = first[e.U], first[e.V]
-		first[e.U], first[e.V] = int32(2*i+1), int32(2*i+2)
+func (r *repairer) begin(l *peeler, from, to, budget int) {
+	*r = repairer{peeler: l, from: int32(from), to: int32(to), tree: r.tree, left: r.left[:0], budget: budget}
+}
+
+// repairRange repairs each Low or High variable whose X has the wrong sign.
+func (r *repairer) repairRange() {
+	x, signs := r.p.X[r.from:r.to], [4]float64{sos.Low: -1, sos.High: 1}
+	clear(r.moved[r.from:r.to])
+	for i, class := range r.classes[r.from:r.to] {
+		if signs[class&3]*x[i] < 0 {
+			r.repair(r.from + int32(i))
+		}
 	}
 }
 
-// repair brings v's X to the margin, or moves v to the Middle. It returns how many variables have moved.
-func (d *descent) repair(v int32, margin float64) int {
-	x, class := d.p.X, d.classes[v]
+// repair brings v's X to the margin, or moves v to the Middle, or leaves it for later.
+func (r *repairer) repair(v int32) {
+	x, class := r.p.X, r.classes[v]
 	sign := float64(class) - 1
-	for class != sos.Middle && sign*x[v] < 0 && d.budget > 0 {
-		need := margin - sign*x[v]
-		closed := d.search(v, need, margin)
-		for _, b := range d.tree {
-			d.classes[b.variable] = class
+	for sign*x[v] < 0 {
+		if r.budget <= 0 || r.halted() {
+			r.left = append(r.left, v)
+			return
 		}
-		if !closed {
-			d.draw(need, sign)
+		need := r.margin - sign*x[v]
+		found, closed := r.search(v, need)
+		for _, b := range r.tree {
+			r.classes[b.variable] = class
+		}
+		switch {
+		case found:
+			r.draw(need, sign)
 			continue
+		case !closed:
+			r.left = append(r.left, v)
+		case r.strikes[v] < r.patience:
+			r.strikes[v]++
+			r.moved[v], r.waiting = 1, r.waiting+1
+		default:
+			for _, b := range r.tree {
+				r.classes[b.variable], r.moved[b.variable] = sos.Middle, 1
+			}
+			r.demoted += len(r.tree)
 		}
-		if d.patient && d.strikes[v] < uint8(gc.Knob[15]) {
-			d.strikes[v]++
-			d.moved[v] = 1
-			d.pending++
-			return 0
-		}
-		for _, b := range d.tree {
-			d.classes[b.variable], d.moved[b.variable] = sos.Middle, 1
-		}
-		return len(d.tree)
+		return
 	}
-	return 0
 }
 
-// search grows a tree from v, breadth first, until it holds enough to spare. It reports whether it has found nothing
-// to spare and can grow no further.
-func (d *descent) search(v int32, need, margin float64) (closed bool) {
-	x, edges, classes := d.p.X, d.p.Edges, d.classes
-	class := classes[v]
-	sign, found := float64(class)-1, 0.0
-	tree := append(d.tree[:0], branch{variable: v})
-	classes[v] |= reached
-	for i := 0; i < len(tree) && found < need; i++ {
-		for link := d.first[tree[i].variable]; link > 0; link = d.next[link-1] {
+// search grows a tree from v, breadth first, until it holds enough to spare. It reports whether it holds anything,
+// and whether it was never held back by the range.
+func (r *repairer) search(v int32, need float64) (found, closed bool) {
+	x, edges, classes := r.p.X, r.p.Edges, r.classes
+	class, total := classes[v], 0.0
+	sign, kept := float64(class)-1, 2*r.margin
+	tree := append(r.tree[:0], branch{variable: v})
+	classes[v], closed = class|reached, true
+	for i := 0; i < len(tree) && total < need; i++ {
+		for link := r.first[tree[i].variable]; link > 0; link = r.next[link-1] {
 			half := link - 1
 			e := &edges[half>>1]
 			w := e.U ^ e.V ^ tree[i].variable
 			// Flow leaves a High variable to raise its X, and enters a Low one to lower it.
-			room := [2]float64{e.In, e.Out}[(half^int32(class>>1))&1]
-			if classes[w] == class && room > 0 {
-				spare := max(sign*x[w]-2*margin, 0)
+			switch room := [2]float64{e.In, e.Out}[(half^int32(class>>1))&1]; {
+			case room <= 0:
+			case w < r.from || w >= r.to:
+				closed = false
+			case classes[w] == class:
+				spare := max(sign*x[w]-kept, 0)
 				tree = append(tree, branch{variable: w, parent: int32(i), half: half, room: room, spare: spare, supply: spare})
-				classes[w] |= reached
-				found += spare
+				classes[w], total = class|reached, total+spare
 			}
 		}
 	}
-	d.tree = tree
-	d.budget -= len(tree)
-	return found == 0
+	r.tree, r.budget = tree, r.budget-len(tree)
+	return total > 0, closed
 }
 
 // draw moves as much of the need as the tree can carry to its root.
-func (d *descent) draw(need, sign float64) {
-	x, tree := d.p.X, d.tree
+func (r *repairer) draw(need, sign float64) {
+	x, tree := r.p.X, r.tree
 	for i := len(tree) - 1; i > 0; i-- {
 		b := &tree[i]
 		b.supply = min(b.supply, b.room)
@@ -110,7 +137,6 @@ func (d *descent) draw(need, sign float64) {
 			continue
 		}
 		parent.wanted, b.wanted = parent.wanted-amount, amount-b.spare
-		e, flow := &d.p.Edges[b.half>>1], sign*amount*float64(1-2*(b.half&1))
-		x[e.U], x[e.V], e.Out, e.In = x[e.U]+flow, x[e.V]-flow, e.Out-flow, e.In+flow
+		r.p.Edges[b.half>>1].Send(x, sign*amount*float64(1-2*(b.half&1)))
 	}
 }

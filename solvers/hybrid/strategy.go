@@ -74,14 +74,17 @@ func (w *Workspace) descend(p *sos.Problem) outcome {
 		return near
 	}
 	w.signs = sos.Resized(w.signs, len(p.X))
-	for sweeps, due := 0, 3; due <= int(gc.Knob[6]); due += (due + 1) / 2 {
+	gate := gc.Knob[5]
+	for sweeps, due := 0, int(gc.Knob[17]); due <= int(gc.Knob[6]); due += (due + 1) / 2 {
 		work := (due - sweeps) * p.Size()
 		for ; sweeps < due; sweeps++ {
+			if d.calm = 0; sweeps < int(gc.Knob[16]) {
+				d.calm = d.threshold() * gc.Knob[20]
+			}
 			d.sweep()
 		}
 		gap, threshold := d.gap(w.signs), d.threshold()
 		d.resolve(threshold * gc.Knob[12])
-		d.patient = sweeps > int(gc.Knob[14])
 		ratio := gap / (threshold * float64(len(p.X)))
 		Log("sweeps=%d gap=%.3g tau=%.3g ratio=%.3g", sweeps, gap, threshold, ratio)
 		gc.Stats[4] += work / 1000
@@ -91,11 +94,16 @@ func (w *Workspace) descend(p *sos.Problem) outcome {
 			return stopped
 		case !w.report(w.signs, p.Bound(), work, gap <= w.Epsilon):
 			return stopped
-		case ratio < gc.Knob[5] && gc.Knob[3] > 0 && d.peel(threshold):
-			return peeled
-		case ratio < gc.Knob[5]:
-			return near
-		case !(ratio*float64(sweeps) < gc.Knob[7]) && sweeps >= int(gc.Knob[10])*min(w.depth, 1)+int(gc.Knob[11]):
+		case ratio < gate:
+			if w.peeler.peel(d, threshold) {
+				return peeled
+			}
+			if gate = ratio / 2; !cliquesCarryFlow(p) || ratio*float64(sweeps) < gc.Knob[21] {
+				return near
+			}
+		case ratio*float64(sweeps) < gc.Knob[7] || sweeps < 3 || w.depth > 0 && sweeps < int(gc.Knob[10]):
+		case ratio*float64(sweeps) < gc.Knob[11] && sweeps < 18 && cliquesCarryFlow(p):
+		default:
 			return stalled
 		}
 	}
@@ -117,15 +125,15 @@ func (w *Workspace) cutMinor(p *sos.Problem) *sos.Problem {
 		w.minors = append(w.minors, &sos.Minor{})
 	}
 	minor := w.minors[w.depth]
-	minor.Cut(p, w.descent.classes)
+	minor.Cut(p, w.peeler.classes, w.job.Threads)
 	if w.depth == 0 {
 		w.labels = sos.Resized(w.labels, len(p.X))
-		for v, class := range w.descent.classes {
+		for v, class := range w.peeler.classes {
 			w.labels[v] = int32(bit(class == sos.Low))
 		}
 	} else {
 		original := w.minors[w.depth-1].Variables
-		for v, class := range w.descent.classes {
+		for v, class := range w.peeler.classes {
 			w.labels[original[v]] = int32(bit(class == sos.Low))
 		}
 		for i, v := range minor.Variables {

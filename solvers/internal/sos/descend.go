@@ -36,3 +36,11 @@ func (e *Edge) Balance(x []float64, relaxation float64) {
 	flow := min(-min(relaxation/2*(*u-*v), e.In), e.Out)
 	*u, *v, e.Out, e.In = *u+flow, *v-flow, e.Out-flow, e.In+flow
 }
+
+// Send moves flow from U to V, which raises the X of U.
+func (e *Edge) Send(x []float64, flow float64) {
+	x[e.U] += flow
+	x[e.V] -= flow
+	e.Out -= flow
+	e.In += flow
+}

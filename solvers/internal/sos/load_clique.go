@@ -10,17 +10,17 @@ import (
 
 // cliqueLoader is the memory that loading cliques reuses.
 type cliqueLoader struct {
-	index    edgeIndex
-	splitter mrf.RidgeSplitter
-	view     mrf.CliqueView
-	shapes   map[shapeKey]*shape // nil where the cliques of a key have none
-	last     *shape
-	lastKey  shapeKey
-	own      shape // of a clique that shares nothing
-	seen     []int32
-	members  []int32
-	costs    []float64
-	sorter   Sorter
+	index     edgeIndex
+	splitter  mrf.RidgeSplitter
+	view      mrf.CliqueView
+	shapes    map[shapeKey]*shape // nil where the cliques of a key have none
+	last      *shape
+	lastKey   shapeKey
+	own       shape   // of a clique that shares nothing
+	seen      []int32 // for each variable, the latest clique that held it
+	allBinary bool
+	costs     []float64
+	sorter    Sorter
 }
 
 // shapeKey is all that decides the shape of a clique of distinct binary members with no scales, maps or offsets.
@@ -40,7 +40,8 @@ func (l *loader) loadCliques() {
 	for c := range int32(m.NumCliques()) {
 		members += len(m.Members(c))
 	}
-	p.Terms, p.Members, p.Y = slices.Grow(p.Terms, m.NumCliques()), slices.Grow(p.Members, members), slices.Grow(p.Y, members)
+	p.reserve(m.NumCliques(), members)
+	l.allBinary = members > 0 && !slices.Contains(m.LabelCounts(), 1)
 	for c := range int32(m.NumCliques()) {
 		clique := m.Clique(c)
 		if (c%1024 == 0 || len(clique.Members) > 8) && l.halted() {
@@ -106,6 +107,13 @@ func (l *loader) newShape(clique mrf.Clique, sign float64) *shape {
 }
 
 func (l *loader) distinctAndBinary(c int32, members []int32) bool {
+	rising := 1
+	for rising < len(members) && members[rising-1] < members[rising] {
+		rising++
+	}
+	if rising == len(members) && l.allBinary {
+		return true
+	}
 	counts := l.model.LabelCounts()
 	if len(l.seen) == 0 {
 		l.seen = Resized(l.seen, len(counts))

@@ -60,6 +60,8 @@ type Problem struct {
 	Oracles  []*Oracle
 	// Unbooked, unless it is nil, is a part of X that comes from valid changes of the bases which Edges and Y do not show.
 	Unbooked []float64
+
+	cleared int // how much of the memory of Y holds zeros
 }
 
 // Reset leaves n variables with unspecified X, and nothing else. It keeps the memory.
@@ -125,11 +127,25 @@ func NegativePart(x []float64) float64 {
 	return sum.Value()
 }
 
-// addTerm adds a term with a base of zeros, and returns the base.
+// reserve makes room for terms. Fresh memory is left for whoever first uses it to touch, on several threads.
+func (p *Problem) reserve(terms, members int) {
+	p.Terms, p.Members = Resized(p.Terms, terms)[:0], Resized(p.Members, members)[:0]
+	if p.cleared = members; members > cap(p.Y) {
+		p.Y = make([]float64, 0, members)
+	} else {
+		clear(p.Y[:members])
+	}
+}
+
+// addTerm, after reserve, adds a term with a base of zeros, and returns the base.
 func (p *Problem) addTerm(t Term, members []int32) []float64 {
 	t.At, t.Size = int32(len(p.Members)), int32(len(members))
 	p.Terms, p.Members = append(p.Terms, t), append(p.Members, members...)
-	p.Y = append(p.Y, make([]float64, len(members))...)
+	if len(p.Members) <= p.cleared {
+		p.Y = p.Y[:len(p.Members)]
+	} else {
+		p.Y = append(p.Y, make([]float64, len(members))...)
+	}
 	return p.Y[t.At:]
 }
 
