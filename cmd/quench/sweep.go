@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -62,7 +63,7 @@ func (c *sweepCommand) Run() error {
 		host.WatchSweep = watchSweepOnTerminal
 	}
 	experiment, err := c.experiment(host)
-	if err = errors.Join(err, c.checkOutputs()); err != nil {
+	if err = errors.Join(err, c.checkOutputs(experiment)); err != nil {
 		return err
 	}
 	var runs *quench.Runs
@@ -104,7 +105,7 @@ func (c *sweepCommand) experiment(host *quench.Host) (e quench.Experiment, err e
 }
 
 // checkOutputs finds before the sweep what would stop its summary from being saved, or would be lost by saving it.
-func (c *sweepCommand) checkOutputs() error {
+func (c *sweepCommand) checkOutputs(e quench.Experiment) error {
 	var errs []error
 	for _, path := range c.Summary {
 		_, err := quench.SummaryFormat(path)
@@ -116,7 +117,7 @@ func (c *sweepCommand) checkOutputs() error {
 			errs = append(errs, fmt.Errorf("%s: a plot is saved as .svg", path))
 		}
 	}
-	taken := append([]string{c.Output, c.Instances}, c.Files...)
+	taken := slices.Concat([]string{c.Output, c.Instances}, c.Files, dataFiles(e))
 	for _, path := range slices.Concat(c.Summary, plots) {
 		if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
 			errs = append(errs, fmt.Errorf("%s: there is no folder %s", path, filepath.Dir(path)))
@@ -127,6 +128,22 @@ func (c *sweepCommand) checkOutputs() error {
 		taken = append(taken, path)
 	}
 	return errors.Join(errs...)
+}
+
+func dataFiles(e quench.Experiment) (paths []string) {
+	var values []any
+	for _, list := range e.Vary {
+		values = append(values, list.([]any)...)
+	}
+	for _, instance := range e.Instances {
+		values = slices.AppendSeq(values, maps.Values(instance))
+	}
+	for _, value := range values {
+		if path, ok := value.(string); ok {
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }
 
 func sameFile(a, b string) bool {

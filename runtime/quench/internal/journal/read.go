@@ -98,11 +98,11 @@ func (j *Journal) catchUp(file *os.File) error {
 // the file is a journal, it must begin exactly as one does.
 func (j *Journal) isTorn(line []byte) bool {
 	text := trim(line)
-	if json.Valid(text) {
+	if json.NewDecoder(bytes.NewReader(text)).Decode(new(json.RawMessage)) == nil { // it begins with something whole
 		return false
 	}
 	if len(j.labeled) > 0 {
 		return text[0] == '{' || text[0] == 0
 	}
-	return bytes.HasPrefix(text, []byte(opening)) && !bytes.ContainsRune(text, '\r') || bytes.HasPrefix([]byte(opening), line)
+	return bytes.HasPrefix(text, []byte(opening)) || bytes.HasPrefix([]byte(opening), line)
 }
