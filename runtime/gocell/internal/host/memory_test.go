@@ -3,6 +3,7 @@ package host
 import (
 	"context"
 	"reflect"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -23,6 +24,7 @@ func TestACellThatKeepsAllocatingIsStopped(t *testing.T) {
 			kept = append(kept, make([]byte, 1<<20))
 			time.Sleep(time.Millisecond)
 			r.Poll()
+			runtime.KeepAlive(kept)
 		}
 	})
 	if p == nil || !strings.Contains(p.Error(), "out of memory") {
