@@ -119,6 +119,8 @@ func TestForms(t *testing.T) {
 		{binary, "clique: min(sum(w * (x == fg)), sum(2 * w * (x == bg)))", "weighted sum, concave, submodular"},
 		{binary, "clique: sqrt(sum(mask * x))", "weighted sum, concave, submodular"},
 		{binary, "clique: (sum((w - 0.5) * x) - a)^2", "weighted sum, not concave, not submodular"},
+		{six, "clique: min(abs(x[0, 0] - 2 * x[0, 1] + x[0, 2] - x[1, 0] + 2 * x[1, 1] - x[1, 2] + x[2, 2]), 4)", "weighted sum, not concave"},
+		{six, "pairwise for p, q in grid4(x): 2 * (x[p] != x[q]) + V[0, x[p]]", "Potts, metric"},
 		{six, "clique: sqrt(sum(x))", "weighted sum, concave"},
 		{six, "clique: log(1 + sum(cost[p, x[p]] for p in x))", "weighted sum, concave"},
 		{six, "clique: sqrt(count(x > 2))", "count, concave"},

@@ -136,7 +136,7 @@ func (e *emitter) ofSums(part *ir.Node) (ofSums, bool) {
 	}
 	f := ofSums{template: e.template(part, finder.holes), ofCounts: true}
 	for _, hole := range finder.holes {
-		summands := e.expand(hole, false)
+		summands, _ := e.unaries(hole)
 		for _, p := range summands {
 			varies := func(n *ir.Node) bool { return n.Uses(p.nest.Vars()...) }
 			f.ofCounts = f.ofCounts && (!p.part.Reads || len(p.nest) > 0 && !varies(p.weight) &&
@@ -164,7 +164,7 @@ func (f *sumFinder) replace(n *ir.Node) *ir.Node {
 		n.Op != ir.Label && len(slices.Compact(readers)) == 1 && f.arity(n) > 1 {
 		return nil
 	}
-	if f.greatestArity(f.expand(n, false)) <= 1 {
+	if _, isLinear := f.unaries(n); isLinear {
 		if f.ok = !slices.ContainsFunc(n.Free, func(v *ir.Node) bool { return !f.outer.Uses(v) }); !slices.Contains(f.holes, n) {
 			f.holes = append(f.holes, n)
 		}

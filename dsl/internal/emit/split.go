@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"math"
 	"slices"
 
 	"github.com/quench-mrf/quench/dsl/internal/ir"
@@ -118,7 +119,15 @@ func (e *emitter) pullWeight(n *ir.Node) (weight, part *ir.Node) {
 type expansion struct {
 	*emitter
 	multiplyOut bool
+	toUnaries   bool // split even the pairs that would be better as one table
 	products    []product
+}
+
+// unaries returns the summands of an expression, if it is a sum of unary costs.
+func (e *emitter) unaries(n *ir.Node) ([]product, bool) {
+	x := expansion{emitter: e, toUnaries: true}
+	x.add(nil, e.Const(1), n)
+	return x.products, e.greatestArity(x.products) <= 1
 }
 
 func (e *emitter) expand(n *ir.Node, multiplyOut bool) []product {
@@ -134,7 +143,7 @@ func (x *expansion) add(nest ir.Nest, weight, n *ir.Node) {
 	if weight.Is(0) && part.Op == ir.Const {
 		return
 	}
-	if x.isSettled(part) || len(x.products) > mostSummands || !x.divide(nest, weight, part) {
+	if x.isSettled(weight, part) || x.cancels(weight, part) || len(x.products) > mostSummands || !x.divide(nest, weight, part) {
 		x.products = append(x.products, product{nest, weight, part})
 	}
 }
@@ -143,8 +152,12 @@ func (x *expansion) add(nest ir.Nest, weight, n *ir.Node) {
 const mostSummands = 1 << 16
 
 // isSettled reports whether splitting a part would gain nothing.
-func (x *expansion) isSettled(part *ir.Node) bool {
+func (x *expansion) isSettled(weight, part *ir.Node) bool {
 	switch arity := x.arity(part); {
+	case arity == 2 && x.toUnaries:
+		return false
+	case arity == 2 && part.Op == ir.Add && (x.arity(part.Args[0]) == 1 || x.arity(part.Args[1]) == 1):
+		return x.factsOf(part).pure && min(x.Binary(ir.Mul, weight, part.Args[0]).Low, x.Binary(ir.Mul, weight, part.Args[1]).Low) < -huge
 	case arity == 2 && !x.factsOf(part).pure:
 		_, _, isPotts := x.potts(part)
 		return isPotts
@@ -153,6 +166,23 @@ func (x *expansion) isSettled(part *ir.Node) bool {
 	default:
 		return arity < many
 	}
+}
+
+// huge is the size from which a cost is likely to stand for a constraint.
+const huge = 1e10
+
+// cancels reports whether a huge weight would give a part's summands huge costs of both signs, which swallow small ones.
+func (x *expansion) cancels(weight, part *ir.Node) bool {
+	if x.toUnaries || weight.Op != ir.Const || math.Abs(weight.Value) < huge {
+		return false
+	}
+	switch part.Op {
+	case ir.Add, ir.Reduce:
+		return weight.Value < 0 || slices.ContainsFunc(part.Args, func(n *ir.Node) bool { return n.Low < 0 })
+	case ir.Sub:
+		return true
+	}
+	return false
 }
 
 func hasDataGuard(n *ir.Node) bool { return n.Op == ir.Select && !n.Args[0].Reads }
@@ -255,7 +285,8 @@ func (e *emitter) products(body *ir.Node) []product {
 		}
 	}
 	const cheap = 512
-	if joint > 1 && !counted && (configurations <= cheap || e.factsOf(unrolled).pure) {
+	hasConstant := slices.ContainsFunc(products, func(p product) bool { return !p.part.Reads })
+	if (joint > 1 || hasConstant && len(products) == 2) && !counted && (configurations <= cheap || e.factsOf(unrolled).pure) {
 		weight, part := e.factor(unrolled)
 		return []product{{nil, weight, part}}
 	}

@@ -21,6 +21,9 @@ func (g *Graph) Reduce(fold Op, function *Func, nest Nest, body *Node) *Node {
 		}
 	}
 	n := g.add(Node{Op: Reduce, Fold: fold, Func: function, Nest: nest, Args: []*Node{body}, Facts: Unknown()})
+	if body.Low >= 0 && (fold == Add || fold == Min) {
+		n.Low = 0
+	}
 	if n.Spread = n.Spread || overlap(n.Picks, nest.Vars()); n.Reads {
 		n.Picks = nest.outer(n.Picks)
 	}

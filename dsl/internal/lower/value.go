@@ -218,7 +218,7 @@ func (l *lowerer) storedValue(s *stored) value {
 
 // newStored wraps numbers. A message about one of them calls them by name.
 func newStored(name string, shape []int, data []float64) *stored {
-	const worthScanning = 64
+	const worthScanning = 1 << 16
 	s := &stored{shape: shape, table: &ir.Table{Floats: data, Facts: ir.Unknown()}}
 	if len(data) <= worthScanning {
 		s.table.Facts = ir.FactsOf(data...)
