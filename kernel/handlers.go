@@ -65,7 +65,7 @@ func with[T any](handle func(*server, T) wire.Object) handler {
 
 // dispatch is the one place that sends busy, a reply, and idle.
 func (s *server) dispatch(socket zmq4.Socket, m *wire.Message, handle handler) {
-	s.awaitSubscriber()
+	s.starting.Do(func() { s.publish("status", nil, wire.Object{"execution_state": "starting"}) })
 	s.publish("status", m, wire.Object{"execution_state": "busy"})
 	reply, err := guarded(func() (wire.Object, error) { return handle(s, m) })
 	if err != nil {

@@ -42,9 +42,6 @@ type Info struct {
 // Language is the language_info of the protocol and of notebook files.
 type Language = map[string]string
 
-// subscriberWait is how long the first request waits for a listener, since ZeroMQ drops what nobody subscribes to.
-const subscriberWait = time.Second
-
 type server struct {
 	interpreter Interpreter
 	info        Info
@@ -53,10 +50,11 @@ type server struct {
 	ctx         context.Context
 	stop        context.CancelFunc
 
-	shell, control, stdin, iopub zmq4.Socket
-	requests, inputs             chan *wire.Message
-	awaitSubscriber              func()
-	out                          output
+	shell, control, stdin zmq4.Socket
+	iopub                 publisher
+	requests, inputs      chan *wire.Message
+	starting              sync.Once
+	out                   output
 
 	// Only the goroutine that serves the shell uses these.
 	count   int
@@ -81,7 +79,7 @@ func Serve(ctx context.Context, c wire.Connection, info Info, interpreter Interp
 		requests: make(chan *wire.Message, 1<<14), inputs: make(chan *wire.Message, 16), cancelCell: func() {}}
 	s.ctx, s.stop = context.WithCancel(ctx)
 	defer s.stop()
-	s.out.publish, s.awaitSubscriber = s.publish, sync.OnceFunc(s.start)
+	s.out.publish = s.publish
 	interrupts := make(chan os.Signal, 1)
 	signal.Notify(interrupts, os.Interrupt)
 	defer signal.Stop(interrupts)
@@ -89,8 +87,8 @@ func Serve(ctx context.Context, c wire.Connection, info Info, interpreter Interp
 	lasting, option := context.WithoutCancel(ctx), zmq4.WithLogger(s.log) // the sockets outlive ctx, to send the last replies
 	heartbeat := zmq4.NewRouter(lasting, option)
 	s.shell, s.control, s.stdin = zmq4.NewRouter(lasting, option), zmq4.NewRouter(lasting, option), zmq4.NewRouter(lasting, option)
-	s.iopub = zmq4.NewPub(lasting, option)
-	for socket, port := range map[zmq4.Socket]int{s.shell: c.Shell, s.control: c.Control, s.stdin: c.Stdin, s.iopub: c.IOPub, heartbeat: c.Heartbeat} {
+	s.iopub.Socket = zmq4.NewPub(lasting, option)
+	for socket, port := range map[zmq4.Socket]int{s.shell: c.Shell, s.control: c.Control, s.stdin: c.Stdin, s.iopub.Socket: c.IOPub, heartbeat: c.Heartbeat} {
 		defer socket.Close()
 		if err := socket.Listen(guardedPrefix + c.Endpoint(port)); err != nil {
 			return fmt.Errorf("cannot listen on %s: %w", c.Endpoint(port), err)
@@ -135,14 +133,6 @@ func (s *server) cancelRunning() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.cancelCell()
-}
-
-func (s *server) start() {
-	subscriptions, _ := s.iopub.(zmq4.Topics)
-	for deadline := time.Now().Add(subscriberWait); len(subscriptions.Topics()) == 0 && time.Now().Before(deadline); {
-		time.Sleep(500 * time.Microsecond)
-	}
-	s.publish("status", nil, wire.Object{"execution_state": "starting"})
 }
 
 func echo(socket zmq4.Socket) {
@@ -191,5 +181,5 @@ func (s *server) send(socket zmq4.Socket, kind string, parent *wire.Message, con
 
 func (s *server) publish(kind string, parent *wire.Message, content wire.Object) {
 	frames, _ := s.session.Encode([][]byte{[]byte(kind)}, kind, parent, content)
-	_ = s.iopub.Send(zmq4.NewMsgFrom(frames...)) // only queues
+	s.iopub.publish(zmq4.NewMsgFrom(frames...))
 }

@@ -74,6 +74,12 @@ type fixture struct {
 }
 
 func start(t *testing.T) fixture {
+	f := listen(t)
+	f.Client = f.dial()
+	return f
+}
+
+func listen(t *testing.T) fixture {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	t.Cleanup(cancel)
 	f := fixture{T: t, ctx: ctx, parrot: parrot{make(chan struct{}, 1)}, ended: make(chan error, 1)}
@@ -81,7 +87,6 @@ func start(t *testing.T) fixture {
 	f.connection, err = jupyterclient.FreeConnection()
 	f.must(err)
 	go func() { f.ended <- kernel.Serve(ctx, f.connection, kernel.Info{Name: "parrot"}, f.parrot, io.Discard) }()
-	f.Client = f.dial()
 	return f
 }
 
@@ -261,6 +266,25 @@ func TestBrokenPeersDoNotStopTheOthers(t *testing.T) {
 	reply, _, err := second.Ask("kernel_info_request", wire.Object{})
 	f.must(err)
 	f.expect(reply.Content["implementation"], "parrot")
+}
+
+func TestALateSubscriberMissesNothing(t *testing.T) {
+	f := listen(t)
+	session, err := wire.NewSession(f.connection)
+	f.must(err)
+	f.Client = &jupyterclient.Client{Session: session, Shell: zmq4.NewDealer(f.ctx, zmq4.WithDialerRetry(time.Millisecond), zmq4.WithDialerMaxRetries(-1)), IOPub: zmq4.NewSub(f.ctx)}
+	defer f.Shell.Close()
+	defer f.IOPub.Close()
+	f.must(f.Shell.Dial(f.connection.Endpoint(f.connection.Shell)))
+	f.send(f.Shell, "execute_request", wire.Object{"code": "block"})
+	<-f.blocked
+	f.must(f.IOPub.SetOption(zmq4.OptionSubscribe, ""))
+	f.must(f.IOPub.Dial(f.connection.Endpoint(f.connection.IOPub)))
+	for _, want := range []string{"starting", "busy"} {
+		m, err := f.Receive(f.IOPub)
+		f.must(err)
+		f.expect(m.Content["execution_state"], want)
+	}
 }
 
 func TestHeartbeatAndShutdownWorkBesideACell(t *testing.T) {

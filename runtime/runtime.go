@@ -156,11 +156,11 @@ func named(err error) *Error {
 	if e, ok := errors.AsType[*Error](err); ok {
 		return e
 	}
-	if e, ok := errors.AsType[*gocell.Error](err); ok {
-		return &Error{e.Kind, err}
-	}
 	if errors.Is(err, context.Canceled) {
 		return &Error{"Interrupted", gocell.ErrInterrupted}
+	}
+	if e, ok := errors.AsType[*gocell.Error](err); ok {
+		return &Error{e.Kind, err}
 	}
 	if _, ok := errors.AsType[*grammar.Error](err); ok {
 		return &Error{"ModelError", err}

@@ -4,15 +4,7 @@
 // reads on light and dark backgrounds, needs no network, and treats the text that it is given as text.
 package display
 
-import (
-	"encoding/base64"
-	"fmt"
-	"image"
-	"reflect"
-	"strings"
-
-	"github.com/quench-mrf/quench/dsl/array"
-)
+import "encoding/base64"
 
 // The MIME types of a bundle.
 const (
@@ -53,33 +45,4 @@ func (b Bundle) HTML() string {
 		return imageTag(MIMEPNG, b[MIMEPNG], b.Text())
 	}
 	return "<pre>" + escapeHTML(b.Text()) + "</pre>"
-}
-
-// The most that Of prints of a value that has no picture.
-const (
-	maxText  = 20_000 // bytes
-	maxItems = 1000   // of a slice
-)
-
-// Of shows any value: a Displayer as it chooses, an array or image as a picture, and anything else as fmt prints it.
-func Of(value any) (Bundle, error) {
-	if v := reflect.ValueOf(value); v.Kind() == reflect.Pointer && v.IsNil() {
-		return Bundle{MIMEText: "<nil>"}, nil
-	}
-	switch v := value.(type) {
-	case Displayer:
-		return v.Display()
-	case array.Array:
-		return Picture{Array: v}.Display()
-	case *array.Array:
-		return Picture{Array: *v}.Display()
-	case image.Image:
-		size := v.Bounds().Size()
-		return pictureBundle(v, fmt.Sprintf("image %d × %d", size.Y, size.X), "")
-	}
-	if v := reflect.ValueOf(value); v.Kind() == reflect.Slice && v.Len() > maxItems && v.NumMethod() == 0 {
-		start := strings.TrimSuffix(fmt.Sprint(v.Slice(0, maxItems)), "]")
-		return Bundle{MIMEText: shorten(fmt.Sprintf("%s … (%d in all)]", start, v.Len()), maxText)}, nil
-	}
-	return Bundle{MIMEText: shorten(fmt.Sprint(value), maxText)}, nil
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/csv"
 	"encoding/xml"
+	"errors"
 	"image"
 	"image/png"
 	"io"
@@ -41,7 +42,7 @@ func picture(t *testing.T, b display.Bundle) image.Image {
 func wellFormed(t *testing.T, text string) {
 	t.Helper()
 	for d := xml.NewDecoder(strings.NewReader(text)); ; {
-		if _, err := d.Token(); err == io.EOF {
+		if _, err := d.Token(); errors.Is(err, io.EOF) {
 			return
 		} else if err != nil {
 			t.Fatalf("%v in %s", err, text)
@@ -130,8 +131,10 @@ func TestOddValuesAndShapesAreShownOrRefused(t *testing.T) {
 			}
 		}
 	}
+	cycle := map[string]any{}
+	cycle["a"] = []any{struct{ inner any }{cycle}}
 	for _, value := range []any{
-		array.Array{Shape: []int{2, 2}}, display.Overlay{Image: array.New(2, 3), Labels: array.New(3, 2)},
+		cycle, array.Array{Shape: []int{2, 2}}, display.Overlay{Image: array.New(2, 3), Labels: array.New(3, 2)},
 		display.Levels{Groups: []array.Array{array.New(4)}}, display.Labeling{Values: array.New(2), Edges: [][2]int{{0, 2}}},
 		display.Plot{Series: []display.Series{{X: []float64{1}, Y: []float64{1, 2}}}},
 	} {

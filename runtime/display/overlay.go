@@ -1,7 +1,7 @@
 package display
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
 	"image"
 	"image/color"
@@ -18,7 +18,7 @@ type Overlay struct {
 
 // Display implements Displayer.
 func (o Overlay) Display() (Bundle, error) {
-	if err := errors.Join(o.Image.Check(), o.Labels.Check()); err != nil {
+	if err := cmp.Or(o.Image.Check(), o.Labels.Check()); err != nil {
 		return nil, fmt.Errorf("cannot show the overlay: %w", err)
 	}
 	shape := o.Labels.Shape
