@@ -3,6 +3,7 @@ package quench
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/quench-mrf/quench/dsl"
@@ -95,18 +96,27 @@ func (in *Instance) Display() (display.Bundle, error) {
 	for _, term := range in.compiled.Terms() {
 		description.Terms.Rows = append(description.Terms.Rows, []any{term.Name, term.Kind, term.Count, term.Arity, term.Structure, formatBytes(term.Bytes)})
 	}
+	description.Solvers = verdicts(m)
+	return description.Display()
+}
+
+// verdicts says which solvers accept a model. Those that refuse for one reason share a line.
+func verdicts(m *MRF) []display.Verdict {
+	var list []display.Verdict
 	for _, entry := range solvers.All() {
-		verdict := display.Verdict{Solver: entry.Name}
 		solver, err := entry.New(nil)
 		if err == nil {
 			err = solver.Accepts(m)
 		}
-		if err != nil {
-			verdict.Refusal = err.Error()
+		if err == nil {
+			list = append(list, display.Verdict{Solver: entry.Name})
+		} else if i := slices.IndexFunc(list, func(v display.Verdict) bool { return v.Refusal == err.Error() }); i >= 0 {
+			list[i].Solver += ", " + entry.Name
+		} else {
+			list = append(list, display.Verdict{Solver: entry.Name, Refusal: err.Error()})
 		}
-		description.Solvers = append(description.Solvers, verdict)
 	}
-	return description.Display()
+	return list
 }
 
 func formatBytes(bytes int) string {

@@ -13,16 +13,22 @@ import (
 	"github.com/quench-mrf/quench/solvers/internal/team"
 	"github.com/quench-mrf/quench/solvers/mrf"
 	"github.com/quench-mrf/quench/solvers/tabu"
+	"github.com/quench-mrf/quench/solvers/trws"
 	"github.com/quench-mrf/quench/solvers/vcycle"
 )
 
 const (
-	latticeDegree  = 7      // the mean number of neighbours up to which a graph counts as sparse
+	latticeDegree  = 7 // the mean number of neighbours up to which a graph counts as sparse
+	imageVariables = 1000
 	largeVariables = 10_000 // from here on, a search that is not linear in the model has little chance
 )
 
 // wantsPresolve leaves out the models whose searches reduce them themselves, or would lose their symmetry.
-func wantsPresolve(m *mrf.Model) bool { return !spin.Fits(m) && !isClustering(m) }
+func wantsPresolve(m *mrf.Model) bool { return !spin.Fits(m) && !isClustering(m) && !isImage(m) }
+
+func isImage(m *mrf.Model) bool {
+	return m.NumVariables() >= imageVariables && trws.IsGrid(m) && (trws.Solver{}).Accepts(m) == nil
+}
 
 func isClustering(m *mrf.Model) bool { return !m.IsBinary() && (cluster.Solver{}).Accepts(m) == nil }
 
@@ -47,6 +53,8 @@ func (p *planner) plan() (structure string, lanes []team.Lane) {
 		structure = p.matching()
 	case isClustering(m):
 		structure = p.clustering()
+	case isImage(m):
+		structure = p.grid()
 	case m.NumVariables() >= largeVariables && !m.IsBinary():
 		structure = p.large()
 	default:
@@ -109,9 +117,21 @@ func (p *planner) clustering() string {
 	return "the labels are interchangeable"
 }
 
+func (p *planner) grid() string {
+	p.lanes = append(p.lanes,
+		team.Lane{Name: "trws", Search: trws.Solver{}.NewSearch(p.model, p.seed, p.threads), Wide: true, First: true},
+		team.Lane{Name: "expand", Search: expand.Solver{}.NewSearch(p.model, p.seed, p.threads), Wide: true})
+	for twin := range uint64(2) {
+		search := vcycle.Solver{}.NewSearch(p.model, 2*p.seed+twin)
+		p.lanes = append(p.lanes, team.Lane{Name: "vcycle", Search: search, Share: 0.5, Delay: 20 * p.size(), Optional: true})
+	}
+	return "the model is an image with metric edges"
+}
+
 func (p *planner) large() string {
-	p.lanes = append(p.lanes, team.Lane{Name: "expand", Search: expand.Solver{}.NewSearch(p.model, p.seed, p.threads), Share: 4, Wide: true})
-	p.twins("vcycle", vcycle.Solver{}.NewSearch, 1, 20*p.size())
+	p.lanes = append(p.lanes, team.Lane{Name: "expand", Search: expand.Solver{}.NewSearch(p.model, p.seed, p.threads), Wide: true, First: true})
+	p.trws(1, 0)
+	p.twins("vcycle", vcycle.Solver{}.NewSearch, 1, 0)
 	return "the model is large"
 }
 
@@ -120,7 +140,14 @@ func (p *planner) general() string {
 	p.add("tabu", tabu.NewSearch(p.model, p.seed), 0.5, 0)
 	p.add("anneal", anneal.Solver{}.NewSearch(p.model, p.seed), 0.5, 1e6)
 	p.add("vcycle", vcycle.Solver{}.NewSearch(p.model, p.seed), 0.5, 2e6)
+	p.trws(0.25, 2e6)
 	return "the model has general tables"
+}
+
+func (p *planner) trws(share, delay float64) {
+	if solver := (trws.Solver{}); solver.Accepts(p.model) == nil {
+		p.add("trws", solver.NewSearch(p.model, p.seed, 1), share, delay)
+	}
 }
 
 func (p *planner) add(name string, search stop.Search, share, delay float64) {

@@ -40,6 +40,10 @@ type Lane struct {
 	Delay float64
 	// Wide lanes use every thread themselves, so they have a round alone.
 	Wide bool
+	// First lanes run alone, in order, until they stall. Only then do the shares count.
+	First bool
+	// Optional lanes do not keep the team from stalling.
+	Optional bool
 }
 
 type member struct {
@@ -122,7 +126,9 @@ func (t *Team) Advance(ctx context.Context) stop.Round {
 	var round stop.Round
 	for _, lane := range due {
 		round.Work = max(round.Work, lane.work)
-		lane.pass += float64(lane.work) / t.share(lane)
+		if lane.First = lane.First && !lane.stalled; !lane.First {
+			lane.pass += float64(lane.work) / t.share(lane)
+		}
 	}
 	t.work += round.Work
 	for _, lane := range due {
@@ -131,13 +137,16 @@ func (t *Team) Advance(ctx context.Context) stop.Round {
 		}
 	}
 	t.members = slices.DeleteFunc(t.members, func(lane *member) bool { return lane.exhausted })
-	round.Stalled = !slices.ContainsFunc(t.members, func(lane *member) bool { return !lane.stalled })
+	round.Stalled = !slices.ContainsFunc(t.members, func(lane *member) bool { return !lane.stalled && !lane.Optional })
 	round.Bound, round.Exhausted = t.bound, len(t.members) == 0
 	return round
 }
 
 // due returns the lanes of the next round.
 func (t *Team) due() []*member {
+	if first := slices.IndexFunc(t.members, func(lane *member) bool { return lane.First }); first >= 0 {
+		return t.members[first : first+1]
+	}
 	queue := slices.Clone(t.members)
 	slices.SortStableFunc(queue, func(a, b *member) int { return cmp.Compare(a.pass, b.pass) })
 	if len(queue) > 0 && queue[0].Wide {
