@@ -3,6 +3,7 @@ package data
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,7 +19,8 @@ type Record struct {
 	Cells map[string]any
 }
 
-// ReadRecords loads a table whose header has some of these names, in any letter case, and no others. No cell is empty.
+// ReadRecords loads a table whose header has some of these names, in any letter case. No cell of theirs is empty,
+// and any other column holds only remarks.
 func ReadRecords(path string, names []string) ([]Record, error) {
 	text, err := textfile.Read(path)
 	if err != nil {
@@ -34,13 +36,13 @@ func decodeRecords(text []byte, names []string) ([]Record, error) {
 		return nil, err
 	}
 	header := rows[0]
-	columns, err := columnNames(header, names)
-	if err != nil {
-		return nil, err
-	}
 	rows = slices.DeleteFunc(rows[1:], func(r row) bool { return slices.Equal(r.cells, header.cells) }) // as joined files repeat it
 	if len(rows) == 0 {
 		return nil, atLine(header.line, "the table has no rows below its header")
+	}
+	columns, err := columnNames(header, rows, names)
+	if err != nil {
+		return nil, err
 	}
 	skip := slices.IndexFunc(columns, func(name string) bool { return name != "" }) // row names have no header
 	style, err := findNumberStyle(rows, skip)
@@ -91,11 +93,18 @@ func matchName(cell string, names []string) string {
 	return ""
 }
 
-func columnNames(header row, names []string) ([]string, error) {
+// columnNames gives "" for a column that has no name, and for one of remarks, which it empties.
+func columnNames(header row, rows []row, names []string) ([]string, error) {
 	columns := make([]string, len(header.cells))
 	for i, cell := range header.cells {
 		switch name := matchName(cell, names); {
 		case cell == "":
+		case name == "" && !slices.ContainsFunc(rows, func(r row) bool { return isValue(itemAt(r.cells, i)) }):
+			for _, r := range rows {
+				if i < len(r.cells) {
+					r.cells[i] = ""
+				}
+			}
 		case name == "":
 			return nil, atLine(header.line, "the column %.40q is none of %s", cell, strings.Join(names, ", "))
 		case slices.Contains(columns, name):
@@ -105,6 +114,16 @@ func columnNames(header row, names []string) ([]string, error) {
 		}
 	}
 	return columns, nil
+}
+
+var fileName = regexp.MustCompile(`\.\w{2,4}(:\w+)?$`)
+
+// isValue reports whether a cell could be meant as a number, an array literal or a path. To skip such a column would
+// hide a misspelt name.
+func isValue(cell string) bool {
+	_, asPoint := pointStyle.parse(cell)
+	_, asComma := commaStyle.parse(cell)
+	return asPoint || asComma || strings.HasPrefix(cell, "[") || fileName.MatchString(cell)
 }
 
 func (s numberStyle) record(r row, columns []string, skip int) (Record, error) {

@@ -13,6 +13,7 @@ func TestRecords(t *testing.T) {
 	for _, text := range []string{
 		"image,lambda,w\nmy cat.png,1.5,\"[1, 2]\"\n",
 		"Run of 3 May;;\r\n\r\nImage;LAMBDA; w;\r\nmy cat.png;1,5;[1, 2];\r\n;;\r\n",
+		"name,image,lambda,w,Remarks\ncat,my cat.png,1.5,\"[1, 2]\",Checked twice.\n",
 		"\timage\tlambda\tw\n0\tmy cat.png\t150%\t[1, 2]",
 	} {
 		records, err := decodeRecords([]byte(text), names)

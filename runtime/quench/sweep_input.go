@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/quench-mrf/quench/runtime/data"
 )
 
@@ -77,9 +79,13 @@ func (h *Host) cellValue(text, dir string) (any, error) {
 	if _, isPath := value.(string); !isPath {
 		return value, err
 	}
-	file, _ := data.SplitMember(resolve(dir, text))
-	if _, err := os.Stat(resolve(h.Dir, file)); err != nil {
-		text = strings.ReplaceAll(text, `\`, "/") // as written on Windows
+	// Windows writes backslashes, and macOS splits accents from their letters.
+	slashed := strings.ReplaceAll(text, `\`, "/")
+	for _, spelling := range []string{text, slashed, norm.NFC.String(slashed), norm.NFD.String(slashed)} {
+		file, _ := data.SplitMember(resolve(dir, spelling))
+		if _, err := os.Stat(resolve(h.Dir, file)); err == nil {
+			return resolve(dir, spelling), nil
+		}
 	}
 	return resolve(dir, text), nil
 }

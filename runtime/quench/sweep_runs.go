@@ -59,7 +59,10 @@ func (r *Runs) read(visit func(number int, result *Result)) error {
 		}
 		result := new(Result)
 		if err := result.UnmarshalJSON(line); err != nil {
-			return fmt.Errorf("run %s of the journal: %w", key, err)
+			return err
+		}
+		if !slices.Contains([]string{"optimal", "feasible", "infeasible", "unknown"}, result.Status) {
+			return fmt.Errorf("%.40q is not a status", result.Status)
 		}
 		if result.dir = r.dir; result.Labels != nil || !r.grid.labels {
 			visit(number, result)

@@ -189,3 +189,14 @@ func TestParseValues(t *testing.T) {
 		}
 	}
 }
+
+func TestInstancesFindFilesAsOtherSystemsSpellThem(t *testing.T) {
+	dir := t.TempDir()
+	must(0, os.MkdirAll(filepath.Join(dir, "set", "images"), 0o700))
+	writeFile(t, dir, "m.mrf", denoise)
+	writeFile(t, dir, "set/images/caf\u00e9.csv", "0,2\n0,0\n")
+	writeFile(t, dir, "set/list.csv", "noisy\nimages\\cafe\u0301.csv\n")
+	host := &quench.Host{Dir: dir}
+	files := []string{"m.mrf"}
+	wantCounts(t, must(host.Sweep(quench.Experiment{Files: files, Instances: must(host.ReadInstances("set/list.csv", files))})), 1, 0, 0)
+}

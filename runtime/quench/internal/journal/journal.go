@@ -115,9 +115,13 @@ func (j *Journal) Each(visit func(run string, line []byte) error) error {
 		if file != nil {
 			source = io.NewSectionReader(file, 0, j.end.offset)
 		}
+		number := 0
 		return eachLine(source, func(line []byte) error {
+			number++
 			if entry, ok := parse(line); ok {
-				return visit(entry.Run, trim(line))
+				if err := visit(entry.Run, trim(line)); err != nil {
+					return fmt.Errorf("%s:%d: %w; delete this line to make the run again", j.path, number, err)
+				}
 			}
 			return nil
 		})

@@ -31,6 +31,16 @@ func Thinned(trace []display.Point) []display.Point {
 	return kept
 }
 
+// solved leaves out the problems of which no run found a labeling, since they tell no solver from another.
+func (s Summary) solved() Summary {
+	lowest := s.lowest()
+	s.Runs = slices.DeleteFunc(slices.Clone(s.Runs), func(run Run) bool {
+		best, found := lowest[run.Problem]
+		return !found || math.IsInf(best, 1)
+	})
+	return s
+}
+
 // gap is the primal gap of Berthold, "Measuring the impact of primal heuristics": from 0 at the best energy up to 1.
 func gap(energy, best float64) float64 {
 	if reaches(energy, best) {
@@ -41,6 +51,7 @@ func gap(energy, best float64) float64 {
 
 // Anytime plots each solver's mean gap to the best energy against time. A run with no labeling has a gap of 100%.
 func (s Summary) Anytime() display.Plot {
+	s = s.solved()
 	plot := display.Plot{Title: "Anytime", XLabel: "seconds", YLabel: "mean gap to the best energy, %", LogX: true, LogY: true}
 	lowest, end := s.lowest(), shortest
 	for _, run := range s.Runs {
@@ -70,6 +81,7 @@ func (s Summary) Anytime() display.Plot {
 // Profile is the performance profile of Dolan and Moré, "Benchmarking optimization software with performance profiles":
 // the share of a solver's runs that reach the best energy within a multiple of the fastest solver's time.
 func (s Summary) Profile() display.Plot {
+	s = s.solved()
 	plot := display.Plot{Title: "Performance profile", XLabel: "time to the best energy, over the fastest solver's", YLabel: "runs, %", LogX: true}
 	lowest, fastest := s.lowest(), map[[2]int]float64{}
 	arrival := func(run Run) (seconds float64, arrived bool) {

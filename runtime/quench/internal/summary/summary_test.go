@@ -43,8 +43,10 @@ func TestTable(t *testing.T) {
 }
 
 func TestPlots(t *testing.T) {
+	s := contest()
+	s.Runs = append(s.Runs, Run{Problem: 2, Solver: "slow", Failed: true})
 	var got [][]float64
-	for _, series := range append(contest().Anytime().Series, contest().Profile().Series...) {
+	for _, series := range append(s.Anytime().Series, s.Profile().Series...) {
 		got = append(got, series.X, series.Y)
 	}
 	want := [][]float64{
