@@ -99,10 +99,12 @@ type cycler struct {
 	best   []int32
 	pool   [][]int32
 	sweeps float64
+	// After a cycle that gains nothing, the next starts from no labeling, unless the solve is to refine a given one.
+	stuck, refines bool
 }
 
 func newCycler(options Solver, lane *laps.Lane, inner *innerSolver, log *journal) *cycler {
-	c := &cycler{lane: lane, inner: inner, log: log, options: options, own: &bonds{}, sweeps: knob("FS", relaxSweeps)}
+	c := &cycler{lane: lane, inner: inner, log: log, options: options, own: &bonds{}, refines: lane.Best() != nil, sweeps: knob("FS", relaxSweeps)}
 	if options.Grouping == Entropy {
 		c.own = &entropy{bins: options.Bins, threads: inner.threads}
 	}
@@ -112,25 +114,29 @@ func newCycler(options Solver, lane *laps.Lane, inner *innerSolver, log *journal
 	return c
 }
 
-// cycle runs one cycle of a named grouping. Otherwise it makes a fresh labeling, and merges it with the earlier ones.
+// cycle makes a fresh labeling and merges it with the earlier ones, or else takes the best through a named grouping.
 func (c *cycler) cycle() (more bool) {
 	if c.lane.TakeOffer() {
 		c.addToPool(c.best)
-		c.best = slices.Clone(c.lane.Best())
+		c.best, c.stuck = slices.Clone(c.lane.Best()), false
 	}
-	switch first := c.log.levels == nil; {
+	switch {
 	case c.options.Grouping == Agreement:
 		c.addToPool(c.run(agreement{}, c.annealFresh()...))
-	case c.options.Grouping == "" && !first:
-		c.addToPool(c.run(c.own))
+		c.run(agreement{}, append([][]int32{c.best}, c.pool...)...)
 	case c.best == nil:
 		c.addToPool(c.run(c.own))
-		return true
+	case c.options.Grouping == "" && c.log.levels != nil:
+		c.addToPool(c.run(c.own))
+		c.run(agreement{}, append([][]int32{c.best}, c.pool...)...)
+	case c.stuck && !c.refines:
+		c.stuck = false
+		c.run(c.own)
 	default:
+		before := c.lane.Energy()
 		c.addToPool(c.run(c.own, c.best))
-		return true
+		c.stuck = c.lane.Energy() >= before
 	}
-	c.run(agreement{}, append([][]int32{c.best}, c.pool...)...)
 	return true
 }
 

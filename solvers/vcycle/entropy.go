@@ -16,6 +16,8 @@ import (
 const (
 	// negligible is the cost, in temperatures above the least, from which a pair of labels counts as impossible.
 	negligible = 12
+	// ownWeight scales a variable's own costs in its interpolation. At full weight, most members would never follow their seed.
+	ownWeight = 0.3
 	// span is how many variables are scored between two pauses, by each of several threads.
 	span, spansAtOnce = 256, 8
 )
@@ -25,14 +27,18 @@ type entropy struct {
 	stars
 	bins, threads int
 
-	own         [][]float64 // each variable's unary costs, with the means of its tables
-	memory      []float64
-	temperature float64
-	links       [][]link // by span
+	own           [][]float64 // each variable's unary costs, with the means of its tables
+	memory, costs []float64
+	state         local.State
+	temperature   float64
+	links         [][]link // by span
 }
 
 // link says that a variable may follow the other end of one of its arcs.
-type link struct{ v, arc, bin int32 }
+type link struct {
+	v, arc  int32
+	entropy float32 // as a share of the most that v can have
+}
 
 func (e *entropy) group(l *level, rng *rand.Rand, spend func(int64)) {
 	e.reset(l)
@@ -40,6 +46,9 @@ func (e *entropy) group(l *level, rng *rand.Rand, spend func(int64)) {
 	e.links = make([][]link, (l.model.NumVariables()+span-1)/span)
 	e.eachSpan(spend, e.score)
 
+	if current := l.current(); current != nil {
+		e.state.Reset(&l.problem, current)
+	}
 	links := slices.Concat(e.links...)
 	rng.Shuffle(len(links), func(i, j int) { links[i], links[j] = links[j], links[i] })
 	for _, link := range sortByBin(links, e.bins) {
@@ -49,26 +58,48 @@ func (e *entropy) group(l *level, rng *rand.Rand, spend func(int64)) {
 		case onlyCompares(&l.problem, link.v, arc):
 			e.joinAsCopy(link.v, arc.To)
 		default:
-			e.table = arcTable(&l.problem, link.v, arc, e.table)
-			center(e.table, make([]float64, len(e.own[link.v])))
-			e.joinAtBest(link.v, arc, e.table, e.own[link.v])
+			e.interpolate(link.v, arc)
 		}
 	}
 	e.finish()
 	spend(20 * l.size())
 }
 
+// interpolate makes v follow an arc. It looks beyond that edge, to the other neighbours at their current labels.
+func (e *entropy) interpolate(v int32, arc local.Arc) {
+	own := e.own[v]
+	e.table, e.costs = arcTable(&e.problem, v, arc, e.table), append(e.costs[:0], own...)
+	center(e.table, e.costs)
+	for label, cost := range own {
+		e.costs[label] = ownWeight * cost
+	}
+	if current := e.current(); current != nil {
+		_, conditional, _ := e.state.Options(v)
+		row := e.table[int(current[arc.To])*len(own):]
+		for label, cost := range own {
+			e.costs[label] += conditional[label] - cost - row[label]
+		}
+	}
+	e.joinAtBest(v, arc, e.table, e.costs)
+}
+
+// sortByBin orders the links by classes of entropy, which span the range that occurs.
 func sortByBin(links []link, bins int) []link {
 	next, sorted := make([]int, bins+1), make([]link, len(links))
+	low, high := float32(1), float32(0)
 	for _, link := range links {
-		next[link.bin+1]++
+		low, high = min(low, link.entropy), max(high, link.entropy)
+	}
+	binOf := func(l link) int { return min(max(int((l.entropy-low)/max(high-low, 1e-9)*float32(bins)), 0), bins-1) }
+	for _, link := range links {
+		next[binOf(link)+1]++
 	}
 	for bin := range bins {
 		next[bin+1] += next[bin]
 	}
 	for _, link := range links {
-		sorted[next[link.bin]] = link
-		next[link.bin]++
+		sorted[next[binOf(link)]] = link
+		next[binOf(link)]++
 	}
 	return sorted
 }
@@ -128,7 +159,7 @@ func (e *entropy) normalise(spend func(int64)) {
 		for v := from; v < to; v++ {
 			for _, arc := range p.Arcs(v) {
 				if work += 20; onlyCompares(p, v, arc) {
-					strengths[from/span] += math.Abs(attraction(p, arc))
+					strengths[from/span] += math.Abs(attraction(p, arc)) / 2
 					continue
 				}
 				table, means = arcTable(p, v, arc, table), append(means[:0], e.own[v]...)
@@ -136,7 +167,9 @@ func (e *entropy) normalise(spend func(int64)) {
 				for label, mean := range means {
 					e.own[v][label] += mean
 				}
-				strengths[from/span] += slices.Max(table) - slices.Min(table)
+				for _, cost := range table {
+					strengths[from/span] += math.Abs(cost) / float64(len(table))
+				}
 				work += 4 * int64(len(table))
 			}
 		}
@@ -144,8 +177,11 @@ func (e *entropy) normalise(spend func(int64)) {
 	})
 	e.temperature = 0
 	for _, strength := range strengths {
-		e.temperature += knob("ET", 0.5) * strength / float64(2*e.model.Edges().Len())
+		e.temperature += strength
 	}
+	// Where there are many edges, each tells less, and only a lower temperature sets them apart.
+	arcs := float64(2 * e.model.Edges().Len())
+	e.temperature *= knob("ET", 1.5) / arcs / math.Sqrt(arcs/float64(len(counts)))
 	if !(e.temperature > 0) {
 		e.temperature = 1
 	}
@@ -184,7 +220,7 @@ func (e *entropy) score(from, to int32) (work int64) {
 				}
 			}
 			share := conditionalEntropy(table, len(own), e.temperature) / math.Log(float64(max(len(own), 2)))
-			links = append(links, link{v, int32(i), int32(min(max(int(share*float64(e.bins)), 0), e.bins-1))})
+			links = append(links, link{v, int32(i), float32(share)})
 			work += 50 + 8*int64(len(table))
 		}
 	}

@@ -1,6 +1,7 @@
 package vcycle
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -8,13 +9,14 @@ import (
 	"github.com/quench-mrf/quench/solvers/icm"
 	"github.com/quench-mrf/quench/solvers/internal/laps"
 	"github.com/quench-mrf/quench/solvers/mrf"
+	"github.com/quench-mrf/quench/solvers/qpbo"
 )
 
 // chosenFor fills in the options that are left to the model. Inner stays nil where short anneals are to do its work.
 func (s Solver) chosenFor(m *mrf.Model) Solver {
 	smooth := isSmooth(m)
 	if s.Inner == nil && smooth {
-		s.Inner = expand.Solver{Cycles: int(knob("EC", 1))}
+		s.Inner = expand.Solver{}
 	}
 	if s.Grouping == "" && !smooth {
 		s.Grouping = Agreement
@@ -32,7 +34,7 @@ func isSmooth(m *mrf.Model) bool {
 		return false
 	}
 	for e, index := range edges.Table {
-		if table := &tables[index]; !ordersLabels(table) || edges.Weight[e]*(table.At(0, 1)-table.At(0, 0)) < 0 {
+		if table := &tables[index]; table.Kind == mrf.General || table.Rows != table.Cols || edges.Weight[e]*(table.At(0, 1)-table.At(0, 0)) < 0 {
 			return false
 		}
 	}
@@ -44,8 +46,20 @@ func isSmooth(m *mrf.Model) bool {
 	return false
 }
 
-// ordersLabels reports whether a table treats equal labels as alike: it has a known kind, or each row is least on the diagonal.
-func ordersLabels(t *mrf.Table) bool { return t.Kind != mrf.General && t.Rows == t.Cols }
+// brief limits a solver that was given no limit, where running on would be wasted: the next level does better.
+func brief(solver mrf.Solver, finest bool) mrf.Solver {
+	switch s := solver.(type) {
+	case qpbo.Solver:
+		s.Rounds = cmp.Or(s.Rounds, 1)
+		return s
+	case expand.Solver:
+		if !finest {
+			s.Cycles = cmp.Or(s.Cycles, 1)
+		}
+		return s
+	}
+	return solver
+}
 
 // innerSolver runs the inner solver on levels.
 type innerSolver struct {
@@ -57,7 +71,7 @@ type innerSolver struct {
 
 // improve changes the labels, never for the worse.
 func (in *innerSolver) improve(m *mrf.Model, labels []int32) {
-	solver := in.solver
+	solver := brief(in.solver, m == in.lane.Model)
 	if in.log.err != nil {
 		return
 	}

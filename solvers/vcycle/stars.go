@@ -81,7 +81,10 @@ func arcTable(p *local.Problem, v int32, arc local.Arc, table []float64) []float
 func onlyCompares(p *local.Problem, v int32, arc local.Arc) bool {
 	counts := p.Model().LabelCounts()
 	widest := max(counts[v], counts[arc.To])
-	return p.ArcKind(arc) == mrf.Potts && (widest > maxDenseLabels || widest > 2 && !p.Model().HasUnary(v) && !p.Model().HasUnary(arc.To))
+	if p.ArcKind(arc) != mrf.Potts || widest <= 2 {
+		return false
+	}
+	return widest > maxDenseLabels || p.IsSparse(v) || p.HasFlatUnary(v) && p.HasFlatUnary(arc.To)
 }
 
 // finish pairs what is left along cliques, and leaves the rest alone. A variable with no other in its terms takes its best label.
