@@ -41,7 +41,8 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 	if err != nil {
 		return nil, err
 	}
-	first, second := s.lane(m, 2*settings.Seed), s.lane(m, 2*settings.Seed+1)
+	reduction := spin.Prepare(run.Context(), m)
+	first, second := s.lane(m, reduction, 2*settings.Seed), s.lane(m, reduction, 2*settings.Seed+1)
 	defer first.Close()
 	defer second.Close()
 	run.Drive(team.New(m, settings.Threads, team.Lane{Search: first}, team.Lane{Search: second}))
@@ -50,7 +51,7 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 
 // NewSearch returns one lane, which uses one thread. Lanes with an even and an odd seed complement each other.
 // A labeling that it is offered is reheated before the next anneal.
-func (s Solver) NewSearch(m *mrf.Model, seed uint64) stop.Search { return s.lane(m, seed) }
+func (s Solver) NewSearch(m *mrf.Model, seed uint64) stop.Search { return s.lane(m, nil, seed) }
 
 // furnace anneals one form of a model.
 type furnace interface {
@@ -58,13 +59,14 @@ type furnace interface {
 	anneal(start []int32, heat float64, sweeps int)
 }
 
-func (s Solver) lane(m *mrf.Model, seed uint64) *laps.Search {
+// lane makes its own reduction if it needs one and is given none.
+func (s Solver) lane(m *mrf.Model, reduction *spin.Reduction, seed uint64) *laps.Search {
 	limit := patience
 	if s.Sweeps > 0 {
 		limit = laps.Finite
 	}
 	return laps.New(m, seed, limit, func(lane *laps.Lane) {
-		f := newFurnace(lane, seed%2 == 0)
+		f := newFurnace(lane, reduction, seed%2 == 0)
 		if f == nil {
 			return
 		}
@@ -99,11 +101,13 @@ func restart(lane *laps.Lane, f furnace, phase int) {
 }
 
 // newFurnace returns nil if there is nothing to anneal.
-func newFurnace(lane *laps.Lane, closedForm bool) furnace {
+func newFurnace(lane *laps.Lane, reduction *spin.Reduction, closedForm bool) furnace {
 	if !spin.Fits(lane.Model) {
 		return newLabelFurnace(lane)
 	}
-	reduction := spin.NewReduction(lane.Model, lane.Spend)
+	if reduction == nil {
+		reduction = spin.NewReduction(lane.Model, lane.Spend)
+	}
 	if reduction.Core.Len() == 0 {
 		lane.Report(reduction.Expand(nil))
 		return nil

@@ -104,7 +104,7 @@ func (f *flipper) run(depth int) {
 			f.extend(root, 0, size)
 			f.covered[root]--
 		}
-		if f.gained && !f.lane.Report(f.state.Labels()) {
+		if before := f.lane.Energy(); f.gained && f.lane.Report(f.state.Labels()) >= before {
 			unseen++
 		}
 		if size++; f.gained && unseen < maxUnseenPasses {

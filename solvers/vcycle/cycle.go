@@ -111,6 +111,9 @@ func newCycler(options Solver, lane *laps.Lane, inner *innerSolver, log *journal
 	c.levels, c.state.Cached = []*level{{model: lane.Model}}, inner.solver == nil || options.Grouping == Agreement
 	c.levels[0].problem.Reset(lane.Model)
 	lane.Spend(10 * c.levels[0].size())
+	if options.Grouping != "" && lane.Best() == nil {
+		c.settle(lane.Model.CheapestLabels())
+	}
 	return c
 }
 
@@ -122,22 +125,44 @@ func (c *cycler) cycle() (more bool) {
 	}
 	switch {
 	case c.options.Grouping == Agreement:
-		c.addToPool(c.run(agreement{}, c.annealFresh()...))
-		c.run(agreement{}, append([][]int32{c.best}, c.pool...)...)
+		c.explore(agreement{}, c.annealFresh()...)
+		c.mergePool()
 	case c.best == nil:
-		c.addToPool(c.run(c.own))
+		c.explore(c.own)
 	case c.options.Grouping == "" && c.log.levels != nil:
-		c.addToPool(c.run(c.own))
-		c.run(agreement{}, append([][]int32{c.best}, c.pool...)...)
+		c.explore(c.own)
+		c.mergePool()
 	case c.stuck && !c.refines:
 		c.stuck = false
-		c.run(c.own)
+		c.explore(c.own)
 	default:
 		before := c.lane.Energy()
-		c.addToPool(c.run(c.own, c.best))
+		c.explore(c.own, c.best)
 		c.stuck = c.lane.Energy() >= before
 	}
 	return true
+}
+
+// explore runs a cycle whose result joins the pool, and whose levels may be shown.
+func (c *cycler) explore(g grouping, parents ...[]int32) {
+	c.addToPool(c.run(g, parents...))
+	if !c.log.wants(c.levels[0].energy) {
+		return
+	}
+	c.log.levels = nil
+	for depth, l := range c.levels[:c.depth+1] {
+		shown := mrf.Level{Variables: l.model.NumVariables(), Edges: l.model.Edges().Len(), Energy: l.energy}
+		if depth < c.depth {
+			shown.Groups = slices.Clone(l.rule.Groups())
+		}
+		c.log.levels = append(c.log.levels, shown)
+	}
+}
+
+func (c *cycler) mergePool() {
+	if len(c.pool) > 1 || !slices.Equal(c.pool[0], c.best) {
+		c.run(agreement{}, append([][]int32{c.best}, c.pool...)...)
+	}
 }
 
 func (c *cycler) addToPool(labels []int32) {
@@ -148,11 +173,7 @@ func (c *cycler) addToPool(labels []int32) {
 
 func (c *cycler) annealFresh() [][]int32 {
 	problem := &c.levels[0].problem
-	c.state.Reset(problem, c.lane.Model.CheapestLabels())
-	if c.best != nil {
-		c.state.Reset(problem, c.best)
-	}
-	c.descendState()
+	c.settle(c.lane.Best())
 	schedule := c.state.Temperatures()
 	schedule.Hot *= [...]float64{1, 1, 2, 0.5}[c.lane.Rng.IntN(4)]
 	fresh := make([][]int32, family)
@@ -165,6 +186,14 @@ func (c *cycler) annealFresh() [][]int32 {
 	}
 	c.sweeps = min(c.sweeps*1.1, 1<<30)
 	return fresh
+}
+
+// settle leaves the state at a local minimum of the finest level, which is an early answer.
+func (c *cycler) settle(start []int32) {
+	c.state.Reset(&c.levels[0].problem, start)
+	work := c.state.Descend(c.lane.Context())
+	c.lane.Report(c.state.Labels())
+	c.lane.Spend(work)
 }
 
 func (c *cycler) descendState() { c.lane.Spend(c.state.Descend(c.lane.Context())) }
@@ -180,16 +209,6 @@ func (c *cycler) run(g grouping, parents ...[]int32) []int32 {
 	c.lane.Report(labels)
 	if c.best == nil || top.energy <= top.model.Energy(c.best) {
 		c.best = labels
-	}
-	if c.log.wants(top.energy) {
-		c.log.levels = nil
-		for depth, l := range c.levels[:c.depth+1] {
-			shown := mrf.Level{Variables: l.model.NumVariables(), Edges: l.model.Edges().Len(), Energy: l.energy}
-			if depth < c.depth {
-				shown.Groups = slices.Clone(l.rule.Groups())
-			}
-			c.log.levels = append(c.log.levels, shown)
-		}
 	}
 	return labels
 }

@@ -5,7 +5,6 @@ package vcycle
 // descents form a pool, which is merged in the same way.
 
 import (
-	"math"
 	"slices"
 
 	"github.com/quench-mrf/quench/solvers/internal/laps"
@@ -20,13 +19,15 @@ const (
 	// reductions is how many times at most a contracted glass is reduced.
 	reductions  = 3
 	shortSweeps = 40
+	hastySweeps = 12
+	largeGlass  = 1 << 20
 	// coarseHeat is the share of the usual heat that coarse levels get: enough to move clusters, and not to melt them all.
 	coarseHeat = 0.9
 )
 
 // glassLevel leads from one glass of the hierarchy to the next.
 type glassLevel struct {
-	glass  *spin.Glass
+	coarse spin.Glass
 	stages [1 + reductions]spin.Level // a contraction, then reductions
 	used   int
 	voters int
@@ -44,6 +45,7 @@ type glassCycler struct {
 	levels     []*glassLevel
 	depth      int // of the last descent
 	scratch    spin.Scratch
+	between    [2]spin.Glass // the stages' glasses
 	layout     spin.Layout
 	annealer   spin.Annealer
 	improver   spin.Improver
@@ -54,13 +56,14 @@ type glassCycler struct {
 	pool    spin.Population // replica 0 is the best, and the others are the latest results
 	results int
 	sweeps  float64
+	hasty   bool // this is the first cycle on a large glass, which gives up a little for an early answer
 	agreed  bool // all fresh replicas kept their vote on the finest level
 }
 
-func newGlassCycler(lane *laps.Lane, inner *innerSolver, log *journal) *glassCycler {
-	reduction := spin.NewReduction(lane.Model, lane.Spend)
+func newGlassCycler(lane *laps.Lane, reduction *spin.Reduction, inner *innerSolver, log *journal) *glassCycler {
 	return &glassCycler{
-		lane: lane, inner: inner, log: log, reduction: reduction, schedule: reduction.Core.Temperatures(), sweeps: shortSweeps,
+		lane: lane, inner: inner, log: log, reduction: reduction, schedule: reduction.Core.Temperatures(),
+		sweeps: knob("S0", shortSweeps), hasty: reduction.Core.Size() > largeGlass,
 	}
 }
 
@@ -70,13 +73,15 @@ func (c *glassCycler) cycle() (more bool) {
 	c.takeOffer()
 	c.annealFresh()
 	fresh := c.descend(0, core, c.population)
-	c.agreed = c.levels[0].voters == spin.Replicas
+	c.agreed, c.hasty = c.levels[0].voters == spin.Replicas, false
 	if c.sweeps *= knob("GROW", 1.02); !c.agreed {
 		c.sweeps *= knob("GROW2", 1.4)
 	}
 	c.sweeps = min(c.sweeps, 1<<30)
 	c.addToPool(fresh)
-	c.adopt(fresh)
+	if energy := c.adopt(fresh); c.log.wants(energy) {
+		c.log.levels = c.describe(energy)
+	}
 	if c.takeOffer(); c.results > 1 {
 		c.pool.Set(1, c.best)
 		c.population = append(c.population[:0], c.pool...)
@@ -94,9 +99,8 @@ func (c *glassCycler) annealFresh() {
 	c.population.Randomise(core.Len(), c.lane.Rng)
 	c.layout.Reset(core, schedule.Hot)
 	c.lane.Spend(6 * core.Size())
-	if c.lane.Best() == nil {
-		c.annealer.Anneal(&c.layout, c.population, schedule, 4, c.lane.Rng, c.lane.Spend)
-		c.lane.Report(c.reduction.Expand(c.population.Replica(nil, 0)))
+	if c.hasty {
+		sweeps = int(knob("HS", hastySweeps))
 	}
 	c.annealer.Anneal(&c.layout, c.population, schedule, sweeps, c.lane.Rng, c.lane.Spend)
 }
@@ -131,27 +135,21 @@ func (c *glassCycler) addToPool(spins []int8) {
 	c.results++
 }
 
-// adopt joins the result of the last descent with the best labeling, and reports it.
-func (c *glassCycler) adopt(spins []int8) {
+// adopt joins the result of a descent with the best labeling, and returns the energy that it had alone.
+func (c *glassCycler) adopt(spins []int8) float64 {
 	core, gain := c.reduction.Core, 0.0
 	if c.best != nil {
 		gain = c.improver.Cross(core, spins, c.best)
 	}
 	c.best = append(c.best[:0], spins...)
 	labels := c.reduction.Expand(spins)
-	energy := c.lane.Model.Energy(labels)
-	below := energy + gain
+	energy := c.lane.Report(labels)
 	if c.inner.solver != nil {
 		c.inner.improve(c.lane.Model, labels)
-		c.best, energy = c.reduction.Restrict(labels), c.lane.Model.Energy(labels)
-	}
-	if energy < c.lane.Energy() || c.lane.Best() == nil {
-		c.lane.Report(labels)
-	}
-	if c.log.wants(energy) {
-		c.log.levels = c.describe(energy, below)
+		c.best = c.reduction.Restrict(labels)
 	}
 	c.lane.Spend(8 * core.Size())
+	return energy + gain
 }
 
 // descend returns spins that are no worse than any replica. It uses up the population.
@@ -160,63 +158,91 @@ func (c *glassCycler) descend(depth int, g *spin.Glass, p spin.Population) []int
 		c.levels = append(c.levels, &glassLevel{})
 	}
 	l, rank := c.levels[depth], g.Rank(p)
-	l.glass, l.best, l.used, c.depth = g, p.Replica(l.best, rank[0]), 0, depth
+	l.best, l.used, c.depth = p.Replica(l.best, rank[0]), 0, depth
 	if len(g.To) == 0 {
 		l.gain, _ = c.improver.Improve(g, l.best, false)
 		return slices.Clone(l.best)
 	}
-	l.voters = c.contract(l, p, rank)
+	sweeps := int(knob("CS", shortSweeps))
+	if c.hasty && g.Size() > largeGlass/2 {
+		sweeps = int(knob("HS", hastySweeps))
+		if depth%2 == 0 {
+			c.reportEarly(depth)
+		}
+	}
+	c.contract(l, g, p, rank)
 	for i := range l.used {
 		p = spin.Restrict(&l.stages[i], p)
 	}
-	coarse := &l.stages[l.used-1].Coarse
-	schedule := coarse.Temperatures()
+	schedule := l.coarse.Temperatures()
 	schedule.Hot *= knob("CH", coarseHeat)
-	c.layout.Reset(coarse, schedule.Hot)
-	c.lane.Spend(10*coarse.Size() + 5000)
-	c.annealer.Anneal(&c.layout, p, schedule, int(knob("CS", shortSweeps)), c.lane.Rng, c.lane.Spend)
+	c.layout.Reset(&l.coarse, schedule.Hot)
+	c.lane.Spend(10*l.coarse.Size() + 5000)
+	c.annealer.Anneal(&c.layout, p, schedule, sweeps, c.lane.Rng, c.lane.Spend)
 
-	spins := c.descend(depth+1, coarse, p)
-	for i := l.used - 1; i >= 0; i-- {
-		spins = l.stages[i].Interpolate(nil, spins)
+	spins := l.interpolate(c.descend(depth+1, &l.coarse, p))
+	l.gain = 0
+	if !c.hasty {
+		if knob("CROSS", 1) > 0 {
+			l.gain = c.improver.Cross(g, spins, l.best)
+		}
+		gain, work := c.improver.Improve(g, spins, g.Len() < int(knob("CHAIN", 1e9)))
+		l.gain += gain
+		c.lane.Spend(work + 4*g.Size())
 	}
-	l.gain = c.improver.Cross(g, spins, l.best)
-	gain, work := c.improver.Improve(g, spins, g.Len() < int(knob("CHAIN", 1e9)))
-	l.gain += gain
-	c.lane.Spend(work + 4*g.Size())
 	if depth > 0 && c.inner.solver != nil {
 		l.gain += c.runInner(g, spins)
 	}
 	return spins
 }
 
-// contract fills the level's stages, and returns how many replicas kept their vote.
-func (c *glassCycler) contract(l *glassLevel, p spin.Population, rank [spin.Replicas]int) int {
+func (l *glassLevel) interpolate(spins []int8) []int8 {
+	for i := l.used - 1; i >= 0; i-- {
+		spins = l.stages[i].Interpolate(nil, spins)
+	}
+	return spins
+}
+
+// reportEarly reports the best replica of a level on the way down.
+func (c *glassCycler) reportEarly(depth int) {
+	spins := c.levels[depth].best
+	for _, l := range slices.Backward(c.levels[:depth]) {
+		spins = l.interpolate(spins)
+	}
+	c.lane.Report(c.reduction.Expand(spins))
+}
+
+// contract fills the level's stages and its coarse glass.
+func (c *glassCycler) contract(l *glassLevel, g *spin.Glass, p spin.Population, rank [spin.Replicas]int) {
 	for i := range l.stages {
 		l.stages[i].Scratch = &c.scratch
 	}
-	count := spin.Replicas
-	for ; ; count = count * 2 / 3 {
+	shrink := knob("SHRINK", glassShrink)
+	if c.hasty {
+		shrink = knob("HSH", 0.6)
+	}
+	for l.voters = spin.Replicas; ; l.voters = l.voters * 2 / 3 {
 		var voters uint16
-		for _, replica := range rank[:count] {
+		for _, replica := range rank[:l.voters] {
 			voters |= 1 << replica
 		}
-		groups := l.stages[0].Agree(l.glass, p, voters)
-		if c.lane.Spend(3 * l.glass.Size()); count == 1 || float64(groups) <= knob("SHRINK", glassShrink)*float64(l.glass.Len()) {
+		groups := l.stages[0].Agree(g, p, voters)
+		if c.lane.Spend(3 * g.Size()); l.voters == 1 || float64(groups) <= shrink*float64(g.Len()) {
 			break
 		}
 	}
-	l.stages[0].Contract()
-	c.lane.Spend(6 * l.glass.Size())
+	last, next := &c.between[0], &c.between[1]
+	l.stages[0].Contract(last)
+	c.lane.Spend(6 * g.Size())
 	for l.used = 1; l.used < len(l.stages); l.used++ {
-		last := &l.stages[l.used-1].Coarse
 		if float64(l.stages[l.used].Reduce(last)) >= knob("RED", 0.95)*float64(last.Len()) {
 			break
 		}
-		l.stages[l.used].Eliminate()
+		l.stages[l.used].Eliminate(next)
 		c.lane.Spend(10 * last.Size())
+		last, next = next, last
 	}
-	return count
+	l.coarse.Copy(last)
 }
 
 // runInner runs the inner solver on a coarse glass, and returns its gain.
@@ -234,29 +260,31 @@ func (c *glassCycler) runInner(g *spin.Glass, spins []int8) float64 {
 	return before - m.Energy(labels)
 }
 
-// describe returns the levels of the last descent, given the energy at its end and before its result met the best.
-func (c *glassCycler) describe(energy, below float64) []mrf.Level {
+// describe returns the levels of the last descent, given the energy at its end.
+func (c *glassCycler) describe(energy float64) []mrf.Level {
 	m := c.lane.Model
 	levels := []mrf.Level{{Variables: m.NumVariables(), Edges: m.Edges().Len(), Energy: energy}}
 	stages := slices.Clone(c.reduction.Levels)
 	for depth, l := range c.levels[:c.depth] {
-		coarse := c.levels[depth+1].glass
+		coarse := &l.coarse
 		if coarse.Len() == 0 {
 			break
 		}
 		for i := range l.used {
 			stages = append(stages, &l.stages[i])
 		}
-		groups := make([]int32, levels[depth].Variables)
-		for v := range groups {
-			groups[v] = int32(v)
-			for i := 0; i < len(stages) && groups[v] >= 0; i++ {
-				groups[v] = stages[i].Group(groups[v])
+		groups := stages[0].Groups()
+		for _, stage := range stages[1:] {
+			next := stage.Groups()
+			for v, group := range groups {
+				if group >= 0 {
+					groups[v] = next[group]
+				}
 			}
 		}
-		below += l.gain
+		energy += l.gain
 		levels[depth].Groups, stages = groups, stages[:0]
-		levels = append(levels, mrf.Level{Variables: coarse.Len(), Edges: len(coarse.To) / 2, Energy: math.Max(below, energy)})
+		levels = append(levels, mrf.Level{Variables: coarse.Len(), Edges: len(coarse.To) / 2, Energy: energy})
 	}
 	return levels
 }

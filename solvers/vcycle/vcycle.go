@@ -64,12 +64,16 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 		return nil, err
 	}
 	s = s.chosenFor(m)
+	var reduction *spin.Reduction
+	if s.usesSpins(m) {
+		reduction = spin.Prepare(run.Context(), m)
+	}
 	watched := &watcher{logs: []*journal{{}}}
-	first := s.lane(m, 2*settings.Seed, settings.Threads, watched.logs[0])
+	first := s.lane(m, reduction, 2*settings.Seed, settings.Threads, watched.logs[0])
 	defer first.Close()
 	if watched.Search = first; s.Inner == nil {
 		watched.logs = append(watched.logs, &journal{})
-		second := s.lane(m, 2*settings.Seed+1, settings.Threads, watched.logs[1])
+		second := s.lane(m, reduction, 2*settings.Seed+1, settings.Threads, watched.logs[1])
 		defer second.Close()
 		watched.Search = team.New(m, settings.Threads, team.Lane{Search: first}, team.Lane{Search: second})
 	}
@@ -85,17 +89,21 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 		return nil, err
 	}
 	if result.Levels = watched.levels; result.Levels == nil {
-		result.Levels = []mrf.Level{{Variables: m.NumVariables(), Edges: m.Edges().Len(), Energy: result.Energy}}
+		result.Levels = []mrf.Level{{Variables: m.NumVariables(), Edges: m.Edges().Len()}}
 	}
+	result.Levels[0].Energy = result.Energy
 	return result, nil
 }
 
 // NewSearch returns one lane, which uses one thread. It recombines each labeling that it is offered with its own.
 func (s Solver) NewSearch(m *mrf.Model, seed uint64) stop.Search {
-	return s.chosenFor(m).lane(m, seed, 1, &journal{})
+	return s.chosenFor(m).lane(m, nil, seed, 1, &journal{})
 }
 
-func (s Solver) lane(m *mrf.Model, seed uint64, threads int, log *journal) *laps.Search {
+func (s Solver) usesSpins(m *mrf.Model) bool { return s.Grouping == Agreement && spin.Fits(m) }
+
+// lane makes its own reduction if it needs one and is given none.
+func (s Solver) lane(m *mrf.Model, reduction *spin.Reduction, seed uint64, threads int, log *journal) *laps.Search {
 	limit := patience
 	if s.Cycles > 0 {
 		limit = laps.Finite
@@ -103,8 +111,11 @@ func (s Solver) lane(m *mrf.Model, seed uint64, threads int, log *journal) *laps
 	return laps.New(m, seed, limit, func(lane *laps.Lane) {
 		inner := &innerSolver{solver: s.Inner, lane: lane, threads: threads, log: log}
 		var cycle func() (more bool)
-		if s.Grouping == Agreement && spin.Fits(m) {
-			cycle = newGlassCycler(lane, inner, log).cycle
+		if s.usesSpins(m) {
+			if reduction == nil {
+				reduction = spin.NewReduction(m, lane.Spend)
+			}
+			cycle = newGlassCycler(lane, reduction, inner, log).cycle
 		} else {
 			cycle = newCycler(s, lane, inner, log).cycle
 		}
@@ -116,7 +127,7 @@ func (s Solver) lane(m *mrf.Model, seed uint64, threads int, log *journal) *laps
 
 // journal is what a lane has to tell besides its labelings.
 type journal struct {
-	levels []mrf.Level // of the cycle that gave its best labeling; never changed once set
+	levels []mrf.Level // of its best cycle, merges of the pool aside
 	notes  []string
 	err    error
 }

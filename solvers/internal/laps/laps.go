@@ -65,15 +65,14 @@ func (l *Lane) TakeOffer() bool {
 	return offered
 }
 
-// Report scores a labeling, keeps a copy if it is the best, and says whether it is.
-func (l *Lane) Report(labels []int32) bool {
+// Report keeps a copy of a labeling if it is the best, and returns its energy.
+func (l *Lane) Report(labels []int32) float64 {
 	energy, magnitude := l.Model.Score(labels)
-	better := l.best == nil || energy < l.energy
-	if better {
+	if l.best == nil || energy < l.energy {
 		l.adopt(labels, energy)
 		l.magnitude, l.improved = magnitude, true
 	}
-	return better
+	return energy
 }
 
 // Bound records a bound for the whole model.

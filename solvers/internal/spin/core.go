@@ -1,9 +1,11 @@
 package spin
 
 import (
+	"context"
 	"slices"
 
 	"github.com/quench-mrf/quench/solvers/internal/local"
+	"github.com/quench-mrf/quench/solvers/internal/pace"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -23,22 +25,37 @@ func NewReduction(m *mrf.Model, spend func(int64)) *Reduction {
 	spend(8 * r.Core.Size())
 	if level := (&Level{Scratch: scratch}); r.Core.isScattered() {
 		level.renumber(r.Core)
-		r.add(level)
+		r.add(level, level.Contract)
 		spend(20 * r.Core.Size())
 	}
 	for {
 		level, n := &Level{Scratch: scratch}, r.Core.Len()
-		if level.Reduce(r.Core) >= n-n/50 {
+		// A level costs as much memory as the glass, so on a large one it must remove more.
+		least := n / 50
+		if n > 100_000 {
+			least = n / 8
+		}
+		if level.Reduce(r.Core) >= n-least {
 			*scratch = Scratch{}
 			return r
 		}
-		level.Eliminate()
-		r.add(level)
+		r.add(level, level.Eliminate)
 		spend(10 * r.Core.Size())
 	}
 }
 
-func (r *Reduction) add(l *Level) { r.Core, r.Levels = &l.Coarse, append(r.Levels, l) }
+// Prepare returns the reduction of a model for lanes to share, or nil if the model has none or the context ends first.
+func Prepare(ctx context.Context, m *mrf.Model) (r *Reduction) {
+	if Fits(m) {
+		pace.Run(ctx, func(meter *pace.Meter) { r = NewReduction(m, func(work int64) { meter.Spend(int(work)) }) })
+	}
+	return r
+}
+
+func (r *Reduction) add(l *Level, build func(coarse *Glass)) {
+	r.Core, r.Levels = &Glass{}, append(r.Levels, l)
+	build(r.Core)
+}
 
 // Restrict returns the core's part of a labeling. Its expansion is never worse.
 func (r *Reduction) Restrict(labels []int32) []int8 {
@@ -95,8 +112,6 @@ func (l *Level) renumber(fine *Glass) {
 			}
 		}
 	}
-	l.Contract()
-	l.fine = nil
 }
 
 // Size returns the number of variables and arcs, which is what a pass over the glass costs.

@@ -1,6 +1,9 @@
 package spin
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // What stands for the coarse variable of a fine one that has none.
 const (
@@ -9,22 +12,23 @@ const (
 	unvisited  = -3
 )
 
-// Level is a coarser Glass, and the rule by which it decides a fine one. It is package contract's work on the spin form,
+// Level is the rule by which a coarse Glass decides a fine one. It is package contract's work on the spin form,
 // where a label map is a sign. Invariant: interpolation changes every energy by the same constant.
 // It is ready once it has a Scratch, and reuses its memory.
 type Level struct {
-	Coarse Glass
-
-	fine  *Glass
 	group []int32 // for each fine variable
 	sign  []int8  // its spin when its group's is +1
 	root  []int32 // for each coarse variable, a fine one with the sign +1
+
+	// stars has a row for each eliminated variable, in order, so that the fine glass need not be kept.
+	stars Glass
 
 	*Scratch
 }
 
 // Scratch is the memory that making a Level needs. The levels of one goroutine share it.
 type Scratch struct {
+	fine           *Glass
 	bonds          []bond
 	cursors, stack []int32
 	field, slack   []float64
@@ -36,26 +40,32 @@ type bond struct {
 }
 
 func (l *Level) begin(fine *Glass) {
-	l.fine, l.root, l.bonds, l.Coarse.Field = fine, l.root[:0], l.bonds[:0], l.Coarse.Field[:0]
+	l.fine, l.root, l.bonds = fine, l.root[:0], slices.Grow(l.bonds[:0], len(fine.To)/2)
+	l.stars.clear()
 	l.group, l.sign = resized(l.group, fine.Len()), resized(l.sign, fine.Len())
 	for v := range l.group {
 		l.group[v] = unvisited
 	}
 }
 
-// Group returns the coarse variable of v, or -1 if v is fixed. An eliminated variable counts with its strongest free neighbour.
-func (l *Level) Group(v int32) int32 {
-	group := l.group[v]
-	if group == eliminated {
-		to, j := l.fine.Row(v)
+// Groups returns each fine variable's coarse variable, or -1 if it is fixed. An eliminated variable counts with its
+// strongest free neighbour.
+func (l *Level) Groups() []int32 {
+	groups, star := slices.Clone(l.group), int32(0)
+	for v, group := range l.group {
+		if group != eliminated {
+			continue
+		}
+		to, j := l.stars.Row(star)
 		largest := 0.0
+		groups[v], star = fixed, star+1
 		for i, u := range to {
-			if l.group[u] >= 0 && math.Abs(j[i]) > largest {
-				group, largest = l.group[u], math.Abs(j[i])
+			if math.Abs(j[i]) > largest {
+				groups[v], largest = l.group[u], math.Abs(j[i])
 			}
 		}
 	}
-	return max(group, fixed)
+	return groups
 }
 
 // Agree groups connected variables whose spins, relative to each other, are the same in all the voting replicas.
@@ -82,8 +92,8 @@ func (l *Level) Agree(fine *Glass, p Population, voters uint16) int {
 }
 
 // Contract makes the coarse glass of the groups.
-func (l *Level) Contract() {
-	field := resized(l.Coarse.Field, len(l.root))
+func (l *Level) Contract(coarse *Glass) {
+	field := resized(coarse.Field, len(l.root))
 	clear(field)
 	for v, group := range l.group {
 		sign := float64(l.sign[v])
@@ -95,13 +105,13 @@ func (l *Level) Contract() {
 			}
 		}
 	}
-	l.Coarse.Field = field
-	l.buildRows()
+	coarse.Field = field
+	l.buildRows(coarse)
 }
 
 // buildRows turns the bonds into the coarse rows.
-func (l *Level) buildRows() {
-	g, n := &l.Coarse, len(l.root)
+func (l *Level) buildRows(g *Glass) {
+	n := len(l.root)
 	start := resized(l.cursors, n+2)
 	clear(start)
 	for _, b := range l.bonds {
@@ -143,9 +153,9 @@ func (l *Level) Interpolate(fine, coarse []int8) []int8 {
 			fine[v] *= coarse[group]
 		}
 	}
-	for v, group := range l.group {
-		if group == eliminated {
-			fine[v] = against(l.fine.localField(int32(v), fine))
+	for v, star := 0, int32(0); int(star) < l.stars.Len(); v++ {
+		if l.group[v] == eliminated {
+			fine[v], star = against(l.stars.localField(star, fine)), star+1
 		}
 	}
 	return fine

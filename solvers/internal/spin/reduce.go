@@ -24,7 +24,7 @@ func (l *Level) Reduce(fine *Glass) int {
 	for v, group := range l.group {
 		if group == unvisited || group == kept {
 			l.group[v], l.sign[v] = int32(len(l.root)), 1
-			l.root, l.Coarse.Field = append(l.root, int32(v)), append(l.Coarse.Field, l.field[v])
+			l.root = append(l.root, int32(v))
 		}
 	}
 	return len(l.root)
@@ -63,71 +63,79 @@ func (l *Level) fixDominated() {
 	l.stack = stack
 }
 
-// freeArcs returns how many free neighbours v has, and the index in its row of the strongest, if that one dominates, or -1.
-func (l *Level) freeArcs(v int32) (count, dominant int) {
+func (l *Level) isRemovable(v int32) bool {
 	to, j := l.fine.Row(v)
-	largest := 0.0
+	free, largest := 0, 0.0
 	for i, u := range to {
-		if l.group[u] != fixed {
-			if count++; math.Abs(j[i]) > largest {
-				largest, dominant = math.Abs(j[i]), i
-			}
+		if size := math.Abs(j[i]); l.group[u] != fixed {
+			free, largest = free+1, max(largest, size)
 		}
 	}
-	if count == 0 || 2*largest < l.slack[v]+math.Abs(l.field[v]) {
-		dominant = -1
-	}
-	return count, dominant
-}
-
-func (l *Level) isRemovable(v int32) bool {
-	count, dominant := l.freeArcs(v)
-	return dominant >= 0 || count <= 2 || count == 3 && l.field[v] == 0
+	return free <= 2 || free == 3 && l.field[v] == 0 || 2*largest >= l.slack[v]+math.Abs(l.field[v])
 }
 
 // Eliminate makes the coarse glass of what Reduce has left.
-func (l *Level) Eliminate() {
+func (l *Level) Eliminate(coarse *Glass) {
+	coarse.Field = resized(coarse.Field, len(l.root))
+	for group, v := range l.root {
+		coarse.Field[group] = l.field[v]
+		to, j := l.fine.Row(v)
+		for i, u := range to {
+			if other := l.group[u]; other > int32(group) {
+				l.bonds = append(l.bonds, bond{int32(group), other, j[i]})
+			}
+		}
+	}
 	for v, group := range l.group {
-		to, j := l.fine.Row(int32(v))
-		if group >= 0 {
-			for i, u := range to {
-				if other := l.group[u]; other > group {
-					l.bonds = append(l.bonds, bond{group, other, j[i]})
-				}
-			}
-		} else if group == eliminated {
-			if _, dominant := l.freeArcs(int32(v)); dominant >= 0 {
-				l.follow(int32(v), dominant)
-			} else {
-				l.starToTriangle(int32(v))
-			}
+		if group != eliminated {
+			continue
+		}
+		to, j := l.addStar(int32(v))
+		if len(to) > 3 || len(to) == 3 && l.field[v] != 0 {
+			l.follow(coarse, to, j, l.field[v])
+		} else {
+			l.starToTriangle(coarse, to, j, l.field[v])
 		}
 	}
-	l.buildRows()
+	l.buildRows(coarse)
 }
 
-// follow hands the terms of v to the neighbour that decides it.
-func (l *Level) follow(v int32, dominant int) {
-	to, j := l.fine.Row(v)
-	leader, sign := l.group[to[dominant]], float64(against(j[dominant]))
-	l.Coarse.Field[leader] += sign * l.field[v]
-	for i, u := range to {
-		if other := l.group[u]; other >= 0 && i != dominant {
-			l.bonds = append(l.bonds, bond{leader, other, sign * j[i]})
-		}
-	}
-}
-
-// starToTriangle writes -|a·s₁ + b·s₂ + c·s₃|, the least that v can cost, as couplings between its neighbours.
-// The field is a coupling to a spin that is always +1.
-func (l *Level) starToTriangle(v int32) {
-	ends, star, n := [3]int32{fixed, fixed, fixed}, [3]float64{2: l.field[v]}, 0
+// addStar keeps the field of v and its couplings to free neighbours, and returns the latter.
+func (l *Level) addStar(v int32) ([]int32, []float64) {
+	stars := &l.stars
 	to, j := l.fine.Row(v)
 	for i, u := range to {
 		if l.group[u] >= 0 {
-			ends[n], star[n] = l.group[u], j[i]
-			n++
+			stars.To, stars.J = append(stars.To, u), append(stars.J, j[i])
 		}
+	}
+	stars.Field, stars.Start = append(stars.Field, l.field[v]), append(stars.Start, int32(len(stars.To)))
+	return stars.Row(int32(stars.Len() - 1))
+}
+
+// follow hands the terms of a star to the neighbour that dominates it.
+func (l *Level) follow(coarse *Glass, to []int32, j []float64, field float64) {
+	dominant := 0
+	for i, coupling := range j {
+		if math.Abs(coupling) > math.Abs(j[dominant]) {
+			dominant = i
+		}
+	}
+	leader, sign := l.group[to[dominant]], float64(against(j[dominant]))
+	coarse.Field[leader] += sign * field
+	for i, u := range to {
+		if i != dominant {
+			l.bonds = append(l.bonds, bond{leader, l.group[u], sign * j[i]})
+		}
+	}
+}
+
+// starToTriangle writes -|a·s₁ + b·s₂ + c·s₃|, the least that a star can cost, as couplings between its ends.
+// The field is a coupling to a spin that is always +1.
+func (l *Level) starToTriangle(coarse *Glass, to []int32, j []float64, field float64) {
+	ends, star := [3]int32{fixed, fixed, fixed}, [3]float64{2: field}
+	for i, u := range to {
+		ends[i], star[i] = l.group[u], j[i]
 	}
 	for _, corner := range [...][3]int{{0, 1, 2}, {0, 2, 1}, {1, 2, 0}} {
 		u, w, a, b, c := ends[corner[0]], ends[corner[1]], star[corner[0]], star[corner[1]], math.Abs(star[corner[2]])
@@ -135,7 +143,7 @@ func (l *Level) starToTriangle(v int32) {
 		if w >= 0 {
 			l.bonds = append(l.bonds, bond{u, w, coupling})
 		} else if u >= 0 {
-			l.Coarse.Field[u] += coupling
+			coarse.Field[u] += coupling
 		}
 	}
 }

@@ -65,6 +65,13 @@ func (g *Glass) endRow() {
 	g.To, g.J, g.Start = g.To[:kept], g.J[:kept], append(g.Start, int32(kept))
 }
 
+func (g *Glass) clear() { *g = Glass{g.Field[:0], append(g.Start[:0], 0), g.To[:0], g.J[:0]} }
+
+// Copy makes g equal to another glass, in its own memory.
+func (g *Glass) Copy(other *Glass) {
+	*g = Glass{append(g.Field[:0], other.Field...), append(g.Start[:0], other.Start...), append(g.To[:0], other.To...), append(g.J[:0], other.J...)}
+}
+
 // Len returns the number of variables.
 func (g *Glass) Len() int { return len(g.Field) }
 

@@ -64,12 +64,13 @@ func TestVotersSurviveContraction(t *testing.T) {
 		level := &Level{Scratch: &Scratch{}}
 		p.Randomise(g.Len(), rng)
 		level.Agree(g, p, 0b110)
-		level.Contract()
+		contracted := &Glass{}
+		level.Contract(contracted)
 		coarse := Restrict(level, slices.Clone(p))
 		if got, want := level.Interpolate(nil, coarse.Replica(nil, 2)), p.Replica(nil, 2); !slices.Equal(got, want) {
 			t.Fatalf("the voter %v comes back as %v", want, got)
 		}
-		before, after := g.Energies(p), level.Coarse.Energies(coarse)
+		before, after := g.Energies(p), contracted.Energies(coarse)
 		expectNear(t, "the difference of two voters", after[1]-after[2], before[1]-before[2])
 	})
 }
