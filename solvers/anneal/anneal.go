@@ -159,9 +159,9 @@ func (f *spinFurnace) anneal(start []int32, heat float64, sweeps int) {
 }
 
 func (f *spinFurnace) report(spins []int8) {
-	_, work := f.improver.Improve(f.reduction.Core, spins, false)
+	f.improver.Descend(f.reduction.Core, spins)
 	f.lane.Report(f.reduction.Expand(spins))
-	f.lane.Spend(5 * work)
+	f.lane.Spend(8 * f.reduction.Core.Size())
 }
 
 // labelFurnace anneals any model.

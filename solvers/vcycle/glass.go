@@ -17,12 +17,15 @@ const (
 	// glassShrink is the share of its variables that a level may keep. The worst replicas lose their vote until it does.
 	glassShrink = 0.85
 	// reductions is how many times at most a contracted glass is reduced.
-	reductions  = 3
-	shortSweeps = 40
-	hastySweeps = 12
-	largeGlass  = 1 << 20
-	// coarseHeat is the share of the usual heat that coarse levels get: enough to move clusters, and not to melt them all.
-	coarseHeat = 0.9
+	reductions = 3
+
+	firstSweeps, coarseSweeps = 40, 64
+	// Anneals lengthen from cycle to cycle, and fast while replicas agree on little, as on random graphs.
+	slowGrowth, fastGrowth = 1.02, 1.35
+
+	// On a glass of this size, the first cycle is hasty.
+	largeGlass               = 1 << 20
+	hastySweeps, hastyShrink = 12, 0.6
 )
 
 // glassLevel leads from one glass of the hierarchy to the next.
@@ -63,7 +66,7 @@ type glassCycler struct {
 func newGlassCycler(lane *laps.Lane, reduction *spin.Reduction, inner *innerSolver, log *journal) *glassCycler {
 	return &glassCycler{
 		lane: lane, inner: inner, log: log, reduction: reduction, schedule: reduction.Core.Temperatures(),
-		sweeps: knob("S0", shortSweeps), hasty: reduction.Core.Size() > largeGlass,
+		sweeps: firstSweeps, hasty: reduction.Core.Size() > largeGlass,
 	}
 }
 
@@ -74,8 +77,8 @@ func (c *glassCycler) cycle() (more bool) {
 	c.annealFresh()
 	fresh := c.descend(0, core, c.population)
 	c.agreed, c.hasty = c.levels[0].voters == spin.Replicas, false
-	if c.sweeps *= knob("GROW", 1.02); !c.agreed {
-		c.sweeps *= knob("GROW2", 1.4)
+	if c.sweeps *= slowGrowth; !c.agreed {
+		c.sweeps *= fastGrowth
 	}
 	c.sweeps = min(c.sweeps, 1<<30)
 	c.addToPool(fresh)
@@ -100,7 +103,7 @@ func (c *glassCycler) annealFresh() {
 	c.layout.Reset(core, schedule.Hot)
 	c.lane.Spend(6 * core.Size())
 	if c.hasty {
-		sweeps = int(knob("HS", hastySweeps))
+		sweeps = hastySweeps
 	}
 	c.annealer.Anneal(&c.layout, c.population, schedule, sweeps, c.lane.Rng, c.lane.Spend)
 }
@@ -152,7 +155,7 @@ func (c *glassCycler) adopt(spins []int8) float64 {
 	return energy + gain
 }
 
-// descend returns spins that are no worse than any replica. It uses up the population.
+// descend returns the best spins that it can make of a population, which it uses up.
 func (c *glassCycler) descend(depth int, g *spin.Glass, p spin.Population) []int8 {
 	if depth == len(c.levels) {
 		c.levels = append(c.levels, &glassLevel{})
@@ -160,12 +163,12 @@ func (c *glassCycler) descend(depth int, g *spin.Glass, p spin.Population) []int
 	l, rank := c.levels[depth], g.Rank(p)
 	l.best, l.used, c.depth = p.Replica(l.best, rank[0]), 0, depth
 	if len(g.To) == 0 {
-		l.gain, _ = c.improver.Improve(g, l.best, false)
+		l.gain = c.improver.Descend(g, l.best)
 		return slices.Clone(l.best)
 	}
-	sweeps := int(knob("CS", shortSweeps))
+	sweeps := max(coarseSweeps, int(c.sweeps/4))
 	if c.hasty && g.Size() > largeGlass/2 {
-		sweeps = int(knob("HS", hastySweeps))
+		sweeps = hastySweeps
 		if depth%2 == 0 {
 			c.reportEarly(depth)
 		}
@@ -175,21 +178,13 @@ func (c *glassCycler) descend(depth int, g *spin.Glass, p spin.Population) []int
 		p = spin.Restrict(&l.stages[i], p)
 	}
 	schedule := l.coarse.Temperatures()
-	schedule.Hot *= knob("CH", coarseHeat)
 	c.layout.Reset(&l.coarse, schedule.Hot)
 	c.lane.Spend(10*l.coarse.Size() + 5000)
 	c.annealer.Anneal(&c.layout, p, schedule, sweeps, c.lane.Rng, c.lane.Spend)
 
 	spins := l.interpolate(c.descend(depth+1, &l.coarse, p))
-	l.gain = 0
-	if !c.hasty {
-		if knob("CROSS", 1) > 0 {
-			l.gain = c.improver.Cross(g, spins, l.best)
-		}
-		gain, work := c.improver.Improve(g, spins, g.Len() < int(knob("CHAIN", 1e9)))
-		l.gain += gain
-		c.lane.Spend(work + 4*g.Size())
-	}
+	l.gain = c.improver.Descend(g, spins)
+	c.lane.Spend(3 * g.Size())
 	if depth > 0 && c.inner.solver != nil {
 		l.gain += c.runInner(g, spins)
 	}
@@ -217,9 +212,9 @@ func (c *glassCycler) contract(l *glassLevel, g *spin.Glass, p spin.Population, 
 	for i := range l.stages {
 		l.stages[i].Scratch = &c.scratch
 	}
-	shrink := knob("SHRINK", glassShrink)
+	shrink := glassShrink
 	if c.hasty {
-		shrink = knob("HSH", 0.6)
+		shrink = hastyShrink
 	}
 	for l.voters = spin.Replicas; ; l.voters = l.voters * 2 / 3 {
 		var voters uint16
@@ -235,7 +230,7 @@ func (c *glassCycler) contract(l *glassLevel, g *spin.Glass, p spin.Population, 
 	l.stages[0].Contract(last)
 	c.lane.Spend(6 * g.Size())
 	for l.used = 1; l.used < len(l.stages); l.used++ {
-		if float64(l.stages[l.used].Reduce(last)) >= knob("RED", 0.95)*float64(last.Len()) {
+		if float64(l.stages[l.used].Reduce(last)) >= leastShrink*float64(last.Len()) {
 			break
 		}
 		l.stages[l.used].Eliminate(next)

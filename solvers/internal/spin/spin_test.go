@@ -75,11 +75,11 @@ func TestVotersSurviveContraction(t *testing.T) {
 	})
 }
 
-func TestImproveReportsItsGain(t *testing.T) {
-	eachGlass(func(m *mrf.Model, g *Glass, rng *rand.Rand) {
+func TestDescentReportsItsGain(t *testing.T) {
+	eachGlass(func(m *mrf.Model, g *Glass, _ *rand.Rand) {
 		spins := FromLabels(nil, conformance.RandomLabels(m, 1))
 		before := modelEnergy(m, spins)
-		gain, _ := new(Improver).Improve(g, spins, rng.IntN(2) == 0)
+		gain := new(Improver).Descend(g, spins)
 		expectNear(t, "the gain", max(gain, 0), before-modelEnergy(m, spins))
 	})
 }
