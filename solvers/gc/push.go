@@ -69,7 +69,7 @@ func (g *Network) relabelAll() {
 }
 
 var Stats [8]int
-var Knob = [32]float64{1, 0.6, 0.1, 0.5, 0.2, 0.5, 200, 80, 0.2, 0.2, 40, 1000, 0.5, 0, 5, 2, 3, 2, 2, 0.5, 1, 25: 2}
+var Knob = [32]float64{1, 0.6, 0.1, 0.5, 0.2, 0.5, 200, 80, 0.1, 0.2, 40, 1000, 0.5, 0, 5, 2, 3, 2, 2, 0.5, 1, 0, 1.9, 4, 8, 2}
 
 // discharge pushes excess until none can move, or until it is time to make the labels exact.
 func (g *Network) discharge() {

@@ -5,8 +5,6 @@ package hybrid
 // The set is the source's side, so a node's excess is -X.
 
 import (
-	"math"
-
 	"github.com/quench-mrf/quench/internal/parallel"
 	"github.com/quench-mrf/quench/solvers/gc"
 	"github.com/quench-mrf/quench/solvers/internal/flow"
@@ -109,14 +107,10 @@ func (c *cutter) mend(term int32) bool {
 		return c.stars.Refine(term, c.labels)
 	}
 	members, y := p.Of(t)
-	size := 0.0
-	for _, value := range y {
-		size += math.Abs(value)
-	}
-	if p.Slack(t, c.labels) <= 4e-15*size {
+	if p.IsTight(t, c.labels) {
 		return false
 	}
-	if t.Size <= 4 || int(c.nudges[term]) >= int(gc.Knob[25]) {
+	if t.Size <= int32(gc.Knob[23]) || int(c.nudges[term]) >= int(gc.Knob[25]) {
 		c.stars.Wake(term)
 		c.stars.Refine(term, c.labels)
 		return true

@@ -24,6 +24,7 @@ type descent struct {
 	// An exact descent converges to the least norm. The other kind is faster, and only comes near.
 	corrals       []sosmnp.Corral // nil unless it is exact
 	skipFunctions bool
+ tightOn []int32
 	calm          float64
 
 	sweeps int
@@ -71,7 +72,7 @@ func (d *descent) sweep() {
 			case d.calm > 0 && isCalm(p, term, d.calm):
 			case term.Kind == sos.Count && term.Size == 4:
 				visitFour(p, term)
-			case term.Kind == sos.Function && d.skipFunctions:
+			case term.Kind == sos.Function && (d.skipFunctions || d.tightOn != nil && p.IsTight(term, d.tightOn)):
 			case term.Kind == sos.Function, term.Kind == sos.Weighted && w.exact:
 				w.wolfe.Step(p, term, &d.corrals[i])
 			default:

@@ -3,6 +3,7 @@ package hybrid
 import (
 	"math"
 
+"github.com/quench-mrf/quench/solvers/gc"
 	"github.com/quench-mrf/quench/solvers/internal/sos"
 )
 
@@ -17,7 +18,12 @@ func (w *Workspace) solveWithFunctions() {
 	var relaxed sos.Problem
 	job.Descend(func() {
 		for sweep := range cheapSweeps {
-			d.skipFunctions = sweep != 1
+			d.skipFunctions, d.tightOn = sweep != 1, nil
+			if sweep == 1 && d.sweeps/cheapSweeps%int(gc.Knob[24]) != int(gc.Knob[24])-1 {
+				w.signs = sos.Resized(w.signs, len(p.X))
+				signs(p.X, w.signs)
+				d.tightOn = w.signs
+			}
 			d.sweep()
 		}
 	}, func([]int32) bool {

@@ -4,7 +4,9 @@ package hybrid
 
 import (
 	"math/bits"
+"slices"
 
+"github.com/quench-mrf/quench/solvers/gc"
 	"github.com/quench-mrf/quench/solvers/internal/sos"
 	"github.com/quench-mrf/quench/solvers/sosmnp"
 )
@@ -69,6 +71,15 @@ func (w *projector) aim(p *sos.Problem, t *sos.Term) []float64 {
 	members, y := p.Of(t)
 	w.z = sos.Resized(w.z, len(members))
 	x, z, y := p.X, w.z[:len(members)], y[:len(members)]
+	if t.Kind == sos.Weighted {
+		// The step suits the norm that projectSum uses, so the point of rest is still the one of least norm.
+		weights := p.Sums[t.From].Weights
+		step := gc.Knob[22] / slices.Max(weights)
+		for i, v := range members {
+			z[i] = y[i] - step*weights[i]*x[v]
+		}
+		return z
+	}
 	if t.Size <= mostSorted || w.exact || t.Kind != sos.Count {
 		for i, v := range members {
 			z[i] = y[i] - smallRelaxation*x[v]

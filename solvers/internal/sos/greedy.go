@@ -3,6 +3,8 @@ package sos
 import (
 	"math"
 
+"gonum.org/v1/gonum/floats"
+
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -90,6 +92,12 @@ func (p *Problem) Slack(t *Term, labels []int32) float64 {
 		o.on[i] = labels[v] == 1
 	}
 	return o.cost() - base
+}
+
+// IsTight reports whether a term's base meets its cost at a labeling, up to rounding.
+func (p *Problem) IsTight(t *Term, labels []int32) bool {
+	_, y := p.Of(t)
+	return p.Slack(t, labels) <= 4e-15*floats.Norm(y, 1)
 }
 
 // LevelSets finds the cheapest of the sets {X ≤ level}, in memory that it reuses. The zero value is ready.

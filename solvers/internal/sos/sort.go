@@ -43,7 +43,7 @@ func (s *Sorter) Sort(items []Ranked) {
 		least, most = min(least, item.Key), max(most, item.Key)
 	}
 	perUnit := float64(len(items)-1) / (most - least)
-	if !(perUnit < 1e300) {
+	if !(0 < perUnit && perUnit < 1e300) {
 		compareSort(items)
 		return
 	}

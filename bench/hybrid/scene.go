@@ -1,0 +1,101 @@
+package main
+
+import (
+	"math"
+	"math/rand/v2"
+	"path/filepath"
+
+	"github.com/quench-mrf/quench/dsl/array"
+	"github.com/quench-mrf/quench/runtime/data"
+)
+
+// scene is a GrabCut photograph at a square size, with its marks.
+type scene struct {
+	side      int
+	image     array.Array
+	truth     []float64 // -1 on the object and 1 off it, so that label 1 is the object
+	scribbles []float64 // the same, and 0 where there is no mark
+	regions   map[[2]int][][]int32
+}
+
+func readScene(dataDir, name string, side int) (*scene, error) {
+	s := &scene{side: side, regions: map[[2]int][][]int32{}}
+	var pictures [3]array.Array
+	for i, suffix := range []string{".jpg", "_truth.png", "_scribbles.png"} {
+		picture, _, err := data.Read(filepath.Join(dataDir, "grabcut", name+suffix))
+		if err != nil {
+			return nil, err
+		}
+		pictures[i] = resample(picture, side)
+	}
+	s.image = pictures[0]
+	for v := range side * side {
+		// The object's scribbles are near white, and the background's are red.
+		red, green := pictures[2].Data[3*v], pictures[2].Data[3*v+1]
+		s.truth = append(s.truth, math.Copysign(1, 100-pictures[1].Data[3*v]))
+		s.scribbles = append(s.scribbles, min(red, 1)-2*min(green, 1))
+	}
+	return s, nil
+}
+
+// resample takes the nearest pixel, and gives every picture three channels.
+func resample(picture array.Array, side int) array.Array {
+	height, width := picture.Shape[0], picture.Shape[1]
+	channels, square := len(picture.Data)/(height*width), array.New(side, side, 3)
+	for i := range square.Data {
+		y, x := i/3/side*height/side, i/3%side*width/side
+		square.Data[i] = picture.Data[(y*width+x)*channels+i%3%channels]
+	}
+	return square
+}
+
+// unaries gives each pixel's cost of label 1 less that of label 0.
+type unaries func(*scene, *rand.Rand) []float64
+
+func eachPixel(cost func(s *scene, v int, rng *rand.Rand) float64) unaries {
+	return func(s *scene, rng *rand.Rand) []float64 {
+		costs := make([]float64, s.side*s.side)
+		for v := range costs {
+			costs[v] = cost(s, v, rng)
+		}
+		return costs
+	}
+}
+
+// noisyTruth stands for a network's output: on its own it gets one pixel in six wrong.
+func noisyTruth() unaries {
+	return eachPixel(func(s *scene, v int, rng *rand.Rand) float64 { return s.truth[v] + rng.NormFloat64() })
+}
+
+func noise() unaries {
+	return eachPixel(func(_ *scene, _ int, rng *rand.Rand) float64 { return rng.NormFloat64() })
+}
+
+func wholeNoise() unaries {
+	return eachPixel(func(_ *scene, _ int, rng *rand.Rand) float64 { return float64(rng.IntN(9) - 4) })
+}
+
+func scribblesOnly() unaries {
+	return eachPixel(func(s *scene, v int, _ *rand.Rand) float64 { return 1e4 * s.scribbles[v] })
+}
+
+// colours is the log ratio of the colour histograms under the scribbles, as in Boykov and Jolly.
+func colours(s *scene, _ *rand.Rand) []float64 {
+	bin := func(v int) int {
+		c := s.image.Data[3*v:]
+		return int(c[0])/32*64 + int(c[1])/32*8 + int(c[2])/32
+	}
+	var counts [2][512]float64
+	var totals [2]float64
+	for v, mark := range s.scribbles {
+		if mark != 0 {
+			counts[int(1-mark)/2][bin(v)]++
+			totals[int(1-mark)/2]++
+		}
+	}
+	costs := make([]float64, len(s.scribbles))
+	for v := range costs {
+		costs[v] = math.Log((counts[0][bin(v)]/totals[0] + 1e-3) / (counts[1][bin(v)]/totals[1] + 1e-3))
+	}
+	return costs
+}
