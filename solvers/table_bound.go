@@ -2,6 +2,7 @@ package solvers
 
 import (
 	"github.com/quench-mrf/quench/solvers/exact"
+	"github.com/quench-mrf/quench/solvers/lns"
 	"github.com/quench-mrf/quench/solvers/mrf"
 	"github.com/quench-mrf/quench/solvers/trws"
 )
@@ -16,5 +17,9 @@ func boundEntries() []Entry {
 		Name:    "trws",
 		Summary: "Tree-reweighted message passing: a lower bound and a good labeling for any model, and very fast on stereo and other image grids.",
 		build:   func(Values) mrf.Solver { return trws.Solver{} },
+	}, {
+		Name:    "lns",
+		Summary: "Large-neighbourhood search: solves one region after another exactly. For models with hard constraints or small cliques.",
+		build:   func(Values) mrf.Solver { return lns.Solver{} },
 	}}
 }

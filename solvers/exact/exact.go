@@ -2,7 +2,7 @@
 //
 // It simplifies the model, and confines it to what a dual bound leaves open. Two searches then race on the rest and
 // share what they find: elimination and its tree search, for models of small width, and branch and bound, for models
-// whose bound or constraints are strong. A much better labeling shrinks the model again.
+// whose bound or constraints are strong. Beside them, neighbourhood search supplies good labelings early.
 package exact
 
 import (
@@ -10,11 +10,13 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/quench-mrf/quench/solvers/internal/branch"
 	"github.com/quench-mrf/quench/solvers/internal/bucket"
 	"github.com/quench-mrf/quench/solvers/internal/network"
 	"github.com/quench-mrf/quench/solvers/internal/pace"
-	"github.com/quench-mrf/quench/solvers/internal/prepared"
+	"github.com/quench-mrf/quench/solvers/internal/race"
 	"github.com/quench-mrf/quench/solvers/internal/stop"
+	"github.com/quench-mrf/quench/solvers/lns"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -25,27 +27,20 @@ type Solver struct{}
 func (Solver) Name() string { return "exact" }
 
 // Accepts implements mrf.Solver.
-func (Solver) Accepts(m *mrf.Model) error { return prepared.Accepts(m) }
+func (Solver) Accepts(m *mrf.Model) error { return race.Accepts(m) }
 
 // Solve implements mrf.Solver.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
-	run, err := stop.Begin(ctx, s, m, settings)
-	if err != nil {
-		return nil, err
-	}
-	search := newSearch(m, settings.Seed, settings.Threads)
-	defer search.close()
-	run.Drive(search)
-	result := run.Result()
-	if search.err != nil {
-		return nil, search.err
-	}
-	return result, nil
+	return plan().Solve(ctx, s, m, settings)
+}
+
+func plan() race.Plan {
+	return race.Plan{Provers: []race.Lane{branch.Prove, bucket.Solve}, Improvers: []race.Lane{lns.Improve}}
 }
 
 // NewSearch returns the solver's work on a model that it accepts, round by round. It never stalls.
 func (Solver) NewSearch(m *mrf.Model, seed uint64, threads int) stop.Search {
-	return newSearch(m, seed, threads)
+	return plan().NewSearch(m, seed, threads)
 }
 
 // EliminationWork estimates the nanoseconds that plain elimination would take, or returns +Inf if they pass the most.

@@ -13,6 +13,7 @@ package branch
 import (
 	"context"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/quench-mrf/quench/solvers/internal/dual"
@@ -40,6 +41,16 @@ func NewSearch(variables int, meter *pace.Meter) *Search {
 	return &Search{meter: meter, failures: make([]float64, variables), bump: 1, last: -1}
 }
 
+// Prove reaches the goal or shows that nothing does. It starts again at growing intervals, which lets the variables
+// that proved troublesome come first.
+func Prove(n *network.Network, goal network.Goal, _ *rand.Rand, meter *pace.Meter) bool {
+	s := NewSearch(len(n.Counts), meter)
+	for work := int64(2e6); !s.Solve(n, nil, goal, work); {
+		work = min(4*work, math.MaxInt64/8)
+	}
+	return true
+}
+
 // Solve works towards the goal with about this much work, and reports whether it reached it or showed that nothing
 // does. Names gives each variable's index in the network that the search was made for; nil means its own.
 func (s *Search) Solve(n *network.Network, names []int32, goal network.Goal, work int64) bool {
@@ -55,20 +66,12 @@ func (s *Search) Solve(n *network.Network, names []int32, goal network.Goal, wor
 
 func (s *Search) solve(n *network.Network, names []int32, goal network.Goal) bool {
 	small, trail := n.Simplify(Rules(goal.Limit), s.meter)
-	names = picked(names, trail.Survivors())
+	names = network.Pick(names, trail.Survivors())
 	return small.SolveParts(goal.Through(trail), func(part network.Part, goal network.Goal) bool {
-		t := newTree(s, part.Network, picked(names, part.Variables), goal)
+		t := newTree(s, part.Network, network.Pick(names, part.Variables), goal)
 		defer t.release()
 		return t.explore(-1)
 	})
-}
-
-func picked(names, variables []int32) []int32 {
-	out := make([]int32, len(variables))
-	for i, v := range variables {
-		out[i] = names[v]
-	}
-	return out
 }
 
 // Shrink raises the bound of a network, offers the labelings that this suggests, and rules out what it can, for as long
@@ -78,11 +81,15 @@ func Shrink(n *network.Network, goal network.Goal, meter *pace.Meter) (*network.
 	var trails []*network.Trail
 	for before := math.Inf(1); ; {
 		size := float64(n.Size())
-		if goal.Raise(n.Constant); len(n.Counts) == 0 || size > worthwhile*before {
+		if len(n.Counts) == 0 && n.Constant < goal.Limit {
+			goal.Found([]int32{})
+		}
+		if goal.Raise(n.Constant); len(n.Counts) > 0 && size > worthwhile*before {
 			return n, trails
 		}
 		g := dual.FromNetwork(n)
-		if !ascend(g, len(n.Counts), goal, meter) {
+		if len(n.Counts) == 0 || !ascend(g, len(n.Counts), goal, meter) {
+			goal.Raise(math.Inf(1))
 			return &network.Network{Constant: math.Inf(1)}, nil
 		}
 		reduced, restriction := g.Reduce(n, goal.Limit, meter)

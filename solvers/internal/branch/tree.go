@@ -80,7 +80,7 @@ func (t *tree) explore(decided int32) bool {
 			return true
 		case left < shrunk*t.size:
 			small, trail := t.graph.Reduce(t.network, t.goal.Limit, t.meter)
-			return t.solve(small, picked(t.names, trail.Survivors()), t.goal.Through(trail))
+			return t.solve(small, network.Pick(t.names, trail.Survivors()), t.goal.Through(trail))
 		}
 		first := t.choose()
 		if !t.try(first) {

@@ -1,6 +1,4 @@
-// Package prepared turns a model into the simplified network that the exact searches work on, and carries labelings,
-// energies and bounds between the two.
-package prepared
+package race
 
 import (
 	"errors"
@@ -38,46 +36,48 @@ func Accepts(m *mrf.Model) error {
 	return nil
 }
 
-// Problem is a model as a network.
-type Problem struct {
-	Network *network.Network
-	// Grain is a number of which every difference of energies is a multiple, or 0.
-	Grain float64
+// problem is a model as a simplified network.
+type problem struct {
+	network *network.Network
+	// grain is a number of which every difference of energies is a multiple, or 0.
+	grain float64
+	size  int
 
 	model, lowered *mrf.Model
 	trail          *network.Trail
 	offset         float64
 }
 
-// New prepares a model that Accepts accepts. It fails if a clique's function gives NaN or -Inf. With breakSymmetry,
+// prepare converts a model that Accepts accepts. It fails if a clique's function gives NaN or -Inf. With breakSymmetry,
 // it drops labelings that only rename the labels of others.
-func New(m *mrf.Model, breakSymmetry bool, meter *pace.Meter) (*Problem, error) {
+func prepare(m *mrf.Model, breakSymmetry bool, meter *pace.Meter) (*problem, error) {
 	lowered, err := lower.NewPlan(m, largestTable).Build(meter)
 	if err != nil {
 		return nil, err
 	}
 	n, offset := network.FromModel(lowered, meter)
-	p := &Problem{Grain: n.Grain(), model: m, lowered: lowered, offset: offset}
+	p := &problem{grain: n.Grain(), model: m, lowered: lowered, offset: offset}
 	if breakSymmetry && labelsAreAlike(m) {
 		orderLabels(n, m)
 	}
-	p.Network, p.trail = n.Simplify(branch.Rules(math.Inf(1)), meter)
+	p.network, p.trail = n.Simplify(branch.Rules(math.Inf(1)), meter)
+	p.size = p.network.Size()
 	return p, nil
 }
 
-// Lift returns the model's labeling for one of the network.
-func (p *Problem) Lift(labels []int32) []int32 { return p.trail.Lift(labels)[:p.model.NumVariables()] }
+// lift returns the model's labeling for one of the network.
+func (p *problem) lift(labels []int32) []int32 { return p.trail.Lift(labels)[:p.model.NumVariables()] }
 
-// Project returns the network's labeling for one of the model, with -1 for labels that are hidden or gone.
-func (p *Problem) Project(labels []int32) []int32 {
+// project returns the network's labeling for one of the model, with -1 for labels that are hidden or gone.
+func (p *problem) project(labels []int32) []int32 {
 	return p.trail.Project(slices.Concat(labels, slices.Repeat([]int32{-1}, p.lowered.NumVariables()-len(labels))))
 }
 
-// FromModel returns an energy of the model as one of the network.
-func (p *Problem) FromModel(energy float64) float64 { return energy - p.offset }
+// fromModel returns an energy of the model as one of the network.
+func (p *problem) fromModel(energy float64) float64 { return energy - p.offset }
 
-// Bound returns the model's bound for what is known of the network.
-func (p *Problem) Bound(best *network.Incumbent) float64 {
+// bound returns the model's bound for what is known of the network.
+func (p *problem) bound(best *network.Incumbent) float64 {
 	bound := min(best.Bound, best.Energy)
 	if math.IsInf(bound, 1) {
 		return bound
@@ -85,12 +85,12 @@ func (p *Problem) Bound(best *network.Incumbent) float64 {
 	return bound - network.Slack(bound) + p.offset
 }
 
-// Resolves reports whether the network's precision, near this labeling of the model, is enough for a proof. It is not
+// resolves reports whether the network's precision, near this labeling of the model, is enough for a proof. It is not
 // where a huge reward, which the labeling does not get, was subtracted from the small costs beside it.
-func (p *Problem) Resolves(labels []int32) bool {
+func (p *problem) resolves(labels []int32) bool {
 	energy, magnitude := p.model.Score(labels)
 	slack := network.Slack(energy - p.offset)
-	return math.IsInf(energy, 1) || slack <= max(1e-10*magnitude, p.Grain/2) || slack <= 1e-6*smallestCost(p.lowered)
+	return math.IsInf(energy, 1) || slack <= max(1e-10*magnitude, p.grain/2) || slack <= 1e-6*smallestCost(p.lowered)
 }
 
 // smallestCost returns the least size of a cost that is not zero.

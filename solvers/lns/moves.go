@@ -1,0 +1,150 @@
+package lns
+
+import (
+	"math"
+	"slices"
+
+	"github.com/quench-mrf/quench/solvers/internal/bucket"
+	"github.com/quench-mrf/quench/solvers/internal/network"
+)
+
+// move is a kind of step.
+type move int
+
+const (
+	thin move = iota
+	ball
+	kick
+	kinds
+)
+
+const (
+	// kickWork and ballWork bound one search. Each stretch that gains nothing adds a share of the latter.
+	kickWork, ballWork = 100_000, 500_000
+	// A thin move starts from a region of at least this size, and its tables have bits in this range.
+	thinSize, fewestBits, mostBits = 300, 4, 10
+	// wandering is how many stretches in a row may gain nothing before the walk goes back to the best.
+	wandering = 50
+)
+
+// tuning is what a walk learns about its moves.
+type tuning struct {
+	sizes       [kinds]float64 // of the regions that branch and bound just manages
+	used, gains [kinds]float64
+	rise        float64 // the mean logarithm of what kicks cost
+	kicks       float64
+	heat        float64 // the temperature, as a share of what kicks usually cost
+	fruitless   int
+}
+
+func newTuning() tuning { return tuning{sizes: [kinds]float64{ball: 15, kick: 8}} }
+
+// stretch makes moves of one kind for a while, and reports whether one of them solved the whole network.
+func (w *walk) stretch() (whole bool) {
+	kind := move(slices.Index(w.used[:], slices.Min(w.used[:])))
+	w.heat = 0.03 * math.Pow(10, w.rng.Float64())
+	start := w.meter.Spent()
+	for !whole && w.meter.Spent() < start+int64(200_000+150*len(w.Factors)) {
+		if kind == thin {
+			whole = w.thinMove()
+		} else {
+			whole = w.ballMove(kind)
+		}
+	}
+	gain := w.keepBetterRegions(w.labels)
+	if w.fruitless++; gain > 0 {
+		w.fruitless = 0
+	} else if w.fruitless%wandering == 0 {
+		copy(w.labels, w.best)
+	}
+	// A kind that has lately gained is charged less, and so comes round more often.
+	w.gains[kind] *= 0.7
+	if gain > 0 {
+		w.gains[kind]++
+	}
+	w.used[kind] += float64(w.meter.Spent()-start) / (1 + 2*w.gains[kind])
+	return whole
+}
+
+// grow returns a connected region around a random variable, or several if a component is too small.
+func (w *walk) grow(size int) []int32 {
+	size = min(size, len(w.Counts))
+	var region []int32
+	roundness := 2 << w.rng.IntN(4)
+	for i := 0; i < size; i++ {
+		for i == len(region) {
+			if v := w.rng.Int32N(int32(len(w.Counts))); !w.marks[v] {
+				region, w.marks[v] = append(region, v), true
+			}
+		}
+		// One of the variables that have waited longest comes next, which keeps the region round but ragged.
+		next := i + w.rng.IntN(1+(len(region)-i-1)/roundness)
+		region[i], region[next] = region[next], region[i]
+		region = w.addNeighbours(region, region[i], func(int32) bool { return true })
+	}
+	w.unmark(region)
+	return region[:size]
+}
+
+// thinMove solves as much of a wide region as elimination can.
+func (w *walk) thinMove() (whole bool) {
+	region := w.grow(thinSize << w.rng.IntN(3))
+	bits := float64(fewestBits + w.rng.IntN(mostBits-fewestBits+1))
+	region = network.Pick(region, bucket.Thin(w.Shape(region), bits, w.rng, w.meter))
+	part, sequence := w.Condition(region, w.labels), make([]int32, len(region))
+	for i := range sequence {
+		sequence[i] = int32(i)
+	}
+	whole = len(region) == len(w.Counts)
+	if !whole {
+		w.breakTies(part.Network)
+	}
+	part.Place(w.labels, bucket.Eliminate(part.Network, sequence, w.meter))
+	return whole
+}
+
+// breakTies adds a trace of noise to the unary costs, so that a move drifts among equally good labelings.
+func (w *walk) breakTies(n *network.Network) {
+	trace := 1e-9 * w.energy / float64(len(w.Counts))
+	if math.IsInf(trace, 1) {
+		return
+	}
+	for _, costs := range n.Unary {
+		for label := range costs {
+			costs[label] += trace * w.rng.Float64()
+		}
+	}
+}
+
+// ballMove searches a small region for a better labeling or, as a kick, for the best in which its centre changes.
+func (w *walk) ballMove(kind move) (whole bool) {
+	region := w.grow(int(w.sizes[kind]))
+	part := w.Condition(region, w.labels)
+	before := part.Energy(network.Pick(w.labels, region))
+	found, work := network.NewIncumbent(math.Inf(1), w.grain), int64(ballWork+ballWork/20*w.fruitless)
+	if kind == kick {
+		part.Unary[0][w.labels[region[0]]], work = math.Inf(1), kickWork
+	} else {
+		found.Offer(nil, before)
+	}
+	finished := w.tree.Solve(part.Network, region, found.Goal(part.Network), work)
+	if finished {
+		w.sizes[kind] = min(w.sizes[kind]*1.03, float64(len(w.Counts)))
+	} else {
+		w.sizes[kind] = max(w.sizes[kind]*0.9, 3)
+	}
+	if found.Labels != nil && w.accepts(found.Energy-before) {
+		part.Place(w.labels, found.Labels)
+	}
+	return finished && kind == ball && len(region) == len(w.Counts)
+}
+
+// accepts is the Metropolis rule.
+func (w *walk) accepts(rise float64) bool {
+	if rise <= network.Slack(w.energy) {
+		return true
+	}
+	w.kicks = min(w.kicks+1, 100)
+	w.rise += (math.Log(rise) - w.rise) / w.kicks
+	return rise < w.heat*math.Exp(w.rise)*w.rng.ExpFloat64()
+}
