@@ -175,7 +175,7 @@ func (r *resolver) ownSolver(name *grammar.Ident) mrf.Solver {
 	}
 	err := grammar.Errorf(name, "there is no solver %s", name.Name).WithContext("the solvers are %s", strings.Join(names, ", "))
 	if found {
-		err.WithHint("the variable %s is a %T, and a solver is a func(p *quench.Problem, labels []int) []int", name.Name, value)
+		err.Hint = fmt.Sprintf("the variable %s is a %T, and a solver is a func(p *quench.Problem, labels []int) []int", name.Name, value)
 	}
 	r.errs.Add(err.Suggest(name.Name, names))
 	return nil

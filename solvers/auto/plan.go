@@ -11,6 +11,7 @@ import (
 	"github.com/quench-mrf/quench/solvers/internal/spin"
 	"github.com/quench-mrf/quench/solvers/internal/stop"
 	"github.com/quench-mrf/quench/solvers/internal/team"
+	"github.com/quench-mrf/quench/solvers/lns"
 	"github.com/quench-mrf/quench/solvers/mrf"
 	"github.com/quench-mrf/quench/solvers/tabu"
 	"github.com/quench-mrf/quench/solvers/trws"
@@ -18,9 +19,10 @@ import (
 )
 
 const (
-	latticeDegree  = 7 // the mean number of neighbours up to which a graph counts as sparse
-	imageVariables = 1000
-	largeVariables = 10_000 // from here on, a search that is not linear in the model has little chance
+	latticeDegree     = 7 // the mean number of neighbours up to which a graph counts as sparse
+	provableVariables = 3000
+	imageVariables    = 1000
+	largeVariables    = 10_000 // from here on, a search that is not linear in the model has little chance
 )
 
 // wantsPresolve leaves out the models whose searches reduce them themselves, or would lose their symmetry.
@@ -136,12 +138,24 @@ func (p *planner) large() string {
 }
 
 func (p *planner) general() string {
-	p.exact(2, 0, 3e8)
+	if p.model.NumVariables() < provableVariables {
+		p.exact(2, 0, 3e8)
+		p.lns(0.5, 4e6)
+	} else {
+		p.lns(1, 0)
+		p.exact(0.5, 1e6, 1e8)
+	}
 	p.add("tabu", tabu.NewSearch(p.model, p.seed), 0.5, 0)
 	p.add("anneal", anneal.Solver{}.NewSearch(p.model, p.seed), 0.5, 1e6)
 	p.add("vcycle", vcycle.Solver{}.NewSearch(p.model, p.seed), 0.5, 2e6)
 	p.trws(0.25, 2e6)
 	return "the model has general tables"
+}
+
+func (p *planner) lns(share, delay float64) {
+	if solver := (lns.Solver{}); solver.Accepts(p.model) == nil {
+		p.twins("lns", func(m *mrf.Model, seed uint64) stop.Search { return solver.NewSearch(m, seed, 1) }, share, delay)
+	}
 }
 
 func (p *planner) trws(share, delay float64) {
