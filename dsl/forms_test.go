@@ -121,6 +121,8 @@ func TestForms(t *testing.T) {
 		{binary, "clique: (sum((w - 0.5) * x) - a)^2", "weighted sum, not concave, not submodular"},
 		{six, "clique: min(abs(x[0, 0] - 2 * x[0, 1] + x[0, 2] - x[1, 0] + 2 * x[1, 1] - x[1, 2] + x[2, 2]), 4)", "weighted sum, not concave"},
 		{six, "pairwise for p, q in grid4(x): 2 * (x[p] != x[q]) + V[0, x[p]]", "Potts, metric"},
+		{binary, "clique: sqrt(sum(0.3 for p in x) - sum(0.3 * x))", "count, concave, submodular"},
+		{binary, "clique: sqrt(sum(0.7 for p in x) - sum(0.7 * x))", "count, concave, submodular"},
 		{six, "clique: sqrt(sum(x))", "weighted sum, concave"},
 		{six, "clique: log(1 + sum(cost[p, x[p]] for p in x))", "weighted sum, concave"},
 		{six, "clique: sqrt(count(x > 2))", "count, concave"},
@@ -186,5 +188,37 @@ func TestSegment(t *testing.T) {
 	}
 	if err := c.MRF().CheckSubmodular(); err != nil {
 		t.Error(err)
+	}
+}
+
+// What the naive evaluator cannot read is checked against a plainer spelling that it can.
+func TestSpellings(t *testing.T) {
+	for _, pair := range [][2]string{
+		{"let S = windows(x, 2, 2) clique: max(x[S[3]]) + size(S) + size(groups)", "clique: max(x[0..1, 3..4]) + 35"},
+		{"table T[i in 3, 2] = [i, 2 * i] pairwise: T[y[0], x[0, 0]]", "pairwise: y[0] * (1 + x[0, 0])"},
+		{"clique for c, id in regions(image): sum(id) * sum(x[c])", "unary for p in x: sum(image[p]) * x[p]"},
+		{"clique for c in regions(ids): sqrt(sum(cost[c, x[c]] + V[x[c], 1]))", "clique for c in regions(ids): sqrt(sum(cost[p, x[p]] + V[x[p], 1] for p in c))"},
+		{"clique for c in groups: sum(image[p, 1] * x[p] for p in c) + sum(image[c])", "clique for c in groups: sum(image[c, 1] * x[c]) + sum(image[c])"},
+		{"clique for c in rows([[0, 1, 2], [3, 4, 5]]): max(y[c])", "clique: max(y[0..2]) + max(y[3..5])"},
+		{"clique for c in windows(x, 1, 2, stride = [3, 7]): 1 + x[c[1]]", "clique: 2 + x[0, 1] + x[3, 1]"},
+		{"clique for c in windows(image, 2, 2): mean(image[c]) * max(x[c])", "clique for c in windows(x, 2, 2): mean(image[c]) * max(x[c])"},
+		{"clique: sum(V[y[edges[:, 0]], y[edges[:, 1]]] * edges[:, 2])", "pairwise for i, j, c in rows(edges): c * V[y[i], y[j]]"},
+		{"clique: sum(V[0][x]) + sum(V[y, :])", "clique: sum(V[0, x[p]] for p in x) + sum(sum(V[y[i]]) for i in y)"},
+		{"clique: f(x) + f(x[0] == 0)", "clique: sqrt(sum(x[i, j] * (1 + (7 * i + j) % 3) for i, j in x)) + sqrt(sum((1 - x[0, j]) * (1 + j % 3) for j in W))"},
+		{"pairwise for p, q in pairs(3): y[p] == y[q]", "clique: (y[0] == y[1]) + (y[0] == y[2]) + (y[1] == y[2])"},
+		{"pairwise for p, q in grid4(image): x[p] > x[q]", "pairwise for p, q in grid4(x): x[p] > x[q]"},
+		{"pairwise for p in x for o in rows([[0, 1], [1, 0]]): x[p] > x[(p + o) % [H, W]]", "pairwise for p, q in stencil(x, [[0, 1], [1, 0]], wrap = true): x[p] > x[q]"},
+		{"pairwise for p in x for o in {[0, 1]} where p[1] + 1 < W: x[p] > x[p + o]", "pairwise for p, q in stencil(x, [[0, 1]]): x[p] > x[q]"},
+		{"unary for p in x: [w[p], u[p]][x[p]] + gray(image)[p] + (3 & x[p])", "unary for p in x: x[p] + gray(image[p]) + if x[p] then u[p] else w[p]"},
+		{"unary for c in regions(ids) for p in c: x[p] * sum(image[p] - mean(image[q] for q in c))", "unary for c in regions(ids) for p in c: x[p] * (sum(image[p]) - 3 * mean(image[c]))"},
+		{"clique for n in {2, 4} for c in superpixels(image, count = n): count(x[c])", "clique: 2 * count(x)"},
+		{"param size = 99 clique for c in grow(w, count = 3, size = size): sqrt(count(x[c])) / size(c)", "clique: sqrt(count(x)) / 14"},
+		{"labels Q = {u1, u2, u3} var q[Q] in {u1, u3} unary for k in q: k * (q[k] != u3)", "var q[3] in {0, 2} unary for k in 3: k * (q[k] == 0)"},
+		{"var e[0] in 2 var lone in 2 where 0 unary: lone + 1 clique: sqrt(count(e)) + 2", "unary: 0 unary: 2"},
+	} {
+		given, head := preludeArgs(rand.New(rand.NewPCG(3, 4)), 6, 7), strings.Replace(prelude, "X", binary, 1)
+		if err := disagreement(t, compile(t, model(head+pair[0]), given), model(head+pair[1]), given, 3); err != nil {
+			t.Errorf("%s\n%v", pair[0], err)
+		}
 	}
 }

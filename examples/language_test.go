@@ -23,24 +23,32 @@ func (*screen) Clear()                            {}
 func (*screen) Page(string)                       {}
 func (*screen) ReadLine() (string, error)         { return "", io.EOF }
 
-func reference(t *testing.T) string {
+// page returns a page of the manual, and moves to the folder that its paths start from.
+func page(t *testing.T, name string) string {
 	t.Helper()
 	t.Chdir("..")
-	text, err := os.ReadFile("docs/language.md")
+	text, err := os.ReadFile("docs/" + name)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return string(text)
 }
 
-// The blocks of the reference run as one notebook. Each gives the energy, the output or the error that it states.
-func TestReferenceRuns(t *testing.T) {
-	blocks := regexp.MustCompile("(?s)```(\\w*)\n(.*?)\n```").FindAllStringSubmatch(reference(t), -1)
+func TestPagesRun(t *testing.T) {
+	for _, name := range []string{"language.md"} {
+		t.Run(name, func(t *testing.T) { runBlocks(t, page(t, name)) })
+	}
+}
+
+// runBlocks runs the go and mrf blocks of a page as one notebook. Each must give the energy of r, the last line of
+// output or the error that it states.
+func runBlocks(t *testing.T, text string) {
+	blocks := regexp.MustCompile("(?s)```(\\w*)\n(.*?)\n```").FindAllStringSubmatch(text, -1)
 	notebook := runtime.New()
 	defer notebook.Close()
 	for i, block := range blocks {
 		kind, code := block[1], block[2]
-		if kind == "error" {
+		if kind != "go" && kind != "mrf" {
 			continue
 		}
 		var shown screen
@@ -59,14 +67,14 @@ func TestReferenceRuns(t *testing.T) {
 				t.Errorf("%s\ngives %v", code, r)
 			}
 		}
-		if want := regexp.MustCompile(`// prints (.*)`).FindStringSubmatch(code); want != nil && !strings.HasSuffix(shown.String(), "\n"+want[1]+"\n") {
+		if want := regexp.MustCompile(`// prints (.*)`).FindStringSubmatch(code); want != nil && !strings.HasSuffix("\n"+shown.String(), "\n"+want[1]+"\n") {
 			t.Errorf("%s\nprints %s", code, shown.String())
 		}
 	}
 }
 
 func TestReferenceValues(t *testing.T) {
-	_, table, _ := strings.Cut(reference(t), "| Expression | Value |")
+	_, table, _ := strings.Cut(page(t, "language.md"), "| Expression | Value |")
 	table, _, _ = strings.Cut(table, "\n\n")
 	rows := regexp.MustCompile("`(.*)` \\| `(.*)`").FindAllStringSubmatch(table, -1)
 	if len(rows) == 0 {

@@ -32,6 +32,10 @@ type emitter struct {
 	instance *lower.Instance
 	pinned   vm.Binding // the loops that are being written out
 	facts    map[*ir.Node]*partFacts
+
+	// The labeling under which faults are examined, and where it differs from the first labels.
+	labels  []int32
+	changed map[int32]int32
 }
 
 // compileUnsplit is raised where splitting has made a cost invalid.
@@ -110,13 +114,30 @@ func (e *emitter) confirm(fault *vm.Fault) {
 			whole.Binding = whole.Binding.With(vm.Binding{Vars: []*ir.Node{v}, Values: fault.Binding.Values[at : at+1]})
 		}
 	}
-	if !ir.IsCost(e.env.Under(whole, lower.Count(e.variables)).Eval(whole.Node, whole.Binding)) {
+	if !ir.IsCost(e.under(whole).Eval(whole.Node, whole.Binding)) {
 		panic(e.explain(whole))
 	}
 }
 
+// under returns the environment with a fault's labels. It is valid until the next call.
+func (e *emitter) under(fault *vm.Fault) *vm.Env {
+	if e.labels == nil {
+		e.labels = make([]int32, lower.Count(e.variables))
+	}
+	for v := range e.changed {
+		e.labels[v] = 0
+	}
+	e.changed = fault.Labels
+	for v, label := range e.changed {
+		e.labels[v] = label
+	}
+	env := *e.env
+	env.Labels = e.labels
+	return &env
+}
+
 func (e *emitter) explain(fault *vm.Fault) *grammar.Error {
-	env := e.env.Under(fault, lower.Count(e.variables))
+	env := e.under(fault)
 	why := env.Explain(fault, e.instance.Nest)
 	shown := slices.Concat(e.instance.Shown, why.Shown)
 	for _, v := range why.Read {

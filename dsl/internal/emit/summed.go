@@ -41,6 +41,7 @@ func (e *emitter) emitSummed(p product, f ofSums, mayWriteOut bool) bool {
 	fill := e.newSummedFill(p, f, outer)
 	program := vm.Compile(nil, p.nest, slices.Concat([]*ir.Node{p.weight}, f.data, outer)...)
 	count := e.count(p.nest, program, 2*cliqueBytes)
+	fill.afford(float64(count))
 	e.large.entries, fill.longest = slices.Grow(e.large.entries, count), min(max(1<<10, 1<<22/float64(count)), 1<<20)
 	before, numbers := len(e.large.entries), make([]float64, 1+len(f.data)+len(outer))
 	_, refused := vm.Try[tooLong](func() {
@@ -86,6 +87,25 @@ func (e *emitter) newSummedFill(p product, f ofSums, outer []*ir.Node) *summedFi
 	return fill
 }
 
+// afford refuses, before any is listed, cliques whose members would take too long or too much memory.
+func (f *summedFill) afford(bindings float64) {
+	for i, summands := range f.summands {
+		for k, s := range summands {
+			lists, first := bindings, 0
+			for _, clause := range f.nest {
+				if first += len(clause.Vars); !slices.Contains(s.uses[first-len(clause.Vars):first], true) {
+					lists /= max(clause.Steps(), 1)
+				}
+			}
+			p := f.sums[i][k]
+			f.env.Allow(lists * p.nest.Steps())
+			if s.label != nil && p.nest.IsRegular() && !p.weight.Uses(p.nest.Vars()...) && s.label.Uses(f.nest.Vars()...) {
+				f.env.Afford(12*lists*p.nest.Steps(), "the cliques")
+			}
+		}
+	}
+}
+
 // add adds the entry of one binding.
 func (f *summedFill) add(weight float64, data []float64, binding vm.Binding) {
 	sum, params := f.oneSum(data, binding.Values)
@@ -99,7 +119,7 @@ func (f *summedFill) add(weight float64, data []float64, binding vm.Binding) {
 			params[i] += params[i+1] * low
 		}
 		low, high = 0, high-low
-		costs := f.table(params, high)
+		costs := f.table(params, high, func(at float64) float64 { return f.under(fault(at)).Eval(f.part, binding) })
 		if costs.takes(weight) {
 			if weight != 0 {
 				costs, weight = f.plain(costs, weight)
@@ -121,14 +141,22 @@ func (f *summedFill) add(weight float64, data []float64, binding vm.Binding) {
 	const samples = 16
 	for i := range samples + 1 {
 		if at := min(low+(high-low)*float64(i)/samples, high); !ir.IsCost(cost(at)) {
-			if i == 0 || i == samples {
-				panic(fault(at))
-			}
 			f.suspect(fault(at))
 		}
 	}
+	low, high = inward(cost, low, high-low, fault), inward(cost, high, low-high, fault)
 	curve := &mrf.Curve{Scale: 1, Low: low, High: high, Func: f.watched(cost, "at a weighted sum of %v, the cost is %v")}
 	f.large.entries = append(f.large.entries, entry{members: sum.members, shapes: sum.shapes, weight: 1, curve: curve})
+}
+
+// inward moves the end of a range by the few roundings that have carried it outside a cost's domain, if any have.
+func inward(cost func(float64) float64, end, towards float64, fault func(float64) *vm.Fault) float64 {
+	for share := 0.0; share < 1e-12; share = max(2*share, 1e-16) {
+		if at := end + share*towards; ir.IsCost(cost(at)) {
+			return at
+		}
+	}
+	panic(fault(end))
 }
 
 // orAtWhole lets solvers sample, between whole sums, a cost that is defined only at them.
@@ -196,14 +224,20 @@ func (f *summedFill) oneSum(data, binding []float64) (linear, []float64) {
 	return first, params
 }
 
-// table returns the curve at the whole sums up to high.
-func (f *summedFill) table(params []float64, high float64) *table {
+// table returns the curve at the whole sums up to high. Rounding can carry an end outside the curve's domain,
+// as in sqrt(sum(w) - sum(w * x)), and that cost is then taken as written.
+func (f *summedFill) table(params []float64, high float64, asWritten func(sum float64) float64) *table {
 	params = append(params, high+1)
 	f.key = appendKey(f.key[:0], params...)
 	t := f.tabulated[string(f.key)]
 	if t == nil {
 		values := make([]float64, 0, int(high)+1)
 		f.tabulator.Run(params, func() { values = append(values, f.tabulator.Output(0)...) })
+		for _, end := range []float64{0, high} {
+			if math.IsNaN(values[int(end)]) {
+				values[int(end)] = asWritten(end)
+			}
+		}
 		f.large.held += float64(8 * len(values))
 		f.env.Afford(f.large.held, "the cliques")
 		t = f.tables.intern([]int32{int32(len(values))}, values, false)

@@ -84,7 +84,8 @@ func (env *Env) Poll() {
 	}
 }
 
-func (env *Env) allow(steps float64) {
+// Allow stops if so many loop steps are over the limit.
+func (env *Env) Allow(steps float64) {
 	if steps > MaxSteps {
 		panic(grammar.Errorf(nil, "the loops take about %.3g steps, over the limit of %.3g", steps, MaxSteps).
 			WithHint("walk only the bindings that matter, as grid4, pairs with a radius and rows do"))
@@ -117,7 +118,7 @@ func (env *Env) Eval(n *ir.Node, b Binding) float64 {
 	}
 	var value float64
 	p := Compile(b.Vars, nil, n)
-	env.allow(p.work)
+	env.Allow(p.work)
 	m := env.NewMachine(p)
 	m.Run(b.Values, func() { value = m.Output(0)[0] })
 	return value
@@ -140,7 +141,7 @@ func (env *Env) Each(nest ir.Nest, do func(Binding)) {
 
 // Serial visits the bindings of a program with no params in order, on this thread.
 func (env *Env) Serial(p *Program, visit func(*Machine)) {
-	env.allow(p.work)
+	env.Allow(p.work)
 	m := env.NewMachine(p)
 	m.Run(nil, func() { visit(m) })
 }
@@ -156,7 +157,7 @@ const jobWork = 1 << 15
 
 // Cut divides a nest whose loops take about so many steps in all.
 func (env *Env) Cut(nest ir.Nest, work float64) Jobs {
-	env.allow(work)
+	env.Allow(work)
 	if len(nest) == 0 || !nest[:1].IsRegular() || work <= jobWork {
 		return Jobs{Count: 1}
 	}

@@ -30,16 +30,6 @@ func Format(x float64) string {
 	return strconv.FormatFloat(x, 'g', -1, 64)
 }
 
-// Under returns a copy of the environment with a fault's labels, in a model of so many variables.
-func (env *Env) Under(f *Fault, variables int) *Env {
-	under := *env
-	under.Labels = make([]int32, variables)
-	for v, label := range f.Labels {
-		under.Labels[v] = label
-	}
-	return &under
-}
-
 // Explain follows a NaN or -Inf to the operation that made it, under the environment's labels.
 // The nest is the loops around the fault's node.
 func (env *Env) Explain(f *Fault, nest ir.Nest) Explanation {

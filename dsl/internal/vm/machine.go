@@ -149,7 +149,7 @@ func (m *Machine) repeat(chain []*level, n int, to sink) {
 			m.steps += count
 		}
 	}
-	m.env.allow(m.steps)
+	m.env.Allow(m.steps)
 	for lane, count := range counts {
 		if math.IsNaN(count) {
 			to.poison(l, lane)
@@ -180,7 +180,7 @@ func (m *Machine) repeatShort(chain []*level, n int, to sink) {
 		m.written[l.id] = true
 	}
 	m.steps += float64(n * l.short)
-	m.env.allow(m.steps)
+	m.env.Allow(m.steps)
 	for base := 0; base < n; base += each {
 		m.bases[l.id] = base
 		m.enter(chain, min(each, n-base)*l.short, to)
