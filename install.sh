@@ -91,6 +91,6 @@ esac
 if $lab; then
 	find_lab
 	if [ "$(id -u)" = 0 ]; then set -- --allow-root "$@"; fi
-	exec "$jupyter_lab" "$@" notebooks/tour.ipynb
+	exec "$jupyter_lab" --ServerApp.root_dir="$PWD" "$@" notebooks/tour.ipynb # so that links to docs/ work
 fi
 echo "To open it in JupyterLab: ./install.sh --lab"

@@ -4,7 +4,7 @@
 set -eu
 
 tools=${QUENCH_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/quench/tools}
-packages="jupyterlab ipykernel jupyter_kernel_test flake8 mypy"
+packages="jupyterlab ipykernel jupyter_kernel_test flake8"
 
 apt_install() {
 	if [ "$(id -u)" != 0 ] || ! command -v apt-get >/dev/null; then
