@@ -67,3 +67,11 @@ func LoadResult(path string) (*Result, error) { return new(Host).LoadResult(path
 func Replay(path string, args Args, options ...Option) (*Result, error) {
 	return new(Host).Replay(path, args, options...)
 }
+
+// Must returns a call's value, or panics with its error, which in a notebook fails the cell: Must(Read("cat.png")).
+func Must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
