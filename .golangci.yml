@@ -16,36 +16,36 @@ linters:
       # Imports point down the layout in docs/architecture.md. A trailing $ names a package without its subpackages.
       rules:
         runtime:
-          files: ["**/runtime/**", "!$test"]
+          files: ["${config-path}/runtime/**", "!$test"]
           deny:
             - pkg: github.com/quench-mrf/quench/kernel
         kernel:
-          files: ["**/kernel/**", "!$test", "!**/bench/**"]
+          files: ["${config-path}/kernel/**", "!$test"]
           deny:
             - pkg: github.com/quench-mrf/quench/runtime
             - pkg: github.com/quench-mrf/quench/dsl
             - pkg: github.com/quench-mrf/quench/grammar
             - pkg: github.com/quench-mrf/quench/solvers
         gocell:
-          files: ["**/runtime/gocell/**", "!$test", "!**/bench/**"]
+          files: ["${config-path}/runtime/gocell/**", "!$test"]
           deny:
             - pkg: github.com/quench-mrf/quench/kernel
             - pkg: github.com/quench-mrf/quench/runtime$
         api:
-          files: ["**/runtime/quench/**", "!$test", "!**/bench/**"]
+          files: ["${config-path}/runtime/quench/**", "!$test"]
           deny:
             - pkg: github.com/quench-mrf/quench/kernel
             - pkg: github.com/quench-mrf/quench/runtime$
             - pkg: github.com/quench-mrf/quench/runtime/gocell
         display:
-          files: ["**/runtime/display/**", "!$test", "!**/bench/**"]
+          files: ["${config-path}/runtime/display/**", "!$test"]
           deny:
             - pkg: github.com/quench-mrf/quench/kernel
             - pkg: github.com/quench-mrf/quench/runtime$
             - pkg: github.com/quench-mrf/quench/runtime/gocell
             - pkg: github.com/quench-mrf/quench/runtime/quench
         data:
-          files: ["**/runtime/data/**", "!$test", "!**/bench/**"]
+          files: ["${config-path}/runtime/data/**", "!$test"]
           deny:
             - pkg: github.com/quench-mrf/quench/kernel
             - pkg: github.com/quench-mrf/quench/runtime$
@@ -53,45 +53,45 @@ linters:
             - pkg: github.com/quench-mrf/quench/runtime/quench
             - pkg: github.com/quench-mrf/quench/runtime/display
         dsl:
-          files: ["**/dsl/**", "!$test", "!**/bench/**"]
+          files: ["${config-path}/dsl/**", "!$test"]
           deny:
             - pkg: github.com/quench-mrf/quench/kernel
             - pkg: github.com/quench-mrf/quench/runtime
         grammar:
-          files: ["**/grammar/**", "!$test", "!**/bench/**"]
+          files: ["${config-path}/grammar/**", "!$test"]
           deny:
             - pkg: github.com/quench-mrf/quench/kernel
             - pkg: github.com/quench-mrf/quench/runtime
             - pkg: github.com/quench-mrf/quench/dsl
         solvers:
-          files: ["**/solvers/**", "!$test", "!**/bench/**"]
+          files: ["${config-path}/solvers/**", "!$test"]
           deny:
             - pkg: github.com/quench-mrf/quench/kernel
             - pkg: github.com/quench-mrf/quench/runtime
             - pkg: github.com/quench-mrf/quench/dsl
             - pkg: github.com/quench-mrf/quench/grammar
         algorithms:
-          files: ["**/solvers/*/**", "!$test", "!**/bench/**"]
+          files: ["${config-path}/solvers/*/**", "!$test"]
           deny:
             - pkg: github.com/quench-mrf/quench/solvers$
         model:
-          files: ["**/solvers/mrf/**", "!$test", "!**/bench/**"]
+          files: ["${config-path}/solvers/mrf/**", "!$test"]
           deny:
             - pkg: github.com/quench-mrf/quench/solvers/internal
             - pkg: github.com/quench-mrf/quench/solvers/format
         moves:
-          files: ["**/solvers/expand/**", "**/solvers/swap/**", "**/solvers/lsatr/**", "!$test", "!**/bench/**"]
+          files: ["${config-path}/solvers/expand/**", "${config-path}/solvers/swap/**", "${config-path}/solvers/lsatr/**", "!$test"]
           deny:
             - pkg: github.com/quench-mrf/quench/solvers/vcycle
         hybrid:
-          files: ["**/solvers/hybrid/**", "!$test", "!**/bench/**"]
+          files: ["${config-path}/solvers/hybrid/**", "!$test"]
           deny:
             - pkg: github.com/quench-mrf/quench/solvers/vcycle
             - pkg: github.com/quench-mrf/quench/solvers/expand
             - pkg: github.com/quench-mrf/quench/solvers/swap
             - pkg: github.com/quench-mrf/quench/solvers/lsatr
         cuts:
-          files: ["**/solvers/gc/**", "**/solvers/sosmnp/**", "**/solvers/qpbo/**", "**/solvers/maxflow/**", "!$test", "!**/bench/**"]
+          files: ["${config-path}/solvers/gc/**", "${config-path}/solvers/sosmnp/**", "${config-path}/solvers/qpbo/**", "${config-path}/solvers/maxflow/**", "!$test"]
           deny:
             - pkg: github.com/quench-mrf/quench/solvers/vcycle
             - pkg: github.com/quench-mrf/quench/solvers/expand

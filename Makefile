@@ -1,19 +1,41 @@
-# Tools that the checks need are installed here, outside the checkout.
-TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/quench-tools
 DATA ?= ../shared/data
 BENCHMARKS ?= $(filter-out internal,$(notdir $(patsubst %/,%,$(wildcard bench/*/))))
 
+# The packages that start goroutines or share memory between them.
+CONCURRENT = ./internal/... ./kernel/... ./runtime/ ./runtime/gocell ./runtime/quench/... ./dsl ./solvers/...
+
 export CGO_ENABLED = 0
 
-.PHONY: build test unit race lint bench
+.PHONY: build test tools lint unit race bench generate notebooks dist
 
 build:
 	go build -o bin/quench ./cmd/quench
 
 test: lint unit race
 
-unit:
-	go test ./...
+tools:
+	.ci/tools.sh
 
+lint: tools
+	.ci/lint.sh
+
+unit: tools
+	go test -vet=off ./...
+
+# The race detector alone needs cgo.
+race:
+	CGO_ENABLED=1 go test -vet=off -race -short $(CONCURRENT)
+
+# FLAGS=-full gives the long runs.
 bench:
 	for name in $(BENCHMARKS); do go run ./bench/$$name -data $(DATA) $(FLAGS) || exit 1; done
+
+# Cells see runtime/quench through generated tables, so run this after changing its API.
+generate:
+	go generate ./runtime/gocell/...
+
+notebooks: build
+	for notebook in notebooks/*.ipynb; do bin/quench run $$notebook -o $$notebook >/dev/null || exit 1; done
+
+dist:
+	scripts/dist.sh

@@ -1,45 +1,63 @@
 #!/bin/sh
-# Installs what the tests in e2e/ and bench/kernel need: Jupyter, in a cache folder outside the checkout, and Chromium.
-# It does nothing when they are there. QUENCH_TOOLS names another folder.
+# Installs what the tests and linters need, and does nothing when it is there. System packages take root and apt; without
+# them, the checks that need one are skipped, which only CI forbids. The rest goes in a cache folder, QUENCH_TOOLS.
 set -eu
 
 tools=${QUENCH_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/quench/tools}
-packages="jupyterlab ipykernel jupyter_kernel_test flake8"
+python_packages="jupyterlab ipykernel jupyter_kernel_test flake8 mypy"
+golangci_version=2.12.2
 
-apt_install() {
-	if [ "$(id -u)" != 0 ] || ! command -v apt-get >/dev/null; then
-		echo "tools.sh: please install: $*" >&2
-		return 1
+have() { command -v "$1" >/dev/null; }
+
+# Prints the Debian packages that are missing.
+missing_packages() {
+	have chromium || have chromium-browser || have google-chrome || echo chromium fonts-dejavu-core
+	for need in cppcheck shellcheck toulbar2 g++ h5dump:hdf5-tools npm slurmctld slurmd sbatch:slurm-client munged:munge; do
+		PATH=$PATH:/usr/sbin have "${need%:*}" || echo "${need#*:}"
+	done
+	[ -e /usr/include/maxflow.h ] || echo libmaxflow-dev
+	have micromamba || python3 -c 'import ensurepip' 2>/dev/null || echo python3-venv
+}
+
+install_system() {
+	packages=$(missing_packages | xargs)
+	[ -n "$packages" ] || return 0
+	if [ "$(id -u)" != 0 ] || ! have apt-get; then
+		echo "tools.sh: some checks are skipped without these: $packages" >&2
+		[ "${CI:-}" != true ]
+		return
 	fi
 	apt-get -o DPkg::Lock::Timeout=300 -qq update
-	DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300 -qq install -y --no-install-recommends "$@" >/dev/null
+	# shellcheck disable=SC2086 # a list of words
+	DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300 -qq install -y --no-install-recommends $packages >/dev/null
 }
 
-install_jupyter() {
-	[ "$(cat "$tools/.packages" 2>/dev/null)" != "$packages" ] || return 0
+install_cached() {
+	wanted="$python_packages golangci-lint=$golangci_version"
+	[ "$(cat "$tools/.packages" 2>/dev/null)" != "$wanted" ] || return 0
 	mkdir -p "$(dirname "$tools")"
-	# shellcheck disable=SC2086 # $packages is a list of words
-	if command -v micromamba >/dev/null; then
+	# shellcheck disable=SC2086 # lists of words
+	if have micromamba; then
 		verb=create
 		[ ! -d "$tools/conda-meta" ] || verb=install
-		micromamba "$verb" -y -q -p "$tools" --override-channels -c conda-forge python=3.12 $packages
+		micromamba "$verb" -y -q -p "$tools" --override-channels -c conda-forge python=3.12 $wanted
 	else
-		python3 -c 'import ensurepip' 2>/dev/null || apt_install python3-venv
 		python3 -m venv "$tools"
-		"$tools/bin/pip" install -q $packages
+		"$tools/bin/pip" install -q $python_packages
+		GOBIN=$tools/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$golangci_version"
 	fi
-	echo "$packages" >"$tools/.packages"
+	echo "$wanted" >"$tools/.packages"
 }
 
-install_browser() {
-	for name in chromium chromium-browser google-chrome; do
-		! command -v "$name" >/dev/null || return 0
-	done
-	# Without a browser its test is skipped, which only CI forbids.
-	apt_install chromium fonts-dejavu-core || [ "${CI:-}" != true ]
+install_javascript() {
+	if have npm && [ ! -x "$tools/js/node_modules/.bin/tsc" ]; then
+		npm install --silent --no-audit --no-fund --prefix "$tools/js" eslint@9 @eslint/js@9 typescript@5
+	fi
 }
 
-install_browser &
-browser=$!
-install_jupyter
-wait "$browser"
+install_system &
+system=$!
+have micromamba || wait "$system" # Python's venv may be among the system packages
+install_cached
+! have micromamba || wait "$system"
+install_javascript
