@@ -32,7 +32,7 @@ func (Solver) Accepts(m *mrf.Model) error {
 			return fmt.Errorf("%s has a clique of %d variables, over the limit of %d; hybrid takes any size", view.Name(), len(view.Variables), MaxClique)
 		}
 	}
-	return m.CheckSubmodular()
+	return sos.Accepts(m)
 }
 
 // Solve returns a proved minimum, unless it is stopped early.

@@ -50,7 +50,7 @@ type Network struct {
 
 	queue, next []int32
 	labels      []int32
-	work, since int // in all, and when the labels were last exact
+	work        int // in visits of an arc
 	halted      func() bool
 }
 
@@ -111,13 +111,12 @@ func (g *Network) placeTerms() {
 		t := &p.Terms[i]
 		members, _ := p.Of(t)
 		switch {
+		case (i%1024 == 0 || t.Size > 8) && g.halted():
+			return
 		case IsSmall(t):
 			for position, v := range members {
 				g.nodes[v].direct--
 				g.places[g.nodes[v].direct] = place{int32(i), int32(position)}
-			}
-			if t.Size > 8 && g.halted() {
-				return
 			}
 			g.findReach(t)
 		case isLarge(t):
@@ -139,8 +138,8 @@ func (g *Network) Minimise(p *sos.Problem, halted func() bool, report func(label
 	g.build(p)
 	stretch := 16*p.Size() + 1<<18
 	for due := stretch; !halted(); {
-		if g.relabelAll(); len(g.queue) == 0 && !g.refine() {
-			return true
+		if g.relabelAll(); halted() || len(g.queue) == 0 && !g.refine() {
+			return !halted()
 		}
 		if g.work > due && report != nil {
 			if due = g.work + max(stretch, g.work/4); !report(g.Labels(), g.Bound()) {

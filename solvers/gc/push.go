@@ -8,7 +8,7 @@ import "math/bits"
 
 // relabelAll finds every node's distance to a demand, and queues the nodes with excess that have one.
 func (g *Network) relabelAll() {
-	nodes, label, arcs := g.nodes, g.label, g.arcs
+	nodes, label := g.nodes, g.label
 	n := int32(len(nodes) - 1)
 	found := g.next[:0]
 	for v := range n {
@@ -25,34 +25,16 @@ func (g *Network) relabelAll() {
 		}
 	}
 	for i := 0; i < len(found); i++ {
+		if i%(1<<14) == 1<<13 && g.halted() {
+			break
+		}
 		w := found[i]
 		further := label[w] + 1
 		if w >= n {
 			found = g.findSpokes(&g.hubs[w-n], further, found)
 			continue
 		}
-		here, next := &nodes[w], &nodes[w+1]
-		for _, a := range arcs[here.arcs:next.arcs] {
-			if label[a.to] == dead && arcs[a.back].residual > 0 {
-				label[a.to], found = further, append(found, a.to)
-			}
-		}
-		for _, at := range g.places[here.direct:here.spokes] {
-			t := &g.p.Terms[at.term]
-			reach := g.reach[t.At : t.At+t.Size]
-			for i, v := range g.p.Members[t.At : t.At+t.Size] {
-				if label[v] == dead && reach[i]>>at.position&1 == 1 {
-					label[v], found = further, append(found, v)
-				}
-			}
-		}
-		for _, at := range g.places[here.spokes:next.direct] {
-			for _, id := range g.large[at.term] {
-				if label[id] == dead && g.hubs[id-n].flow[at.position] > g.hubs[id-n].Low {
-					label[id], found = further, append(found, id)
-				}
-			}
-		}
+		found = g.findSenders(w, further, found)
 	}
 	g.queue = g.queue[:0]
 	for i := len(found) - 1; i >= 0; i-- {
@@ -64,17 +46,39 @@ func (g *Network) relabelAll() {
 	}
 	g.next = found[:0]
 	g.work += g.p.Size()
-	g.since = g.work
-	Stats[0]++
 }
 
-var Stats [8]int
-var Knob = [32]float64{1, 0.6, 0.1, 0.5, 0.2, 0.5, 200, 80, 0.1, 0.2, 40, 1000, 0.5, 0, 5, 2, 3, 2, 2, 0.5, 1, 0, 1.9, 4, 8, 2}
+// findSenders labels the nodes that can send to variable w.
+func (g *Network) findSenders(w, level int32, found []int32) []int32 {
+	here, next, label, arcs := &g.nodes[w], &g.nodes[w+1], g.label, g.arcs
+	for _, a := range arcs[here.arcs:next.arcs] {
+		if label[a.to] == dead && arcs[a.back].residual > 0 {
+			label[a.to], found = level, append(found, a.to)
+		}
+	}
+	for _, at := range g.places[here.direct:here.spokes] {
+		t := &g.p.Terms[at.term]
+		reach := g.reach[t.At : t.At+t.Size]
+		for i, v := range g.p.Members[t.At : t.At+t.Size] {
+			if label[v] == dead && reach[i]>>at.position&1 == 1 {
+				label[v], found = level, append(found, v)
+			}
+		}
+	}
+	for _, at := range g.places[here.spokes:next.direct] {
+		for _, id := range g.large[at.term] {
+			if label[id] == dead && g.hub(id).flow[at.position] > g.hub(id).Low {
+				label[id], found = level, append(found, id)
+			}
+		}
+	}
+	return found
+}
 
 // discharge pushes excess until none can move, or until it is time to make the labels exact.
 func (g *Network) discharge() {
 	n := int32(len(g.nodes) - 1)
-	due, poll := g.since+int(Knob[0]*float64(g.p.Size()))+64, g.work
+	due, poll := g.work+g.p.Size()+64, g.work
 	for len(g.queue) > 0 && g.work < due {
 		for _, v := range g.queue {
 			if v < n {
@@ -90,7 +94,6 @@ func (g *Network) discharge() {
 		}
 		g.queue, g.next = g.next, g.queue[:0]
 	}
-	Stats[1] = g.work
 }
 
 // receive gives a variable excess.

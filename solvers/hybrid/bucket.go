@@ -6,7 +6,6 @@ package hybrid
 import (
 	"math"
 
-	"github.com/quench-mrf/quench/solvers/gc"
 	"github.com/quench-mrf/quench/solvers/internal/sos"
 )
 
@@ -23,12 +22,13 @@ type binning struct {
 	last                int
 }
 
+// newBinning empties as many buckets as the resolution asks for, within what keeps them cheaper than the members.
 func (w *projector) newBinning(members int, weight, sum, squares, origin float64) binning {
 	mean := sum / weight
 	radius := 3 * math.Sqrt(max(squares/weight-mean*mean, 0))
 	count := 16 + members/16
 	if wanted := 2 * radius / w.resolution; wanted > float64(count) {
-		count = int(min(wanted, float64(members)*gc.Knob[19]+16))
+		count = int(min(wanted, float64(16+members/2)))
 	}
 	count = min(count, 1<<14)
 	w.buckets, w.bucketOf = sos.Resized(w.buckets, count), sos.Resized(w.bucketOf, members)

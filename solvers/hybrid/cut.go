@@ -6,11 +6,13 @@ package hybrid
 
 import (
 	"github.com/quench-mrf/quench/internal/parallel"
-	"github.com/quench-mrf/quench/solvers/gc"
 	"github.com/quench-mrf/quench/solvers/internal/flow"
 	"github.com/quench-mrf/quench/solvers/internal/sos"
 	"github.com/quench-mrf/quench/solvers/internal/star"
 )
+
+// mostNudges is how often a term may change its base before it must wake.
+const mostNudges = 2
 
 // cutter minimises a problem that has no Table and no Function.
 type cutter struct {
@@ -43,9 +45,6 @@ func (c *cutter) minimise(d *descent, report func(labels []int32, bound float64)
 				mended += bit(!c.halted() && c.mend(term))
 			}
 		}
-		Log("cut bound=%.3f mended=%d edges=%d", bound, mended, c.graph.Edges())
-		gc.Stats[2] = c.graph.Edges() / 1000
-		gc.Stats[3]++
 		if mended == 0 {
 			return !c.halted()
 		}
@@ -110,7 +109,7 @@ func (c *cutter) mend(term int32) bool {
 	if p.IsTight(t, c.labels) {
 		return false
 	}
-	if t.Size <= int32(gc.Knob[23]) || int(c.nudges[term]) >= int(gc.Knob[25]) {
+	if t.Size <= 4 || c.nudges[term] >= mostNudges {
 		c.stars.Wake(term)
 		c.stars.Refine(term, c.labels)
 		return true

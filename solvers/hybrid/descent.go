@@ -7,32 +7,33 @@ import (
 	"slices"
 
 	"github.com/quench-mrf/quench/internal/parallel"
-	"github.com/quench-mrf/quench/solvers/gc"
 	"github.com/quench-mrf/quench/solvers/internal/sos"
 	"github.com/quench-mrf/quench/solvers/sosmnp"
 )
 
-var smallRelaxation, largeRelaxation = 1.6, 1.3
-var _ = gc.Knob
+// ω for each kind of term. Only the heaviest member of a weighted sum overshoots so much.
+const (
+	smallRelaxation    = 1.6
+	largeRelaxation    = 1.3
+	weightedRelaxation = 1.9
+)
 
 // descent sweeps over one problem.
 type descent struct {
 	schedule
 	p       *sos.Problem
 	workers []*projector
+	sweeps  int
+	sample  []float64
 
 	// An exact descent converges to the least norm. The other kind is faster, and only comes near.
-	corrals       []sosmnp.Corral // nil unless it is exact
-	skipFunctions bool
- tightOn []int32
-	calm          float64
-
-	sweeps int
-	sample []float64
+	corrals []sosmnp.Corral // nil unless it is exact
+	// skip, unless it is nil, picks the terms that a sweep leaves out.
+	skip func(*sos.Term) bool
 }
 
 func (d *descent) begin(p *sos.Problem, threads int, halted func() bool) {
-	d.p, d.corrals, d.calm, d.sweeps = p, nil, 0, 0
+	d.p, d.corrals, d.skip, d.sweeps = p, nil, nil, 0
 	d.plan(p, threads, halted)
 	for len(d.workers) < parallel.Workers(d.threads, 1<<d.depth) {
 		d.workers = append(d.workers, &projector{})
@@ -61,7 +62,7 @@ func (d *descent) sweep() {
 	p := d.p
 	d.run(func(worker int, t *task) {
 		if t.edges {
-			for range int(gc.Knob[18]) {
+			for range 2 { // a second pass finds the edges in the cache
 				balanceEdges(p.Edges[t.from:t.to], p.X)
 			}
 			return
@@ -69,10 +70,9 @@ func (d *descent) sweep() {
 		w := d.workers[worker]
 		for i := t.from; i < t.to; i++ {
 			switch term := &p.Terms[i]; {
-			case d.calm > 0 && isCalm(p, term, d.calm):
+			case d.skip != nil && d.skip(term):
 			case term.Kind == sos.Count && term.Size == 4:
 				visitFour(p, term)
-			case term.Kind == sos.Function && (d.skipFunctions || d.tightOn != nil && p.IsTight(term, d.tightOn)):
 			case term.Kind == sos.Function, term.Kind == sos.Weighted && w.exact:
 				w.wolfe.Step(p, term, &d.corrals[i])
 			default:
@@ -80,6 +80,19 @@ func (d *descent) sweep() {
 			}
 		}
 	})
+}
+
+// sweepUntil sweeps until so many are done in all. Most problems need only the first three, which leave out the terms
+// that lie deep inside a region of one sign.
+func (d *descent) sweepUntil(sweeps int) {
+	for d.sweeps < sweeps && !d.halted() {
+		if d.skip = nil; d.sweeps < 3 {
+			if distance := d.threshold(); distance > 0 {
+				d.skip = func(t *sos.Term) bool { return isCalm(d.p, t, distance) }
+			}
+		}
+		d.sweep()
+	}
 }
 
 // isCalm reports whether the X of all members lies beyond a distance, on one side of 0.
@@ -98,15 +111,14 @@ func isCalm(p *sos.Problem, t *sos.Term, distance float64) bool {
 func balanceEdges(edges []sos.Edge, x []float64) {
 	quarter := len(edges) / 4
 	a, b, c, d := edges[:quarter], edges[quarter:][:quarter], edges[2*quarter:][:quarter], edges[3*quarter:][:quarter]
-	omega := smallRelaxation
 	for i := range a {
-		a[i].Balance(x, omega)
-		b[i].Balance(x, omega)
-		c[i].Balance(x, omega)
-		d[i].Balance(x, omega)
+		a[i].Balance(x, smallRelaxation)
+		b[i].Balance(x, smallRelaxation)
+		c[i].Balance(x, smallRelaxation)
+		d[i].Balance(x, smallRelaxation)
 	}
 	for i := 4 * quarter; i < len(edges); i++ {
-		edges[i].Balance(x, omega)
+		edges[i].Balance(x, smallRelaxation)
 	}
 }
 
@@ -124,7 +136,7 @@ func (d *descent) threshold() float64 {
 		d.sample = append(d.sample, math.Abs(x[v]))
 	}
 	slices.Sort(d.sample)
-	return gc.Knob[1] * d.sample[int(float64(len(d.sample))*gc.Knob[2])]
+	return 0.6 * d.sample[len(d.sample)/10]
 }
 
 // gap fills labels with the set where X is negative, and returns how far its energy lies above the bound.

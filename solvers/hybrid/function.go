@@ -3,37 +3,37 @@ package hybrid
 import (
 	"math"
 
-"github.com/quench-mrf/quench/solvers/gc"
 	"github.com/quench-mrf/quench/solvers/internal/sos"
 )
 
-// solveWithFunctions serves a problem with Go functions, whose calls cost more than all else. Each sweep takes one
-// step of Wolfe's algorithm on each of them, and several on the other terms. Then flow minimises the other terms plus
+// solveWithFunctions serves a problem with Go functions, whose calls cost more than all else. Each round takes one
+// step of Wolfe's algorithm on them, between sweeps of the other terms. Then flow minimises the other terms plus
 // the functions' bases, which is a bound, and is the minimum as soon as those bases are tight on its minimiser.
 func (w *Workspace) solveWithFunctions() {
-	const cheapSweeps = 3
 	job, p, d := &w.job, &w.job.Problem, &w.descent
 	d.begin(p, job.Threads, job.Halted)
 	d.beExact()
+	w.signs = sos.Resized(w.signs, len(p.X))
 	var relaxed sos.Problem
+	isFunction := func(t *sos.Term) bool { return t.Kind == sos.Function }
+	rounds := 0
 	job.Descend(func() {
-		for sweep := range cheapSweeps {
-			d.skipFunctions, d.tightOn = sweep != 1, nil
-			if sweep == 1 && d.sweeps/cheapSweeps%int(gc.Knob[24]) != int(gc.Knob[24])-1 {
-				w.signs = sos.Resized(w.signs, len(p.X))
-				signs(p.X, w.signs)
-				d.tightOn = w.signs
-			}
-			d.sweep()
-		}
+		d.skip, rounds = isFunction, rounds+1
+		d.sweep()
+		// One call shows that a function adds nothing to the gap, and a step takes one for each member.
+		signs(p.X, w.signs)
+		d.skip = func(t *sos.Term) bool { return isFunction(t) && rounds%8 != 0 && p.IsTight(t, w.signs) }
+		d.sweep()
+		d.skip = isFunction
+		d.sweep()
 	}, func([]int32) bool {
-		relaxed.Fork(p, func(t *sos.Term) bool { return t.Kind != sos.Function })
+		relaxed.Fork(p, func(t *sos.Term) bool { return !isFunction(t) })
 		if !w.network.Minimise(&relaxed, job.Halted, nil) {
 			return false
 		}
 		labels, gap := w.network.Labels(), 0.0
 		for i := range p.Terms {
-			if t := &p.Terms[i]; t.Kind == sos.Function {
+			if t := &p.Terms[i]; isFunction(t) {
 				gap += math.Abs(p.Slack(t, labels))
 			}
 		}

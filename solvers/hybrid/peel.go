@@ -7,7 +7,6 @@ package hybrid
 import (
 	"bytes"
 
-	"github.com/quench-mrf/quench/solvers/gc"
 	"github.com/quench-mrf/quench/solvers/internal/sos"
 )
 
@@ -29,27 +28,21 @@ type peeler struct {
 // it has run through a budget that grows with the sweeps spent on the problem.
 func (l *peeler) peel(d *descent, threshold float64) bool {
 	n, size := len(d.p.X), d.p.Size()
-	l.descent, l.margin = d, threshold*gc.Knob[4]
+	l.descent, l.margin = d, threshold/5
 	// After a long descent X is small beside the cliques, so they can often mend a sign that the edges cannot.
-	l.patience = uint8(2 * bit(d.sweeps > int(gc.Knob[14])))
-	middle, budget := l.classify(threshold), size+int(gc.Knob[9]*float64(d.sweeps*size))
+	l.patience = uint8(2 * bit(d.sweeps > 5))
+	middle, budget := l.classify(threshold), size+d.sweeps*size/5
 	l.linkEdges()
-	trail := []int{middle}
 	for round := 0; 2*middle <= n && budget > 0 && !l.halted(); round++ {
 		l.tighten(round == 0)
 		demoted, unsettled, spent := l.repair(budget)
-		trail = append(trail, demoted)
 		if unsettled == 0 {
-			Log("peeled n=%d middle=%d %v", n, middle, trail)
 			return !l.halted()
 		}
 		middle, budget = middle+demoted, budget-spent-size/16
 	}
-	Log("peel failed n=%d middle=%d %v", n, middle, trail)
 	return false
 }
-
-var Log = func(string, ...any) {}
 
 // classify returns the size of the Middle.
 func (l *peeler) classify(threshold float64) (middle int) {

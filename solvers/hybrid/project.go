@@ -4,9 +4,8 @@ package hybrid
 
 import (
 	"math/bits"
-"slices"
+	"slices"
 
-"github.com/quench-mrf/quench/solvers/gc"
 	"github.com/quench-mrf/quench/solvers/internal/sos"
 	"github.com/quench-mrf/quench/solvers/sosmnp"
 )
@@ -17,7 +16,7 @@ const mostSorted = 32
 // projector is the scratch memory of one worker.
 type projector struct {
 	exact      bool
-	resolution float64
+	resolution float64 // the differences in X that an inexact projection should tell apart
 	wolfe      sosmnp.Wolfe
 	sorter     sos.Sorter
 
@@ -74,7 +73,7 @@ func (w *projector) aim(p *sos.Problem, t *sos.Term) []float64 {
 	if t.Kind == sos.Weighted {
 		// The step suits the norm that projectSum uses, so the point of rest is still the one of least norm.
 		weights := p.Sums[t.From].Weights
-		step := gc.Knob[22] / slices.Max(weights)
+		step := weightedRelaxation / slices.Max(weights)
 		for i, v := range members {
 			z[i] = y[i] - step*weights[i]*x[v]
 		}
@@ -89,9 +88,8 @@ func (w *projector) aim(p *sos.Problem, t *sos.Term) []float64 {
 	// An X far beyond what the term can change would only make the buckets coarse.
 	costs := p.Costs(t)
 	reach := 4 * t.Scale * (costs[1] - costs[0] + costs[t.Size-1] - costs[t.Size])
-	omega := largeRelaxation
 	for i, v := range members {
-		z[i] = y[i] + omega*min(-min(x[v], reach), reach)
+		z[i] = y[i] + largeRelaxation*min(-min(x[v], reach), reach)
 	}
 	return z
 }
@@ -153,7 +151,7 @@ func rankFew(z []float64, ranked []sos.Ranked) {
 func visitFour(p *sos.Problem, t *sos.Term) {
 	members, y, costs := (*[4]int32)(p.Members[t.At:]), (*[4]float64)(p.Y[t.At:]), (*[5]float64)(p.Values[t.From:])
 	x0, x1, x2, x3 := &p.X[members[0]], &p.X[members[1]], &p.X[members[2]], &p.X[members[3]]
-	omega := smallRelaxation
+	const omega = smallRelaxation
 	z0, z1, z2, z3 := y[0]-omega**x0, y[1]-omega**x1, y[2]-omega**x2, y[3]-omega**x3
 	a, b, c, d, e, f := bit(z0 < z1), bit(z0 < z2), bit(z0 < z3), bit(z1 < z2), bit(z1 < z3), bit(z2 < z3)
 	r0, r1, r2, r3 := (a+b+c)&3, (1-a+d+e)&3, (2-b-d+f)&3, (3-c-e-f)&3

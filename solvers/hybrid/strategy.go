@@ -1,24 +1,34 @@
 package hybrid
 
+// When to descend, when to peel and when to let flow finish. The guide is the ratio of the gap to what the variables
+// could spare if each were at the threshold. Peeling works once it is below 1, and where descent is the right tool it
+// falls at least as 1/sweeps, so the ratio times the sweeps foretells how many are needed.
+
 import (
 	"math"
 	"slices"
 
-	"github.com/quench-mrf/quench/solvers/gc"
 	"github.com/quench-mrf/quench/solvers/internal/sos"
 )
 
-// smallestPeeled is the size of problem below which flow alone is fastest.
-const smallestPeeled = 1 << 9
+const (
+	smallestPeeled = 1 << 9 // the size of problem below which flow alone is faster
+	firstGate      = 0.5    // the ratio at which peeling is first tried
+	mostSweeps     = 200
+	mostForetold   = 80
+	// Flow through strong cliques is dear, so descent gets some sweeps to show its pace, unless it is hopeless.
+	trialSweeps, hopeless = 18, 1000
+	// Tightening has upset the bases of a minor, and its sweeps are cheap.
+	leastOnMinor = 40
+)
 
 // outcome is how descent ends on one problem.
 type outcome uint8
 
 const (
-	stopped outcome = iota
+	ended outcome = iota // with a proof, or because the job is over
 	peeled
-	near    // the gap is small, but peeling fails
-	stalled // the gap falls too slowly
+	stalled
 )
 
 // solveByPeeling descends and peels while that pays, and lets flow finish.
@@ -29,16 +39,11 @@ func (w *Workspace) solveByPeeling() {
 	for ; result == peeled; result = w.descend(p) {
 		p = w.cutMinor(p)
 	}
-	if result == stopped {
+	if result == ended {
 		return
 	}
-	if gc.Knob[13] == 1 {
-		return
-	}
-	Log("flow n=%d size=%d result=%d", len(p.X), p.Size(), result)
-	report := func(labels []int32, bound float64) bool { return w.report(labels, bound, p.Size(), false) }
+	report := func(labels []int32, bound float64) bool { return w.report(labels, bound, p.Size(), w.Epsilon > 0) }
 	if hasTable(p) || p.Size() > smallestPeeled && cliquesCarryFlow(p) {
-		gc.Stats[7] = 1
 		if w.network.Minimise(p, w.job.Halted, report) {
 			w.job.Prove(w.lift(w.network.Labels()), w.network.Bound())
 		}
@@ -51,58 +56,49 @@ func hasTable(p *sos.Problem) bool {
 	return slices.ContainsFunc(p.Terms, func(t sos.Term) bool { return t.Kind == sos.Table })
 }
 
-// cliquesCarryFlow reports whether, over the width of a clique in a picture, the cliques can carry a fair share of what
+// cliquesCarryFlow reports whether, over the width of a clique in a picture, the cliques can carry a tenth of what
 // the edges can. Then most cliques will need hubs, where push-relabel is faster than augmenting paths.
 func cliquesCarryFlow(p *sos.Problem) bool {
 	edges, cliques := 0.0, 0.0
 	for _, e := range p.Edges {
-		edges += min(e.Out+e.In, math.MaxFloat32)
+		edges += e.Out + e.In
 	}
 	for i := range p.Terms {
-		if t := &p.Terms[i]; t.Size > 4 {
+		if t := &p.Terms[i]; t.Size > 4 && t.Kind != sos.Table {
 			cliques += p.Height(t) * math.Sqrt(float64(t.Size))
 		}
 	}
-	Log("carry %.3g", cliques/edges)
-	return cliques > gc.Knob[8]*edges
+	return 10*cliques > edges
 }
 
 func (w *Workspace) descend(p *sos.Problem) outcome {
 	d := &w.descent
 	d.begin(p, w.job.Threads, w.job.Halted)
 	if p.Size() <= smallestPeeled {
-		return near
+		return stalled
 	}
 	w.signs = sos.Resized(w.signs, len(p.X))
-	gate := gc.Knob[5]
-	for sweeps, due := 0, int(gc.Knob[17]); due <= int(gc.Knob[6]); due += (due + 1) / 2 {
-		work := (due - sweeps) * p.Size()
-		for ; sweeps < due; sweeps++ {
-			if d.calm = 0; sweeps < int(gc.Knob[16]) {
-				d.calm = d.threshold() * gc.Knob[20]
-			}
-			d.sweep()
-		}
+	for gate, due := firstGate, 2; due <= mostSweeps; due += (due + 1) / 2 {
+		work := (due - d.sweeps) * p.Size()
+		d.sweepUntil(due)
 		gap, threshold := d.gap(w.signs), d.threshold()
-		d.resolve(threshold * gc.Knob[12])
+		d.resolve(threshold / 2)
 		ratio := gap / (threshold * float64(len(p.X)))
-		Log("sweeps=%d gap=%.3g tau=%.3g ratio=%.3g", sweeps, gap, threshold, ratio)
-		gc.Stats[4] += work / 1000
-		switch {
-		case gap == 0:
+		switch foretold := ratio * float64(due); {
+		case gap <= 0:
 			w.job.Prove(w.lift(w.signs), p.Bound())
-			return stopped
+			return ended
 		case !w.report(w.signs, p.Bound(), work, gap <= w.Epsilon):
-			return stopped
+			return ended
 		case ratio < gate:
 			if w.peeler.peel(d, threshold) {
 				return peeled
 			}
-			if gate = ratio / 2; !cliquesCarryFlow(p) || ratio*float64(sweeps) < gc.Knob[21] {
-				return near
+			if gate = ratio / 2; !cliquesCarryFlow(p) {
+				return stalled
 			}
-		case ratio*float64(sweeps) < gc.Knob[7] || sweeps < 3 || w.depth > 0 && sweeps < int(gc.Knob[10]):
-		case ratio*float64(sweeps) < gc.Knob[11] && sweeps < 18 && cliquesCarryFlow(p):
+		case foretold < mostForetold, due < 3, w.depth > 0 && due < leastOnMinor:
+		case foretold < hopeless && due < trialSweeps && cliquesCarryFlow(p):
 		default:
 			return stalled
 		}

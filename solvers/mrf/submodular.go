@@ -19,6 +19,11 @@ func (m *Model) CheckSubmodular() error {
 	if err := m.CheckSubmodularEdges(); err != nil {
 		return err
 	}
+	return m.CheckSubmodularCliques()
+}
+
+// CheckSubmodularCliques is CheckSubmodular on only the cliques of a binary model.
+func (m *Model) CheckSubmodularCliques() error {
 	checker := SubmodularChecker{Model: m}
 	for c := range int32(m.NumCliques()) {
 		if err := checker.Check(c); err != nil {
@@ -90,7 +95,8 @@ type SubmodularChecker struct {
 	Model *Model
 
 	passed   map[cliqueKind]bool
-	last     cliqueKind // the latest kind known to pass
+	last     cliqueKind     // the latest kind known to pass
+	sampled  map[string]int // how many cliques of each term
 	splitter RidgeSplitter
 	view     CliqueView
 }
@@ -155,7 +161,12 @@ func (s *SubmodularChecker) search(c int32, potential *Potential) error {
 	}
 	rng := rand.New(rand.NewPCG(uint64(c), 0x5eed))
 	if potential.Kind == Custom {
-		return view.sample(rng, 48)
+		// The cliques of a term call one function, so a few samples from each of many add up.
+		if s.sampled == nil {
+			s.sampled = map[string]int{}
+		}
+		s.sampled[potential.Name]++
+		return view.sample(rng, max(48/s.sampled[potential.Name], 2))
 	}
 	if err := s.breakRidges(rng); err != nil {
 		return err
@@ -194,7 +205,8 @@ func (s *SubmodularChecker) breakRidges(rng *rand.Rand) error {
 func (view *CliqueView) sample(rng *rand.Rand, samples int) error {
 	n := len(view.Variables)
 	a, b := make([]bool, n), make([]bool, n)
-	for sample := range samples {
+	first := rng.IntN(60)
+	for sample := first; sample < first+samples; sample++ {
 		density := [...]float64{rng.Float64(), 0, rng.Float64(), 1}[sample%4]
 		apart := 0.0
 		if sample%3 == 0 {

@@ -23,7 +23,7 @@ type Solver struct {
 func (Solver) Name() string { return "sosmnp" }
 
 // Accepts refuses a model that is not binary and submodular.
-func (Solver) Accepts(m *mrf.Model) error { return m.CheckSubmodular() }
+func (Solver) Accepts(m *mrf.Model) error { return sos.Accepts(m) }
 
 // Solve returns a proved minimum, unless it is stopped early.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {

@@ -3,7 +3,7 @@ package sos
 import (
 	"math"
 
-"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/quench-mrf/quench/solvers/mrf"
 )

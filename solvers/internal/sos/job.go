@@ -5,12 +5,27 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/quench-mrf/quench/solvers/internal/binary"
 	"github.com/quench-mrf/quench/solvers/internal/stop"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
 // widestRange is how far the largest cost may exceed the scale of the answer before rounding could hide a difference.
 const widestRange = 1e3
+
+// hugest is the highest limit. Squares of sums of such costs are still finite.
+const hugest = 1e120
+
+// Accepts returns nil if a model is binary and submodular, once the edges between the same variables are added up.
+func Accepts(m *mrf.Model) error {
+	err := m.CheckSubmodular()
+	if err != nil && m.IsBinary() && m.CheckSubmodularEdges() != nil {
+		if merged := binary.Merged(m); merged != m && merged.CheckSubmodularEdges() == nil {
+			return m.CheckSubmodularCliques()
+		}
+	}
+	return err
+}
 
 // Job is one solve of a binary submodular model. It loads the Problem, takes a method's reports, and loads it again
 // under a lower limit whenever a huge cost could have swallowed small ones. The zero value is ready, and can be reused.
@@ -39,7 +54,11 @@ func (j *Job) Solve(ctx context.Context, solver mrf.Solver, m *mrf.Model, settin
 	l.tabulate = j.Tabulate
 	j.Reset(0)
 	for limit := math.Inf(1); j.wanted(); limit = j.nextLimit() {
-		if l.load(limit); !j.wanted() {
+		if l.load(limit); l.unmerged {
+			l.model = binary.Merged(m)
+			l.load(limit)
+		}
+		if !j.wanted() {
 			break
 		}
 		// The floor is +Inf or NaN where some variable has no finite label.
@@ -82,15 +101,15 @@ func (j *Job) scale() float64 {
 // tooWide reports whether a lower limit is needed, and would help.
 func (j *Job) tooWide() bool {
 	l := &j.loader
-	return math.IsInf(l.largest, 1) && math.IsInf(l.limit, 1) || min(l.largest, l.limit) > widestRange*j.scale() && j.scale() > 0
+	return l.largest > hugest && l.limit > hugest || min(l.largest, l.limit) > widestRange*j.scale() && j.scale() > 0
 }
 
 func (j *Job) nextLimit() float64 {
 	if scale := j.scale(); scale <= math.MaxFloat64 {
-		return scale
+		return min(scale, hugest)
 	}
 	if total := j.loader.total + j.loader.oracleRange(); total > 0 {
-		return min(2*total, math.MaxFloat64/1e9)
+		return min(2*total, hugest)
 	}
 	return 1
 }
@@ -121,9 +140,9 @@ func (j *Job) Prove(labels []int32, bound float64) {
 	if !j.Report(labels, bound) {
 		return
 	}
-	// A Go function cannot be cut off, so its huge costs leave the gap open.
-	if scale := j.scale(); j.loader.largest > 64*widestRange*scale && scale > 0 {
-		j.Note("the costs of a Go function span too wide a range to prove the minimum")
+	// The huge costs of a Go function cannot be cut off, and a limit of hugest may have cut off too much.
+	if scale := j.scale(); scale > 0 && j.loader.largest > 64*widestRange*scale || j.loader.limit == hugest && scale > hugest {
+		j.Note("the costs span too wide a range to prove the minimum")
 		return
 	}
 	j.run.Prove(nil)

@@ -57,6 +57,7 @@ type loader struct {
 	tabulate bool
 	halted   func() bool
 	constant mrf.Sum
+	unmerged bool // some edge is submodular only with the others between its ends
 
 	chunks []chunkSpread
 	cuts   []plainCut
@@ -76,7 +77,7 @@ type plainCut struct {
 
 func (l *loader) load(limit float64) {
 	m := l.model
-	l.spread, l.limit = spread{}, limit
+	l.spread, l.limit, l.unmerged = spread{}, limit, false
 	l.floor.Add(m.Constant())
 	l.p.Reset(m.NumVariables())
 	l.inChunks(m.NumVariables(), l.loadUnaries)
@@ -171,6 +172,7 @@ func (l *loader) loadPlainEdges(from, to int, s *chunkSpread) {
 func (l *loader) loadEdge(e *Edge, t *mrf.Table, weight float64) {
 	at := func(a, b int32) float64 { return weight * t.At(min(a, t.Rows-1), min(b, t.Cols-1)) }
 	neither, onlyV, onlyU, both := at(0, 0), at(0, 1), at(1, 0), at(1, 1)
+	l.unmerged = l.unmerged || !t.IsSubmodular(weight)
 	least := min(neither, onlyV, onlyU, both)
 	l.floor.Add(least)
 	e.Out, e.In = 0, 0
