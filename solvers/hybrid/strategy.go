@@ -7,6 +7,7 @@ package hybrid
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/quench-mrf/quench/solvers/internal/sos"
 )
@@ -15,11 +16,6 @@ const (
 	smallestPeeled = 1 << 9 // the size of problem below which flow alone is faster
 	firstGate      = 0.5    // the ratio at which peeling is first tried
 	mostSweeps     = 200
-	mostForetold   = 80
-	// Flow through strong cliques is dear, so descent gets some sweeps to show its pace, unless it is hopeless.
-	trialSweeps, hopeless = 18, 1000
-	// Tightening has upset the bases of a minor, and its sweeps are cheap.
-	leastOnMinor = 40
 )
 
 // outcome is how descent ends on one problem.
@@ -78,13 +74,14 @@ func (w *Workspace) descend(p *sos.Problem) outcome {
 		return stalled
 	}
 	w.signs = sos.Resized(w.signs, len(p.X))
+	carry := sync.OnceValue(func() bool { return cliquesCarryFlow(p) })
 	for gate, due := firstGate, 2; due <= mostSweeps; due += (due + 1) / 2 {
 		work := (due - d.sweeps) * p.Size()
 		d.sweepUntil(due)
 		gap, threshold := d.gap(w.signs), d.threshold()
 		d.resolve(threshold / 2)
 		ratio := gap / (threshold * float64(len(p.X)))
-		switch foretold := ratio * float64(due); {
+		switch {
 		case gap <= 0:
 			w.job.Prove(w.lift(w.signs), p.Bound())
 			return ended
@@ -94,16 +91,29 @@ func (w *Workspace) descend(p *sos.Problem) outcome {
 			if w.peeler.peel(d, threshold) {
 				return peeled
 			}
-			if gate = ratio / 2; !cliquesCarryFlow(p) {
+			if gate = ratio / 2; !carry() {
 				return stalled
 			}
-		case foretold < mostForetold, due < 3, w.depth > 0 && due < leastOnMinor:
-		case foretold < hopeless && due < trialSweeps && cliquesCarryFlow(p):
-		default:
+		case !w.worthDescending(ratio*float64(due), carry):
 			return stalled
 		}
 	}
 	return stalled
+}
+
+// worthDescending weighs the sweeps that are foretold against flow, which is dear where the cliques carry it.
+func (w *Workspace) worthDescending(foretold float64, carry func() bool) bool {
+	switch sweeps := w.descent.sweeps; {
+	case sweeps < 3 || foretold < 20:
+		return true
+	case !carry():
+		return false
+	case w.depth > 0 && sweeps < 40: // tightening has upset the bases of a minor, and its sweeps are cheap
+		return true
+	case sweeps < 18: // too early to tell the pace
+		return foretold < 1000
+	}
+	return foretold < 80
 }
 
 // report ends a step. Scoring a labeling costs a pass over the whole model, so most steps give only the bound.
