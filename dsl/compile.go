@@ -128,7 +128,7 @@ func (c *compiler) attempt(unit *check.Unit, step func()) bool {
 			e.Span = at
 		}
 		if e.Context == "" && kind != "" {
-			e.WithContext("in %s %s", kind, unit.Name)
+			e.Context = "in " + kind + " " + unit.Name
 		}
 	}
 	c.errors.Add(err)

@@ -39,6 +39,9 @@ func numbers(data []float64, shape ...int) dsl.Value {
 
 // Each paragraph of errors.txt is a model's declarations, and every error in it is reported in one run.
 func TestErrors(t *testing.T) {
+	if testing.Short() {
+		t.Skip("reaching the limits is slow under the race detector")
+	}
 	text, err := os.ReadFile("testdata/errors.txt")
 	if err != nil {
 		t.Fatal(err)

@@ -39,6 +39,8 @@ func apart(a, b []float64) float64 {
 	return math.Sqrt(total)
 }
 
+func square(x float64) float64 { return x * x }
+
 func row(a array.Array, i, length int) []float64 { return a.Data[i*length:][:length] }
 
 func forbid(broken bool) float64 {
@@ -64,7 +66,7 @@ func imageExamples(rng *rand.Rand) map[string]byHand {
 	return map[string]byHand{
 		"denoise": {args{"noisy": noisy, "known": known}, func(x []float64) (e float64) {
 			for p, y := range noisy.Array.Data {
-				e += known.Array.Data[p] * min(math.Pow(x[p]*255/31-y, 2), 1600) / 40
+				e += known.Array.Data[p] * min(square(x[p]*255/31-y), 1600) / 40
 			}
 			neighbours(grid, 1, func(p, q int, _, _ []int) { e += 8 * min(math.Abs(x[p]-x[q]), 3) })
 			return e
@@ -86,7 +88,7 @@ func imageExamples(rng *rand.Rand) map[string]byHand {
 		"volume": {args{"scan": scan}, func(x []float64) (e float64) {
 			y := scan.Array.Data
 			for p := range x {
-				e += boolean(y[p] != 0) * math.Pow(y[p]-80-80*x[p], 2) / 1800
+				e += boolean(y[p] != 0) * square(y[p]-80-80*x[p]) / 1800
 			}
 			neighbours(scan.Array.Shape, 1, func(p, q int, a, b []int) { e += boolean(y[p]*y[q] != 0 && x[p] != x[q]) / float64(1+2*(b[0]-a[0])) })
 			return e

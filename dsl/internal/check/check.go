@@ -126,12 +126,6 @@ func declaredBy(decl grammar.Decl) []*grammar.Ident {
 	return names
 }
 
-func (c *checker) errorf(at grammar.Node, format string, args ...any) *grammar.Error {
-	e := grammar.Errorf(at, format, args...)
-	c.errors = append(c.errors, e)
-	return e
-}
-
 func (c *checker) declaration(decl grammar.Decl) {
 	c.locals = c.locals[:0]
 	switch d := decl.(type) {
@@ -208,7 +202,7 @@ func (c *checker) labelSet(set grammar.Expr, name string) *grammar.SetLit {
 			symbol := c.declare(label, Label)
 			symbol.Set, symbol.Position = list, i
 		} else {
-			c.errorf(elem, "this label set mixes names and numbers").WithHint("give every label a name, or every label a number")
+			c.errors.Add(grammar.Errorf(elem, "this label set mixes names and numbers").WithHint("give every label a name, or every label a number"))
 		}
 	}
 	return list
@@ -222,10 +216,11 @@ func (c *checker) declare(name *grammar.Ident, kind Kind) *Symbol {
 		c.globals[name.Name] = symbol
 		return symbol
 	}
-	e := c.errorf(name, "%s is already declared, on line %d", name.Name, first.Name.Position().Line)
+	e := grammar.Errorf(name, "%s is already declared, on line %d", name.Name, first.Name.Position().Line)
 	if first.Kind == Size {
-		e.WithHint("there it takes the size of the data; to fix that size, declare %s before it", name.Name)
+		e.Hint = "there it takes the size of the data; to fix that size, declare " + name.Name + " before it"
 	}
+	c.errors.Add(e)
 	return symbol
 }
 
@@ -233,7 +228,7 @@ func (c *checker) declare(name *grammar.Ident, kind Kind) *Symbol {
 func (c *checker) bind(names []*grammar.Ident, from int, set *grammar.SetLit) {
 	for _, name := range names {
 		if name.Name != "_" && slices.ContainsFunc(c.locals[from:], func(s *Symbol) bool { return s.Name.Name == name.Name }) {
-			c.errorf(name, "%s is bound twice", name.Name)
+			c.errors.Add(grammar.Errorf(name, "%s is bound twice", name.Name))
 		}
 		c.Symbols[name] = &Symbol{Kind: Local, Name: name, Set: set}
 		c.locals = append(c.locals, c.Symbols[name])
@@ -246,7 +241,7 @@ func (c *checker) nameFigures() {
 	unnamed := map[grammar.TermKind][]*Unit{}
 	claim := func(unit *Unit, name *grammar.Ident, taken map[string]*grammar.Ident, what string) {
 		if first := taken[name.Name]; first != nil {
-			c.errorf(name, "there is already a %s named %s, on line %d", what, name.Name, first.Position().Line)
+			c.errors.Add(grammar.Errorf(name, "there is already a %s named %s, on line %d", what, name.Name, first.Position().Line))
 		}
 		taken[name.Name], unit.Name = name, name.Name
 	}

@@ -27,10 +27,10 @@ func (c *checker) expr(e grammar.Expr) {
 			return false
 		case *grammar.String:
 			if c.outside == nil {
-				c.errorf(e, "a model holds no strings").WithHint("declare a param, and give it the path when solving")
+				c.errors.Add(grammar.Errorf(e, "a model holds no strings").WithHint("declare a param, and give it the path when solving"))
 			}
 		case *grammar.Duration, *grammar.Solver:
-			c.errorf(e, "this belongs in the options of a solver")
+			c.errors.Add(grammar.Errorf(e, "this belongs in the options of a solver"))
 		}
 		return true
 	})
@@ -40,7 +40,7 @@ func (c *checker) expr(e grammar.Expr) {
 func (c *checker) data(e grammar.Expr, what string) {
 	c.expr(e)
 	if reads := c.reads(e); len(reads) > 0 {
-		c.errors = append(c.errors, ReadsVariable(reads[0], what))
+		c.errors.Add(ReadsVariable(reads[0], what))
 	}
 }
 
@@ -151,13 +151,13 @@ func (c *checker) record(name *grammar.Ident, symbol *Symbol) {
 func (c *checker) use(name *grammar.Ident) {
 	switch symbol := c.lookup(name); {
 	case symbol != nil && symbol.Kind == Function:
-		c.errorf(name, "%s is a function, and needs its arguments", name.Name)
+		c.errors.Add(grammar.Errorf(name, "%s is a function, and needs its arguments", name.Name))
 	case symbol != nil:
 		c.record(name, symbol)
 	case c.outside != nil && c.outside.Has(name):
 		c.Symbols[name] = &Symbol{Kind: Free, Name: name}
 	case c.builtin(name.Name) != nil && c.later[name.Name] == nil:
-		c.errorf(name, "%s is a function, and needs its arguments", name.Name).WithHint("write %s", c.builtin(name.Name).Signature)
+		c.errors.Add(grammar.Errorf(name, "%s is a function, and needs its arguments", name.Name).WithHint("write %s", c.builtin(name.Name).Signature))
 	default:
 		c.undeclared(name, c.visible())
 	}
@@ -166,13 +166,13 @@ func (c *checker) use(name *grammar.Ident) {
 func (c *checker) undeclared(name *grammar.Ident, candidates []string) {
 	switch declared := c.later[name.Name]; {
 	case declared == nil && c.outside != nil:
-		c.errorf(name, "there is no variable or function named %s", name.Name).Suggest(name.Name, candidates)
+		c.errors.Add(grammar.Errorf(name, "there is no variable or function named %s", name.Name).Suggest(name.Name, candidates))
 	case declared == nil:
-		c.errorf(name, "%s is not declared", name.Name).Suggest(name.Name, candidates)
+		c.errors.Add(grammar.Errorf(name, "%s is not declared", name.Name).Suggest(name.Name, candidates))
 	case declared.Start < name.Start:
-		c.errorf(name, "%s is used in its own declaration", name.Name).WithHint("the language has no recursion")
+		c.errors.Add(grammar.Errorf(name, "%s is used in its own declaration", name.Name).WithHint("the language has no recursion"))
 	default:
-		c.errorf(name, "%s is used before its declaration, on line %d", name.Name, declared.Position().Line).WithHint("move the declaration up")
+		c.errors.Add(grammar.Errorf(name, "%s is used before its declaration, on line %d", name.Name, declared.Position().Line).WithHint("move the declaration up"))
 	}
 }
 
@@ -196,10 +196,10 @@ func (c *checker) call(call *grammar.Call) {
 		arguments, e := builtin.match(call)
 		c.Builtins[call] = arguments
 		if e != nil {
-			c.errors = append(c.errors, e)
+			c.errors.Add(e)
 		}
 	case symbol != nil:
-		c.errorf(call.Func, "%s is not a function", name).WithHint("index an array with brackets, %s[...], and multiply with *", name)
+		c.errors.Add(grammar.Errorf(call.Func, "%s is not a function", name).WithHint("index an array with brackets, %s[...], and multiply with *", name))
 	default:
 		candidates := slices.DeleteFunc(c.visible(), func(name string) bool {
 			_, ok := paramsOf(c.globals[name])
@@ -240,13 +240,13 @@ func paramsOf(symbol *Symbol) (int, bool) {
 
 func (c *checker) userCall(call *grammar.Call, params int) {
 	if len(call.Args) != params {
-		c.errorf(call, "%s takes %s, but is given %d", call.Func.Name, Plural(params, "argument", "arguments"), len(call.Args))
+		c.errors.Add(grammar.Errorf(call, "%s takes %s, but is given %d", call.Func.Name, Plural(params, "argument", "arguments"), len(call.Args)))
 	}
 	for _, arg := range call.Args {
 		if _, isGenerator := arg.Value.(*grammar.Generator); isGenerator {
-			c.errorf(arg, "%s does not take a generator", call.Func.Name).WithHint("sum, mean, min, max, count and size do")
+			c.errors.Add(grammar.Errorf(arg, "%s does not take a generator", call.Func.Name).WithHint("sum, mean, min, max, count and size do"))
 		} else if arg.Name != nil {
-			c.errorf(arg.Name, "%s takes its arguments in order, without names", call.Func.Name)
+			c.errors.Add(grammar.Errorf(arg.Name, "%s takes its arguments in order, without names", call.Func.Name))
 		}
 	}
 }
@@ -264,7 +264,7 @@ func (c *checker) setOf(e grammar.Expr) *grammar.SetLit {
 
 func (c *checker) comparison(e *grammar.Binary) {
 	if a, b := c.setOf(e.X), c.setOf(e.Y); IsComparison(e.Op) && a != nil && b != nil && a != b {
-		c.errors = append(c.errors, c.MixedSets(e, a, b))
+		c.errors.Add(c.MixedSets(e, a, b))
 	}
 }
 
@@ -301,6 +301,6 @@ func (c *checker) arity(term *grammar.Term) {
 		}
 	}
 	if plain && len(distinct) > MostVariables(term.Kind) {
-		c.errors = append(c.errors, TooManyVariables(term, len(distinct)).WithContext("it reads %s", strings.Join(distinct, ", ")))
+		c.errors.Add(TooManyVariables(term, len(distinct)).WithContext("it reads %s", strings.Join(distinct, ", ")))
 	}
 }

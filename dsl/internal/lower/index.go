@@ -225,9 +225,9 @@ func badIndex(whole *grammar.Index, e grammar.Expr, axis int, index, low, size f
 	case isSum && strings.Contains(text, "[") && len(whole.Indexes) == 1:
 		failure.Hint = "leave such sites out with where, or walk them with stencil"
 	case isSum && index < low:
-		failure.WithHint("clamp it: max(%s, %s)", text, vm.Format(low))
+		return failure.WithHint("clamp it: max(%s, %s)", text, vm.Format(low))
 	case isSum:
-		failure.WithHint("clamp it: min(%s, %s)", text, vm.Format(high))
+		return failure.WithHint("clamp it: min(%s, %s)", text, vm.Format(high))
 	case index == high+1 && low == 0:
 		failure.Hint = "indexes count from 0"
 	}
