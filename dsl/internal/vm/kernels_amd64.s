@@ -181,8 +181,27 @@ next:
 	VCMPPD      LT, Y12, Y0, Y4
 	VANDPD      Y4, Y3, Y3
 	VCVTTPD2DQY Y0, X1
-	VPCMPEQQ    Y2, Y2, Y2
-	VGATHERDPD  Y3, (DX)(X1*8), Y2
+	VMOVMSKPD   Y3, BX
+	CMPL        BX, $15
+	JNE         masked
+
+	// Four plain loads are faster than a gather.
+	VMOVQ       X1, R8
+	VPEXTRQ     $1, X1, R10
+	MOVL        R8, R9
+	MOVL        R10, R11
+	SHRQ        $32, R8
+	SHRQ        $32, R10
+	VMOVSD      (DX)(R9*8), X2
+	VMOVSD      (DX)(R11*8), X4
+	VMOVHPD     (DX)(R8*8), X2, X2
+	VMOVHPD     (DX)(R10*8), X4, X4
+	VINSERTF128 $1, X4, Y2, Y2
+	CLOSE
+
+masked:
+	VPCMPEQQ   Y2, Y2, Y2
+	VGATHERDPD Y3, (DX)(X1*8), Y2
 	CLOSE
 
 TEXT ·vectorStretch(SB), NOSPLIT, $0-56

@@ -55,9 +55,9 @@ func TestChooseAndLookUp(t *testing.T) {
 			t.Errorf("if %v then %v else %v gives %v, want %v", a[i], b[i], a[i], got[i], want[i])
 		}
 	}
-	indexes, nan := padded([]float64{0, 2, 1, 3, -1, 1e18, math.NaN()}), math.NaN()
+	indexes, nan := padded([]float64{0, 2, 1, 0, 1, 3, -1, 1e18, math.NaN()}), math.NaN()
 	lookUpFloats(got[:len(indexes)], indexes, []float64{10, 11, 12, 13, 14, 15, 16}, 2, 1)
-	for i, x := range []float64{11, 15, 13, nan, nan, nan, nan} {
+	for i, x := range []float64{11, 15, 13, 11, 13, nan, nan, nan, nan} {
 		if !same(got[i], x) {
 			t.Errorf("index %v gives %v, want %v", indexes[i], got[i], x)
 		}
