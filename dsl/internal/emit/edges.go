@@ -92,6 +92,9 @@ func (e *emitter) emitEdges(s *scope, t *table) {
 		s.nest = s.nest.Where(s.weight) // over so many pairs most weights may be 0, and need no memory
 	}
 	program := vm.Compile(nil, s.nest, s.outputs()...)
+	if s.nest.IsRegular() {
+		e.affordEdges(s.nest.Steps())
+	}
 	jobs := e.env.Cut(s.nest, program.Work())
 	starts := e.env.Starts(s.nest, jobs, e.affordEdges)
 	if starts[jobs.Count] == 0 {

@@ -61,6 +61,9 @@ func (e *emitter) emitUnary(p product) {
 		loop, position := e.Loop(e.Int(labels))
 		f.program = vm.Compile(nil, p.nest.With(loop), e.Binary(ir.Add, first, position), cost(position))
 	}
+	if p.nest.IsRegular() && e.piece.denseOf(f.block) == nil {
+		e.env.Afford(8*min(p.nest.Steps(), float64(f.block.Size))*float64(labels), "the unary costs")
+	}
 	jobs := e.env.Cut(p.nest, f.program.Work())
 	bindings := p.nest.Steps()
 	if labels > few {

@@ -96,7 +96,7 @@ func (env *Env) Allow(steps float64) {
 func (env *Env) Afford(bytes float64, what string) {
 	if bytes > env.Memory {
 		const gigabyte = 1e9
-		panic(grammar.Errorf(nil, "%s would take %.3g GB, and the limit for the model is %.3g GB", what, bytes/gigabyte, env.Limit/gigabyte))
+		panic(grammar.Errorf(nil, "%s would take %.3g GB of memory, and the limit for the model is %.3g GB", what, bytes/gigabyte, env.Limit/gigabyte))
 	}
 }
 
