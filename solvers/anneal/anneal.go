@@ -20,7 +20,7 @@ import (
 const (
 	firstSweeps = 8
 	// patience is how many anneals in a row may gain nothing before progress has ended.
-	patience = 6
+	patience = 4
 )
 
 // Solver takes any model.

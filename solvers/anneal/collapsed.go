@@ -17,6 +17,10 @@ import (
 // The closed form pays where the set's variables have this many couplings, and this share of all, at least.
 const leastDegree, leastShare = 8, 0.6
 
+// From this mean degree on, one replica that keeps its local fields is worth annealing even with an empty set:
+// it reads couplings only when it flips, and does not round them to 16 bits.
+const denseDegree = 150
+
 // collapsed is a glass whose rows list the neighbours in the independent set first.
 type collapsed struct {
 	glass       spin.Glass
@@ -25,7 +29,7 @@ type collapsed struct {
 	fields      []float64
 }
 
-// collapse returns nil unless a greedy independent set holds most of the couplings.
+// collapse returns nil unless a greedy independent set holds most of the couplings, or the glass is dense.
 func collapse(g *spin.Glass) *collapsed {
 	if len(g.To) < leastDegree*g.Len() {
 		return nil
@@ -43,7 +47,10 @@ func collapse(g *spin.Glass) *collapsed {
 		}
 	}
 	if float64(arcs) < leastShare*float64(len(g.To)) {
-		return nil
+		if len(g.To) < denseDegree*g.Len() {
+			return nil
+		}
+		clear(independent)
 	}
 	c := &collapsed{glass: spin.Glass{Field: g.Field, Start: g.Start}, independent: independent, fields: make([]float64, g.Len())}
 	for v := range int32(g.Len()) {

@@ -17,7 +17,7 @@ type agreement struct{}
 
 func (agreement) group(l *level, _ *rand.Rand, spend func(int64)) {
 	m := l.model
-	equal := comparesLabels(m)
+	equal := sharesLabels(m)
 	var roots []int32
 	voters := l.parents
 	for ; ; voters = voters[:len(voters)*2/3] {
@@ -27,7 +27,7 @@ func (agreement) group(l *level, _ *rand.Rand, spend func(int64)) {
 		}
 		var groups int
 		roots, groups = components(m, related)
-		if spend(8 * l.size()); len(voters) == 1 || float64(groups) <= knob("AS", agreementShrink)*float64(len(roots)) {
+		if spend(8 * l.size()); len(voters) == 1 || float64(groups) <= agreementShrink*float64(len(roots)) {
 			break
 		}
 	}
@@ -45,10 +45,10 @@ func (agreement) group(l *level, _ *rand.Rand, spend func(int64)) {
 	}
 }
 
-// comparesLabels reports whether a model has many labels, which mean the same to every variable.
-func comparesLabels(m *mrf.Model) bool {
+// sharesLabels reports whether a model has many labels, which mean the same to every variable.
+func sharesLabels(m *mrf.Model) bool {
 	return !m.IsBinary() &&
-		!slices.ContainsFunc(m.Tables(), func(t mrf.Table) bool { return t.Kind == mrf.General }) &&
+		!slices.ContainsFunc(m.Tables(), func(t mrf.Table) bool { return !comparesLabels(&t) }) &&
 		!slices.ContainsFunc(m.Potentials(), func(p mrf.Potential) bool { return p.Kind == mrf.Tabulated })
 }
 

@@ -5,23 +5,27 @@ import (
 	"math/rand/v2"
 
 	"github.com/quench-mrf/quench/solvers/internal/local"
-	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
 // bonds joins each variable to the neighbour whose edge the labeling satisfies most strongly, give or take noise.
 // A binary pair keeps its labels or flips both. Where the table compares labels, only equal ones join, and tables stay shared.
 type bonds struct {
 	stars
-	own []float64
+	table, own []float64
+	compares   []bool // for each table
 }
 
 func (b *bonds) group(l *level, rng *rand.Rand, spend func(int64)) {
 	b.reset(l)
+	b.compares = b.compares[:0]
+	for _, table := range l.model.Tables() {
+		b.compares = append(b.compares, max(table.Rows, table.Cols) > 2 && comparesLabels(&table))
+	}
 	n := int32(l.model.NumVariables())
 	sizes := make([]int32, n)
 	largest := int32(2)
 	if !l.model.IsBinary() {
-		largest = int32(knob("LG", 4))
+		largest = 4
 	}
 	// The second pass lets what found no partner join any seed, so that a star shrinks too.
 	for _, limit := range [...]int32{largest, n} {
@@ -50,15 +54,14 @@ func (b *bonds) group(l *level, rng *rand.Rand, spend func(int64)) {
 	b.finish()
 }
 
-// copies reports whether v is to take the very label of the other end.
-func (b *bonds) copies(v int32, arc local.Arc) bool {
-	counts := b.model.LabelCounts()
-	return max(counts[v], counts[arc.To]) > 2 && b.problem.ArcKind(arc) != mrf.General
+// copies reports whether an end of the arc is to take the very label of the other.
+func (b *bonds) copies(arc local.Arc) bool {
+	return b.compares[b.problem.ArcTable(arc)]
 }
 
 // strength returns how much more it costs to move each end of an arc alone than to move both.
 func (b *bonds) strength(v int32, arc local.Arc) float64 {
-	p, counts, current, copies := &b.problem, b.model.LabelCounts(), b.current(), b.copies(v, arc)
+	p, counts, current, copies := &b.problem, b.model.LabelCounts(), b.current(), b.copies(arc)
 	if copies && !b.mayCopy(v, arc.To) {
 		return 0
 	}
@@ -76,7 +79,7 @@ func (b *bonds) strength(v int32, arc local.Arc) float64 {
 
 func (b *bonds) bind(v int32, arc local.Arc) {
 	counts := b.model.LabelCounts()
-	if b.copies(v, arc) {
+	if b.copies(arc) {
 		b.joinAsCopy(v, arc.To)
 		return
 	}

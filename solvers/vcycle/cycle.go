@@ -104,7 +104,7 @@ type cycler struct {
 }
 
 func newCycler(options Solver, lane *laps.Lane, inner *innerSolver, log *journal) *cycler {
-	c := &cycler{lane: lane, inner: inner, log: log, options: options, own: &bonds{}, refines: lane.Best() != nil, sweeps: knob("FS", relaxSweeps)}
+	c := &cycler{lane: lane, inner: inner, log: log, options: options, own: &bonds{}, refines: lane.Best() != nil, sweeps: relaxSweeps}
 	if options.Grouping == Entropy {
 		c.own = &entropy{bins: options.Bins, threads: inner.threads}
 	}
@@ -276,6 +276,7 @@ func (c *cycler) coarsen(g grouping, depth int) *level {
 	if l.model.NumVariables() <= 2 || c.log.err != nil {
 		return nil
 	}
+	l.rule.Spend = c.lane.Spend
 	g.group(l, c.lane.Rng, c.lane.Spend)
 	if n := l.rule.NumVariables(); n == 0 || float64(n) > leastShrink*float64(l.model.NumVariables()) {
 		return nil
@@ -292,7 +293,7 @@ func (c *cycler) coarsen(g grouping, depth int) *level {
 	for _, p := range l.parents {
 		next.parents = append(next.parents, parent{labels: l.restrict(p.labels, coarse)})
 	}
-	c.lane.Spend(15*l.size() + int64(coarse.Bytes()/4) + 3000)
+	c.lane.Spend(15*l.size() + 3000)
 	next.problem.Reset(coarse)
 	c.lane.Spend(10*next.size() + int64(coarse.Bytes()/4))
 	return next
@@ -312,8 +313,8 @@ func (c *cycler) relax(l *level, labels []int32) {
 	c.descendState()
 	c.keepIfBetter(l, labels)
 	schedule := c.state.Temperatures()
-	schedule.Hot *= knob("RH", relaxHeat)
-	c.state.Anneal(schedule, int(knob("RS", relaxSweeps)), c.lane.Rng, c.lane.Spend)
+	schedule.Hot *= relaxHeat
+	c.state.Anneal(schedule, relaxSweeps, c.lane.Rng, c.lane.Spend)
 	c.descendState()
 	c.state.Cross(labels)
 	c.keepIfBetter(l, labels)

@@ -14,12 +14,13 @@ import (
 )
 
 const (
-	// negligible is the cost, in temperatures above the least, from which a pair of labels counts as impossible.
-	negligible = 12
+	// warmth is the temperature, in mean table entries, at one edge a variable. Where there are many edges, each tells
+	// less, and only a lower temperature sets them apart.
+	warmth = 1.5
 	// ownWeight scales a variable's own costs in its interpolation. At full weight, most members would never follow their seed.
 	ownWeight = 0.3
-	// span is how many variables are scored between two pauses, by each of several threads.
-	span, spansAtOnce = 256, 8
+	// span is how many variables a thread takes at a time, and spansAtOnce how many spans lie between two pauses.
+	span, spansAtOnce = 256, 16
 )
 
 // entropy makes a variable follow the neighbour that leaves it the least conditional entropy.
@@ -27,91 +28,100 @@ type entropy struct {
 	stars
 	bins, threads int
 
-	own           [][]float64 // each variable's unary costs, with the means of its tables
-	memory, costs []float64
-	state         local.State
-	temperature   float64
-	links         [][]link // by span
+	kernels     []kernels // for each worker
+	at          []int     // where each variable's labels start in own and shares
+	own         []float64 // unary costs, with the means of the tables
+	shares      gibbs     // of one edge's share of own
+	temperature float64
+	links       [][]link // by span
+
+	state local.State
+	costs []float64
 }
 
-// link says that a variable may follow the other end of one of its arcs.
+// link says that one end of an arc of v may follow the other: v itself, or with the index complemented, the other end.
 type link struct {
 	v, arc  int32
-	entropy float32 // as a share of the most that v can have
+	entropy float32 // as a share of the most that the follower can have
 }
 
 func (e *entropy) group(l *level, rng *rand.Rand, spend func(int64)) {
 	e.reset(l)
+	e.kernels = resized(e.kernels, parallel.Workers(e.threads, spansAtOnce))
+	for i := range e.kernels {
+		e.kernels[i].forget()
+	}
 	e.normalise(spend)
-	e.links = make([][]link, (l.model.NumVariables()+span-1)/span)
+	e.links = resized(e.links, (l.model.NumVariables()+span-1)/span)
 	e.eachSpan(spend, e.score)
-
 	if current := l.current(); current != nil {
 		e.state.Reset(&l.problem, current)
 	}
-	links := slices.Concat(e.links...)
-	rng.Shuffle(len(links), func(i, j int) { links[i], links[j] = links[j], links[i] })
-	for _, link := range sortByBin(links, e.bins) {
-		arc := l.problem.Arcs(link.v)[link.arc]
-		switch {
-		case !e.isFree(link.v) || !e.canLead(arc.To):
-		case onlyCompares(&l.problem, link.v, arc):
-			e.joinAsCopy(link.v, arc.To)
-		default:
-			e.interpolate(link.v, arc)
+	for _, bin := range sortIntoBins(e.links, e.bins) {
+		rng.Shuffle(len(bin), func(i, j int) { bin[i], bin[j] = bin[j], bin[i] })
+		for _, link := range bin {
+			spend(e.follow(link))
 		}
 	}
 	e.finish()
-	spend(20 * l.size())
 }
 
-// interpolate makes v follow an arc. It looks beyond that edge, to the other neighbours at their current labels.
-func (e *entropy) interpolate(v int32, arc local.Arc) {
-	own := e.own[v]
-	e.table, e.costs = arcTable(&e.problem, v, arc, e.table), append(e.costs[:0], own...)
-	center(e.table, e.costs)
-	for label, cost := range own {
-		e.costs[label] = ownWeight * cost
+// follow groups the ends of a link if both are still free to, and returns its work.
+func (e *entropy) follow(link link) int64 {
+	v, arc := link.v, e.problem.Arcs(link.v)[max(link.arc, ^link.arc)]
+	if link.arc < 0 {
+		v, arc = arc.To, arc.Reversed(v)
+	}
+	switch {
+	case !e.isFree(v) || !e.canLead(arc.To):
+		return 20
+	case onlyCompares(&e.problem, v, arc):
+		e.joinAsCopy(v, arc.To)
+		return 40
+	}
+	// The interpolation looks beyond this edge, to the other neighbours at their current labels.
+	own, table := e.own[e.at[v]:e.at[v+1]], e.kernels[0].of(&e.problem, v, arc).table
+	e.costs = e.costs[:0]
+	for _, cost := range own {
+		e.costs = append(e.costs, ownWeight*cost)
 	}
 	if current := e.current(); current != nil {
 		_, conditional, _ := e.state.Options(v)
-		row := e.table[int(current[arc.To])*len(own):]
+		row := table[int(current[arc.To])*len(own):]
 		for label, cost := range own {
 			e.costs[label] += conditional[label] - cost - row[label]
 		}
 	}
-	e.joinAtBest(v, arc, e.table, e.costs)
+	e.joinAtBest(v, arc, table, e.costs)
+	return 100 + 2*int64(len(table)) + e.problem.Effort(v)
 }
 
-// sortByBin orders the links by classes of entropy, which span the range that occurs.
-func sortByBin(links []link, bins int) []link {
-	next, sorted := make([]int, bins+1), make([]link, len(links))
+// sortIntoBins returns the links by classes of entropy, which span the range that occurs.
+func sortIntoBins(spans [][]link, count int) [][]link {
 	low, high := float32(1), float32(0)
-	for _, link := range links {
-		low, high = min(low, link.entropy), max(high, link.entropy)
+	for _, links := range spans {
+		for _, link := range links {
+			low, high = min(low, link.entropy), max(high, link.entropy)
+		}
 	}
-	binOf := func(l link) int { return min(max(int((l.entropy-low)/max(high-low, 1e-9)*float32(bins)), 0), bins-1) }
-	for _, link := range links {
-		next[binOf(link)+1]++
+	bins, scale := make([][]link, count), float32(count)/max(high-low, 1e-9)
+	for _, links := range spans {
+		for _, link := range links {
+			bin := &bins[min(max(int((link.entropy-low)*scale), 0), count-1)]
+			*bin = append(*bin, link)
+		}
 	}
-	for bin := range bins {
-		next[bin+1] += next[bin]
-	}
-	for _, link := range links {
-		sorted[next[binOf(link)]] = link
-		next[binOf(link)]++
-	}
-	return sorted
+	return bins
 }
 
 // eachSpan visits ranges of variables in parallel. A visit returns its work.
-func (e *entropy) eachSpan(spend func(int64), visit func(from, to int32) int64) {
+func (e *entropy) eachSpan(spend func(int64), visit func(ks *kernels, from, to int32) int64) {
 	n := e.model.NumVariables()
 	for first := 0; first < n; first += span * spansAtOnce {
 		var work [spansAtOnce]int64
-		parallel.For(e.threads, min(spansAtOnce, (n-first+span-1)/span), func(_, job int) {
+		parallel.For(len(e.kernels), min(spansAtOnce, (n-first+span-1)/span), func(worker, job int) {
 			from := first + job*span
-			work[job] = visit(int32(from), int32(min(from+span, n)))
+			work[job] = visit(&e.kernels[worker], int32(from), int32(min(from+span, n)))
 		})
 		for _, units := range work {
 			spend(units)
@@ -119,72 +129,61 @@ func (e *entropy) eachSpan(spend func(int64), visit func(from, to int32) int64) 
 	}
 }
 
-// center subtracts the means of the rows and of the columns from a table, and leaves the latter in means.
-func center(table, means []float64) {
-	clear(means)
-	share := float64(len(means)) / float64(len(table))
-	for row := range slices.Chunk(table, len(means)) {
-		mean := 0.0
-		for _, cost := range row {
-			mean += cost
-		}
-		mean /= float64(len(row))
-		for i := range row {
-			row[i] -= mean
-			means[i] += share * row[i]
-		}
-	}
-	for row := range slices.Chunk(table, len(means)) {
-		for i, mean := range means {
-			row[i] -= mean
-		}
-	}
-}
-
-// normalise finds each variable's own costs, and the temperature.
+// normalise finds each variable's own costs, the temperature, and the weights of an edge's share of those costs.
 func (e *entropy) normalise(spend func(int64)) {
 	p, counts := &e.problem, e.model.LabelCounts()
-	e.own, e.memory = make([][]float64, len(counts)), e.memory[:0]
+	e.at, e.own = append(e.at[:0], 0), e.own[:0]
 	for v := range int32(len(counts)) {
 		if slices.ContainsFunc(p.Arcs(v), func(arc local.Arc) bool { return !onlyCompares(p, v, arc) }) {
 			for label := range counts[v] {
-				e.memory = append(e.memory, p.UnaryCost(v, label))
+				e.own = append(e.own, p.UnaryCost(v, label))
 			}
-			e.own[v] = e.memory[len(e.memory)-int(counts[v]):]
 		}
+		e.at = append(e.at, len(e.own))
 	}
 	strengths := make([]float64, (len(counts)+span-1)/span)
-	e.eachSpan(spend, func(from, to int32) (work int64) {
-		var table, means []float64
-		for v := from; v < to; v++ {
-			for _, arc := range p.Arcs(v) {
-				if work += 20; onlyCompares(p, v, arc) {
-					strengths[from/span] += math.Abs(attraction(p, arc)) / 2
-					continue
-				}
-				table, means = arcTable(p, v, arc, table), append(means[:0], e.own[v]...)
-				center(table, means)
-				for label, mean := range means {
-					e.own[v][label] += mean
-				}
-				for _, cost := range table {
-					strengths[from/span] += math.Abs(cost) / float64(len(table))
-				}
-				work += 4 * int64(len(table))
-			}
-		}
+	e.eachSpan(spend, func(ks *kernels, from, to int32) (work int64) {
+		strengths[from/span], work = e.addMeans(ks, from, to)
 		return work
 	})
-	e.temperature = 0
+	total, arcs := 0.0, float64(2*e.model.Edges().Len())
 	for _, strength := range strengths {
-		e.temperature += strength
+		total += strength
 	}
-	// Where there are many edges, each tells less, and only a lower temperature sets them apart.
-	arcs := float64(2 * e.model.Edges().Len())
-	e.temperature *= knob("ET", 1.5) / arcs / math.Sqrt(arcs/float64(len(counts)))
-	if !(e.temperature > 0) {
+	if e.temperature = warmth * total / arcs / math.Sqrt(arcs/float64(len(counts))); !(e.temperature > 0) {
 		e.temperature = 1
 	}
+	e.shares = gibbs{resized(e.shares.excess, len(e.own)), resized(e.shares.weights, len(e.own))}
+	e.eachSpan(spend, func(_ *kernels, from, to int32) int64 {
+		for v := from; v < to; v++ {
+			if share := e.shareOf(v); len(share.weights) > 0 {
+				share.fill(e.own[e.at[v]:e.at[v+1]], e.temperature*float64(len(p.Arcs(v))))
+			}
+		}
+		return 10 * int64(e.at[to]-e.at[from])
+	})
+}
+
+func (e *entropy) addMeans(ks *kernels, from, to int32) (strength float64, work int64) {
+	p := &e.problem
+	for v := from; v < to; v++ {
+		for _, arc := range p.Arcs(v) {
+			if work += 20; onlyCompares(p, v, arc) {
+				strength += math.Abs(attraction(p, arc)) / 2
+				continue
+			}
+			k := ks.of(p, v, arc)
+			for label, mean := range k.means {
+				e.own[e.at[v]+label] += mean
+			}
+			strength, work = strength+k.strength, work+int64(len(k.table))
+		}
+	}
+	return strength, work
+}
+
+func (e *entropy) shareOf(v int32) gibbs {
+	return gibbs{e.shares.excess[e.at[v]:e.at[v+1]], e.shares.weights[e.at[v]:e.at[v+1]]}
 }
 
 // attraction returns what a Potts arc charges for different labels over equal ones.
@@ -192,56 +191,44 @@ func attraction(p *local.Problem, arc local.Arc) float64 {
 	return p.ArcCost(arc, 0, 1) - p.ArcCost(arc, 0, 0)
 }
 
-// score lists the links of a range of variables.
-func (e *entropy) score(from, to int32) (work int64) {
-	p := &e.problem
-	var (
-		table, means []float64
-		links        []link
-	)
+// score lists the links of the edges whose lower end is in a range.
+func (e *entropy) score(ks *kernels, from, to int32) (work int64) {
+	p, links := &e.problem, e.links[from/span][:0]
+	var masses []float64
 	for v := from; v < to; v++ {
 		for i, arc := range p.Arcs(v) {
-			own, other := e.own[v], e.own[arc.To]
-			if onlyCompares(p, v, arc) {
-				pull := attraction(p, arc)
-				if work += 20; pull <= 0 || !e.mayCopy(v, arc.To) {
-					continue
+			var ofOwn, ofOther float64
+			switch work += 20; {
+			case arc.To < v:
+				continue
+			case !onlyCompares(p, v, arc):
+				k, own, other := ks.of(p, v, arc), e.shareOf(v), e.shareOf(arc.To)
+				if len(k.gibbs.weights) == 0 {
+					k.gibbs.fill(k.table, e.temperature)
 				}
-				own, table = []float64{0, 0}, append(table[:0], 0, pull)
-			} else {
-				table, means = arcTable(p, v, arc, table), append(means[:0], own...)
-				center(table, means)
-				ownShare, otherShare := 1/float64(len(p.Arcs(v))), 1/float64(len(p.Arcs(arc.To)))
-				for b, cost := range other {
-					row := table[b*len(own):]
-					for a := range own {
-						row[a] += ownShare*own[a] + otherShare*cost
-					}
-				}
+				masses = resized(masses, len(own.weights))
+				ofOwn, ofOther = conditionalEntropies(k.gibbs, other, own, masses)
+				ofOwn, ofOther = ofOwn/mostEntropy(len(own.weights)), ofOther/mostEntropy(len(other.weights))
+				work += 50 + 4*int64(len(k.table))
+			case attraction(p, arc) > 0 && e.mayCopy(v, arc.To):
+				// The choice is between equal and different.
+				excess := min(attraction(p, arc)/e.temperature, steepest)
+				weight := math.Exp(-excess)
+				ofOwn = (excess*weight/(1+weight) + math.Log1p(weight)) / math.Ln2
+				ofOther = ofOwn
+			default:
+				continue
 			}
-			share := conditionalEntropy(table, len(own), e.temperature) / math.Log(float64(max(len(own), 2)))
-			links = append(links, link{v, int32(i), float32(share)})
-			work += 50 + 8*int64(len(table))
+			links = append(links, link{v, int32(i), float32(ofOwn)}, link{v, ^int32(i), float32(ofOther)})
 		}
 	}
 	e.links[from/span] = links
 	return work
 }
 
-// conditionalEntropy returns the entropy of the column given the row, when entries are drawn by their costs: equation 7.
-func conditionalEntropy(table []float64, columns int, temperature float64) float64 {
-	least, total, sum := slices.Min(table), 0.0, 0.0
-	for row := range slices.Chunk(table, columns) {
-		mass := 0.0
-		for _, cost := range row {
-			if excess := (cost - least) / temperature; excess < negligible {
-				weight := math.Exp(-excess)
-				mass, sum = mass+weight, sum+weight*excess
-			}
-		}
-		if mass > 0 {
-			total, sum = total+mass, sum+mass*math.Log(mass)
-		}
+func mostEntropy(labels int) float64 {
+	if labels <= 2 {
+		return math.Ln2
 	}
-	return sum / total
+	return math.Log(float64(labels))
 }

@@ -12,40 +12,6 @@ import (
 	"github.com/quench-mrf/quench/solvers/qpbo"
 )
 
-// chosenFor fills in the options that are left to the model. Inner stays nil where short anneals are to do its work.
-func (s Solver) chosenFor(m *mrf.Model) Solver {
-	smooth := isSmooth(m)
-	if s.Inner == nil && smooth {
-		s.Inner = expand.Solver{}
-	}
-	if s.Grouping == "" && !smooth {
-		s.Grouping = Agreement
-	}
-	if s.Bins <= 0 {
-		s.Bins = DefaultBins
-	}
-	return s
-}
-
-// isSmooth reports whether a model has many labels, unary costs, and only edges that draw labels together.
-func isSmooth(m *mrf.Model) bool {
-	edges, tables := m.Edges(), m.Tables()
-	if m.IsBinary() || edges.Len() == 0 || (expand.Solver{}).Accepts(m) != nil {
-		return false
-	}
-	for e, index := range edges.Table {
-		if table := &tables[index]; table.Kind == mrf.General || table.Rows != table.Cols || edges.Weight[e]*(table.At(0, 1)-table.At(0, 0)) < 0 {
-			return false
-		}
-	}
-	for v := range int32(m.NumVariables()) {
-		if m.HasUnary(v) {
-			return true
-		}
-	}
-	return false
-}
-
 // brief limits a solver that was given no limit, where running on would be wasted: the next level does better.
 func brief(solver mrf.Solver, finest bool) mrf.Solver {
 	switch s := solver.(type) {

@@ -3,6 +3,7 @@ package vcycle
 // What the groupings of one labeling share: each group is a star, whose members follow its seed along an edge.
 
 import (
+	"math"
 	"slices"
 
 	"github.com/quench-mrf/quench/solvers/internal/contract"
@@ -17,7 +18,6 @@ const maxDenseLabels = 64
 type stars struct {
 	*level
 	isSeed []bool
-	table  []float64
 	labels []int32
 }
 
@@ -53,11 +53,11 @@ func (s *stars) joinAsCopy(member, seed int32) {
 // table, whose rows are the seed's labels, and its own costs: equation 3. The current labels stay together: equation 6.
 func (s *stars) joinAtBest(v int32, arc local.Arc, table, own []float64) {
 	s.labels = s.labels[:0]
-	for row := range slices.Chunk(table, len(own)) {
-		best := 0
-		for label, cost := range row {
-			if cost+own[label] < row[best]+own[best] {
-				best = label
+	for from := 0; from < len(table); from += len(own) {
+		best, least := 0, math.Inf(1)
+		for label, cost := range table[from:][:len(own)] {
+			if cost += own[label]; cost < least {
+				best, least = label, cost
 			}
 		}
 		s.labels = append(s.labels, int32(best))
@@ -71,8 +71,7 @@ func (s *stars) joinAtBest(v int32, arc local.Arc, table, own []float64) {
 // arcTable returns the costs of an arc of v, in the given memory where that suffices.
 func arcTable(p *local.Problem, v int32, arc local.Arc, table []float64) []float64 {
 	counts := p.Model().LabelCounts()
-	size := int(counts[v]) * int(counts[arc.To])
-	table = slices.Grow(table[:0], size)[:size]
+	table = resized(table, int(counts[v])*int(counts[arc.To]))
 	p.ArcCosts(arc, table)
 	return table
 }
@@ -81,7 +80,7 @@ func arcTable(p *local.Problem, v int32, arc local.Arc, table []float64) []float
 func onlyCompares(p *local.Problem, v int32, arc local.Arc) bool {
 	counts := p.Model().LabelCounts()
 	widest := max(counts[v], counts[arc.To])
-	if p.ArcKind(arc) != mrf.Potts || widest <= 2 {
+	if p.Model().Tables()[p.ArcTable(arc)].Kind != mrf.Potts || widest <= 2 {
 		return false
 	}
 	return widest > maxDenseLabels || p.IsSparse(v) || p.HasFlatUnary(v) && p.HasFlatUnary(arc.To)

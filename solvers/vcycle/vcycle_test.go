@@ -194,3 +194,27 @@ func TestAnInnerErrorEndsTheSolve(t *testing.T) {
 		}
 	}
 }
+
+func TestConditionalEntropiesMatchTheirDefinition(t *testing.T) {
+	costs, rowCosts, columnCosts := []float64{0, 1, 3, 2, 0.5, -1}, []float64{0.3, 1}, []float64{2, 0, 0.7}
+	var table, rows, columns gibbs
+	table.fill(costs, 2)
+	rows.fill(rowCosts, 2)
+	columns.fill(columnCosts, 2)
+	ofColumn, ofRow := conditionalEntropies(table, rows, columns, make([]float64, 3))
+
+	var joint [6]float64
+	var total float64
+	var byRow, byColumn [3]float64
+	for i, cost := range costs {
+		joint[i] = math.Exp(-(cost + rowCosts[i/3] + columnCosts[i%3]) / 2)
+		total, byRow[i/3], byColumn[i%3] = total+joint[i], byRow[i/3]+joint[i], byColumn[i%3]+joint[i]
+	}
+	for i, weight := range joint {
+		ofColumn -= weight / total * math.Log(byRow[i/3]/weight)
+		ofRow -= weight / total * math.Log(byColumn[i%3]/weight)
+	}
+	if math.Abs(ofColumn)+math.Abs(ofRow) > 1e-12 {
+		t.Errorf("the entropies are off by %v and %v", ofColumn, ofRow)
+	}
+}

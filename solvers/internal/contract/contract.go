@@ -26,6 +26,9 @@ const Fixed = -1
 
 // Contraction holds one rule of interpolation and the memory of its coarse model. The zero value is ready for Reset.
 type Contraction struct {
+	// Spend, if set, is told of the work on the tables as it is done, so that a caller can pause or leave a long Build.
+	Spend func(nanoseconds int64)
+
 	fine   *mrf.Model
 	coarse []int32 // for each fine variable, the one it follows, or Fixed
 	rule   []Map   // for each fine variable, its map, or its label if it is fixed

@@ -216,6 +216,9 @@ func (c *Contraction) newTable(l *link, potts bool) int32 {
 // addView adds weight times a view, or its transpose, to the table in hand.
 func (c *Contraction) addView(v view, weight float64, transposed bool) {
 	table, rows, cols, sums := c.edges.table(v.table), c.Labels(v.rows), c.Labels(v.cols), c.edges.values
+	if c.Spend != nil {
+		c.Spend(20 + 2*int64(len(sums)))
+	}
 	rowStride, colStride := len(cols), 1
 	if transposed {
 		rowStride, colStride = 1, len(rows)

@@ -8,6 +8,7 @@
 package local
 
 import (
+	"math"
 	"slices"
 
 	"github.com/quench-mrf/quench/solvers/mrf"
@@ -22,6 +23,12 @@ type Arc struct {
 	side   int32 // index into sides; the other end's is side^1
 	weight float64
 }
+
+// Reversed returns the arc that leads back to the variable whose arc this is.
+func (a Arc) Reversed(from int32) Arc { return Arc{To: from, side: a.side ^ 1, weight: a.weight} }
+
+// Key is equal for arcs of one Problem that have the same table, direction and weight.
+func (a Arc) Key() [2]uint64 { return [2]uint64{uint64(a.side), math.Float64bits(a.weight)} }
 
 // side is a table as one end sees it: that end's label a and the other's label b cost values[b*across + a*along].
 type side struct {
@@ -106,10 +113,8 @@ func (p *Problem) ArcCosts(arc Arc, costs []float64) {
 	}
 }
 
-// ArcKind returns the kind of an arc's table.
-func (p *Problem) ArcKind(arc Arc) mrf.TableKind {
-	return p.model.Tables()[p.sides[arc.side].source].Kind
-}
+// ArcTable returns the index of an arc's table in the model.
+func (p *Problem) ArcTable(arc Arc) int32 { return p.sides[arc.side].source }
 
 // UnaryCost returns the unary cost of a label of v.
 func (p *Problem) UnaryCost(v, label int32) float64 { return p.soft.cost(p.model.Unary(v)[label]) }

@@ -1,3 +1,5 @@
+//go:build !purego
+
 package spin
 
 import "golang.org/x/sys/cpu"
