@@ -54,7 +54,11 @@ func (s *scene) grow(count, size int) ([][]int32, error) {
 			return nil, err
 		}
 		for c := range int32(m.NumCliques()) {
-			s.regions[key] = append(s.regions[key], m.Members(c))
+			// The compiler adds up equal cliques, so one member costs as many as there were.
+			clique := m.Clique(c)
+			for range int(math.Round(new(mrf.RidgeSplitter).CountRidge(m, &clique).At(1))) {
+				s.regions[key] = append(s.regions[key], m.Members(c))
+			}
 		}
 	}
 	return s.regions[key], nil

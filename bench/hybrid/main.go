@@ -29,7 +29,7 @@ func main() {
 	b := benchmark{scenes: map[string]*scene{}}
 	flag.StringVar(&b.dataDir, "data", "../shared/data", "the folder of public data")
 	flag.BoolVar(&b.full, "full", false, "add more photographs, and sweep the weights")
-	flag.DurationVar(&b.limit, "limit", 5*time.Second, "the most time for one run of a baseline")
+	flag.DurationVar(&b.limit, "limit", 4*time.Second, "the most time for one run of a baseline")
 	only := flag.String("only", "", "a regular expression that picks rows")
 	flag.Parse()
 	var err error
@@ -58,7 +58,7 @@ func (b *benchmark) scene(photo string, side int) (*scene, error) {
 	return b.scenes[key], nil
 }
 
-// timing is the seconds to a proved minimum, or the limit that a run was stopped at.
+// timing is the seconds to a proved minimum, or to the end of a run that did not get there.
 type timing struct {
 	seconds, energy float64
 	over            bool
@@ -66,7 +66,7 @@ type timing struct {
 
 func (t timing) String() string {
 	if t.over {
-		return fmt.Sprintf("over %.0f s", t.seconds)
+		return fmt.Sprintf("over %.1f s", t.seconds)
 	}
 	return fmt.Sprintf("%.1f", 1e3*t.seconds)
 }
@@ -112,16 +112,16 @@ func timeSolver(solver mrf.Solver, m *mrf.Model, settings mrf.Settings) (timing,
 }
 
 // timeCut returns the time that Boykov-Kolmogorov takes to build and solve a graph: the fastest of five runs, if it is quick.
-func (b *benchmark) timeCut(g *bk.Graph) (timing, error) {
+func (b *benchmark) timeCut(g reduction) (timing, error) {
 	g.Limit = b.limit
-	cut, err := bk.MinCut(g, 1)
+	cut, err := bk.MinCut(g.Graph, 1)
 	if err == nil && cut.Build+cut.Solve < 0.1 {
-		cut, err = bk.MinCut(g, 5)
+		cut, err = bk.MinCut(g.Graph, 5)
 	}
 	if errors.Is(err, bk.ErrTooSlow) {
 		return timing{seconds: b.limit.Seconds(), over: true}, nil
 	}
-	return timing{seconds: cut.Build + cut.Solve, energy: cut.Value}, err
+	return timing{seconds: cut.Build + cut.Solve, energy: cut.Value, over: g.partial}, err
 }
 
 // share returns the percentage of variables with label 1, which shows that a minimum is not a trivial one.

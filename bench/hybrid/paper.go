@@ -3,8 +3,8 @@ package main
 import (
 	"fmt"
 	"math"
+	"time"
 
-	"github.com/quench-mrf/quench/bench/internal/bk"
 	"github.com/quench-mrf/quench/solvers/hybrid"
 	"github.com/quench-mrf/quench/solvers/mrf"
 	"github.com/quench-mrf/quench/solvers/sosmnp"
@@ -16,7 +16,7 @@ type paperEntry struct {
 	name  string
 	side  int
 	design
-	reduce func(*mrf.Model) (*bk.Graph, error)
+	reduce func(*mrf.Model, time.Duration) (reduction, error)
 }
 
 // paperEntries chooses the weights, which the paper does not give. Flipping one pixel of a uniform picture costs
@@ -85,7 +85,7 @@ func (b *benchmark) paperRow(e paperEntry) error {
 			return err
 		}
 	}
-	g, err := e.reduce(m)
+	g, err := e.reduce(m, b.limit)
 	if err != nil {
 		return err
 	}

@@ -4,9 +4,11 @@ package main
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/quench-mrf/quench/bench/internal/bk"
 	"github.com/quench-mrf/quench/solvers/hybrid"
@@ -93,8 +95,14 @@ func (p *parts) graph() *bk.Graph {
 	return g
 }
 
+// reduction is a graph whose minimum cut is a model's minimum, or only a bound on it if the graph is partial.
+type reduction struct {
+	*bk.Graph
+	partial bool
+}
+
 // completeGraph joins every pair in each clique, which is exact for ones × zeros.
-func completeGraph(m *mrf.Model) (*bk.Graph, error) {
+func completeGraph(m *mrf.Model, _ time.Duration) (reduction, error) {
 	p := takeApart(m)
 	for _, c := range p.counts {
 		for i, u := range c.members {
@@ -103,25 +111,30 @@ func completeGraph(m *mrf.Model) (*bk.Graph, error) {
 			}
 		}
 	}
-	return p.graph(), nil
+	return reduction{Graph: p.graph()}, nil
 }
 
 // chordGraph gives each count one node for each corner of its chords, which are told in advance and not timed. They come
 // from refining until the minimum cut is exact, starting with no corner or with the middle one, whichever needs fewer.
-func chordGraph(m *mrf.Model) (*bk.Graph, error) {
+// If that takes over the limit, the graph has only the corners found so far: it is smaller, and not exact.
+func chordGraph(m *mrf.Model, limit time.Duration) (reduction, error) {
 	p := takeApart(m)
-	var best *bk.Graph
-	for _, fromMiddle := range []bool{false, true} {
-		knots, err := p.refine(fromMiddle)
-		if err != nil {
-			return nil, err
+	var best reduction
+	for _, fromMiddle := range []bool{true, false} {
+		ctx, cancel := context.WithTimeout(context.Background(), limit)
+		knots, err := p.refine(ctx, fromMiddle)
+		r := reduction{p.graph(), errors.Is(err, context.DeadlineExceeded)}
+		if cancel(); err != nil && !r.partial {
+			return r, err
 		}
-		g := p.graph()
 		for i, c := range p.counts {
-			addChords(g, c, knots[i])
+			addChords(r.Graph, c, knots[i])
 		}
-		if best == nil || len(g.Edges) < len(best.Edges) {
-			best = g
+		if fromMiddle || !r.partial && len(r.Edges) < len(best.Edges) {
+			best = r
+		}
+		if r.partial {
+			break
 		}
 	}
 	return best, nil
@@ -170,7 +183,7 @@ func (c counted) chords(knots []int) []float64 {
 
 // refine returns knots for each count at which the least energy under the chords is the true one. hybrid does the
 // solving, which cannot make the baseline wrong: that its cut equals the energy of a labeling is checked afterwards.
-func (p *parts) refine(fromMiddle bool) ([][]int, error) {
+func (p *parts) refine(ctx context.Context, fromMiddle bool) ([][]int, error) {
 	knots := make([][]int, len(p.counts))
 	for i, c := range p.counts {
 		if knots[i] = []int{0, len(c.members)}; fromMiddle && len(c.members) > 4 {
@@ -179,9 +192,9 @@ func (p *parts) refine(fromMiddle bool) ([][]int, error) {
 	}
 	base := p.graph()
 	for refined := true; refined; {
-		labels, err := p.solveUnderChords(base, knots)
+		labels, err := p.solveUnderChords(ctx, base, knots)
 		if err != nil {
-			return nil, err
+			return knots, err
 		}
 		refined = false
 		for i, c := range p.counts {
@@ -202,7 +215,7 @@ func (p *parts) refine(fromMiddle bool) ([][]int, error) {
 	return knots, nil
 }
 
-func (p *parts) solveUnderChords(base *bk.Graph, knots [][]int) ([]int32, error) {
+func (p *parts) solveUnderChords(ctx context.Context, base *bk.Graph, knots [][]int) ([]int32, error) {
 	b := mrf.NewBuilder(slices.Repeat([]int32{2}, len(p.unaries)))
 	for v, costs := range p.unaries {
 		b.AddUnary(int32(v), costs[:])
@@ -221,9 +234,9 @@ func (p *parts) solveUnderChords(base *bk.Graph, knots [][]int) ([]int32, error)
 	if err != nil {
 		return nil, err
 	}
-	result, err := hybrid.Solver{}.Solve(context.Background(), m, mrf.Settings{})
+	result, err := hybrid.Solver{}.Solve(ctx, m, mrf.Settings{})
 	if err != nil {
 		return nil, err
 	}
-	return result.Labels, nil
+	return result.Labels, ctx.Err()
 }

@@ -54,7 +54,8 @@ func (b *benchmark) compareRegimes() error {
 	fmt.Print(`## 250×250 pixels with 400 cliques of 1,000
 
 Milliseconds to a proved minimum. Boykov-Kolmogorov (BK) builds and solves the exact chord reduction, whose corners it is told
-in advance. The last column is the number of extra nodes that they take.
+in advance. The last column is the number of extra nodes that they take. Where finding the corners took over the limit,
+BK gets only those found so far: that smaller graph is not exact, and its time is marked "over".
 
 | Regime | Photograph | Label 1 | hybrid | BK | Speed-up | Corners |
 |---|---|--:|--:|--:|--:|--:|
@@ -82,7 +83,7 @@ func (b *benchmark) regimeRow(r regime) error {
 	if err != nil {
 		return err
 	}
-	g, err := chordGraph(m)
+	g, err := chordGraph(m, b.limit)
 	if err != nil {
 		return err
 	}
