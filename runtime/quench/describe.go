@@ -1,6 +1,7 @@
 package quench
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -91,7 +92,7 @@ func (in *Instance) Display() (display.Bundle, error) {
 		variables = append(variables, variable.Name)
 	}
 	description.Facts = append(description.Facts, fmt.Sprintf("variables: %s; %d in all, with up to %d labels",
-		strings.Join(variables, ", "), m.NumVariables(), m.MaxLabels()), "memory: "+formatBytes(m.Bytes()))
+		cmp.Or(strings.Join(variables, ", "), "none"), m.NumVariables(), m.MaxLabels()), "memory: "+formatBytes(m.Bytes()))
 	description.Terms.Header = []string{"term", "kind", "count", "arity", "structure", "memory"}
 	for _, term := range in.compiled.Terms() {
 		description.Terms.Rows = append(description.Terms.Rows, []any{term.Name, term.Kind, term.Count, term.Arity, term.Structure, formatBytes(term.Bytes)})

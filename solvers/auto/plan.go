@@ -149,7 +149,7 @@ func (p *planner) general() string {
 	p.add("anneal", anneal.Solver{}.NewSearch(p.model, p.seed), 0.5, 1e6)
 	p.add("vcycle", vcycle.Solver{}.NewSearch(p.model, p.seed), 0.5, 2e6)
 	p.trws(0.25, 2e6)
-	return "the model has general tables"
+	return "the model has no structure that one solver is made for"
 }
 
 func (p *planner) lns(share, delay float64) {

@@ -39,3 +39,11 @@ func TestRecoversPlantedClustersWithALabelForEachVariable(t *testing.T) {
 		t.Errorf("energy %v, error %v; the planted partition has 0", result.Energy, err)
 	}
 }
+
+func TestDescentEndsWhereRoundingGivesALinkTwoSigns(t *testing.T) {
+	g := &graph{start: []int32{0, 1, 2}, links: []link{{1, 1e-19}, {0, -1e-19}}}
+	o := optimiser{ctx: t.Context(), rng: rand.New(rand.NewPCG(0, 0)), limit: 2}
+	if o.improve(g, []int32{0, 1}); o.work > 1e4 {
+		t.Errorf("two nodes took %d units of work", o.work)
+	}
+}

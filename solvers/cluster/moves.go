@@ -11,6 +11,10 @@ const (
 	annealHeat   = 0.5
 )
 
+// mostVisits, per node, ends a descent. The two ends of a link sum its pull in different orders, so where it cancels
+// to nothing they may disagree on its sign, and chase each other for ever.
+const mostVisits = 30
+
 // mover moves single nodes between clusters. It keeps no table of nodes by labels.
 type mover struct {
 	graph   *graph
@@ -35,7 +39,7 @@ func (o *optimiser) improve(g *graph, labels []int32) {
 	m := &o.mover
 	m.reset(g, labels, min(o.limit, g.size()))
 	queue, queued := o.shuffled(g.size()), slices.Repeat([]bool{true}, g.size())
-	for head := 0; head < len(queue) && (head%256 != 0 || o.ctx.Err() == nil); head++ {
+	for head := 0; head < min(len(queue), mostVisits*g.size()) && (head%256 != 0 || o.ctx.Err() == nil); head++ {
 		queued[queue[head]] = false
 		next := m.bestMove(queue[head])
 		if next.gain <= 1e-12*next.weight {
