@@ -25,7 +25,7 @@ func (Solver) Name() string { return "gc" }
 func (Solver) Accepts(m *mrf.Model) error {
 	var view mrf.CliqueView
 	for c := range int32(m.NumCliques()) {
-		if len(m.Members(c)) <= MaxClique {
+		if len(m.Members(c)) <= MaxClique || !m.IsBinary() {
 			continue
 		}
 		if view.Reset(m, c); len(view.Variables) > MaxClique {

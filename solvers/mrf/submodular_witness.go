@@ -1,7 +1,9 @@
 package mrf
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -26,8 +28,13 @@ func (w *Violation) spell(labels []int32) string {
 	var parts []string
 	var others [2]int
 	var example [2]int32
-	for i, v := range w.Variables {
-		if len(labels) <= MaxEnumerated || w.A[i] != w.B[i] && len(parts) < MaxEnumerated/2 {
+	order := make([]int, len(labels))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortFunc(order, func(i, j int) int { return cmp.Compare(w.Variables[i], w.Variables[j]) })
+	for _, i := range order {
+		if v := w.Variables[i]; len(labels) <= MaxEnumerated || w.A[i] != w.B[i] && len(parts) < MaxEnumerated/2 {
 			parts = append(parts, w.model.VariableName(v)+" = "+w.model.LabelName(v, labels[i]))
 		} else {
 			others[labels[i]]++
