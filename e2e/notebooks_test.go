@@ -1,0 +1,126 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/quench-mrf/quench/internal/jupyterclient"
+)
+
+// claims holds what each notebook's prose says of its results, as Go expressions over its variables.
+// number reads a cell of a table. No claim pins the energy of a heuristic.
+var claims = map[string][]string{
+	"tour": {`cut.Status == "optimal"`, `ground.Energy < results[0].Energy`},
+	"vcycle": {
+		`len(once.Levels) > 4 && once.Levels[0].Variables == side*side`,
+		`slices.IsSortedFunc(energies.Y, func(a, b float64) int { return cmp.Compare(b, a) })`,
+		`table.Rows[0][1] == "icm" && number(table, 0, 4) < 1.1*number(table, 0, 2)`,
+		`number(table, 3, 4) < number(table, 3, 2) && number(table, 4, 4) < number(table, 4, 2)`,
+	},
+	"hybrid": { // its tables fail by themselves if the three solvers disagree
+		`!slices.ContainsFunc(scores.Rows, func(row []any) bool { return row[1] != "optimal" })`,
+		`number(scores, 0, 2)+15 < min(number(scores, 1, 2), number(scores, 2, 2))`,
+		`number(scores, 3, 2) > max(number(scores, 1, 2), number(scores, 2, 2))+1`,
+		`len(dual.Y) > 2 && run.Gap() <= 0.1 && primal.Y[0]-run.Energy < run.Bound-dual.Y[0]`,
+	},
+	"stereo": {
+		`passing.Bound <= moves.Energy && moves.Energy < 1.005*passing.Bound && local.Energy > 1.05*passing.Bound`,
+		`number(scores, 1, 3) < 7 && number(scores, 2, 3) < 7`,
+	},
+	"robust-pn": {
+		`number(scores, 0, 2) < number(scores, 1, 2) && number(scores, 1, 2)+5 < number(scores, 2, 2)`,
+		`number(scores, 3, 1) == 4 && number(scores, 3, 2) > 95`,
+	},
+	"grabcut": {
+		`!slices.ContainsFunc(progress.Rows, func(row []any) bool { return row[2] != "optimal" })`,
+		// The coffee and the saucer are kept, and the table in the corners of the box is not.
+		`labels.At(35, 72) == 1 && labels.At(70, 35) == 1 && labels.At(94, 20) == 0 && labels.At(8, 118) == 0`,
+	},
+	"spin-glasses": {
+		`petersen.Status == "optimal" && petersen.Energy == -12`,
+		`max(plain.Energy, twisted.Energy) < -1.29*float64(side*side)`,
+		`slices.Contains(product.Data, 1) && slices.Contains(product.Data, -1)`,
+		`results[3].Energy < results[0].Energy`,
+	},
+	"communities": {
+		`found.Reports["communities"] == 4 && math.Abs(best.Y[0]-ours.Y[0]) < 1e-9`,
+		`best.Y[6] > max(ours.Y[6]+0.1, 0.2)`,
+		`merged.Reports["communities"] < 16 && -merged.Energy > 0.75-1.0/16`,
+	},
+	"custom": {
+		`plan.Status == "optimal" && plan.Terms["pumps"] > 0 && slices.Contains(plan.Labels, 0)`,
+		`inside.Energy < 1.1*alone.Energy`,
+	},
+	"sweep": {
+		`runs.Finished == 30 && strings.Count(table.LaTeX(), "textbf") == 3`,
+		`figure.Series[1].Y[2] > max(figure.Series[1].Y[0], figure.Series[1].Y[4])+2`,
+		`figure.Series[0].Y[4] > max(figure.Series[1].Y[4], figure.Series[2].Y[4])`,
+	},
+}
+
+func TestNotebooksShowWhatTheyClaim(t *testing.T) {
+	paths, err := filepath.Glob("../notebooks/*.ipynb")
+	if must(t, err); len(paths) != len(claims) {
+		t.Fatalf("%d notebooks have claims, of %v", len(claims), paths)
+	}
+	for name, list := range claims {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			stored := read(t, "../notebooks/"+name+".ipynb")
+			if len(stored) > 600e3 || strings.Contains(stored, `"execution_count": null`) {
+				t.Error("the stored notebook is over 600 kB, or has a cell that was not run")
+			}
+			code := `func number(t quench.Table, row, column int) float64 {
+				return quench.Must(strconv.ParseFloat(fmt.Sprint(t.Rows[row][column]), 64))
+			}`
+			var held []string
+			for _, claim := range list {
+				code += fmt.Sprintf("\nfmt.Println(%s, %q)", claim, claim)
+				held = append(held, "true "+claim)
+			}
+			path := filepath.Join(filepath.Dir(copyTour(t)), name+".ipynb")
+			must(t, os.WriteFile(path, withLastCell(t, stored, code), 0o600))
+			expect(t, 0, []string{quench, "run", path}, held...)
+		})
+	}
+}
+
+func withLastCell(t *testing.T, notebook, code string) []byte {
+	var file map[string]any
+	must(t, json.Unmarshal([]byte(notebook), &file))
+	file["cells"] = append(file["cells"].([]any), map[string]any{"cell_type": "code", "id": "last", "source": code})
+	text, err := json.Marshal(file)
+	must(t, err)
+	return text
+}
+
+// The first Python block of the page defines solve, and each of the others uses it and asserts on the result.
+func TestCallingFromPython(t *testing.T) {
+	blocks := strings.Split(read(t, "../docs/migrating.md"), "```python\n")[1:]
+	for i := range blocks {
+		blocks[i], _, _ = strings.Cut(blocks[i], "```")
+	}
+	bin := t.TempDir()
+	if err := os.Symlink(quench, filepath.Join(bin, "quench")); err != nil {
+		t.Skip(err)
+	}
+	for i, module := range []string{"json", "numpy"} {
+		t.Run(module, func(t *testing.T) {
+			python, found := jupyterclient.Python(module)
+			if !found {
+				t.Skipf("no Python has %s", module)
+			}
+			command := exec.CommandContext(t.Context(), python, "-c", blocks[0]+blocks[1+i])
+			command.Dir = ".."
+			command.Env = append(os.Environ(), "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"))
+			if output, err := command.CombinedOutput(); err != nil {
+				t.Errorf("%v\n%s", err, output)
+			}
+		})
+	}
+}
