@@ -1,11 +1,66 @@
 package lns
 
 import (
+	"math"
+	"math/rand/v2"
+	"slices"
 	"testing"
 
+	"github.com/quench-mrf/quench/solvers/internal/bucket"
 	"github.com/quench-mrf/quench/solvers/internal/conformance"
+	"github.com/quench-mrf/quench/solvers/internal/network"
+	"github.com/quench-mrf/quench/solvers/internal/pace"
+	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
 func TestConformance(t *testing.T) {
 	conformance.Test(t, Solver{}, conformance.Promises{Seeds: 8, Accepts: func(conformance.Family) bool { return true }})
+}
+
+// planted returns a sparse model in which most pairs of labels are forbidden, and a hidden labeling costs nothing.
+func planted(t *testing.T) *mrf.Model {
+	t.Helper()
+	const variables, labels = 300, 5
+	rng, b := rand.New(rand.NewPCG(1, 1)), mrf.NewBuilder(slices.Repeat([]int32{labels}, variables))
+	for u := range int32(variables) {
+		for _, v := range []int32{(u + 1) % variables, (u + 17) % variables} {
+			values := make([]float64, labels*labels)
+			for i := range values {
+				values[i] = []float64{rng.Float64(), math.Inf(1)}[rng.IntN(2)]
+			}
+			values[u%labels*labels+v%labels] = 0
+			b.AddFactor([]int32{u, v}, values)
+		}
+	}
+	m, err := b.Build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m
+}
+
+func TestWalkFindsAPlantedLabelingFromNothing(t *testing.T) {
+	n, _ := network.FromModel(planted(t), &pace.Meter{})
+	best := network.NewIncumbent(math.Inf(1), 0)
+	task := pace.Start(func(meter *pace.Meter) { Improve(n, best.Goal(n), rand.New(rand.NewPCG(1, 1)), meter) })
+	defer task.Close()
+	for round := 0; round < 300 && best.Energy > 0; round++ {
+		task.Resume(1e6)
+	}
+	if best.Energy != 0 {
+		t.Errorf("the energy is %v, want 0", best.Energy)
+	}
+}
+
+func TestFrustratedModelsReachTheirOptimum(t *testing.T) {
+	meter, rng := &pace.Meter{}, rand.New(rand.NewPCG(1, 1))
+	for _, family := range conformance.MediumFamilies()[:8] {
+		m := family.Model(1)
+		n, _ := network.FromModel(m, meter)
+		optimum, magnitude := m.Score(bucket.Eliminate(n, bucket.FindOrder(n, 1e9, rng, meter).Sequence, meter))
+		result, err := Solver{}.Solve(t.Context(), m, mrf.Settings{Start: conformance.RandomLabels(m, 1)})
+		if err != nil || result.Energy > optimum+1e-10*magnitude {
+			t.Errorf("%s: %+v, %v, but the optimum is %v", family.Name, result, err, optimum)
+		}
+	}
 }

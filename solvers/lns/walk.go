@@ -30,28 +30,34 @@ type walk struct {
 
 // Improve is a lane of a race that lowers the incumbent for as long as it is run. It ends only if one region has
 // been the whole network.
-func Improve(n *network.Network, goal network.Goal, rng *rand.Rand, meter *pace.Meter) bool {
-	w := &walk{rng: rng, meter: meter, grain: goal.Grain, tree: branch.NewSearch(len(n.Counts), meter), marks: make([]bool, len(n.Counts))}
-	w.tuning = newTuning()
+func Improve(whole *network.Network, goal network.Goal, rng *rand.Rand, meter *pace.Meter) bool {
+	n, trail := whole.Simplify(branch.Rules(math.Inf(1)), meter)
+	if math.IsInf(n.Constant, 1) {
+		return true
+	}
+	goal = goal.Through(trail)
+	w := &walk{rng: rng, meter: meter, grain: goal.Grain, tuning: newTuning(), marks: make([]bool, len(n.Counts))}
+	w.tree = branch.NewSearch(len(n.Counts), meter)
 	if goal.Labels == nil {
 		w.begin(softened(n), slices.Repeat([]int32{-1}, len(n.Counts)))
-		for goal.Found(slices.Clone(w.best)); goal.Labels == nil; goal.Found(slices.Clone(w.best)) {
-			if w.stretch() && math.IsInf(n.Energy(w.best), 1) {
+		for goal.Labels == nil {
+			solved := w.stretch()
+			if goal.Found(slices.Clone(w.best)); solved {
 				return true
 			}
 		}
 	}
-	w.begin(n, goal.Labels)
-	for seen := goal.Energy; ; seen = goal.Energy {
-		before := w.energy
-		whole := w.stretch()
-		if goal.Energy < min(seen, before) {
-			w.adopt(goal.Labels)
-		}
-		if w.energy < goal.Energy {
+	seen := goal.Energy
+	w.begin(n, trail.Project(goal.Labels))
+	for {
+		solved := w.stretch()
+		if w.energy < goal.Energy || solved {
 			goal.Found(slices.Clone(w.best))
+		} else if goal.Energy < seen {
+			seen = goal.Energy
+			w.adopt(trail.Project(goal.Labels))
 		}
-		if whole {
+		if solved {
 			return true
 		}
 	}
@@ -111,10 +117,11 @@ func (w *walk) completed(partial []int32) []int32 {
 	return labels
 }
 
-// adopt takes in a labeling from elsewhere, and goes on from the best.
+// adopt takes in a labeling from elsewhere, and goes on from the best if that has gained.
 func (w *walk) adopt(other []int32) {
-	w.keepBetterRegions(w.completed(other))
-	copy(w.labels, w.best)
+	if w.keepBetterRegions(w.completed(other)) > 0 {
+		copy(w.labels, w.best)
+	}
 }
 
 // keepBetterRegions gives the best labeling each region of the other that is no worse, and returns the gain.

@@ -33,15 +33,15 @@ type general struct {
 	ascent  ascent
 	work    int64
 
-	rounded []int32 // with the hidden variables
-	problem local.Problem
-	state   local.State
-	energy  float64
+	rounded       []int32 // with the hidden variables
+	problem       local.Problem
+	state         local.State
+	energy, bound float64
 }
 
 // newGeneral starts from the messages of the grid, if there is one. It returns nil if the context ends first.
 func newGeneral(ctx context.Context, m *mrf.Model, from *grid, threads int) (g *general, err error) {
-	g = &general{model: m, threads: threads, energy: math.Inf(1)}
+	g = &general{model: m, threads: threads, energy: math.Inf(1), bound: math.Inf(-1)}
 	finished := pace.Run(ctx, func(meter *pace.Meter) {
 		plan := lower.NewPlan(m, largestTable)
 		var lowered *mrf.Model
@@ -74,6 +74,9 @@ func (g *general) advance(ctx context.Context) stop.Round {
 	round := stop.Round{Bound: stop.NoBound()}
 	iterations := 0
 	for ; iterations == 0 || iterations < 1+g.ascent.done()/2 && round.Work < longestRound; iterations++ {
+		if iterations+g.ascent.done() > 0 {
+			round.Work += int64(g.graph.Extrapolate(ctx, g.threads))
+		}
 		round.Work += int64(g.graph.Sweep(ctx, true, g.threads) + g.graph.Sweep(ctx, false, g.threads))
 	}
 	round.Work += int64(g.graph.Round(ctx, g.rounded, true, g.threads))
@@ -86,7 +89,8 @@ func (g *general) advance(ctx context.Context) stop.Round {
 	if energy < g.energy || math.IsInf(g.energy, 1) {
 		round.Labels, g.energy = g.state.Labels(), energy
 	}
-	bound := g.graph.Bound()
+	g.bound = max(g.bound, g.graph.Bound())
+	bound := g.bound
 	if g.bounded {
 		round.Bound = bound
 	}

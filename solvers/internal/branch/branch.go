@@ -77,18 +77,19 @@ func (s *Search) solve(n *network.Network, names []int32, goal network.Goal) boo
 // Shrink raises the bound of a network, offers the labelings that this suggests, and rules out what it can, for as long
 // as that pays. It returns what is left, which has the constant +Inf if the goal is reached, and the way back.
 func Shrink(n *network.Network, goal network.Goal, meter *pace.Meter) (*network.Network, []*network.Trail) {
-	const worthwhile = 0.8
+	// The first simplification often gains more than the bound does, so it comes soon.
+	const worthwhile, firstPasses, laterPasses = 0.8, 5, 40
 	var trails []*network.Trail
-	for before := math.Inf(1); ; {
+	for before, passes := math.Inf(1), firstPasses; ; passes = laterPasses {
 		size := float64(n.Size())
 		if len(n.Counts) == 0 && n.Constant < goal.Limit {
 			goal.Found([]int32{})
 		}
-		if goal.Raise(n.Constant); len(n.Counts) > 0 && size > worthwhile*before {
+		if goal.Raise(n.Constant); len(n.Counts) > 0 && size > worthwhile*before && len(trails) > 2 {
 			return n, trails
 		}
 		g := dual.FromNetwork(n)
-		if len(n.Counts) == 0 || !ascend(g, len(n.Counts), goal, meter) {
+		if len(n.Counts) == 0 || !ascend(g, len(n.Counts), passes, goal, meter) {
 			goal.Raise(math.Inf(1))
 			return &network.Network{Constant: math.Inf(1)}, nil
 		}
@@ -99,24 +100,34 @@ func Shrink(n *network.Network, goal network.Goal, meter *pace.Meter) (*network.
 }
 
 // ascend sweeps until the bound stalls or most labels are ruled out, and reports false if it reaches the limit.
-func ascend(g *dual.Graph, variables int, goal network.Goal, meter *pace.Meter) bool {
+func ascend(g *dual.Graph, variables, mostPasses int, goal network.Goal, meter *pace.Meter) bool {
 	const (
-		mostPasses = 100
-		stall      = 0.002
+		stall = 0.002
 	)
 	labels, start, all := make([]int32, variables), g.Bound(), liveLabels(g)
 	for pass := range mostPasses {
 		before := g.Bound()
-		for _, forward := range [2]bool{true, false} {
-			if culprit, _ := g.Narrow(forward, goal.Limit, meter); culprit >= 0 {
-				return false
-			}
+		if pass > 0 {
+			meter.Spend(g.Extrapolate(context.Background(), 1))
+		}
+		if culprit, _ := g.Narrow(true, math.Inf(1), meter); culprit >= 0 {
+			return false
+		}
+		if culprit, _ := g.Narrow(false, goal.Limit, meter); culprit >= 0 {
+			return false
 		}
 		goal.Raise(g.Bound())
 		meter.Spend(g.Round(context.Background(), labels, true, 1) + 50*variables)
 		goal.Found(slices.Clone(labels))
+		// Under hard constraints one greedy mistake spreads, and each variable's own best label may do better.
+		for v := range labels {
+			if labels[v] = g.Fixed()[v]; labels[v] < 0 {
+				labels[v] = network.Cheapest(g.Belief(int32(v)))
+			}
+		}
+		goal.Found(slices.Clone(labels))
 		gain := g.Bound() - before
-		if pass > 0 && gain <= stall*min(goal.Limit-g.Bound(), g.Bound()-start) || 2*liveLabels(g) < all {
+		if pass > 0 && gain >= 0 && gain <= stall*min(goal.Limit-g.Bound(), g.Bound()-start) || 2*liveLabels(g) < all {
 			break
 		}
 	}

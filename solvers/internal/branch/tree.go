@@ -10,15 +10,17 @@ import (
 
 const (
 	// shrunk is the share of a network's entries that must be left, at most, for them to become a network of their own.
-	shrunk = 0.25
+	shrunk = 0.15
 	// promising is the share of the gap that a sweep must close for another to follow.
-	promising = 0.05
+	promising = 0.15
 	// manyLabels is the number of live labels from which a variable is split in halves.
 	manyLabels = 10
 	// savedPerStride is how many numbers saved states may hold before states are saved more rarely.
 	savedPerStride = 1 << 23
 	// fading is what a failure counts for after the next.
 	fading = 0.999
+	// prior is how many failures each variable is taken to have caused already.
+	prior = 30
 )
 
 // tree is the search of one connected network.
@@ -35,8 +37,9 @@ type tree struct {
 	states []saved // those in use are first
 	depth  int
 
-	live    []float64
-	degrees []float64
+	tensions []float64 // for each factor, its mean cost as a share of the gap
+	live     []float64
+	degrees  []float64
 }
 
 // decision keeps the labels of v that are within low..high, or those that are not.
@@ -54,8 +57,17 @@ type saved struct {
 func newTree(s *Search, n *network.Network, names []int32, goal network.Goal) *tree {
 	t := &tree{Search: s, network: n, names: names, goal: goal, graph: dual.FromNetwork(n), forward: true}
 	t.live, t.degrees = make([]float64, len(n.Counts)), make([]float64, len(n.Counts))
-	for _, f := range n.Factors {
-		t.size += float64(len(f.Values))
+	t.tensions = make([]float64, len(n.Factors))
+	gap := goal.Limit - n.Constant
+	for i, f := range n.Factors {
+		t.size, t.tensions[i] = t.size+float64(len(f.Values)), 1
+		if gap < math.Inf(1) {
+			sum := 0.0
+			for _, cost := range f.Values {
+				sum += min(cost, gap)
+			}
+			t.tensions[i] = sum / gap / float64(len(f.Values))
+		}
 	}
 	s.meter.Spend(1000 + 60*len(n.Factors) + int(t.size))
 	return t
@@ -169,7 +181,7 @@ func (t *tree) survey() (left float64) {
 			t.live[v] = float64(t.graph.Live(int32(v)))
 		}
 	}
-	for _, f := range t.network.Factors {
+	for i, f := range t.network.Factors {
 		entries, open := 1.0, 0
 		for _, v := range f.Scope {
 			if entries *= t.live[v]; fixed[v] < 0 {
@@ -181,7 +193,7 @@ func (t *tree) survey() (left float64) {
 		}
 		left += entries
 		for _, v := range f.Scope {
-			t.degrees[v] += float64(open - 1)
+			t.degrees[v] += t.tensions[i]
 		}
 	}
 	t.meter.Spend(10*len(t.live) + 8*len(t.network.Factors))
@@ -196,7 +208,7 @@ func (t *tree) choose() decision {
 			continue
 		}
 		name := t.names[v]
-		score := t.degrees[v] * (t.bump + t.failures[name]) / t.live[v]
+		score := t.degrees[v] * (prior*t.bump + t.failures[name]) / t.live[v]
 		if name == t.last && t.degrees[v] > 0 || t.live[v] <= 1 {
 			score = math.Inf(1)
 		}

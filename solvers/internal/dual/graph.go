@@ -15,6 +15,7 @@ import (
 
 	"github.com/quench-mrf/quench/solvers/internal/network"
 	"github.com/quench-mrf/quench/solvers/internal/pace"
+	"github.com/quench-mrf/quench/solvers/internal/simd"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -35,6 +36,7 @@ type Graph struct {
 	beliefAt []int32
 
 	schedule
+	momentum
 	workers []worker
 }
 
@@ -126,11 +128,24 @@ func FromNetwork(n *network.Network) *Graph {
 			continue
 		}
 		u, v := f.Scope[0], f.Scope[1]
+		if n.Counts[v] < simd.FewestColumns && n.Counts[u] >= 2*simd.FewestColumns {
+			u, v, f.Values = v, u, transposed(f.Values, int(n.Counts[v]))
+		}
 		g.tables = append(g.tables, mrf.Table{Rows: n.Counts[u], Cols: n.Counts[v], Values: f.Values})
 		g.addEdge(u, v, int32(len(g.tables)-1), 1, degrees)
 	}
 	g.planInOrder()
 	return g
+}
+
+func transposed(values []float64, cols int) []float64 {
+	out, rows := make([]float64, len(values)), len(values)/cols
+	for a := range rows {
+		for b, value := range values[a*cols:][:cols] {
+			out[b*rows+a] = value
+		}
+	}
+	return out
 }
 
 // newGraph lays out the blocks, and zeroes the degrees, which then count the links that are filled.

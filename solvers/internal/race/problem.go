@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/quench-mrf/quench/solvers/internal/branch"
 	"github.com/quench-mrf/quench/solvers/internal/lower"
 	"github.com/quench-mrf/quench/solvers/internal/network"
 	"github.com/quench-mrf/quench/solvers/internal/pace"
@@ -36,15 +35,17 @@ func Accepts(m *mrf.Model) error {
 	return nil
 }
 
-// problem is a model as a simplified network.
+// problem is a model as a network.
 type problem struct {
 	network *network.Network
 	// grain is a number of which every difference of energies is a multiple, or 0.
 	grain float64
 	size  int
 
+	guess []int32 // a first labeling of the model
+	floor float64 // a first bound of the network
+
 	model, lowered *mrf.Model
-	trail          *network.Trail
 	offset         float64
 }
 
@@ -56,21 +57,21 @@ func prepare(m *mrf.Model, breakSymmetry bool, meter *pace.Meter) (*problem, err
 		return nil, err
 	}
 	n, offset := network.FromModel(lowered, meter)
-	p := &problem{grain: n.Grain(), model: m, lowered: lowered, offset: offset}
+	p := &problem{network: n, size: n.Size(), grain: n.Grain(), model: m, lowered: lowered, offset: offset}
 	if breakSymmetry && labelsAreAlike(m) {
 		orderLabels(n, m)
 	}
-	p.network, p.trail = n.Simplify(branch.Rules(math.Inf(1)), meter)
-	p.size = p.network.Size()
+	p.guess = m.CheapestLabels()
+	p.floor = assignGroups(n, m, p.guess, meter)
 	return p, nil
 }
 
 // lift returns the model's labeling for one of the network.
-func (p *problem) lift(labels []int32) []int32 { return p.trail.Lift(labels)[:p.model.NumVariables()] }
+func (p *problem) lift(labels []int32) []int32 { return labels[:p.model.NumVariables()] }
 
-// project returns the network's labeling for one of the model, with -1 for labels that are hidden or gone.
+// project returns the network's labeling for one of the model, with -1 for the hidden variables.
 func (p *problem) project(labels []int32) []int32 {
-	return p.trail.Project(slices.Concat(labels, slices.Repeat([]int32{-1}, p.lowered.NumVariables()-len(labels))))
+	return slices.Concat(labels, slices.Repeat([]int32{-1}, p.lowered.NumVariables()-len(labels)))
 }
 
 // fromModel returns an energy of the model as one of the network.

@@ -56,7 +56,7 @@ func (p Plan) NewSearch(m *mrf.Model, seed uint64, threads int) stop.Search {
 	return p.newSearch(m, seed, threads)
 }
 
-// search runs one task alone, which prepares or shrinks, or else the provers and the improvers.
+// search runs the improvers beside the provers, or beside the one task that prepares or shrinks.
 type search struct {
 	*shared
 	plan    Plan
@@ -71,9 +71,10 @@ type search struct {
 
 	round, spent, spentAtGain int64
 
-	best   *network.Incumbent
-	labels []int32 // the best labeling of the model, found or offered
-	energy float64
+	best       *network.Incumbent
+	labels     []int32 // the best labeling of the model, found or offered
+	energy     float64
+	unreported []int32
 }
 
 // shared is what tasks may refer to, which must not include the tasks.
@@ -86,9 +87,9 @@ type shared struct {
 
 // runner is a task with its own copy of the incumbent.
 type runner struct {
-	task        *pace.Task
-	best        *network.Incumbent
-	share, work int64
+	task *pace.Task
+	best *network.Incumbent
+	work int64
 }
 
 func (p Plan) newSearch(m *mrf.Model, seed uint64, threads int) *search {
@@ -121,12 +122,11 @@ func (s *search) takeOffer() {
 // Advance implements stop.Search.
 func (s *search) Advance(context.Context) stop.Round {
 	round := stop.Round{Bound: stop.NoBound()}
-	var found []int32
 	// Several short stages may share a round.
 	for round.Work < s.round && s.err == nil && !s.proved() {
 		before := s.best.Energy
 		if round.Work += s.resume() + 1; s.best.Energy < before {
-			found = s.best.Labels
+			s.unreported = s.problem.lift(s.best.Labels)
 		}
 		s.moveOn()
 	}
@@ -135,8 +135,8 @@ func (s *search) Advance(context.Context) stop.Round {
 		round.Exhausted = s.err != nil
 		return round
 	}
-	if found != nil {
-		round.Labels = s.problem.lift(found)
+	if s.unreported != nil {
+		round.Labels, s.unreported = s.unreported, nil
 		if energy := s.model.Energy(round.Labels); energy < s.energy {
 			s.labels, s.energy, s.spentAtGain = round.Labels, energy, s.spent
 		}
@@ -159,20 +159,18 @@ func (s *search) stalled() bool {
 
 // resume gives each running task a round of work, and then gathers what they know.
 func (s *search) resume() (done int64) {
-	runners := []*runner{s.alone}
-	if s.alone == nil {
-		runners = slices.Concat(s.provers, s.improvers)
-	}
-	for _, r := range runners {
-		// Improvers leave more of the time to provers once gains are rare.
-		if r.share = s.round; s.provers != nil && s.spent > 2*s.spentAtGain && slices.Contains(s.improvers, r) {
-			r.share /= 4
-		}
+	runners := slices.Concat(s.provers, s.improvers)
+	if s.alone != nil {
+		runners = slices.Concat([]*runner{s.alone}, s.improvers)
 	}
 	parallel.For(s.threads, len(runners), func(_, i int) {
 		r := runners[i]
 		*r.best = *s.best
-		r.work = r.task.Resume(r.share)
+		if i < len(runners)-len(s.improvers) {
+			r.work = r.task.Resume(s.round)
+		} else {
+			r.work = r.task.Resume(s.improversRound())
+		}
 	})
 	for _, r := range runners {
 		s.best.Offer(r.best.Labels, r.best.Energy)
@@ -181,6 +179,19 @@ func (s *search) resume() (done int64) {
 	}
 	s.provers = slices.DeleteFunc(s.provers, func(r *runner) bool { return r.task.Done() })
 	return done
+}
+
+// improversRound leaves more of the time to a proof while the core shrinks, and once gains are rare.
+func (s *search) improversRound() int64 {
+	switch {
+	case s.plan.Provers == nil:
+		return s.round
+	case s.labels == nil:
+		return s.round / 2
+	case s.alone != nil || s.spent > 2*s.spentAtGain:
+		return s.round / 4
+	}
+	return s.round
 }
 
 // moveOn starts the next stage where one has ended, or where a better labeling calls for it.
@@ -193,6 +204,9 @@ func (s *search) moveOn() {
 	case !s.alone.task.Done() || s.err != nil:
 	case s.core == nil:
 		s.core, s.best.Grain = s.problem.network, s.problem.grain
+		s.best.Raise(s.problem.floor)
+		s.Offer(s.problem.guess, s.model.Energy(s.problem.guess))
+		s.unreported = s.problem.guess
 		s.takeOffer()
 		s.improvers = s.startLanes(s.plan.Improvers, shared{problem: s.problem, core: s.core})
 		s.shrink()

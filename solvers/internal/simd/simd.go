@@ -6,9 +6,12 @@ package simd
 
 import "math"
 
+// FewestColumns is the width from which vector instructions find the minima of a table.
+const FewestColumns = 4
+
 // ColumnMinima sets least[b] to the least of weight·values[a][b] + costs[a] over the rows a.
 func ColumnMinima(least, costs, values []float64, weight float64) {
-	if values = values[:len(least)*len(costs)]; hasAVX2() && len(least) >= 4 {
+	if values = values[:len(least)*len(costs)]; hasAVX2() && len(least) >= FewestColumns {
 		columnMinimaAVX2(&least[0], &costs[0], &values[0], len(costs), len(least), weight)
 	} else {
 		columnMinima(least, costs, values, weight)
@@ -17,7 +20,7 @@ func ColumnMinima(least, costs, values []float64, weight float64) {
 
 // RowMinima sets least[a] to the least of weight·values[a][b] + costs[b] over the columns b.
 func RowMinima(least, costs, values []float64, weight float64) {
-	if values = values[:len(least)*len(costs)]; hasAVX2() && len(costs) >= 4 {
+	if values = values[:len(least)*len(costs)]; hasAVX2() && len(costs) >= FewestColumns {
 		rowMinimaAVX2(&least[0], &costs[0], &values[0], len(least), len(costs), weight)
 	} else {
 		rowMinima(least, costs, values, weight)
