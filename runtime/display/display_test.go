@@ -184,3 +184,12 @@ func TestMarkdownMaths(t *testing.T) {
 		wellFormed(t, show(t, display.LaTeX("x "+tex.String())).HTML())
 	}
 }
+
+func TestAModelGivesEachRefusalOnce(t *testing.T) {
+	text := show(t, display.Model{Solvers: []display.Verdict{
+		{Solver: "a", Refusal: "too large"}, {Solver: "b"}, {Solver: "c", Refusal: "too large"}, {Solver: "d"},
+	}}).Text()
+	if !strings.Contains(text, "accepted by: b, d\n") || !strings.Contains(text, "\na, c ") || strings.Count(text, "too large") != 1 {
+		t.Errorf("the model shows\n%s", text)
+	}
+}

@@ -1,6 +1,9 @@
 package display
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Model describes a model.
 type Model struct {
@@ -38,19 +41,27 @@ func (m Model) Display() (Bundle, error) {
 		}
 	}
 	addTable(m.Terms)
-	var accepting []string
 	refusals := Table{Header: []string{"refused by", "because"}}
-	for _, v := range m.Solvers {
+	for _, v := range joined(m.Solvers) {
 		if v.Refusal == "" {
-			accepting = append(accepting, v.Solver)
+			line := "accepted by: " + v.Solver
+			text, blocks = append(text, line), append(blocks, escape(line))
 		} else {
 			refusals.Rows = append(refusals.Rows, []any{v.Solver, v.Refusal})
 		}
 	}
-	if len(accepting) > 0 {
-		line := "accepted by: " + strings.Join(accepting, ", ")
-		text, blocks = append(text, line), append(blocks, escape(line))
-	}
 	addTable(refusals)
 	return Bundle{MIMEText: strings.Join(text, "\n"), MIMEMarkdown: strings.Join(blocks, "\n\n")}, nil
+}
+
+// joined makes one verdict of those that agree, and lists their solvers in it.
+func joined(verdicts []Verdict) (distinct []Verdict) {
+	for _, v := range verdicts {
+		if i := slices.IndexFunc(distinct, func(seen Verdict) bool { return seen.Refusal == v.Refusal }); i >= 0 {
+			distinct[i].Solver += ", " + v.Solver
+		} else {
+			distinct = append(distinct, v)
+		}
+	}
+	return distinct
 }

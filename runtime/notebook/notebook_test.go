@@ -113,7 +113,7 @@ func TestPageEscapesOutputsAndEmbedsPictures(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(f.Dir(), "b c.png"), []byte("B"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	run(t, f, Options{})
+	contains(t, run(t, f, Options{}), "panic: <u>")
 	page := written(t, f, "page.HTML")
 	contains(t, page, "<h1>T</h1>", "<msup>", "data:image/png;base64,QQ==", "data:image/png;base64,Qg==", "<pre>&lt;s&gt;")
 	if strings.Contains(page, "<i>") || strings.Contains(page, "<u>") {

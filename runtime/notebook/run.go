@@ -63,8 +63,11 @@ func (f *File) Run(ctx context.Context, options Options) error {
 		if ctx.Err() != nil {
 			return CellError{fmt.Errorf("%s: interrupted in cell %s", f.name, name)}
 		}
-		if err != nil && !c.tagged("raises-exception") {
-			return CellError{fmt.Errorf("%s: cell %s failed:\n%w", f.name, name, err)}
+		if err != nil {
+			if !c.tagged("raises-exception") {
+				return CellError{fmt.Errorf("%s: cell %s failed:\n%w", f.name, name, err)}
+			}
+			fmt.Fprintln(options.Stdout, err)
 		}
 		if options.Check {
 			solves, _ := c.solves() // just written

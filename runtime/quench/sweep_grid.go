@@ -135,7 +135,7 @@ func (g *grid) addAxes(vary map[string]any) error {
 	for _, name := range slices.Sorted(maps.Keys(vary)) {
 		list := reflect.ValueOf(vary[name])
 		if kind := list.Kind(); kind != reflect.Slice && kind != reflect.Array {
-			return fmt.Errorf("the values of %s must be a slice, not a %T", name, vary[name])
+			return fmt.Errorf("the values of %s must be a slice, but they have the type %T", name, vary[name])
 		} else if list.Len() == 0 {
 			return fmt.Errorf("there are no values of %s to try", name)
 		}

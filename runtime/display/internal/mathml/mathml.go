@@ -272,7 +272,7 @@ func (p *parser) table(name string) string {
 		for column := 0; column == 0 || p.accept("&"); column++ {
 			style := "padding:0.1em 0.3em"
 			if aligned && column%2 == 0 {
-				style = "padding:0.2em 0;text-align:right;text-align:-webkit-right"
+				style = "padding:0.6em 0;text-align:right;text-align:-webkit-right"
 			} else if aligned || name == "cases" {
 				style += ";text-align:left;text-align:-webkit-left"
 			}
