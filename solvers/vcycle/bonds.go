@@ -19,7 +19,7 @@ func (b *bonds) group(l *level, rng *rand.Rand, spend func(int64)) {
 	b.reset(l)
 	b.compares = b.compares[:0]
 	for _, table := range l.model.Tables() {
-		b.compares = append(b.compares, max(table.Rows, table.Cols) > 2 && comparesLabels(&table))
+		b.compares = append(b.compares, b.onlyCopies || max(table.Rows, table.Cols) > 2 && comparesLabels(&table))
 	}
 	n := int32(l.model.NumVariables())
 	sizes := make([]int32, n)

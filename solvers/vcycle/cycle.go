@@ -3,11 +3,8 @@ package vcycle
 // Algorithm 2 of the paper, for any model. A level may hold several labelings, which is what agreement groups by.
 
 import (
-	"cmp"
-	"math/rand/v2"
 	"slices"
 
-	"github.com/quench-mrf/quench/solvers/internal/contract"
 	"github.com/quench-mrf/quench/solvers/internal/laps"
 	"github.com/quench-mrf/quench/solvers/internal/local"
 	"github.com/quench-mrf/quench/solvers/mrf"
@@ -16,75 +13,13 @@ import (
 const (
 	// leastShrink ends the descent at a level that keeps more than this share of its variables.
 	leastShrink = 0.95
-	// maxEnumerated is the most labelings of two variables that are all tried.
-	maxEnumerated = 1 << 12
 	// family is how many labelings agreement starts from, and how many results the pool keeps beside the best.
 	family      = 6
 	relaxSweeps = 12
 	relaxHeat   = 0.6
 )
 
-// grouping decides how a level's variables follow those of the next.
-type grouping interface {
-	// group fills the level's rule so that it can express the first parent, if there is one.
-	group(l *level, rng *rand.Rand, spend func(int64))
-}
-
-// level is one model of the hierarchy.
-type level struct {
-	model   *mrf.Model
-	problem local.Problem
-	parents []parent // the best first; none on a cold start
-	rule    contract.Contraction
-	seeds   []int32 // for each coarse variable, a member whose map is one to one
-	energy  float64
-}
-
-type parent struct {
-	labels []int32
-	energy float64
-}
-
-func byEnergy(a, b parent) int { return cmp.Compare(a.energy, b.energy) }
-
-// current returns the best labeling, or nil.
-func (l *level) current() []int32 {
-	if len(l.parents) == 0 {
-		return nil
-	}
-	return l.parents[0].labels
-}
-
-func (l *level) size() int64 { return int64(l.model.NumVariables() + 2*l.model.Edges().Len()) }
-
-// begin starts a new rule.
-func (l *level) begin() {
-	l.rule.Reset(l.model)
-	l.seeds = l.seeds[:0]
-}
-
-// seed starts a group in which v keeps all its labels.
-func (l *level) seed(v int32) int32 {
-	l.seeds = append(l.seeds, v)
-	return l.rule.Keep(v)
-}
-
-// restrict returns the coarse labeling that gives the seeds their labels, or label 0 where their maps lack them.
-func (l *level) restrict(labels []int32, coarse *mrf.Model) []int32 {
-	restricted := make([]int32, len(l.seeds))
-	for group, v := range l.seeds {
-		count := coarse.LabelCounts()[group]
-		label := min(labels[v], count-1)
-		if l.rule.Label(v, label) != labels[v] {
-			for label = count - 1; label > 0 && l.rule.Label(v, label) != labels[v]; {
-				label--
-			}
-		}
-		restricted[group] = label
-	}
-	return restricted
-}
-
+// cycler runs cycles on the model itself.
 type cycler struct {
 	lane    *laps.Lane
 	inner   *innerSolver
@@ -99,6 +34,7 @@ type cycler struct {
 	best   []int32
 	pool   [][]int32
 	sweeps float64
+	starts int
 	// After a cycle that gains nothing, the next starts from no labeling, unless the solve is to refine a given one.
 	stuck, refines bool
 }
@@ -127,11 +63,11 @@ func (c *cycler) cycle() (more bool) {
 	case c.options.Grouping == Agreement:
 		c.explore(agreement{}, c.annealFresh()...)
 		c.mergePool()
+	case c.options.Grouping == "":
+		c.explore(c.own, c.nextStart()...)
+		c.mergePool()
 	case c.best == nil:
 		c.explore(c.own)
-	case c.options.Grouping == "" && c.log.levels != nil:
-		c.explore(c.own)
-		c.mergePool()
 	case c.stuck && !c.refines:
 		c.stuck = false
 		c.explore(c.own)
@@ -141,6 +77,21 @@ func (c *cycler) cycle() (more bool) {
 		c.stuck = c.lane.Energy() >= before
 	}
 	return true
+}
+
+// nextStart returns what the next cycle over cuts starts from, if anything. A cycle from nothing answers soonest, but
+// smooths too much. So every other cycle starts on the finest level, and so does a single one.
+func (c *cycler) nextStart() [][]int32 {
+	c.starts++
+	switch {
+	case c.starts == 1 && c.best != nil:
+		return [][]int32{c.best}
+	case c.starts == 2 || c.options.Cycles == 1:
+		return [][]int32{c.lane.Model.CheapestLabels()}
+	case c.starts%2 == 0:
+		return [][]int32{c.levels[0].problem.RandomLabels(c.lane.Rng)}
+	}
+	return nil
 }
 
 // explore runs a cycle whose result joins the pool, and whose levels may be shown.
@@ -237,7 +188,10 @@ func (c *cycler) descend(g grouping, depth int) []int32 {
 		c.lane.Report(labels)
 		c.lane.Spend(4 * l.size())
 	}
-	c.improve(l, labels)
+	// Cuts have nothing to add to a labeling that they have just left.
+	if c.options.Grouping != "" || len(l.parents) != 1 || !slices.Equal(labels, l.current()) {
+		c.improve(l, labels)
+	}
 	l.energy = l.model.Energy(labels)
 	return labels
 }
@@ -326,21 +280,4 @@ func (c *cycler) keepIfBetter(l *level, labels []int32) {
 	if l.model.Energy(c.state.Labels()) <= l.model.Energy(labels) {
 		copy(labels, c.state.Labels())
 	}
-}
-
-// enumerate returns an optimum of a model of one or two variables with few labels.
-func enumerate(m *mrf.Model) (best []int32, ok bool) {
-	if m.NumVariables() > 2 || m.MaxLabels()*m.MaxLabels() > maxEnumerated {
-		return nil, false
-	}
-	counts := append(slices.Clone(m.LabelCounts()), 1, 1)
-	best = make([]int32, m.NumVariables())
-	least := m.Energy(best)
-	for i := range counts[0] * counts[1] {
-		labels := []int32{i % counts[0], i / counts[0]}[:len(best)]
-		if energy := m.Energy(labels); energy < least {
-			best, least = labels, energy
-		}
-	}
-	return best, true
 }

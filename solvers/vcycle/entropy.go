@@ -75,7 +75,7 @@ func (e *entropy) follow(link link) int64 {
 	switch {
 	case !e.isFree(v) || !e.canLead(arc.To):
 		return 20
-	case onlyCompares(&e.problem, v, arc):
+	case e.onlyCopies || onlyCompares(&e.problem, v, arc):
 		e.joinAsCopy(v, arc.To)
 		return 40
 	}
@@ -199,7 +199,7 @@ func (e *entropy) score(ks *kernels, from, to int32) (work int64) {
 		for i, arc := range p.Arcs(v) {
 			var ofOwn, ofOther float64
 			switch work += 20; {
-			case arc.To < v:
+			case arc.To < v || e.onlyCopies && !e.mayCopy(v, arc.To):
 				continue
 			case !onlyCompares(p, v, arc):
 				k, own, other := ks.of(p, v, arc), e.shareOf(v), e.shareOf(arc.To)

@@ -38,6 +38,7 @@ type glassLevel struct {
 	gain   float64 // of the work on this level after interpolation
 }
 
+// glassCycler runs cycles on the core of a binary pairwise model.
 type glassCycler struct {
 	lane      *laps.Lane
 	inner     *innerSolver

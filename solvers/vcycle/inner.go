@@ -43,7 +43,8 @@ func (in *innerSolver) improve(m *mrf.Model, labels []int32) {
 	}
 	if refusal := solver.Accepts(m); refusal != nil {
 		if len(in.log.notes) == 0 {
-			in.log.notes = append(in.log.notes, fmt.Sprintf("icm ran on the levels that %s refused, the first because %v", solver.Name(), refusal))
+			const note = "icm ran on the levels that %s refused; on the first, of %d variables: %v"
+			in.log.notes = append(in.log.notes, fmt.Sprintf(note, solver.Name(), m.NumVariables(), refusal))
 		}
 		solver = icm.Solver{}
 	}

@@ -20,7 +20,7 @@ type kernel struct {
 }
 
 // kernels remembers the latest kernels, since most edges of a large model share a few tables and weights.
-type kernels [128]kernel
+type kernels [256]kernel
 
 func (ks *kernels) forget() {
 	for i := range ks {
@@ -30,9 +30,9 @@ func (ks *kernels) forget() {
 
 // of returns the kernel of an arc of v, which is valid until the next call.
 func (ks *kernels) of(p *local.Problem, v int32, arc local.Arc) *kernel {
-	const largestKept = 1 << 14
+	const largestKept = 1 << 13
 	key, counts := arc.Key(), p.Model().LabelCounts()
-	k := &ks[((key[0]*0x9e3779b97f4a7c15^key[1])*0x9e3779b97f4a7c15>>32)%uint64(len(ks))]
+	k := &ks[(key[0]*0x9e3779b97f4a7c15^key[1]^key[1]>>32)*0x9e3779b97f4a7c15>>56]
 	if int(counts[v])*int(counts[arc.To]) > largestKept {
 		k = &ks[0]
 	}

@@ -19,11 +19,27 @@ type stars struct {
 	*level
 	isSeed []bool
 	labels []int32
+	// onlyCopies says that members must take the very label of their seed, since other maps would fill memory with tables.
+	onlyCopies bool
 }
 
 func (s *stars) reset(l *level) {
 	l.begin()
 	s.level, s.isSeed = l, make([]bool, l.model.NumVariables())
+	s.onlyCopies = sharingMatters(l.model)
+}
+
+// sharingMatters reports whether a table for each edge would take far more memory than the model does.
+// The limit is lower where tables compare labels, since copies are then nearly as good as other maps.
+func sharingMatters(m *mrf.Model) bool {
+	entries, limit := 0, 1<<27
+	for _, table := range m.Edges().Table {
+		entries += len(m.Tables()[table].Values)
+	}
+	if sharesLabels(m) {
+		limit = 1 << 22
+	}
+	return !m.IsBinary() && entries > max(limit, m.Bytes())
 }
 
 func (s *stars) isFree(v int32) bool { return s.rule.Groups()[v] == contract.Fixed }

@@ -218,3 +218,51 @@ func TestConditionalEntropiesMatchTheirDefinition(t *testing.T) {
 		t.Errorf("the entropies are off by %v and %v", ofColumn, ofRow)
 	}
 }
+
+// smoothPicture returns a noisy ramp with this many labels, whose edges share one table of no known kind.
+func smoothPicture(side int, labels int32) *mrf.Model {
+	b, rng := mrf.NewBuilder(slices.Repeat([]int32{labels}, side*side)), rand.New(rand.NewPCG(2, 3))
+	jump := make([]float64, labels*labels)
+	for i := range labels * labels {
+		jump[i] = math.Sqrt(math.Abs(float64(i/labels - i%labels)))
+	}
+	table := b.AddTable(labels, labels, jump)
+	for v := range int32(side * side) {
+		for label := range labels {
+			b.Unary(v)[label] = 4*rng.Float64() + math.Abs(float64(label-v*labels/int32(side*side)))/8
+		}
+		for _, u := range []int32{v - 1, v - int32(side)} {
+			if u >= 0 {
+				b.AddEdge(u, v, table, 1)
+			}
+		}
+	}
+	m, _ := b.Build()
+	return m
+}
+
+func TestOneCycleIsNoWorseThanExpansion(t *testing.T) {
+	m := smoothPicture(20, 8)
+	single, err := expand.Solver{}.Solve(t.Context(), m, mrf.Settings{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if result := solve(t, Solver{Cycles: 1}, m, mrf.Settings{}); result.Energy > single.Energy {
+		t.Errorf("the cycle ends at %v, and expansion at %v", result.Energy, single.Energy)
+	}
+}
+
+func TestALargeSharedTableStaysShared(t *testing.T) {
+	l := &level{model: smoothPicture(30, 64)}
+	l.problem.Reset(l.model)
+	for _, g := range []grouping{&bonds{}, &entropy{bins: DefaultBins}} {
+		g.group(l, rand.New(rand.NewPCG(1, 1)), func(int64) {})
+		coarse, err := l.rule.Build()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if len(coarse.Tables()) > 1 || 2*coarse.NumVariables() > l.model.NumVariables() {
+			t.Errorf("%T leaves %d variables and %d tables", g, coarse.NumVariables(), len(coarse.Tables()))
+		}
+	}
+}

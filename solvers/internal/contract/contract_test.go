@@ -100,6 +100,28 @@ func TestSharedTableStaysShared(t *testing.T) {
 	}
 }
 
+func TestAsymmetricTableStaysSharedInBothDirections(t *testing.T) {
+	b, values := mrf.NewBuilder(filled(nil, 4, int32(5))), make([]float64, 25)
+	for i := range values {
+		values[i] = float64(i * i)
+	}
+	table := b.AddTable(5, 5, values)
+	b.AddEdge(0, 2, table, 2)
+	b.AddEdge(3, 1, table, 3)
+	fine, _ := b.Build()
+	var c Contraction
+	c.Reset(fine)
+	c.Follow(1, c.Keep(0), c.Identity(5))
+	c.Follow(3, c.Keep(2), c.Identity(5))
+	coarse, err := c.Build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, want := coarse.Energy([]int32{1, 4}), fine.Energy([]int32{1, 1, 4, 4}); got != want || &coarse.Tables()[0].Values[0] != &fine.Tables()[0].Values[0] {
+		t.Errorf("the energy is %v, want %v from the fine table itself", got, want)
+	}
+}
+
 func TestLargePottsTableStaysSymbolic(t *testing.T) {
 	const labels = 100_000
 	coarse := pairedLadder(t, labels, func(b *mrf.Builder) int32 { return b.AddPotts(labels, labels, -1, 2) })

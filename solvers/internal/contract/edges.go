@@ -8,8 +8,12 @@ import (
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
-// maxDenseEntries limits the table that a Potts table without stored values may become.
-const maxDenseEntries = 1 << 24
+const (
+	// maxDenseEntries limits the table that a Potts table without stored values may become.
+	maxDenseEntries = 1 << 24
+	// smallTable is the most entries for which a pair had better get one table of its own than two edges with shared ones.
+	smallTable = 16
+)
 
 // view is a fine table as two maps see it.
 type view struct {
@@ -49,6 +53,7 @@ type edgeMerger struct {
 type sharedTable struct {
 	rows, cols Map
 	coarse     int32 // -1 before the first view
+	symmetric  int8  // 1 or -1 once known
 }
 
 func (e *edgeMerger) reset(fine *mrf.Model) {
@@ -150,11 +155,14 @@ func (e *edgeMerger) after(l *link) *link {
 // addPair adds the chain of links that starts at first, in the most compact form that holds their sum.
 func (c *Contraction) addPair(first *link) error {
 	e := &c.edges
-	alike, allPotts, anyHuge, weight := true, true, false, 0.0
+	alike, sameView, allPotts, anyHuge, weight := true, true, true, false, 0.0
 	for l := first; l != nil; l = e.after(l) {
 		table := e.table(l.table)
-		mirrored := table.Kind != mrf.General && table.Rows == table.Cols && l.view == view{first.table, first.cols, first.rows}
-		alike = alike && (l.u == first.u && l.view == first.view || l.u != first.u && mirrored)
+		if sameView = sameView && l.view == first.view; l.u == first.u {
+			alike = alike && l.view == first.view
+		} else {
+			alike = alike && l.view == view{first.table, first.cols, first.rows} && e.isSymmetric(l.table)
+		}
 		allPotts = allPotts && table.Kind == mrf.Potts && c.keepsEquality(l.rows, l.cols)
 		anyHuge = anyHuge || table.Values == nil
 		weight += l.weight
@@ -167,6 +175,8 @@ func (c *Contraction) addPair(first *link) error {
 		c.builder.AddEdge(first.u, first.v, c.sharedTable(first, allPotts), weight)
 	case allPotts:
 		c.addPottsSum(first)
+	case sameView && int(rows)*int(cols) > smallTable:
+		c.addBothWays(first)
 	default:
 		e.values = filled(e.values, int(rows)*int(cols), 0)
 		for l := first; l != nil; l = e.after(l) {
@@ -175,6 +185,39 @@ func (c *Contraction) addPair(first *link) error {
 		c.builder.AddEdge(first.u, first.v, c.builder.AddTable(rows, cols, e.values), 1)
 	}
 	return nil
+}
+
+func (e *edgeMerger) isSymmetric(index int32) bool {
+	table, known := e.table(index), &e.first[index].symmetric
+	if table.Rows != table.Cols || table.Kind != mrf.General {
+		return table.Rows == table.Cols
+	}
+	if *known == 0 {
+		*known = 1
+		for a := range table.Rows {
+			for b := range a {
+				if table.At(a, b) != table.At(b, a) {
+					*known = -1
+				}
+			}
+		}
+	}
+	return *known > 0
+}
+
+// addBothWays adds a chain of links of one view, as an edge in each direction, so that the table stays shared.
+func (c *Contraction) addBothWays(first *link) {
+	var forward, backward float64
+	for l := first; l != nil; l = c.edges.after(l) {
+		if l.u == first.u {
+			forward += l.weight
+		} else {
+			backward += l.weight
+		}
+	}
+	table := c.sharedTable(first, false)
+	c.builder.AddEdge(first.u, first.v, table, forward)
+	c.builder.AddEdge(first.v, first.u, table, backward)
 }
 
 // keepsEquality reports whether the two maps give equal fine labels for equal coarse labels, and only for those.
@@ -186,7 +229,7 @@ func (c *Contraction) keepsEquality(rows, cols Map) bool {
 func (c *Contraction) sharedTable(l *link, potts bool) int32 {
 	first := &c.edges.first[l.table]
 	if first.coarse < 0 {
-		*first = sharedTable{l.rows, l.cols, c.newTable(l, potts)}
+		first.rows, first.cols, first.coarse = l.rows, l.cols, c.newTable(l, potts)
 	}
 	if first.rows == l.rows && first.cols == l.cols {
 		return first.coarse
@@ -248,7 +291,7 @@ func (c *Contraction) addPottsSum(first *link) {
 		same, apart = same+l.weight*table.Same, apart+l.weight*table.Apart
 	}
 	rows, cols := c.counts[first.u], c.counts[first.v]
-	if same != 0 && apart != 0 && int(rows)*int(cols) <= 16 {
+	if same != 0 && apart != 0 && int(rows)*int(cols) <= smallTable {
 		c.builder.AddEdge(first.u, first.v, c.builder.AddPotts(rows, cols, same, apart), 1)
 		return
 	}
