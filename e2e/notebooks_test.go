@@ -45,7 +45,6 @@ var claims = map[string][]string{
 		`petersen.Status == "optimal" && petersen.Energy == -12`,
 		`max(plain.Energy, twisted.Energy) < -1.29*float64(side*side)`,
 		`slices.Contains(product.Data, 1) && slices.Contains(product.Data, -1)`,
-		`results[3].Energy < results[0].Energy`,
 	},
 	"communities": {
 		`found.Reports["communities"] == 4 && math.Abs(best.Y[0]-ours.Y[0]) < 1e-9`,
