@@ -57,9 +57,12 @@ func EliminationWork(ctx context.Context, m *mrf.Model, most float64) float64 {
 		}
 		shape.Factors = append(shape.Factors, network.Factor{Scope: m.Members(c)})
 	}
-	work := math.Inf(1)
-	pace.Run(ctx, func(meter *pace.Meter) {
+	var work float64
+	finished := pace.Run(ctx, func(meter *pace.Meter) {
 		work = perEntry * bucket.FindOrder(shape, most/perEntry, rand.New(rand.NewPCG(0, 0)), meter).Entries
 	})
+	if !finished {
+		return math.Inf(1)
+	}
 	return work
 }

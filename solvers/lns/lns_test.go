@@ -45,7 +45,7 @@ func TestWalkFindsAPlantedLabelingFromNothing(t *testing.T) {
 	task := pace.Start(func(meter *pace.Meter) { Improve(n, best.Goal(n), rand.New(rand.NewPCG(1, 1)), meter) })
 	defer task.Close()
 	for round := 0; round < 300 && best.Energy > 0; round++ {
-		task.Resume(1e6)
+		task.Resume(t.Context(), 1e6)
 	}
 	if best.Energy != 0 {
 		t.Errorf("the energy is %v, want 0", best.Energy)

@@ -40,8 +40,9 @@ type general struct {
 }
 
 // newGeneral starts from the messages of the grid, if there is one. It returns nil if the context ends first.
-func newGeneral(ctx context.Context, m *mrf.Model, from *grid, threads int) (g *general, err error) {
-	g = &general{model: m, threads: threads, energy: math.Inf(1), bound: math.Inf(-1)}
+func newGeneral(ctx context.Context, m *mrf.Model, from *grid, threads int) (*general, error) {
+	var err error
+	g := &general{model: m, threads: threads, energy: math.Inf(1), bound: math.Inf(-1)}
 	finished := pace.Run(ctx, func(meter *pace.Meter) {
 		plan := lower.NewPlan(m, largestTable)
 		var lowered *mrf.Model
@@ -64,7 +65,10 @@ func newGeneral(ctx context.Context, m *mrf.Model, from *grid, threads int) (g *
 		g.problem.ResetExact(m)
 		g.work = meter.Spent()
 	})
-	if !finished || err != nil {
+	if !finished {
+		return nil, nil
+	}
+	if err != nil {
 		return nil, err
 	}
 	return g, nil

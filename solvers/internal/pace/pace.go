@@ -4,15 +4,22 @@ package pace
 
 import (
 	"context"
+	"math"
 	"runtime"
 	"sync"
+	"sync/atomic"
+	"time"
 )
+
+// grace is how long an abandoned body is waited for.
+const grace = 10 * time.Millisecond
 
 // Meter counts the work of a task, in units of about a nanosecond. The zero Meter counts and never pauses.
 type Meter struct {
-	spent, limit int64
-	resume       chan struct{}
-	paused       chan outcome
+	spent  int64
+	limit  atomic.Int64
+	resume chan struct{}
+	paused chan outcome
 }
 
 // outcome is how a round ended.
@@ -23,16 +30,12 @@ type outcome struct {
 
 // Spend counts work, and pauses the task once the round's share is used. It does not return if the task is abandoned.
 func (m *Meter) Spend(work int) {
-	if m.spent += int64(work); m.spent >= m.limit {
-		m.Pause()
+	if m.spent += int64(work); m.spent >= m.limit.Load() && m.resume != nil {
+		m.pause()
 	}
 }
 
-// Pause ends the round now.
-func (m *Meter) Pause() {
-	if m.resume == nil {
-		return
-	}
+func (m *Meter) pause() {
 	m.paused <- outcome{}
 	m.wait()
 }
@@ -56,7 +59,7 @@ type Task struct {
 
 // Start returns a task that has not yet begun its body.
 func Start(body func(*Meter)) *Task {
-	m := &Meter{resume: make(chan struct{}), paused: make(chan outcome, 1)}
+	m := &Meter{resume: make(chan struct{}), paused: make(chan outcome, 2)} // room to pause and to end with nobody waiting
 	go func() {
 		defer func() { m.paused <- outcome{done: true, cause: recover()} }()
 		m.wait()
@@ -67,20 +70,31 @@ func Start(body func(*Meter)) *Task {
 	return t
 }
 
-// Resume runs the body until it has done about this much more work, and returns how much it did.
-// A panic in the body is raised again here.
-func (t *Task) Resume(work int64) int64 {
+// Resume runs the body until it has done about this much more work, and returns how much it did. A panic in the body is
+// raised again here. If the context ends first, the task is abandoned. Its body may then be running still, until it
+// next counts work, so the caller must not touch what the body does.
+func (t *Task) Resume(ctx context.Context, work int64) int64 {
 	if t.done {
 		return 0
 	}
 	before := t.meter.spent
-	t.meter.limit = before + work
+	t.meter.limit.Store(before + work)
 	t.meter.resume <- struct{}{}
-	result := <-t.meter.paused
-	if t.done = result.done; result.cause != nil {
-		panic(result.cause)
+	select {
+	case result := <-t.meter.paused:
+		if t.done = result.done; result.cause != nil {
+			panic(result.cause)
+		}
+		return t.meter.spent - before
+	case <-ctx.Done():
+		t.meter.limit.Store(0)
+		t.Close()
+		select {
+		case <-t.meter.paused:
+		case <-time.After(grace):
+		}
+		return 0
 	}
-	return t.meter.spent - before
 }
 
 // Done reports whether the body has returned or was abandoned.
@@ -92,13 +106,12 @@ func (t *Task) Close() {
 	t.abandon()
 }
 
-// Run runs a body to its end, and reports whether it got there before the context ended.
+// Run runs a body to its end, and reports whether it got there before the context ended. If not, see Resume.
 func Run(ctx context.Context, body func(*Meter)) bool {
-	const round = 2e6
 	t := Start(body)
 	defer t.Close()
-	for !t.Done() && ctx.Err() == nil {
-		t.Resume(round)
+	if ctx.Err() == nil {
+		t.Resume(ctx, math.MaxInt64)
 	}
-	return t.Done()
+	return ctx.Err() == nil
 }

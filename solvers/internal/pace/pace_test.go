@@ -15,7 +15,7 @@ func TestRoundsEndByCount(t *testing.T) {
 		}
 	})
 	for _, want := range []int{10, 20, 25} {
-		if task.Resume(100); turns != want || task.Done() != (want == 25) {
+		if task.Resume(t.Context(), 100); turns != want || task.Done() != (want == 25) {
 			t.Fatalf("%d turns and done %v, want %d turns", turns, task.Done(), want)
 		}
 	}
@@ -27,7 +27,7 @@ func TestPanicReachesTheCaller(t *testing.T) {
 			t.Errorf("recovered %v", cause)
 		}
 	}()
-	Start(func(*Meter) { panic("broken") }).Resume(1)
+	Start(func(*Meter) { panic("broken") }).Resume(t.Context(), 1)
 }
 
 func TestForgottenTaskEnds(t *testing.T) {
@@ -37,7 +37,7 @@ func TestForgottenTaskEnds(t *testing.T) {
 		for {
 			m.Spend(1)
 		}
-	}).Resume(5)
+	}).Resume(t.Context(), 5)
 	for {
 		runtime.GC()
 		select {

@@ -63,6 +63,7 @@ type search struct {
 	model   *mrf.Model
 	rng     *rand.Rand
 	threads int
+	err     error // the failure, once its task has ended
 
 	alone              *runner
 	provers, improvers []*runner
@@ -80,7 +81,7 @@ type search struct {
 // shared is what tasks may refer to, which must not include the tasks.
 type shared struct {
 	problem *problem
-	err     error
+	failure error
 	core    *network.Network
 	trails  []*network.Trail // from the problem's network to the core
 }
@@ -96,7 +97,9 @@ func (p Plan) newSearch(m *mrf.Model, seed uint64, threads int) *search {
 	state, proves := &shared{}, p.Provers != nil
 	s := &search{shared: state, plan: p, model: m, rng: rand.New(rand.NewPCG(seed, 0)), threads: threads, round: firstRound}
 	s.best, s.energy = network.NewIncumbent(math.Inf(1), 0), math.Inf(1)
-	s.alone = start(func(_ *network.Incumbent, meter *pace.Meter) { state.problem, state.err = prepare(m, proves, meter) })
+	s.alone = start(func(_ *network.Incumbent, meter *pace.Meter) {
+		state.problem, state.failure = prepare(m, proves, meter)
+	})
 	return s
 }
 
@@ -120,12 +123,16 @@ func (s *search) takeOffer() {
 }
 
 // Advance implements stop.Search.
-func (s *search) Advance(context.Context) stop.Round {
+func (s *search) Advance(ctx context.Context) stop.Round {
 	round := stop.Round{Bound: stop.NoBound()}
 	// Several short stages may share a round.
 	for round.Work < s.round && s.err == nil && !s.proved() {
 		before := s.best.Energy
-		if round.Work += s.resume() + 1; s.best.Energy < before {
+		if round.Work += s.resume(ctx) + 1; ctx.Err() != nil {
+			s.shared = &shared{} // the old one belongs to the abandoned tasks
+			return stop.Round{Bound: stop.NoBound(), Exhausted: true}
+		}
+		if s.best.Energy < before {
 			s.unreported = s.problem.lift(s.best.Labels)
 		}
 		s.moveOn()
@@ -158,7 +165,7 @@ func (s *search) stalled() bool {
 }
 
 // resume gives each running task a round of work, and then gathers what they know.
-func (s *search) resume() (done int64) {
+func (s *search) resume(ctx context.Context) (done int64) {
 	runners := slices.Concat(s.provers, s.improvers)
 	if s.alone != nil {
 		runners = slices.Concat([]*runner{s.alone}, s.improvers)
@@ -167,11 +174,14 @@ func (s *search) resume() (done int64) {
 		r := runners[i]
 		*r.best = *s.best
 		if i < len(runners)-len(s.improvers) {
-			r.work = r.task.Resume(s.round)
+			r.work = r.task.Resume(ctx, s.round)
 		} else {
-			r.work = r.task.Resume(s.improversRound())
+			r.work = r.task.Resume(ctx, s.improversRound())
 		}
 	})
+	if ctx.Err() != nil {
+		return 0
+	}
 	for _, r := range runners {
 		s.best.Offer(r.best.Labels, r.best.Energy)
 		s.best.Raise(r.best.Bound)
@@ -201,7 +211,9 @@ func (s *search) moveOn() {
 		if s.plan.Provers != nil && s.best.Limit-s.core.Constant < narrower*s.gap {
 			s.shrink()
 		}
-	case !s.alone.task.Done() || s.err != nil:
+	case !s.alone.task.Done():
+	case s.failure != nil:
+		s.err = s.failure
 	case s.core == nil:
 		s.core, s.best.Grain = s.problem.network, s.problem.grain
 		s.best.Raise(s.problem.floor)
