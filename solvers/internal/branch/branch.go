@@ -89,7 +89,8 @@ func Shrink(n *network.Network, goal network.Goal, meter *pace.Meter) (*network.
 			return n, trails
 		}
 		g := dual.FromNetwork(n)
-		if len(n.Counts) == 0 || !ascend(g, len(n.Counts), passes, goal, meter) {
+		meter.Spend(100*len(n.Factors) + 20*len(n.Counts))
+		if len(n.Counts) == 0 || !ascend(g, n, passes, goal, meter) {
 			goal.Raise(math.Inf(1))
 			return &network.Network{Constant: math.Inf(1)}, nil
 		}
@@ -100,11 +101,11 @@ func Shrink(n *network.Network, goal network.Goal, meter *pace.Meter) (*network.
 }
 
 // ascend sweeps until the bound stalls or most labels are ruled out, and reports false if it reaches the limit.
-func ascend(g *dual.Graph, variables, mostPasses int, goal network.Goal, meter *pace.Meter) bool {
+func ascend(g *dual.Graph, n *network.Network, mostPasses int, goal network.Goal, meter *pace.Meter) bool {
 	const (
 		stall = 0.002
 	)
-	labels, start, all := make([]int32, variables), g.Bound(), liveLabels(g)
+	labels, start, all := make([]int32, len(n.Counts)), g.Bound(), liveLabels(g)
 	for pass := range mostPasses {
 		before := g.Bound()
 		if pass > 0 {
@@ -117,7 +118,7 @@ func ascend(g *dual.Graph, variables, mostPasses int, goal network.Goal, meter *
 			return false
 		}
 		goal.Raise(g.Bound())
-		meter.Spend(g.Round(context.Background(), labels, true, 1) + 50*variables)
+		meter.Spend(g.Round(context.Background(), labels, true, 1) + 20*len(labels) + 30*len(n.Factors))
 		goal.Found(slices.Clone(labels))
 		// Under hard constraints one greedy mistake spreads, and each variable's own best label may do better.
 		for v := range labels {

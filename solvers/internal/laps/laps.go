@@ -153,7 +153,8 @@ func (s *Search) Advance(ctx context.Context) stop.Round {
 		quota = min(max(l.meter.Spent()/8, firstRound), longestRound)
 	}
 	l.ctx, l.improved = ctx, false
-	round := stop.Round{Work: s.task.Resume(quota)}
+	// The lane watches the context itself, so its round is always waited for.
+	round := stop.Round{Work: s.task.Resume(context.WithoutCancel(ctx), quota)}
 	round.Bound, round.Exhausted, round.Stalled = l.bound, s.task.Done(), s.patience != Finite && l.stalled(s.patience)
 	if l.improved {
 		round.Labels = l.best

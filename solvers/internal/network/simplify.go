@@ -58,6 +58,7 @@ func (n *Network) Simplify(rules Rules, meter *pace.Meter) (*Network, *Trail) {
 	for v, costs := range n.Unary {
 		copy(e.Unary[v], costs)
 	}
+	meter.Spend(30 * (len(n.Counts) + len(n.Factors)))
 	e.mergeParallelEdges()
 	for f := range int32(len(e.Factors)) {
 		if e.Factors[f].Values != nil && !e.dropIfFlat(f) && len(e.Factors[f].Scope) > 2 {

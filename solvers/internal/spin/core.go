@@ -45,9 +45,10 @@ func NewReduction(m *mrf.Model, spend func(int64)) *Reduction {
 }
 
 // Prepare returns the reduction of a model for lanes to share, or nil if the model has none or the context ends first.
-func Prepare(ctx context.Context, m *mrf.Model) (r *Reduction) {
-	if Fits(m) {
-		pace.Run(ctx, func(meter *pace.Meter) { r = NewReduction(m, func(work int64) { meter.Spend(int(work)) }) })
+func Prepare(ctx context.Context, m *mrf.Model) *Reduction {
+	var r *Reduction
+	if !Fits(m) || !pace.Run(ctx, func(meter *pace.Meter) { r = NewReduction(m, func(work int64) { meter.Spend(int(work)) }) }) {
+		return nil
 	}
 	return r
 }
