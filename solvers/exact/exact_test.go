@@ -78,6 +78,16 @@ func TestQueensGraphNeedsSevenColours(t *testing.T) {
 	}
 }
 
+func TestFewestColours(t *testing.T) {
+	// Seven vertices around a ring, each joined to the next two, need four colours.
+	b := differing(7, 6, func(u, v int32) bool { return min(u-v, 7+v-u) <= 2 })
+	used := b.AddPotential(mrf.Potential{Kind: mrf.Summed, Curves: slices.Repeat([]mrf.Curve{mrf.CountCurve([]float64{0, 1})}, 6)})
+	b.AddClique(mrf.Clique{Members: []int32{0, 1, 2, 3, 4, 5, 6}, Weight: 1, Potential: used})
+	if result := solve(t, build(t, b), mrf.Settings{}); result.Status != mrf.Optimal || result.Energy != 4 {
+		t.Errorf("%s at %v", result.Status, result.Energy)
+	}
+}
+
 func TestMatchingsMatchBruteForce(t *testing.T) {
 	for seed := range uint64(24) {
 		rng := rand.New(rand.NewPCG(seed, 1))

@@ -47,8 +47,36 @@ func Prove(n *network.Network, goal network.Goal, _ *rand.Rand, meter *pace.Mete
 	s := NewSearch(len(n.Counts), meter)
 	for work := int64(2e6); !s.Solve(n, nil, goal, work); {
 		work = min(4*work, math.MaxInt64/8)
+		if s.probe(n, goal, work/3) {
+			break
+		}
 	}
 	return true
+}
+
+// probe raises the bound by searches with limits just above it, which prune far more. An optimum that lies so low, as
+// when every soft constraint can be met, is found early too. It reports whether the goal is reached.
+func (s *Search) probe(n *network.Network, goal network.Goal, work int64) bool {
+	goal.Raise(n.Constant)
+	for end := s.meter.Spent() + work; s.meter.Spent() < end && goal.Limit < math.Inf(1); {
+		gap := goal.Limit - goal.Bound
+		step := gap / 4
+		if step < 2*goal.Grain {
+			step = 0.999 * goal.Grain
+		}
+		low := network.NewIncumbent(min(goal.Bound+step, goal.Limit), goal.Grain)
+		found := func(labels []int32) {
+			goal.Found(labels)
+			low.Limit = min(low.Limit, goal.Limit)
+		}
+		if !s.Solve(n, nil, network.Goal{Incumbent: low, Found: found}, end-s.meter.Spent()) {
+			return false
+		}
+		if goal.Raise(low.Limit); goal.Bound >= goal.Limit {
+			return true
+		}
+	}
+	return false
 }
 
 // Solve works towards the goal with about this much work, and reports whether it reached it or showed that nothing

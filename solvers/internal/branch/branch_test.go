@@ -19,6 +19,15 @@ func TestSearchesMatchElimination(t *testing.T) {
 			core, trails := Shrink(n, goal, meter)
 			Prove(core, goal.Through(trails...), nil, meter)
 		},
+		"probing": func(n *network.Network, goal network.Goal) {
+			goal.Found(make([]int32, len(n.Counts)))
+			if !NewSearch(len(n.Counts), meter).probe(n, goal, 3e6) {
+				bound := goal.Bound
+				if Prove(n, goal, nil, meter); bound > goal.Energy*(1+1e-11) {
+					t.Errorf("the bound %v is above the optimum %v", bound, goal.Energy)
+				}
+			}
+		},
 		"short of memory": func(n *network.Network, goal network.Goal) {
 			s := NewSearch(len(n.Counts), meter)
 			s.saved = 2 * savedPerStride

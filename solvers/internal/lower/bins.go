@@ -140,7 +140,7 @@ func (b *bin) measure() {
 func (b *bin) findLines(steps int) {
 	sum, cost := b.low, b.at(b.offset+b.low)
 	b.lines, b.least = nil, cost
-	concave := true
+	concave, corner := true, cost
 	for step := 1; step <= steps; step++ {
 		next := b.low + (b.high-b.low)*float64(step)/float64(steps)
 		if b.whole {
@@ -154,12 +154,15 @@ func (b *bin) findLines(steps int) {
 		// A line's base is a difference, so a steep one far from the sum 0 would swallow the small costs beside it.
 		concave = concave && math.Abs(slope*sum) <= 1e4*(math.Abs(cost)+math.Abs(slope)) && math.Abs(slope) < 1e12
 		if concave {
-			dust := 4e-16 * (math.Abs(cost) + math.Abs(nextCost)) / (next - sum)
+			dust := 2e-15 * (math.Abs(corner) + math.Abs(nextCost)) / (next - sum)
 			if n := len(b.lines); n == 0 || slope < b.lines[n-1].slope-dust {
-				b.lines = append(b.lines, line{base: cost - slope*sum, slope: slope, from: sum})
-			} else {
-				concave = slope <= b.lines[n-1].slope+dust
+				b.lines, corner = append(b.lines, line{slope: slope, from: sum}), cost
 			}
+			// The last line is drawn afresh through its ends, so that roundings do not add up along it.
+			last := &b.lines[len(b.lines)-1]
+			concave = slope <= last.slope+dust
+			last.slope = (nextCost - corner) / (next - last.from)
+			last.base = corner - last.slope*last.from
 		}
 		sum, cost, b.least = next, nextCost, min(b.least, nextCost)
 	}
