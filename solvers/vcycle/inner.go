@@ -16,7 +16,7 @@ import (
 func brief(solver mrf.Solver, finest bool) mrf.Solver {
 	switch s := solver.(type) {
 	case qpbo.Solver:
-		s.Rounds = cmp.Or(s.Rounds, 1)
+		s.Rounds = cmp.Or(s.Rounds, 2)
 		return s
 	case expand.Solver:
 		if !finest {
