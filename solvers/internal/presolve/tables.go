@@ -12,6 +12,8 @@ import (
 const (
 	// mostEntries is the size beyond which a model's tables are not unshared.
 	mostEntries = 1 << 24
+	// manyEntries is the size from which a sample must show a gain first.
+	manyEntries = 1 << 18
 	// smallComponent is the most variables of a component that elimination tries to solve outright.
 	smallComponent = 100
 )
@@ -25,7 +27,7 @@ func (r *Reduced) simplifyTables(ctx context.Context) {
 		return
 	}
 	size := network.DenseSize(m)
-	if size > mostEntries {
+	if size > mostEntries || size > manyEntries && !sampleShrinks(m) {
 		return
 	}
 	var (
@@ -101,6 +103,64 @@ func promises(m *mrf.Model, structured bool) bool {
 		return 2*low >= len(degrees)
 	}
 	return float64(low) > leastShare*float64(len(degrees))
+}
+
+// sampleShrinks reports whether a tenth of the labels or the edges of a few variables would go.
+func sampleShrinks(m *mrf.Model) bool {
+	const samples = 16
+	gone := 0.0
+	for i := range samples {
+		v := int32((2*i + 1) * m.NumVariables() / (2 * samples))
+		if len(m.Adjacency().Of(v)) <= 2 || len(m.Incidence().Of(v)) > 0 {
+			gone++
+		} else {
+			gone += dominatedShare(m, v) + repeatedShare(m.Adjacency().Of(v))
+		}
+	}
+	return gone >= samples/10.0
+}
+
+// repeatedShare returns the share of the arcs that would merge with another.
+func repeatedShare(arcs []mrf.Arc) float64 {
+	ends := map[int32]bool{}
+	for _, arc := range arcs {
+		ends[arc.To] = true
+	}
+	return 1 - float64(len(ends))/float64(len(arcs))
+}
+
+// dominatedShare returns the share of the labels of v, a variable in no clique, that never beat its cheapest.
+// A label that some edge allows with one label of the other end at most counts too, since ties or propagation may follow.
+func dominatedShare(m *mrf.Model, v int32) float64 {
+	costs, dominated := m.Unary(v), 0
+	rival := network.Cheapest(costs)
+	for label := range int32(len(costs)) {
+		margin := costs[label] - costs[rival]
+		for _, arc := range m.Adjacency().Of(v) {
+			least, allowed := math.Inf(1), 0
+			for other := range m.LabelCounts()[arc.To] {
+				own, rivals := arcCost(m, arc, label, other), arcCost(m, arc, rival, other)
+				if own < math.Inf(1) {
+					least, allowed = min(least, own-rivals), allowed+1
+				}
+			}
+			if margin += least; allowed <= 1 {
+				margin = math.Inf(1)
+				break
+			}
+		}
+		if label != rival && margin >= 0 {
+			dominated++
+		}
+	}
+	return float64(dominated) / float64(len(costs))
+}
+
+func arcCost(m *mrf.Model, arc mrf.Arc, own, other int32) float64 {
+	if arc.FromV() {
+		own, other = other, own
+	}
+	return m.EdgeCost(arc.Edge(), own, other)
 }
 
 // forceSmallComponents solves the components that are small and thin, and forbids their other labels.
