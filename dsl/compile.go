@@ -1,6 +1,7 @@
 package dsl
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/pbnjay/memory"
 
 	"github.com/quench-mrf/quench/dsl/internal/check"
@@ -21,20 +23,26 @@ import (
 // Options tunes Compile. None of them changes the compiled model.
 type Options struct {
 	Threads  int       // 0 means every core
-	Memory   int       // the most bytes that the model may take; 0 means three quarters of the machine's, or GOMEMLIMIT if that is less
+	Memory   int       // the most bytes that the model may take; 0 means three quarters of the machine's or container's, or GOMEMLIMIT if that is less
 	Previous *Compiled // an earlier compilation of the same Model, whose terms are reused where their data is equal
 }
 
 func newEnv(ctx context.Context, options Options) *vm.Env {
 	limit := float64(options.Memory)
 	if limit <= 0 {
-		const unknown = 8 << 30
-		if limit = 0.75 * float64(memory.TotalMemory()); limit == 0 {
-			limit = unknown
-		}
-		limit = min(limit, float64(debug.SetMemoryLimit(-1)))
+		limit = defaultMemory(memory.TotalMemory(), memlimit.FromCgroup)
 	}
 	return &vm.Env{Context: ctx, Threads: options.Threads, Memory: limit, Limit: limit}
+}
+
+// defaultMemory returns the bytes that a model may take, given the machine's, which are 0 if unknown, and the container's.
+func defaultMemory(total uint64, container memlimit.Provider) float64 {
+	const assumed = 8 << 30
+	total = cmp.Or(total, assumed)
+	if allowed, err := container(); err == nil {
+		total = min(total, allowed)
+	}
+	return min(0.75*float64(total), float64(debug.SetMemoryLimit(-1)))
 }
 
 // compiler is one run of Compile.

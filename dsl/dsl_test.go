@@ -368,3 +368,11 @@ func TestDescriptions(t *testing.T) {
 	formulas.WriteString(checked(t, model("param my_λ = 1 var _ in 2 unary a_b: -(my_λ - (1 - _)) * -1e-9^-2 + !_ % inf")).LaTeX() + "\n")
 	golden(t, "testdata/latex.golden", formulas.String())
 }
+
+func TestShapeIsKeptUnlessSitesAreMissing(t *testing.T) {
+	for mask, want := range map[string][]int{"[[1, 2], [3, 4]]": {2, 2}, "[[1, 0], [3, 4]]": nil} {
+		if got := compile(t, model("var x[2, 2] in 2 where "+mask), nil).MRF().Shape(); !slices.Equal(got, want) {
+			t.Errorf("under the mask %s the shape is %v, want %v", mask, got, want)
+		}
+	}
+}

@@ -28,7 +28,9 @@ func (env names) call(e *grammar.Call) tensor {
 	if f := env[name].call; f != nil {
 		return f(args)
 	}
-	if f := map[string]func(float64) float64{"abs": math.Abs, "sqrt": math.Sqrt, "exp": math.Exp, "log": math.Log, "floor": math.Floor, "round": math.Round}[name]; f != nil {
+	if f := map[string]func(float64) float64{
+		"sin": math.Sin, "cos": math.Cos, "abs": math.Abs, "sqrt": math.Sqrt, "exp": math.Exp, "log": math.Log, "floor": math.Floor, "round": math.Round,
+	}[name]; f != nil {
 		return combine(func(x ...float64) float64 { return f(x[0]) }, args[0])
 	}
 	switch name {

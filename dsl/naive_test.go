@@ -87,7 +87,7 @@ type names map[string]tensor
 
 // naiveScore returns each term and report of a model under the values of its variables.
 func naiveScore(model *grammar.Model, args map[string]dsl.Value, values map[string]array.Array) (terms, reports []float64) {
-	env := names{"true": scalar(1), "false": scalar(0)}
+	env := names{"true": scalar(1), "false": scalar(0), "pi": scalar(math.Pi)}
 	for _, decl := range model.Decls {
 		switch d := decl.(type) {
 		case *grammar.Param:

@@ -103,6 +103,14 @@ func (p *parser) hint(i int, what string) string {
 		return "write ! for not"
 	case t.Type == nameToken && Closest(t.Value, []string{strings.Trim(what, `"`)}) != "":
 		return "did you mean " + strings.Trim(what, `"`) + "?"
+	case t.Value == "if" && what != aName && p.lacksThen(i):
+		return "the condition comes first: if CONDITION then A else B"
+	case t.Value == "|" && what == aValue:
+		return "for an absolute value, write abs(a)"
+	case t.Value == "(" && before.Value == "for":
+		return "a loop's names take no parentheses: for p, q in ..."
+	case t.Value == "," && what == quote(":"):
+		return "each loop has its own for: for i in H for j in W"
 	case t.Value == "if" && what != aName:
 		return "to filter a loop, write where"
 	case what == quote(":") && (t.Value != "=" || i-p.enclosing(i) <= 2):
@@ -120,11 +128,21 @@ func (p *parser) hint(i int, what string) string {
 	case t.Value == "for" && strings.HasSuffix(what, quote("]")):
 		return "to compute an array, declare it: table t[i in N] = ..."
 	case (t.Value == ":" || before.Value == ":") && strings.HasSuffix(what, quote("]")):
-		return "the index : keeps a whole axis, and takes no bounds"
+		return "the index : keeps a whole axis; for a part of one write a..b, which includes both ends"
 	case afterValue && !p.startsLine(i) && (t.Type == nameToken || t.Type == numberToken || t.Value == "("):
 		return "a comma or an operator is missing; a product needs its *"
 	}
 	return ""
+}
+
+// lacksThen reports whether the if at token i comes to an else first, as Python's A if CONDITION else B does.
+func (p *parser) lacksThen(i int) bool {
+	for i++; i < len(p.tokens) && !opensConstruct(&p.tokens[i]); i++ {
+		if word := p.tokens[i].Value; word == "else" || word == "then" {
+			return word == "else"
+		}
+	}
+	return false
 }
 
 func endsValue(t *lexer.Token) bool {
@@ -169,8 +187,9 @@ func (p *parser) notADeclaration(i int) *Error {
 		return Errorf(p.span(t), "this %s closes nothing", quote(t.Value))
 	}
 	if t.Type == nameToken && habits[t.Value] == "" && (p.startsLine(i) || p.tokens[i-1].Value == "{") {
+		hint := cmp.Or(foreignDeclaration(t.Value), "each starts with one of: "+strings.Join(declarationKeywords, ", "))
 		return Errorf(p.span(t), "%s does not start a declaration", quote(brief(t.Value))).
-			WithHint("each starts with one of: %s", strings.Join(declarationKeywords, ", ")).Suggest(t.Value, declarationKeywords)
+			WithHint("%s", hint).Suggest(t.Value, declarationKeywords)
 	}
 	failure := p.expected(i, anOperator)
 	if t.Value == "for" {
@@ -180,6 +199,17 @@ func (p *parser) notADeclaration(i int) *Error {
 			Suggest(t.Value, []string{"sets", "func"})
 	}
 	return failure
+}
+
+// foreignDeclaration says how to write what other modelling languages have a keyword for.
+func foreignDeclaration(word string) string {
+	switch word {
+	case "minimize", "minimise", "maximize", "maximise":
+		return "the sum of the terms is minimised: write unary, pairwise or clique, and negate what is to be maximised"
+	case "constraint", "subject":
+		return "a constraint is a term that costs inf where it is broken: clique: inf * (sum(x) != 1)"
+	}
+	return ""
 }
 
 func (p *parser) notAStatement(i int) *Error {

@@ -202,3 +202,21 @@ func TestAnInterruptedSolveReturnsItsBestAfterShowingProgress(t *testing.T) {
 		t.Errorf("%+v after %+v; ended: %v", r, shown, ended)
 	}
 }
+
+func TestNoVariablesStillHaveLabels(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "m.mrf")
+	if err := os.WriteFile(path, []byte("model m { unary: 3 }"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	m, err := quench.Load(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	r, err := m.Solve(nil, "auto")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if text, _ := r.MarshalJSON(); !strings.Contains(string(text), `"labels":{}`) || !strings.Contains(string(text), `"variables":[]`) {
+		t.Errorf("the result is %s", text)
+	}
+}

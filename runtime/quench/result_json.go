@@ -41,7 +41,7 @@ type storedResult struct {
 	Variables []storedVariable           `json:"variables"`
 	Format    int                        `json:"format"`
 	Origin    *provenance                `json:"provenance,omitempty"`
-	Labels    map[string]json.RawMessage `json:"labels,omitempty"`
+	Labels    map[string]json.RawMessage `json:"labels,omitzero"`
 }
 
 type storedPoint struct {
@@ -109,7 +109,7 @@ func (r *Result) stored(labels bool) storedResult {
 		Energy: finite(r.Energy), Bound: finite(r.Bound), Status: r.Status, Stopped: r.Stopped, Solver: r.Solver,
 		Seed: r.Seed, Steps: r.Steps, Seconds: r.Seconds, Trace: []storedPoint{}, Notes: r.Notes,
 		Terms: mapValues(r.Terms, toFinite), Reports: mapValues(r.Reports, toFinite),
-		Model: r.Model, Format: resultFormat, Origin: r.origin, Labels: map[string]json.RawMessage{},
+		Model: r.Model, Format: resultFormat, Origin: r.origin, Variables: []storedVariable{},
 		Params: mapValues(r.Params, func(value any) any {
 			if number, ok := value.(float64); ok {
 				return finite(number)
@@ -124,6 +124,9 @@ func (r *Result) stored(labels bool) storedResult {
 		s.Levels = append(s.Levels, storedLevel{level.Variables, level.Edges, finite(level.Energy)})
 	}
 	rest := r.Labels
+	if labels = labels && rest != nil; labels {
+		s.Labels = map[string]json.RawMessage{}
+	}
 	for _, variable := range r.variables {
 		s.Variables = append(s.Variables, storedVariable{variable.Name, append([]int{}, variable.Shape...), variable.Names})
 		if size := array.Size(variable.Shape); labels && size <= len(rest) {

@@ -47,6 +47,8 @@ func Builtins() []Builtin {
 		function("sqrt", "The square root."),
 		function("exp", "e to the power a."),
 		function("log", "The natural logarithm."),
+		function("sin", "The sine of an angle in radians."),
+		function("cos", "The cosine of an angle in radians."),
 		function("floor", "The greatest whole number that is not above a."),
 		function("round", "The nearest whole number; halves go away from zero."),
 		function("isnan", "1 where a is NaN, and otherwise 0."),

@@ -23,6 +23,7 @@ const (
 	Value                // a table, or a let without parameters
 	Function             // a let with parameters
 	Truth                // true or false
+	Pi                   // the constant, where nothing else has its name
 	Free                 // a name that an expression takes from outside
 )
 
@@ -30,7 +31,7 @@ const (
 type Symbol struct {
 	Kind     Kind
 	Name     *grammar.Ident
-	Unit     *Unit           // nil for a Local, a Truth or a Free name
+	Unit     *Unit           // nil for a Local, a Truth, Pi or a Free name
 	Set      *grammar.SetLit // the named labels that its values are known to be among, or nil
 	Position int             // of a Label in its set
 }

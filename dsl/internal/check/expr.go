@@ -156,6 +156,8 @@ func (c *checker) use(name *grammar.Ident) {
 		c.record(name, symbol)
 	case c.outside != nil && c.outside.Has(name):
 		c.Symbols[name] = &Symbol{Kind: Free, Name: name}
+	case (name.Name == "pi" || name.Name == "π") && c.later[name.Name] == nil:
+		c.Symbols[name] = &Symbol{Kind: Pi, Name: name}
 	case c.builtin(name.Name) != nil && c.later[name.Name] == nil:
 		c.errors.Add(grammar.Errorf(name, "%s is a function, and needs its arguments", name.Name).WithHint("write %s", c.builtin(name.Name).Signature))
 	default:
@@ -166,9 +168,9 @@ func (c *checker) use(name *grammar.Ident) {
 func (c *checker) undeclared(name *grammar.Ident, candidates []string) {
 	switch declared := c.later[name.Name]; {
 	case declared == nil && c.outside != nil:
-		c.errors.Add(grammar.Errorf(name, "there is no variable or function named %s", name.Name).Suggest(name.Name, candidates))
+		c.errors.Add(suggest(grammar.Errorf(name, "there is no variable or function named %s", name.Name), name.Name, candidates))
 	case declared == nil:
-		c.errors.Add(grammar.Errorf(name, "%s is not declared", name.Name).Suggest(name.Name, candidates))
+		c.errors.Add(suggest(grammar.Errorf(name, "%s is not declared", name.Name), name.Name, candidates))
 	case declared.Start < name.Start:
 		c.errors.Add(grammar.Errorf(name, "%s is used in its own declaration", name.Name).WithHint("the language has no recursion"))
 	default:
@@ -209,18 +211,27 @@ func (c *checker) call(call *grammar.Call) {
 			candidates = append(candidates, b.Name)
 		}
 		c.undeclared(call.Func, candidates)
-		if hint := foreignHint(name); hint != "" {
-			c.errors[len(c.errors)-1].Hint = hint
-		}
 	}
 }
 
-// foreignHint says how to write what other languages have a function for.
+// suggest hints at the spelling of a name from another language, or else at the nearest candidate.
+func suggest(e *grammar.Error, name string, candidates []string) *grammar.Error {
+	if e.Hint = foreignHint(name); e.Hint != "" {
+		return e
+	}
+	return e.Suggest(name, candidates)
+}
+
+// foreignHint says how to write what other languages have a name for.
 func foreignHint(name string) string {
+	const neighbours = "write grid4(x), grid8(x), pairs(x, radius = r) or rows(edges)"
 	return map[string]string{
 		"pow": "write a^b", "len": "write size(a)", "ln": "write log(a)", "ceil": "write -floor(-a)", "grey": "write gray(a)",
 		"any": "write count(a) > 0", "all": "write count(a) == size(a)", "norm": "write sqrt(sum(a^2))", "dot": "write sum(a * b)",
 		"range": "write n for 0..n-1, or a..b", "potts": "write x[p] != x[q]", "prod": "for 0 and 1, write count(a) == size(a)",
+		"sign": "write (a > 0) - (a < 0)", "clip": "write min(max(a, low), high)", "clamp": "write min(max(a, low), high)",
+		"tan": "write sin(a) / cos(a)", "log2": "write log(a) / log(2)", "log10": "write log(a) / log(10)", "int": "write floor(a)",
+		"neighbours": neighbours, "neighbors": neighbours, "bool": "write 2, or {0, 1}", "True": "write true", "False": "write false",
 	}[name]
 }
 

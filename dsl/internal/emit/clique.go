@@ -111,7 +111,8 @@ func (e *emitter) tooLarge(p product) *grammar.Error {
 	return grammar.Errorf(at, "this clique has %d variables, too many for a table, and its cost is not a function of one count or sum",
 		e.scopeSize(p.part)).WithContext("in term %s", e.term.Name).
 		WithHint("a clique of up to %d configurations may cost anything; a larger one takes a function of a count or of a weighted sum, "+
-			"a sum over labels of functions of counts, a Go function, or a sum of those", mostTabulated)
+			"a sum over labels of functions of counts, a Go function, or a sum of those. "+
+			"For labels that are not all equal, write max(count(x[c] == l) for l in K) < size(c)", mostTabulated)
 }
 
 // ofSums is a part written as a function of sums of unary costs.

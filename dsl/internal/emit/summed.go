@@ -30,6 +30,8 @@ type summedFill struct {
 	tabulator  *vm.Machine // takes the params and a count, and gives the curve from 0 on
 	tabulated  map[string]*table
 	key        []byte
+	lastKey    []float64 // the params and the weight of lastCost, which the next binding often shares
+	lastCost   func(float64) float64
 	longest    float64 // the most entries of a table of sums, unless it has about as many members
 }
 
@@ -47,6 +49,7 @@ func (e *emitter) emitSummed(p product, f ofSums, mayWriteOut bool) bool {
 	_, refused := vm.Try[tooLong](func() {
 		e.env.Serial(program, func(m *vm.Machine) {
 			for lane := range m.Len() {
+				e.env.Poll()
 				for i := range numbers {
 					numbers[i] = m.Output(i)[lane]
 				}
@@ -90,16 +93,20 @@ func (e *emitter) newSummedFill(p product, f ofSums, outer []*ir.Node) *summedFi
 // afford refuses, before any is listed, cliques whose members would take too long or too much memory.
 func (f *summedFill) afford(bindings float64) {
 	for i, summands := range f.summands {
+		// Summands that are merged member by member are listed again for every binding.
+		reading := slices.DeleteFunc(slices.Clone(summands), func(s *summand) bool { return s.label == nil })
+		picks := slices.ContainsFunc(reading, func(s *summand) bool { return s.label.Uses(f.nest.Vars()...) })
 		for k, s := range summands {
 			lists, first := bindings, 0
+			merged := s.label != nil && (len(reading) > 1 || s.varies)
 			for _, clause := range f.nest {
-				if first += len(clause.Vars); !slices.Contains(s.uses[first-len(clause.Vars):first], true) {
+				if first += len(clause.Vars); !merged && !slices.Contains(s.uses[first-len(clause.Vars):first], true) {
 					lists /= max(clause.Steps(), 1)
 				}
 			}
 			p := f.sums[i][k]
 			f.env.Allow(lists * p.nest.Steps())
-			if s.label != nil && p.nest.IsRegular() && !p.weight.Uses(p.nest.Vars()...) && s.label.Uses(f.nest.Vars()...) {
+			if s.label != nil && p.nest.IsRegular() && !p.weight.Uses(p.nest.Vars()...) && picks {
 				f.env.Afford(12*lists*p.nest.Steps(), "the cliques")
 			}
 		}
@@ -134,7 +141,10 @@ func (f *summedFill) add(weight float64, data []float64, binding vm.Binding) {
 		}
 		f.suspect(worst)
 	}
-	cost := f.closure(weight, f.curve, f.sum, vm.Binding{Vars: f.params, Values: params})
+	if key := append(params, weight); !slices.Equal(key, f.lastKey) {
+		f.lastKey, f.lastCost = key, f.closure(weight, f.curve, f.sum, vm.Binding{Vars: f.params, Values: params})
+	}
+	cost := f.lastCost
 	if isWhole {
 		cost = orAtWhole(cost)
 	}

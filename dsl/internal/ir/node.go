@@ -32,6 +32,8 @@ const (
 	Sqrt
 	Exp
 	Log
+	Sin
+	Cos
 	Floor
 	Round
 	IsNaN

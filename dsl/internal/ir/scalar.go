@@ -63,6 +63,10 @@ func unary(op Op, a float64) float64 {
 		return math.Exp(a)
 	case Log:
 		return math.Log(a)
+	case Sin:
+		return math.Sin(a)
+	case Cos:
+		return math.Cos(a)
 	case Floor:
 		return math.Floor(a)
 	case Round:

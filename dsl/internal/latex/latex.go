@@ -201,6 +201,7 @@ func literal(x float64) formula {
 	if mantissa, exponent, ok := strings.Cut(f.text, "e"); ok {
 		n, _ := strconv.Atoi(exponent)
 		f = formula{fmt.Sprintf(`%s \times 10^{%d}`, mantissa, n), multiplicative}
+		f.text = strings.TrimPrefix(f.text, `1 \times `)
 	}
 	if math.IsInf(x, 0) {
 		f.text = strings.NewReplacer("+Inf", `\infty`, "Inf", `\infty`).Replace(f.text)
@@ -214,7 +215,11 @@ func literal(x float64) formula {
 func (p printer) binary(e *grammar.Binary) formula {
 	if e.Op == "&&" || e.Op == "||" {
 		sign := map[string]string{"&&": ` \land `, "||": ` \lor `}[e.Op]
-		return formula{p.expr(e.X).within(relation) + sign + p.expr(e.Y).within(relation), logical}
+		left := p.expr(e.X)
+		if chain, ok := e.X.(*grammar.Binary); ok && chain.Op == e.Op {
+			left.binds = relation
+		}
+		return formula{left.within(relation) + sign + p.expr(e.Y).within(relation), logical}
 	}
 	x, y := p.number(e.X), p.number(e.Y)
 	if sign, ok := map[string]string{"==": "=", "!=": `\ne`, "<": `\lt`, "<=": `\le`, ">": `\gt`, ">=": `\ge`}[e.Op]; ok {
@@ -231,6 +236,9 @@ func (p printer) binary(e *grammar.Binary) formula {
 		left, binds := x.within(multiplicative), min(max(y.binds, bigOperator), multiplicative)
 		if y.binds < bigOperator {
 			binds = multiplicative
+		}
+		if sign, ok := e.X.(*grammar.Unary); ok && sign.Op == "-" && p.number(sign.X).binds >= multiplicative {
+			left, binds = x.text, additive // a leading minus needs no parentheses
 		}
 		return formula{left + ` \cdot ` + y.within(bigOperator), binds}
 	}

@@ -13,7 +13,8 @@ import (
 
 // functions gives the operation of each built-in that works elementwise on one argument.
 var functions = map[string]ir.Op{
-	"abs": ir.Abs, "sqrt": ir.Sqrt, "exp": ir.Exp, "log": ir.Log, "floor": ir.Floor, "round": ir.Round, "isnan": ir.IsNaN,
+	"abs": ir.Abs, "sqrt": ir.Sqrt, "exp": ir.Exp, "log": ir.Log, "sin": ir.Sin, "cos": ir.Cos,
+	"floor": ir.Floor, "round": ir.Round, "isnan": ir.IsNaN,
 }
 
 func (l *lowerer) call(call *grammar.Call) value {

@@ -3,6 +3,7 @@ package lower
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/quench-mrf/quench/dsl/array"
@@ -144,6 +145,8 @@ func (l *lowerer) name(e *grammar.Ident) value {
 		v := number(l.Int(symbol.Position))
 		v.labels = symbol.Set
 		return v
+	case check.Pi:
+		return number(l.Const(math.Pi))
 	case check.Free:
 		return l.given(e, l.arguments[e.Name])
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/quench-mrf/quench/dsl/array"
 	"github.com/quench-mrf/quench/dsl/internal/check"
 	"github.com/quench-mrf/quench/dsl/internal/ir"
+	"github.com/quench-mrf/quench/dsl/internal/vm"
 	"github.com/quench-mrf/quench/grammar"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
@@ -81,8 +82,9 @@ func (l *lowerer) labelSet(e grammar.Expr) *LabelSet {
 	if s.table == nil {
 		return s
 	}
-	if !s.table.Facts.IsFinite() {
-		panic(grammar.Errorf(e, "a label must be a finite number"))
+	if i := slices.IndexFunc(values, func(x float64) bool { return !ir.FactsOf(x).Whole }); i >= 0 {
+		panic(grammar.Errorf(e, "a label must be a whole number of up to 15 digits, but this set holds %s", vm.Format(values[i])).
+			WithHint("number the labels, and scale them or look them up: x[p] / 2, or level[x[p]] with table level[3] = [0, 0.25, 1]"))
 	}
 	if sorted := slices.Sorted(slices.Values(values)); len(slices.Compact(sorted)) < len(values) {
 		panic(grammar.Errorf(e, "this label set lists a label twice"))

@@ -162,7 +162,8 @@ func (t *trail) blame(n *ir.Node, value float64) *grammar.Error {
 
 func spell(op ir.Op) string {
 	return map[ir.Op]string{
-		ir.Neg: "-", ir.Sqrt: "sqrt", ir.Exp: "exp", ir.Log: "log", ir.Add: "+", ir.Sub: "-", ir.Mul: "*", ir.Div: "/",
+		ir.Neg: "-", ir.Sqrt: "sqrt", ir.Exp: "exp", ir.Log: "log", ir.Sin: "sin", ir.Cos: "cos",
+		ir.Add: "+", ir.Sub: "-", ir.Mul: "*", ir.Div: "/",
 		ir.Mod: "%", ir.Pow: "^", ir.BitAnd: "&", ir.BitOr: "|", ir.BitClear: "&^", ir.ShiftLeft: "<<", ir.ShiftRight: ">>",
 	}[op]
 }

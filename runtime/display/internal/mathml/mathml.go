@@ -273,7 +273,9 @@ func (p *parser) table(name string) string {
 			style := "padding:0.1em 0.3em"
 			if aligned && column%2 == 0 {
 				style = "padding:0.6em 0;text-align:right;text-align:-webkit-right"
-			} else if aligned || name == "cases" {
+			} else if aligned {
+				style = "padding:0.3em 1.5em 0.3em 0.3em;text-align:left;text-align:-webkit-left"
+			} else if name == "cases" {
 				style += ";text-align:left;text-align:-webkit-left"
 			}
 			b.WriteString(`<mtd style="` + style + `">` + p.row() + "</mtd>")
