@@ -69,6 +69,9 @@ func (g *grid) advance(ctx context.Context) stop.Round {
 
 // seed hands a graph of the same model the messages of the last pass, which went up and to the left.
 func (g *grid) seed(graph *dual.Graph, meter *pace.Meter) {
+	if g.total < simd.LargestCap {
+		return // an edge dwarfs the whole energy, and its messages would swallow the small costs
+	}
 	for v := range int32(len(g.labels)) {
 		graph.Seed(v, func(other int32, costs []float64) {
 			if other < v {

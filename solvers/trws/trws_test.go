@@ -33,7 +33,7 @@ func solve(t *testing.T, solver mrf.Solver, b *mrf.Builder, settings mrf.Setting
 type image struct {
 	height, width, labels int32
 	power, limit, scale   float64
-	forbid                float64
+	forbid, weld          float64
 	shapeless             bool
 }
 
@@ -63,7 +63,9 @@ func (im image) builder() *mrf.Builder {
 		if v%im.width > 0 && rng.IntN(30) > 0 {
 			b.AddEdge(v, v-1, table, im.scale*rng.Float64())
 		}
-		if v >= im.width {
+		if v >= im.width && im.weld != 0 && v%im.width%5 == 0 && (v/im.width+v%im.width)%9 != 0 {
+			b.AddEdge(v-im.width, v, b.AddPotts(im.labels, im.labels, 0, 1), im.weld)
+		} else if v >= im.width {
 			b.AddEdge(v-im.width, v, table, im.scale*rng.Float64())
 		}
 	}
@@ -75,6 +77,7 @@ func TestBinaryGridsMeetTheMinimumCut(t *testing.T) {
 		{height: 50, width: 53, scale: 1},
 		{height: 33, width: 40, scale: 1e9, forbid: math.Inf(1)},
 		{height: 9, width: 130, scale: 1e-3, forbid: 1e18},
+		{height: 50, width: 50, scale: 1e-3, forbid: 1e18, weld: 1e18},
 	} {
 		im.labels, im.power, im.limit = 2, 1, 1
 		optimum := solve(t, maxflow.Solver{}, im.builder(), mrf.Settings{}).Energy

@@ -63,7 +63,7 @@ func (p *Plan) planClique(c int32, budget, largestTable int) {
 	scope := distinct(p.model.Members(c))
 	volume := network.Volume(p.counts, scope)
 	fits := volume <= min(budget, largestTable)
-	if clique := p.model.Clique(c); p.model.Potentials()[clique.Potential].Kind == mrf.Summed && !(fits && volume <= smallTable) {
+	if clique := p.model.Clique(c); p.model.Potentials()[clique.Potential].Kind == mrf.Summed && (!fits || volume > smallTable) {
 		bins := splitBins(p.model, &clique)
 		if methods, exact := chooseMethods(bins, budget); exact || !fits {
 			p.Exact = p.Exact && exact
