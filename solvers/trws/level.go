@@ -6,8 +6,8 @@ package trws
 import (
 	"context"
 	"math"
-	"runtime"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/quench-mrf/quench/internal/parallel"
@@ -17,6 +17,8 @@ import (
 const (
 	// run is how many steps a strip takes before it tells the next strip.
 	run = 48
+	// spins and spinsPerLabel make a wait outlast the waking of a thread, and a few runs.
+	spins, spinsPerLabel = 200_000, 3000
 	// shortestSide is the side below which a grid is not made coarser.
 	shortestSide = 48
 	// coarseIterations is how many a coarse level gets. More gain nothing.
@@ -71,29 +73,51 @@ func (l *level) pass(ctx context.Context, direction int) int {
 	})
 }
 
+// progress is how far a strip has come.
+type progress struct {
+	steps atomic.Int64
+	ended sync.WaitGroup
+	_     [48]byte // keeps strips off each other's cache lines
+}
+
+func (p *progress) end() {
+	p.steps.Store(math.MaxInt64)
+	p.ended.Done()
+}
+
+// await spins until the strip has taken so many steps. If that takes long, its thread has lost its core, and this one
+// sleeps to make room.
+func (p *progress) await(steps, spins int) {
+	for range spins {
+		if p.steps.Load() >= int64(steps) {
+			return
+		}
+	}
+	p.ended.Wait()
+}
+
 // inOrder calls do on every run of steps, and adds up what it returns. Each strip follows the one before it closely,
 // so threads change the time but not the order.
 func (l *level) inOrder(ctx context.Context, direction int, do func(first, steps int, scratch []simd.Vector) int) int {
-	type counter struct {
-		atomic.Int64
-		_ [56]byte // keeps counters off each other's cache lines
-	}
 	strips, steps := l.strips(), l.Period-1
-	taken := make([]counter, strips)
+	taken := make([]progress, strips)
+	for i := range taken {
+		taken[i].ended.Add(1)
+	}
 	var total atomic.Int64
 	parallel.For(l.threads, strips, func(worker, turn int) {
-		defer taken[turn].Store(math.MaxInt64)
+		defer taken[turn].end()
 		start := (turn + 1) * l.Period
 		if direction < 0 {
 			start = (strips-turn)*l.Period + steps - 1
 		}
 		sum := 0
 		for done := 0; done < steps && ctx.Err() == nil; done += run {
-			for turn > 0 && taken[turn-1].Load() < int64(done+run+simd.Lanes) {
-				runtime.Gosched()
+			if turn > 0 {
+				taken[turn-1].await(done+run+simd.Lanes, spins+spinsPerLabel*l.Labels)
 			}
 			sum += do(start+direction*done, min(run, steps-done), l.scratch[worker*run*l.Labels:][:run*l.Labels])
-			taken[turn].Store(int64(done + run))
+			taken[turn].steps.Store(int64(done + run))
 		}
 		total.Add(int64(sum))
 	})
