@@ -53,6 +53,11 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 // A labeling that it is offered is reheated before the next anneal.
 func (s Solver) NewSearch(m *mrf.Model, seed uint64) stop.Search { return s.lane(m, nil, seed) }
 
+// NewSharedSearch is NewSearch with what spin.Prepare returned for the model, which any number of lanes may share.
+func (s Solver) NewSharedSearch(m *mrf.Model, reduction *spin.Reduction, seed uint64) stop.Search {
+	return s.lane(m, reduction, seed)
+}
+
 // furnace anneals one form of a model.
 type furnace interface {
 	// anneal cools a random labeling, or else the start, and reports the result. The heat multiplies its usual temperatures.

@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/quench-mrf/quench/internal/buffer"
 	"github.com/quench-mrf/quench/internal/parallel"
 	"github.com/quench-mrf/quench/solvers/internal/local"
 )
@@ -47,12 +48,12 @@ type link struct {
 
 func (e *entropy) group(l *level, rng *rand.Rand, spend func(int64)) {
 	e.reset(l)
-	e.kernels = resized(e.kernels, parallel.Workers(e.threads, spansAtOnce))
+	e.kernels = buffer.Resized(e.kernels, parallel.Workers(e.threads, spansAtOnce))
 	for i := range e.kernels {
 		e.kernels[i].forget()
 	}
 	e.normalise(spend)
-	e.links = resized(e.links, (l.model.NumVariables()+span-1)/span)
+	e.links = buffer.Resized(e.links, (l.model.NumVariables()+span-1)/span)
 	e.eachSpan(spend, e.score)
 	if current := l.current(); current != nil {
 		e.state.Reset(&l.problem, current)
@@ -153,7 +154,7 @@ func (e *entropy) normalise(spend func(int64)) {
 	if e.temperature = warmth * total / arcs / math.Sqrt(arcs/float64(len(counts))); !(e.temperature > 0) {
 		e.temperature = 1
 	}
-	e.shares = gibbs{resized(e.shares.excess, len(e.own)), resized(e.shares.weights, len(e.own))}
+	e.shares = gibbs{buffer.Resized(e.shares.excess, len(e.own)), buffer.Resized(e.shares.weights, len(e.own))}
 	e.eachSpan(spend, func(_ *kernels, from, to int32) int64 {
 		for v := from; v < to; v++ {
 			if share := e.shareOf(v); len(share.weights) > 0 {
@@ -206,7 +207,7 @@ func (e *entropy) score(ks *kernels, from, to int32) (work int64) {
 				if len(k.gibbs.weights) == 0 {
 					k.gibbs.fill(k.table, e.temperature)
 				}
-				masses = resized(masses, len(own.weights))
+				masses = buffer.Resized(masses, len(own.weights))
 				ofOwn, ofOther = conditionalEntropies(k.gibbs, other, own, masses)
 				ofOwn, ofOther = ofOwn/mostEntropy(len(own.weights)), ofOther/mostEntropy(len(other.weights))
 				work += 50 + 4*int64(len(k.table))

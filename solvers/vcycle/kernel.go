@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/quench-mrf/quench/internal/buffer"
 	"github.com/quench-mrf/quench/solvers/internal/local"
 )
 
@@ -39,7 +40,7 @@ func (ks *kernels) of(p *local.Problem, v int32, arc local.Arc) *kernel {
 	if k.key == key {
 		return k
 	}
-	k.key, k.table, k.means = key, arcTable(p, v, arc, k.table), resized(k.means, int(counts[v]))
+	k.key, k.table, k.means = key, arcTable(p, v, arc, k.table), buffer.Resized(k.means, int(counts[v]))
 	center(k.table, k.means)
 	k.strength, k.gibbs.weights = 0, k.gibbs.weights[:0]
 	for _, cost := range k.table {
@@ -76,7 +77,7 @@ func center(table, means []float64) {
 type gibbs struct{ excess, weights []float64 }
 
 func (g *gibbs) fill(costs []float64, temperature float64) {
-	g.excess, g.weights = resized(g.excess, len(costs)), resized(g.weights, len(costs))
+	g.excess, g.weights = buffer.Resized(g.excess, len(costs)), buffer.Resized(g.weights, len(costs))
 	least := slices.Min(costs)
 	for i, cost := range costs {
 		g.excess[i] = min((cost-least)/temperature, steepest)
@@ -104,6 +105,3 @@ func conditionalEntropies(table, rows, columns gibbs, masses []float64) (ofColum
 	}
 	return (excess + rowLogs) / total, (excess + columnLogs) / total
 }
-
-// resized returns a slice of length n with unspecified contents, in s's memory where that suffices.
-func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

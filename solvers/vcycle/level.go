@@ -53,9 +53,9 @@ func (l *level) begin() {
 }
 
 // seed starts a group in which v keeps all its labels.
-func (l *level) seed(v int32) int32 {
+func (l *level) seed(v int32) {
 	l.seeds = append(l.seeds, v)
-	return l.rule.Keep(v)
+	l.rule.Keep(v)
 }
 
 // restrict returns the coarse labeling that gives the seeds their labels, or label 0 where their maps lack them.

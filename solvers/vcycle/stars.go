@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/quench-mrf/quench/internal/buffer"
 	"github.com/quench-mrf/quench/solvers/internal/contract"
 	"github.com/quench-mrf/quench/solvers/internal/local"
 	"github.com/quench-mrf/quench/solvers/mrf"
@@ -87,7 +88,7 @@ func (s *stars) joinAtBest(v int32, arc local.Arc, table, own []float64) {
 // arcTable returns the costs of an arc of v, in the given memory where that suffices.
 func arcTable(p *local.Problem, v int32, arc local.Arc, table []float64) []float64 {
 	counts := p.Model().LabelCounts()
-	table = resized(table, int(counts[v])*int(counts[arc.To]))
+	table = buffer.Resized(table, int(counts[v])*int(counts[arc.To]))
 	p.ArcCosts(arc, table)
 	return table
 }

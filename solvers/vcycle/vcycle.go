@@ -97,7 +97,12 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 
 // NewSearch returns one lane, which uses one thread. It recombines each labeling that it is offered with its own.
 func (s Solver) NewSearch(m *mrf.Model, seed uint64) stop.Search {
-	return s.chosenFor(m).lane(m, nil, seed, 1, &journal{})
+	return s.NewSharedSearch(m, nil, seed)
+}
+
+// NewSharedSearch is NewSearch with what spin.Prepare returned for the model, which any number of lanes may share.
+func (s Solver) NewSharedSearch(m *mrf.Model, reduction *spin.Reduction, seed uint64) stop.Search {
+	return s.chosenFor(m).lane(m, reduction, seed, 1, &journal{})
 }
 
 func (s Solver) usesSpins(m *mrf.Model) bool { return s.Grouping == Agreement && spin.Fits(m) }

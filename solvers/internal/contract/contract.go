@@ -16,8 +16,7 @@
 package contract
 
 import (
-	"slices"
-
+	"github.com/quench-mrf/quench/internal/buffer"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -126,7 +125,7 @@ func (c *Contraction) addUnaries() {
 
 // filled returns n copies of a value, in s's memory where that suffices.
 func filled[T any](s []T, n int, value T) []T {
-	s = slices.Grow(s[:0], n)[:n]
+	s = buffer.Resized(s, n)
 	for i := range s {
 		s[i] = value
 	}

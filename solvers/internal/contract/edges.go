@@ -3,8 +3,8 @@ package contract
 import (
 	"fmt"
 	"math"
-	"slices"
 
+	"github.com/quench-mrf/quench/internal/buffer"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -57,7 +57,7 @@ type sharedTable struct {
 }
 
 func (e *edgeMerger) reset(fine *mrf.Model) {
-	e.fine, e.extra, e.links = fine.Tables(), e.extra[:0], slices.Grow(e.links[:0], fine.Edges().Len())
+	e.fine, e.extra, e.links = fine.Tables(), e.extra[:0], buffer.Resized(e.links, fine.Edges().Len())[:0]
 	if e.others == nil {
 		e.others, e.potts = map[view]int32{}, map[pottsKey]int32{}
 	}
@@ -131,7 +131,7 @@ func (c *Contraction) mergeEdges() error {
 }
 
 func (e *edgeMerger) sortLinks(variables int) {
-	e.start, e.order = filled(e.start, variables+2, 0), slices.Grow(e.order[:0], len(e.links))[:len(e.links)]
+	e.start, e.order = filled(e.start, variables+2, 0), buffer.Resized(e.order, len(e.links))
 	for i := range e.links {
 		e.start[min(e.links[i].u, e.links[i].v)+2]++
 	}

@@ -1,6 +1,10 @@
 package local
 
-import "context"
+import (
+	"context"
+
+	"github.com/quench-mrf/quench/internal/buffer"
+)
 
 // maxPasses ends a descent that rounding has sent round in a circle.
 const maxPasses = 1000
@@ -12,14 +16,14 @@ type queue struct {
 	listed  []bool
 }
 
-func (q *queue) reset(variables int) { q.settled = zeroed(q.settled, variables) }
+func (q *queue) reset(variables int) { q.settled = buffer.Zeroed(q.settled, variables) }
 
 // Pass gives each variable in turn its best label, as in Besag, "On the Statistical Analysis of Dirty Pictures". It skips
 // those with no change around them since the last Pass, so there must be no other moves between two of them.
 // It returns the number of moves, and its effort in units of about a nanosecond.
 func (s *State) Pass(ctx context.Context) (moves int, work int64) {
 	p, q := s.p, &s.queue
-	q.stirred, q.listed = q.stirred[:0], zeroed(q.listed, p.model.NumCliques())
+	q.stirred, q.listed = q.stirred[:0], buffer.Zeroed(q.listed, p.model.NumCliques())
 	poll := int64(0)
 	for v := range int32(len(s.labels)) {
 		if q.settled[v] {

@@ -11,6 +11,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/quench-mrf/quench/internal/buffer"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -138,7 +139,7 @@ func (p *Problem) reset(m *mrf.Model, soft softener) {
 	p.layOutTables()
 	p.layOutArcs()
 	p.layOutCliques()
-	p.sparse = zeroed(p.sparse, len(p.counts))
+	p.sparse = buffer.Zeroed(p.sparse, len(p.counts))
 	for v := range int32(len(p.counts)) {
 		arcs := p.Arcs(v)
 		p.sparse[v] = int(p.counts[v]) > 2*len(arcs)+8 && len(p.Places(v)) == 0 && p.HasFlatUnary(v) &&
@@ -196,7 +197,7 @@ func (p *Problem) addSides(t *mrf.Table, source int32) {
 
 func (p *Problem) layOutArcs() {
 	edges, n := p.model.Edges(), len(p.counts)
-	p.start, p.arcs = zeroed(p.start, n+2), slices.Grow(p.arcs[:0], 2*edges.Len())[:2*edges.Len()]
+	p.start, p.arcs = buffer.Zeroed(p.start, n+2), buffer.Resized(p.arcs, 2*edges.Len())
 	for e, u := range edges.U {
 		p.start[u+2]++
 		p.start[edges.V[e]+2]++
@@ -263,11 +264,4 @@ func (p *Problem) layOutCliques() {
 		}
 		p.strides, p.symbolic = append(p.strides, strides), p.symbolic || potential.Kind != mrf.Tabulated
 	}
-}
-
-// zeroed returns n zeros, in s's memory where that suffices.
-func zeroed[T any](s []T, n int) []T {
-	s = slices.Grow(s[:0], n)[:n]
-	clear(s)
-	return s
 }

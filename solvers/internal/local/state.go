@@ -1,6 +1,10 @@
 package local
 
-import "math"
+import (
+	"math"
+
+	"github.com/quench-mrf/quench/internal/buffer"
+)
 
 // maxCached is the most conditional energies that a State keeps. Past it, they are computed when asked for.
 const maxCached = 1 << 24
@@ -31,7 +35,7 @@ type State struct {
 // Reset starts from a copy of the labels.
 func (s *State) Reset(p *Problem, labels []int32) {
 	s.p, s.labels, s.change, s.spare = p, append(s.labels[:0], labels...), 0, 0
-	s.costs, s.slot = zeroed(s.costs, p.model.MaxLabels()), zeroed(s.slot, p.model.MaxLabels())
+	s.costs, s.slot = buffer.Zeroed(s.costs, p.model.MaxLabels()), buffer.Zeroed(s.slot, p.model.MaxLabels())
 	s.violations, s.rowAt = 0, s.rowAt[:0]
 	s.queue.reset(len(labels))
 	s.resetCliques()
@@ -190,7 +194,7 @@ func (s *State) fillRows() {
 			return
 		}
 	}
-	s.rows = zeroed(s.rows, total)
+	s.rows = buffer.Zeroed(s.rows, total)
 	for v, at := range s.rowAt {
 		if at >= 0 {
 			s.fillRow(int32(v), s.rows[at:][:s.p.counts[v]])

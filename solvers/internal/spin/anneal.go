@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/quench-mrf/quench/internal/buffer"
 	"github.com/quench-mrf/quench/solvers/internal/local"
 )
 
@@ -54,8 +55,7 @@ func (g *Glass) Temperatures() local.Schedule {
 // norm returns the typical size of a local field that couplings make: the q-quantile over a sample of variables.
 func (g *Glass) norm(q float64) float64 {
 	const sample = 256
-	var buffer [2 * sample]float64
-	norms := buffer[:0]
+	norms := make([]float64, 0, 2*sample)
 	for v := 0; v < g.Len(); v += max(g.Len()/sample, 1) {
 		if _, j := g.Row(int32(v)); len(j) > 0 {
 			norms = append(norms, length(j))
@@ -87,7 +87,7 @@ type Layout struct {
 
 // Reset lays out a glass for temperatures up to hot.
 func (l *Layout) Reset(g *Glass, hot float64) {
-	l.hot, l.cells = hot, slices.Grow(l.cells[:0], len(g.To)+2*g.Len())
+	l.hot, l.cells = hot, buffer.Resized(l.cells, len(g.To)+2*g.Len())[:0]
 	l.orderByColour(g)
 	for _, v := range l.order {
 		to, j := g.Row(v)
@@ -122,7 +122,7 @@ func round(x float64) int16 { return int16(math.RoundToEven(x)) }
 // and among those the ones of equal degree, so that it foresees the loops.
 func (l *Layout) orderByColour(g *Glass) {
 	const colours, degrees = 8, 32
-	l.order, l.place = resized(l.order, g.Len()), resized(l.place, g.Len())
+	l.order, l.place = buffer.Resized(l.order, g.Len()), buffer.Resized(l.place, g.Len())
 	class := l.place
 	for v := range int32(g.Len()) {
 		to, _ := g.Row(v)
@@ -173,7 +173,7 @@ func (a *Annealer) Anneal(layout *Layout, p Population, schedule local.Schedule,
 }
 
 func (a *Annealer) load(layout *Layout, p Population) {
-	a.labels = resized(a.labels, len(p))
+	a.labels = buffer.Resized(a.labels, len(p))
 	for place, v := range layout.order {
 		for word := range a.labels[place] {
 			a.labels[place][word] = uint64(p[v]>>(4*word)&15) * (1 | 1<<15 | 1<<30 | 1<<45) & laneOnes

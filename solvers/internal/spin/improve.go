@@ -1,6 +1,10 @@
 package spin
 
-import "math"
+import (
+	"math"
+
+	"github.com/quench-mrf/quench/internal/buffer"
+)
 
 // maxPasses ends a descent that rounding has sent round in a circle.
 const maxPasses = 1000
@@ -14,7 +18,7 @@ type Improver struct {
 
 // Descend flips single spins until none gains, and returns the gain.
 func (im *Improver) Descend(g *Glass, spins []int8) (gain float64) {
-	fields := resized(im.fields, g.Len())
+	fields := buffer.Resized(im.fields, g.Len())
 	im.fields = fields
 	g.LocalFields(spins, fields)
 	rounding := 0.0
@@ -41,7 +45,7 @@ func (im *Improver) Descend(g *Glass, spins []int8) (gain float64) {
 // the other's mirror image, which is as good where there are no fields. It returns the gain.
 func (im *Improver) Cross(g *Glass, spins, other []int8) (gain float64) {
 	for _, differ := range [...]int8{-1, 1} {
-		seen := resized(im.seen, len(spins))
+		seen := buffer.Resized(im.seen, len(spins))
 		for v := range seen {
 			seen[v] = spins[v]*other[v] != differ
 		}

@@ -3,6 +3,8 @@ package spin
 import (
 	"math"
 	"slices"
+
+	"github.com/quench-mrf/quench/internal/buffer"
 )
 
 // What stands for the coarse variable of a fine one that has none.
@@ -40,9 +42,9 @@ type bond struct {
 }
 
 func (l *Level) begin(fine *Glass) {
-	l.fine, l.root, l.bonds = fine, l.root[:0], slices.Grow(l.bonds[:0], len(fine.To)/2)
+	l.fine, l.root, l.bonds = fine, buffer.Resized(l.root, fine.Len())[:0], buffer.Resized(l.bonds, len(fine.To)/2)[:0]
 	l.stars.clear()
-	l.group, l.sign = resized(l.group, fine.Len()), resized(l.sign, fine.Len())
+	l.group, l.sign = buffer.Resized(l.group, fine.Len()), buffer.Resized(l.sign, fine.Len())
 	for v := range l.group {
 		l.group[v] = unvisited
 	}
@@ -93,8 +95,7 @@ func (l *Level) Agree(fine *Glass, p Population, voters uint16) int {
 
 // Contract makes the coarse glass of the groups.
 func (l *Level) Contract(coarse *Glass) {
-	field := resized(coarse.Field, len(l.root))
-	clear(field)
+	field := buffer.Zeroed(coarse.Field, len(l.root))
 	for v, group := range l.group {
 		sign := float64(l.sign[v])
 		field[group] += sign * l.fine.Field[v]
@@ -112,8 +113,7 @@ func (l *Level) Contract(coarse *Glass) {
 // buildRows turns the bonds into the coarse rows.
 func (l *Level) buildRows(g *Glass) {
 	n := len(l.root)
-	start := resized(l.cursors, n+2)
-	clear(start)
+	start := buffer.Zeroed(l.cursors, n+2)
 	for _, b := range l.bonds {
 		start[b.u+2]++
 		start[b.v+2]++
@@ -121,14 +121,14 @@ func (l *Level) buildRows(g *Glass) {
 	for v := range n {
 		start[v+2] += start[v+1]
 	}
-	to, j := resized(g.To, 2*len(l.bonds)), resized(g.J, 2*len(l.bonds))
+	to, j := buffer.Resized(g.To, 2*len(l.bonds)), buffer.Resized(g.J, 2*len(l.bonds))
 	for _, b := range l.bonds {
 		to[start[b.u+1]], j[start[b.u+1]], to[start[b.v+1]], j[start[b.v+1]] = b.v, b.j, b.u, b.j
 		start[b.u+1]++
 		start[b.v+1]++
 	}
 	// Merging never overtakes reading, so the rows are merged where they lie.
-	l.cursors, g.Start, g.To, g.J, l.stack = start, append(g.Start[:0], 0), to[:0], j[:0], resized(l.stack, n)
+	l.cursors, g.Start, g.To, g.J, l.stack = start, append(g.Start[:0], 0), to[:0], j[:0], buffer.Resized(l.stack, n)
 	for v := range n {
 		for at := start[v]; at < start[v+1]; at++ {
 			g.couple(l.stack, to[at], j[at])
@@ -147,7 +147,7 @@ func Restrict[S ~[]E, E any](l *Level, entries S) S {
 
 // Interpolate returns the fine spins of the coarse ones, in the given memory where that suffices.
 func (l *Level) Interpolate(fine, coarse []int8) []int8 {
-	fine = resized(fine, len(l.group))
+	fine = buffer.Resized(fine, len(l.group))
 	for v, group := range l.group {
 		if fine[v] = l.sign[v]; group >= 0 {
 			fine[v] *= coarse[group]

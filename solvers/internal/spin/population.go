@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/quench-mrf/quench/internal/buffer"
 )
 
 // Replicas is the size of a Population.
@@ -14,7 +16,7 @@ type Population []uint16
 
 // Randomise makes every replica a random labeling of n variables.
 func (p *Population) Randomise(n int, rng *rand.Rand) {
-	*p = resized(*p, n)
+	*p = buffer.Resized(*p, n)
 	for v := range *p {
 		(*p)[v] = uint16(rng.Uint32())
 	}
@@ -22,7 +24,7 @@ func (p *Population) Randomise(n int, rng *rand.Rand) {
 
 // Replica returns the spins of one replica, in the given memory where that suffices.
 func (p Population) Replica(spins []int8, replica int) []int8 {
-	spins = resized(spins, len(p))
+	spins = buffer.Resized(spins, len(p))
 	for v, bits := range p {
 		spins[v] = 1 - 2*int8(bits>>replica&1)
 	}

@@ -1,6 +1,10 @@
 package spin
 
-import "math"
+import (
+	"math"
+
+	"github.com/quench-mrf/quench/internal/buffer"
+)
 
 // Reduce removes variables in ways that keep an optimum. It fixes each one whose field outweighs its free couplings.
 // Then it minimises out an independent set of those that one coupling dominates, or that have three couplings at most,
@@ -33,7 +37,7 @@ func (l *Level) Reduce(fine *Glass) int {
 // fixDominated leaves, for each free variable, its field with the fixed neighbours', and the sum of its free couplings' sizes.
 func (l *Level) fixDominated() {
 	g := l.fine
-	l.field, l.slack = append(l.field[:0], g.Field...), resized(l.slack, g.Len())
+	l.field, l.slack = append(l.field[:0], g.Field...), buffer.Resized(l.slack, g.Len())
 	stack := l.stack[:0]
 	check := func(v int32) {
 		if math.Abs(l.field[v]) >= l.slack[v] {
@@ -76,7 +80,7 @@ func (l *Level) isRemovable(v int32) bool {
 
 // Eliminate makes the coarse glass of what Reduce has left.
 func (l *Level) Eliminate(coarse *Glass) {
-	coarse.Field = resized(coarse.Field, len(l.root))
+	coarse.Field = buffer.Resized(coarse.Field, len(l.root))
 	for group, v := range l.root {
 		coarse.Field[group] = l.field[v]
 		to, j := l.fine.Row(v)

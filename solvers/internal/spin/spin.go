@@ -5,8 +5,7 @@
 package spin
 
 import (
-	"slices"
-
+	"github.com/quench-mrf/quench/internal/buffer"
 	"github.com/quench-mrf/quench/solvers/internal/local"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
@@ -102,7 +101,7 @@ func (g *Glass) localField(v int32, spins []int8) float64 {
 
 // FromLabels returns the spins of a labeling, in the given memory where that suffices.
 func FromLabels(spins []int8, labels []int32) []int8 {
-	spins = resized(spins, len(labels))
+	spins = buffer.Resized(spins, len(labels))
 	for v, label := range labels {
 		spins[v] = int8(1 - 2*label)
 	}
@@ -115,6 +114,3 @@ func ToLabels(labels []int32, spins []int8, m *mrf.Model) {
 		labels[v] = int32(1-spins[v]) / 2 & (count - 1)
 	}
 }
-
-// resized returns a slice of length n with unspecified contents, in s's memory where that suffices.
-func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
