@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	firstSweeps = 8
+	firstSweeps, crossingSweeps = 8, 256
 	// patience is how many anneals in a row may gain nothing before progress has ended.
 	patience = 4
 )
@@ -160,13 +160,27 @@ func (f *spinFurnace) anneal(start []int32, heat float64, sweeps int) {
 		f.lane.Spend(6 * core.Size())
 	}
 	f.annealer.Anneal(&f.layout, f.population, schedule, sweeps, f.lane.Rng, f.lane.Spend)
-	f.report(f.population.Replica(nil, core.Rank(f.population)[0]))
+	rank := core.Rank(f.population)
+	spins := f.population.Replica(nil, rank[0])
+	// On a lattice, each replica is best in some regions. Collecting them costs as much as a short anneal.
+	if sweeps >= crossingSweeps {
+		var other []int8
+		for _, replica := range rank[1:] {
+			other = f.population.Replica(other, replica)
+			f.improver.Cross(core, spins, other)
+			f.lane.Spend(5 * core.Size())
+		}
+	}
+	f.report(spins)
 }
 
 func (f *spinFurnace) report(spins []int8) {
+	if best := f.lane.Best(); best != nil {
+		f.improver.Cross(f.reduction.Core, spins, f.reduction.Restrict(best))
+	}
 	f.improver.Descend(f.reduction.Core, spins)
 	f.lane.Report(f.reduction.Expand(spins))
-	f.lane.Spend(8 * f.reduction.Core.Size())
+	f.lane.Spend(12 * f.reduction.Core.Size())
 }
 
 // labelFurnace anneals any model.

@@ -9,15 +9,18 @@ import (
 
 // bonds joins each variable to the neighbour whose edge the labeling satisfies most strongly, give or take noise.
 // A binary pair keeps its labels or flips both. Where the table compares labels, only equal ones join, and tables stay shared.
-type bonds struct {
+type bonds struct{}
+
+// binder is the work of bonds on one level.
+type binder struct {
 	stars
 	table, own []float64
 	compares   []bool // for each table
 }
 
-func (b *bonds) group(l *level, rng *rand.Rand, spend func(int64)) {
+func (bonds) group(l *level, rng *rand.Rand, spend func(int64)) {
+	var b binder
 	b.reset(l)
-	b.compares = b.compares[:0]
 	for _, table := range l.model.Tables() {
 		b.compares = append(b.compares, b.onlyCopies || max(table.Rows, table.Cols) > 2 && comparesLabels(&table))
 	}
@@ -55,13 +58,13 @@ func (b *bonds) group(l *level, rng *rand.Rand, spend func(int64)) {
 }
 
 // copies reports whether an end of the arc is to take the very label of the other.
-func (b *bonds) copies(arc local.Arc) bool {
+func (b *binder) copies(arc local.Arc) bool {
 	return b.compares[b.problem.ArcTable(arc)]
 }
 
 // strength returns how much more it costs to move each end of an arc alone than to move both.
-func (b *bonds) strength(v int32, arc local.Arc) float64 {
-	p, counts, current, copies := &b.problem, b.model.LabelCounts(), b.current(), b.copies(arc)
+func (b *binder) strength(v int32, arc local.Arc) float64 {
+	p, counts, current, copies := b.problem, b.model.LabelCounts(), b.current(), b.copies(arc)
 	if copies && !b.mayCopy(v, arc.To) {
 		return 0
 	}
@@ -77,13 +80,13 @@ func (b *bonds) strength(v int32, arc local.Arc) float64 {
 	return strength
 }
 
-func (b *bonds) bind(v int32, arc local.Arc) {
+func (b *binder) bind(v int32, arc local.Arc) {
 	counts := b.model.LabelCounts()
 	if b.copies(arc) {
 		b.joinAsCopy(v, arc.To)
 		return
 	}
-	b.table, b.own = arcTable(&b.problem, v, arc, b.table), b.own[:0]
+	b.table, b.own = arcTable(b.problem, v, arc, b.table), b.own[:0]
 	for label := range counts[v] {
 		b.own = append(b.own, b.problem.UnaryCost(v, label))
 	}

@@ -5,6 +5,7 @@ package vcycle
 import (
 	"slices"
 
+	"github.com/quench-mrf/quench/solvers/internal/contract"
 	"github.com/quench-mrf/quench/solvers/internal/laps"
 	"github.com/quench-mrf/quench/solvers/internal/local"
 	"github.com/quench-mrf/quench/solvers/mrf"
@@ -13,6 +14,8 @@ import (
 const (
 	// leastShrink ends the descent at a level that keeps more than this share of its variables.
 	leastShrink = 0.95
+	// From this size on, a level does not keep its memory for the next cycle.
+	largeLevel = 1 << 18
 	// family is how many labelings agreement starts from, and how many results the pool keeps beside the best.
 	family      = 6
 	relaxSweeps = 12
@@ -26,9 +29,10 @@ type cycler struct {
 	log     *journal
 	options Solver
 	state   local.State
+	coarse  local.Problem
 
 	levels []*level
-	depth  int // of the last descent
+	trail  []mrf.Level // of the last descent
 
 	own    grouping // Entropy or Bonds
 	best   []int32
@@ -40,12 +44,11 @@ type cycler struct {
 }
 
 func newCycler(options Solver, lane *laps.Lane, inner *innerSolver, log *journal) *cycler {
-	c := &cycler{lane: lane, inner: inner, log: log, options: options, own: &bonds{}, refines: lane.Best() != nil, sweeps: relaxSweeps}
-	if options.Grouping == Entropy {
-		c.own = &entropy{bins: options.Bins, threads: inner.threads}
+	c := &cycler{lane: lane, inner: inner, log: log, options: options, refines: lane.Best() != nil, sweeps: relaxSweeps}
+	if c.own = (bonds{}); options.Grouping == Entropy {
+		c.own = entropy{bins: options.Bins, threads: inner.threads}
 	}
-	c.levels, c.state.Cached = []*level{{model: lane.Model}}, inner.solver == nil || options.Grouping == Agreement
-	c.levels[0].problem.Reset(lane.Model)
+	c.levels, c.state.Cached = []*level{{model: lane.Model, problem: local.NewProblem(lane.Model)}}, inner.solver == nil || options.Grouping == Agreement
 	lane.Spend(10 * c.levels[0].size())
 	if options.Grouping != "" && lane.Best() == nil {
 		c.settle(lane.Model.CheapestLabels())
@@ -97,16 +100,8 @@ func (c *cycler) nextStart() [][]int32 {
 // explore runs a cycle whose result joins the pool, and whose levels may be shown.
 func (c *cycler) explore(g grouping, parents ...[]int32) {
 	c.addToPool(c.run(g, parents...))
-	if !c.log.wants(c.levels[0].energy) {
-		return
-	}
-	c.log.levels = nil
-	for depth, l := range c.levels[:c.depth+1] {
-		shown := mrf.Level{Variables: l.model.NumVariables(), Edges: l.model.Edges().Len(), Energy: l.energy}
-		if depth < c.depth {
-			shown.Groups = slices.Clone(l.rule.Groups())
-		}
-		c.log.levels = append(c.log.levels, shown)
+	if c.log.wants(c.trail[0].Energy) {
+		c.log.levels = slices.Clone(c.trail)
 	}
 }
 
@@ -123,7 +118,7 @@ func (c *cycler) addToPool(labels []int32) {
 }
 
 func (c *cycler) annealFresh() [][]int32 {
-	problem := &c.levels[0].problem
+	problem := c.levels[0].problem
 	c.settle(c.lane.Best())
 	schedule := c.state.Temperatures()
 	schedule.Hot *= [...]float64{1, 1, 2, 0.5}[c.lane.Rng.IntN(4)]
@@ -141,7 +136,7 @@ func (c *cycler) annealFresh() [][]int32 {
 
 // settle leaves the state at a local minimum of the finest level, which is an early answer.
 func (c *cycler) settle(start []int32) {
-	c.state.Reset(&c.levels[0].problem, start)
+	c.state.Reset(c.levels[0].problem, start)
 	work := c.state.Descend(c.lane.Context())
 	c.lane.Report(c.state.Labels())
 	c.lane.Spend(work)
@@ -158,7 +153,7 @@ func (c *cycler) run(g grouping, parents ...[]int32) []int32 {
 	}
 	labels := c.descend(g, 0)
 	c.lane.Report(labels)
-	if c.best == nil || top.energy <= top.model.Energy(c.best) {
+	if c.best == nil || c.trail[0].Energy <= top.model.Energy(c.best) {
 		c.best = labels
 	}
 	return labels
@@ -167,9 +162,9 @@ func (c *cycler) run(g grouping, parents ...[]int32) []int32 {
 // descend returns a labeling of a level that is no worse than its parents.
 func (c *cycler) descend(g grouping, depth int) []int32 {
 	l := c.levels[depth]
-	c.depth = depth
+	c.trail = append(c.trail[:depth], mrf.Level{Variables: l.model.NumVariables(), Edges: l.model.Edges().Len()})
 	if labels, ok := enumerate(l.model); ok && depth > 0 {
-		l.energy = l.model.Energy(labels)
+		c.trail[depth].Energy = l.model.Energy(labels)
 		return labels
 	}
 	c.improveParents(l, depth)
@@ -177,6 +172,9 @@ func (c *cycler) descend(g grouping, depth int) []int32 {
 	if next := c.coarsen(g, depth); next != nil {
 		labels = make([]int32, l.model.NumVariables())
 		l.rule.Interpolate(c.descend(g, depth+1), labels)
+		if c.trail[depth].Groups = slices.Clone(l.rule.Groups()); l.size() > largeLevel {
+			l.rule, c.coarse, c.levels = contract.Contraction{}, local.Problem{}, slices.Delete(c.levels, depth+1, len(c.levels))
+		}
 		// Sums are rounded differently on each level.
 		if len(l.parents) > 0 && l.model.Energy(labels) > l.parents[0].energy {
 			labels = l.current()
@@ -192,7 +190,7 @@ func (c *cycler) descend(g grouping, depth int) []int32 {
 	if c.options.Grouping != "" || len(l.parents) != 1 || !slices.Equal(labels, l.current()) {
 		c.improve(l, labels)
 	}
-	l.energy = l.model.Energy(labels)
+	c.trail[depth].Energy = l.model.Energy(labels)
 	return labels
 }
 
@@ -212,7 +210,7 @@ func (c *cycler) improveParents(l *level, depth int) {
 	}
 	best := &l.parents[0]
 	if len(l.parents) > 1 {
-		c.state.Reset(&l.problem, best.labels)
+		c.state.Reset(l.problem, best.labels)
 		for _, other := range l.parents[1:] {
 			c.state.Cross(other.labels)
 			c.lane.Spend(5 * l.size())
@@ -240,7 +238,7 @@ func (c *cycler) coarsen(g grouping, depth int) *level {
 		return nil
 	}
 	if depth+1 == len(c.levels) {
-		c.levels = append(c.levels, &level{})
+		c.levels = append(c.levels, &level{problem: &c.coarse})
 	}
 	next := c.levels[depth+1]
 	next.model, next.parents = coarse, next.parents[:0]
@@ -248,9 +246,19 @@ func (c *cycler) coarsen(g grouping, depth int) *level {
 		next.parents = append(next.parents, parent{labels: l.restrict(p.labels, coarse)})
 	}
 	c.lane.Spend(15*l.size() + 3000)
-	next.problem.Reset(coarse)
-	c.lane.Spend(10*next.size() + int64(coarse.Bytes()/4))
+	if l.size() > largeLevel {
+		l.rule.Trim()
+	}
+	c.prepare(next)
 	return next
+}
+
+// prepare makes a level's problem its own.
+func (c *cycler) prepare(l *level) {
+	if l.problem.Model() != l.model {
+		l.problem.Reset(l.model)
+		c.lane.Spend(10*l.size() + int64(l.model.Bytes()/4))
+	}
 }
 
 func (c *cycler) improve(l *level, labels []int32) {
@@ -263,7 +271,8 @@ func (c *cycler) improve(l *level, labels []int32) {
 
 // relax reheats the labels mildly, and keeps the regions that gain.
 func (c *cycler) relax(l *level, labels []int32) {
-	c.state.Reset(&l.problem, labels)
+	c.prepare(l)
+	c.state.Reset(l.problem, labels)
 	c.descendState()
 	c.keepIfBetter(l, labels)
 	schedule := c.state.Temperatures()

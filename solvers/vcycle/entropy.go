@@ -25,10 +25,11 @@ const (
 )
 
 // entropy makes a variable follow the neighbour that leaves it the least conditional entropy.
-type entropy struct {
-	stars
-	bins, threads int
+type entropy struct{ bins, threads int }
 
+// scorer is the work of entropy on one level.
+type scorer struct {
+	stars
 	kernels     []kernels // for each worker
 	at          []int     // where each variable's labels start in own and shares
 	own         []float64 // unary costs, with the means of the tables
@@ -46,19 +47,16 @@ type link struct {
 	entropy float32 // as a share of the most that the follower can have
 }
 
-func (e *entropy) group(l *level, rng *rand.Rand, spend func(int64)) {
+func (options entropy) group(l *level, rng *rand.Rand, spend func(int64)) {
+	spans := (l.model.NumVariables() + span - 1) / span
+	e := &scorer{kernels: make([]kernels, parallel.Workers(options.threads, min(spans, spansAtOnce))), links: make([][]link, spans)}
 	e.reset(l)
-	e.kernels = buffer.Resized(e.kernels, parallel.Workers(e.threads, spansAtOnce))
-	for i := range e.kernels {
-		e.kernels[i].forget()
-	}
 	e.normalise(spend)
-	e.links = buffer.Resized(e.links, (l.model.NumVariables()+span-1)/span)
 	e.eachSpan(spend, e.score)
 	if current := l.current(); current != nil {
-		e.state.Reset(&l.problem, current)
+		e.state.Reset(l.problem, current)
 	}
-	for _, bin := range sortIntoBins(e.links, e.bins) {
+	for _, bin := range sortIntoBins(e.links, options.bins) {
 		rng.Shuffle(len(bin), func(i, j int) { bin[i], bin[j] = bin[j], bin[i] })
 		for _, link := range bin {
 			spend(e.follow(link))
@@ -68,7 +66,7 @@ func (e *entropy) group(l *level, rng *rand.Rand, spend func(int64)) {
 }
 
 // follow groups the ends of a link if both are still free to, and returns its work.
-func (e *entropy) follow(link link) int64 {
+func (e *scorer) follow(link link) int64 {
 	v, arc := link.v, e.problem.Arcs(link.v)[max(link.arc, ^link.arc)]
 	if link.arc < 0 {
 		v, arc = arc.To, arc.Reversed(v)
@@ -76,12 +74,12 @@ func (e *entropy) follow(link link) int64 {
 	switch {
 	case !e.isFree(v) || !e.canLead(arc.To):
 		return 20
-	case e.onlyCopies || onlyCompares(&e.problem, v, arc):
+	case e.onlyCopies || onlyCompares(e.problem, v, arc):
 		e.joinAsCopy(v, arc.To)
 		return 40
 	}
 	// The interpolation looks beyond this edge, to the other neighbours at their current labels.
-	own, table := e.own[e.at[v]:e.at[v+1]], e.kernels[0].of(&e.problem, v, arc).table
+	own, table := e.own[e.at[v]:e.at[v+1]], e.kernels[0].of(e.problem, v, arc).table
 	e.costs = e.costs[:0]
 	for _, cost := range own {
 		e.costs = append(e.costs, ownWeight*cost)
@@ -97,7 +95,7 @@ func (e *entropy) follow(link link) int64 {
 	return 100 + 2*int64(len(table)) + e.problem.Effort(v)
 }
 
-// sortIntoBins returns the links by classes of entropy, which span the range that occurs.
+// sortIntoBins returns the links by classes of entropy, which span the range that occurs. It empties the spans.
 func sortIntoBins(spans [][]link, count int) [][]link {
 	low, high := float32(1), float32(0)
 	for _, links := range spans {
@@ -106,7 +104,8 @@ func sortIntoBins(spans [][]link, count int) [][]link {
 		}
 	}
 	bins, scale := make([][]link, count), float32(count)/max(high-low, 1e-9)
-	for _, links := range spans {
+	for i, links := range spans {
+		spans[i] = nil
 		for _, link := range links {
 			bin := &bins[min(max(int((link.entropy-low)*scale), 0), count-1)]
 			*bin = append(*bin, link)
@@ -116,7 +115,7 @@ func sortIntoBins(spans [][]link, count int) [][]link {
 }
 
 // eachSpan visits ranges of variables in parallel. A visit returns its work.
-func (e *entropy) eachSpan(spend func(int64), visit func(ks *kernels, from, to int32) int64) {
+func (e *scorer) eachSpan(spend func(int64), visit func(ks *kernels, from, to int32) int64) {
 	n := e.model.NumVariables()
 	for first := 0; first < n; first += span * spansAtOnce {
 		var work [spansAtOnce]int64
@@ -131,9 +130,9 @@ func (e *entropy) eachSpan(spend func(int64), visit func(ks *kernels, from, to i
 }
 
 // normalise finds each variable's own costs, the temperature, and the weights of an edge's share of those costs.
-func (e *entropy) normalise(spend func(int64)) {
-	p, counts := &e.problem, e.model.LabelCounts()
-	e.at, e.own = append(e.at[:0], 0), e.own[:0]
+func (e *scorer) normalise(spend func(int64)) {
+	p, counts := e.problem, e.model.LabelCounts()
+	e.at = make([]int, 1, len(counts)+1)
 	for v := range int32(len(counts)) {
 		if slices.ContainsFunc(p.Arcs(v), func(arc local.Arc) bool { return !onlyCompares(p, v, arc) }) {
 			for label := range counts[v] {
@@ -142,7 +141,7 @@ func (e *entropy) normalise(spend func(int64)) {
 		}
 		e.at = append(e.at, len(e.own))
 	}
-	strengths := make([]float64, (len(counts)+span-1)/span)
+	strengths := make([]float64, len(e.links))
 	e.eachSpan(spend, func(ks *kernels, from, to int32) (work int64) {
 		strengths[from/span], work = e.addMeans(ks, from, to)
 		return work
@@ -154,7 +153,7 @@ func (e *entropy) normalise(spend func(int64)) {
 	if e.temperature = warmth * total / arcs / math.Sqrt(arcs/float64(len(counts))); !(e.temperature > 0) {
 		e.temperature = 1
 	}
-	e.shares = gibbs{buffer.Resized(e.shares.excess, len(e.own)), buffer.Resized(e.shares.weights, len(e.own))}
+	e.shares = gibbs{make([]float64, len(e.own)), make([]float64, len(e.own))}
 	e.eachSpan(spend, func(_ *kernels, from, to int32) int64 {
 		for v := from; v < to; v++ {
 			if share := e.shareOf(v); len(share.weights) > 0 {
@@ -165,8 +164,8 @@ func (e *entropy) normalise(spend func(int64)) {
 	})
 }
 
-func (e *entropy) addMeans(ks *kernels, from, to int32) (strength float64, work int64) {
-	p := &e.problem
+func (e *scorer) addMeans(ks *kernels, from, to int32) (strength float64, work int64) {
+	p := e.problem
 	for v := from; v < to; v++ {
 		for _, arc := range p.Arcs(v) {
 			if work += 20; onlyCompares(p, v, arc) {
@@ -183,7 +182,7 @@ func (e *entropy) addMeans(ks *kernels, from, to int32) (strength float64, work 
 	return strength, work
 }
 
-func (e *entropy) shareOf(v int32) gibbs {
+func (e *scorer) shareOf(v int32) gibbs {
 	return gibbs{e.shares.excess[e.at[v]:e.at[v+1]], e.shares.weights[e.at[v]:e.at[v+1]]}
 }
 
@@ -193,8 +192,12 @@ func attraction(p *local.Problem, arc local.Arc) float64 {
 }
 
 // score lists the links of the edges whose lower end is in a range.
-func (e *entropy) score(ks *kernels, from, to int32) (work int64) {
-	p, links := &e.problem, e.links[from/span][:0]
+func (e *scorer) score(ks *kernels, from, to int32) (work int64) {
+	p, arcs := e.problem, 0
+	for v := from; v < to; v++ {
+		arcs += len(p.Arcs(v))
+	}
+	links := make([]link, 0, arcs+arcs/8)
 	var masses []float64
 	for v := from; v < to; v++ {
 		for i, arc := range p.Arcs(v) {

@@ -23,12 +23,6 @@ type kernel struct {
 // kernels remembers the latest kernels, since most edges of a large model share a few tables and weights.
 type kernels [256]kernel
 
-func (ks *kernels) forget() {
-	for i := range ks {
-		ks[i].key = [2]uint64{}
-	}
-}
-
 // of returns the kernel of an arc of v, which is valid until the next call.
 func (ks *kernels) of(p *local.Problem, v int32, arc local.Arc) *kernel {
 	const largestKept = 1 << 13

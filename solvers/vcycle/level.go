@@ -22,11 +22,10 @@ type grouping interface {
 // level is one model of the hierarchy.
 type level struct {
 	model   *mrf.Model
-	problem local.Problem
-	parents []parent // the best first; none on a cold start
+	problem *local.Problem // shared by the coarse levels, so valid only after cycler.prepare
+	parents []parent       // the best first; none on a cold start
 	rule    contract.Contraction
 	seeds   []int32 // for each coarse variable, a member whose map is one to one
-	energy  float64
 }
 
 type parent struct {

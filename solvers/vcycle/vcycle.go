@@ -57,7 +57,8 @@ func (s Solver) Accepts(*mrf.Model) error {
 	return fmt.Errorf("there is no grouping %q", s.Grouping)
 }
 
-// Solve implements mrf.Solver. It runs two lanes, or one where an inner solver can use the threads.
+// Solve implements mrf.Solver. It runs two lanes, or one where an inner solver can use the threads,
+// or where a second hierarchy of tables would take much memory.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
 	run, err := stop.Begin(ctx, s, m, settings)
 	if err != nil {
@@ -71,7 +72,7 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 	watched := &watcher{logs: []*journal{{}}}
 	first := s.lane(m, reduction, 2*settings.Seed, settings.Threads, watched.logs[0])
 	defer first.Close()
-	if watched.Search = first; s.Inner == nil {
+	if watched.Search = first; s.Inner == nil && (s.Grouping == Agreement || m.Edges().Len() < largeLevel) {
 		watched.logs = append(watched.logs, &journal{})
 		second := s.lane(m, reduction, 2*settings.Seed+1, settings.Threads, watched.logs[1])
 		defer second.Close()

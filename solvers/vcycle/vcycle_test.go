@@ -13,6 +13,7 @@ import (
 	"github.com/quench-mrf/quench/solvers/flipper"
 	"github.com/quench-mrf/quench/solvers/icm"
 	"github.com/quench-mrf/quench/solvers/internal/conformance"
+	"github.com/quench-mrf/quench/solvers/internal/local"
 	"github.com/quench-mrf/quench/solvers/maxflow"
 	"github.com/quench-mrf/quench/solvers/mrf"
 	"github.com/quench-mrf/quench/solvers/qpbo"
@@ -50,11 +51,11 @@ func TestTheLabelingSurvivesGrouping(t *testing.T) {
 	for _, family := range conformance.Families() {
 		for seed := uint64(1); seed < 4; seed++ {
 			l := &level{model: larger(family).Model(seed)}
-			l.problem.Reset(l.model)
+			l.problem = local.NewProblem(l.model)
 			for i := range seed {
 				l.parents = append(l.parents, parent{labels: conformance.RandomLabels(l.model, i)})
 			}
-			for _, g := range []grouping{agreement{}, &bonds{}, &entropy{bins: DefaultBins}} {
+			for _, g := range []grouping{agreement{}, bonds{}, entropy{bins: DefaultBins}} {
 				g.group(l, rng, func(int64) {})
 				coarse, err := l.rule.Build()
 				if err != nil {
@@ -254,8 +255,8 @@ func TestOneCycleIsNoWorseThanExpansion(t *testing.T) {
 
 func TestALargeSharedTableStaysShared(t *testing.T) {
 	l := &level{model: smoothPicture(30, 64)}
-	l.problem.Reset(l.model)
-	for _, g := range []grouping{&bonds{}, &entropy{bins: DefaultBins}} {
+	l.problem = local.NewProblem(l.model)
+	for _, g := range []grouping{bonds{}, entropy{bins: DefaultBins}} {
 		g.group(l, rand.New(rand.NewPCG(1, 1)), func(int64) {})
 		coarse, err := l.rule.Build()
 		if err != nil {

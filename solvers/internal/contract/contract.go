@@ -106,6 +106,9 @@ func (c *Contraction) Build() (*mrf.Model, error) {
 	return c.builder.Build()
 }
 
+// Trim frees what only Build needs. The coarse model and the rule stay valid.
+func (c *Contraction) Trim() { c.edges, c.cliques = edgeMerger{}, cliqueScratch{} }
+
 func (c *Contraction) addUnaries() {
 	for v, group := range c.coarse {
 		if !c.fine.HasUnary(int32(v)) {
