@@ -12,8 +12,10 @@ import (
 )
 
 func TestConforms(t *testing.T) {
-	for _, solver := range []Solver{{}, {Sweeps: 20}} {
-		conformance.Test(t, solver, conformance.Promises{Accepts: func(conformance.Family) bool { return true }})
+	promises := conformance.Promises{Accepts: func(conformance.Family) bool { return true }}
+	conformance.Test(t, Solver{Sweeps: 20}, promises)
+	if !testing.Short() {
+		conformance.Test(t, Solver{}, promises)
 	}
 }
 

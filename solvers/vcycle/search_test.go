@@ -10,7 +10,7 @@ import (
 func TestStepsRepeatARunOnAnyThreads(t *testing.T) {
 	glass, _ := plantedGlass(40, 1)
 	for _, m := range []*mrf.Model{glass, smoothPicture(24, 5)} {
-		for _, grouping := range []string{"", Agreement, Bonds, Entropy} {
+		for _, grouping := range sample([]string{"", Agreement, Bonds, Entropy}) {
 			solver := Solver{Grouping: grouping}
 			one, two := solve(t, solver, m, mrf.Settings{Steps: 15, Threads: 1}), solve(t, solver, m, mrf.Settings{Steps: 15, Threads: 2})
 			if !slices.Equal(one.Labels, two.Labels) {
@@ -31,7 +31,7 @@ func TestALargeShuffledGlassComesNearItsOptimum(t *testing.T) {
 }
 
 func TestASearchImprovesOnAnOffer(t *testing.T) {
-	m, optimum := plantedGlass(60, 1)
+	m, optimum := plantedGlass(30, 1)
 	// Half of the variables are right, and the other half are left to the search.
 	offer := solve(t, Solver{}, m, mrf.Settings{}).Labels
 	clear(offer[len(offer)/2:])

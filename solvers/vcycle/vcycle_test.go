@@ -20,15 +20,25 @@ import (
 )
 
 func TestConforms(t *testing.T) {
-	for _, solver := range []Solver{
-		{},
+	for _, solver := range sample([]Solver{
 		{Grouping: Entropy, Cycles: 3, Inner: qpbo.Solver{}},
+		{},
 		{Grouping: Entropy, Cycles: 2, Bins: 1},
 		{Grouping: Bonds, Cycles: 2, Inner: expand.Solver{}},
 		{Grouping: Agreement, Cycles: 2, Inner: flipper.Solver{}},
-	} {
+	}) {
 		conformance.Test(t, solver, conformance.Promises{Seeds: 3, Accepts: func(conformance.Family) bool { return true }})
 	}
+}
+
+// sample returns all the cases, or in a short run every fifth.
+func sample[T any](cases []T) (kept []T) {
+	for i, c := range cases {
+		if i%5 == 0 || !testing.Short() {
+			kept = append(kept, c)
+		}
+	}
+	return kept
 }
 
 func solve(t *testing.T, solver Solver, m *mrf.Model, settings mrf.Settings) *mrf.Result {
@@ -48,7 +58,7 @@ func larger(family conformance.Family) conformance.Family {
 
 func TestTheLabelingSurvivesGrouping(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	for _, family := range conformance.Families() {
+	for _, family := range sample(conformance.Families()) {
 		for seed := uint64(1); seed < 4; seed++ {
 			l := &level{model: larger(family).Model(seed)}
 			l.problem = local.NewProblem(l.model)
@@ -87,7 +97,7 @@ func (w *watchedInner) Solve(ctx context.Context, m *mrf.Model, settings mrf.Set
 }
 
 func TestNoStepRaisesTheEnergy(t *testing.T) {
-	for _, family := range conformance.Families() {
+	for _, family := range sample(conformance.Families()) {
 		for _, grouping := range []string{Entropy, Bonds} {
 			m, inner := larger(family).Model(1), &watchedInner{}
 			start := conformance.RandomLabels(m, 1)
@@ -130,7 +140,7 @@ func plantedGlass(side int, scale float64) (m *mrf.Model, optimum float64) {
 }
 
 func TestFindsPlantedGroundStates(t *testing.T) {
-	for _, scale := range []float64{1e-9, 1, 1e9} {
+	for _, scale := range sample([]float64{1e-9, 1, 1e9}) {
 		m, optimum := plantedGlass(40, scale)
 		if result := solve(t, Solver{}, m, mrf.Settings{}); result.Energy > optimum+1e-9*math.Abs(optimum) {
 			t.Errorf("at scale %v the energy is %v, and the optimum %v", scale, result.Energy, optimum)
