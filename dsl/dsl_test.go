@@ -188,12 +188,16 @@ func TestHugeCostsKeepSmallOnes(t *testing.T) {
 		"clique: big * (1 - x[0] * x[1] * x[2])",
 		"clique: big * (size(x) - count(x == 1))",
 		"clique: big * (count(x == 1) - 30)^2",
+		"clique for i in 3: w[i] * (30 - sum(x))",
+		"clique for i in 3: exp(-i) * w[i] * (30 - sum(x)) / (i + 1)",
+		"clique for i in 3: (if i == 1 then w[0] else 1) * (x[i] + x[9] + x[10] - 3 * x[i] * x[9] * x[10])",
+		"clique for i in 3: many[i] * (30 - sum(x)) + 0 * w[i]",
 	} {
 		for _, big := range []float64{1e18, math.Inf(1)} {
 			if strings.Contains(penalty, "w[") && math.IsInf(big, 1) {
 				continue
 			}
-			c := compile(t, model("param big param w[3] = big var x[30] in 2 unary for i in x: 1e-3 * x[i] "+penalty), args{"big": dsl.Number(big)})
+			c := compile(t, model("param big param w[3] = big param many[70000] = big var x[30] in 2 unary for i in x: 1e-3 * x[i] "+penalty), args{"big": dsl.Number(big)})
 			m, ones := c.MRF(), slices.Repeat([]int32{1}, 30)
 			if _, magnitude := m.Score(ones); math.Abs(m.Energy(ones)-0.03) > 1e-15 || magnitude > 1 || m.Constant() != 0 {
 				t.Errorf("%s, with %v: the energy is %v, from costs of size %v; want 0.03", penalty, big, m.Energy(ones), magnitude)

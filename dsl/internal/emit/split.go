@@ -24,6 +24,7 @@ type partFacts struct {
 	labels       []*ir.Node // up to many of them
 	pure         bool       // it reads no data that varies, but to choose its variables
 	weight, part *ir.Node   // its factors, once they are known
+	magnitude    float64    // of a weight, once it is known
 }
 
 func (e *emitter) factsOf(n *ir.Node) *partFacts {
@@ -173,16 +174,39 @@ const huge = 1e10
 
 // cancels reports whether a huge weight would give a part's summands huge costs of both signs, which swallow small ones.
 func (x *expansion) cancels(weight, part *ir.Node) bool {
-	if x.toUnaries || weight.Op != ir.Const || math.Abs(weight.Value) < huge {
-		return false
+	mixed := part.Op == ir.Sub
+	if part.Op == ir.Add || part.Op == ir.Reduce {
+		mixed = weight.High < 0 || slices.ContainsFunc(part.Args, func(n *ir.Node) bool { return n.Low < 0 })
 	}
-	switch part.Op {
-	case ir.Add, ir.Reduce:
-		return weight.Value < 0 || slices.ContainsFunc(part.Args, func(n *ir.Node) bool { return n.Low < 0 })
-	case ir.Sub:
-		return true
+	return mixed && !x.toUnaries && x.magnitude(weight) >= huge
+}
+
+// magnitude estimates the greatest size of a weight from the constants and the finite data in it.
+func (e *emitter) magnitude(n *ir.Node) float64 {
+	f := e.factsOf(n)
+	if f.magnitude > 0 {
+		return f.magnitude
 	}
-	return false
+	size := 1.0
+	switch {
+	case n.Op == ir.Const, n.IsFinite():
+		size = max(-n.Low, n.High)
+	case n.Op == ir.Load:
+		for _, x := range n.Table.Floats {
+			if x = math.Abs(x); x > size && x <= math.MaxFloat64 {
+				size = x
+			}
+		}
+	case n.Op == ir.Mul:
+		size = e.magnitude(n.Args[0]) * e.magnitude(n.Args[1])
+	case n.Op == ir.Neg, n.Op == ir.Abs, n.Op == ir.Div:
+		size = e.magnitude(n.Args[0])
+	case n.Op == ir.Add, n.Op == ir.Sub, n.Op == ir.Max, n.Op == ir.Select:
+		last := len(n.Args) - 1
+		size = max(e.magnitude(n.Args[last-1]), e.magnitude(n.Args[last]))
+	}
+	f.magnitude = max(size, math.SmallestNonzeroFloat64)
+	return f.magnitude
 }
 
 func hasDataGuard(n *ir.Node) bool { return n.Op == ir.Select && !n.Args[0].Reads }
