@@ -380,3 +380,18 @@ func TestShapeIsKeptUnlessSitesAreMissing(t *testing.T) {
 		}
 	}
 }
+
+func TestCliquesKeepTheLabelsOfTheirAxes(t *testing.T) {
+	for term, want := range map[string]float64{
+		"clique for c in windows(x, 2): sum(p * x[p] for p in c)":      -1 + 2*0 + 1,
+		"clique for c in windows(x, 2): c[1] * x[c[1]]":                0 + 1,
+		"clique for c in windows(x, 2): sum(wide[c] * x[c])":           2 + 2*4 + 8,
+		"clique for c in regions(ids): sum(wide[p] * x[p] for p in c)": 2 + 4 + 8,
+		"pairwise for c in regions(ids) for p, q in pairs(c): q - p":   2,
+	} {
+		c := compile(t, model("table wide[-2..2] = [1, 2, 4, 8, 16] param ids[-1..1] = [5, 6, 5] var x[-1..1] in 2 "+term), nil)
+		if got := c.MRF().Energy([]int32{1, 1, 1}); got != want {
+			t.Errorf("%s is %v, want %v", term, got, want)
+		}
+	}
+}

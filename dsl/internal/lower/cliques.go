@@ -16,8 +16,9 @@ import (
 
 // clique is what a list of sites knows beyond their positions.
 type clique struct {
-	shape   []int   // of the array that the positions are in; nil for a sets param, whose array is the one it indexes
-	typical float64 // its mean size
+	shape   []int       // of the array that the positions are in; nil for a sets param, whose array is the one it indexes
+	labels  []*LabelSet // of that array's axes; may be nil
+	typical float64     // its mean size
 	// neighbours returns the pairs of places in the clique that are 4-neighbours, as a list of twice their number. It may be nil.
 	neighbours func(shape []int) value
 }
@@ -32,7 +33,7 @@ func (l *lowerer) member(c *clique, flat *ir.Node) value {
 		}
 		return number(flat)
 	}
-	return l.siteAt(l.axesOf(c.shape, nil), l.Coordinates(flat, c.shape))
+	return l.siteAt(l.axesOf(c.shape, c.labels), l.Coordinates(flat, c.shape))
 }
 
 // list returns the members of clique k of a family, which are below a bound.
@@ -56,7 +57,7 @@ func (l *lowerer) list(f *sets.Family, bound int) func(k *ir.Node) value {
 }
 
 // family binds c, or c and the value that second gives for its position.
-func (l *lowerer) family(f *sets.Family, shape []int, skipEmpty bool, second func(k *ir.Node) value) value {
+func (l *lowerer) family(f *sets.Family, shape []int, labels []*LabelSet, skipEmpty bool, second func(k *ir.Node) value) value {
 	bound := array.Size(shape)
 	if shape == nil && len(f.Members) > 0 {
 		bound = int(slices.Max(f.Members)) + 1
@@ -65,7 +66,7 @@ func (l *lowerer) family(f *sets.Family, shape []int, skipEmpty bool, second fun
 	_, greatest := f.Sizes()
 	cliqueAt := func(k *ir.Node) value {
 		v := list(k)
-		v.role, v.clique = members, &clique{shape: shape, typical: float64(len(f.Members)) / float64(max(f.Len(), 1))}
+		v.role, v.clique = members, &clique{shape: shape, labels: labels, typical: float64(len(f.Members)) / float64(max(f.Len(), 1))}
 		v.clique.neighbours = func(shape []int) value {
 			key := fmt.Sprint(shape)
 			if pairLists[key] == nil {
@@ -119,7 +120,11 @@ func (l *lowerer) windows(call *grammar.Call, args *check.Arguments) value {
 	}
 	offsets := sets.Window(s.shape, window)
 	table := intTable(offsets, 0, int(slices.Max(offsets)))
-	inner := &clique{shape: s.shape, neighbours: func([]int) value {
+	var labels []*LabelSet
+	for _, a := range s.axes {
+		labels = append(labels, a.labels)
+	}
+	inner := &clique{shape: s.shape, labels: labels, neighbours: func([]int) value {
 		whole := sets.Family{Starts: []int32{0, int32(len(offsets))}, Members: sets.Window(window, window)}
 		return l.list(whole.Neighbours(window), len(offsets))(l.Const(0))
 	}}
@@ -207,11 +212,12 @@ func (l *lowerer) givenSets(f *sets.Family) value {
 	if mask != nil {
 		f = f.Without(missingFrom(mask))
 	}
-	return l.family(f, nil, mask != nil, number)
+	return l.family(f, nil, nil, mask != nil, number)
 }
 
-// picture returns an image or a map, whose last axis is channels if the others are the shape of a subject.
-func (l *lowerer) picture(e grammar.Expr) *sets.Picture {
+// picture returns an image or a map, whose last axis is channels if the others are the shape of a subject,
+// and the labels of its axes.
+func (l *lowerer) picture(e grammar.Expr) (*sets.Picture, []*LabelSet) {
 	s := l.store(l.array(e), e, brief(e))
 	rank := len(s.shape)
 	if rank == 0 || volume(s.shape) > math.MaxInt32 {
@@ -230,7 +236,7 @@ func (l *lowerer) picture(e grammar.Expr) *sets.Picture {
 			panic(s.table.Blame(e.Pos(), i))
 		}
 	}
-	return p
+	return p, s.axes
 }
 
 // remembered returns the family that a call made last time, if its picture and its options are the same.
@@ -249,7 +255,7 @@ func (l *lowerer) remembered(call *grammar.Call, p *sets.Picture, options []floa
 func (l *lowerer) runner() sets.Runner { return sets.Runner{Threads: l.env.Threads, Poll: l.env.Poll} }
 
 func (l *lowerer) regions(call *grammar.Call, args *check.Arguments) value {
-	p := l.picture(args.First)
+	p, labels := l.picture(args.First)
 	if p.Channels > sets.MaxChannels || p.Channels < 1 {
 		panic(grammar.Errorf(args.First, "a map of regions has 1 to %d channels, but this has %d", sets.MaxChannels, p.Channels))
 	}
@@ -263,23 +269,25 @@ func (l *lowerer) regions(call *grammar.Call, args *check.Arguments) value {
 		shape = shape[:1]
 	}
 	all := l.storedValue(newStored("the ids", shape, ids))
-	return l.family(f, p.Shape, false, func(k *ir.Node) value { return l.row(all, k) })
+	return l.family(f, p.Shape, labels, false, func(k *ir.Node) value { return l.row(all, k) })
 }
 
 func (l *lowerer) superpixels(call *grammar.Call, args *check.Arguments) value {
 	const usual = 20
-	p, count, compactness := l.picture(args.First), l.whole(args.Named["count"], "count", 1), l.option(args, "compactness", usual)
+	p, labels := l.picture(args.First)
+	count, compactness := l.whole(args.Named["count"], "count", 1), l.option(args, "compactness", usual)
 	if compactness <= 0 || compactness > 1e9 {
 		panic(grammar.Errorf(args.Named["compactness"], "compactness must be above 0 and at most 1e9, but this is %s", vm.Format(compactness)))
 	}
 	f := l.remembered(call, p, []float64{float64(count), compactness}, func() *sets.Family {
 		return sets.Superpixels(p, count, compactness, l.runner())
 	})
-	return l.family(f, p.Shape, false, number)
+	return l.family(f, p.Shape, labels, false, number)
 }
 
 func (l *lowerer) grow(call *grammar.Call, args *check.Arguments) value {
-	p, count, size := l.picture(args.First), l.whole(args.Named["count"], "count", 0), l.whole(args.Named["size"], "size", 1)
+	p, labels := l.picture(args.First)
+	count, size := l.whole(args.Named["count"], "count", 0), l.whole(args.Named["size"], "size", 1)
 	seed := l.option(args, "seed", 0)
 	total := float64(count) * float64(min(size, array.Size(p.Shape)))
 	if total > mrf.MaxMembers {
@@ -289,5 +297,5 @@ func (l *lowerer) grow(call *grammar.Call, args *check.Arguments) value {
 	f := l.remembered(call, p, []float64{float64(count), float64(size), seed}, func() *sets.Family {
 		return sets.Grow(p, count, size, math.Float64bits(seed), l.runner())
 	})
-	return l.family(f, p.Shape, false, number)
+	return l.family(f, p.Shape, labels, false, number)
 }

@@ -177,9 +177,12 @@ func (x *indexer) positions(e grammar.Expr, v value, shape []int, own func([]*ir
 			x.At = e.Pos()
 			return x.Coordinates(x.Check(flat, x.Int(size), fault), shape)[i]
 		}
-		if a := x.base.axes[len(x.picks)]; a.size.Is(float64(shape[i])) {
+		switch a := x.base.axes[len(x.picks)]; {
+		case a.size.Is(float64(shape[i])):
 			x.picks = append(x.picks, coordinate)
-		} else {
+		case v.clique != nil && v.clique.labels != nil:
+			x.pick(e, nil, func(index []*ir.Node) *ir.Node { return x.labelValue(v.clique.labels[i], coordinate(index)) })
+		default:
 			x.pick(e, nil, coordinate)
 		}
 	}
@@ -253,7 +256,7 @@ func (x *indexer) finish() value {
 	}
 	if v.rank() > 0 {
 		if base.role == members && v.rank() == 1 {
-			v.role, v.clique = members, &clique{shape: base.clique.shape}
+			v.role, v.clique = members, &clique{shape: base.clique.shape, labels: base.clique.labels}
 		} else if v.rank() > 1 {
 			v.clique = nil
 		}
