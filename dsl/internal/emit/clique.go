@@ -22,6 +22,9 @@ func (e *emitter) emitClique(p product) {
 	}
 	var parts []product
 	if !e.unsplit {
+		if e.emitAlike(p) {
+			return
+		}
 		if sum := e.byMajority(p); sum != nil {
 			e.emitParts(p, e.expand(sum, false))
 			return
