@@ -73,13 +73,13 @@ func search(run *stop.Run, m *mrf.Model, settings mrf.Settings) {
 			return
 		}
 	}
-	structure, lanes := (&planner{ctx: ctx, model: core, seed: settings.Seed, threads: settings.Threads}).plan()
-	lifted.Team = team.New(core, settings.Threads, lanes...)
+	plan := newPlan(core, settings)
+	lifted.Team, lifted.progress.plan = team.New(core, settings.Threads, plan.lanes...), plan
 	defer lifted.Close()
 	run.Drive(lifted)
 
 	if len(lifted.Ran) > 0 {
-		run.Note("%s, so these ran: %s", structure, strings.Join(lifted.Ran, ", "))
+		run.Note("%s, so these ran: %s", plan.structure, strings.Join(lifted.Ran, ", "))
 	}
 	if lifted.Finder != "" {
 		run.Note("the best labeling came from %s", lifted.Finder)
@@ -92,8 +92,9 @@ func search(run *stop.Run, m *mrf.Model, settings mrf.Settings) {
 // lifted is a team on a presolved model, seen from the given one.
 type lifted struct {
 	*team.Team
-	reduced *presolve.Reduced // nil where the team has the given model
-	offered []int32
+	reduced  *presolve.Reduced // nil where the team has the given model
+	offered  []int32
+	progress progress
 }
 
 func (l *lifted) Offer(labels []int32, energy float64) {
@@ -107,6 +108,7 @@ func (l *lifted) Offer(labels []int32, energy float64) {
 
 func (l *lifted) Advance(ctx context.Context) stop.Round {
 	round := l.Team.Advance(ctx)
+	round.Stalled = l.progress.hasEnded(l.Team, round.Work) || round.Stalled
 	if l.reduced == nil {
 		return round
 	}

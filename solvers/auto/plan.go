@@ -1,9 +1,6 @@
 package auto
 
 import (
-	"context"
-	"math"
-
 	"github.com/quench-mrf/quench/solvers/anneal"
 	"github.com/quench-mrf/quench/solvers/cluster"
 	"github.com/quench-mrf/quench/solvers/exact"
@@ -18,164 +15,180 @@ import (
 	"github.com/quench-mrf/quench/solvers/vcycle"
 )
 
-const (
-	latticeDegree     = 7 // the mean number of neighbours up to which a graph counts as sparse
-	provableVariables = 3000
-	imageVariables    = 1000
-	largeVariables    = 10_000 // from here on, a search that is not linear in the model has little chance
-)
-
-// wantsPresolve leaves out the models whose searches reduce them themselves, or would lose their symmetry.
-func wantsPresolve(m *mrf.Model) bool { return !spin.Fits(m) && !isClustering(m) && !isImage(m) }
-
-func isImage(m *mrf.Model) bool {
-	return m.NumVariables() >= imageVariables && trws.IsGrid(m) && (trws.Solver{}).Accepts(m) == nil
-}
-
-func isClustering(m *mrf.Model) bool { return !m.IsBinary() && (cluster.Solver{}).Accepts(m) == nil }
-
-// planner chooses the lanes for a model.
-type planner struct {
-	ctx     context.Context
+// plan is the lanes for a model. Shares and delays come from the benchmarks; the team then favours whatever gains.
+type plan struct {
 	model   *mrf.Model
 	seed    uint64
 	threads int
-	lanes   []team.Lane
+	pass    float64
+
+	structure string // what was seen in the model, in words
+	lanes     []team.Lane
+	prover    *impatient // nil where no proof is tried
 }
 
-// plan returns what it sees in the model, in words, and the lanes for that.
-func (p *planner) plan() (structure string, lanes []team.Lane) {
-	switch m := p.model; {
+func newPlan(m *mrf.Model, settings mrf.Settings) *plan {
+	p := &plan{model: m, seed: settings.Seed, threads: settings.Threads, pass: passWork(m)}
+	switch {
 	case isTiny(m):
-		structure = "the model is tiny"
+		p.structure = "the model is tiny"
 		p.exact(1, 0, mostProofWork)
+	case spin.Fits(m) && meanDegree(m) <= latticeDegree:
+		p.sparseSpins()
 	case spin.Fits(m):
-		structure = p.spins()
+		p.denseSpins()
 	case tabu.Exchanges(m):
-		structure = p.matching()
+		p.constraints()
 	case isClustering(m):
-		structure = p.clustering()
+		p.clustering()
 	case isImage(m):
-		structure = p.grid()
-	case m.NumVariables() >= largeVariables && !m.IsBinary():
-		structure = p.large()
+		p.image()
+	case isSmoothing(m):
+		p.smoothing()
+	case m.NumVariables() < smallVariables:
+		p.small()
 	default:
-		structure = p.general()
+		p.large()
 	}
-	return structure, p.lanes
+	return p
 }
 
-func isTiny(m *mrf.Model) bool {
-	labelings := 1.0
-	for _, count := range m.LabelCounts() {
-		labelings *= float64(count)
-	}
-	return labelings <= 1<<12 && (exact.Solver{}).Accepts(m) == nil
-}
-
-func (p *planner) degree() float64 {
-	return 2 * float64(p.model.Edges().Len()) / float64(p.model.NumVariables())
-}
-
-// size is roughly the nanoseconds of one pass over the model.
-func (p *planner) size() float64 {
-	m := p.model
-	return 10 * float64(m.NumVariables()+m.Edges().Len()+4*m.NumCliques()) * math.Min(float64(m.MaxLabels()), 32)
-}
-
-func (p *planner) spins() string {
-	if p.degree() <= latticeDegree {
-		p.twins("vcycle", vcycle.Solver{}.NewSearch, 1, 0)
-		p.twins("anneal", anneal.Solver{}.NewSearch, 0.25, 100*p.size())
-		if p.model.NumVariables() < largeVariables {
-			p.exact(0.5, 20*p.size(), 5e7)
-		}
-		return "the model is binary, frustrated and sparse"
-	}
-	p.twins("anneal", anneal.Solver{}.NewSearch, 1, 0)
-	p.twins("vcycle", vcycle.Solver{}.NewSearch, 0.5, 10*p.size())
-	if p.model.NumVariables() <= 128 {
-		p.exact(0.5, 1e7, 5e7)
-	}
-	return "the model is binary, frustrated and dense"
-}
-
-func (p *planner) matching() string {
-	p.add("tabu", tabu.NewSearch(p.model, 2*p.seed), 1, 0)
-	p.exact(1, 0, 2e8)
-	p.add("tabu", tabu.NewSearch(p.model, 2*p.seed+1), 1, 1e7)
-	return "many labels must differ"
-}
-
-func (p *planner) clustering() string {
-	p.twins("cluster", cluster.NewSearch, 1, 0)
-	if p.model.MaxLabels() <= 64 {
-		p.add("anneal", anneal.Solver{}.NewSearch(p.model, p.seed), 0.5, 10*p.size())
-		p.add("tabu", tabu.NewSearch(p.model, p.seed), 0.25, 10*p.size())
-	}
-	if p.model.NumVariables() < largeVariables && p.model.MaxLabels() <= 64 {
-		p.exact(0.25, 20*p.size(), 2e7)
-	}
-	return "the labels are interchangeable"
-}
-
-func (p *planner) grid() string {
-	p.lanes = append(p.lanes,
-		team.Lane{Name: "trws", Search: trws.Solver{}.NewSearch(p.model, p.seed, p.threads), Wide: true, First: true},
-		team.Lane{Name: "expand", Search: expand.Solver{}.NewSearch(p.model, p.seed, p.threads), Wide: true})
-	for twin := range uint64(2) {
-		search := vcycle.Solver{}.NewSearch(p.model, 2*p.seed+twin)
-		p.lanes = append(p.lanes, team.Lane{Name: "vcycle", Search: search, Share: 0.5, Delay: 20 * p.size(), Optional: true})
-	}
-	return "the model is an image with metric edges"
-}
-
-func (p *planner) large() string {
-	p.lanes = append(p.lanes, team.Lane{Name: "expand", Search: expand.Solver{}.NewSearch(p.model, p.seed, p.threads), Wide: true, First: true})
-	p.trws(1, 0)
+func (p *plan) sparseSpins() {
+	p.structure = "the model is binary, frustrated and sparse"
 	p.twins("vcycle", vcycle.Solver{}.NewSearch, 1, 0)
-	return "the model is large"
-}
-
-func (p *planner) general() string {
-	if p.model.NumVariables() < provableVariables {
-		p.exact(2, 0, 3e8)
-		p.lns(0.5, 4e6)
+	p.twins("anneal", anneal.Solver{}.NewSearch, 0.25, 20*p.pass)
+	if p.model.NumVariables() < smallVariables {
+		p.exact(1, 20*p.pass, 1e8)
 	} else {
-		p.lns(1, 0)
-		p.exact(0.5, 1e6, 1e8)
+		p.trws(team.Lane{Share: 0.1, Delay: 10 * p.pass, Optional: true})
 	}
-	p.add("tabu", tabu.NewSearch(p.model, p.seed), 0.5, 0)
-	p.add("anneal", anneal.Solver{}.NewSearch(p.model, p.seed), 0.5, 1e6)
-	p.add("vcycle", vcycle.Solver{}.NewSearch(p.model, p.seed), 0.5, 2e6)
-	p.trws(0.25, 2e6)
-	return "the model has no structure that one solver is made for"
 }
 
-func (p *planner) lns(share, delay float64) {
+func (p *plan) denseSpins() {
+	p.structure = "the model is binary, frustrated and dense"
+	p.twins("anneal", anneal.Solver{}.NewSearch, 1, 0)
+	p.twins("vcycle", vcycle.Solver{}.NewSearch, 0.5, 10*p.pass)
+	if p.model.NumVariables() <= 128 {
+		p.exact(1, 1e7, 1e8)
+	} else {
+		p.trws(team.Lane{Share: 0.1, Delay: 50 * p.pass, Optional: true})
+	}
+}
+
+func (p *plan) constraints() {
+	p.structure = "many labels must differ"
+	if p.model.NumVariables() < smallVariables {
+		p.add("tabu", tabu.NewSearch, 1, 0)
+		p.exact(1, 0, 2e8)
+	}
+	p.add("anneal", anneal.Solver{}.NewSearch, 0.5, 0)
+	p.add("vcycle", vcycle.Solver{}.NewSearch, 0.25, 0)
+	if p.model.NumVariables() >= smallVariables {
+		p.exact(0.25, 10*p.pass, 1e8)
+	}
+}
+
+func (p *plan) clustering() {
+	p.structure = "the labels are interchangeable"
+	p.twins("cluster", cluster.NewSearch, 1, 0)
+	if p.model.MaxLabels() > 64 {
+		return
+	}
+	p.add("anneal", anneal.Solver{}.NewSearch, 0.5, p.pass)
+	if p.model.NumVariables() < smallVariables {
+		p.add("tabu", tabu.NewSearch, 0.25, 10*p.pass)
+		p.exact(0.25, 20*p.pass, 2e7)
+	}
+}
+
+func (p *plan) image() {
+	p.structure = "the model is an image with metric edges"
+	p.trws(team.Lane{Wide: true, First: true})
+	p.twins("expand", newRestarts, 0.5, 0)
+	p.twins("vcycle", vcycle.Solver{}.NewSearch, 0.5, 2*p.pass)
+	if p.model.NumVariables() >= 4*largeVariables {
+		for i := range p.lanes[1:] {
+			p.lanes[1+i].Optional = true // trws has tried expansions itself
+		}
+	}
+}
+
+func (p *plan) smoothing() {
+	p.structure = "the terms ask labels to agree"
+	p.expandFirst()
+	p.trws(team.Lane{Share: 2})
+	if p.model.NumVariables() < smallVariables {
+		p.exact(1, 0, 2e8)
+	}
+	p.add("expand", newRestarts, 1, 0)
+	p.add("vcycle", vcycle.Solver{}.NewSearch, 1, 0)
+}
+
+func (p *plan) small() {
+	p.structure = "the model is small, with no structure that one solver is made for"
+	p.exact(2, 0, 3e8)
+	p.add("tabu", tabu.NewSearch, 0.5, 0)
+	p.add("anneal", anneal.Solver{}.NewSearch, 0.5, 1e6)
+	p.add("vcycle", vcycle.Solver{}.NewSearch, 0.5, 2e6)
+	p.lns(0.5, 4e6)
+	p.trws(team.Lane{Share: 0.25, Delay: 2e6, Optional: true})
+	if !p.model.IsBinary() {
+		p.add("expand", newRestarts, 0.1, 4e6)
+	}
+}
+
+func (p *plan) large() {
+	m := p.model
+	p.structure = "the model is large, with no structure that one solver is made for"
+	switch {
+	case m.NumCliques() > 0:
+	case m.Edges().Len() < m.NumVariables(): // likely a forest, where trws is exact
+		p.trws(team.Lane{Wide: true, First: true})
+	case m.NumVariables() >= largeVariables:
+		p.expandFirst()
+	}
+	p.add("anneal", anneal.Solver{}.NewSearch, 0.5, 0)
+	p.add("vcycle", vcycle.Solver{}.NewSearch, 1, 0)
+	p.trws(team.Lane{Share: 0.5, Optional: true})
+	p.lns(1, 0)
+	p.exact(0.25, 10*p.pass, 1e8)
+}
+
+func (p *plan) add(name string, search func(*mrf.Model, uint64) stop.Search, share, delay float64) {
+	p.lanes = append(p.lanes, team.Lane{Name: name, Search: search(p.model, 2*p.seed), Share: share, Delay: delay})
+}
+
+// twins lets one kind of search take both places of a round.
+func (p *plan) twins(name string, search func(*mrf.Model, uint64) stop.Search, share, delay float64) {
+	p.add(name, search, share, delay)
+	p.lanes = append(p.lanes, team.Lane{Name: name, Search: search(p.model, 2*p.seed+1), Share: share, Delay: delay})
+}
+
+func (p *plan) expandFirst() {
+	p.lanes = append(p.lanes, team.Lane{Name: "expand", Search: expand.Solver{}.NewSearch(p.model, p.seed, p.threads), Wide: true, First: true})
+}
+
+func (p *plan) trws(lane team.Lane) {
+	threads := 1
+	if lane.Wide {
+		threads = p.threads
+	}
+	if solver := (trws.Solver{}); solver.Accepts(p.model) == nil {
+		lane.Name, lane.Search = "trws", solver.NewSearch(p.model, p.seed, threads)
+		p.lanes = append(p.lanes, lane)
+	}
+}
+
+func (p *plan) lns(share, delay float64) {
 	if solver := (lns.Solver{}); solver.Accepts(p.model) == nil {
 		p.twins("lns", func(m *mrf.Model, seed uint64) stop.Search { return solver.NewSearch(m, seed, 1) }, share, delay)
 	}
 }
 
-func (p *planner) trws(share, delay float64) {
-	if solver := (trws.Solver{}); solver.Accepts(p.model) == nil {
-		p.add("trws", solver.NewSearch(p.model, p.seed, 1), share, delay)
-	}
-}
-
-func (p *planner) add(name string, search stop.Search, share, delay float64) {
-	p.lanes = append(p.lanes, team.Lane{Name: name, Search: search, Share: share, Delay: delay})
-}
-
-func (p *planner) twins(name string, search func(*mrf.Model, uint64) stop.Search, share, delay float64) {
-	p.add(name, search(p.model, 2*p.seed), share, delay)
-	p.add(name, search(p.model, 2*p.seed+1), share, delay)
-}
-
 // exact adds the prover where it takes the model. It gets this much work at least before a run with no budget may end.
-func (p *planner) exact(share, delay, patience float64) {
+func (p *plan) exact(share, delay, patience float64) {
 	if solver := (exact.Solver{}); solver.Accepts(p.model) == nil {
-		p.add("exact", p.impatient(solver.NewSearch(p.model, p.seed, 1), patience), share, delay)
+		p.prover = newImpatient(p.model, solver.NewSearch(p.model, p.seed, 1), patience)
+		p.lanes = append(p.lanes, team.Lane{Name: "exact", Search: p.prover, Share: share, Delay: delay})
 	}
 }

@@ -88,14 +88,22 @@ func Twins(m *mrf.Model, seed uint64, threads int, search func(seed uint64) stop
 	return New(m, threads, Lane{Search: search(2 * seed)}, Lane{Search: search(2*seed + 1)})
 }
 
-// Close frees at once the lanes that hold more than memory.
+// Close frees the lanes at once.
 func (t *Team) Close() {
 	for _, lane := range t.members {
-		if closer, ok := lane.Search.(interface{ Close() }); ok {
-			closer.Close()
-		}
+		Close(lane.Search)
 	}
 }
+
+// Close frees a search that holds more than memory. Otherwise the garbage collector would.
+func Close(search stop.Search) {
+	if closer, ok := search.(interface{ Close() }); ok {
+		closer.Close()
+	}
+}
+
+// Best returns the best labeling found or offered, or nil. The next round may change it.
+func (t *Team) Best() []int32 { return t.best }
 
 // Offer implements stop.Search.
 func (t *Team) Offer(labels []int32, energy float64) {
