@@ -189,6 +189,7 @@ func TestHugeCostsKeepSmallOnes(t *testing.T) {
 		"clique: big * (size(x) - count(x == 1))",
 		"clique: big * (count(x == 1) - 30)^2",
 		"clique for i in 3: w[i] * (30 - sum(x))",
+		"clique for i in 3: 30 * w[i] - w[i] * sum(x)",
 		"clique for i in 3: exp(-i) * w[i] * (30 - sum(x)) / (i + 1)",
 		"clique for i in 3: (if i == 1 then w[0] else 1) * (x[i] + x[9] + x[10] - 3 * x[i] * x[9] * x[10])",
 		"clique for i in 3: many[i] * (30 - sum(x)) + 0 * w[i]",

@@ -178,7 +178,19 @@ func (x *expansion) cancels(weight, part *ir.Node) bool {
 	if part.Op == ir.Add || part.Op == ir.Reduce {
 		mixed = weight.High < 0 || slices.ContainsFunc(part.Args, func(n *ir.Node) bool { return n.Low < 0 })
 	}
-	return mixed && !x.toUnaries && x.magnitude(weight) >= huge
+	if !mixed || x.toUnaries {
+		return false
+	}
+	// The weight may also be written on each summand, as in n * w - w * sum(x).
+	inner := math.Inf(1)
+	for _, summand := range part.Args {
+		w, _ := x.factor(summand)
+		inner = min(inner, x.magnitude(w))
+	}
+	if len(part.Args) < 2 {
+		inner = 1
+	}
+	return x.magnitude(weight)*max(inner, 1) >= huge
 }
 
 // magnitude estimates the greatest size of a weight from the constants and the finite data in it.
