@@ -11,8 +11,11 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/quench-mrf/quench/internal/parallel"
 	"github.com/quench-mrf/quench/solvers/hybrid"
+	"github.com/quench-mrf/quench/solvers/icm"
 	"github.com/quench-mrf/quench/solvers/internal/presolve"
+	"github.com/quench-mrf/quench/solvers/internal/spin"
 	"github.com/quench-mrf/quench/solvers/internal/stop"
 	"github.com/quench-mrf/quench/solvers/internal/team"
 	"github.com/quench-mrf/quench/solvers/maxflow"
@@ -73,7 +76,14 @@ func search(run *stop.Run, m *mrf.Model, settings mrf.Settings) {
 			return
 		}
 	}
-	plan := newPlan(core, settings)
+	var plan *plan
+	parallel.For(settings.Threads, 2, func(_, job int) {
+		if job == 0 {
+			descendFirst(run, m, settings)
+		} else {
+			plan = newPlan(ctx, core, settings)
+		}
+	})
 	lifted.Team, lifted.progress.plan = team.New(core, settings.Threads, plan.lanes...), plan
 	defer lifted.Close()
 	run.Drive(lifted)
@@ -86,6 +96,18 @@ func search(run *stop.Run, m *mrf.Model, settings mrf.Settings) {
 	}
 	if lifted.Prover != "" {
 		run.Note("the bound came from %s", lifted.Prover)
+	}
+}
+
+// descendFirst gives a huge spin model a fair labeling while its lanes, which take much longer to one, are prepared.
+func descendFirst(run *stop.Run, m *mrf.Model, settings mrf.Settings) {
+	if m.NumVariables() < hugeVariables || !spin.Fits(m) {
+		return
+	}
+	const passes = 2
+	descent := mrf.Settings{Start: run.Best(), Steps: 1 + passes, Threads: settings.Threads}
+	if result, err := (icm.Solver{}).Solve(run.Context(), m, descent); err == nil {
+		run.Step(result.Labels, stop.NoBound())
 	}
 }
 

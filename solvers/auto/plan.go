@@ -1,6 +1,8 @@
 package auto
 
 import (
+	"context"
+
 	"github.com/quench-mrf/quench/solvers/anneal"
 	"github.com/quench-mrf/quench/solvers/cluster"
 	"github.com/quench-mrf/quench/solvers/exact"
@@ -27,16 +29,14 @@ type plan struct {
 	prover    *impatient // nil where no proof is tried
 }
 
-func newPlan(m *mrf.Model, settings mrf.Settings) *plan {
+func newPlan(ctx context.Context, m *mrf.Model, settings mrf.Settings) *plan {
 	p := &plan{model: m, seed: settings.Seed, threads: settings.Threads, pass: passWork(m)}
 	switch {
 	case isTiny(m):
 		p.structure = "the model is tiny"
 		p.exact(1, 0, mostProofWork)
-	case spin.Fits(m) && meanDegree(m) <= latticeDegree:
-		p.sparseSpins()
 	case spin.Fits(m):
-		p.denseSpins()
+		p.spins(ctx)
 	case tabu.Exchanges(m):
 		p.constraints()
 	case isClustering(m):
@@ -53,25 +53,29 @@ func newPlan(m *mrf.Model, settings mrf.Settings) *plan {
 	return p
 }
 
-func (p *plan) sparseSpins() {
-	p.structure = "the model is binary, frustrated and sparse"
-	p.twins("vcycle", vcycle.Solver{}.NewSearch, 1, 0)
-	p.twins("anneal", anneal.Solver{}.NewSearch, 0.25, 20*p.pass)
-	if p.model.NumVariables() < smallVariables {
-		p.exact(1, 20*p.pass, 1e8)
+// spins plans for a binary pairwise model, whose lanes share one reduction of it.
+func (p *plan) spins(ctx context.Context) {
+	reduction, n := spin.Prepare(ctx, p.model), p.model.NumVariables()
+	cycles := func(m *mrf.Model, seed uint64) stop.Search {
+		return vcycle.Solver{}.NewSharedSearch(m, reduction, seed)
+	}
+	anneals := func(m *mrf.Model, seed uint64) stop.Search {
+		return anneal.Solver{}.NewSharedSearch(m, reduction, seed)
+	}
+	provable := n < smallVariables
+	if meanDegree(p.model) <= latticeDegree {
+		p.structure = "the model is binary, frustrated and sparse"
+		p.twins("vcycle", cycles, 1, 0)
+		p.twins("anneal", anneals, 0.25, 20*p.pass)
+	} else {
+		p.structure, provable = "the model is binary, frustrated and dense", n <= denseProvable
+		p.twins("anneal", anneals, 1, 0)
+		p.twins("vcycle", cycles, 0.5, 10*p.pass)
+	}
+	if provable {
+		p.exact(1, max(20*p.pass, 2e6), 1e8)
 	} else {
 		p.trws(team.Lane{Share: 0.1, Delay: 10 * p.pass, Optional: true})
-	}
-}
-
-func (p *plan) denseSpins() {
-	p.structure = "the model is binary, frustrated and dense"
-	p.twins("anneal", anneal.Solver{}.NewSearch, 1, 0)
-	p.twins("vcycle", vcycle.Solver{}.NewSearch, 0.5, 10*p.pass)
-	if p.model.NumVariables() <= 128 {
-		p.exact(1, 1e7, 1e8)
-	} else {
-		p.trws(team.Lane{Share: 0.1, Delay: 50 * p.pass, Optional: true})
 	}
 }
 
@@ -140,8 +144,10 @@ func (p *plan) small() {
 func (p *plan) large() {
 	m := p.model
 	p.structure = "the model is large, with no structure that one solver is made for"
+	boundDelay := 0.0
 	switch {
 	case m.NumCliques() > 0:
+		boundDelay = 50 * p.pass // its first round tabulates them, and would hold up the searches
 	case m.Edges().Len() < m.NumVariables(): // likely a forest, where trws is exact
 		p.trws(team.Lane{Wide: true, First: true})
 	case m.NumVariables() >= largeVariables:
@@ -149,7 +155,7 @@ func (p *plan) large() {
 	}
 	p.add("anneal", anneal.Solver{}.NewSearch, 0.5, 0)
 	p.add("vcycle", vcycle.Solver{}.NewSearch, 1, 0)
-	p.trws(team.Lane{Share: 0.5, Optional: true})
+	p.trws(team.Lane{Share: 0.5, Delay: boundDelay, Optional: true})
 	p.lns(1, 0)
 	p.exact(0.25, 10*p.pass, 1e8)
 }

@@ -14,8 +14,10 @@ const (
 	tinyLabelings  = 1 << 12
 	imageVariables = 1000   // below this, trws's grid path does not repay its set-up
 	smallVariables = 3000   // up to here a proof is worth most of the work
+	denseProvable  = 128    // and up to here on a dense frustrated graph
 	largeVariables = 10_000 // from here on, a search that is not linear in the model has little chance
-	latticeDegree  = 7      // the mean number of neighbours up to which a graph counts as sparse
+	hugeVariables  = 100_000
+	latticeDegree  = 7 // the mean number of neighbours up to which a graph counts as sparse
 )
 
 // wantsPresolve leaves out the models whose searches reduce them themselves, or would lose their structure.
@@ -56,5 +58,9 @@ func meanDegree(m *mrf.Model) float64 {
 
 // passWork is roughly the nanoseconds of one pass over the model.
 func passWork(m *mrf.Model) float64 {
-	return 10 * float64(m.NumVariables()+m.Edges().Len()+4*m.NumCliques()) * float64(min(m.MaxLabels(), 32))
+	terms := m.NumVariables() + m.Edges().Len()
+	for c := range int32(m.NumCliques()) {
+		terms += len(m.Members(c))
+	}
+	return 10 * float64(terms) * float64(min(m.MaxLabels(), 32))
 }

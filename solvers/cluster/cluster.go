@@ -94,6 +94,9 @@ func (s *search) Advance(ctx context.Context) stop.Round {
 	if s.graph == nil {
 		s.graph = s.graphOf(s.model)
 	}
+	if ctx.Err() != nil {
+		return stop.Round{Bound: stop.NoBound()}
+	}
 	before := s.best.cost
 	if s.offered != nil {
 		renumber(s.offered)
@@ -117,7 +120,7 @@ func (s *search) Advance(ctx context.Context) stop.Round {
 func (s *search) next() partition {
 	n := len(s.waiting)
 	if n < 2 || s.waiting[n-1].tier != s.waiting[n-2].tier {
-		s.waiting = append(s.waiting, s.fresh(s.graph))
+		s.waiting = append(s.waiting, s.fresh(s.graph, s.rounds > 0)) // the first answer should come soon
 		return s.waiting[n]
 	}
 	child := s.recombine(s.graph, s.waiting[n-2], s.waiting[n-1])

@@ -21,10 +21,13 @@ type optimiser struct {
 }
 
 // fresh grows clusters from single nodes with no limit on their number, and then folds them into the labels there are.
-func (o *optimiser) fresh(g *graph) partition {
+func (o *optimiser) fresh(g *graph, polish bool) partition {
 	limit := o.limit
 	o.limit = g.size()
-	p := o.descend(g, o.scored(g, o.agglomerate(g)))
+	p := o.scored(g, o.agglomerate(g))
+	if polish {
+		p = o.descend(g, p)
+	}
 	o.limit = limit
 	if count := renumber(p.labels); count > limit {
 		folded := o.fold(o.contract(g, p.labels, count))

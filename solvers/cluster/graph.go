@@ -20,7 +20,7 @@ type link struct {
 func (g *graph) size() int         { return len(g.start) - 1 }
 func (g *graph) of(v int32) []link { return g.links[g.start[v]:g.start[v+1]] }
 
-// graphOf gives a hard constraint a pull that outweighs all the soft ones together.
+// graphOf gives a hard constraint a pull that outweighs all the soft ones together. It returns nil once the context ends.
 func (o *optimiser) graphOf(m *mrf.Model) *graph {
 	edges, adjacency := m.Edges(), m.Adjacency()
 	pulls, soft := make([]float64, edges.Len()), 0.0
@@ -35,6 +35,9 @@ func (o *optimiser) graphOf(m *mrf.Model) *graph {
 	hard := 2 * soft
 	if hard == 0 {
 		hard = 1
+	}
+	if o.ctx.Err() != nil {
+		return nil
 	}
 	g := &graph{start: adjacency.Start, links: make([]link, len(adjacency.Arcs))}
 	for i, arc := range adjacency.Arcs {

@@ -3,6 +3,8 @@ package cluster
 import (
 	"math"
 	"slices"
+
+	"github.com/quench-mrf/quench/internal/buffer"
 )
 
 // An anneal is short, and starts at this share of the mean absolute pull.
@@ -77,7 +79,7 @@ func (o *optimiser) anneal(g *graph, labels []int32) {
 
 func (m *mover) reset(g *graph, labels []int32, limit int) {
 	m.graph, m.labels, m.work = g, labels, 0
-	m.sizes, m.pulls, m.marked = zeroed(m.sizes, limit), zeroed(m.pulls, limit), zeroed(m.marked, limit)
+	m.sizes, m.pulls, m.marked = buffer.Zeroed(m.sizes, limit), buffer.Zeroed(m.pulls, limit), buffer.Zeroed(m.marked, limit)
 	m.unused = m.unused[:0]
 	for _, label := range labels {
 		m.sizes[label]++
@@ -88,8 +90,6 @@ func (m *mover) reset(g *graph, labels []int32, limit int) {
 		}
 	}
 }
-
-func zeroed[T any](s []T, n int) []T { return append(s[:0], make([]T, n)...) }
 
 func (m *mover) apply(made move) {
 	old := m.labels[made.node]

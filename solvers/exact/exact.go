@@ -7,13 +7,9 @@ package exact
 
 import (
 	"context"
-	"math"
-	"math/rand/v2"
 
 	"github.com/quench-mrf/quench/solvers/internal/branch"
 	"github.com/quench-mrf/quench/solvers/internal/bucket"
-	"github.com/quench-mrf/quench/solvers/internal/network"
-	"github.com/quench-mrf/quench/solvers/internal/pace"
 	"github.com/quench-mrf/quench/solvers/internal/race"
 	"github.com/quench-mrf/quench/solvers/internal/stop"
 	"github.com/quench-mrf/quench/solvers/lns"
@@ -41,28 +37,4 @@ func plan() race.Plan {
 // NewSearch returns the solver's work on a model that it accepts, round by round. It never stalls.
 func (Solver) NewSearch(m *mrf.Model, seed uint64, threads int) stop.Search {
 	return plan().NewSearch(m, seed, threads)
-}
-
-// EliminationWork estimates the nanoseconds that plain elimination would take, or returns +Inf if they pass the most.
-// The solver is often far quicker. The estimate takes about a microsecond for each edge.
-func EliminationWork(ctx context.Context, m *mrf.Model, most float64) float64 {
-	const perEntry = 3
-	shape, edges := &network.Network{Counts: m.LabelCounts()}, m.Edges()
-	for e, u := range edges.U {
-		shape.Factors = append(shape.Factors, network.Factor{Scope: []int32{u, edges.V[e]}})
-	}
-	for c := range int32(m.NumCliques()) {
-		if float64(network.Volume(shape.Counts, m.Members(c))) > most {
-			return math.Inf(1)
-		}
-		shape.Factors = append(shape.Factors, network.Factor{Scope: m.Members(c)})
-	}
-	var work float64
-	finished := pace.Run(ctx, func(meter *pace.Meter) {
-		work = perEntry * bucket.FindOrder(shape, most/perEntry, rand.New(rand.NewPCG(0, 0)), meter).Entries
-	})
-	if !finished {
-		return math.Inf(1)
-	}
-	return work
 }

@@ -143,16 +143,6 @@ func TestLargeFunctionIsRefused(t *testing.T) {
 	}
 }
 
-func TestEliminationWork(t *testing.T) {
-	chain := build(t, differing(100, 4, func(u, v int32) bool { return u == v+1 }))
-	if work := EliminationWork(t.Context(), chain, 1e6); work < 99*16 || work > 1e4 {
-		t.Errorf("a chain takes %v", work)
-	}
-	if work := EliminationWork(t.Context(), build(t, differing(30, 4, everyPair)), 1e9); !math.IsInf(work, 1) {
-		t.Errorf("a complete graph takes %v", work)
-	}
-}
-
 func TestPublishedOptima(t *testing.T) {
 	const data = "../../../shared/data"
 	if _, err := os.Stat(data); err != nil || testing.Short() {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"github.com/quench-mrf/quench/internal/buffer"
 )
 
 // Limits that keep every index within 32 bits.
@@ -37,7 +39,7 @@ func (b *Builder) Reset(labelCounts []int32) {
 	b.model = Model{
 		counts:     append(old.counts[:0], labelCounts...),
 		unary:      old.unary,
-		unaryAt:    resized(old.unaryAt, len(labelCounts)),
+		unaryAt:    buffer.Resized(old.unaryAt, len(labelCounts)),
 		edges:      old.edges.truncated(0),
 		tables:     old.tables[:0],
 		potentials: old.potentials[:0],
@@ -61,7 +63,7 @@ func (b *Builder) Reset(labelCounts []int32) {
 		}
 		m.maxLabels = max(m.maxLabels, int(m.counts[v]))
 	}
-	m.unary = resized(m.unary, m.maxLabels)
+	m.unary = buffer.Resized(m.unary, m.maxLabels)
 	clear(m.unary)
 	clear(m.unaryAt)
 }

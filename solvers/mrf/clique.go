@@ -1,5 +1,7 @@
 package mrf
 
+import "github.com/quench-mrf/quench/internal/buffer"
+
 // Clique is a term over any number of variables: Weight times a shared potential.
 // The weight is finite and not zero, and it is positive where the potential holds +Inf.
 //
@@ -144,26 +146,18 @@ func (m *Model) CliqueCost(c int32, labels []int32, scratch *CliqueScratch) floa
 	}
 	clique := m.Clique(c)
 	if potential.Kind == Custom {
-		scratch.on = resized(scratch.on, len(clique.Members))
+		scratch.on = buffer.Resized(scratch.on, len(clique.Members))
 		for position, v := range clique.Members {
 			bin, _ := m.Contribution(&clique, position, labels[v])
 			scratch.on[position] = bin == 1
 		}
 		return record.weight * potential.Func(scratch.on)
 	}
-	scratch.sums = resized(scratch.sums, len(potential.Curves))
+	scratch.sums = buffer.Resized(scratch.sums, len(potential.Curves))
 	m.BinSums(&clique, labels, scratch.sums)
 	cost := 0.0
 	for bin, sum := range scratch.sums {
 		cost += potential.Curves[bin].At(sum)
 	}
 	return record.weight * cost
-}
-
-// resized returns a slice of length n with unspecified contents, in s's memory where that suffices.
-func resized[T any](s []T, n int) []T {
-	if n <= cap(s) {
-		return s[:n]
-	}
-	return make([]T, n)
 }

@@ -37,8 +37,9 @@ type Model struct {
 	names      Names
 	tableNames map[int32]string
 
-	adjacency func() *Adjacency
-	incidence func() *Incidence
+	adjacency     func() *Adjacency
+	incidence     func() *Incidence
+	cliqueVerdict func() error // on submodularity, which several solvers ask about
 }
 
 // Edges lists the pairwise terms by column. Edge e costs Weight[e] times table Table[e], whose rows are the labels of U[e].
@@ -135,4 +136,5 @@ func (m *Model) Bytes() int {
 func (m *Model) indexLazily() {
 	m.adjacency = sync.OnceValue(m.buildAdjacency)
 	m.incidence = sync.OnceValue(m.buildIncidence)
+	m.cliqueVerdict = sync.OnceValue(m.judgeCliques)
 }

@@ -23,7 +23,9 @@ func (m *Model) CheckSubmodular() error {
 }
 
 // CheckSubmodularCliques is CheckSubmodular on only the cliques of a binary model.
-func (m *Model) CheckSubmodularCliques() error {
+func (m *Model) CheckSubmodularCliques() error { return m.cliqueVerdict() }
+
+func (m *Model) judgeCliques() error {
 	checker := SubmodularChecker{Model: m}
 	for c := range int32(m.NumCliques()) {
 		if err := checker.Check(c); err != nil {

@@ -3,6 +3,8 @@ package mrf
 import (
 	"math"
 	"slices"
+
+	"github.com/quench-mrf/quench/internal/buffer"
 )
 
 // IsConcave reports whether the curve is concave, up to rounding, on the sums from low to high. Costs of +Inf may
@@ -173,7 +175,7 @@ func (s *RidgeSplitter) distribute(m *Model, c *Clique, curves []Curve) {
 	if len(s.slot) < len(m.counts) {
 		s.slot = make([]int32, len(m.counts))
 	}
-	s.starts = resized(s.starts, len(curves))
+	s.starts = buffer.Resized(s.starts, len(curves))
 	clear(s.starts)
 	copy(s.starts, c.Offsets)
 	for bin := range curves {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/quench-mrf/quench/internal/buffer"
 )
 
 // Violation is the witness that a term is not submodular: CostA + CostB < CostMin + CostMax.
@@ -98,7 +100,7 @@ func (view *CliqueView) Reset(m *Model, c int32) {
 // Cost returns the weighted cost when the variables that are on have label 1.
 func (view *CliqueView) Cost(on []bool) float64 {
 	c, p, s := &view.clique, view.potential, &view.scratch
-	s.on, s.sums = resized(s.on, len(view.slots)), resized(s.sums, len(p.Curves))
+	s.on, s.sums = buffer.Resized(s.on, len(view.slots)), buffer.Resized(s.sums, len(p.Curves))
 	if p.Kind == Custom && c.Maps == nil && len(on) == len(view.slots) {
 		copy(s.on, on)
 		return c.Weight * p.Func(s.on)
@@ -148,7 +150,7 @@ func (view *CliqueView) BadCost(cost float64) error {
 // Tabulate returns the weighted cost of every labeling, the last variable running fastest. The next call overwrites it.
 func (view *CliqueView) Tabulate() []float64 {
 	n := len(view.Variables)
-	view.values = resized(view.values, 1<<n)
+	view.values = buffer.Resized(view.values, 1<<n)
 	if view.potential.Kind == Tabulated {
 		for set, cost := range view.potential.Values {
 			view.values[set] = view.clique.Weight * cost

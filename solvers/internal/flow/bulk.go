@@ -1,11 +1,14 @@
 package flow
 
-import "github.com/quench-mrf/quench/internal/parallel"
+import (
+	"github.com/quench-mrf/quench/internal/buffer"
+	"github.com/quench-mrf/quench/internal/parallel"
+)
 
 // Connect is Reset, and then an edge of no capacity from each of us to its partner in vs, on several threads.
 func (g *Graph) Connect(nodes int, us, vs []int32, threads int) {
 	const leastShare = 1 << 14
-	g.nodes, g.arcs = resized(g.nodes, nodes), resized(g.arcs, 2*len(us))
+	g.nodes, g.arcs = buffer.Resized(g.nodes, nodes), buffer.Resized(g.arcs, 2*len(us))
 	g.Restart()
 	// Each worker writes the arcs that leave its own nodes, so the lists do not depend on how many there are.
 	share := nodes/parallel.Workers(threads, nodes/leastShare) + 1
@@ -53,11 +56,3 @@ func (g *Graph) SetEdge(e int32, forward, backward float64) {
 
 // SetExcess overwrites v's source capacity less its sink capacity, after Connect or Restart.
 func (g *Graph) SetExcess(v int32, excess float64) { g.nodes[v].excess = excess }
-
-// resized returns n items with unspecified contents. Fresh pages are left for whoever fills them to touch first.
-func resized[T any](items []T, n int) []T {
-	if n > cap(items) {
-		items = make([]T, max(n, cap(items)*3/2))
-	}
-	return items[:n]
-}

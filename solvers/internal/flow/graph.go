@@ -9,7 +9,11 @@
 // that it has absorbed is lost to rounding, so rebuild the graph instead.
 package flow
 
-import "math"
+import (
+	"math"
+
+	"github.com/quench-mrf/quench/internal/buffer"
+)
 
 // MaxEdges is the most edges that a graph can hold.
 const MaxEdges = math.MaxInt32 / 2
@@ -65,11 +69,11 @@ type Graph struct {
 
 // Reset leaves the given number of nodes and no edges, with room for that many edges. It keeps the memory.
 func (g *Graph) Reset(nodes, edges int) {
-	g.nodes = resized(g.nodes, nodes)
+	g.nodes = buffer.Resized(g.nodes, nodes)
 	for v := range g.nodes {
 		g.nodes[v] = node{first: none, parent: none}
 	}
-	g.arcs = resized(g.arcs, 2*edges)[:0]
+	g.arcs = buffer.Resized(g.arcs, 2*edges)[:0]
 	g.Restart()
 }
 

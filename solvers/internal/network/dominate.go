@@ -7,6 +7,8 @@ package network
 import (
 	"math"
 	"slices"
+
+	"github.com/quench-mrf/quench/internal/buffer"
 )
 
 const mostRivals = 3
@@ -57,7 +59,7 @@ func (e *editor) prune(v int32) {
 // score finds the least entry of each label of v in each of its factors, and their sum with the unary cost.
 func (e *editor) score(v int32) {
 	factors, count := e.factorsOf(v), int(e.Counts[v])
-	e.scores, e.floors = append(e.scores[:0], e.Unary[v]...), zeroed(e.floors, count*len(factors))
+	e.scores, e.floors = append(e.scores[:0], e.Unary[v]...), buffer.Zeroed(e.floors, count*len(factors))
 	work := 50
 	for i, f := range factors {
 		values, floors := e.Factors[f].Values, e.floors[i*count:][:count]

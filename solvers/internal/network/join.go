@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/quench-mrf/quench/internal/buffer"
 	"github.com/quench-mrf/quench/solvers/internal/pace"
 )
 
@@ -60,8 +61,8 @@ func (j *Joiner) Join(counts, scope []int32, keep int, parts []Factor) []float64
 // prepare finds where each part's entries lie within a block, and sums the parts that are the same in every block.
 func (j *Joiner) prepare(counts, scope []int32, outer, size int, parts []Factor) {
 	j.Meter.Spend(len(parts) * (30 + 2*size))
-	j.strides, j.bases, j.digits = zeroed(j.strides, len(parts)*len(scope)), zeroed(j.bases, len(parts)), zeroed(j.digits, outer)
-	j.offsets, j.steady, j.block = zeroed(j.offsets, len(parts)*size), zeroed(j.steady, size), zeroed(j.block, size)
+	j.strides, j.bases, j.digits = buffer.Zeroed(j.strides, len(parts)*len(scope)), buffer.Zeroed(j.bases, len(parts)), buffer.Zeroed(j.digits, outer)
+	j.offsets, j.steady, j.block = buffer.Zeroed(j.offsets, len(parts)*size), buffer.Zeroed(j.steady, size), buffer.Zeroed(j.block, size)
 	j.moving = j.moving[:0]
 	for p, part := range parts {
 		strides, stride, moves := j.strides[p*len(scope):][:len(scope)], 1, false
@@ -134,10 +135,4 @@ func leastOfRuns(out, values []float64, run int) {
 			out[i] = least
 		}
 	}
-}
-
-func zeroed[T any](s []T, n int) []T {
-	s = slices.Grow(s[:0], n)[:n]
-	clear(s)
-	return s
 }

@@ -1,6 +1,10 @@
 package network
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/quench-mrf/quench/internal/buffer"
+)
 
 // Trail records how a network was made smaller, and carries labelings either way.
 type Trail struct {
@@ -60,7 +64,7 @@ func (t *Trail) Lift(small []int32) []int32 {
 			labels[s.v], counts[s.v] = s.labels[labels[s.v]], s.before
 			continue
 		}
-		costs = zeroed(costs, int(counts[s.v]))
+		costs = buffer.Zeroed(costs, int(counts[s.v]))
 		for i := range s.bucket {
 			s.bucket[i].AddLine(costs, counts, labels, s.v)
 		}
