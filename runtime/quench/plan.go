@@ -79,20 +79,24 @@ func (h *Host) plan(tree *grammar.Solver, env environment, options []Option) (*p
 	if err := r.errs.Err(); err != nil {
 		return nil, err
 	}
+	if !r.callsUser {
+		p.solver = solvers.Punctual(p.solver)
+	}
 	return p, p.apply(options)
 }
 
 // resolver turns the syntax of a solver into a value, and collects every error on the way.
 type resolver struct {
 	environment
-	request *request
-	errs    grammar.ErrorList
+	request   *request
+	errs      grammar.ErrorList
+	callsUser bool // some solver is the user's own
 }
 
 func (r *resolver) solver(tree *grammar.Solver, outermost bool) (solver mrf.Solver, full string) {
 	entry, known := solvers.Find(tree.Name.Name)
 	if !known {
-		entry.Name = tree.Name.Name
+		entry.Name, r.callsUser = tree.Name.Name, true
 		if solver = r.ownSolver(tree.Name); solver == nil {
 			return nil, ""
 		}

@@ -2,6 +2,8 @@ package mrf
 
 import (
 	"context"
+	"errors"
+	"math"
 	"time"
 )
 
@@ -29,6 +31,7 @@ type Settings struct {
 // Progress is the state of a running solve.
 type Progress struct {
 	Point
+	Steps  int
 	Labels []int32 // valid only during the call
 }
 
@@ -50,6 +53,19 @@ const (
 	Unknown    Status = "unknown"    // nothing finite was found
 )
 
+// StatusOf returns what an energy and a bound show.
+func StatusOf(energy, bound float64) Status {
+	switch finite, proved := energy < math.Inf(1), bound >= energy; {
+	case finite && proved:
+		return Optimal
+	case finite:
+		return Feasible
+	case proved:
+		return Infeasible
+	}
+	return Unknown
+}
+
 // Stopped says why a solve ended.
 type Stopped string
 
@@ -60,6 +76,17 @@ const (
 	StepsDone   Stopped = "steps"
 	Interrupted Stopped = "interrupted"
 )
+
+// StoppedBy returns the reason to stop that a context gives.
+func StoppedBy(ctx context.Context) Stopped {
+	switch err := ctx.Err(); {
+	case err == nil:
+		return Converged
+	case errors.Is(err, context.DeadlineExceeded):
+		return TimeUp
+	}
+	return Interrupted
+}
 
 // Result is the outcome of a solve.
 type Result struct {

@@ -18,7 +18,6 @@ package stop
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -143,7 +142,7 @@ func (r *Run) record() {
 	point := mrf.Point{Seconds: time.Since(r.began).Seconds(), Energy: r.result.Energy, Bound: r.result.Bound}
 	r.result.Trace = append(r.result.Trace, point)
 	if r.settings.Progress != nil {
-		r.settings.Progress(mrf.Progress{Point: point, Labels: r.result.Labels})
+		r.settings.Progress(mrf.Progress{Point: point, Steps: r.result.Steps, Labels: r.result.Labels})
 	}
 }
 
@@ -158,21 +157,9 @@ func (r *Run) Note(format string, args ...any) {
 func (r *Run) Result() *mrf.Result {
 	result := r.result
 	result.Seconds = time.Since(r.began).Seconds()
-	result.Status, result.Stopped = r.status(), r.stopped()
+	result.Status, result.Stopped = mrf.StatusOf(result.Energy, result.Bound), r.stopped()
 	r.release()
 	return &result
-}
-
-func (r *Run) status() mrf.Status {
-	switch finite := r.result.Energy < math.Inf(1); {
-	case finite && r.Proved():
-		return mrf.Optimal
-	case finite:
-		return mrf.Feasible
-	case r.Proved():
-		return mrf.Infeasible
-	}
-	return mrf.Unknown
 }
 
 func (r *Run) stopped() mrf.Stopped {
@@ -181,10 +168,6 @@ func (r *Run) stopped() mrf.Stopped {
 		return mrf.Converged
 	case r.outOfSteps():
 		return mrf.StepsDone
-	case !r.Halted():
-		return mrf.Converged
-	case errors.Is(r.ctx.Err(), context.DeadlineExceeded):
-		return mrf.TimeUp
 	}
-	return mrf.Interrupted
+	return mrf.StoppedBy(r.ctx)
 }
