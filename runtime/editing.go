@@ -1,18 +1,18 @@
 package runtime
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/quench-mrf/quench/grammar"
+	"github.com/quench-mrf/quench/internal/lazy"
 	"github.com/quench-mrf/quench/runtime/internal/assist"
 	"github.com/quench-mrf/quench/runtime/quench"
 )
 
 // A cell that has just been begun in the language does not yet have the name that grammar.IsCell looks for.
-var begunPattern = regexp.MustCompile(`^(?:\s|//.*\n)*(?:solve|model)\s+(?:[\pL_"].*)?$`)
+var begunPattern = lazy.Regexp(`^(?:\s|//.*\n)*(?:solve|model)\s+(?:[\pL_"].*)?$`)
 
-func editsModel(code string) bool { return grammar.IsCell(code) || begunPattern.MatchString(code) }
+func editsModel(code string) bool { return grammar.IsCell(code) || begunPattern().MatchString(code) }
 
 // magicAt returns the magic on whose line the cursor stands, and the argument so far.
 func magicAt(code string, cursor int) (magic, argument string) {
@@ -76,7 +76,7 @@ func (n *Notebook) Inspect(code string, cursor int) (text string, found bool) {
 func (n *Notebook) IsComplete(code string) (status, indent string) {
 	code = withoutMagics(code)
 	switch {
-	case strings.TrimSpace(code) == "" || questionPattern.MatchString(code):
+	case strings.TrimSpace(code) == "" || questionPattern().MatchString(code):
 		return "complete", ""
 	case editsModel(code):
 		return assist.IsComplete(code)

@@ -7,12 +7,12 @@ import (
 	"maps"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/quench-mrf/quench/dsl/array"
+	"github.com/quench-mrf/quench/internal/lazy"
 	"github.com/quench-mrf/quench/internal/textfile"
 	"github.com/quench-mrf/quench/runtime/display"
 	"github.com/quench-mrf/quench/runtime/internal/assist"
@@ -35,14 +35,14 @@ func magicNames() []string { return slices.Sorted(maps.Keys(magics)) }
 
 var (
 	// A magic is the first word of a cell, comments aside. The groups are the word, and the rest of its line.
-	magicPattern = regexp.MustCompile(`^(?:\s|//.*\n)*%?(%\w*)(.*)`)
+	magicPattern = lazy.Regexp(`^(?:\s|//.*\n)*%?(%\w*)(.*)`)
 	// A cell that is a name with a question mark before or after it asks for help.
-	questionPattern = regexp.MustCompile(`^\s*(?:\?+\s*([%\pL\pN_.]+)|([%\pL\pN_.]+)\?+)\s*$`)
+	questionPattern = lazy.Regexp(`^\s*(?:\?+\s*([%\pL\pN_.]+)|([%\pL\pN_.]+)\?+)\s*$`)
 )
 
 // cutMagic splits off the magic that a cell starts with. In the rest, spaces stand in its place, so that positions hold.
 func cutMagic(code string) (magic, argument, rest string) {
-	at := magicPattern.FindStringSubmatchIndex(code)
+	at := magicPattern().FindStringSubmatchIndex(code)
 	if at == nil {
 		return "", "", code
 	}

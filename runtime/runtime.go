@@ -101,7 +101,7 @@ func (n *Notebook) run(ctx context.Context, cellName, code string) (value displa
 			value, err = nil, &Error{"Panic", fmt.Errorf("panic: %v", cause)}
 		}
 	}()
-	if question := questionPattern.FindStringSubmatch(code); question != nil {
+	if question := questionPattern().FindStringSubmatch(code); question != nil {
 		text, err := n.explain(question[1] + question[2])
 		if err == nil {
 			n.screen.current().Page(text)

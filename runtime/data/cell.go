@@ -1,9 +1,10 @@
 package data
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/quench-mrf/quench/internal/lazy"
 )
 
 // The numbers in a table's cells, in whichever convention the file uses for decimals and thousands.
@@ -16,7 +17,7 @@ var (
 	commaStyle = numberStyle{",", "."}
 
 	// Spaces and apostrophes group thousands in either style.
-	grouped = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}([.,'’ \x{a0}\x{202f}]\d{3})+$`)
+	grouped = lazy.Regexp(`^[-+]?[1-9]\d{0,2}([.,'’ \x{a0}\x{202f}]\d{3})+$`)
 )
 
 func truthValue(word string) (float64, bool) {
@@ -70,7 +71,7 @@ func (s numberStyle) parse(cell string) (float64, bool) {
 		cell, exponent = strings.TrimSpace(number), "e-2"
 	}
 	whole, fraction, hasFraction := strings.Cut(cell, s.decimal)
-	if grouped.MatchString(whole) {
+	if grouped().MatchString(whole) {
 		whole = strings.Map(func(r rune) rune {
 			if r == '-' || '0' <= r && r <= '9' {
 				return r

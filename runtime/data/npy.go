@@ -9,12 +9,12 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/quench-mrf/quench/dsl/array"
+	"github.com/quench-mrf/quench/internal/lazy"
 	"github.com/quench-mrf/quench/internal/parallel"
 )
 
@@ -23,9 +23,9 @@ import (
 const npyMagic = "\x93NUMPY"
 
 var (
-	npyType    = regexp.MustCompile(`['"]descr['"]\s*:\s*(?:['"]([<>|=]?)([^'"]*)['"]|\[)`)
-	npyOrder   = regexp.MustCompile(`['"]fortran_order['"]\s*:\s*(True|False)`)
-	npyShape   = regexp.MustCompile(`['"]shape['"]\s*:\s*\(([\d\s,L]*)\)`)
+	npyType    = lazy.Regexp(`['"]descr['"]\s*:\s*(?:['"]([<>|=]?)([^'"]*)['"]|\[)`)
+	npyOrder   = lazy.Regexp(`['"]fortran_order['"]\s*:\s*(True|False)`)
+	npyShape   = lazy.Regexp(`['"]shape['"]\s*:\s*\(([\d\s,L]*)\)`)
 	errNPYHead = errors.New("the .npy header is damaged or cut short")
 )
 
@@ -123,7 +123,7 @@ func parseNPYHeader(content []byte) (h npyHeader, body []byte, err error) {
 		return h, nil, errNPYHead
 	}
 	text := string(content[start : start+length])
-	descr, order, shape := npyType.FindStringSubmatch(text), npyOrder.FindStringSubmatch(text), npyShape.FindStringSubmatch(text)
+	descr, order, shape := npyType().FindStringSubmatch(text), npyOrder().FindStringSubmatch(text), npyShape().FindStringSubmatch(text)
 	if descr == nil || order == nil || shape == nil {
 		return h, nil, errNPYHead
 	}

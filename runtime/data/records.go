@@ -3,10 +3,10 @@ package data
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/quench-mrf/quench/internal/lazy"
 	"github.com/quench-mrf/quench/internal/textfile"
 )
 
@@ -116,14 +116,14 @@ func columnNames(header row, rows []row, names []string) ([]string, error) {
 	return columns, nil
 }
 
-var fileName = regexp.MustCompile(`\.\w{2,4}(:\w+)?$`)
+var fileName = lazy.Regexp(`\.\w{2,4}(:\w+)?$`)
 
 // isValue reports whether a cell could be meant as a number, an array literal or a path. To skip such a column would
 // hide a misspelt name.
 func isValue(cell string) bool {
 	_, asPoint := pointStyle.parse(cell)
 	_, asComma := commaStyle.parse(cell)
-	return asPoint || asComma || strings.HasPrefix(cell, "[") || fileName.MatchString(cell)
+	return asPoint || asComma || strings.HasPrefix(cell, "[") || strings.HasSuffix(cell, `")`) || fileName().MatchString(cell)
 }
 
 func (s numberStyle) record(r row, columns []string, skip int) (Record, error) {
@@ -134,7 +134,7 @@ func (s numberStyle) record(r row, columns []string, skip int) (Record, error) {
 		case name == "" && cell == "":
 		case name == "":
 			return record, atLine(r.line, "%.40q, in column %d, has no header: put a value that holds the separator between double quotes", cell, i+1)
-		case cell == "" || missingValue.MatchString(cell):
+		case cell == "" || missingValue().MatchString(cell):
 			return record, atLine(r.line, "this row has no value for %s", name)
 		case isNumber:
 			record.Cells[name] = value

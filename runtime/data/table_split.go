@@ -5,15 +5,16 @@ import (
 	"encoding/csv"
 	"errors"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/quench-mrf/quench/internal/lazy"
 )
 
 // From a table's text to its cells.
 
 // missingValue matches what programs write for a number that they lack.
-var missingValue = regexp.MustCompile(`(?i)^(#[a-z/0]+[!?]|#?n/a|#{3,}|na|null|none|"")$`)
+var missingValue = lazy.Regexp(`(?i)^(#[a-z/0]+[!?]|#?n/a|#{3,}|na|null|none|"")$`)
 
 func splitTable(text []byte) ([]row, error) { return splitTableBy(text, findSeparator) }
 
@@ -58,7 +59,7 @@ func cleanCells(cells []string) []string {
 		if cells[i] = strings.TrimSpace(cell); cells[i] == "" {
 			continue
 		}
-		if cells[i][0] == '#' && !missingValue.MatchString(cells[i]) {
+		if cells[i][0] == '#' && !missingValue().MatchString(cells[i]) {
 			break
 		}
 		end = i + 1
@@ -66,11 +67,11 @@ func cleanCells(cells []string) []string {
 	return cells[:end]
 }
 
-var quotedText = regexp.MustCompile(`"[^"]*"`)
+var quotedText = lazy.Regexp(`"[^"]*"`)
 
 // findSeparator returns a space for any run of spaces and tabs.
 func findSeparator(text []byte) rune {
-	line := quotedText.ReplaceAllString(lastLineOfNumbers(text), "0")
+	line := quotedText().ReplaceAllString(lastLineOfNumbers(text), "0")
 	inner := strings.TrimSpace(line)
 	switch tabs := strings.Contains(inner, "\t"); {
 	case strings.Contains(inner, ";"):

@@ -15,7 +15,7 @@ func isText(cell string) bool {
 	if cell == "" || strings.IndexByte("0123456789+-.,", cell[0]) >= 0 {
 		return false
 	}
-	return !isPlainNumber(cell) && !missingValue.MatchString(cell) && (hasLetter(cell) || !hasDigit(cell))
+	return !isPlainNumber(cell) && !missingValue().MatchString(cell) && (hasLetter(cell) || !hasDigit(cell))
 }
 
 func hasLetter(s string) bool { return strings.ContainsFunc(s, unicode.IsLetter) }

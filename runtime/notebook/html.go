@@ -11,11 +11,11 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/quench-mrf/quench/grammar"
+	"github.com/quench-mrf/quench/internal/lazy"
 	"github.com/quench-mrf/quench/runtime/display"
 )
 
@@ -64,12 +64,12 @@ func outputHTML(output object) string {
 	return ""
 }
 
-var imageSource = regexp.MustCompile(`(<img\s[^>]*?src=")([^"]+)`)
+var imageSource = lazy.Regexp(`(<img\s[^>]*?src=")([^"]+)`)
 
 // embedImages puts into the page the pictures that a Markdown cell attaches, or names by a path.
 func (f *File) embedImages(c cell, page string) string {
-	return imageSource.ReplaceAllStringFunc(page, func(tag string) string {
-		parts := imageSource.FindStringSubmatch(tag)
+	return imageSource().ReplaceAllStringFunc(page, func(tag string) string {
+		parts := imageSource().FindStringSubmatch(tag)
 		source, _ := url.PathUnescape(html.UnescapeString(parts[2]))
 		if name, ok := strings.CutPrefix(source, "attachment:"); ok {
 			attachments, _ := c["attachments"].(object)
@@ -87,7 +87,7 @@ func (f *File) embedImages(c cell, page string) string {
 }
 
 // Comments, literals and words, in that order of groups. Go and the modelling language write them alike.
-var codeToken = regexp.MustCompile(`(//.*|/\*(?s:.*?)\*/)|("(?:\\.|[^"\\\n])*"|` + "`[^`]*`" + `|'(?:\\.|[^'\\\n])+'|\d\w*(?:\.\d\w*)?)|[\pL\pN_]+`)
+var codeToken = lazy.Regexp(`(//.*|/\*(?s:.*?)\*/)|("(?:\\.|[^"\\\n])*"|` + "`[^`]*`" + `|'(?:\\.|[^'\\\n])+'|\d\w*(?:\.\d\w*)?)|[\pL\pN_]+`)
 
 func highlight(source string) string {
 	isKeyword := token.IsKeyword
@@ -96,7 +96,7 @@ func highlight(source string) string {
 	}
 	var b strings.Builder
 	done := 0
-	for _, at := range codeToken.FindAllStringSubmatchIndex(source, -1) {
+	for _, at := range codeToken().FindAllStringSubmatchIndex(source, -1) {
 		class, text := "keyword", source[at[0]:at[1]]
 		switch {
 		case at[2] >= 0:

@@ -9,13 +9,13 @@ import (
 	"io"
 	"math"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/quench-mrf/quench/internal/atomicfile"
+	"github.com/quench-mrf/quench/internal/lazy"
 	"github.com/quench-mrf/quench/internal/textfile"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
@@ -53,12 +53,12 @@ var codecs = []codec{
 }
 
 // gsetName matches the files of the Gset collection, which have no extension.
-var gsetName = regexp.MustCompile(`^g\d+$`)
+var gsetName = lazy.Regexp(`^g\d+$`)
 
 // codecFor ignores letter case, .gz, and the .txt that editors and browsers add.
 func codecFor(path string) (*codec, error) {
 	name := strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(filepath.Base(path)), ".gz"), ".txt")
-	if gsetName.MatchString(name) {
+	if gsetName().MatchString(name) {
 		name += ".mc"
 	}
 	var known []string

@@ -9,10 +9,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/quench-mrf/quench/internal/lazy"
 )
 
 // HDF5 files, read through the HDF Group's h5dump: one run lists the datasets, and another writes them out end to end.
@@ -88,9 +89,9 @@ func h5dump(args ...string) (string, error) {
 }
 
 var (
-	listedBlock = regexp.MustCompile(`^(\w+) "(.*)" \{$`)
-	listedType  = regexp.MustCompile(`^DATATYPE +H5T_(?:STD_([UI])(8|16|32|64)|IEEE_(F)(32|64))[LB]E$`)
-	listedSpace = regexp.MustCompile(`^DATASPACE +SIMPLE \{ \(([\d, ]+)\)`)
+	listedBlock = lazy.Regexp(`^(\w+) "(.*)" \{$`)
+	listedType  = lazy.Regexp(`^DATATYPE +H5T_(?:STD_([UI])(8|16|32|64)|IEEE_(F)(32|64))[LB]E$`)
+	listedSpace = lazy.Regexp(`^DATASPACE +SIMPLE \{ \(([\d, ]+)\)`)
 )
 
 // parseListing follows the nesting of blocks by their indentation, three spaces a level.
@@ -109,7 +110,7 @@ func parseListing(listing string) (datasets []dataset) {
 			}
 			continue
 		}
-		block := listedBlock.FindStringSubmatch(line)
+		block := listedBlock().FindStringSubmatch(line)
 		if block == nil || depth < 1 || depth-1 > len(groups) {
 			continue
 		}
@@ -122,10 +123,10 @@ func parseListing(listing string) (datasets []dataset) {
 }
 
 func (d *dataset) describe(line string) {
-	if match := listedType.FindStringSubmatch(line); match != nil {
+	if match := listedType().FindStringSubmatch(line); match != nil {
 		bits, _ := strconv.Atoi(match[2] + match[4])
 		d.kind, d.width = match[1]+match[3], bits/8
-	} else if match := listedSpace.FindStringSubmatch(line); match != nil {
+	} else if match := listedSpace().FindStringSubmatch(line); match != nil {
 		d.length = 1
 		for axis := range strings.SplitSeq(match[1], ",") {
 			n, _ := strconv.ParseFloat(strings.TrimSpace(axis), 64)

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/quench-mrf/quench/dsl"
 	"github.com/quench-mrf/quench/grammar"
+	"github.com/quench-mrf/quench/internal/lazy"
 	"github.com/quench-mrf/quench/runtime/quench"
 	"github.com/quench-mrf/quench/solvers"
 )
@@ -34,10 +34,10 @@ type Scope struct {
 }
 
 // Comments, strings (closed or not), words, and single signs.
-var tokenPattern = regexp.MustCompile(`//.*|/\*(?s:.*?)(?:\*/|$)|"(?:\\.|[^"\\\n])*"?|` + "`[^`]*`?" + `|[\pL\pN_]+|\S`)
+var tokenPattern = lazy.Regexp(`//.*|/\*(?s:.*?)(?:\*/|$)|"(?:\\.|[^"\\\n])*"?|` + "`[^`]*`?" + `|[\pL\pN_]+|\S`)
 
 func tokens(code string) []string {
-	return slices.DeleteFunc(tokenPattern.FindAllString(code, -1), isComment)
+	return slices.DeleteFunc(tokenPattern().FindAllString(code, -1), isComment)
 }
 
 func isComment(token string) bool {
@@ -97,7 +97,7 @@ func (p place) startsArgument() bool { return p.previous == "(" || p.previous ==
 
 // Complete lists what could replace code[start:end].
 func Complete(code string, cursor int, scope Scope) (matches []string, start, end int) {
-	if all := tokenPattern.FindAllStringIndex(code[:cursor], -1); len(all) > 0 && all[len(all)-1][1] == cursor {
+	if all := tokenPattern().FindAllStringIndex(code[:cursor], -1); len(all) > 0 && all[len(all)-1][1] == cursor {
 		last := code[all[len(all)-1][0]:cursor]
 		if isComment(last) {
 			return nil, cursor, cursor

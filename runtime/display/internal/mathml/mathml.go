@@ -4,19 +4,20 @@ package mathml
 
 import (
 	"html"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/quench-mrf/quench/internal/lazy"
 )
 
 const maxDepth = 200
 
-var tokenPattern = regexp.MustCompile(`(?s)\\[a-zA-Z]+|\\.|%[^\n]*|\s+|.`)
+var tokenPattern = lazy.Regexp(`(?s)\\[a-zA-Z]+|\\.|%[^\n]*|\s+|.`)
 
 // Convert returns a math element. A block stands on its own line.
 func Convert(tex string, block bool) string {
-	p := parser{tokens: tokenPattern.FindAllString(tex, -1)}
+	p := parser{tokens: tokenPattern().FindAllString(tex, -1)}
 	var body string
 	if slices.Contains(p.tokens, `\\`) && !slices.Contains(p.tokens, `\begin`) {
 		body = p.table("aligned")
