@@ -117,6 +117,7 @@ func TestMemoryIsFlat(t *testing.T) {
 	after := func(cells int) int64 {
 		for range cells {
 			n.run("type P struct{ x int; next *P }\nfunc (p P) String() string { return fmt.Sprint(p.x) }\nfunc id[T any](x T) T { return x }\n" +
+				"func box[T any](x T) any { type B struct{ x T }; return B{x} }\n{ type L struct{ P }; fmt.Sprint(box(L{})) }\n" +
 				"p := id(P{x: 1})\nf := func() string { return p.String() }\nf()")
 		}
 		runtime.GC()
@@ -126,6 +127,14 @@ func TestMemoryIsFlat(t *testing.T) {
 	}
 	if before := after(20); after(200)-before > 200<<10 {
 		t.Errorf("200 cells kept %d bytes", after(0)-before)
+	}
+}
+
+func TestAHiddenPackageIsNotBlamedForAnotherError(t *testing.T) {
+	n := newNotebook(t)
+	n.run("time, min := 1, 2")
+	if _, err := n.try("time.Sleep(min(1, 2))\nabsent()"); err == nil || !strings.Contains(err.Error(), "undefined: absent") || strings.Contains(err.Error(), "Sleep") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -1,12 +1,16 @@
 package check
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"go/ast"
 	"go/token"
 	"go/types"
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/quench-mrf/quench/runtime/gocell/internal/rtypes"
 	"github.com/quench-mrf/quench/runtime/gocell/internal/source"
 )
 
@@ -171,6 +175,7 @@ func (p *Plan) checkFunction(d *declaration, ignore func(types.Error) bool) (*Fu
 		decl.Name = blank(decl.Name.Pos())
 		fn, faults := p.run(pass{[]ast.Decl{&decl}, []*source.Cell{d.cell}, []mentions{d.header, d.body}, nil, ignored, p.Info})
 		fn.Decl, fn.Cell = &decl, d.cell
+		anchorTypes(fn)
 		return fn, slices.DeleteFunc(faults, ignore)
 	}
 	fn, faults := attempt(nil)
@@ -184,11 +189,21 @@ func (p *Plan) checkFunction(d *declaration, ignore func(types.Error) bool) (*Fu
 		}
 	}
 	if len(ignored) > 0 {
-		if fn, again := attempt(ignored); len(again) == 0 {
-			return fn, nil
+		if fn, again := attempt(ignored); len(again) < len(faults) {
+			return fn, again
 		}
 	}
 	return fn, faults
+}
+
+// anchorTypes identifies each type that a function declares by the text of its cell and its place there.
+func anchorTypes(fn *Function) {
+	hash := sync.OnceValue(func() [sha256.Size]byte { return sha256.Sum256([]byte(fn.Cell.Text)) })
+	for node := range ast.Preorder(fn.Decl) {
+		if spec, ok := node.(*ast.TypeSpec); ok && fn.Info.Defs[spec.Name] != nil {
+			rtypes.Anchor(fn.Info.Defs[spec.Name], fmt.Sprintf("%x:%d", hash(), fn.Cell.At(spec.Pos()).Offset))
+		}
+	}
 }
 
 // shadows returns the names of the variables that hide something predeclared.

@@ -48,6 +48,7 @@ func (in *instance) substituteLeaf(t types.Type) types.Type {
 	}
 	if in.substituted[t] == nil { // a type declared in a generic function is a new one in each instance
 		local := types.NewNamed(types.NewTypeName(name.Pos(), name.Pkg(), name.Name(), nil), nil, nil)
+		rtypes.Anchor(local.Obj(), rtypes.AnchorOf(name)+rtypes.Layout(signatureOf(in.arguments, nil)))
 		in.substituted[t] = local
 		local.SetUnderlying(rtypes.Rewrite(t.Underlying(), in.substituteLeaf))
 	}

@@ -2,6 +2,8 @@ package rtypes
 
 import (
 	"fmt"
+	"go/constant"
+	"go/token"
 	"go/types"
 	"slices"
 	"strings"
@@ -30,6 +32,26 @@ func DeclaredInCell(t *types.Named) bool {
 // IsLocal reports whether an object is declared inside a function.
 func IsLocal(object types.Object) bool {
 	return object.Pkg() != nil && object.Parent() != object.Pkg().Scope()
+}
+
+// Anchor says which declaration a local type comes from, in words that stay the same when its cell is run again.
+// Its position does not, and every run would forge a type that is never freed. The words are kept beside the name in
+// its scope, so they live just as long.
+func Anchor(name types.Object, declaration string) {
+	if name.Parent() == nil {
+		types.NewScope(nil, token.NoPos, token.NoPos, "").Insert(name)
+	}
+	name.Parent().Insert(types.NewConst(token.NoPos, nil, "@"+name.Name(), types.Typ[types.String], constant.MakeString(declaration)))
+}
+
+// AnchorOf returns what Anchor said of a local type, or else its position.
+func AnchorOf(name types.Object) string {
+	if scope := name.Parent(); scope != nil {
+		if anchor, ok := scope.Lookup("@" + name.Name()).(*types.Const); ok {
+			return constant.StringVal(anchor.Val())
+		}
+	}
+	return fmt.Sprint(name.Pos())
 }
 
 type speller struct {
@@ -99,7 +121,7 @@ func (s *speller) named(t *types.Named) {
 		return
 	}
 	if IsLocal(t.Obj()) {
-		fmt.Fprintf(s, "@%d", t.Obj().Pos())
+		s.WriteString("@" + AnchorOf(t.Obj()))
 	}
 	s.list("=", t.Underlying())
 	if s.methods {
