@@ -213,3 +213,43 @@ func TestEditingNeverPanics(t *testing.T) {
 		}
 	}
 }
+
+const withFunction = `model m {
+    param f func
+    var x[40] in 0..1
+    unary for i in x: (i % 3 - 1) * x[i]
+    clique: f(x)
+}`
+
+func TestInterruptInsideAGoFunctionKeepsTheBestLabeling(t *testing.T) {
+	const functions = `func f(members []int, on []bool) float64 { return 1 }
+func stuck(p *quench.Problem, labels []int) []int { time.Sleep(time.Hour); return labels }`
+	for _, cell := range []string{"solve m with stuck as r", `r, _ := m.Solve(quench.Args{"f": f}, "stuck", quench.Let("stuck", stuck))`} {
+		n := play(t, functions, "^$", withFunction, "model m")
+		ctx, cancel := context.WithCancel(t.Context())
+		(&user{progress: cancel}).run(ctx, n, cell)
+		if got := new(user).run(t.Context(), n, "fmt.Println(r.Energy, r.Status, r.Stopped, r.Steps)"); got != "-13 feasible interrupted 1\n" {
+			t.Errorf("after %s, r is %s", cell, got)
+		}
+	}
+}
+
+func TestFaultsOfAGoFunctionAreErrors(t *testing.T) {
+	play(t, withFunction, "model m",
+		"func f(members []int, on []bool) float64 { return float64(members[40]) }", "^$",
+		"solve m", `^ModelError: In:1:1: In:1:\d+: panic: runtime error: index out of range`,
+		"func f(members []int, on []bool) float64 { if on[0] && !on[2] { return math.NaN() }; return 0 }", "^$",
+		"solve m with icm", "f returns NaN")
+}
+
+func TestADeclarationDoesNotWaitForALongCompilation(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it waits for two seconds")
+	}
+	play(t, "func f(members []int, on []bool) float64 { time.Sleep(20 * time.Millisecond); return 0 }", "^$",
+		"model m { param f func var x[100000] in 2 clique for c in windows(x, 2): f(x[c]) }", `^model m\nparams: f\n$`)
+}
+
+func TestValuesThatCannotBeShownSaySo(t *testing.T) {
+	play(t, `row := quench.Row{{}}; row[0].Value = row; quench.Show(row, &quench.Instance{})`, "contains itself.*the instance is empty")
+}

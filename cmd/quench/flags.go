@@ -24,7 +24,7 @@ func (a *assignment) UnmarshalText(text []byte) error {
 
 // paramFlags binds params.
 type paramFlags struct {
-	Set []assignment `help:"Bind a param to a number, an array literal or a path." placeholder:"NAME=VALUE" sep:"none"`
+	Set []assignment `help:"Bind a param to a number, an array literal, a path or an expression, such as gray(\"cat.png\")." placeholder:"NAME=VALUE" sep:"none"`
 }
 
 func (f paramFlags) args() (quench.Args, error) {

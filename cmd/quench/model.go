@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/quench-mrf/quench/runtime/quench"
@@ -27,12 +28,12 @@ func (f modelFlags) instance(host *quench.Host) (*quench.Instance, error) {
 type checkCommand struct{ modelFlags }
 
 func (c *checkCommand) Run() error {
-	host := newHost()
-	instance, err := c.instance(host)
-	if err == nil {
-		host.Show(instance)
+	instance, err := c.instance(newHost())
+	if err != nil {
+		return err
 	}
-	return err
+	out := newOutput(false)
+	return errors.Join(out.show(instance), out.err)
 }
 
 type convertCommand struct {

@@ -18,6 +18,11 @@ type runCommand struct {
 }
 
 func (c *runCommand) Run() error {
+	out := newOutput(c.Output != "")
+	return errors.Join(c.run(out), out.err)
+}
+
+func (c *runCommand) run(out *output) error {
 	if c.Output != "" {
 		if err := notebook.Writable(c.Output); err != nil {
 			return err
@@ -34,7 +39,7 @@ func (c *runCommand) Run() error {
 	if err := os.Chdir(file.Dir()); err != nil { // as Jupyter does
 		return err
 	}
-	err = file.Run(interruptible(), notebook.Options{Parameters: parameters, Check: c.Check, Stdout: os.Stdout, Stderr: os.Stderr})
+	err = file.Run(interruptible(), notebook.Options{Parameters: parameters, Check: c.Check, Stdout: out, Stderr: os.Stderr})
 	if _, began := errors.AsType[notebook.CellError](err); c.Output == "" || err != nil && !began {
 		return err
 	}

@@ -41,12 +41,11 @@ func (f resultFlags) check() error {
 	return quench.CheckOutput(f.Output)
 }
 
-func (f resultFlags) print(host *quench.Host, result *quench.Result) error {
+func (f resultFlags) print(out *output, result *quench.Result) error {
 	if f.JSON {
-		return result.WriteJSON(os.Stdout, true)
+		return result.WriteJSON(out, true)
 	}
-	host.Show(result)
-	return nil
+	return out.show(result)
 }
 
 // finish saves the last result, and fails where it is no solution.
@@ -84,16 +83,16 @@ func (c *solveCommand) Run() error {
 	if c.Evidence != "" {
 		options = append(options, quench.Evidence(c.Evidence))
 	}
-	host := newHost()
+	host, out := newHost(), newOutput(c.Output != "")
 	var last *quench.Result
 	err = host.SolveFile(c.File, args, c.Solver, func(result *quench.Result) error {
 		last = result
-		return c.print(host, result)
+		return c.print(out, result)
 	}, options...)
 	if err != nil {
 		return err
 	}
-	return c.finish(last)
+	return errors.Join(c.finish(last), out.err)
 }
 
 type replayCommand struct {
@@ -108,11 +107,11 @@ func (c *replayCommand) Run() error {
 	if err = errors.Join(err, c.check()); err != nil {
 		return err
 	}
-	host := newHost()
+	host, out := newHost(), newOutput(c.Output != "")
 	result, err := host.Replay(c.Result, args, quench.Threads(c.Threads))
 	if err != nil {
 		return err
 	}
 	fmt.Fprintln(os.Stderr, "repeated exactly: the same energy and labeling")
-	return errors.Join(c.print(host, result), c.finish(result))
+	return errors.Join(c.print(out, result), c.finish(result), out.err)
 }

@@ -17,7 +17,7 @@ import (
 type sweepCommand struct {
 	Files     []string     `arg:"" name:"file" help:"Models of any format."`
 	Solver    []string     `sep:"none" placeholder:"TEXT" help:"A solver to try, with its options. Repeat the flag for more."`
-	Set       []assignment `sep:"none" placeholder:"NAME=V1,V2" help:"Try each of these numbers, array literals or paths for a param."`
+	Set       []assignment `sep:"none" placeholder:"NAME=V1,V2" help:"Try each of these numbers, array literals, paths or expressions for a param."`
 	Instances string       `placeholder:"CSV" help:"Bind params a row at a time, from a table whose header names them."`
 	Seeds     int          `default:"1" placeholder:"N" help:"Run each solver with the seeds 0 to N-1."`
 	settingFlags
@@ -58,7 +58,7 @@ func (c *sweepCommand) Validate() error {
 }
 
 func (c *sweepCommand) Run() error {
-	host := newHost()
+	host, out := newHost(), newOutput(true)
 	if host.Watch != nil {
 		host.WatchSweep = watchSweepOnTerminal
 	}
@@ -82,7 +82,7 @@ func (c *sweepCommand) Run() error {
 	if runs.Finished == 0 || runs.Finished+runs.Failed < runs.Total { // part of a sweep must not replace the summary of a whole one
 		return err
 	}
-	return errors.Join(err, c.summarise(runs))
+	return errors.Join(err, c.summarise(out, runs), out.err)
 }
 
 func (c *sweepCommand) experiment(host *quench.Host) (e quench.Experiment, err error) {
@@ -169,10 +169,10 @@ func (c *sweepCommand) submit(host *quench.Host, experiment quench.Experiment) (
 	}, c.options()...)
 }
 
-func (f summaryFlags) summarise(runs *quench.Runs) error {
+func (f summaryFlags) summarise(out *output, runs *quench.Runs) error {
 	text, err := runs.Format(f.Format)
 	if err == nil {
-		_, err = fmt.Print(text)
+		_, err = fmt.Fprint(out, text)
 	}
 	errs := []error{err, runs.SavePlots(f.Anytime, f.Profile)}
 	for _, path := range f.Summary {

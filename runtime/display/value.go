@@ -17,6 +17,8 @@ const (
 	maxNesting = 1000
 )
 
+var errBottomless = errors.New("cannot show a value that contains itself")
+
 // gonumMatrix is the part of mat.Matrix that a picture needs.
 type gonumMatrix interface {
 	Dims() (rows, columns int)
@@ -29,6 +31,11 @@ func Of(value any) (Bundle, error) {
 		return Bundle{MIMEText: "<nil>"}, nil
 	}
 	switch v := value.(type) {
+	case Row:
+		if bottomless(reflect.ValueOf(v), maxNesting) {
+			return nil, errBottomless
+		}
+		return v.Display()
 	case Displayer:
 		return v.Display()
 	case array.Array:
@@ -52,7 +59,7 @@ func Of(value any) (Bundle, error) {
 func printed(value any) (Bundle, error) {
 	v := reflect.ValueOf(value)
 	if bottomless(reflect.Indirect(v), maxNesting) {
-		return nil, errors.New("cannot show a value that contains itself")
+		return nil, errBottomless
 	}
 	if v.Kind() == reflect.Slice && v.Len() > maxItems && v.NumMethod() == 0 {
 		start := strings.TrimSuffix(fmt.Sprint(v.Slice(0, maxItems)), "]")

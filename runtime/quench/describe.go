@@ -2,10 +2,12 @@ package quench
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/quench-mrf/quench/dsl"
 	"github.com/quench-mrf/quench/dsl/array"
@@ -54,6 +56,9 @@ func (m *Model) description() display.Model {
 	return description
 }
 
+// previewTime is how long a declaration may wait for a compilation that nobody has asked for.
+const previewTime = 2 * time.Second
+
 // preview describes a model that was just declared, compiled with the notebook's variables if they complete it.
 func (m *Model) preview(env environment) display.Displayer {
 	description := m.description()
@@ -68,9 +73,13 @@ func (m *Model) preview(env environment) display.Displayer {
 	}
 	var instance *Instance
 	if err == nil {
-		instance, err = m.Bind(args)
+		ctx, cancel := context.WithTimeout(m.host.context(), previewTime)
+		defer cancel()
+		instance, err = m.bind(args, request{ctx: ctx})
 	}
-	if err != nil {
+	if isInterrupt(err) {
+		return description
+	} else if err != nil {
 		// The statement stands, since a solve may give other data.
 		description.Facts = append(description.Facts, "with the data at hand it does not compile: "+err.Error())
 		return description
@@ -80,8 +89,8 @@ func (m *Model) preview(env environment) display.Displayer {
 
 // Display shows the energy, each term's size and structure, and which solvers accept the model.
 func (in *Instance) Display() (display.Bundle, error) {
-	if in == nil {
-		return nil, errors.New("the instance is nil")
+	if in == nil || in.model == nil {
+		return nil, errors.New("the instance is empty: Bind makes one")
 	}
 	m, description := in.MRF(), in.model.description()
 	var variables []string

@@ -68,9 +68,12 @@ func (h *Host) SolveFile(path string, args Args, solver string, solved func(*Res
 	if err != nil {
 		return err
 	}
-	if resolved := resolve(h.Dir, path); !format.Known(path) {
-		file, err := parseFile(resolved)
-		if err != nil {
+	var model *Model
+	if resolved, began := resolve(h.Dir, path), time.Now(); format.Known(path) {
+		model, err = h.loadFlat(resolved)
+	} else {
+		var file *grammar.File // read once, since it may be a pipe
+		if file, err = parseFile(resolved); err != nil {
 			return err
 		}
 		if countSolves(file.Statements, "") > 0 {
@@ -78,8 +81,10 @@ func (h *Host) SolveFile(path string, args Args, solver string, solved func(*Res
 			s := script{host: h, env: env, path: resolved, args: args, solver: tree, options: options, solved: solved, declared: func(*Model, bool) {}}
 			return s.run(file)
 		}
+		if model, err = h.mainModel(file, resolved, ""); err == nil {
+			model.loaded = time.Since(began)
+		}
 	}
-	model, err := h.Load(path)
 	if err != nil {
 		return err
 	}

@@ -55,7 +55,7 @@ func (h *Host) Show(values ...any) {
 	for _, value := range values {
 		bundle, err := display.Of(value)
 		if err != nil {
-			bundle = display.Bundle{display.MIMEText: "cannot show this: " + err.Error()}
+			bundle = display.Bundle{display.MIMEText: "Show: " + err.Error()}
 		}
 		if h.Output != nil {
 			h.Output(bundle)

@@ -82,7 +82,7 @@ func (m *Model) values(args Args, r request) (map[string]dsl.Value, error) {
 		param, err := m.param(name, nil)
 		if err != nil {
 			errs.Add(err)
-		} else if values[name], err = toValue(args[name], param, m.host.Dir); err != nil {
+		} else if values[name], err = toValue(r.ctx, args[name], param, m.host.Dir); err != nil {
 			errs.Add(grammar.Errorf(param.Span, "param %s: %v", name, err))
 		}
 	}
@@ -140,10 +140,20 @@ func isInterrupt(err error) bool {
 	return errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
 }
 
+// cellPanic is what a function from a notebook's cell panics with. Its text says so, and where.
+type cellPanic interface {
+	error
+	Interrupted() bool
+}
+
 // recoverInto turns a panic in a user's function into the error of the call that ran it.
 func recoverInto(err *error) {
 	switch cause := recover().(type) {
 	case nil:
+	case cellPanic:
+		if *err = cause; cause.Interrupted() {
+			*err = context.Canceled
+		}
 	case error:
 		*err = fmt.Errorf("panic: %w", cause)
 	default:

@@ -2,6 +2,7 @@ package quench_test
 
 import (
 	"context"
+	"fmt"
 	"image"
 	"math"
 	"os"
@@ -59,7 +60,11 @@ func TestEveryKindOfArrayFeedsAParam(t *testing.T) {
 	model := must(quench.Compile(denoise))
 	picture := image.NewGray(image.Rect(0, 0, 3, 2))
 	picture.Pix[1] = 2
+	type path string
+	type photo quench.Array
 	for _, noisy := range []any{
+		&[2][3]uint8{{0, 2}}, *picture, *mat.NewDense(2, 3, []float64{0, 2, 0, 0, 0, 0}), photo(must(quench.ToArray(speck()))),
+		path(writeFile(t, t.TempDir(), "named.csv", "0,2,0\n0,0,0\n")), fmt.Sprintf("2 * %q", writeFile(t, t.TempDir(), "half.csv", "0,1,0\n0,0,0\n")),
 		speck(), [][]int{{0, 2, 0}, {0, 0, 0}}, [2][3]uint8{{0, 2}}, []any{[]any{0, 2.0, false}, []float32{0, 0, 0}},
 		must(quench.ToArray(speck())), mat.NewDense(3, 2, []float64{0, 0, 2, 0, 0, 0}).T(), picture,
 		writeFile(t, t.TempDir(), "noisy.csv", "0,2,0\n0,0,0\n"),
@@ -69,6 +74,20 @@ func TestEveryKindOfArrayFeedsAParam(t *testing.T) {
 			t.Errorf("%T: %v, %v", noisy, r, err)
 		}
 	}
+}
+
+func TestSetsAndFunctionsMayHaveTypesOfTheirOwn(t *testing.T) {
+	type groups [][]int
+	type potential func([]int, []bool) float64
+	model := must(quench.Compile("model m { param g sets param f func var x[4] in 2 clique for c in g: f(x[c]) }"))
+	size := potential(func(members []int, _ []bool) float64 { return float64(len(members)) })
+	for _, g := range []any{groups{{0, 1}, {3}}, [][]uint8{{0, 1}, {3}}, &[2][]int32{{0, 1}, {3}}} {
+		if r, err := model.Solve(quench.Args{"g": g, "f": size}, ""); err != nil || r.Energy != 3 {
+			t.Errorf("%T: %v, %v", g, r, err)
+		}
+	}
+	_, err := model.Solve(quench.Args{"g": image.Black, "f": potential(nil)}, "")
+	wantError(t, err, "param g: the image has", "param f: it is a nil function")
 }
 
 func TestBadArgumentsNameTheParam(t *testing.T) {

@@ -7,9 +7,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/quench-mrf/quench/dsl"
-	"github.com/quench-mrf/quench/runtime/data"
 )
 
 // replay rebuilds the inputs of a stored result.
@@ -111,14 +111,14 @@ func (r replay) args(model *Model, given Args) (Args, error) {
 func (r replay) argument(param dsl.Param, stored input, given any) (value dsl.Value, err error) {
 	switch {
 	case given != nil:
-		if value, err = toValue(given, param, r.host.Dir); err != nil {
+		if value, err = toValue(r.host.context(), given, param, r.host.Dir); err != nil {
 			return value, fmt.Errorf("%s: %w", param.Name, err)
 		}
 	case stored.Path != "":
 		return locate(r, "the data for "+param.Name, stored.Path, stored.Hash, func(path string) (dsl.Value, string, error) {
-			value, err := loadValue(path, param)
+			value, err := loadValue(r.host.context(), path, param)
 			if err == nil && hashValue(value) != stored.Hash {
-				value, err = loadValue(path, anyParam()) // as an expression would have read it
+				value, err = loadValue(r.host.context(), path, anyParam()) // as an expression would have read it
 			}
 			return value, hashValue(value), err
 		})
@@ -136,12 +136,11 @@ func (r replay) argument(param dsl.Param, stored input, given any) (value dsl.Va
 
 // locate loads the first file at a stored path that still has its hash.
 func locate[T any](r replay, what, path, hash string, load func(path string) (T, string, error)) (T, error) {
-	failure := fmt.Errorf("%s is missing: there is no file %s", what, path)
+	failure := fmt.Errorf("%s is missing: there is no file %s", what, strings.Join(filesOf(path), " or "))
 	var none T
 	for _, dir := range r.dirs {
-		candidate := resolve(dir, path)
-		file, _ := data.SplitMember(candidate)
-		if _, err := os.Stat(file); err != nil {
+		candidate := resolveSource(dir, path)
+		if slices.ContainsFunc(filesOf(candidate), isMissing) {
 			continue
 		}
 		switch value, found, err := load(candidate); {
@@ -154,4 +153,9 @@ func locate[T any](r replay, what, path, hash string, load func(path string) (T,
 		}
 	}
 	return none, failure
+}
+
+func isMissing(path string) bool {
+	_, err := os.Stat(path)
+	return err != nil
 }

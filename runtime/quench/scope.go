@@ -75,19 +75,26 @@ func (e environment) literal(expr grammar.Expr) (any, bool) {
 	return nil, false
 }
 
+// evaluate computes an expression. One that reads files and no variable is the source of its value.
 func (e environment) evaluate(ctx context.Context, expr grammar.Expr) (dsl.Value, error) {
-	return dsl.Evaluate(ctx, expr, dsl.Scope{
+	readsVariables := false
+	value, err := dsl.Evaluate(ctx, expr, dsl.Scope{
 		Names: e.scope.Names,
-		Load:  func(path string) (dsl.Value, error) { return toValue(path, anyParam(), e.dir) },
+		Load:  func(path string) (dsl.Value, error) { return loadFile(resolve(e.dir, path), anyParam()) },
 		Lookup: func(name string) (dsl.Value, bool, error) {
 			variable, found := e.scope.Get(name)
 			if !found {
 				return dsl.Value{}, false, nil
 			}
-			value, err := toValue(variable, anyParam(), e.dir)
+			readsVariables = true
+			value, err := toValue(ctx, variable, anyParam(), e.dir)
 			return value, true, err
 		},
 	})
+	if text := expr.Pos().Text(); value.Path == "" && !readsVariables && nodesOf[*grammar.String](expr) != nil {
+		value.Path = resolveSource(e.dir, text)
+	}
+	return value, err
 }
 
 // labeling evaluates the option start.
@@ -131,7 +138,7 @@ func (m *Model) evaluateArgs(ctx context.Context, args []*grammar.Arg, env envir
 		}
 		if literal, ok := env.literal(arg.Value); !ok {
 			values[name], err = env.evaluate(ctx, arg.Value)
-		} else if values[name], err = toValue(literal, param, env.dir); err != nil {
+		} else if values[name], err = toValue(ctx, literal, param, env.dir); err != nil {
 			err = fmt.Errorf("param %s: %w", name, err)
 		}
 		errs.Add(placed(arg.Value, err))
@@ -148,7 +155,7 @@ func (m *Model) implicitArgs(env environment, values map[string]dsl.Value) error
 		}
 		if variable, found := env.scope.Get(param.Name); found {
 			var err error
-			if values[param.Name], err = toValue(variable, param, env.dir); err != nil {
+			if values[param.Name], err = toValue(m.host.context(), variable, param, env.dir); err != nil {
 				errs.Add(grammar.Errorf(param.Span, "the Go variable %s does not suit this param: %v", param.Name, err))
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/quench-mrf/quench/dsl"
 	"github.com/quench-mrf/quench/solvers/format"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
@@ -74,10 +75,17 @@ func newResult(found *mrf.Result, limit float64) *Result {
 	return r
 }
 
+func (in *Instance) score(ctx context.Context, labels []int32) (score dsl.Score, err error) {
+	defer recoverInto(&err)
+	return in.compiled.Score(ctx, labels)
+}
+
 // describe fills in what the model says about a labeling.
 func (in *Instance) describe(ctx context.Context, r *Result, labels []int32) error {
-	score, err := in.compiled.Score(ctx, labels)
-	if err != nil {
+	score, err := in.score(ctx, labels)
+	if isInterrupt(err) && ctx.Err() == nil && r.origin != nil {
+		r.Notes = append(r.Notes, "the interrupt ended a Go function, so terms and reports are missing")
+	} else if err != nil {
 		return err
 	}
 	r.Model, r.dir = in.model.Name(), in.model.host.Dir

@@ -12,19 +12,22 @@ import (
 	"github.com/quench-mrf/quench/runtime/data"
 )
 
-// ParseValues reads a list as the command line gives it: what ParseValue reads, between commas that no bracket encloses.
+// ParseValues reads a list as the command line gives it: what ParseValue reads, between commas that nothing encloses.
 // The name of a file is one value, whatever it holds.
 func ParseValues(text string) ([]any, error) {
 	if _, err := os.Stat(text); err == nil && strings.Contains(text, ",") {
 		return []any{text}, nil
 	}
 	var values []any
-	depth, from := 0, 0
+	depth, from, quoted := 0, 0, false
 	for i, c := range text + "," {
 		switch {
-		case c == '[' && (depth > 0 || strings.TrimSpace(text[from:i]) == ""):
+		case c == '"':
+			quoted = !quoted
+		case quoted && i < len(text):
+		case c == '[' && (depth > 0 || strings.TrimSpace(text[from:i]) == ""), c == '(' && strings.Contains(text[i:], ")"):
 			depth++
-		case c == ']' && depth > 0:
+		case (c == ']' || c == ')') && depth > 0:
 			depth--
 		case c == ',' && (depth == 0 || i == len(text)):
 			item := strings.TrimSpace(text[from:i])
@@ -79,13 +82,17 @@ func (h *Host) cellValue(text, dir string) (any, error) {
 	if _, isPath := value.(string); !isPath {
 		return value, err
 	}
-	// Windows writes backslashes, and macOS splits accents from their letters.
+	return mapPaths(text, func(path string) string { return h.findSpelling(path, dir) }), nil
+}
+
+// findSpelling resolves a path that another system wrote: Windows with backslashes, macOS with accents split from their letters.
+func (h *Host) findSpelling(text, dir string) string {
 	slashed := strings.ReplaceAll(text, `\`, "/")
 	for _, spelling := range []string{text, slashed, norm.NFC.String(slashed), norm.NFD.String(slashed)} {
 		file, _ := data.SplitMember(resolve(dir, spelling))
 		if _, err := os.Stat(resolve(h.Dir, file)); err == nil {
-			return resolve(dir, spelling), nil
+			return resolve(dir, spelling)
 		}
 	}
-	return resolve(dir, text), nil
+	return resolve(dir, text)
 }

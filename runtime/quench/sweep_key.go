@@ -59,7 +59,7 @@ func (k *keyMaker) data(values map[string]dsl.Value) (key string) {
 		if value.Func != nil {
 			key += fmt.Sprintf("%s %s;", name, rand.Text()) // not even two functions of one sweep can be compared
 		} else {
-			key += fmt.Sprintf("%s %q %t %s;", name, k.path(value.Path), value.Image, hashValue(value))
+			key += fmt.Sprintf("%s %q %t %s;", name, mapPaths(value.Path, k.path), value.Image, hashValue(value))
 		}
 	}
 	return key

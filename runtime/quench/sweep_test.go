@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/quench-mrf/quench/runtime/quench"
 )
@@ -181,6 +182,10 @@ func TestBadExperimentsAreRefusedAtOnce(t *testing.T) {
 func TestParseValues(t *testing.T) {
 	want := []any{1.5, quench.Array{Shape: []int{2, 2}, Data: []float64{1, 2, 3, 4}}, "a[1.png", true, [][]int{{0}, {1, 2}}}
 	if diff := cmp.Diff(want, must(quench.ParseValues("1.5, [[1,2],[3,4]],a[1.png,true,[[0],[1,2]]"))); diff != "" {
+		t.Error(diff)
+	}
+	want = []any{quench.Array{Data: []float64{2}}, `max("a,b.png", 1)`, "scan(1).png", "data/cat", "a(.png", `"c,d.png" / 2`}
+	if diff := cmp.Diff(want, must(quench.ParseValues(`min(4 / 2, 3),max("a,b.png", 1),scan(1).png,data/cat,a(.png,"c,d.png" / 2`)), cmpopts.EquateEmpty()); diff != "" {
 		t.Error(diff)
 	}
 	for _, bad := range []string{"1,,2", "1,", "[1,2", "[1,2]]"} {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"image"
+	"os"
 	"reflect"
 	"strconv"
 	"strings"
@@ -18,10 +19,11 @@ import (
 )
 
 // Args gives params their values: numbers, Arrays, nested slices, images, gonum matrices, paths, [][]int for sets,
-// or a func(members []int, on []bool) float64.
+// or a func(members []int, on []bool) float64. In place of a path may stand an expression over files: `gray("cat.png")`.
 type Args map[string]any
 
-// ParseValue reads an argument as the command line gives it: a number, an array literal, or else a path.
+// ParseValue reads an argument as the command line gives it: a number, an array literal, arithmetic on those, or else
+// text that Args takes as a path or as an expression over files.
 func ParseValue(text string) (any, error) {
 	trimmed := strings.TrimSpace(text)
 	if number, err := strconv.ParseFloat(trimmed, 64); err == nil {
@@ -30,15 +32,21 @@ func ParseValue(text string) (any, error) {
 	if trimmed == "true" || trimmed == "false" {
 		return trimmed == "true", nil
 	}
-	if !strings.HasPrefix(trimmed, "[") {
+	if _, err := os.Stat(text); err == nil {
 		return text, nil
 	}
+	isLiteral := strings.HasPrefix(trimmed, "[")
 	expr, err := grammar.ParseExpr("value", text)
-	if err != nil {
+	if err != nil && isLiteral {
 		return nil, err
+	} else if err != nil || nodesOf[*grammar.String](expr) != nil {
+		return text, nil
 	}
 	value, err := dsl.Evaluate(context.Background(), expr, dsl.Scope{})
-	if value.Sets != nil {
+	switch {
+	case err != nil && !isLiteral:
+		return text, nil // data/cat parses, and is a path all the same
+	case value.Sets != nil:
 		return value.Sets, err
 	}
 	return value.Array, err
@@ -46,6 +54,7 @@ func ParseValue(text string) (any, error) {
 
 // ToArray copies a number, nested slices, an image or a gonum matrix into an Array. An Array is returned as it is.
 func ToArray(value any) (Array, error) {
+	value = plain(value)
 	switch v := value.(type) {
 	case Array:
 		return v, v.Check()
@@ -56,11 +65,12 @@ func ToArray(value any) (Array, error) {
 		return Array{}, fmt.Errorf("it is a nil %T", value)
 	}
 	switch v := value.(type) {
-	case *Array:
-		return ToArray(*v)
 	case *Result:
 		return v.labeling(), nil
 	case image.Image:
+		if size := v.Bounds().Size(); checkShape([]int{size.Y, size.X}) != nil {
+			return Array{}, fmt.Errorf("the image has %d rows and %d columns, which is too many", size.Y, size.X)
+		}
 		return data.FromImage(v), nil
 	case mat.Vector:
 		return Array{Shape: []int{v.Len()}, Data: mat.DenseCopyOf(v).RawMatrix().Data}, nil
@@ -75,6 +85,61 @@ func ToArray(value any) (Array, error) {
 	return a, nil
 }
 
+// plain returns the form of a value that the conversions know: without a name of the user's for its type, and with a
+// pointer only where the methods of a matrix or an image need one.
+func plain(value any) any {
+	v := reflect.ValueOf(value)
+	if !v.IsValid() || hasArrayMethods(value) {
+		return value
+	}
+	if v.Kind() == reflect.Pointer && !v.IsNil() && v.Elem().Kind() != reflect.Pointer {
+		if _, isResult := value.(*Result); !isResult {
+			v = v.Elem()
+		}
+	} else if v.Kind() == reflect.Struct { // as in var m mat.Dense
+		pointer := reflect.New(v.Type())
+		if pointer.Elem().Set(v); hasArrayMethods(pointer.Interface()) {
+			return pointer.Interface()
+		}
+	}
+	for _, known := range []reflect.Type{reflect.TypeFor[Array](), reflect.TypeFor[string](), reflect.TypeFor[func([]int, []bool) float64]()} {
+		if v.Kind() == known.Kind() && v.CanConvert(known) {
+			return v.Convert(known).Interface()
+		}
+	}
+	return v.Interface()
+}
+
+func hasArrayMethods(value any) bool {
+	switch value.(type) {
+	case image.Image, mat.Matrix:
+		return true
+	}
+	return false
+}
+
+// toSets copies lists of integers, whatever their lengths and types.
+func toSets(v reflect.Value) (sets [][]int, ok bool) {
+	isList := func(t reflect.Type) bool { return t.Kind() == reflect.Slice || t.Kind() == reflect.Array }
+	if !v.IsValid() || !isList(v.Type()) || !isList(v.Type().Elem()) {
+		return nil, false
+	}
+	if lists, ok := v.Interface().([][]int); ok {
+		return append([][]int{}, lists...), true
+	}
+	index := reflect.Zero(v.Type().Elem().Elem())
+	if !index.CanInt() && !index.CanUint() {
+		return nil, false
+	}
+	sets = make([][]int, v.Len())
+	for i := range sets {
+		for _, member := range v.Index(i).Seq2() {
+			sets[i] = append(sets[i], int(member.Convert(reflect.TypeFor[int]()).Int()))
+		}
+	}
+	return sets, true
+}
+
 // maxAxes stops a slice that contains itself.
 const maxAxes = 32
 
@@ -85,7 +150,9 @@ func flatten(a *Array, v reflect.Value, depth int, settled *bool) error {
 	}
 	if v.Kind() != reflect.Slice && v.Kind() != reflect.Array {
 		number, ok := numberOf(v)
-		if !ok {
+		if !ok && v.Kind() == reflect.Interface {
+			return errors.New("one of its elements is nil")
+		} else if !ok {
 			return fmt.Errorf("a %s is neither a number nor an array", v.Type())
 		}
 		a.Data = append(a.Data, number)
@@ -136,18 +203,23 @@ func numberOf(v reflect.Value) (float64, bool) {
 // anyParam stands for a value whose use is not known, such as an operand in an argument.
 func anyParam() dsl.Param { return dsl.Param{} }
 
-// toValue converts a Go value for a param. A string is a path from dir.
-func toValue(value any, param dsl.Param, dir string) (dsl.Value, error) {
+// toValue converts a Go value for a param. A string is a source, whose paths start at dir.
+func toValue(ctx context.Context, value any, param dsl.Param, dir string) (dsl.Value, error) {
+	value = plain(value)
 	switch v := value.(type) {
 	case dsl.Value:
 		return v, nil
 	case string:
-		return loadValue(resolve(dir, v), param)
+		return loadValue(ctx, resolveSource(dir, v), param)
 	case func([]int, []bool) float64:
+		if v == nil {
+			return dsl.Value{}, errors.New("it is a nil function")
+		}
 		return dsl.Value{Func: v}, nil
-	case [][]int:
-		if param.Kind == dsl.SetsParam {
-			return dsl.Value{Sets: append([][]int{}, v...)}, nil
+	}
+	if param.Kind == dsl.SetsParam {
+		if sets, ok := toSets(reflect.ValueOf(value)); ok {
+			return dsl.Value{Sets: sets}, nil
 		}
 	}
 	if reflect.ValueOf(value).Kind() == reflect.Func {
@@ -168,21 +240,4 @@ func emptyArray(param dsl.Param) Array {
 		shape[axis+1], _ = strconv.Atoi(size)
 	}
 	return array.New(shape...)
-}
-
-func loadValue(path string, param dsl.Param) (value dsl.Value, err error) {
-	value.Path = path
-	switch param.Kind {
-	case dsl.SetsParam:
-		value.Sets, err = data.ReadSets(path)
-	case dsl.ArrayParam:
-		value.Array, value.Image, err = data.ReadAxes(path, len(param.Axes))
-	case dsl.NumberParam:
-		if value.Array, value.Image, err = data.ReadAxes(path, 0); err != nil {
-			err = fmt.Errorf("it takes a number, or a file that holds one: %w", err)
-		}
-	default:
-		value.Array, value.Image, err = data.Read(path)
-	}
-	return value, err
 }

@@ -1,6 +1,7 @@
 package quench
 
 import (
+	"math"
 	"slices"
 	"sync"
 	"time"
@@ -23,12 +24,13 @@ type watcher struct {
 	mu     sync.Mutex
 	labels []int32
 	trace  []mrf.Point
+	steps  int
 }
 
 // watched runs the solver, with live progress where the host wants it.
-func (in *Instance) watched(host *Host, p *plan, model *MRF, settings mrf.Settings) (*mrf.Result, error) {
+func (in *Instance) watched(host *Host, p *plan, model *MRF, settings mrf.Settings) (found *mrf.Result, err error) {
 	if host.Watch != nil {
-		w := &watcher{instance: in, solver: p.text}
+		w, began := &watcher{instance: in, solver: p.text}, time.Now()
 		settings.Progress = w.record
 		finished, drawn := make(chan struct{}), make(chan struct{})
 		go func() {
@@ -38,8 +40,12 @@ func (in *Instance) watched(host *Host, p *plan, model *MRF, settings mrf.Settin
 		defer func() {
 			close(finished)
 			<-drawn
+			if isInterrupt(err) && len(w.trace) > 0 {
+				found, err = w.salvage(time.Since(began)), nil
+			}
 		}()
 	}
+	defer recoverInto(&err)
 	return p.solver.Solve(p.ctx, model, settings)
 }
 
@@ -49,7 +55,19 @@ func (w *watcher) record(progress mrf.Progress) {
 	if len(w.trace) == 0 || progress.Energy != w.trace[len(w.trace)-1].Energy {
 		w.labels = append(w.labels[:0], progress.Labels...)
 	}
-	w.trace = append(w.trace, progress.Point)
+	w.trace, w.steps = append(w.trace, progress.Point), progress.Steps
+}
+
+// salvage returns the best labeling of a solver that could not return, as the interrupt ended a cell's function under it.
+func (w *watcher) salvage(elapsed time.Duration) *mrf.Result {
+	last, status := w.trace[len(w.trace)-1], mrf.Feasible
+	if math.IsInf(last.Energy, 1) {
+		status = mrf.Unknown
+	}
+	return &mrf.Result{
+		Labels: w.labels, Energy: last.Energy, Bound: last.Bound, Status: status, Stopped: mrf.Interrupted,
+		Steps: w.steps, Seconds: elapsed.Seconds(), Trace: w.trace,
+	}
 }
 
 func (w *watcher) draw(host *Host, limit time.Duration, finished <-chan struct{}) {

@@ -223,7 +223,7 @@ func (l *lowerer) fitChannels(d *grammar.Param, a *Argument, image array.Array, 
 			colour := image.Data[3*i : 3*i+3]
 			if grey.Data[i] = colour[0]; colour[0] != colour[1] || colour[0] != colour[2] {
 				panic(l.misfit(d, a, d.Name, fmt.Sprintf("its channels differ, first at row %d, column %d", i/shape[1], i%shape[1])).
-					WithHint("declare it with three channels and read gray(%[1]s[p]), or in a solve statement write %[1]s = gray(...)", d.Name.Name))
+					WithHint(`declare it with three channels and read gray(%[1]s[p]), or make it grey: %[1]s = gray(...) in a solve statement, --set '%[1]s=gray("FILE")' on the command line`, d.Name.Name))
 			}
 		}
 		return grey
