@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
 
 	"github.com/quench-mrf/quench/runtime/display"
 )
@@ -31,5 +32,13 @@ func watchOnTerminal(limit time.Duration) (update func(display.Progress), end fu
 			_ = bar.Set64(elapsed)
 		}
 	}
-	return update, func() { _ = bar.Finish() }
+	return update, func() { erase(bar) }
+}
+
+// erase removes a bar, and the ^C that the terminal may have printed behind it.
+func erase(bar *progressbar.ProgressBar) {
+	_ = bar.Finish()
+	if width, _, err := term.GetSize(int(os.Stderr.Fd())); err == nil && width > 0 {
+		fmt.Fprintf(os.Stderr, "\r%*s\r", width-1, "")
+	}
 }

@@ -76,7 +76,7 @@ func (c *solveCommand) Run() error {
 	if err = errors.Join(err, c.check()); err != nil {
 		return err
 	}
-	options := c.options()
+	options := append(c.options(), quench.SavableAs(c.Output))
 	if c.Seed != nil {
 		options = append(options, quench.Seed(int(*c.Seed)))
 	}

@@ -190,5 +190,5 @@ func watchSweepOnTerminal() (update func(quench.SweepProgress), end func()) {
 		bar.Describe(p.String())
 		_ = bar.Set(min(steps*(p.Done+p.Failed)/p.Total, steps-1))
 	}
-	return update, func() { _ = bar.Finish() }
+	return update, func() { erase(bar) }
 }

@@ -110,9 +110,6 @@ func decodePNG(content []byte) (array.Array, error) {
 
 // encodePNG keeps every value, in 8 bits if they suffice and otherwise in 16.
 func encodePNG(w io.Writer, a array.Array) error {
-	if len(a.Data) == 0 || len(a.Shape) != 2 && (len(a.Shape) != 3 || a.Shape[2] != 3) {
-		return fmt.Errorf("a PNG image needs the shape [H, W] or [H, W, 3], not %s: use .npy or .json", array.FormatShape(a.Shape))
-	}
 	if i := slices.IndexFunc(a.Data, func(x float64) bool { return !isIndex(x) || x > 0xffff }); i >= 0 {
 		return fmt.Errorf("a PNG image holds whole numbers in 0..65535, not %v: use .npy, .csv or .json", a.Data[i])
 	}

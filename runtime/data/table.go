@@ -2,7 +2,6 @@ package data
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strconv"
@@ -79,9 +78,6 @@ func decodeTableSets(text []byte) ([][]int, error) {
 
 func encodeTable(separator byte) func(io.Writer, array.Array) error {
 	return func(w io.Writer, a array.Array) error {
-		if len(a.Shape) > 2 {
-			return fmt.Errorf("a table has two axes at most, but the shape is %s: use .npy or .json", array.FormatShape(a.Shape))
-		}
 		width := 1
 		if len(a.Shape) == 2 {
 			width = a.Shape[1]

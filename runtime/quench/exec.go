@@ -116,7 +116,7 @@ func (s *script) run(file *grammar.File) error {
 		case *grammar.Model:
 			err = s.declare(statement, countSolves(file.Statements[i:], statement.Name.Name) > 0)
 		case *grammar.Solve:
-			err = s.solve(statement)
+			err = s.solve(statement, countSolves(file.Statements[i:], "") == 1)
 		}
 		if err != nil {
 			return err
@@ -137,7 +137,7 @@ func (s *script) declare(tree *grammar.Model, solvedLater bool) error {
 	return nil
 }
 
-func (s *script) solve(statement *grammar.Solve) error {
+func (s *script) solve(statement *grammar.Solve, isLast bool) error {
 	model, err := s.model(statement)
 	if err != nil {
 		return err
@@ -153,6 +153,9 @@ func (s *script) solve(statement *grammar.Solve) error {
 	args, err := s.arguments(model, statement.Args)
 	if errs.Add(err); len(errs) > 0 {
 		return errs.Err()
+	}
+	if !isLast {
+		plan.savedAs = "" // a file's result is its last
 	}
 	loading := time.Since(began)
 	instance, err := model.bind(args, plan.request)

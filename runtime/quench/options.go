@@ -18,6 +18,7 @@ type request struct {
 	ctx      context.Context
 	start    any
 	evidence string
+	savedAs  string
 	names    map[string]any // what the solver's text may refer to
 	quiet    bool           // no live progress, and no word to the host: one of many runs
 }
@@ -91,6 +92,14 @@ func Context(ctx context.Context) Option {
 func Evidence(path string) Option {
 	return func(r *request) error {
 		r.evidence = path
+		return nil
+	}
+}
+
+// SavableAs refuses before solving, and not after, a model whose labeling Result.Save could not write to the path.
+func SavableAs(path string) Option {
+	return func(r *request) error {
+		r.savedAs = path
 		return nil
 	}
 }

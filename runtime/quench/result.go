@@ -175,13 +175,34 @@ func (r *Result) Save(path string) error {
 	return data.Write(path, r.labeling())
 }
 
-// pixels returns the labeling for an image, which has no negative values: labels such as spins are given by position.
+// pixels returns the labeling for an image.
 func (r *Result) pixels() Array {
 	values := r.labeling()
-	if len(r.variables) == 1 && slices.ContainsFunc(r.variables[0].Labels, func(label float64) bool { return label < 0 }) {
+	if labels := labelsByPixel(r.variables); labels != nil {
 		for i, value := range values.Data {
-			values.Data[i] = float64(slices.Index(r.variables[0].Labels, value))
+			values.Data[i] = float64(slices.Index(labels, value))
 		}
 	}
 	return values
+}
+
+// labelsByPixel returns the labels that an image gives by position, or nil if it gives them by value. It has no negative
+// values, and spins need them.
+func labelsByPixel(variables []dsl.Variable) []float64 {
+	if len(variables) == 1 && slices.ContainsFunc(variables[0].Labels, func(label float64) bool { return label < 0 }) {
+		return variables[0].Labels
+	}
+	return nil
+}
+
+// checkSavable reports why Result.Save could not write a labeling of this instance to a path.
+func (in *Instance) checkSavable(path string) error {
+	variables, total := in.compiled.Variables(), 0
+	if len(variables) == 1 {
+		return data.CheckShape(path, variables[0].Shape)
+	}
+	for _, variable := range variables {
+		total += array.Size(variable.Shape)
+	}
+	return data.CheckShape(path, []int{total})
 }

@@ -17,6 +17,9 @@ func (in *Instance) solve(p *plan) (result *Result, err error) {
 	if p.quiet {
 		host = &Host{Dir: host.Dir}
 	}
+	if err := in.checkSavable(p.savedAs); err != nil {
+		return nil, err
+	}
 	origin := in.provenance(p)
 	if p.evidence != "" {
 		path := resolve(host.Dir, p.evidence)

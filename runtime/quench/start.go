@@ -2,6 +2,7 @@ package quench
 
 import (
 	"fmt"
+	"math"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -96,7 +97,7 @@ func (in *Instance) readLabeling(path string) (labels []int32, err error) {
 	if holdsJSONObject(path) {
 		given, err = loadResult(path)
 	} else {
-		given, _, err = data.Read(path)
+		given, err = in.readLabels(path)
 	}
 	if err != nil {
 		return nil, err
@@ -105,4 +106,20 @@ func (in *Instance) readLabeling(path string) (labels []int32, err error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return labels, nil
+}
+
+// readLabels reads an array of label values. An image gives labels that may be negative by position, as Save writes them.
+func (in *Instance) readLabels(path string) (Array, error) {
+	values, isImage, err := data.Read(path)
+	labels := labelsByPixel(in.compiled.Variables())
+	if err != nil || !isImage || labels == nil {
+		return values, err
+	}
+	for i, pixel := range values.Data {
+		if !(pixel >= 0 && pixel < float64(len(labels))) || pixel != math.Floor(pixel) {
+			return values, fmt.Errorf("%s: a pixel is %v, but an image gives these labels by position, 0..%d", path, pixel, len(labels)-1)
+		}
+		values.Data[i] = labels[int(pixel)]
+	}
+	return values, nil
 }
