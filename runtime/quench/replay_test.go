@@ -54,3 +54,13 @@ func TestBadResultFilesAreExplained(t *testing.T) {
 		wantError(t, err, want)
 	}
 }
+
+func TestALoadedResultWritesTheSameImage(t *testing.T) {
+	signs := must(must(quench.Compile("model m { var x[1, 2] in {-1, 0, 1} }")).Bind(nil))
+	stored, picture := filepath.Join(t.TempDir(), "r.json"), filepath.Join(t.TempDir(), "x.png")
+	must(0, must(signs.Evaluate([]int{0, 1})).Save(stored))
+	must(0, must(quench.LoadResult(stored)).Save(picture))
+	if got := must(signs.Evaluate(picture)).Labels; !slices.Equal(got, []int{0, 1}) {
+		t.Errorf("the image gives %v", got)
+	}
+}

@@ -60,6 +60,8 @@ type storedVariable struct {
 	Name  string   `json:"name"`
 	Shape []int    `json:"shape"`
 	Names []string `json:"names,omitempty"`
+	// Values are the labels, where an image gives them by position.
+	Values []float64 `json:"values,omitempty"`
 }
 
 // finite is a number that is null in JSON where it is infinite or NaN. Null reads back as NaN.
@@ -128,7 +130,7 @@ func (r *Result) stored(labels bool) storedResult {
 		s.Labels = map[string]json.RawMessage{}
 	}
 	for _, variable := range r.variables {
-		s.Variables = append(s.Variables, storedVariable{variable.Name, append([]int{}, variable.Shape...), variable.Names})
+		s.Variables = append(s.Variables, storedVariable{variable.Name, append([]int{}, variable.Shape...), variable.Names, labelsByPixel(r.variables)})
 		if size := array.Size(variable.Shape); labels && size <= len(rest) {
 			s.Labels[variable.Name], rest = appendNested(nil, rest[:size], variable.Shape), rest[size:]
 		}
@@ -200,7 +202,7 @@ func (r *Result) readLabels(s storedResult) error {
 		if err := (Array{Shape: variable.Shape, Data: make([]float64, len(r.Labels)-from)}).Check(); err != nil {
 			return fmt.Errorf("the labels of %s: %w", variable.Name, err)
 		}
-		r.variables = append(r.variables, dsl.Variable{Name: variable.Name, Shape: variable.Shape, Names: variable.Names})
+		r.variables = append(r.variables, dsl.Variable{Name: variable.Name, Shape: variable.Shape, Names: variable.Names, Labels: variable.Values})
 	}
 	return nil
 }
