@@ -84,7 +84,7 @@ func (s *search) Advance(ctx context.Context) stop.Round {
 	}
 	sweep := 1 + s.model.NumVariables()/max(len(s.focus.members), 1)
 	idle := s.episodes - s.last
-	round.Stalled = s.total > 2*s.gained && (idle > 100*sweep || idle > 2*sweep && s.total-s.gained > 3e8) || idle > 2*sweep && s.total > 1e10
+	round.Stalled = s.total > 2*s.gained && (idle > min(100, 3*len(s.focus.members))*sweep || idle > 2*sweep && s.total-s.gained > 3e8) || idle > 2*sweep && s.total > 1e10
 	return round
 }
 

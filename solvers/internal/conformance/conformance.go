@@ -2,6 +2,7 @@
 package conformance
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -22,11 +23,15 @@ type Promises struct {
 // Test runs the solver on every family.
 func Test(t *testing.T, solver mrf.Solver, promises Promises) {
 	t.Helper()
-	seeds := promises.Seeds
-	if seeds == 0 || testing.Short() {
-		seeds = 4
+	seeds := cmp.Or(promises.Seeds, 4)
+	if testing.Short() {
+		seeds = 2
 	}
-	for _, family := range Families() {
+	for i, family := range Families() {
+		// The race detector slows a search thirtyfold. Five is prime to the six variants, so each still comes up.
+		if testing.Short() && i%5 != 0 {
+			continue
+		}
 		for seed := range uint64(seeds) {
 			m := family.Model(seed)
 			refusal := solver.Accepts(m)
