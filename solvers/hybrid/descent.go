@@ -1,22 +1,39 @@
 package hybrid
 
 // Block coordinate descent on the norm of X. A visit projects y - ωX onto the term's bases, with ω above 1 to overshoot.
+//
+// Flow moves at a speed set by the differences in X, and under strong cliques those are tiny. So a sweep works on the
+// levels, X plus most of the levels of the sweep before, which magnifies a difference that lasts. That is Nesterov's
+// momentum, put on the variables and not on the bases, where the next projection would undo it. The bases stay
+// feasible, and at rest the levels are a multiple of X, so neither the bound nor the minimiser changes.
 
 import (
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/quench-mrf/quench/internal/parallel"
 	"github.com/quench-mrf/quench/solvers/internal/sos"
 	"github.com/quench-mrf/quench/solvers/sosmnp"
 )
 
-// ω for each kind of term. Only the heaviest member of a weighted sum overshoots so much.
 const (
-	smallRelaxation    = 1.6
-	largeRelaxation    = 1.3
-	weightedRelaxation = 1.9
+	momentum           = 0.9 // the share of its level that a variable takes into the next sweep
+	edgeRelaxation     = 1.6
+	weightedRelaxation = 1.9 // only the heaviest member of a weighted sum overshoots so much
+	briskSweeps        = 3
 )
+
+// pace is how hard a sweep pushes.
+type pace struct {
+	small, large float64 // ω for counts and tables
+	passes       int     // over each run of edges, while it is in the cache
+}
+
+// brisk suits the first few sweeps, which are all that most problems need. Kept up under momentum, it can diverge.
+func brisk() pace  { return pace{small: 1.6, large: 1.3, passes: 2} }
+func steady() pace { return pace{small: 1, large: 1, passes: 4} }
 
 // descent sweeps over one problem.
 type descent struct {
@@ -25,6 +42,7 @@ type descent struct {
 	workers []*projector
 	sweeps  int
 	sample  []float64
+	lead    []float64 // each variable's level less its X
 
 	// An exact descent converges to the least norm. The other kind is faster, and only comes near.
 	corrals []sosmnp.Corral // nil unless it is exact
@@ -35,11 +53,12 @@ type descent struct {
 func (d *descent) begin(p *sos.Problem, threads int, halted func() bool) {
 	d.p, d.corrals, d.skip, d.sweeps = p, nil, nil, 0
 	d.plan(p, threads, halted)
+	d.lead = sos.Resized(d.lead, len(p.X))
 	for len(d.workers) < parallel.Workers(d.threads, 1<<d.depth) {
 		d.workers = append(d.workers, &projector{})
 	}
 	for _, worker := range d.workers {
-		worker.exact, worker.resolution = false, math.Inf(1)
+		worker.exact, worker.resolution, worker.pace = false, math.Inf(1), brisk()
 	}
 }
 
@@ -61,18 +80,18 @@ func (d *descent) sweep() {
 	d.sweeps++
 	p := d.p
 	d.run(func(worker int, t *task) {
+		w := d.workers[worker]
 		if t.edges {
-			for range 2 { // a second pass finds the edges in the cache
+			for range w.passes {
 				balanceEdges(p.Edges[t.from:t.to], p.X)
 			}
 			return
 		}
-		w := d.workers[worker]
 		for i := t.from; i < t.to; i++ {
 			switch term := &p.Terms[i]; {
 			case d.skip != nil && d.skip(term):
 			case term.Kind == sos.Count && term.Size == 4:
-				visitFour(p, term)
+				visitFour(p, term, w.small)
 			case term.Kind == sos.Function, term.Kind == sos.Weighted && w.exact:
 				w.wolfe.Step(p, term, &d.corrals[i])
 			default:
@@ -82,16 +101,44 @@ func (d *descent) sweep() {
 	})
 }
 
-// sweepUntil sweeps until so many are done in all. Most problems need only the first three, which leave out the terms
-// that lie deep inside a region of one sign.
+// sweepUntil sweeps with momentum until so many are done in all. The brisk sweeps, and then every other one, leave
+// out the terms that lie deep inside a region of one sign.
 func (d *descent) sweepUntil(sweeps int) {
 	for d.sweeps < sweeps && !d.halted() {
-		if d.skip = nil; d.sweeps < 3 {
-			if distance := d.threshold(); distance > 0 {
-				d.skip = func(t *sos.Term) bool { return isCalm(d.p, t, distance) }
+		d.addLead()
+		distance := d.threshold(0)
+		if d.sweeps >= briskSweeps {
+			distance *= float64(2 * (d.sweeps % 2))
+			for _, worker := range d.workers {
+				worker.pace = steady()
 			}
 		}
+		if d.skip = nil; distance > 0 {
+			d.skip = func(t *sos.Term) bool { return isCalm(d.p, t, distance) }
+		}
 		d.sweep()
+		d.removeLead()
+	}
+}
+
+// addLead puts the levels of the next sweep in the place of X. The first sweep has no lead.
+func (d *descent) addLead() {
+	d.ranges(len(d.lead), func(_, from, to int) {
+		x, lead := d.p.X[from:to], d.lead[from:to]
+		if d.sweeps == 0 {
+			clear(lead)
+			return
+		}
+		for v, before := range lead {
+			lead[v] = momentum * (x[v] + before)
+			x[v] += lead[v]
+		}
+	})
+}
+
+func (d *descent) removeLead() {
+	if d.sweeps > 1 {
+		d.ranges(len(d.lead), func(_, from, to int) { floats.Sub(d.p.X[from:to], d.lead[from:to]) })
 	}
 }
 
@@ -112,18 +159,18 @@ func balanceEdges(edges []sos.Edge, x []float64) {
 	quarter := len(edges) / 4
 	a, b, c, d := edges[:quarter], edges[quarter:][:quarter], edges[2*quarter:][:quarter], edges[3*quarter:][:quarter]
 	for i := range a {
-		a[i].Balance(x, smallRelaxation)
-		b[i].Balance(x, smallRelaxation)
-		c[i].Balance(x, smallRelaxation)
-		d[i].Balance(x, smallRelaxation)
+		a[i].Balance(x, edgeRelaxation)
+		b[i].Balance(x, edgeRelaxation)
+		c[i].Balance(x, edgeRelaxation)
+		d[i].Balance(x, edgeRelaxation)
 	}
 	for i := 4 * quarter; i < len(edges); i++ {
-		edges[i].Balance(x, smallRelaxation)
+		edges[i].Balance(x, edgeRelaxation)
 	}
 }
 
-// threshold returns the size of X above which a variable is probably decided: somewhat less than nine in ten have.
-func (d *descent) threshold() float64 {
+// threshold returns a size that somewhat more than nine in ten variables have, in X plus a share of the lead.
+func (d *descent) threshold(share float64) float64 {
 	const samples = 512
 	x := d.p.X
 	d.sample = d.sample[:0]
@@ -133,17 +180,25 @@ func (d *descent) threshold() float64 {
 			_, fraction := math.Modf(float64(k) * math.Phi)
 			v = int(fraction * float64(len(x)))
 		}
-		d.sample = append(d.sample, math.Abs(x[v]))
+		d.sample = append(d.sample, math.Abs(x[v]+share*d.lead[v]))
 	}
 	slices.Sort(d.sample)
 	return 0.6 * d.sample[len(d.sample)/10]
 }
 
-// gap fills labels with the set where X is negative, and returns how far its energy lies above the bound.
+// gap fills labels with the set where the level is negative, and returns how far its energy lies above the bound.
 func (d *descent) gap(labels []int32) float64 {
 	p := d.p
-	d.ranges(len(p.X), func(_, from, to int) { signs(p.X[from:to], labels[from:to]) })
 	var gaps [2 << deepest]float64
+	d.ranges(len(p.X), func(leaf, from, to int) {
+		gap := 0.0
+		for v := from; v < to; v++ {
+			x := p.X[v]
+			label := bit(x+d.lead[v] < 0)
+			labels[v], gap = int32(label), gap+float64(label-bit(x < 0))*x
+		}
+		gaps[leaf] = gap
+	})
 	d.run(func(_ int, t *task) {
 		gap := 0.0
 		if t.edges {

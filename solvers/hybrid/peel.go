@@ -1,6 +1,6 @@
 package hybrid
 
-// Peeling. Variables are classed by X as Low, Middle or High, and every base is made tight on the Low ones and on those
+// Peeling. Variables are classed by level as Low, Middle or High, and every base is made tight on the Low ones and on those
 // with the Middle ones. If X is then at most 0 on Low and at least 0 on High, some minimiser holds every Low variable
 // and no High one. Variables that break this are repaired or move to the Middle, and their terms are made tight again.
 
@@ -10,11 +10,18 @@ import (
 	"github.com/quench-mrf/quench/solvers/internal/sos"
 )
 
+// What a round of repair may say of a variable.
+const (
+	unmarked = iota
+	moved    // its terms need another visit
+	deferred // it needs a search of wider range
+)
+
 // peeler decides variables after a descent.
 type peeler struct {
 	*descent
 	classes  []sos.Class
-	moved    []uint8 // 1 for a variable whose terms need another visit
+	marks    []uint8 // of the latest round
 	strikes  []uint8 // how often a variable has been left to its terms
 	patience uint8   // how often it may be
 	margin   float64 // the size of X that a repair aims for
@@ -28,10 +35,15 @@ type peeler struct {
 // it has run through a budget that grows with the sweeps spent on the problem.
 func (l *peeler) peel(d *descent, threshold float64) bool {
 	n, size := len(d.p.X), d.p.Size()
-	l.descent, l.margin = d, threshold/5
+	l.descent, l.margin = d, threshold/10
 	// After a long descent X is small beside the cliques, so they can often mend a sign that the edges cannot.
-	l.patience = uint8(2 * bit(d.sweeps > 5))
-	middle, budget := l.classify(threshold), size+d.sweeps*size/5
+	l.patience = uint8(bit(d.sweeps > 5))
+	// The levels soon have little noise, and then a wide Middle would only upset the bases around it.
+	width := d.threshold(1) / 2
+	if d.sweeps >= briskSweeps {
+		width *= 0.4
+	}
+	middle, budget := l.classify(width), size+d.sweeps*size/5
 	l.linkEdges()
 	for round := 0; 2*middle <= n && budget > 0 && !l.halted(); round++ {
 		l.tighten(round == 0)
@@ -45,14 +57,15 @@ func (l *peeler) peel(d *descent, threshold float64) bool {
 }
 
 // classify returns the size of the Middle.
-func (l *peeler) classify(threshold float64) (middle int) {
+func (l *peeler) classify(width float64) (middle int) {
 	x := l.p.X
-	l.classes, l.moved, l.strikes = sos.Resized(l.classes, len(x)), sos.Resized(l.moved, len(x)), sos.Resized(l.strikes, len(x))
+	l.classes, l.marks, l.strikes = sos.Resized(l.classes, len(x)), sos.Resized(l.marks, len(x)), sos.Resized(l.strikes, len(x))
 	var counts [1 << deepest]int
 	l.ranges(len(x), func(leaf, from, to int) {
 		count, classes := 0, l.classes[from:to]
 		for i, value := range x[from:to] {
-			classes[i] = sos.Class(bit(value >= -threshold) + bit(value > threshold))
+			level := value + l.lead[from+i]
+			classes[i] = sos.Class(bit(level >= -width) + bit(level > width))
 			count += int(classes[i] & 1)
 		}
 		counts[leaf] = count
@@ -77,7 +90,10 @@ func (l *peeler) repair(budget int) (demoted, unsettled, spent int) {
 		r := &ranges[i]
 		wide.budget, wide.demoted, wide.waiting = wide.budget-(share-r.budget), wide.demoted+r.demoted, wide.waiting+r.waiting
 		for _, v := range r.left {
-			wide.repair(v)
+			if l.marks[v] != moved {
+				l.marks[v] = unmarked
+				wide.repair(v)
+			}
 		}
 	}
 	return wide.demoted, wide.demoted + wide.waiting + len(wide.left), budget - wide.budget
@@ -85,15 +101,15 @@ func (l *peeler) repair(budget int) (demoted, unsettled, spent int) {
 
 // tighten makes every base tight on the classes, or only visits the terms with a variable that is marked as moved.
 func (l *peeler) tighten(all bool) {
-	p, classes, moved := l.p, l.classes, l.moved
+	p, classes, marks := l.p, l.classes, l.marks
 	l.run(func(worker int, t *task) {
 		switch {
 		case t.edges && all:
 			tightenEdges(p.Edges[t.from:t.to], p.X, classes)
-		case !t.edges && (all || bytes.IndexByte(moved[t.low:t.high+1], 1) >= 0):
+		case !t.edges && (all || bytes.IndexByte(marks[t.low:t.high+1], moved) >= 0):
 			for i := t.from; i < t.to; i++ {
 				term := &p.Terms[i]
-				if members, _ := p.Of(term); all && isMixed(members, classes) || !all && isMarked(members, moved) {
+				if members, _ := p.Of(term); all && isMixed(members, classes) || !all && isMarked(members, marks) {
 					w := l.workers[worker]
 					w.tighten(p, term, classes, w.aim(p, term))
 				}
@@ -114,7 +130,7 @@ func isMixed[T comparable](members []int32, of []T) bool {
 
 func isMarked(members []int32, marks []uint8) bool {
 	for _, v := range members {
-		if marks[v] != 0 {
+		if marks[v] == moved {
 			return true
 		}
 	}

@@ -15,6 +15,7 @@ const mostSorted = 32
 
 // projector is the scratch memory of one worker.
 type projector struct {
+	pace
 	exact      bool
 	resolution float64 // the differences in X that an inexact projection should tell apart
 	wolfe      sosmnp.Wolfe
@@ -81,7 +82,7 @@ func (w *projector) aim(p *sos.Problem, t *sos.Term) []float64 {
 	}
 	if t.Size <= mostSorted || w.exact || t.Kind != sos.Count {
 		for i, v := range members {
-			z[i] = y[i] - smallRelaxation*x[v]
+			z[i] = y[i] - w.small*x[v]
 		}
 		return z
 	}
@@ -89,7 +90,7 @@ func (w *projector) aim(p *sos.Problem, t *sos.Term) []float64 {
 	costs := p.Costs(t)
 	reach := 4 * t.Scale * (costs[1] - costs[0] + costs[t.Size-1] - costs[t.Size])
 	for i, v := range members {
-		z[i] = y[i] + largeRelaxation*min(-min(x[v], reach), reach)
+		z[i] = y[i] + w.large*min(-min(x[v], reach), reach)
 	}
 	return z
 }
@@ -148,10 +149,9 @@ func rankFew(z []float64, ranked []sos.Ranked) {
 }
 
 // visitFour is visit for a count of four members, as in a 2×2 window. It has no branches.
-func visitFour(p *sos.Problem, t *sos.Term) {
+func visitFour(p *sos.Problem, t *sos.Term, omega float64) {
 	members, y, costs := (*[4]int32)(p.Members[t.At:]), (*[4]float64)(p.Y[t.At:]), (*[5]float64)(p.Values[t.From:])
 	x0, x1, x2, x3 := &p.X[members[0]], &p.X[members[1]], &p.X[members[2]], &p.X[members[3]]
-	const omega = smallRelaxation
 	z0, z1, z2, z3 := y[0]-omega**x0, y[1]-omega**x1, y[2]-omega**x2, y[3]-omega**x3
 	a, b, c, d, e, f := bit(z0 < z1), bit(z0 < z2), bit(z0 < z3), bit(z1 < z2), bit(z1 < z3), bit(z2 < z3)
 	r0, r1, r2, r3 := (a+b+c)&3, (1-a+d+e)&3, (2-b-d+f)&3, (3-c-e-f)&3

@@ -1,7 +1,7 @@
 package hybrid
 
 // Repair during peeling. A variable whose X has the wrong sign for its class draws, along edges inside the class, on
-// the nearest variables that have X to spare. If it can reach none, all that it can reach moves to the Middle:
+// the nearest variables that have X to spare. If it can reach too little, all that it can reach moves to the Middle:
 // the edges around that set are saturated already, so the move disturbs no edge.
 
 import "github.com/quench-mrf/quench/solvers/internal/sos"
@@ -50,9 +50,9 @@ func (r *repairer) begin(l *peeler, from, to, budget int) {
 // repairRange repairs each Low or High variable whose X has the wrong sign.
 func (r *repairer) repairRange() {
 	x, signs := r.p.X[r.from:r.to], [4]float64{sos.Low: -1, sos.High: 1}
-	clear(r.moved[r.from:r.to])
+	clear(r.marks[r.from:r.to])
 	for i, class := range r.classes[r.from:r.to] {
-		if signs[class&3]*x[i] < 0 {
+		if signs[class&3]*x[i] < 0 && r.marks[int(r.from)+i] == unmarked {
 			r.repair(r.from + int32(i))
 		}
 	}
@@ -67,39 +67,45 @@ func (r *repairer) repair(v int32) {
 			r.left = append(r.left, v)
 			return
 		}
-		need := r.margin - sign*x[v]
-		found, closed := r.search(v, need)
+		need, found, closed := r.search(v)
 		for _, b := range r.tree {
 			r.classes[b.variable] = class
 		}
-		switch {
-		case found:
-			r.draw(need, sign)
-			continue
-		case !closed:
-			r.left = append(r.left, v)
-		case r.strikes[v] < r.patience:
-			r.strikes[v]++
-			r.moved[v], r.waiting = 1, r.waiting+1
-		default:
-			for _, b := range r.tree {
-				r.classes[b.variable], r.moved[b.variable] = sos.Middle, 1
-			}
-			r.demoted += len(r.tree)
+		if !found {
+			r.giveUp(v, sign, closed)
+			return
 		}
-		return
+		r.draw(need, sign)
 	}
 }
 
-// search grows a tree from v, breadth first, until it holds enough to spare. It reports whether it holds anything,
+// giveUp deals with a whole tree that cannot repair v, so that its other variables need not search it again.
+func (r *repairer) giveUp(v int32, sign float64, closed bool) {
+	demote := closed && r.strikes[v] >= r.patience
+	for _, b := range r.tree {
+		switch w := b.variable; {
+		case demote:
+			r.classes[w], r.marks[w], r.demoted = sos.Middle, moved, r.demoted+1
+		case sign*r.p.X[w] >= 0 || r.marks[w] == moved:
+		case closed:
+			r.marks[w], r.strikes[w], r.waiting = moved, r.patience, r.waiting+1
+		case r.marks[w] == unmarked:
+			r.marks[w], r.left = deferred, append(r.left, w)
+		}
+	}
+}
+
+// search grows a tree from v, breadth first, until it can spare what is needed: by v, and by the others of the wrong
+// sign that it meets, which can then draw on v. It reports whether the tree can spare more than those others need,
 // and whether it was never held back by the range.
-func (r *repairer) search(v int32, need float64) (found, closed bool) {
+func (r *repairer) search(v int32) (need float64, found, closed bool) {
 	x, edges, classes := r.p.X, r.p.Edges, r.classes
 	class, total := classes[v], 0.0
 	sign, kept := float64(class)-1, 2*r.margin
+	own, others := r.margin-sign*x[v], 0.0
 	tree := append(r.tree[:0], branch{variable: v})
 	classes[v], closed = class|reached, true
-	for i := 0; i < len(tree) && total < need; i++ {
+	for i := 0; i < len(tree) && total < own+others; i++ {
 		for link := r.first[tree[i].variable]; link > 0; link = r.next[link-1] {
 			half := link - 1
 			e := &edges[half>>1]
@@ -110,6 +116,7 @@ func (r *repairer) search(v int32, need float64) (found, closed bool) {
 			case w < r.from || w >= r.to:
 				closed = false
 			case classes[w] == class:
+				others -= min(sign*x[w], 0)
 				spare := max(sign*x[w]-kept, 0)
 				tree = append(tree, branch{variable: w, parent: int32(i), half: half, room: room, spare: spare, supply: spare})
 				classes[w], total = class|reached, total+spare
@@ -117,7 +124,7 @@ func (r *repairer) search(v int32, need float64) (found, closed bool) {
 		}
 	}
 	r.tree, r.budget = tree, r.budget-len(tree)
-	return total > 0, closed
+	return own + others, total > others, closed
 }
 
 // draw moves as much of the need as the tree can carry to its root.

@@ -1,7 +1,7 @@
 package hybrid
 
 // When to descend, when to peel and when to let flow finish. The guide is the ratio of the gap to what the variables
-// could spare if each were at the threshold. Peeling works once it is below 1, and where descent is the right tool it
+// could spare if each were at the threshold. Peeling works once it is well below 1, and where descent is the right tool it
 // falls at least as 1/sweeps, so the ratio times the sweeps foretells how many are needed.
 
 import (
@@ -14,7 +14,8 @@ import (
 
 const (
 	smallestPeeled = 1 << 9 // the size of problem below which flow alone is faster
-	firstGate      = 0.5    // the ratio at which peeling is first tried
+	firstGate      = 0.5    // the ratio at which peeling is tried after the first two sweeps
+	laterGate      = 0.08   // and after more, when a failure would cost more than waiting
 	mostSweeps     = 200
 )
 
@@ -75,25 +76,24 @@ func (w *Workspace) descend(p *sos.Problem) outcome {
 	}
 	w.signs = sos.Resized(w.signs, len(p.X))
 	carry := sync.OnceValue(func() bool { return cliquesCarryFlow(p) })
-	for gate, due := firstGate, 2; due <= mostSweeps; due += (due + 1) / 2 {
+	for gate, due := firstGate, 2; due <= mostSweeps; gate, due = min(gate, laterGate), due+1+due/4 {
 		work := (due - d.sweeps) * p.Size()
 		d.sweepUntil(due)
-		gap, threshold := d.gap(w.signs), d.threshold()
+		gap, threshold := d.gap(w.signs), d.threshold(0)
 		d.resolve(threshold / 2)
 		ratio := gap / (threshold * float64(len(p.X)))
+		isLongWait := w.depth == 0 && due == 2 && !(ratio < gate)
 		switch {
 		case gap <= 0:
 			w.job.Prove(w.lift(w.signs), p.Bound())
 			return ended
-		case !w.report(w.signs, p.Bound(), work, gap <= w.Epsilon):
+		case !w.report(w.signs, p.Bound(), work, gap <= w.Epsilon || isLongWait):
 			return ended
 		case ratio < gate:
 			if w.peeler.peel(d, threshold) {
 				return peeled
 			}
-			if gate = ratio / 2; !carry() {
-				return stalled
-			}
+			gate = ratio / 2
 		case !w.worthDescending(ratio*float64(due), carry):
 			return stalled
 		}
@@ -107,7 +107,7 @@ func (w *Workspace) worthDescending(foretold float64, carry func() bool) bool {
 	case sweeps < 3 || foretold < 20:
 		return true
 	case !carry():
-		return false
+		return w.depth == 0 && foretold < 150
 	case w.depth > 0 && sweeps < 40: // tightening has upset the bases of a minor, and its sweeps are cheap
 		return true
 	case sweeps < 18: // too early to tell the pace
