@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"math"
+	"math/rand/v2"
 
 	"github.com/quench-mrf/quench/dsl"
 	"github.com/quench-mrf/quench/dsl/array"
@@ -27,17 +28,19 @@ func compile(text string, args map[string]dsl.Value) (*mrf.Model, error) {
 	return compiled.MRF(), nil
 }
 
-// segment compiles examples/segment.mrf, with probabilities from the colours under the scribbles.
-func segment(s *scene) (*mrf.Model, error) {
-	text, err := examples.Files.ReadFile("segment.mrf")
-	if err != nil {
-		return nil, err
+// segment compiles examples/segment.mrf, with the probabilities that these unaries stand for.
+func segment(costs unaries, lambda float64) func(*scene) (*mrf.Model, error) {
+	return func(s *scene) (*mrf.Model, error) {
+		text, err := examples.Files.ReadFile("segment.mrf")
+		if err != nil {
+			return nil, err
+		}
+		prob := array.New(s.side, s.side)
+		for v, cost := range costs(s, rand.New(rand.NewPCG(1, 2))) {
+			prob.Data[v] = 1 / (1 + math.Exp(cost))
+		}
+		return compile(string(text), map[string]dsl.Value{"prob": {Array: prob}, "image": {Array: s.image}, "lambda": dsl.Number(lambda)})
 	}
-	prob := array.New(s.side, s.side)
-	for v, cost := range colours(s, nil) {
-		prob.Data[v] = 1 / (1 + math.Exp(cost))
-	}
-	return compile(string(text), map[string]dsl.Value{"prob": {Array: prob}, "image": {Array: s.image}})
 }
 
 // grow returns the overlapping regions of the language's grow.

@@ -25,7 +25,7 @@ func regimes(full bool) []regime {
 		all = append(all, regime{name, photo, d.model})
 	}
 	add("informative unaries", "llama", design{unaries: noisyTruth(), edges: 1, weight: 0.25})
-	all = append(all, regime{"segment.mrf", "llama", segment})
+	all = append(all, regime{"segment.mrf", "llama", segment(colours, 2)}, regime{"segment.mrf, grey levels", "memorial", segment(greyLevels(), 2)})
 	add("scribbles only", "llama", design{unaries: scribblesOnly(), edges: 2, weight: 0.25})
 	add("random unaries, weak cliques", "llama", design{unaries: noise(), edges: 0.5, weight: 0.025})
 	add("strong edges", "llama", design{unaries: noise(), edges: 10, weight: 0.025})
@@ -36,8 +36,13 @@ func regimes(full bool) []regime {
 		return all
 	}
 	for _, photo := range []string{"124084", "banana1", "memorial", "teddy"} {
-		all = append(all, regime{"segment.mrf", photo, segment})
+		all = append(all, regime{"segment.mrf", photo, segment(colours, 2)}, regime{"segment.mrf, noisy truth", photo, segment(noisyTruth(), 2)})
 		add("scribbles only", photo, design{unaries: scribblesOnly(), edges: 2, weight: 0.25})
+	}
+	for _, photo := range []string{"llama", "banana1"} {
+		for _, lambda := range []float64{0.5, 2, 8} {
+			all = append(all, regime{fmt.Sprint("segment.mrf, grey levels, lambda = ", lambda), photo, segment(greyLevels(), lambda)})
+		}
 	}
 	for _, weight := range []float64{1e-6, 1e-3, 0.01, 0.1, 1, 10, 1e3} {
 		add(fmt.Sprint("colours, cliques × ", weight), "teddy", design{unaries: colours, edges: 2, weight: weight})

@@ -67,6 +67,15 @@ func noisyTruth() unaries {
 	return eachPixel(func(s *scene, v int, rng *rand.Rand) float64 { return s.truth[v] + rng.NormFloat64() })
 }
 
+// greyLevels takes a noisy grey level for the probability, which leaves wide regions in doubt.
+func greyLevels() unaries {
+	return eachPixel(func(s *scene, v int, rng *rand.Rand) float64 {
+		c := s.image.Data[3*v:]
+		prob := min(max((0.299*c[0]+0.587*c[1]+0.114*c[2])/255+0.2*rng.NormFloat64(), 0.02), 0.98)
+		return math.Log((1 - prob) / prob)
+	})
+}
+
 func noise() unaries {
 	return eachPixel(func(_ *scene, _ int, rng *rand.Rand) float64 { return rng.NormFloat64() })
 }

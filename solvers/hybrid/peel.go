@@ -51,7 +51,7 @@ func (l *peeler) peel(d *descent, threshold float64) bool {
 		if unsettled == 0 {
 			return !l.halted()
 		}
-		middle, budget = middle+demoted, budget-spent-size/16
+		middle, budget = middle+demoted, budget-spent-size/256-min(size/16, 64*unsettled)
 	}
 	return false
 }

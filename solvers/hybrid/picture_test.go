@@ -85,6 +85,29 @@ func TestEqualsTheCompleteGraphInEveryRegime(t *testing.T) {
 	}
 }
 
+// Without momentum, the bound under strong cliques is over ten times as far from the minimum after these sweeps.
+func TestDescentNearsTheMinimumAndStatesItsGap(t *testing.T) {
+	for _, d := range []picture{{signal: 0.1, noise: 1, edges: 0.5, weight: 1}, {signal: 0.6, noise: 1, edges: 5, weight: 0.25}} {
+		d.side, d.clique = 80, 10
+		m := d.model(t, false)
+		least := solve(t, Solver{}, m, mrf.Settings{}).Energy
+		var w Workspace
+		labels, gap := make([]int32, m.NumVariables()), 0.0
+		r, err := w.job.Solve(context.Background(), Solver{}, m, mrf.Settings{}, func() {
+			w.descent.begin(&w.job.Problem, 1, w.job.Halted)
+			w.descent.sweepUntil(40)
+			gap = w.descent.gap(labels)
+			w.job.Report(labels, w.job.Bound())
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if math.Abs(r.Energy-r.Bound-gap) > 1e-9*least || r.Bound > least || r.Bound < 0.999*least {
+			t.Errorf("%+v: the energy %v, the bound %v and the gap %v, where the minimum is %v", d, r.Energy, r.Bound, gap, least)
+		}
+	}
+}
+
 // The picture is large enough to be cut into blocks, and has many minimisers.
 func TestThreadsChangeNothing(t *testing.T) {
 	for _, d := range []picture{{signal: 0.5, noise: 1, edges: 0.5, weight: 0.25}, {marks: 9, edges: 1, weight: 1e-3}} {

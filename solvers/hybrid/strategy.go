@@ -76,13 +76,14 @@ func (w *Workspace) descend(p *sos.Problem) outcome {
 	}
 	w.signs = sos.Resized(w.signs, len(p.X))
 	carry := sync.OnceValue(func() bool { return cliquesCarryFlow(p) })
-	for gate, due := firstGate, 2; due <= mostSweeps; gate, due = min(gate, laterGate), due+1+due/4 {
+	gate, foretold := firstGate, 0.0
+	for due := 2; due <= mostSweeps; due += 1 + due/4 {
 		work := (due - d.sweeps) * p.Size()
 		d.sweepUntil(due)
 		gap, threshold := d.gap(w.signs), d.threshold(0)
 		d.resolve(threshold / 2)
 		ratio := gap / (threshold * float64(len(p.X)))
-		isLongWait := w.depth == 0 && due == 2 && !(ratio < gate)
+		isLongWait := w.depth == 0 && due == 2 && !(ratio < gate) // so a first labeling is worth its cost
 		switch {
 		case gap <= 0:
 			w.job.Prove(w.lift(w.signs), p.Bound())
@@ -94,16 +95,20 @@ func (w *Workspace) descend(p *sos.Problem) outcome {
 				return peeled
 			}
 			gate = ratio / 2
-		case !w.worthDescending(ratio*float64(due), carry):
+		case !w.worthDescending(ratio*float64(due), foretold, carry):
 			return stalled
 		}
+		gate, foretold = min(gate, laterGate), ratio*float64(due)
 	}
 	return stalled
 }
 
 // worthDescending weighs the sweeps that are foretold against flow, which is dear where the cliques carry it.
-func (w *Workspace) worthDescending(foretold float64, carry func() bool) bool {
+// before is what the previous step foretold.
+func (w *Workspace) worthDescending(foretold, before float64, carry func() bool) bool {
 	switch sweeps := w.descent.sweeps; {
+	case w.depth == 0 && sweeps > 10 && foretold > 0.8*before && !carry(): // the rest has far to go along edges
+		return false
 	case sweeps < 3 || foretold < 20:
 		return true
 	case !carry():
