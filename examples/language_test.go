@@ -35,7 +35,7 @@ func page(t *testing.T, name string) string {
 }
 
 func TestPagesRun(t *testing.T) {
-	for _, name := range []string{"language.md", "solvers.md", "api.md", "migrating.md"} {
+	for _, name := range []string{"../README.md", "language.md", "solvers.md", "api.md", "migrating.md"} {
 		t.Run(name, func(t *testing.T) { runBlocks(t, page(t, name)) })
 	}
 }
