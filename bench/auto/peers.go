@@ -108,7 +108,7 @@ func mqlib(heuristic string) peer {
 	return peer{
 		name: "MQLib " + strings.TrimPrefix(heuristic, "PALUBECKIS2004b"), program: "MQLib",
 		takes: func(m *mrf.Model) bool {
-			return m.IsBinary() && !slices.Contains(m.LabelCounts(), 1) && m.NumCliques() == 0 && !m.HasInf() && m.NumVariables() > 20
+			return m.IsBinary() && !slices.Contains(m.LabelCounts(), 1) && m.NumCliques() == 0 && m.NumVariables() > 20
 		},
 		run: func(_ string, m *mrf.Model, scratch string) (curve, error) {
 			input := filepath.Join(scratch, "model.txt")
@@ -138,13 +138,14 @@ func maxCut(m *mrf.Model) []byte {
 		weights[pair] -= cost
 	}
 	for e := range int32(edges.Len()) {
-		a, b, c, d := m.EdgeCost(e, 0, 0), m.EdgeCost(e, 0, 1), m.EdgeCost(e, 1, 0), m.EdgeCost(e, 1, 1)
+		a, b := capped(m.EdgeCost(e, 0, 0)), capped(m.EdgeCost(e, 0, 1))
+		c, d := capped(m.EdgeCost(e, 1, 0)), capped(m.EdgeCost(e, 1, 1))
 		add(edges.U[e], edges.V[e], (b+c-a-d)/2)
 		add(edges.U[e], n, (c+d-a-b)/2)
 		add(edges.V[e], n, (b+d-a-c)/2)
 	}
 	for v := range n {
-		add(v, n, m.Unary(v)[1]-m.Unary(v)[0])
+		add(v, n, capped(m.Unary(v)[1])-capped(m.Unary(v)[0]))
 	}
 	order = slices.DeleteFunc(order, func(pair [2]int32) bool { return weights[pair] == 0 })
 	if slices.ContainsFunc(order, func(pair [2]int32) bool { return pair[1] == n }) {
@@ -155,6 +156,14 @@ func maxCut(m *mrf.Model) []byte {
 		text = fmt.Appendf(text, "%d %d %v\n", pair[0]+1, pair[1]+1, weights[pair])
 	}
 	return text
+}
+
+// capped makes a forbidden cost finite: above any finite one of a UAI file, whose entries are float64.
+func capped(cost float64) float64 {
+	if math.IsInf(cost, 1) {
+		return 750
+	}
+	return cost
 }
 
 // parseMQLib anchors the history of cuts to the recomputed energy of the last labeling.

@@ -50,6 +50,11 @@ func newPlan(ctx context.Context, m *mrf.Model, settings mrf.Settings) *plan {
 	default:
 		p.large()
 	}
+	for i, lane := range p.lanes {
+		if (lane.Name == "anneal" || lane.Name == "vcycle") && hasBulkyTables(m) {
+			p.lanes[i].Cost = 2
+		}
+	}
 	return p
 }
 

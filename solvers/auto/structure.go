@@ -52,6 +52,16 @@ func isSmoothing(m *mrf.Model) bool {
 	})
 }
 
+// hasBulkyTables reports whether conditional energies come from cliques, or from more tables than a cache holds.
+func hasBulkyTables(m *mrf.Model) bool {
+	const cachedEntries = 1 << 17
+	entries := 0
+	for _, table := range m.Tables() {
+		entries += len(table.Values)
+	}
+	return !spin.Fits(m) && (m.NumCliques() > 0 || entries > cachedEntries)
+}
+
 func meanDegree(m *mrf.Model) float64 {
 	return 2 * float64(m.Edges().Len()) / float64(m.NumVariables())
 }

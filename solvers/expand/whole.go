@@ -67,11 +67,12 @@ func (w *whole) solve(alpha int32, halted func() bool) ([]moves.Change, bool) {
 	if gaining < len(w.held)/32 {
 		solve = w.graph.SolveSource
 	}
-	w.state.Work += 5*int64(len(w.held)+w.edges.Len()) + 200*int64(gaining)
+	w.state.Work += 5*int64(len(w.held)+w.edges.Len()) + 50*int64(gaining)
 	for again := true; again; again = w.counts != nil && w.counts.tighten(&w.graph, w.changes) {
 		if !solve(w.state.Threads, halted) {
 			return nil, true
 		}
+		w.state.Work += 4 * int64(w.graph.Visits())
 		w.listChanges(alpha)
 		solve = w.graph.SolveSource
 	}

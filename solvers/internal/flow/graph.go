@@ -63,6 +63,7 @@ type Graph struct {
 	trees   trees
 	touched []int32 // nodes changed since the trees were valid
 	clock   uint32
+	visits  int
 	blocks  []block
 	workers []search
 }

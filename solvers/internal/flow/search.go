@@ -45,7 +45,7 @@ type search struct {
 	orphans      []int32
 	flow         float64
 	clock        uint32
-	work         int
+	work, polled int // since the last poll, and before it
 	halted       bool
 	_            [64]byte // keeps workers off each other's cache lines
 }
@@ -54,7 +54,7 @@ func (s *search) begin(job task, b *block) *search {
 	s.task = job
 	s.memory = memory{unsafe.Pointer(unsafe.SliceData(job.graph.nodes)), unsafe.Pointer(unsafe.SliceData(job.graph.arcs))}
 	s.from, s.size, s.clock, s.flow, s.halted = uint32(b.from), uint32(b.to-b.from), b.clock, 0, false
-	s.queue, s.orphans = s.queue[:0], s.orphans[:0]
+	s.queue, s.orphans, s.polled = s.queue[:0], s.orphans[:0], -s.work
 	return s
 }
 
@@ -72,6 +72,7 @@ func (s *search) finish(b *block) {
 		s.node(v).active = false
 	}
 	b.flow, b.clock, b.done = b.flow+s.flow, s.clock, !s.halted
+	b.visits += s.polled + s.work
 }
 
 func (s *search) outside(v int32) bool { return uint32(v)-s.from >= s.size }
@@ -109,7 +110,7 @@ func (s *search) spend(work int) {
 }
 
 func (s *search) poll() {
-	s.work = 0
+	s.work, s.polled = 0, s.polled+s.work
 	s.halted = s.halted || s.stop != nil && s.stop()
 }
 

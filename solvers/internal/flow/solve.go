@@ -27,6 +27,7 @@ type block struct {
 	border   []int32 // an arc of each edge in runs that has an end outside
 	flow     float64
 	clock    uint32
+	visits   int
 	done     bool
 }
 
@@ -63,11 +64,15 @@ func (g *Graph) solve(goal trees, threads int, stop func() bool) bool {
 		whole = g.solveAfresh(job, threads)
 	}
 	g.flow, g.clock, g.trees, g.touched = g.flow+whole.flow, whole.clock, goal, g.touched[:0]
+	g.visits = whole.visits
 	if !whole.done {
 		g.trees = noTrees
 	}
 	return whole.done || math.IsInf(g.flow, 1)
 }
+
+// Visits returns how many arcs and nodes the last solve's search looked at, which no number of threads changes.
+func (g *Graph) Visits() int { return g.visits }
 
 func (g *Graph) solveAfresh(job task, threads int) block {
 	blocks := g.divide(g.blockCount())
@@ -142,6 +147,7 @@ func (s *search) solveBlock(job task, b *block) {
 // merge extends b over the next block, and searches on from the edges that join the two.
 func (s *search) merge(job task, b, next *block) {
 	b.to, b.flow, b.clock, b.done = next.to, b.flow+next.flow, max(b.clock, next.clock), b.done && next.done
+	b.visits += next.visits
 	if !b.done {
 		return
 	}

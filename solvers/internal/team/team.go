@@ -38,6 +38,8 @@ type Lane struct {
 	Share float64
 	// Delay is the work that a lane with a share of 1 does before this one first runs.
 	Delay float64
+	// Cost corrects the work that the lane counts, where a unit takes longer on this model. 0 means 1.
+	Cost int64
 	// Wide lanes use every thread themselves, so they have a round alone.
 	Wide bool
 	// First lanes run alone, in order, until they stall. Only then do the shares count.
@@ -186,7 +188,7 @@ func (t *Team) run(ctx context.Context, lane *member, quota int64) {
 		if ctx.Err() != nil {
 			return
 		}
-		lane.lastWork = max(round.Work, 1000)
+		lane.lastWork = max(round.Work*max(lane.Cost, 1), 1000)
 		lane.work += lane.lastWork
 		lane.bound = max(lane.bound, round.Bound)
 		lane.stalled, lane.exhausted = round.Stalled, round.Exhausted || math.IsInf(round.Bound, 1)
