@@ -75,7 +75,10 @@ func (l Labeling) label(value float64) string {
 	return Number(value)
 }
 
-const maxLegend = 12
+const (
+	maxLegend = 12
+	maxBoard  = 16 // the longest side of a grid that text shows whole, such as a sudoku
+)
 
 // scale gives each label a colour of its own, or, if the labels may be ordered and have no names, its place on the ramp.
 func (l Labeling) scale(used []float64, ordered bool) scale {
@@ -105,6 +108,17 @@ func (l Labeling) text(used []float64) string {
 		return l.Name + " = " + l.nested(a.Shape, a.Data)
 	}
 	head := l.Name + array.FormatShape(a.Shape) + ": "
+	if len(a.Shape) == 2 && max(a.Shape[0], a.Shape[1]) <= maxBoard {
+		var board Table
+		for values := range slices.Chunk(a.Data, a.Shape[1]) {
+			var row []any
+			for _, value := range values {
+				row = append(row, l.label(value))
+			}
+			board.Rows = append(board.Rows, row)
+		}
+		return strings.TrimSpace(head) + "\n" + strings.TrimRight(board.Text(), "\n")
+	}
 	if len(used) > maxLegend {
 		return fmt.Sprintf("%s%d labels, from %s to %s", head, len(used), l.label(used[0]), l.label(used[len(used)-1]))
 	}
