@@ -19,21 +19,21 @@ import (
 )
 
 const (
-	momentum           = 0.9 // the share of its level that a variable takes into the next sweep
-	edgeRelaxation     = 1.6
-	weightedRelaxation = 1.9 // only the heaviest member of a weighted sum overshoots so much
-	briskSweeps        = 3
+	momentum       = 0.9 // the share of its level that a variable takes into the next sweep
+	edgeRelaxation = 1.6
+	briskSweeps    = 3
 )
 
 // pace is how hard a sweep pushes.
 type pace struct {
 	small, large float64 // ω for counts and tables
+	weighted     float64 // ω for the heaviest member of a weighted sum
 	passes       int     // over each run of edges, while it is in the cache
 }
 
 // brisk suits the first few sweeps, which are all that most problems need. Kept up under momentum, it can diverge.
-func brisk() pace  { return pace{small: 1.6, large: 1.3, passes: 2} }
-func steady() pace { return pace{small: 1, large: 1, passes: 4} }
+func brisk() pace  { return pace{small: 1.6, large: 1.3, weighted: 1.9, passes: 2} }
+func steady() pace { return pace{small: 1, large: 1, weighted: 1.4, passes: 4} }
 
 // descent sweeps over one problem.
 type descent struct {

@@ -74,7 +74,7 @@ func (w *projector) aim(p *sos.Problem, t *sos.Term) []float64 {
 	if t.Kind == sos.Weighted {
 		// The step suits the norm that projectSum uses, so the point of rest is still the one of least norm.
 		weights := p.Sums[t.From].Weights
-		step := weightedRelaxation / slices.Max(weights)
+		step := w.weighted / slices.Max(weights)
 		for i, v := range members {
 			z[i] = y[i] - step*weights[i]*x[v]
 		}
