@@ -197,7 +197,7 @@ func TestAModelGivesEachRefusalOnce(t *testing.T) {
 func TestTextShowsASmallBoardWhole(t *testing.T) {
 	board := array.New(9, 9)
 	board.Set(7, 8, 8)
-	bundle, err := Labeling{Name: "x", Values: board}.Display()
+	bundle, err := display.Labeling{Name: "x", Values: board}.Display()
 	if lines := strings.Split(bundle.Text(), "\n"); err != nil || len(lines) != 10 || !strings.HasSuffix(lines[9], "0  7") {
 		t.Errorf("%s, %v", bundle.Text(), err)
 	}
