@@ -28,12 +28,7 @@ func (Solver) Accepts(m *mrf.Model) error { return binary.Accepts(m) }
 
 // Solve implements mrf.Solver. Each iteration is a step.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
-	run, err := stop.Begin(ctx, s, m, settings)
-	if err != nil {
-		return nil, err
-	}
-	run.Drive(s.NewSearch(m, settings.Seed, settings.Threads))
-	return run.Result(), nil
+	return stop.Solve(ctx, s, m, settings, s.NewSearch(m, settings.Seed, settings.Threads))
 }
 
 // NewSearch returns the solver's work on a model that it accepts, round by round.

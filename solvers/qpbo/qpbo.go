@@ -32,12 +32,7 @@ func (Solver) Accepts(m *mrf.Model) error { return binary.Accepts(m) }
 
 // Solve implements mrf.Solver. Roof duality is one step, and so is each round of Improve.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
-	run, err := stop.Begin(ctx, s, m, settings)
-	if err != nil {
-		return nil, err
-	}
-	run.Drive(s.NewSearch(m, settings.Seed, settings.Threads))
-	return run.Result(), nil
+	return stop.Solve(ctx, s, m, settings, s.NewSearch(m, settings.Seed, settings.Threads))
 }
 
 // Persistencies returns, for a model that Solver accepts, labels that some optimum has all at once, with Undecided

@@ -29,12 +29,7 @@ func (Solver) Accepts(*mrf.Model) error { return nil }
 
 // Solve implements mrf.Solver.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
-	run, err := stop.Begin(ctx, s, m, settings)
-	if err != nil {
-		return nil, err
-	}
-	run.Drive(team.Twins(m, settings.Seed, settings.Threads, func(seed uint64) stop.Search { return NewSearch(m, seed) }))
-	return run.Result(), nil
+	return stop.Solve(ctx, s, m, settings, team.Twins(m, settings.Seed, settings.Threads, NewSearch))
 }
 
 // score orders labelings: by their forbidden terms, and then by energy.

@@ -1,6 +1,10 @@
 package stop
 
-import "context"
+import (
+	"context"
+
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
 
 // Search is a solver's work cut into rounds, so that it can run alone under Drive or as one lane among others.
 // What a round does depends only on the model, the seed, and the rounds and offers before it.
@@ -22,6 +26,17 @@ type Round struct {
 	Work int64
 	// Stalled says that progress has ended, so a run with no budget stops. Exhausted says that more rounds cannot help.
 	Stalled, Exhausted bool
+}
+
+// Solve is the whole Solve of a solver that only drives a search. The search must do no work before its first round,
+// since the solver may yet refuse the model.
+func Solve(ctx context.Context, solver mrf.Solver, m *mrf.Model, settings mrf.Settings, search Search) (*mrf.Result, error) {
+	run, err := Begin(ctx, solver, m, settings)
+	if err != nil {
+		return nil, err
+	}
+	run.Drive(search)
+	return run.Result(), nil
 }
 
 // Drive runs a search, a round to a step, until it or the run ends.

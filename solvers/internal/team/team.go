@@ -86,8 +86,8 @@ func New(m *mrf.Model, threads int, lanes ...Lane) *Team {
 }
 
 // Twins returns a team of two independent searches of one kind, each with a seed of its own.
-func Twins(m *mrf.Model, seed uint64, threads int, search func(seed uint64) stop.Search) *Team {
-	return New(m, threads, Lane{Search: search(2 * seed)}, Lane{Search: search(2*seed + 1)})
+func Twins(m *mrf.Model, seed uint64, threads int, search func(m *mrf.Model, seed uint64) stop.Search) *Team {
+	return New(m, threads, Lane{Search: search(m, 2*seed)}, Lane{Search: search(m, 2*seed+1)})
 }
 
 // Close frees the lanes at once.
