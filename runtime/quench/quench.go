@@ -21,7 +21,7 @@ type Array = array.Array
 type MRF = mrf.Model
 
 // release is set by the linker in a release build.
-var release = "0.1.0"
+var release = "0.2.0"
 
 // Version returns the release, and the commit where the build recorded one.
 func Version() string {

@@ -64,3 +64,15 @@ func TestALoadedResultWritesTheSameImage(t *testing.T) {
 		t.Errorf("the image gives %v", got)
 	}
 }
+
+func TestAResultKeepsItsMasks(t *testing.T) {
+	model := must(quench.Compile("model m { param y[2, 2] = [[1, 0], [1, 1]] var x[2, 2] in {-1, 1} where y var z[2] in 2 }"))
+	solved, path := must(model.Solve(nil, "")), filepath.Join(t.TempDir(), "r.json")
+	must(0, solved.Save(path))
+	for _, r := range []*quench.Result{solved, must(quench.LoadResult(path))} {
+		x, z := r.Mask("x"), r.Mask("z")
+		if !slices.Equal(x.Shape, []int{2, 2}) || !slices.Equal(x.Data, []float64{1, 0, 1, 1}) || !slices.Equal(z.Data, []float64{1, 1}) {
+			t.Errorf("the masks are %v and %v", x, z)
+		}
+	}
+}

@@ -89,15 +89,32 @@ func (r *Result) Names() []string {
 
 // Var returns a copy of one variable's label values. Like an index out of range, a name that the model lacks panics.
 func (r *Result) Var(name string) Array {
-	i := slices.Index(r.Names(), name)
-	if i < 0 {
-		panic(fmt.Sprintf("the result has no variable %s; it has %s", name, strings.Join(r.Names(), ", ")))
-	}
-	from := 0
+	i, from := r.mustFind(name), 0
 	for _, earlier := range r.variables[:i] {
 		from += array.Size(earlier.Shape)
 	}
 	return r.slice(from, r.variables[i].Shape)
+}
+
+// Mask returns, in a variable's shape, 1 at each site that exists and 0 where `where` removed it. Var has the first label
+// at a removed site, which means nothing. A name that the model lacks panics.
+func (r *Result) Mask(name string) Array {
+	variable := r.variables[r.mustFind(name)]
+	mask := array.New(variable.Shape...)
+	for site := range mask.Data {
+		if variable.Mask == nil || variable.Mask[site] {
+			mask.Data[site] = 1
+		}
+	}
+	return mask
+}
+
+func (r *Result) mustFind(name string) int {
+	i := slices.Index(r.Names(), name)
+	if i < 0 {
+		panic(fmt.Sprintf("the result has no variable %s; it has %s", name, strings.Join(r.Names(), ", ")))
+	}
+	return i
 }
 
 // Vars returns every variable's label values by name.

@@ -42,6 +42,7 @@ type storedResult struct {
 	Format    int                        `json:"format"`
 	Origin    *provenance                `json:"provenance,omitempty"`
 	Labels    map[string]json.RawMessage `json:"labels,omitzero"`
+	Masks     map[string]json.RawMessage `json:"masks,omitempty"`
 }
 
 type storedPoint struct {
@@ -127,15 +128,28 @@ func (r *Result) stored(labels bool) storedResult {
 	}
 	rest := r.Labels
 	if labels = labels && rest != nil; labels {
-		s.Labels = map[string]json.RawMessage{}
+		s.Labels, s.Masks = map[string]json.RawMessage{}, map[string]json.RawMessage{}
 	}
 	for _, variable := range r.variables {
 		s.Variables = append(s.Variables, storedVariable{variable.Name, append([]int{}, variable.Shape...), variable.Names, labelsByPixel(r.variables)})
 		if size := array.Size(variable.Shape); labels && size <= len(rest) {
 			s.Labels[variable.Name], rest = appendNested(nil, rest[:size], variable.Shape), rest[size:]
 		}
+		if labels && variable.Mask != nil {
+			s.Masks[variable.Name] = appendNested(nil, zerosAndOnes(variable.Mask), variable.Shape)
+		}
 	}
 	return s
+}
+
+func zerosAndOnes(mask []bool) []int {
+	numbers := make([]int, len(mask))
+	for site, exists := range mask {
+		if exists {
+			numbers[site] = 1
+		}
+	}
+	return numbers
 }
 
 func appendNested(text []byte, labels, shape []int) []byte {
@@ -190,21 +204,48 @@ func (r *Result) UnmarshalJSON(text []byte) error {
 
 func (r *Result) readLabels(s storedResult) error {
 	r.Labels = []int{}
-	for _, variable := range s.Variables {
-		from := len(r.Labels)
-		for word := range bytes.FieldsFuncSeq(s.Labels[variable.Name], func(c rune) bool { return strings.ContainsRune("[], \t\r\n", c) }) {
-			label, err := strconv.Atoi(string(word))
-			if err != nil {
-				return fmt.Errorf("the labels of %s hold %.20q, which is not a whole number", variable.Name, word)
+	for _, stored := range s.Variables {
+		variable := dsl.Variable{Name: stored.Name, Shape: stored.Shape, Names: stored.Names, Labels: stored.Values}
+		labels, err := readNested(s.Labels[stored.Name], stored.Shape)
+		if err != nil {
+			return fmt.Errorf("the labels of %s: %w", stored.Name, err)
+		}
+		if text, masked := s.Masks[stored.Name]; masked {
+			if variable.Mask, err = readMask(text, stored.Shape); err != nil {
+				return fmt.Errorf("the mask of %s: %w", stored.Name, err)
 			}
-			r.Labels = append(r.Labels, label)
 		}
-		if err := (Array{Shape: variable.Shape, Data: make([]float64, len(r.Labels)-from)}).Check(); err != nil {
-			return fmt.Errorf("the labels of %s: %w", variable.Name, err)
-		}
-		r.variables = append(r.variables, dsl.Variable{Name: variable.Name, Shape: variable.Shape, Names: variable.Names, Labels: variable.Values})
+		r.Labels, r.variables = append(r.Labels, labels...), append(r.variables, variable)
 	}
 	return nil
+}
+
+// readNested is the inverse of appendNested.
+func readNested(text []byte, shape []int) ([]int, error) {
+	var numbers []int
+	for word := range bytes.FieldsFuncSeq(text, func(c rune) bool { return strings.ContainsRune("[], \t\r\n", c) }) {
+		number, err := strconv.Atoi(string(word))
+		if err != nil {
+			return nil, fmt.Errorf("%.20q is not a whole number", word)
+		}
+		numbers = append(numbers, number)
+	}
+	return numbers, Array{Shape: shape, Data: make([]float64, len(numbers))}.Check()
+}
+
+func readMask(text []byte, shape []int) ([]bool, error) {
+	numbers, err := readNested(text, shape)
+	if err != nil {
+		return nil, err
+	}
+	mask := make([]bool, len(numbers))
+	for site, number := range numbers {
+		if number != 0 && number != 1 {
+			return nil, fmt.Errorf("%d is neither 0 nor 1", number)
+		}
+		mask[site] = number == 1
+	}
+	return mask, nil
 }
 
 // LoadResult is the function LoadResult.
