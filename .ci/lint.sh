@@ -22,7 +22,7 @@ unformatted=$(gofmt -l .)
 [ -z "$unformatted" ] || { echo "gofmt would change: $unformatted" && exit 1; }
 go vet ./...
 "$tools/bin/golangci-lint" run
-(cd solvers/internal/simd/gen && go vet ./... && "$tools/bin/golangci-lint" run)
+(cd solvers/internal/dual/gen && go vet ./... && "$tools/bin/golangci-lint" run)
 
 check '*.sh' shellcheck .ci/run
 check '*.cpp' cppcheck --quiet --enable=warning,style,performance,portability --error-exitcode=1

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/quench-mrf/quench/solvers/internal/stop"
+	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -26,7 +26,7 @@ func (s *funcSolver) Name() string           { return s.name }
 func (*funcSolver) Accepts(*mrf.Model) error { return nil }
 
 func (s *funcSolver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
-	run, err := stop.Begin(ctx, s, m, settings)
+	run, err := search.Begin(ctx, s, m, settings)
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +40,7 @@ func (s *funcSolver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Setti
 		run.Result()
 		return nil, fmt.Errorf("the solver %s returned a bad labeling: %w", s.name, err)
 	}
-	run.Step(labels, stop.NoBound())
+	run.Step(labels, search.NoBound())
 	return run.Result(), nil
 }
 

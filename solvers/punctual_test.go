@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/quench-mrf/quench/solvers/icm"
-	"github.com/quench-mrf/quench/solvers/internal/stop"
+	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -18,7 +18,7 @@ type deaf struct {
 }
 
 func (d deaf) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
-	run, err := stop.Begin(ctx, d, m, settings)
+	run, err := search.Begin(ctx, d, m, settings)
 	if err != nil {
 		return nil, err
 	}

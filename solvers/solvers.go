@@ -16,11 +16,6 @@ type Entry struct {
 	build func(Values) mrf.Solver
 }
 
-// All returns every solver.
-func All() []Entry {
-	return slices.Concat(autoEntries(), boundEntries(), flowEntries(), submodularEntries(), localEntries())
-}
-
 // Find returns the solver of this name.
 func Find(name string) (Entry, bool) {
 	all := All()

@@ -9,11 +9,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/quench-mrf/quench/solvers/internal/laps"
 	"github.com/quench-mrf/quench/solvers/internal/local"
+	"github.com/quench-mrf/quench/solvers/internal/portfolio"
+	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/internal/spin"
-	"github.com/quench-mrf/quench/solvers/internal/stop"
-	"github.com/quench-mrf/quench/solvers/internal/team"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -37,7 +36,7 @@ func (Solver) Accepts(*mrf.Model) error { return nil }
 
 // Solve implements mrf.Solver. It runs two lanes.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
-	run, err := stop.Begin(ctx, s, m, settings)
+	run, err := search.Begin(ctx, s, m, settings)
 	if err != nil {
 		return nil, err
 	}
@@ -45,16 +44,16 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 	first, second := s.lane(m, reduction, 2*settings.Seed), s.lane(m, reduction, 2*settings.Seed+1)
 	defer first.Close()
 	defer second.Close()
-	run.Drive(team.New(m, settings.Threads, team.Lane{Search: first}, team.Lane{Search: second}))
+	run.Drive(portfolio.New(m, settings.Threads, portfolio.Lane{Search: first}, portfolio.Lane{Search: second}))
 	return run.Result(), nil
 }
 
 // NewSearch returns one lane, which uses one thread. Lanes with an even and an odd seed complement each other.
 // A labeling that it is offered is reheated before the next anneal.
-func (s Solver) NewSearch(m *mrf.Model, seed uint64) stop.Search { return s.lane(m, nil, seed) }
+func (s Solver) NewSearch(m *mrf.Model, seed uint64) search.Search { return s.lane(m, nil, seed) }
 
 // NewSharedSearch is NewSearch with what spin.Prepare returned for the model, which any number of lanes may share.
-func (s Solver) NewSharedSearch(m *mrf.Model, reduction *spin.Reduction, seed uint64) stop.Search {
+func (s Solver) NewSharedSearch(m *mrf.Model, reduction *spin.Reduction, seed uint64) search.Search {
 	return s.lane(m, reduction, seed)
 }
 
@@ -65,12 +64,12 @@ type furnace interface {
 }
 
 // lane makes its own reduction if it needs one and is given none.
-func (s Solver) lane(m *mrf.Model, reduction *spin.Reduction, seed uint64) *laps.Search {
+func (s Solver) lane(m *mrf.Model, reduction *spin.Reduction, seed uint64) *search.Laps {
 	limit := patience
 	if s.Sweeps > 0 {
-		limit = laps.Finite
+		limit = search.Finite
 	}
-	return laps.New(m, seed, limit, func(lane *laps.Lane) {
+	return search.NewLaps(m, seed, limit, func(lane *search.Lane) {
 		f := newFurnace(lane, reduction, seed%2 == 0)
 		if f == nil {
 			return
@@ -91,7 +90,7 @@ func (s Solver) lane(m *mrf.Model, reduction *spin.Reduction, seed uint64) *laps
 const reheat = 0.6
 
 // restart runs anneals of growing length. A short one at another heat follows each, in case the usual one does not suit.
-func restart(lane *laps.Lane, f furnace, phase int) {
+func restart(lane *search.Lane, f furnace, phase int) {
 	heats := [...]float64{2, 5, 0.5, 12}
 	sweeps := firstSweeps + phase*firstSweeps/2
 	for lap := phase; ; lap++ {
@@ -106,7 +105,7 @@ func restart(lane *laps.Lane, f furnace, phase int) {
 }
 
 // newFurnace returns nil if there is nothing to anneal.
-func newFurnace(lane *laps.Lane, reduction *spin.Reduction, closedForm bool) furnace {
+func newFurnace(lane *search.Lane, reduction *spin.Reduction, closedForm bool) furnace {
 	if !spin.Fits(lane.Model) {
 		return newLabelFurnace(lane)
 	}
@@ -130,7 +129,7 @@ func heated(schedule local.Schedule, heat float64) local.Schedule {
 
 // spinFurnace anneals the core of a binary pairwise model.
 type spinFurnace struct {
-	lane      *laps.Lane
+	lane      *search.Lane
 	reduction *spin.Reduction
 	schedule  local.Schedule
 	collapsed *collapsed // nil where it does not pay
@@ -185,13 +184,13 @@ func (f *spinFurnace) report(spins []int8) {
 
 // labelFurnace anneals any model.
 type labelFurnace struct {
-	lane     *laps.Lane
+	lane     *search.Lane
 	problem  *local.Problem
 	state    local.State
 	schedule local.Schedule
 }
 
-func newLabelFurnace(lane *laps.Lane) *labelFurnace {
+func newLabelFurnace(lane *search.Lane) *labelFurnace {
 	f := &labelFurnace{lane: lane, problem: local.NewProblem(lane.Model), state: local.State{Cached: true}}
 	start := lane.Best()
 	if start == nil {

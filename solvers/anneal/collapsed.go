@@ -9,8 +9,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/quench-mrf/quench/solvers/internal/laps"
 	"github.com/quench-mrf/quench/solvers/internal/local"
+	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/internal/spin"
 )
 
@@ -70,7 +70,7 @@ func collapse(g *spin.Glass) *collapsed {
 }
 
 // anneal changes the spins.
-func (c *collapsed) anneal(spins []int8, schedule local.Schedule, sweeps int, lane *laps.Lane) {
+func (c *collapsed) anneal(spins []int8, schedule local.Schedule, sweeps int, lane *search.Lane) {
 	for v, independent := range c.independent {
 		if independent {
 			spins[v] = 0

@@ -14,10 +14,10 @@ import (
 	"github.com/quench-mrf/quench/internal/parallel"
 	"github.com/quench-mrf/quench/solvers/hybrid"
 	"github.com/quench-mrf/quench/solvers/icm"
-	"github.com/quench-mrf/quench/solvers/internal/presolve"
+	"github.com/quench-mrf/quench/solvers/internal/portfolio"
+	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/internal/spin"
-	"github.com/quench-mrf/quench/solvers/internal/stop"
-	"github.com/quench-mrf/quench/solvers/internal/team"
+	"github.com/quench-mrf/quench/solvers/internal/tables"
 	"github.com/quench-mrf/quench/solvers/maxflow"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
@@ -40,12 +40,12 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 		}
 		return result, err
 	}
-	run, err := stop.Begin(ctx, s, m, settings)
+	run, err := search.Begin(ctx, s, m, settings)
 	if err != nil {
 		return nil, err
 	}
 	if run.Continues() {
-		search(run, m, settings)
+		solve(run, m, settings)
 	}
 	return run.Result(), nil
 }
@@ -60,12 +60,12 @@ func exactCutter(m *mrf.Model) mrf.Solver {
 	return nil
 }
 
-func search(run *stop.Run, m *mrf.Model, settings mrf.Settings) {
+func solve(run *search.Run, m *mrf.Model, settings mrf.Settings) {
 	ctx := run.Context()
 	lifted := &lifted{}
 	core := m
 	if wantsPresolve(m) {
-		if lifted.reduced = presolve.Reduce(ctx, m, settings.Threads); run.Halted() {
+		if lifted.reduced = tables.Reduce(ctx, m, settings.Threads); run.Halted() {
 			return
 		}
 		if core = lifted.reduced.Model; core.NumVariables() < m.NumVariables() {
@@ -84,7 +84,7 @@ func search(run *stop.Run, m *mrf.Model, settings mrf.Settings) {
 			plan = newPlan(ctx, core, settings)
 		}
 	})
-	lifted.Team, lifted.progress.plan = team.New(core, settings.Threads, plan.lanes...), plan
+	lifted.Team, lifted.progress.plan = portfolio.New(core, settings.Threads, plan.lanes...), plan
 	defer lifted.Close()
 	run.Drive(lifted)
 
@@ -100,21 +100,21 @@ func search(run *stop.Run, m *mrf.Model, settings mrf.Settings) {
 }
 
 // descendFirst gives a huge spin model a fair labeling while its lanes, which take much longer to one, are prepared.
-func descendFirst(run *stop.Run, m *mrf.Model, settings mrf.Settings) {
+func descendFirst(run *search.Run, m *mrf.Model, settings mrf.Settings) {
 	if m.NumVariables() < hugeVariables || !spin.Fits(m) {
 		return
 	}
 	const passes = 2
 	descent := mrf.Settings{Start: run.Best(), Steps: 1 + passes, Threads: settings.Threads}
 	if result, err := (icm.Solver{}).Solve(run.Context(), m, descent); err == nil {
-		run.Step(result.Labels, stop.NoBound())
+		run.Step(result.Labels, search.NoBound())
 	}
 }
 
 // lifted is a team on a presolved model, seen from the given one.
 type lifted struct {
-	*team.Team
-	reduced  *presolve.Reduced // nil where the team has the given model
+	*portfolio.Team
+	reduced  *tables.Reduced // nil where the team has the given model
 	offered  []int32
 	progress progress
 }
@@ -128,7 +128,7 @@ func (l *lifted) Offer(labels []int32, energy float64) {
 	l.Team.Offer(labels, energy)
 }
 
-func (l *lifted) Advance(ctx context.Context) stop.Round {
+func (l *lifted) Advance(ctx context.Context) search.Round {
 	round := l.Team.Advance(ctx)
 	round.Stalled = l.progress.hasEnded(l.Team, round.Work) || round.Stalled
 	if l.reduced == nil {

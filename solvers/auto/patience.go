@@ -4,8 +4,8 @@ import (
 	"context"
 	"math"
 
-	"github.com/quench-mrf/quench/solvers/internal/stop"
-	"github.com/quench-mrf/quench/solvers/internal/team"
+	"github.com/quench-mrf/quench/solvers/internal/portfolio"
+	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -17,7 +17,7 @@ const (
 
 // impatient says when a search that could go on for ever is unlikely to reach a proof.
 type impatient struct {
-	stop.Search
+	search.Search
 	energyOf func(labels []int32) float64
 	patience float64 // the work at which it is next judged
 
@@ -26,8 +26,8 @@ type impatient struct {
 	halfway, judged, stalled bool
 }
 
-func newImpatient(m *mrf.Model, search stop.Search, patience float64) *impatient {
-	return &impatient{Search: search, energyOf: m.Energy, patience: patience, energy: math.Inf(1), bound: stop.NoBound()}
+func newImpatient(m *mrf.Model, inner search.Search, patience float64) *impatient {
+	return &impatient{Search: inner, energyOf: m.Energy, patience: patience, energy: math.Inf(1), bound: search.NoBound()}
 }
 
 func (s *impatient) Offer(labels []int32, energy float64) {
@@ -35,7 +35,7 @@ func (s *impatient) Offer(labels []int32, energy float64) {
 	s.Search.Offer(labels, energy)
 }
 
-func (s *impatient) Advance(ctx context.Context) stop.Round {
+func (s *impatient) Advance(ctx context.Context) search.Round {
 	round := s.Search.Advance(ctx)
 	s.work, s.bound = s.work+float64(round.Work), max(s.bound, round.Bound)
 	if round.Labels != nil {
@@ -55,7 +55,7 @@ func (s *impatient) Advance(ctx context.Context) stop.Round {
 }
 
 // Close frees the search at once.
-func (s *impatient) Close() { team.Close(s.Search) }
+func (s *impatient) Close() { portfolio.Close(s.Search) }
 
 // A team's gain is weighed each time its work has grown by half, over the last two such intervals. It counts if it is
 // above this share of the costs after a span of work, and the share grows with the square of the work.
@@ -73,7 +73,7 @@ type progress struct {
 	ended      bool
 }
 
-func (p *progress) hasEnded(t *team.Team, work int64) bool {
+func (p *progress) hasEnded(t *portfolio.Team, work int64) bool {
 	span := spanWork + spanPasses*p.plan.pass
 	if p.work += float64(work); p.work < max(p.next, span/8) || t.Best() == nil {
 		return p.ended

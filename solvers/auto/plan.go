@@ -7,9 +7,9 @@ import (
 	"github.com/quench-mrf/quench/solvers/cluster"
 	"github.com/quench-mrf/quench/solvers/exact"
 	"github.com/quench-mrf/quench/solvers/expand"
+	"github.com/quench-mrf/quench/solvers/internal/portfolio"
+	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/internal/spin"
-	"github.com/quench-mrf/quench/solvers/internal/stop"
-	"github.com/quench-mrf/quench/solvers/internal/team"
 	"github.com/quench-mrf/quench/solvers/lns"
 	"github.com/quench-mrf/quench/solvers/mrf"
 	"github.com/quench-mrf/quench/solvers/tabu"
@@ -25,7 +25,7 @@ type plan struct {
 	pass    float64
 
 	structure string // what was seen in the model, in words
-	lanes     []team.Lane
+	lanes     []portfolio.Lane
 	prover    *impatient // nil where no proof is tried
 }
 
@@ -61,10 +61,10 @@ func newPlan(ctx context.Context, m *mrf.Model, settings mrf.Settings) *plan {
 // spins plans for a binary pairwise model, whose lanes share one reduction of it.
 func (p *plan) spins(ctx context.Context) {
 	reduction, n := spin.Prepare(ctx, p.model), p.model.NumVariables()
-	cycles := func(m *mrf.Model, seed uint64) stop.Search {
+	cycles := func(m *mrf.Model, seed uint64) search.Search {
 		return vcycle.Solver{}.NewSharedSearch(m, reduction, seed)
 	}
-	anneals := func(m *mrf.Model, seed uint64) stop.Search {
+	anneals := func(m *mrf.Model, seed uint64) search.Search {
 		return anneal.Solver{}.NewSharedSearch(m, reduction, seed)
 	}
 	provable := n < smallVariables
@@ -80,7 +80,7 @@ func (p *plan) spins(ctx context.Context) {
 	if provable {
 		p.exact(1, max(20*p.pass, 2e6), 1e8)
 	} else {
-		p.trws(team.Lane{Share: 0.1, Delay: 10 * p.pass, Optional: true})
+		p.trws(portfolio.Lane{Share: 0.1, Delay: 10 * p.pass, Optional: true})
 	}
 }
 
@@ -112,7 +112,7 @@ func (p *plan) clustering() {
 
 func (p *plan) image() {
 	p.structure = "the model is an image with metric edges"
-	p.trws(team.Lane{Wide: true, First: true})
+	p.trws(portfolio.Lane{Wide: true, First: true})
 	p.twins("expand", newRestarts, 0.5, 0)
 	p.twins("vcycle", vcycle.Solver{}.NewSearch, 0.5, 2*p.pass)
 	if p.model.NumVariables() >= 4*largeVariables {
@@ -125,7 +125,7 @@ func (p *plan) image() {
 func (p *plan) smoothing() {
 	p.structure = "the terms ask labels to agree"
 	p.expandFirst()
-	p.trws(team.Lane{Share: 2})
+	p.trws(portfolio.Lane{Share: 2})
 	if p.model.NumVariables() < smallVariables {
 		p.exact(1, 0, 2e8)
 	}
@@ -140,7 +140,7 @@ func (p *plan) small() {
 	p.add("anneal", anneal.Solver{}.NewSearch, 0.5, 1e6)
 	p.add("vcycle", vcycle.Solver{}.NewSearch, 0.5, 2e6)
 	p.lns(0.5, 4e6)
-	p.trws(team.Lane{Share: 0.25, Delay: 2e6, Optional: true})
+	p.trws(portfolio.Lane{Share: 0.25, Delay: 2e6, Optional: true})
 	if !p.model.IsBinary() {
 		p.add("expand", newRestarts, 0.1, 4e6)
 	}
@@ -154,32 +154,32 @@ func (p *plan) large() {
 	case m.NumCliques() > 0:
 		boundDelay = 50 * p.pass // its first round tabulates them, and would hold up the searches
 	case m.Edges().Len() < m.NumVariables(): // likely a forest, where trws is exact
-		p.trws(team.Lane{Wide: true, First: true})
+		p.trws(portfolio.Lane{Wide: true, First: true})
 	case m.NumVariables() >= largeVariables:
 		p.expandFirst()
 	}
 	p.add("anneal", anneal.Solver{}.NewSearch, 0.5, 0)
 	p.add("vcycle", vcycle.Solver{}.NewSearch, 1, 0)
-	p.trws(team.Lane{Share: 0.5, Delay: boundDelay, Optional: true})
+	p.trws(portfolio.Lane{Share: 0.5, Delay: boundDelay, Optional: true})
 	p.lns(1, 0)
 	p.exact(0.25, 10*p.pass, 1e8)
 }
 
-func (p *plan) add(name string, search func(*mrf.Model, uint64) stop.Search, share, delay float64) {
-	p.lanes = append(p.lanes, team.Lane{Name: name, Search: search(p.model, 2*p.seed), Share: share, Delay: delay})
+func (p *plan) add(name string, search func(*mrf.Model, uint64) search.Search, share, delay float64) {
+	p.lanes = append(p.lanes, portfolio.Lane{Name: name, Search: search(p.model, 2*p.seed), Share: share, Delay: delay})
 }
 
 // twins lets one kind of search take both places of a round.
-func (p *plan) twins(name string, search func(*mrf.Model, uint64) stop.Search, share, delay float64) {
+func (p *plan) twins(name string, search func(*mrf.Model, uint64) search.Search, share, delay float64) {
 	p.add(name, search, share, delay)
-	p.lanes = append(p.lanes, team.Lane{Name: name, Search: search(p.model, 2*p.seed+1), Share: share, Delay: delay})
+	p.lanes = append(p.lanes, portfolio.Lane{Name: name, Search: search(p.model, 2*p.seed+1), Share: share, Delay: delay})
 }
 
 func (p *plan) expandFirst() {
-	p.lanes = append(p.lanes, team.Lane{Name: "expand", Search: expand.Solver{}.NewSearch(p.model, p.seed, p.threads), Wide: true, First: true})
+	p.lanes = append(p.lanes, portfolio.Lane{Name: "expand", Search: expand.Solver{}.NewSearch(p.model, p.seed, p.threads), Wide: true, First: true})
 }
 
-func (p *plan) trws(lane team.Lane) {
+func (p *plan) trws(lane portfolio.Lane) {
 	threads := 1
 	if lane.Wide {
 		threads = p.threads
@@ -192,7 +192,7 @@ func (p *plan) trws(lane team.Lane) {
 
 func (p *plan) lns(share, delay float64) {
 	if solver := (lns.Solver{}); solver.Accepts(p.model) == nil {
-		p.twins("lns", func(m *mrf.Model, seed uint64) stop.Search { return solver.NewSearch(m, seed, 1) }, share, delay)
+		p.twins("lns", func(m *mrf.Model, seed uint64) search.Search { return solver.NewSearch(m, seed, 1) }, share, delay)
 	}
 }
 
@@ -200,6 +200,6 @@ func (p *plan) lns(share, delay float64) {
 func (p *plan) exact(share, delay, patience float64) {
 	if solver := (exact.Solver{}); solver.Accepts(p.model) == nil {
 		p.prover = newImpatient(p.model, solver.NewSearch(p.model, p.seed, 1), patience)
-		p.lanes = append(p.lanes, team.Lane{Name: "exact", Search: p.prover, Share: share, Delay: delay})
+		p.lanes = append(p.lanes, portfolio.Lane{Name: "exact", Search: p.prover, Share: share, Delay: delay})
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/quench-mrf/quench/solvers/expand"
-	"github.com/quench-mrf/quench/solvers/internal/stop"
+	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -18,14 +18,14 @@ const restartPatience = 6 // attempts in a row that gain nothing
 type restarts struct {
 	model    *mrf.Model
 	rng      *rand.Rand
-	attempt  stop.Search
+	attempt  search.Search
 	current  []int32
 	best     []int32
 	energy   float64
 	failures int
 }
 
-func newRestarts(m *mrf.Model, seed uint64) stop.Search {
+func newRestarts(m *mrf.Model, seed uint64) search.Search {
 	return &restarts{model: m, rng: rand.New(rand.NewPCG(seed, 0xe4)), energy: math.Inf(1)}
 }
 
@@ -35,7 +35,7 @@ func (r *restarts) Offer(labels []int32, energy float64) {
 	}
 }
 
-func (r *restarts) Advance(ctx context.Context) stop.Round {
+func (r *restarts) Advance(ctx context.Context) search.Round {
 	setUp := int64(0)
 	if r.attempt == nil {
 		if r.best == nil {
@@ -51,7 +51,7 @@ func (r *restarts) Advance(ctx context.Context) stop.Round {
 	}
 	inner := r.attempt.Advance(ctx)
 	copy(r.current, inner.Labels)
-	round := stop.Round{Bound: stop.NoBound(), Work: setUp + inner.Work}
+	round := search.Round{Bound: search.NoBound(), Work: setUp + inner.Work}
 	if inner.Exhausted {
 		r.attempt, r.failures = nil, r.failures+1
 		if energy := r.model.Energy(r.current); energy < r.energy {

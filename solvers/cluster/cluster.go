@@ -17,8 +17,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/quench-mrf/quench/solvers/internal/stop"
-	"github.com/quench-mrf/quench/solvers/internal/team"
+	"github.com/quench-mrf/quench/solvers/internal/portfolio"
+	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -53,7 +53,7 @@ func (Solver) Accepts(m *mrf.Model) error {
 
 // Solve implements mrf.Solver.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
-	return stop.Solve(ctx, s, m, settings, team.Twins(m, settings.Seed, settings.Threads, NewSearch))
+	return search.Solve(ctx, s, m, settings, portfolio.Twins(m, settings.Seed, settings.Threads, NewSearch))
 }
 
 // partition gives each node of a graph its cluster, a number below the number of nodes.
@@ -67,7 +67,7 @@ type partition struct {
 const topTier = 5
 
 // search builds fresh partitions and recombines them in pairs of equal tier, and each result with the best.
-type search struct {
+type multilevel struct {
 	optimiser
 	model            *mrf.Model
 	graph            *graph
@@ -78,19 +78,19 @@ type search struct {
 }
 
 // NewSearch returns one lane of the solver, for a model that it accepts.
-func NewSearch(m *mrf.Model, seed uint64) stop.Search {
-	return &search{model: m, optimiser: optimiser{rng: rand.New(rand.NewPCG(seed, 0xc1))}, best: partition{cost: math.Inf(1)}}
+func NewSearch(m *mrf.Model, seed uint64) search.Search {
+	return &multilevel{model: m, optimiser: optimiser{rng: rand.New(rand.NewPCG(seed, 0xc1))}, best: partition{cost: math.Inf(1)}}
 }
 
-func (s *search) Offer(labels []int32, _ float64) { s.offered = append(s.offered[:0], labels...) }
+func (s *multilevel) Offer(labels []int32, _ float64) { s.offered = append(s.offered[:0], labels...) }
 
-func (s *search) Advance(ctx context.Context) stop.Round {
+func (s *multilevel) Advance(ctx context.Context) search.Round {
 	s.ctx, s.work, s.limit = ctx, 0, s.model.MaxLabels()
 	if s.graph == nil {
 		s.graph = s.graphOf(s.model)
 	}
 	if ctx.Err() != nil {
-		return stop.Round{Bound: stop.NoBound()}
+		return search.Round{Bound: search.NoBound()}
 	}
 	before := s.best.cost
 	if s.offered != nil {
@@ -100,7 +100,7 @@ func (s *search) Advance(ctx context.Context) stop.Round {
 	}
 	s.keep(s.next())
 	s.rounds++
-	round := stop.Round{Bound: stop.NoBound(), Work: s.work}
+	round := search.Round{Bound: search.NoBound(), Work: s.work}
 	if s.best.cost < before {
 		round.Labels = s.best.labels
 		if before-s.best.cost > 1e-5*math.Abs(s.best.cost) {
@@ -112,7 +112,7 @@ func (s *search) Advance(ctx context.Context) stop.Round {
 }
 
 // next does one recombination where two partitions of a tier are waiting, and otherwise makes a fresh one.
-func (s *search) next() partition {
+func (s *multilevel) next() partition {
 	n := len(s.waiting)
 	if n < 2 || s.waiting[n-1].tier != s.waiting[n-2].tier {
 		s.waiting = append(s.waiting, s.fresh(s.graph, s.rounds > 0)) // the first answer should come soon
@@ -129,7 +129,7 @@ func (s *search) next() partition {
 	return child
 }
 
-func (s *search) keep(p partition) {
+func (s *multilevel) keep(p partition) {
 	if p.cost < s.best.cost {
 		s.best = p
 	}

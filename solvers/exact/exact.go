@@ -8,10 +8,8 @@ package exact
 import (
 	"context"
 
-	"github.com/quench-mrf/quench/solvers/internal/branch"
-	"github.com/quench-mrf/quench/solvers/internal/bucket"
-	"github.com/quench-mrf/quench/solvers/internal/race"
-	"github.com/quench-mrf/quench/solvers/internal/stop"
+	"github.com/quench-mrf/quench/solvers/internal/search"
+	"github.com/quench-mrf/quench/solvers/internal/treesearch"
 	"github.com/quench-mrf/quench/solvers/lns"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
@@ -23,18 +21,18 @@ type Solver struct{}
 func (Solver) Name() string { return "exact" }
 
 // Accepts implements mrf.Solver.
-func (Solver) Accepts(m *mrf.Model) error { return race.Accepts(m) }
+func (Solver) Accepts(m *mrf.Model) error { return treesearch.Accepts(m) }
 
 // Solve implements mrf.Solver.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
 	return plan().Solve(ctx, s, m, settings)
 }
 
-func plan() race.Plan {
-	return race.Plan{Provers: []race.Lane{branch.Prove, bucket.Solve}, Improvers: []race.Lane{lns.Improve}}
+func plan() treesearch.Plan {
+	return treesearch.Plan{Provers: []treesearch.Lane{treesearch.Prove, treesearch.SolveByBuckets}, Improvers: []treesearch.Lane{lns.Improve}}
 }
 
 // NewSearch returns the solver's work on a model that it accepts, round by round. It never stalls.
-func (Solver) NewSearch(m *mrf.Model, seed uint64, threads int) stop.Search {
+func (Solver) NewSearch(m *mrf.Model, seed uint64, threads int) search.Search {
 	return plan().NewSearch(m, seed, threads)
 }

@@ -8,7 +8,7 @@ import (
 	"context"
 
 	"github.com/quench-mrf/quench/solvers/internal/moves"
-	"github.com/quench-mrf/quench/solvers/internal/stop"
+	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -30,6 +30,6 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 }
 
 // NewSearch returns the solver's work on a model, round by round.
-func (s Solver) NewSearch(m *mrf.Model, seed uint64, threads int) stop.Search {
+func (s Solver) NewSearch(m *mrf.Model, seed uint64, threads int) search.Search {
 	return moves.NewSearch(m, seed, threads, s.Cycles, s.newCycle)
 }

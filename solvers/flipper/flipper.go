@@ -13,9 +13,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/quench-mrf/quench/solvers/internal/laps"
 	"github.com/quench-mrf/quench/solvers/internal/local"
-	"github.com/quench-mrf/quench/solvers/internal/stop"
+	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -45,11 +44,11 @@ func (Solver) Accepts(*mrf.Model) error { return nil }
 
 // Solve implements mrf.Solver.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
-	run, err := stop.Begin(ctx, s, m, settings)
+	run, err := search.Begin(ctx, s, m, settings)
 	if err != nil {
 		return nil, err
 	}
-	search := laps.New(m, settings.Seed, laps.Finite, func(lane *laps.Lane) {
+	search := search.NewLaps(m, settings.Seed, search.Finite, func(lane *search.Lane) {
 		newFlipper(lane).run(min(cmp.Or(s.Depth, DefaultDepth), m.NumVariables()))
 	})
 	defer search.Close()
@@ -59,7 +58,7 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 }
 
 type flipper struct {
-	lane    *laps.Lane
+	lane    *search.Lane
 	problem local.Problem
 	state   local.State
 	effort  []int64
@@ -80,7 +79,7 @@ type choice struct {
 	change float64
 }
 
-func newFlipper(lane *laps.Lane) *flipper {
+func newFlipper(lane *search.Lane) *flipper {
 	n := lane.Model.NumVariables()
 	f := &flipper{lane: lane, stirred: make([]int, n), covered: make([]int32, n), effort: make([]int64, n)}
 	f.labels = slices.Clone(lane.Best())

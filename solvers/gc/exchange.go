@@ -7,21 +7,21 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/quench-mrf/quench/solvers/internal/sos"
+	"github.com/quench-mrf/quench/solvers/internal/submodular"
 )
 
 // tightness is the slack, as a share of the numbers that it comes from, that counts as none.
 const tightness = 4e-15
 
 // findReach notes for each member the others in the smallest tight set that holds it.
-func (g *Network) findReach(t *sos.Term) {
+func (g *Network) findReach(t *submodular.Term) {
 	_, y := g.p.Of(t)
 	costs, reach := g.p.Costs(t), g.reach[t.At:t.At+t.Size]
 	size := 0.0
 	for _, value := range y {
 		size += math.Abs(value)
 	}
-	if t.Kind == sos.Count {
+	if t.Kind == submodular.Count {
 		g.work += 4 * len(y)
 		countReach(costs, t.Scale, y, tightness*size, reach)
 		return
@@ -40,9 +40,9 @@ func (g *Network) findReach(t *sos.Term) {
 }
 
 func (g *Network) subsetSums(y []float64) []float64 {
-	g.slack = sos.Resized(g.slack, 1<<len(y))
+	g.slack = submodular.Resized(g.slack, 1<<len(y))
 	g.work += len(g.slack)
-	return sos.SubsetSums(y, g.slack)
+	return submodular.SubsetSums(y, g.slack)
 }
 
 // byFallingValue returns the positions of y, largest value first.
@@ -75,10 +75,10 @@ func countReach(costs []float64, scale float64, y []float64, tolerance float64, 
 }
 
 // capacity returns how much one member of a small term can send another.
-func (g *Network) capacity(t *sos.Term, from, to int) float64 {
+func (g *Network) capacity(t *submodular.Term, from, to int) float64 {
 	_, y := g.p.Of(t)
 	costs := g.p.Costs(t)
-	if t.Kind == sos.Count {
+	if t.Kind == submodular.Count {
 		order := byFallingValue(y)
 		sum, k := y[from], 1
 		least := t.Scale*costs[1] - sum

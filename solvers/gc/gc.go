@@ -8,7 +8,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/quench-mrf/quench/solvers/internal/sos"
+	"github.com/quench-mrf/quench/solvers/internal/submodular"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -32,12 +32,12 @@ func (Solver) Accepts(m *mrf.Model) error {
 			return fmt.Errorf("%s has a clique of %d variables, over the limit of %d; hybrid takes any size", view.Name(), len(view.Variables), MaxClique)
 		}
 	}
-	return sos.Accepts(m)
+	return submodular.Accepts(m)
 }
 
 // Solve returns a proved minimum, unless it is stopped early.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
-	job := sos.Job{Tabulate: true}
+	job := submodular.Job{Tabulate: true}
 	return job.Solve(ctx, s, m, settings, func() {
 		var network Network
 		if network.Minimise(&job.Problem, job.Halted, job.Report) {

@@ -3,12 +3,11 @@ package gc
 // The hubs of large concave terms. Their arcs are implicit: a hub keeps one flow for each member.
 
 import (
-	"github.com/quench-mrf/quench/solvers/internal/sos"
-	"github.com/quench-mrf/quench/solvers/internal/star"
+	"github.com/quench-mrf/quench/solvers/internal/submodular"
 )
 
 type hub struct {
-	star.Hub
+	submodular.Hub
 	flow   []float64
 	x      float64
 	cursor int // the members before it take no flow at the present label
@@ -18,7 +17,7 @@ type hub struct {
 // hubNetwork is a Network as package star sees it.
 type hubNetwork Network
 
-func (g *hubNetwork) AddHub(given *star.Hub, flows []float64, x float64) int32 {
+func (g *hubNetwork) AddHub(given *submodular.Hub, flows []float64, x float64) int32 {
 	if len(g.flows)+len(flows) > cap(g.flows) {
 		g.flows = make([]float64, 0, len(g.p.Members))
 	}
@@ -48,7 +47,7 @@ func (g *hubNetwork) AddX(members []int32, amounts []float64) {
 
 func (g *Network) hub(id int32) *hub { return &g.hubs[int(id)-len(g.labels)] }
 
-func isLarge(t *sos.Term) bool { return !IsSmall(t) && t.Kind != sos.Function }
+func isLarge(t *submodular.Term) bool { return !IsSmall(t) && t.Kind != submodular.Function }
 
 // refine makes the chords exact at the cut, and reports whether that took a new corner.
 func (g *Network) refine() (refined bool) {

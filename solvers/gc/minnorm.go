@@ -1,6 +1,6 @@
 package gc
 
-import "github.com/quench-mrf/quench/solvers/internal/sos"
+import "github.com/quench-mrf/quench/solvers/internal/submodular"
 
 // MinNorm is MinNormGC: it finds the point of least norm of a problem whose terms are all small, by one flow for each
 // level. Flow that tries to bring every X to the mean either succeeds, or cuts the variables into two parts that are
@@ -11,14 +11,14 @@ type MinNorm struct {
 }
 
 type normLevel struct {
-	sos.Minor
-	classes []sos.Class
+	submodular.Minor
+	classes []submodular.Class
 }
 
 // Solve leaves the point in p.X, and the bases of no further use. It reports false if it was halted.
-func (m *MinNorm) Solve(p *sos.Problem, halted func() bool) bool { return m.solve(p, 0, halted) }
+func (m *MinNorm) Solve(p *submodular.Problem, halted func() bool) bool { return m.solve(p, 0, halted) }
 
-func (m *MinNorm) solve(p *sos.Problem, depth int, halted func() bool) bool {
+func (m *MinNorm) solve(p *submodular.Problem, depth int, halted func() bool) bool {
 	if len(p.Edges)+len(p.Terms) == 0 {
 		return true
 	}
@@ -35,9 +35,9 @@ func (m *MinNorm) solve(p *sos.Problem, depth int, halted func() bool) bool {
 		m.levels = append(m.levels, &normLevel{})
 	}
 	level, below := m.levels[depth], 0
-	level.classes = sos.Resized(level.classes, len(p.X))
+	level.classes = submodular.Resized(level.classes, len(p.X))
 	for v, label := range m.network.Labels() {
-		level.classes[v], below = sos.High-sos.Class(label), below+int(label)
+		level.classes[v], below = submodular.High-submodular.Class(label), below+int(label)
 	}
 	for side := 0; side < 2 && below > 0 && below < len(p.X); side++ {
 		level.Cut(p, level.classes, 1)

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/quench-mrf/quench/solvers/internal/sos"
-	"github.com/quench-mrf/quench/solvers/internal/sos/sostest"
+	"github.com/quench-mrf/quench/solvers/internal/submodular"
+	"github.com/quench-mrf/quench/solvers/internal/submodular/submodulartest"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -18,10 +18,10 @@ func TestMinNormSolvesEveryLevel(t *testing.T) {
 	const n = 7
 	var minNorm MinNorm
 	for seed := range uint64(200) {
-		m := sostest.Recipe{Variables: n, Cliques: 3, Largest: n}.Model(seed)
-		var job sos.Job
+		m := submodulartest.Recipe{Variables: n, Cliques: 3, Largest: n}.Model(seed)
+		var job submodular.Job
 		_, err := job.Solve(context.Background(), Solver{}, m, mrf.Settings{}, func() {
-			if slices.ContainsFunc(job.Terms, func(t sos.Term) bool { return !IsSmall(&t) }) {
+			if slices.ContainsFunc(job.Terms, func(t submodular.Term) bool { return !IsSmall(&t) }) {
 				return
 			}
 			energies, size := energiesOf(&job.Problem)
@@ -49,7 +49,7 @@ func TestMinNormSolvesEveryLevel(t *testing.T) {
 }
 
 // energiesOf returns the energy of every set, less the constant, and the largest size among them.
-func energiesOf(p *sos.Problem) (energies []float64, size float64) {
+func energiesOf(p *submodular.Problem) (energies []float64, size float64) {
 	labels := make([]int32, len(p.X))
 	for set := range int32(1) << len(labels) {
 		energy := 0.0
@@ -69,7 +69,7 @@ func energiesOf(p *sos.Problem) (energies []float64, size float64) {
 }
 
 func TestRefusesALargeClique(t *testing.T) {
-	m := sostest.Recipe{Variables: 100, Cliques: 20, Largest: 80}.Model(1)
+	m := submodulartest.Recipe{Variables: 100, Cliques: 20, Largest: 80}.Model(1)
 	if err := (Solver{}).Accepts(m); err == nil || !strings.Contains(err.Error(), "hybrid takes any size") {
 		t.Errorf("got %v", err)
 	}

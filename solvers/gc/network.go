@@ -3,8 +3,7 @@ package gc
 import (
 	"math"
 
-	"github.com/quench-mrf/quench/solvers/internal/sos"
-	"github.com/quench-mrf/quench/solvers/internal/star"
+	"github.com/quench-mrf/quench/solvers/internal/submodular"
 )
 
 // maxDirect is the most members of a count that exchange flow directly. A larger one gets hubs.
@@ -32,7 +31,7 @@ type place struct{ term, position int32 }
 // Network is the flow network of a problem, in memory that it reuses. The zero value is ready.
 // It treats a Function as its base, and so then minimises a lower bound.
 type Network struct {
-	p      *sos.Problem
+	p      *submodular.Problem
 	nodes  []node  // and one more, which ends the last
 	label  []int32 // a lower bound on the distance to a demand, of the variables and then of the hubs
 	arcs   []arc
@@ -42,7 +41,7 @@ type Network struct {
 	reach []uint16 // for each member of a small term, the members that it can send to
 	slack []float64
 
-	stars   star.Stars
+	stars   submodular.Stars
 	large   [][]int32 // the hubs of each large term
 	largeOf []int32   // for each large term, its index into large
 	hubs    []hub
@@ -55,15 +54,15 @@ type Network struct {
 }
 
 // IsSmall reports whether the members of a term exchange flow directly. MinNorm takes only such terms.
-func IsSmall(t *sos.Term) bool {
-	return t.Kind == sos.Table || t.Kind == sos.Count && t.Size <= maxDirect
+func IsSmall(t *submodular.Term) bool {
+	return t.Kind == submodular.Table || t.Kind == submodular.Count && t.Size <= maxDirect
 }
 
 // build lays out the network of a problem.
-func (g *Network) build(p *sos.Problem) {
+func (g *Network) build(p *submodular.Problem) {
 	n := len(p.X)
-	g.p, g.nodes, g.large, g.hubs, g.flows = p, sos.Resized(g.nodes, n+1), g.large[:0], g.hubs[:0], g.flows[:0]
-	g.label, g.labels, g.work = sos.Resized(g.label, n), sos.Resized(g.labels, n), 0
+	g.p, g.nodes, g.large, g.hubs, g.flows = p, submodular.Resized(g.nodes, n+1), g.large[:0], g.hubs[:0], g.flows[:0]
+	g.label, g.labels, g.work = submodular.Resized(g.label, n), submodular.Resized(g.labels, n), 0
 	nodes := g.nodes
 	clear(nodes)
 	for i := range p.Edges {
@@ -92,7 +91,7 @@ func (g *Network) build(p *sos.Problem) {
 	for v, x := range p.X {
 		nodes[v].x = x
 	}
-	g.arcs, g.places, g.arcOf = sos.Resized(g.arcs, int(arcs)), sos.Resized(g.places, int(places)), sos.Resized(g.arcOf, len(p.Edges))
+	g.arcs, g.places, g.arcOf = submodular.Resized(g.arcs, int(arcs)), submodular.Resized(g.places, int(places)), submodular.Resized(g.arcOf, len(p.Edges))
 	for i := len(p.Edges) - 1; i >= 0; i-- {
 		e := &p.Edges[i]
 		nodes[e.U].arcs--
@@ -105,7 +104,7 @@ func (g *Network) build(p *sos.Problem) {
 
 func (g *Network) placeTerms() {
 	p := g.p
-	g.reach, g.largeOf = sos.Resized(g.reach, len(p.Members)), sos.Resized(g.largeOf, len(p.Terms))
+	g.reach, g.largeOf = submodular.Resized(g.reach, len(p.Members)), submodular.Resized(g.largeOf, len(p.Terms))
 	g.stars.Reset(p, (*hubNetwork)(g))
 	for i := range p.Terms {
 		t := &p.Terms[i]
@@ -133,7 +132,7 @@ func (g *Network) placeTerms() {
 // Minimise finds a minimiser, which Labels then returns, and reports whether it did. After each stretch of counted
 // work it passes its latest labeling and bound to report, unless that is nil, and gives up if that returns false or
 // halted returns true. It changes the bases of small terms, so the problem is of no further use.
-func (g *Network) Minimise(p *sos.Problem, halted func() bool, report func(labels []int32, bound float64) bool) bool {
+func (g *Network) Minimise(p *submodular.Problem, halted func() bool, report func(labels []int32, bound float64) bool) bool {
 	g.halted = halted
 	g.build(p)
 	stretch := 16*p.Size() + 1<<18
@@ -165,7 +164,7 @@ func (g *Network) Bound() float64 {
 	for v := range x {
 		x[v] = g.nodes[v].x
 	}
-	bound := g.p.Constant + sos.NegativePart(x)
+	bound := g.p.Constant + submodular.NegativePart(x)
 	for i := range g.hubs {
 		bound += min(g.hubs[i].x, 0)
 	}

@@ -7,8 +7,7 @@ package hybrid
 import (
 	"github.com/quench-mrf/quench/internal/parallel"
 	"github.com/quench-mrf/quench/solvers/internal/flow"
-	"github.com/quench-mrf/quench/solvers/internal/sos"
-	"github.com/quench-mrf/quench/solvers/internal/star"
+	"github.com/quench-mrf/quench/solvers/internal/submodular"
 )
 
 // mostNudges is how often a term may change its base before it must wake.
@@ -18,18 +17,18 @@ const mostNudges = 2
 type cutter struct {
 	*descent
 	graph   flow.Graph
-	stars   star.Stars
+	stars   submodular.Stars
 	hubs    []graphHub
 	labels  []int32
 	us, vs  []int32
 	cut     [2 << deepest][]int32 // the terms that the latest cut goes through, by block
 	nudges  []uint8               // how often each term's base has been made tight
 	before  []float64
-	classes []sos.Class
+	classes []submodular.Class
 }
 
 type graphHub struct {
-	star.Hub
+	submodular.Hub
 	edges int32 // the first of them
 }
 
@@ -59,7 +58,7 @@ func (c *cutter) build() {
 	const span = 1 << 15
 	p, g := c.p, &c.graph
 	n, edges := len(p.X), len(p.Edges)
-	c.us, c.vs = sos.Resized(c.us, edges), sos.Resized(c.vs, edges)
+	c.us, c.vs = submodular.Resized(c.us, edges), submodular.Resized(c.vs, edges)
 	parallel.Spans(c.threads, edges, span, func(from, to int) {
 		for e := from; e < to; e++ {
 			c.us[e], c.vs[e] = p.Edges[e].U, p.Edges[e].V
@@ -75,7 +74,7 @@ func (c *cutter) build() {
 		}
 	})
 	c.stars.Reset(p, c)
-	c.hubs, c.labels, c.classes, c.nudges = c.hubs[:0], sos.Resized(c.labels, n), sos.Resized(c.classes, n), sos.Resized(c.nudges, len(p.Terms))
+	c.hubs, c.labels, c.classes, c.nudges = c.hubs[:0], submodular.Resized(c.labels, n), submodular.Resized(c.classes, n), submodular.Resized(c.nudges, len(p.Terms))
 	clear(c.nudges)
 }
 
@@ -117,7 +116,7 @@ func (c *cutter) mend(term int32) bool {
 	// The nearest base that is tight on the cut often settles the matter with no hub.
 	c.nudges[term]++
 	for _, v := range members {
-		c.classes[v] = sos.High - 2*sos.Class(c.labels[v])
+		c.classes[v] = submodular.High - 2*submodular.Class(c.labels[v])
 	}
 	c.before = append(c.before[:0], y...)
 	w := c.workers[0]
@@ -143,7 +142,7 @@ func (c *cutter) bound() float64 {
 }
 
 // AddHub is for package star.
-func (c *cutter) AddHub(hub *star.Hub, flows []float64, x float64) int32 {
+func (c *cutter) AddHub(hub *submodular.Hub, flows []float64, x float64) int32 {
 	g := &c.graph
 	c.hubs = append(c.hubs, graphHub{*hub, int32(g.Edges())})
 	node := g.AddNode()

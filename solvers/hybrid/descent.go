@@ -14,7 +14,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/quench-mrf/quench/internal/parallel"
-	"github.com/quench-mrf/quench/solvers/internal/sos"
+	"github.com/quench-mrf/quench/solvers/internal/submodular"
 	"github.com/quench-mrf/quench/solvers/sosmnp"
 )
 
@@ -38,7 +38,7 @@ func steady() pace { return pace{small: 1, large: 1, weighted: 1.4, passes: 4} }
 // descent sweeps over one problem.
 type descent struct {
 	schedule
-	p       *sos.Problem
+	p       *submodular.Problem
 	workers []*projector
 	sweeps  int
 	sample  []float64
@@ -47,13 +47,13 @@ type descent struct {
 	// An exact descent converges to the least norm. The other kind is faster, and only comes near.
 	corrals []sosmnp.Corral // nil unless it is exact
 	// skip, unless it is nil, picks the terms that a sweep leaves out.
-	skip func(*sos.Term) bool
+	skip func(*submodular.Term) bool
 }
 
-func (d *descent) begin(p *sos.Problem, threads int, halted func() bool) {
+func (d *descent) begin(p *submodular.Problem, threads int, halted func() bool) {
 	d.p, d.corrals, d.skip, d.sweeps = p, nil, nil, 0
 	d.plan(p, threads, halted)
-	d.lead = sos.Resized(d.lead, len(p.X))
+	d.lead = submodular.Resized(d.lead, len(p.X))
 	for len(d.workers) < parallel.Workers(d.threads, 1<<d.depth) {
 		d.workers = append(d.workers, &projector{})
 	}
@@ -90,9 +90,9 @@ func (d *descent) sweep() {
 		for i := t.from; i < t.to; i++ {
 			switch term := &p.Terms[i]; {
 			case d.skip != nil && d.skip(term):
-			case term.Kind == sos.Count && term.Size == 4:
+			case term.Kind == submodular.Count && term.Size == 4:
 				visitFour(p, term, w.small)
-			case term.Kind == sos.Function, term.Kind == sos.Weighted && w.exact:
+			case term.Kind == submodular.Function, term.Kind == submodular.Weighted && w.exact:
 				w.wolfe.Step(p, term, &d.corrals[i])
 			default:
 				w.visit(p, term)
@@ -114,7 +114,7 @@ func (d *descent) sweepUntil(sweeps int) {
 			}
 		}
 		if d.skip = nil; distance > 0 {
-			d.skip = func(t *sos.Term) bool { return isCalm(d.p, t, distance) }
+			d.skip = func(t *submodular.Term) bool { return isCalm(d.p, t, distance) }
 		}
 		d.sweep()
 		d.removeLead()
@@ -143,7 +143,7 @@ func (d *descent) removeLead() {
 }
 
 // isCalm reports whether the X of all members lies beyond a distance, on one side of 0.
-func isCalm(p *sos.Problem, t *sos.Term, distance float64) bool {
+func isCalm(p *submodular.Problem, t *submodular.Term, distance float64) bool {
 	members, x := p.Members[t.At:t.At+t.Size], p.X
 	sign := math.Copysign(1, x[members[0]])
 	for _, v := range members {
@@ -155,7 +155,7 @@ func isCalm(p *sos.Problem, t *sos.Term, distance float64) bool {
 }
 
 // balanceEdges takes turns among four runs of the edges, since neighbours in the list wait for each other's results.
-func balanceEdges(edges []sos.Edge, x []float64) {
+func balanceEdges(edges []submodular.Edge, x []float64) {
 	quarter := len(edges) / 4
 	a, b, c, d := edges[:quarter], edges[quarter:][:quarter], edges[2*quarter:][:quarter], edges[3*quarter:][:quarter]
 	for i := range a {

@@ -3,7 +3,7 @@ package hybrid
 import (
 	"math"
 
-	"github.com/quench-mrf/quench/solvers/internal/sos"
+	"github.com/quench-mrf/quench/solvers/internal/submodular"
 )
 
 // solveWithFunctions serves a problem with Go functions, whose calls cost more than all else. Each round takes one
@@ -13,21 +13,21 @@ func (w *Workspace) solveWithFunctions() {
 	job, p, d := &w.job, &w.job.Problem, &w.descent
 	d.begin(p, job.Threads, job.Halted)
 	d.beExact()
-	w.signs = sos.Resized(w.signs, len(p.X))
-	var relaxed sos.Problem
-	isFunction := func(t *sos.Term) bool { return t.Kind == sos.Function }
+	w.signs = submodular.Resized(w.signs, len(p.X))
+	var relaxed submodular.Problem
+	isFunction := func(t *submodular.Term) bool { return t.Kind == submodular.Function }
 	rounds := 0
 	job.Descend(func() {
 		d.skip, rounds = isFunction, rounds+1
 		d.sweep()
 		// One call shows that a function adds nothing to the gap, and a step takes one for each member.
 		signs(p.X, w.signs)
-		d.skip = func(t *sos.Term) bool { return isFunction(t) && rounds%8 != 0 && p.IsTight(t, w.signs) }
+		d.skip = func(t *submodular.Term) bool { return isFunction(t) && rounds%8 != 0 && p.IsTight(t, w.signs) }
 		d.sweep()
 		d.skip = isFunction
 		d.sweep()
 	}, func([]int32) bool {
-		relaxed.Fork(p, func(t *sos.Term) bool { return !isFunction(t) })
+		relaxed.Fork(p, func(t *submodular.Term) bool { return !isFunction(t) })
 		if !w.network.Minimise(&relaxed, job.Halted, nil) {
 			return false
 		}

@@ -10,7 +10,7 @@ import (
 	"context"
 
 	"github.com/quench-mrf/quench/solvers/gc"
-	"github.com/quench-mrf/quench/solvers/internal/sos"
+	"github.com/quench-mrf/quench/solvers/internal/submodular"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -24,7 +24,7 @@ type Solver struct {
 func (Solver) Name() string { return "hybrid" }
 
 // Accepts refuses a model that is not binary and submodular.
-func (Solver) Accepts(m *mrf.Model) error { return sos.Accepts(m) }
+func (Solver) Accepts(m *mrf.Model) error { return submodular.Accepts(m) }
 
 // Solve returns a proved minimum, unless it is stopped early.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
@@ -35,16 +35,16 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 type Workspace struct {
 	Solver
 
-	job     sos.Job
+	job     submodular.Job
 	descent descent
 	peeler  peeler
 	network gc.Network
 	cutter  cutter
-	minors  []*sos.Minor // each is cut from the one before
-	depth   int          // how many of them are in use
-	labels  []int32      // of the model
-	signs   []int32      // of the problem in hand
-	unshown int          // the work since a labeling was last reported
+	minors  []*submodular.Minor // each is cut from the one before
+	depth   int                 // how many of them are in use
+	labels  []int32             // of the model
+	signs   []int32             // of the problem in hand
+	unshown int                 // the work since a labeling was last reported
 }
 
 // Solve is Solver.Solve in the workspace's memory.

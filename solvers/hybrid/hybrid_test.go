@@ -9,13 +9,13 @@ import (
 	"testing"
 
 	"github.com/quench-mrf/quench/solvers/internal/conformance"
-	"github.com/quench-mrf/quench/solvers/internal/sos/sostest"
+	"github.com/quench-mrf/quench/solvers/internal/submodular/submodulartest"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
-func TestEqualsBruteForce(t *testing.T) { sostest.Conform(t, &Workspace{}, 2000) }
+func TestEqualsBruteForce(t *testing.T) { submodulartest.Conform(t, &Workspace{}, 2000) }
 
-func TestPlainEqualsBruteForce(t *testing.T) { sostest.Conform(t, Solver{Plain: true}, 2000) }
+func TestPlainEqualsBruteForce(t *testing.T) { submodulartest.Conform(t, Solver{Plain: true}, 2000) }
 
 func solve(t *testing.T, s mrf.Solver, m *mrf.Model, settings mrf.Settings) *mrf.Result {
 	t.Helper()
@@ -30,7 +30,7 @@ func solve(t *testing.T, s mrf.Solver, m *mrf.Model, settings mrf.Settings) *mrf
 func TestModesAgreeOnLargerModels(t *testing.T) {
 	var workspace Workspace
 	for seed := range uint64(150 - 130*bit(testing.Short())) {
-		m := sostest.Recipe{Variables: 300, Cliques: 20, Largest: 80}.Model(seed)
+		m := submodulartest.Recipe{Variables: 300, Cliques: 20, Largest: 80}.Model(seed)
 		got, want := solve(t, &workspace, m, mrf.Settings{}), solve(t, Solver{Plain: true}, m, mrf.Settings{})
 		_, magnitude := m.Score(want.Labels)
 		if got.Status != want.Status || got.Bound != got.Energy || math.Abs(got.Energy-want.Energy) > 1e-11*magnitude {

@@ -7,7 +7,7 @@ package hybrid
 import (
 	"bytes"
 
-	"github.com/quench-mrf/quench/solvers/internal/sos"
+	"github.com/quench-mrf/quench/solvers/internal/submodular"
 )
 
 // What a round of repair may say of a variable.
@@ -20,7 +20,7 @@ const (
 // peeler decides variables after a descent.
 type peeler struct {
 	*descent
-	classes  []sos.Class
+	classes  []submodular.Class
 	marks    []uint8 // of the latest round
 	strikes  []uint8 // how often a variable has been left to its terms
 	patience uint8   // how often it may be
@@ -59,13 +59,13 @@ func (l *peeler) peel(d *descent, threshold float64) bool {
 // classify returns the size of the Middle.
 func (l *peeler) classify(width float64) (middle int) {
 	x := l.p.X
-	l.classes, l.marks, l.strikes = sos.Resized(l.classes, len(x)), sos.Resized(l.marks, len(x)), sos.Resized(l.strikes, len(x))
+	l.classes, l.marks, l.strikes = submodular.Resized(l.classes, len(x)), submodular.Resized(l.marks, len(x)), submodular.Resized(l.strikes, len(x))
 	var counts [1 << deepest]int
 	l.ranges(len(x), func(leaf, from, to int) {
 		count, classes := 0, l.classes[from:to]
 		for i, value := range x[from:to] {
 			level := value + l.lead[from+i]
-			classes[i] = sos.Class(bit(level >= -width) + bit(level > width))
+			classes[i] = submodular.Class(bit(level >= -width) + bit(level > width))
 			count += int(classes[i] & 1)
 		}
 		counts[leaf] = count
@@ -138,7 +138,7 @@ func isMarked(members []int32, marks []uint8) bool {
 }
 
 // tightenEdges saturates each edge between two classes.
-func tightenEdges(edges []sos.Edge, x []float64, classes []sos.Class) {
+func tightenEdges(edges []submodular.Edge, x []float64, classes []submodular.Class) {
 	for i := range edges {
 		e := &edges[i]
 		if u, v := classes[e.U], classes[e.V]; u != v {

@@ -2,7 +2,7 @@ package hybrid
 
 import (
 	"github.com/quench-mrf/quench/solvers/gc"
-	"github.com/quench-mrf/quench/solvers/internal/sos"
+	"github.com/quench-mrf/quench/solvers/internal/submodular"
 	"github.com/quench-mrf/quench/solvers/sosmnp"
 )
 
@@ -16,7 +16,7 @@ func (w *Workspace) solvePlain() {
 	var (
 		wolfe   sosmnp.Wolfe
 		minNorm gc.MinNorm
-		small   sos.Problem
+		small   submodular.Problem
 	)
 	corrals := make([]sosmnp.Corral, len(p.Terms))
 	// The small cliques keep their first bases in p, and moved is what MinNormGC has added to X since.

@@ -6,7 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/quench-mrf/quench/solvers/internal/sos"
+	"github.com/quench-mrf/quench/solvers/internal/submodular"
 	"github.com/quench-mrf/quench/solvers/sosmnp"
 )
 
@@ -19,11 +19,11 @@ type projector struct {
 	exact      bool
 	resolution float64 // the differences in X that an inexact projection should tell apart
 	wolfe      sosmnp.Wolfe
-	sorter     sos.Sorter
+	sorter     submodular.Sorter
 
 	z, weights []float64
 	positions  []int32
-	ranked     []sos.Ranked
+	ranked     []submodular.Ranked
 	pools      []pool
 	sums       []float64
 	buckets    []bucket
@@ -46,13 +46,13 @@ func addPool(pools []pool, next pool) []pool {
 }
 
 // visit moves a term's base.
-func (w *projector) visit(p *sos.Problem, t *sos.Term) {
+func (w *projector) visit(p *submodular.Problem, t *submodular.Term) {
 	members, y := p.Of(t)
 	z := w.aim(p, t)
 	switch t.Kind {
-	case sos.Count:
+	case submodular.Count:
 		w.projectCount(z, p.Costs(t), t.Scale)
-	case sos.Table:
+	case submodular.Table:
 		w.projectTable(z, p.Costs(t), t.Scale, 0, 1<<t.Size-1)
 	default:
 		s := &p.Sums[t.From]
@@ -67,11 +67,11 @@ func (w *projector) visit(p *sos.Problem, t *sos.Term) {
 }
 
 // aim returns the point to project.
-func (w *projector) aim(p *sos.Problem, t *sos.Term) []float64 {
+func (w *projector) aim(p *submodular.Problem, t *submodular.Term) []float64 {
 	members, y := p.Of(t)
-	w.z = sos.Resized(w.z, len(members))
+	w.z = submodular.Resized(w.z, len(members))
 	x, z, y := p.X, w.z[:len(members)], y[:len(members)]
-	if t.Kind == sos.Weighted {
+	if t.Kind == submodular.Weighted {
 		// The step suits the norm that projectSum uses, so the point of rest is still the one of least norm.
 		weights := p.Sums[t.From].Weights
 		step := w.weighted / slices.Max(weights)
@@ -80,7 +80,7 @@ func (w *projector) aim(p *sos.Problem, t *sos.Term) []float64 {
 		}
 		return z
 	}
-	if t.Size <= mostSorted || w.exact || t.Kind != sos.Count {
+	if t.Size <= mostSorted || w.exact || t.Kind != submodular.Count {
 		for i, v := range members {
 			z[i] = y[i] - w.small*x[v]
 		}
@@ -101,13 +101,13 @@ func (w *projector) projectCount(z, costs []float64, scale float64) {
 		w.projectLargeCount(z, costs, scale)
 		return
 	}
-	w.ranked = sos.Resized(w.ranked, len(z))
+	w.ranked = submodular.Resized(w.ranked, len(z))
 	ranked := w.ranked
 	if len(z) <= mostSorted {
 		rankFew(z, ranked)
 	} else {
 		for i, value := range z {
-			ranked[i] = sos.Ranked{Key: -value, Index: int32(i)}
+			ranked[i] = submodular.Ranked{Key: -value, Index: int32(i)}
 		}
 		w.sorter.Sort(ranked)
 	}
@@ -132,7 +132,7 @@ func (w *projector) projectCount(z, costs []float64, scale float64) {
 }
 
 // rankFew sorts by falling z, with the key -z. Counting ranks has no branch to mispredict.
-func rankFew(z []float64, ranked []sos.Ranked) {
+func rankFew(z []float64, ranked []submodular.Ranked) {
 	var ranks [mostSorted]int
 	for i, value := range z {
 		rank := 0
@@ -144,12 +144,12 @@ func rankFew(z []float64, ranked []sos.Ranked) {
 		ranks[i] = rank
 	}
 	for i, value := range z {
-		ranked[ranks[i]] = sos.Ranked{Key: -value, Index: int32(i)}
+		ranked[ranks[i]] = submodular.Ranked{Key: -value, Index: int32(i)}
 	}
 }
 
 // visitFour is visit for a count of four members, as in a 2×2 window. It has no branches.
-func visitFour(p *sos.Problem, t *sos.Term, omega float64) {
+func visitFour(p *submodular.Problem, t *submodular.Term, omega float64) {
 	members, y, costs := (*[4]int32)(p.Members[t.At:]), (*[4]float64)(p.Y[t.At:]), (*[5]float64)(p.Values[t.From:])
 	x0, x1, x2, x3 := &p.X[members[0]], &p.X[members[1]], &p.X[members[2]], &p.X[members[3]]
 	z0, z1, z2, z3 := y[0]-omega**x0, y[1]-omega**x1, y[2]-omega**x2, y[3]-omega**x3
@@ -190,9 +190,9 @@ func (w *projector) projectTable(z, costs []float64, scale float64, below, part 
 		entries[i] += total / float64(size)
 		z[bits.TrailingZeros(uint(rest))] = entries[i]
 	}
-	w.sums = sos.Resized(w.sums, 1<<size)
+	w.sums = submodular.Resized(w.sums, 1<<size)
 	fullest, least, set := 0, scale*costs[below], 0
-	for _, sum := range sos.SubsetSums(entries[:size], w.sums)[1 : 1<<size-1] {
+	for _, sum := range submodular.SubsetSums(entries[:size], w.sums)[1 : 1<<size-1] {
 		set = (set - part) & part
 		if slack := scale*costs[below|set] - sum; slack < least {
 			fullest, least = set, slack

@@ -4,10 +4,10 @@ package hybrid
 // the nearest variables that have X to spare. If it can reach too little, all that it can reach moves to the Middle:
 // the edges around that set are saturated already, so the move disturbs no edge.
 
-import "github.com/quench-mrf/quench/solvers/internal/sos"
+import "github.com/quench-mrf/quench/solvers/internal/submodular"
 
 // reached marks, in a class, the variables of the search in hand.
-const reached sos.Class = 4
+const reached submodular.Class = 4
 
 // repairer repairs the variables of one range, and touches no others.
 type repairer struct {
@@ -31,7 +31,7 @@ type branch struct {
 // linkEdges lists the edges of each variable.
 func (l *peeler) linkEdges() {
 	p := l.p
-	l.first, l.next = sos.Resized(l.first, len(p.X)), sos.Resized(l.next, 2*len(p.Edges))
+	l.first, l.next = submodular.Resized(l.first, len(p.X)), submodular.Resized(l.next, 2*len(p.Edges))
 	first, next := l.first, l.next
 	l.ranges(len(first), func(_, from, to int) { clear(first[from:to]) })
 	l.run(func(_ int, t *task) {
@@ -49,7 +49,7 @@ func (r *repairer) begin(l *peeler, from, to, budget int) {
 
 // repairRange repairs each Low or High variable whose X has the wrong sign.
 func (r *repairer) repairRange() {
-	x, signs := r.p.X[r.from:r.to], [4]float64{sos.Low: -1, sos.High: 1}
+	x, signs := r.p.X[r.from:r.to], [4]float64{submodular.Low: -1, submodular.High: 1}
 	clear(r.marks[r.from:r.to])
 	for i, class := range r.classes[r.from:r.to] {
 		if signs[class&3]*x[i] < 0 && r.marks[int(r.from)+i] == unmarked {
@@ -85,7 +85,7 @@ func (r *repairer) giveUp(v int32, sign float64, closed bool) {
 	for _, b := range r.tree {
 		switch w := b.variable; {
 		case demote:
-			r.classes[w], r.marks[w], r.demoted = sos.Middle, moved, r.demoted+1
+			r.classes[w], r.marks[w], r.demoted = submodular.Middle, moved, r.demoted+1
 		case sign*r.p.X[w] >= 0 || r.marks[w] == moved:
 		case closed:
 			r.marks[w], r.strikes[w], r.waiting = moved, r.patience, r.waiting+1

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/quench-mrf/quench/internal/parallel"
-	"github.com/quench-mrf/quench/solvers/internal/sos"
+	"github.com/quench-mrf/quench/solvers/internal/submodular"
 )
 
 const (
@@ -35,7 +35,7 @@ type schedule struct {
 	halted  func() bool
 }
 
-func (s *schedule) plan(p *sos.Problem, threads int, halted func() bool) {
+func (s *schedule) plan(p *submodular.Problem, threads int, halted func() bool) {
 	s.tasks, s.threads, s.halted = s.tasks[:0], threads, halted
 	for from := 0; from < len(p.Edges); from += taskSize {
 		s.tasks = append(s.tasks, task{from: int32(from), to: int32(min(from+taskSize, len(p.Edges))), edges: true})
@@ -57,24 +57,24 @@ func (s *schedule) plan(p *sos.Problem, threads int, halted func() bool) {
 		}
 	})
 	slices.SortStableFunc(s.tasks, func(a, b task) int { return cmp.Or(cmp.Compare(a.block, b.block), cmp.Compare(a.high, b.high)) })
-	s.starts = sos.Resized(s.starts, 2<<s.depth+1)
+	s.starts = submodular.Resized(s.starts, 2<<s.depth+1)
 	for block := range s.starts {
 		s.starts[block], _ = slices.BinarySearchFunc(s.tasks, int32(block), func(t task, block int32) int { return cmp.Compare(t.block, block) })
 	}
 }
 
 // termWork is the cost of a visit, in members.
-func termWork(t *sos.Term) int {
+func termWork(t *submodular.Term) int {
 	switch t.Kind {
-	case sos.Table:
+	case submodular.Table:
 		return 1 << t.Size
-	case sos.Function:
+	case submodular.Function:
 		return int(t.Size) * int(t.Size)
 	}
 	return int(t.Size)
 }
 
-func (t *task) locate(p *sos.Problem, depth int) {
+func (t *task) locate(p *submodular.Problem, depth int) {
 	low, high := int32(math.MaxInt32), int32(0)
 	if t.edges {
 		for _, e := range p.Edges[t.from:t.to] {

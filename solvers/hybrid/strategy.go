@@ -9,7 +9,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/quench-mrf/quench/solvers/internal/sos"
+	"github.com/quench-mrf/quench/solvers/internal/submodular"
 )
 
 const (
@@ -49,32 +49,32 @@ func (w *Workspace) solveByPeeling() {
 	}
 }
 
-func hasTable(p *sos.Problem) bool {
-	return slices.ContainsFunc(p.Terms, func(t sos.Term) bool { return t.Kind == sos.Table })
+func hasTable(p *submodular.Problem) bool {
+	return slices.ContainsFunc(p.Terms, func(t submodular.Term) bool { return t.Kind == submodular.Table })
 }
 
 // cliquesCarryFlow reports whether, over the width of a clique in a picture, the cliques can carry a tenth of what
 // the edges can. Then most cliques will need hubs, where push-relabel is faster than augmenting paths.
-func cliquesCarryFlow(p *sos.Problem) bool {
+func cliquesCarryFlow(p *submodular.Problem) bool {
 	edges, cliques := 0.0, 0.0
 	for _, e := range p.Edges {
 		edges += e.Out + e.In
 	}
 	for i := range p.Terms {
-		if t := &p.Terms[i]; t.Size > 4 && t.Kind != sos.Table {
+		if t := &p.Terms[i]; t.Size > 4 && t.Kind != submodular.Table {
 			cliques += p.Height(t) * math.Sqrt(float64(t.Size))
 		}
 	}
 	return 10*cliques > edges
 }
 
-func (w *Workspace) descend(p *sos.Problem) outcome {
+func (w *Workspace) descend(p *submodular.Problem) outcome {
 	d := &w.descent
 	d.begin(p, w.job.Threads, w.job.Halted)
 	if p.Size() <= smallestPeeled {
 		return stalled
 	}
-	w.signs = sos.Resized(w.signs, len(p.X))
+	w.signs = submodular.Resized(w.signs, len(p.X))
 	carry := sync.OnceValue(func() bool { return cliquesCarryFlow(p) })
 	gate, foretold := firstGate, 0.0
 	for due := 2; due <= mostSweeps; due += 1 + due/4 {
@@ -131,21 +131,21 @@ func (w *Workspace) report(labels []int32, bound float64, work int, show bool) b
 }
 
 // cutMinor returns the problem of the variables that peeling has left undecided, and notes the labels of the others.
-func (w *Workspace) cutMinor(p *sos.Problem) *sos.Problem {
+func (w *Workspace) cutMinor(p *submodular.Problem) *submodular.Problem {
 	if w.depth == len(w.minors) {
-		w.minors = append(w.minors, &sos.Minor{})
+		w.minors = append(w.minors, &submodular.Minor{})
 	}
 	minor := w.minors[w.depth]
 	minor.Cut(p, w.peeler.classes, w.job.Threads)
 	if w.depth == 0 {
-		w.labels = sos.Resized(w.labels, len(p.X))
+		w.labels = submodular.Resized(w.labels, len(p.X))
 		for v, class := range w.peeler.classes {
-			w.labels[v] = int32(bit(class == sos.Low))
+			w.labels[v] = int32(bit(class == submodular.Low))
 		}
 	} else {
 		original := w.minors[w.depth-1].Variables
 		for v, class := range w.peeler.classes {
-			w.labels[original[v]] = int32(bit(class == sos.Low))
+			w.labels[original[v]] = int32(bit(class == submodular.Low))
 		}
 		for i, v := range minor.Variables {
 			minor.Variables[i] = original[v]

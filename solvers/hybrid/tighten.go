@@ -2,18 +2,18 @@ package hybrid
 
 // Projections onto the bases that are tight on the classes of peeling: each class is projected on its own.
 
-import "github.com/quench-mrf/quench/solvers/internal/sos"
+import "github.com/quench-mrf/quench/solvers/internal/submodular"
 
 // tighten projects z onto the bases of a term that are tight on the classes, and makes that its base.
-func (w *projector) tighten(p *sos.Problem, t *sos.Term, classes []sos.Class, z []float64) {
+func (w *projector) tighten(p *submodular.Problem, t *submodular.Term, classes []submodular.Class, z []float64) {
 	members, y := p.Of(t)
 	x := p.X
-	if t.Kind == sos.Table {
+	if t.Kind == submodular.Table {
 		var parts [3]int
 		for i, v := range members {
 			parts[classes[v]] |= 1 << i
 		}
-		for class, below := range [3]int{0, parts[sos.Low], parts[sos.Low] | parts[sos.Middle]} {
+		for class, below := range [3]int{0, parts[submodular.Low], parts[submodular.Low] | parts[submodular.Middle]} {
 			w.projectTable(z, p.Costs(t), t.Scale, below, parts[class])
 		}
 		for i, v := range members {
@@ -22,7 +22,7 @@ func (w *projector) tighten(p *sos.Problem, t *sos.Term, classes []sos.Class, z 
 		return
 	}
 	z, ends := w.groupByClass(z, members, classes)
-	if t.Kind == sos.Weighted {
+	if t.Kind == submodular.Weighted {
 		w.projectSumByClass(z, &p.Sums[t.From], ends)
 	} else {
 		from := 0
@@ -39,8 +39,8 @@ func (w *projector) tighten(p *sos.Problem, t *sos.Term, classes []sos.Class, z 
 }
 
 // groupByClass returns z in the order of w.positions, which it sorts by class, and where each class ends.
-func (w *projector) groupByClass(z []float64, members []int32, classes []sos.Class) (grouped []float64, ends [3]int) {
-	w.positions, w.sums = sos.Resized(w.positions, len(members)), sos.Resized(w.sums, len(members))
+func (w *projector) groupByClass(z []float64, members []int32, classes []submodular.Class) (grouped []float64, ends [3]int) {
+	w.positions, w.sums = submodular.Resized(w.positions, len(members)), submodular.Resized(w.sums, len(members))
 	positions, grouped := w.positions, w.sums
 	middles, highs := 0, 0
 	for _, v := range members {
@@ -56,8 +56,8 @@ func (w *projector) groupByClass(z []float64, members []int32, classes []sos.Cla
 	return grouped, [3]int{low, middle, high}
 }
 
-func (w *projector) projectSumByClass(z []float64, s *sos.Sum, ends [3]int) {
-	w.weights = sos.Resized(w.weights, len(z))
+func (w *projector) projectSumByClass(z []float64, s *submodular.Sum, ends [3]int) {
+	w.weights = submodular.Resized(w.weights, len(z))
 	from, low := 0, 0.0
 	for _, to := range ends {
 		if to == from {

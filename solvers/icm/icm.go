@@ -9,7 +9,7 @@ import (
 	"math"
 
 	"github.com/quench-mrf/quench/solvers/internal/local"
-	"github.com/quench-mrf/quench/solvers/internal/stop"
+	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -27,7 +27,7 @@ func (Solver) Accepts(*mrf.Model) error { return nil }
 
 // Solve descends from the start to a local minimum.
 func (solver Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
-	run, err := stop.Begin(ctx, solver, m, settings)
+	run, err := search.Begin(ctx, solver, m, settings)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +41,7 @@ func (solver Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Setti
 		if moves, _ := state.Pass(run.Context()); moves == 0 {
 			break
 		}
-		improved := run.Step(state.Labels(), stop.NoBound())
+		improved := run.Step(state.Labels(), search.NoBound())
 		if !improved && (!math.IsInf(run.Energy(), 1) || pass >= maxInfeasiblePasses) {
 			break
 		}

@@ -6,8 +6,8 @@ package lns
 import (
 	"context"
 
-	"github.com/quench-mrf/quench/solvers/internal/race"
-	"github.com/quench-mrf/quench/solvers/internal/stop"
+	"github.com/quench-mrf/quench/solvers/internal/search"
+	"github.com/quench-mrf/quench/solvers/internal/treesearch"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -18,7 +18,7 @@ type Solver struct{}
 func (Solver) Name() string { return "lns" }
 
 // Accepts implements mrf.Solver.
-func (Solver) Accepts(m *mrf.Model) error { return race.Accepts(m) }
+func (Solver) Accepts(m *mrf.Model) error { return treesearch.Accepts(m) }
 
 // Solve implements mrf.Solver.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
@@ -26,8 +26,8 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 }
 
 // NewSearch returns the solver's work on a model that it accepts, round by round.
-func (Solver) NewSearch(m *mrf.Model, seed uint64, threads int) stop.Search {
+func (Solver) NewSearch(m *mrf.Model, seed uint64, threads int) search.Search {
 	return plan().NewSearch(m, seed, threads)
 }
 
-func plan() race.Plan { return race.Plan{Improvers: []race.Lane{Improve, Improve}} }
+func plan() treesearch.Plan { return treesearch.Plan{Improvers: []treesearch.Lane{Improve, Improve}} }

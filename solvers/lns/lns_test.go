@@ -6,10 +6,10 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/quench-mrf/quench/solvers/internal/bucket"
 	"github.com/quench-mrf/quench/solvers/internal/conformance"
-	"github.com/quench-mrf/quench/solvers/internal/network"
-	"github.com/quench-mrf/quench/solvers/internal/pace"
+	"github.com/quench-mrf/quench/solvers/internal/search"
+	"github.com/quench-mrf/quench/solvers/internal/tables"
+	"github.com/quench-mrf/quench/solvers/internal/treesearch"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -40,9 +40,9 @@ func planted(t *testing.T) *mrf.Model {
 }
 
 func TestWalkFindsAPlantedLabelingFromNothing(t *testing.T) {
-	n, _ := network.FromModel(planted(t), &pace.Meter{})
-	best := network.NewIncumbent(math.Inf(1), 0)
-	task := pace.Start(func(meter *pace.Meter) { Improve(n, best.Goal(n), rand.New(rand.NewPCG(1, 1)), meter) })
+	n, _ := tables.FromModel(planted(t), &search.Meter{})
+	best := tables.NewIncumbent(math.Inf(1), 0)
+	task := search.StartTask(func(meter *search.Meter) { Improve(n, best.Goal(n), rand.New(rand.NewPCG(1, 1)), meter) })
 	defer task.Close()
 	for round := 0; round < 300 && best.Energy > 0; round++ {
 		task.Resume(t.Context(), 1e6)
@@ -53,11 +53,11 @@ func TestWalkFindsAPlantedLabelingFromNothing(t *testing.T) {
 }
 
 func TestFrustratedModelsReachTheirOptimum(t *testing.T) {
-	meter, rng := &pace.Meter{}, rand.New(rand.NewPCG(1, 1))
+	meter, rng := &search.Meter{}, rand.New(rand.NewPCG(1, 1))
 	for _, family := range conformance.MediumFamilies()[:8] {
 		m := family.Model(1)
-		n, _ := network.FromModel(m, meter)
-		optimum, magnitude := m.Score(bucket.Eliminate(n, bucket.FindOrder(n, 1e9, rng, meter).Sequence, meter))
+		n, _ := tables.FromModel(m, meter)
+		optimum, magnitude := m.Score(treesearch.Eliminate(n, treesearch.FindOrder(n, 1e9, rng, meter).Sequence, meter))
 		result, err := Solver{}.Solve(t.Context(), m, mrf.Settings{Start: conformance.RandomLabels(m, 1)})
 		if err != nil || result.Energy > optimum+1e-10*magnitude {
 			t.Errorf("%s: %+v, %v, but the optimum is %v", family.Name, result, err, optimum)

@@ -5,8 +5,8 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/quench-mrf/quench/solvers/internal/bucket"
-	"github.com/quench-mrf/quench/solvers/internal/network"
+	"github.com/quench-mrf/quench/solvers/internal/tables"
+	"github.com/quench-mrf/quench/solvers/internal/treesearch"
 )
 
 // move is a kind of step.
@@ -106,7 +106,7 @@ func (w *walk) grow(size int) []int32 {
 func (w *walk) thinMove() (whole bool) {
 	region := w.grow(thinSize << w.rng.IntN(3))
 	width := float64(fewestBits + w.rng.IntN(mostBits-fewestBits+1))
-	region = network.Pick(region, bucket.Thin(w.Shape(region), width, w.rng, w.meter))
+	region = tables.Pick(region, treesearch.Thin(w.Shape(region), width, w.rng, w.meter))
 	part, sequence := w.Condition(region, w.labels), make([]int32, len(region))
 	for i := range sequence {
 		sequence[i] = int32(i)
@@ -115,13 +115,13 @@ func (w *walk) thinMove() (whole bool) {
 	if !whole {
 		w.breakTies(part.Network)
 	}
-	part.Place(w.labels, bucket.Eliminate(part.Network, sequence, w.meter))
+	part.Place(w.labels, treesearch.Eliminate(part.Network, sequence, w.meter))
 	return whole
 }
 
 // breakTies adds a trace of noise to the unary costs, so that a move drifts among equally good labelings.
 // It returns the most that this adds to an energy.
-func (w *walk) breakTies(n *network.Network) float64 {
+func (w *walk) breakTies(n *tables.Network) float64 {
 	trace := 1e-9 * w.energy / float64(len(w.Counts))
 	if math.IsInf(trace, 1) {
 		return 0
@@ -138,8 +138,8 @@ func (w *walk) breakTies(n *network.Network) float64 {
 func (w *walk) ballMove(kind move) (whole bool) {
 	region := w.grow(int(w.sizes[kind]))
 	part := w.Condition(region, w.labels)
-	before := part.Energy(network.Pick(w.labels, region))
-	found, work := network.NewIncumbent(math.Inf(1), w.grain), int64(ballWork+ballWork/50*w.fruitless)
+	before := part.Energy(tables.Pick(w.labels, region))
+	found, work := tables.NewIncumbent(math.Inf(1), w.grain), int64(ballWork+ballWork/50*w.fruitless)
 	noise := 0.0
 	if kind == kick {
 		noise = w.breakTies(part.Network)
@@ -175,7 +175,7 @@ func (w *walk) dislodge(costs []float64, current int32) {
 
 // accepts is the Metropolis rule.
 func (w *walk) accepts(rise float64) bool {
-	if rise <= network.Slack(w.energy) {
+	if rise <= tables.Slack(w.energy) {
 		return true
 	}
 	// Each rise nudges the estimate, which so ignores how large the penalties of broken constraints are.

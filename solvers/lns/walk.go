@@ -8,17 +8,17 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/quench-mrf/quench/solvers/internal/branch"
-	"github.com/quench-mrf/quench/solvers/internal/network"
-	"github.com/quench-mrf/quench/solvers/internal/pace"
+	"github.com/quench-mrf/quench/solvers/internal/search"
+	"github.com/quench-mrf/quench/solvers/internal/tables"
+	"github.com/quench-mrf/quench/solvers/internal/treesearch"
 )
 
 // walk is one lane of the search.
 type walk struct {
-	*network.Conditioner
+	*tables.Conditioner
 	rng   *rand.Rand
-	meter *pace.Meter
-	tree  *branch.Search
+	meter *search.Meter
+	tree  *treesearch.Brancher
 	grain float64
 
 	labels, best []int32
@@ -30,14 +30,14 @@ type walk struct {
 
 // Improve is a lane of a race that lowers the incumbent for as long as it is run. It ends only if one region has
 // been the whole network.
-func Improve(whole *network.Network, goal network.Goal, rng *rand.Rand, meter *pace.Meter) bool {
-	n, trail := whole.Simplify(branch.Rules(math.Inf(1)), meter)
+func Improve(whole *tables.Network, goal tables.Goal, rng *rand.Rand, meter *search.Meter) bool {
+	n, trail := whole.Simplify(treesearch.Rules(math.Inf(1)), meter)
 	if math.IsInf(n.Constant, 1) {
 		return true
 	}
 	goal = goal.Through(trail)
 	w := &walk{rng: rng, meter: meter, grain: goal.Grain, tuning: newTuning(), marks: make([]bool, len(n.Counts))}
-	w.tree = branch.NewSearch(len(n.Counts), meter)
+	w.tree = treesearch.NewBrancher(len(n.Counts), meter)
 	if goal.Labels == nil {
 		w.begin(softened(n), slices.Repeat([]int32{-1}, len(n.Counts)))
 		for goal.Labels == nil {
@@ -65,8 +65,8 @@ func Improve(whole *network.Network, goal network.Goal, rng *rand.Rand, meter *p
 
 // softened returns the network with a penalty for +Inf that outweighs all else, so that moves can lower the number of
 // broken constraints.
-func softened(n *network.Network) *network.Network {
-	soft := &network.Network{Counts: n.Counts, Unary: slices.Clone(n.Unary), Factors: slices.Clone(n.Factors), Constant: n.Constant}
+func softened(n *tables.Network) *tables.Network {
+	soft := &tables.Network{Counts: n.Counts, Unary: slices.Clone(n.Unary), Factors: slices.Clone(n.Factors), Constant: n.Constant}
 	var tables []*[]float64
 	for v := range soft.Unary {
 		tables = append(tables, &soft.Unary[v])
@@ -93,8 +93,8 @@ func softened(n *network.Network) *network.Network {
 	return soft
 }
 
-func (w *walk) begin(n *network.Network, labels []int32) {
-	w.Conditioner = network.NewConditioner(n, w.meter)
+func (w *walk) begin(n *tables.Network, labels []int32) {
+	w.Conditioner = tables.NewConditioner(n, w.meter)
 	w.labels = w.completed(labels)
 	w.best, w.energy = slices.Clone(w.labels), w.Energy(w.labels)
 }
@@ -109,8 +109,8 @@ func (w *walk) completed(partial []int32) []int32 {
 		}
 	}
 	if open != nil {
-		part, found := w.Condition(open, labels), network.NewIncumbent(math.Inf(1), 0)
-		if branch.Shrink(part.Network, found.Goal(part.Network), w.meter); found.Labels != nil {
+		part, found := w.Condition(open, labels), tables.NewIncumbent(math.Inf(1), 0)
+		if treesearch.Shrink(part.Network, found.Goal(part.Network), w.meter); found.Labels != nil {
 			part.Place(labels, found.Labels)
 		}
 	}
@@ -139,7 +139,7 @@ func (w *walk) keepBetterRegions(other []int32) (gain float64) {
 			for _, v := range region {
 				w.best[v] = other[v]
 			}
-			if after < before-network.Slack(after) {
+			if after < before-tables.Slack(after) {
 				gain += before - after
 			}
 		}

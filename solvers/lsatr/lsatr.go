@@ -10,7 +10,7 @@ import (
 	"context"
 
 	"github.com/quench-mrf/quench/solvers/internal/binary"
-	"github.com/quench-mrf/quench/solvers/internal/stop"
+	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -28,10 +28,10 @@ func (Solver) Accepts(m *mrf.Model) error { return binary.Accepts(m) }
 
 // Solve implements mrf.Solver. Each iteration is a step.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
-	return stop.Solve(ctx, s, m, settings, s.NewSearch(m, settings.Seed, settings.Threads))
+	return search.Solve(ctx, s, m, settings, s.NewSearch(m, settings.Seed, settings.Threads))
 }
 
 // NewSearch returns the solver's work on a model that it accepts, round by round.
-func (s Solver) NewSearch(m *mrf.Model, seed uint64, threads int) stop.Search {
-	return &search{model: m, seed: seed, threads: threads, limit: s.Iterations}
+func (s Solver) NewSearch(m *mrf.Model, seed uint64, threads int) search.Search {
+	return &trustRegion{model: m, seed: seed, threads: threads, limit: s.Iterations}
 }

@@ -7,11 +7,11 @@ import (
 
 	"github.com/quench-mrf/quench/solvers/internal/binary"
 	"github.com/quench-mrf/quench/solvers/internal/flow"
-	"github.com/quench-mrf/quench/solvers/internal/stop"
+	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
-type search struct {
+type trustRegion struct {
 	model             *mrf.Model
 	seed              uint64
 	threads           int
@@ -34,14 +34,14 @@ type search struct {
 
 const unchanged = -1
 
-func (s *search) Offer(labels []int32, energy float64) {
+func (s *trustRegion) Offer(labels []int32, energy float64) {
 	if s.labels == nil || energy < s.model.Energy(s.labels) {
 		s.labels = append(s.labels[:0], labels...)
 		s.region = region{}
 	}
 }
 
-func (s *search) prepare(halted func() bool) bool {
+func (s *trustRegion) prepare(halted func() bool) bool {
 	n := s.model.NumVariables()
 	if s.labels == nil {
 		s.labels = s.model.CheapestLabels()
@@ -60,8 +60,8 @@ func (s *search) prepare(halted func() bool) bool {
 	return !halted()
 }
 
-func (s *search) Advance(ctx context.Context) stop.Round {
-	round := stop.Round{Bound: stop.NoBound(), Work: 30 * int64(s.model.NumVariables()+s.model.Edges().Len())}
+func (s *trustRegion) Advance(ctx context.Context) search.Round {
+	round := search.Round{Bound: search.NoBound(), Work: 30 * int64(s.model.NumVariables()+s.model.Edges().Len())}
 	halted := func() bool { return ctx.Err() != nil }
 	if s.iterations++; s.iterations == 1 && !s.prepare(halted) {
 		return round
@@ -87,7 +87,7 @@ func (s *search) Advance(ctx context.Context) stop.Round {
 }
 
 // approximate brings the graph's terminal capacities to the approximation at the current labeling.
-func (s *search) approximate() {
+func (s *trustRegion) approximate() {
 	if price := s.region.price; s.largest > 1e12*price && s.largest > 1e12*s.region.typical {
 		// Taking back so large a capacity would lose the small ones.
 		s.problem.BuildCut(&s.graph)
@@ -114,7 +114,7 @@ func (s *search) approximate() {
 }
 
 // propose makes a part of each variable that the cut changes, and returns how many there are.
-func (s *search) propose() (changes int) {
+func (s *trustRegion) propose() (changes int) {
 	for v, label := range s.labels {
 		s.part[v] = unchanged
 		if (s.graph.Side(int32(v)) == flow.Source) != (label == 1) {
@@ -128,7 +128,7 @@ func (s *search) propose() (changes int) {
 
 // weigh joins changed neighbours into parts and finds the true gain of each.
 // It returns their sum, and the gain that the approximation promised.
-func (s *search) weigh() (gain, promise float64) {
+func (s *trustRegion) weigh() (gain, promise float64) {
 	for repels, pairs := range [][]binary.Pair{s.problem.Attracts, s.problem.Repels} {
 		for i := range pairs {
 			if pair := &pairs[i]; s.part[pair.U]&s.part[pair.V] != unchanged {
@@ -145,7 +145,7 @@ func (s *search) weigh() (gain, promise float64) {
 }
 
 // weighPair returns by how much the approximation overstates the pair's gain.
-func (s *search) weighPair(pair *binary.Pair, repels int32) (overstated float64) {
+func (s *trustRegion) weighPair(pair *binary.Pair, repels int32) (overstated float64) {
 	u, v := s.labels[pair.U], s.labels[pair.V]^repels
 	now := pair.Apart(u, v)
 	var root int32
@@ -171,7 +171,7 @@ func (s *search) weighPair(pair *binary.Pair, repels int32) (overstated float64)
 	return overstated
 }
 
-func (s *search) find(v int32) int32 {
+func (s *trustRegion) find(v int32) int32 {
 	for s.part[v] != v {
 		s.part[v] = s.part[s.part[v]]
 		v = s.part[v]
@@ -180,7 +180,7 @@ func (s *search) find(v int32) int32 {
 }
 
 // flip changes the parts whose root passes the test, and returns how many variables that is.
-func (s *search) flip(keep func(root int32) bool) (flipped int) {
+func (s *trustRegion) flip(keep func(root int32) bool) (flipped int) {
 	for v, part := range s.part {
 		if part != unchanged && keep(s.find(part)) {
 			s.labels[v] ^= 1

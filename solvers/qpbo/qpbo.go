@@ -8,7 +8,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/quench-mrf/quench/solvers/internal/binary"
-	"github.com/quench-mrf/quench/solvers/internal/stop"
+	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -32,15 +32,15 @@ func (Solver) Accepts(m *mrf.Model) error { return binary.Accepts(m) }
 
 // Solve implements mrf.Solver. Roof duality is one step, and so is each round of Improve.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
-	return stop.Solve(ctx, s, m, settings, s.NewSearch(m, settings.Seed, settings.Threads))
+	return search.Solve(ctx, s, m, settings, s.NewSearch(m, settings.Seed, settings.Threads))
 }
 
 // Persistencies returns, for a model that Solver accepts, labels that some optimum has all at once, with Undecided
 // for the other variables, and a lower bound. It returns no labels if the context ends first.
 func Persistencies(ctx context.Context, m *mrf.Model, threads int) (labels []int32, bound float64) {
-	s := search{model: m, threads: threads}
+	s := improver{model: m, threads: threads}
 	if !s.solveDual(ctx) {
-		return nil, stop.NoBound()
+		return nil, search.NoBound()
 	}
 	labels = make([]int32, m.NumVariables())
 	for v := range labels {
@@ -49,7 +49,7 @@ func Persistencies(ctx context.Context, m *mrf.Model, threads int) (labels []int
 	return labels, s.bound
 }
 
-type search struct {
+type improver struct {
 	model   *mrf.Model
 	threads int
 	rng     *rand.Rand
@@ -64,11 +64,11 @@ type search struct {
 }
 
 // NewSearch returns the solver's work on a model that it accepts, round by round.
-func (s Solver) NewSearch(m *mrf.Model, seed uint64, threads int) stop.Search {
-	return &search{model: m, threads: threads, limit: s.Rounds, rng: rand.New(rand.NewPCG(seed, 0x9b0))}
+func (s Solver) NewSearch(m *mrf.Model, seed uint64, threads int) search.Search {
+	return &improver{model: m, threads: threads, limit: s.Rounds, rng: rand.New(rand.NewPCG(seed, 0x9b0))}
 }
 
-func (s *search) Offer(labels []int32, energy float64) {
+func (s *improver) Offer(labels []int32, energy float64) {
 	if s.labels != nil && energy >= s.model.Energy(s.labels) {
 		return
 	}
@@ -79,8 +79,8 @@ func (s *search) Offer(labels []int32, energy float64) {
 	}
 }
 
-func (s *search) Advance(ctx context.Context) stop.Round {
-	round := stop.Round{Bound: stop.NoBound(), Work: 150 * int64(s.model.NumVariables()+s.model.Edges().Len())}
+func (s *improver) Advance(ctx context.Context) search.Round {
+	round := search.Round{Bound: search.NoBound(), Work: 150 * int64(s.model.NumVariables()+s.model.Edges().Len())}
 	if s.solved {
 		s.roof.Improve(s.labels, s.rng, func() bool { return ctx.Err() != nil })
 		s.rounds++
@@ -106,7 +106,7 @@ func (s *search) Advance(ctx context.Context) stop.Round {
 	return round
 }
 
-func (s *search) solveDual(ctx context.Context) bool {
+func (s *improver) solveDual(ctx context.Context) bool {
 	merged := binary.Merged(s.model)
 	halted := func() bool { return ctx.Err() != nil }
 	if !s.problem.Load(merged, binary.PenaltyOf(merged), halted) || !s.roof.Solve(&s.problem, s.threads, halted) {

@@ -7,7 +7,7 @@ package sosmnp
 import (
 	"context"
 
-	"github.com/quench-mrf/quench/solvers/internal/sos"
+	"github.com/quench-mrf/quench/solvers/internal/submodular"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -23,11 +23,11 @@ type Solver struct {
 func (Solver) Name() string { return "sosmnp" }
 
 // Accepts refuses a model that is not binary and submodular.
-func (Solver) Accepts(m *mrf.Model) error { return sos.Accepts(m) }
+func (Solver) Accepts(m *mrf.Model) error { return submodular.Accepts(m) }
 
 // Solve returns a proved minimum, unless it is stopped early.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
-	job := sos.Job{Epsilon: s.Epsilon}
+	job := submodular.Job{Epsilon: s.Epsilon}
 	return job.Solve(ctx, s, m, settings, func() {
 		p := &job.Problem
 		corrals := make([]Corral, len(p.Terms))

@@ -3,7 +3,7 @@ package sosmnp
 import (
 	"testing"
 
-	"github.com/quench-mrf/quench/solvers/internal/sos/sostest"
+	"github.com/quench-mrf/quench/solvers/internal/submodular/submodulartest"
 )
 
-func TestEqualsBruteForce(t *testing.T) { sostest.Conform(t, Solver{}, 2000) }
+func TestEqualsBruteForce(t *testing.T) { submodulartest.Conform(t, Solver{}, 2000) }

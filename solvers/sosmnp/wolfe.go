@@ -9,7 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/quench-mrf/quench/solvers/internal/sos"
+	"github.com/quench-mrf/quench/solvers/internal/submodular"
 )
 
 // maxCorralNumbers bounds the memory of a corral. A full one starts afresh from its base.
@@ -28,17 +28,17 @@ type Corral struct {
 // Wolfe is the scratch memory of one goroutine. The zero value is ready.
 type Wolfe struct {
 	x, vertex, pull, ones []float64
-	sorter                sos.Sorter
+	sorter                submodular.Sorter
 }
 
 // Step moves a term's base towards the one that gives X the least norm.
-func (w *Wolfe) Step(p *sos.Problem, t *sos.Term, c *Corral) {
+func (w *Wolfe) Step(p *submodular.Problem, t *submodular.Term, c *Corral) {
 	members, y := p.Of(t)
 	n := len(members)
 	if len(c.points) == 0 || len(c.points) > max(32, maxCorralNumbers/n) {
 		*c = Corral{origin: slices.Clone(y), points: [][]float64{make([]float64, n)}, weights: []float64{1}}
 	}
-	w.x, w.vertex = sos.Resized(w.x, n), sos.Resized(w.vertex, n)
+	w.x, w.vertex = submodular.Resized(w.x, n), submodular.Resized(w.vertex, n)
 	for i, v := range members {
 		w.x[i] = p.X[v]
 	}
@@ -112,7 +112,7 @@ func (w *Wolfe) settle(c *Corral, y []float64) {
 // affineStep returns the change of weights, with sum 0, that minimises the norm. Solving for the change and not for
 // the weights corrects the rounding of earlier visits.
 func (w *Wolfe) affineStep(c *Corral) []float64 {
-	w.pull, w.ones = sos.Resized(w.pull, len(c.points)), sos.Resized(w.ones, len(c.points))
+	w.pull, w.ones = submodular.Resized(w.pull, len(c.points)), submodular.Resized(w.ones, len(c.points))
 	for k, point := range c.points {
 		w.pull[k], w.ones[k] = -floats.Dot(point, w.x), 1
 	}

@@ -33,7 +33,7 @@ type exchange struct {
 }
 
 // choose picks the focus of the next episode, and lifts every ban.
-func (f *focus) choose(s *search) {
+func (f *focus) choose(s *walker) {
 	n := s.model.NumVariables()
 	if f.slot == nil {
 		f.slot = slices.Repeat([]int32{-1}, n)
@@ -55,7 +55,7 @@ func (f *focus) choose(s *search) {
 }
 
 // grow gathers variables breadth first, from as many random roots as it takes.
-func (f *focus) grow(s *search, size int) {
+func (f *focus) grow(s *walker, size int) {
 	for _, v := range f.members {
 		f.slot[v] = -1
 	}
@@ -78,7 +78,7 @@ func (f *focus) grow(s *search, size int) {
 	}
 }
 
-func (f *focus) findExchanges(s *search) {
+func (f *focus) findExchanges(s *walker) {
 	f.exchanges = f.exchanges[:0]
 	if !s.model.HasInf() || s.model.IsBinary() {
 		return
@@ -131,7 +131,7 @@ func Exchanges(m *mrf.Model) bool {
 	return m.HasInf() && !m.IsBinary() && 4*countDiffering(m) >= m.NumVariables()*min(m.MaxLabels(), m.NumVariables())
 }
 
-func (f *focus) remember(s *search, labels *[]int32) {
+func (f *focus) remember(s *walker, labels *[]int32) {
 	*labels = (*labels)[:0]
 	for _, v := range f.members {
 		*labels = append(*labels, s.state.Labels()[v])
@@ -139,7 +139,7 @@ func (f *focus) remember(s *search, labels *[]int32) {
 	s.work += int64(len(f.members))
 }
 
-func (f *focus) restore(s *search, labels []int32) {
+func (f *focus) restore(s *walker, labels []int32) {
 	for i, v := range f.members {
 		if labels[i] != s.state.Labels()[v] {
 			s.move(v, labels[i])

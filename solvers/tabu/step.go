@@ -33,7 +33,7 @@ type candidate struct {
 }
 
 // step makes the best move that is not banned, or a banned one that beats the best. It reports whether there was any.
-func (s *search) step(best score) bool {
+func (s *walker) step(best score) bool {
 	f := &s.focus
 	f.clock++
 	aspiration := best.change - s.state.Change() - s.margin()
@@ -66,7 +66,7 @@ func (s *search) step(best score) bool {
 	return true
 }
 
-func (s *search) refresh(o *option, v int32) {
+func (s *walker) refresh(o *option, v int32) {
 	clock, live := s.focus.clock, o.bans[:0]
 	o.validUntil = math.MaxInt
 	for _, b := range o.bans {
@@ -91,7 +91,7 @@ func (s *search) refresh(o *option, v int32) {
 }
 
 // bestExchange returns the better of a move and the best exchange. One is banned only if both its halves are.
-func (s *search) bestExchange(chosen candidate, aspiration float64) candidate {
+func (s *walker) bestExchange(chosen candidate, aspiration float64) candidate {
 	f, labels := &s.focus, s.state.Labels()
 	for _, x := range f.exchanges {
 		u, v := f.members[x.first], f.members[x.second]
@@ -112,7 +112,7 @@ func (s *search) bestExchange(chosen candidate, aspiration float64) candidate {
 	return chosen
 }
 
-func (s *search) moveAndBan(member, label int32) {
+func (s *walker) moveAndBan(member, label int32) {
 	f := &s.focus
 	v, o := f.members[member], &f.options[member]
 	o.bans = append(o.bans, ban{s.state.Labels()[v], f.clock + s.tenure()})
@@ -128,7 +128,7 @@ func (s *search) moveAndBan(member, label int32) {
 	}
 }
 
-func (s *search) expireCliques(v int32) {
+func (s *walker) expireCliques(v int32) {
 	f := &s.focus
 	for _, place := range s.problem.Places(v) {
 		members := s.model.Members(place.Clique)
@@ -144,7 +144,7 @@ func (s *search) expireCliques(v int32) {
 }
 
 // tenure returns how long a ban lasts: longer where there are more moves to wander among.
-func (s *search) tenure() int {
+func (s *walker) tenure() int {
 	n := len(s.focus.members)
 	if s.model.IsBinary() {
 		return 2 + s.rng.IntN(min(n/2, 10)+n/20+1) + n/100

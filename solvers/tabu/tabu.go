@@ -13,8 +13,8 @@ import (
 	"slices"
 
 	"github.com/quench-mrf/quench/solvers/internal/local"
-	"github.com/quench-mrf/quench/solvers/internal/stop"
-	"github.com/quench-mrf/quench/solvers/internal/team"
+	"github.com/quench-mrf/quench/solvers/internal/portfolio"
+	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -29,7 +29,7 @@ func (Solver) Accepts(*mrf.Model) error { return nil }
 
 // Solve implements mrf.Solver.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
-	return stop.Solve(ctx, s, m, settings, team.Twins(m, settings.Seed, settings.Threads, NewSearch))
+	return search.Solve(ctx, s, m, settings, portfolio.Twins(m, settings.Seed, settings.Threads, NewSearch))
 }
 
 // score orders labelings: by their forbidden terms, and then by energy.
@@ -42,7 +42,7 @@ func (a score) below(b score, margin float64) bool {
 	return a.violations < b.violations || a.violations == b.violations && a.change < b.change-margin
 }
 
-type search struct {
+type walker struct {
 	model   *mrf.Model
 	problem *local.Problem
 	state   local.State
@@ -57,13 +57,13 @@ type search struct {
 }
 
 // NewSearch returns one lane of the solver.
-func NewSearch(m *mrf.Model, seed uint64) stop.Search {
-	return &search{model: m, rng: rand.New(rand.NewPCG(seed, 0x7ab0)), state: local.State{Cached: true}}
+func NewSearch(m *mrf.Model, seed uint64) search.Search {
+	return &walker{model: m, rng: rand.New(rand.NewPCG(seed, 0x7ab0)), state: local.State{Cached: true}}
 }
 
-func (s *search) Offer(labels []int32, _ float64) { s.offered = slices.Clone(labels) }
+func (s *walker) Offer(labels []int32, _ float64) { s.offered = slices.Clone(labels) }
 
-func (s *search) Advance(ctx context.Context) stop.Round {
+func (s *walker) Advance(ctx context.Context) search.Round {
 	s.work = 0
 	improved := s.catchUp(ctx)
 	size := int64(s.model.NumVariables() + s.model.Edges().Len())
@@ -73,7 +73,7 @@ func (s *search) Advance(ctx context.Context) stop.Round {
 		}
 	}
 	s.total += s.work
-	round := stop.Round{Bound: stop.NoBound(), Work: s.work}
+	round := search.Round{Bound: search.NoBound(), Work: s.work}
 	if improved {
 		round.Labels, s.gained = s.state.Labels(), s.total
 	}
@@ -84,7 +84,7 @@ func (s *search) Advance(ctx context.Context) stop.Round {
 }
 
 // catchUp makes the first labeling, or moves to the one that was offered. It reports whether there is news.
-func (s *search) catchUp(ctx context.Context) bool {
+func (s *walker) catchUp(ctx context.Context) bool {
 	offered := s.offered
 	s.offered = nil
 	if s.problem != nil {
@@ -104,15 +104,15 @@ func (s *search) catchUp(ctx context.Context) bool {
 	return true
 }
 
-func (s *search) score() score { return score{s.state.Violations(), s.state.Change()} }
+func (s *walker) score() score { return score{s.state.Violations(), s.state.Change()} }
 
-func (s *search) move(v, label int32) {
+func (s *walker) move(v, label int32) {
 	s.scale = max(s.scale*0.999, s.state.Move(v, label))
 	s.work += s.problem.Effort(v)
 }
 
 // episode reports whether it improved the incumbent.
-func (s *search) episode(ctx context.Context) bool {
+func (s *walker) episode(ctx context.Context) bool {
 	f := &s.focus
 	f.choose(s)
 	incumbent := s.score()
@@ -136,10 +136,10 @@ func (s *search) episode(ctx context.Context) bool {
 	return best.below(incumbent, s.margin())
 }
 
-func (s *search) margin() float64 { return 1e-9 * s.scale }
+func (s *walker) margin() float64 { return 1e-9 * s.scale }
 
 // shake gives random labels to all of the focus, or to a half, a quarter or less.
-func (s *search) shake() {
+func (s *walker) shake() {
 	counts, odds := s.model.LabelCounts(), 1<<s.rng.IntN(4)
 	for _, v := range s.focus.members {
 		if label := s.rng.Int32N(counts[v]); s.rng.IntN(odds) == 0 && label != s.state.Labels()[v] {

@@ -8,8 +8,8 @@ import (
 	"context"
 	"math"
 
+	"github.com/quench-mrf/quench/solvers/internal/dual"
 	"github.com/quench-mrf/quench/solvers/internal/flow"
-	"github.com/quench-mrf/quench/solvers/internal/simd"
 )
 
 // expansion is the memory of the moves.
@@ -28,7 +28,7 @@ func (g *grid) passAndList(ctx context.Context) int {
 	for i := range g.hopefuls {
 		g.hopefuls[i] = g.hopefuls[i][:0]
 	}
-	return g.inOrder(ctx, -1, func(first, steps int, beliefs []simd.Vector) int {
+	return g.inOrder(ctx, -1, func(first, steps int, beliefs []dual.Vector) int {
 		total := g.Pass(first, steps, -1, beliefs)
 		for i := range steps {
 			g.list(first-i, beliefs[i*g.Labels:][:g.Labels])
@@ -39,17 +39,17 @@ func (g *grid) passAndList(ctx context.Context) int {
 
 // list notes the labels whose belief is within a quarter of a strong edge's slope from the best.
 // A wider margin is slower, and ends no lower.
-func (g *grid) list(step int, beliefs []simd.Vector) {
+func (g *grid) list(step int, beliefs []dual.Vector) {
 	strip, t := step/g.Period-1, step%g.Period
 	hopefuls := g.hopefuls[strip*g.Labels:][:len(beliefs)]
-	for lane := max(0, t-g.width+1); lane <= min(t, simd.Lanes-1, g.height-1-strip*simd.Lanes); lane++ {
-		v, least := int32((strip*simd.Lanes+lane)*g.width+t-lane), math.MaxUint16
+	for lane := max(0, t-g.width+1); lane <= min(t, dual.Lanes-1, g.height-1-strip*dual.Lanes); lane++ {
+		v, least := int32((strip*dual.Lanes+lane)*g.width+t-lane), math.MaxUint16
 		for label := range beliefs {
-			least = min(least, int(uint16(beliefs[label][lane&(simd.Lanes-1)])))
+			least = min(least, int(uint16(beliefs[label][lane&(dual.Lanes-1)])))
 		}
-		limit := least + simd.LargestCap/g.Reach/4
+		limit := least + dual.LargestCap/g.Reach/4
 		for label := range beliefs {
-			if int(uint16(beliefs[label][lane&(simd.Lanes-1)])) <= limit {
+			if int(uint16(beliefs[label][lane&(dual.Lanes-1)])) <= limit {
 				hopefuls[label] = append(hopefuls[label], v)
 			}
 		}

@@ -6,9 +6,8 @@ import (
 
 	"github.com/quench-mrf/quench/solvers/internal/dual"
 	"github.com/quench-mrf/quench/solvers/internal/local"
-	"github.com/quench-mrf/quench/solvers/internal/lower"
-	"github.com/quench-mrf/quench/solvers/internal/pace"
-	"github.com/quench-mrf/quench/solvers/internal/stop"
+	"github.com/quench-mrf/quench/solvers/internal/search"
+	"github.com/quench-mrf/quench/solvers/internal/tables"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -43,8 +42,8 @@ type general struct {
 func newGeneral(ctx context.Context, m *mrf.Model, from *grid, threads int) (*general, error) {
 	var err error
 	g := &general{model: m, threads: threads, energy: math.Inf(1), bound: math.Inf(-1)}
-	finished := pace.Run(ctx, func(meter *pace.Meter) {
-		plan := lower.NewPlan(m, largestTable)
+	finished := search.RunTask(ctx, func(meter *search.Meter) {
+		plan := tables.NewLowering(m, largestTable)
 		var lowered *mrf.Model
 		if lowered, err = plan.Build(meter); err != nil {
 			return
@@ -74,8 +73,8 @@ func newGeneral(ctx context.Context, m *mrf.Model, from *grid, threads int) (*ge
 	return g, nil
 }
 
-func (g *general) advance(ctx context.Context) stop.Round {
-	round := stop.Round{Bound: stop.NoBound()}
+func (g *general) advance(ctx context.Context) search.Round {
+	round := search.Round{Bound: search.NoBound()}
 	iterations := 0
 	for ; iterations == 0 || iterations < 1+g.ascent.done()/2 && round.Work < longestRound; iterations++ {
 		if iterations+g.ascent.done() > 0 {

@@ -9,9 +9,7 @@ import (
 	"context"
 
 	"github.com/quench-mrf/quench/solvers/internal/dual"
-	"github.com/quench-mrf/quench/solvers/internal/pace"
-	"github.com/quench-mrf/quench/solvers/internal/simd"
-	"github.com/quench-mrf/quench/solvers/internal/stop"
+	"github.com/quench-mrf/quench/solvers/internal/search"
 )
 
 const (
@@ -35,7 +33,7 @@ type grid struct {
 	ended         bool
 }
 
-func (g *grid) advance(ctx context.Context) stop.Round {
+func (g *grid) advance(ctx context.Context) search.Round {
 	iterations := min(2+g.ascent.done()/4, 16)
 	expands := g.ascent.done()+iterations >= max(g.nextExpansion, firstExpansion)
 	for i := range iterations {
@@ -45,20 +43,20 @@ func (g *grid) advance(ctx context.Context) stop.Round {
 			g.total = max(g.total, g.pass(ctx, -1))
 		}
 	}
-	g.inOrder(ctx, 1, func(first, steps int, _ []simd.Vector) int {
+	g.inOrder(ctx, 1, func(first, steps int, _ []dual.Vector) int {
 		g.Pick(first, steps)
 		return 0
 	})
 	work := len(g.labels) * (10 + (2*iterations+1)*g.Labels/3)
 	if ctx.Err() != nil {
-		return stop.Round{Bound: stop.NoBound()}
+		return search.Round{Bound: search.NoBound()}
 	}
 	if g.fuse(); expands {
 		work += len(g.labels)*g.Labels + g.expand(ctx)
 		g.nextExpansion = 2 * (g.ascent.done() + iterations)
 	}
 	gain := g.ascent.record(iterations, float64(g.total))
-	return stop.Round{
+	return search.Round{
 		Labels:    g.labels,
 		Bound:     g.floor + float64(g.total)/g.scale,
 		Work:      int64(work),
@@ -68,8 +66,8 @@ func (g *grid) advance(ctx context.Context) stop.Round {
 }
 
 // seed hands a graph of the same model the messages of the last pass, which went up and to the left.
-func (g *grid) seed(graph *dual.Graph, meter *pace.Meter) {
-	if g.total < simd.LargestCap {
+func (g *grid) seed(graph *dual.Graph, meter *search.Meter) {
+	if g.total < dual.LargestCap {
 		return // an edge dwarfs the whole energy, and its messages would swallow the small costs
 	}
 	for v := range int32(len(g.labels)) {

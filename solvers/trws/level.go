@@ -11,7 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/quench-mrf/quench/internal/parallel"
-	"github.com/quench-mrf/quench/solvers/internal/simd"
+	"github.com/quench-mrf/quench/solvers/internal/dual"
 )
 
 const (
@@ -27,20 +27,20 @@ const (
 
 // level is a grid of whole costs.
 type level struct {
-	*simd.Strips
+	*dual.Strips
 	height, width int
 	threads       int
-	scratch       []simd.Vector // the beliefs of a run, for each worker
+	scratch       []dual.Vector // the beliefs of a run, for each worker
 }
 
 func newLevel(height, width, labels, threads int) *level {
-	l := &level{Strips: simd.NewStrips(height, width, labels), height: height, width: width, threads: threads}
+	l := &level{Strips: dual.NewStrips(height, width, labels), height: height, width: width, threads: threads}
 	l.threads = parallel.Workers(threads, l.strips())
-	l.scratch = make([]simd.Vector, l.threads*run*labels)
+	l.scratch = make([]dual.Vector, l.threads*run*labels)
 	return l
 }
 
-func (l *level) strips() int { return (l.height + simd.Lanes - 1) / simd.Lanes }
+func (l *level) strips() int { return (l.height + dual.Lanes - 1) / dual.Lanes }
 
 // setEdge sets the edge from a pixel to the right, for axis 0, or down.
 func (l *level) setEdge(y, x, axis int, slope, limit int16) {
@@ -51,24 +51,24 @@ func (l *level) setEdge(y, x, axis int, slope, limit int16) {
 }
 
 // line returns the vectors of a pixel's labels in one of the arrays, and its lane.
-func (l *level) line(array []simd.Vector, y, x int) ([]simd.Vector, uint) {
+func (l *level) line(array []dual.Vector, y, x int) ([]dual.Vector, uint) {
 	step, lane := l.Locate(y, x)
-	return array[step*l.Labels:][:l.Labels], uint(lane) % simd.Lanes
+	return array[step*l.Labels:][:l.Labels], uint(lane) % dual.Lanes
 }
 
 // eachPixel calls do for every pixel, in the order of memory, and for several strips at once.
 func (l *level) eachPixel(ctx context.Context, do func(strip, y, x int)) {
 	parallel.For(l.threads, l.strips(), func(_, strip int) {
 		for t := 0; t < l.Period && ctx.Err() == nil; t++ {
-			for lane := max(0, t-l.width+1); lane <= min(t, simd.Lanes-1, l.height-1-strip*simd.Lanes); lane++ {
-				do(strip, strip*simd.Lanes+lane, t-lane)
+			for lane := max(0, t-l.width+1); lane <= min(t, dual.Lanes-1, l.height-1-strip*dual.Lanes); lane++ {
+				do(strip, strip*dual.Lanes+lane, t-lane)
 			}
 		}
 	})
 }
 
 func (l *level) pass(ctx context.Context, direction int) int {
-	return l.inOrder(ctx, direction, func(first, steps int, scratch []simd.Vector) int {
+	return l.inOrder(ctx, direction, func(first, steps int, scratch []dual.Vector) int {
 		return l.Pass(first, steps, direction, scratch[:l.Labels])
 	})
 }
@@ -98,7 +98,7 @@ func (p *progress) await(steps, spins int) {
 
 // inOrder calls do on every run of steps, and adds up what it returns. Each strip follows the one before it closely,
 // so threads change the time but not the order.
-func (l *level) inOrder(ctx context.Context, direction int, do func(first, steps int, scratch []simd.Vector) int) int {
+func (l *level) inOrder(ctx context.Context, direction int, do func(first, steps int, scratch []dual.Vector) int) int {
 	strips, steps := l.strips(), l.Period-1
 	taken := make([]progress, strips)
 	for i := range taken {
@@ -114,7 +114,7 @@ func (l *level) inOrder(ctx context.Context, direction int, do func(first, steps
 		sum := 0
 		for done := 0; done < steps && ctx.Err() == nil; done += run {
 			if turn > 0 {
-				taken[turn-1].await(done+run+simd.Lanes, spins+spinsPerLabel*l.Labels)
+				taken[turn-1].await(done+run+dual.Lanes, spins+spinsPerLabel*l.Labels)
 			}
 			sum += do(start+direction*done, min(run, steps-done), l.scratch[worker*run*l.Labels:][:run*l.Labels])
 			taken[turn].steps.Store(int64(done + run))
@@ -140,7 +140,7 @@ func (l *level) startCoarsely(ctx context.Context) {
 			to, lane := l.line(l.Messages[axis], y, x)
 			from, blockLane := coarse.line(coarse.Messages[axis], y/2, x/2)
 			for label := range to {
-				to[label][lane%simd.Lanes] = from[label][blockLane%simd.Lanes]
+				to[label][lane%dual.Lanes] = from[label][blockLane%dual.Lanes]
 			}
 		}
 	})
@@ -156,13 +156,13 @@ func (l *level) coarser(ctx context.Context) *level {
 		for pixel := range 4 {
 			from, lane := l.line(l.Unary, 2*y+pixel/2, 2*x+pixel%2)
 			for label := range sum {
-				sum[label] += int32(uint16(from[label][lane%simd.Lanes]))
+				sum[label] += int32(uint16(from[label][lane%dual.Lanes]))
 			}
 		}
 		to, lane := coarse.line(coarse.Unary, y, x)
 		least := slices.Min(sum)
 		for label, cost := range sum {
-			to[label][lane%simd.Lanes] = int16(min((cost-least)/2, clip))
+			to[label][lane%dual.Lanes] = int16(min((cost-least)/2, clip))
 		}
 		for axis := range 2 {
 			var slope, limit int16

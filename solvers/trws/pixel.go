@@ -1,10 +1,10 @@
 package trws
 
-import "github.com/quench-mrf/quench/solvers/internal/simd"
+import "github.com/quench-mrf/quench/solvers/internal/dual"
 
 // pixel reads the whole costs of one variable of a grid.
 type pixel struct {
-	*simd.Strips
+	*dual.Strips
 	step, lane int
 }
 

@@ -5,12 +5,12 @@ import (
 	"math"
 	"slices"
 
-	"github.com/quench-mrf/quench/solvers/internal/simd"
+	"github.com/quench-mrf/quench/solvers/internal/dual"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
 // clip is the unary cost, above a pixel's least, that four edges cannot make up for. No larger cost need be told apart.
-const clip = 4*simd.LargestCap + 1
+const clip = 4*dual.LargestCap + 1
 
 // IsGrid reports whether the solver has its fast path for the model: an image whose edges join neighbours, once each,
 // by Potts or truncated linear costs.
@@ -23,7 +23,7 @@ func IsGrid(m *mrf.Model) bool {
 func measureGrid(m *mrf.Model) (largest float64, reach int, ok bool) {
 	const fewestPixels = 1024
 	shape, edges, labels := m.Shape(), m.Edges(), int32(m.MaxLabels())
-	if len(shape) != 2 || min(shape[0], shape[1]) < simd.Lanes/2 || m.NumVariables() < fewestPixels || m.NumCliques() > 0 ||
+	if len(shape) != 2 || min(shape[0], shape[1]) < dual.Lanes/2 || m.NumVariables() < fewestPixels || m.NumCliques() > 0 ||
 		labels > math.MaxInt16 || slices.Min(m.LabelCounts()) != labels {
 		return 0, 0, false
 	}
@@ -58,7 +58,7 @@ func newGrid(ctx context.Context, m *mrf.Model, threads int) *grid {
 	}
 	g := &grid{level: newLevel(m.Shape()[0], m.Shape()[1], m.MaxLabels(), threads), labels: make([]int32, m.NumVariables())}
 	// With a whole scale, whole costs lose nothing.
-	if g.Reach, g.scale = reach, simd.LargestCap/largest; g.scale >= 1 {
+	if g.Reach, g.scale = reach, dual.LargestCap/largest; g.scale >= 1 {
 		g.scale = math.Floor(g.scale)
 	}
 	floors := make([]mrf.Sum, 8*g.strips()) // a cache line apart
@@ -97,7 +97,7 @@ func (g *grid) quantisePixel(y, x int, costs []float64) float64 {
 	least, scale := slices.Min(costs), g.scale
 	if unary, lane := g.line(g.Unary, y, x); least < math.Inf(1) {
 		for label, cost := range costs[:len(unary)] {
-			unary[label][lane%simd.Lanes] = int16(int32(min((cost-least)*scale, clip)))
+			unary[label][lane%dual.Lanes] = int16(int32(min((cost-least)*scale, clip)))
 		}
 	}
 	return least

@@ -12,7 +12,7 @@ import (
 	"math"
 
 	"github.com/quench-mrf/quench/solvers/internal/dual"
-	"github.com/quench-mrf/quench/solvers/internal/stop"
+	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -35,11 +35,11 @@ func (Solver) Accepts(m *mrf.Model) error {
 
 // Solve implements mrf.Solver.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
-	run, err := stop.Begin(ctx, s, m, settings)
+	run, err := search.Begin(ctx, s, m, settings)
 	if err != nil {
 		return nil, err
 	}
-	search := &search{model: m, threads: settings.Threads}
+	search := &passer{model: m, threads: settings.Threads}
 	run.Drive(search)
 	if search.general != nil && search.general.caveat != "" {
 		run.Note("%s", search.general.caveat)
@@ -52,11 +52,11 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 }
 
 // NewSearch returns the solver's work on a model that it accepts, round by round. It uses no randomness.
-func (Solver) NewSearch(m *mrf.Model, _ uint64, threads int) stop.Search {
-	return &search{model: m, threads: threads}
+func (Solver) NewSearch(m *mrf.Model, _ uint64, threads int) search.Search {
+	return &passer{model: m, threads: threads}
 }
 
-type search struct {
+type passer struct {
 	model   *mrf.Model
 	threads int
 	grid    *grid
@@ -64,11 +64,11 @@ type search struct {
 	err     error
 }
 
-// Offer implements stop.Search. Messages have no use for a labeling.
-func (s *search) Offer([]int32, float64) {}
+// Offer implements search.Search. Messages have no use for a labeling.
+func (s *passer) Offer([]int32, float64) {}
 
-// Advance implements stop.Search.
-func (s *search) Advance(ctx context.Context) stop.Round {
+// Advance implements search.Search.
+func (s *passer) Advance(ctx context.Context) search.Round {
 	if s.grid == nil && s.general == nil {
 		s.grid = newGrid(ctx, s.model, s.threads)
 	}
@@ -80,13 +80,13 @@ func (s *search) Advance(ctx context.Context) stop.Round {
 		s.grid = nil
 	}
 	if s.general == nil {
-		return stop.Round{Bound: stop.NoBound(), Exhausted: true}
+		return search.Round{Bound: search.NoBound(), Exhausted: true}
 	}
 	return s.general.advance(ctx)
 }
 
 // advanceGrid hands over to float64 once the grid is exhausted, or sooner if it stalls far from its bound.
-func (s *search) advanceGrid(ctx context.Context) stop.Round {
+func (s *passer) advanceGrid(ctx context.Context) search.Round {
 	const closeEnough = 5e-4
 	round := s.grid.advance(ctx)
 	if !round.Stalled || dual.Size(s.model) > mostCosts {

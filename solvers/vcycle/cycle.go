@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/quench-mrf/quench/solvers/internal/contract"
-	"github.com/quench-mrf/quench/solvers/internal/laps"
 	"github.com/quench-mrf/quench/solvers/internal/local"
+	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -24,7 +24,7 @@ const (
 
 // cycler runs cycles on the model itself.
 type cycler struct {
-	lane    *laps.Lane
+	lane    *search.Lane
 	inner   *innerSolver
 	log     *journal
 	options Solver
@@ -43,7 +43,7 @@ type cycler struct {
 	stuck, refines bool
 }
 
-func newCycler(options Solver, lane *laps.Lane, inner *innerSolver, log *journal) *cycler {
+func newCycler(options Solver, lane *search.Lane, inner *innerSolver, log *journal) *cycler {
 	c := &cycler{lane: lane, inner: inner, log: log, options: options, refines: lane.Best() != nil, sweeps: relaxSweeps}
 	if c.own = (bonds{}); options.Grouping == Entropy {
 		c.own = entropy{bins: options.Bins, threads: inner.threads}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/quench-mrf/quench/solvers/expand"
 	"github.com/quench-mrf/quench/solvers/icm"
-	"github.com/quench-mrf/quench/solvers/internal/laps"
+	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/mrf"
 	"github.com/quench-mrf/quench/solvers/qpbo"
 )
@@ -30,7 +30,7 @@ func brief(solver mrf.Solver, finest bool) mrf.Solver {
 // innerSolver runs the inner solver on levels.
 type innerSolver struct {
 	solver  mrf.Solver // nil if there is none
-	lane    *laps.Lane
+	lane    *search.Lane
 	threads int
 	log     *journal
 }

@@ -14,10 +14,9 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/quench-mrf/quench/solvers/internal/laps"
+	"github.com/quench-mrf/quench/solvers/internal/portfolio"
+	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/internal/spin"
-	"github.com/quench-mrf/quench/solvers/internal/stop"
-	"github.com/quench-mrf/quench/solvers/internal/team"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -60,7 +59,7 @@ func (s Solver) Accepts(*mrf.Model) error {
 // Solve implements mrf.Solver. It runs two lanes, or one where an inner solver can use the threads,
 // or where a second hierarchy of tables would take much memory.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
-	run, err := stop.Begin(ctx, s, m, settings)
+	run, err := search.Begin(ctx, s, m, settings)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +75,7 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 		watched.logs = append(watched.logs, &journal{})
 		second := s.lane(m, reduction, 2*settings.Seed+1, settings.Threads, watched.logs[1])
 		defer second.Close()
-		watched.Search = team.New(m, settings.Threads, team.Lane{Search: first}, team.Lane{Search: second})
+		watched.Search = portfolio.New(m, settings.Threads, portfolio.Lane{Search: first}, portfolio.Lane{Search: second})
 	}
 	run.Drive(watched)
 	for _, log := range watched.logs {
@@ -97,24 +96,24 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 }
 
 // NewSearch returns one lane, which uses one thread. It recombines each labeling that it is offered with its own.
-func (s Solver) NewSearch(m *mrf.Model, seed uint64) stop.Search {
+func (s Solver) NewSearch(m *mrf.Model, seed uint64) search.Search {
 	return s.NewSharedSearch(m, nil, seed)
 }
 
 // NewSharedSearch is NewSearch with what spin.Prepare returned for the model, which any number of lanes may share.
-func (s Solver) NewSharedSearch(m *mrf.Model, reduction *spin.Reduction, seed uint64) stop.Search {
+func (s Solver) NewSharedSearch(m *mrf.Model, reduction *spin.Reduction, seed uint64) search.Search {
 	return s.chosenFor(m).lane(m, reduction, seed, 1, &journal{})
 }
 
 func (s Solver) usesSpins(m *mrf.Model) bool { return s.Grouping == Agreement && spin.Fits(m) }
 
 // lane makes its own reduction if it needs one and is given none.
-func (s Solver) lane(m *mrf.Model, reduction *spin.Reduction, seed uint64, threads int, log *journal) *laps.Search {
+func (s Solver) lane(m *mrf.Model, reduction *spin.Reduction, seed uint64, threads int, log *journal) *search.Laps {
 	limit := patience
 	if s.Cycles > 0 {
-		limit = laps.Finite
+		limit = search.Finite
 	}
-	return laps.New(m, seed, limit, func(lane *laps.Lane) {
+	return search.NewLaps(m, seed, limit, func(lane *search.Lane) {
 		inner := &innerSolver{solver: s.Inner, lane: lane, threads: threads, log: log}
 		var cycle func() (more bool)
 		if s.usesSpins(m) {
@@ -143,12 +142,12 @@ func (j *journal) wants(energy float64) bool { return j.levels == nil || energy 
 
 // watcher keeps the best levels of the rounds that count.
 type watcher struct {
-	stop.Search
+	search.Search
 	logs   []*journal
 	levels []mrf.Level
 }
 
-func (w *watcher) Advance(ctx context.Context) stop.Round {
+func (w *watcher) Advance(ctx context.Context) search.Round {
 	round := w.Search.Advance(ctx)
 	for _, log := range w.logs {
 		if ctx.Err() == nil && log.levels != nil && (w.levels == nil || log.levels[0].Energy < w.levels[0].Energy) {

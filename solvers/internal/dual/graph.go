@@ -13,9 +13,8 @@ package dual
 import (
 	"math"
 
-	"github.com/quench-mrf/quench/solvers/internal/network"
-	"github.com/quench-mrf/quench/solvers/internal/pace"
-	"github.com/quench-mrf/quench/solvers/internal/simd"
+	"github.com/quench-mrf/quench/solvers/internal/search"
+	"github.com/quench-mrf/quench/solvers/internal/tables"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -58,7 +57,7 @@ type link struct {
 }
 
 type clique struct {
-	network.Factor
+	tables.Factor
 	loans []int32 // where each member's is
 }
 
@@ -80,7 +79,7 @@ func Size(m *mrf.Model) int {
 }
 
 // FromModel returns the graph of a model whose cliques are all tabulated.
-func FromModel(m *mrf.Model, meter *pace.Meter) *Graph {
+func FromModel(m *mrf.Model, meter *search.Meter) *Graph {
 	degrees, edges := make([]int32, m.NumVariables()), m.Edges()
 	for e, u := range edges.U {
 		degrees[u]++
@@ -102,7 +101,7 @@ func FromModel(m *mrf.Model, meter *pace.Meter) *Graph {
 	}
 	for c := range int32(m.NumCliques()) {
 		term := m.Clique(c)
-		g.addClique(network.Factor{Scope: term.Members, Values: m.Potentials()[term.Potential].Values}, term.Weight, degrees)
+		g.addClique(tables.Factor{Scope: term.Members, Values: m.Potentials()[term.Potential].Values}, term.Weight, degrees)
 		meter.Spend(100)
 	}
 	g.plan()
@@ -110,7 +109,7 @@ func FromModel(m *mrf.Model, meter *pace.Meter) *Graph {
 }
 
 // FromNetwork returns the graph of a network, for one thread.
-func FromNetwork(n *network.Network) *Graph {
+func FromNetwork(n *tables.Network) *Graph {
 	degrees := make([]int32, len(n.Counts))
 	for _, f := range n.Factors {
 		for _, v := range f.Scope {
@@ -128,7 +127,7 @@ func FromNetwork(n *network.Network) *Graph {
 			continue
 		}
 		u, v := f.Scope[0], f.Scope[1]
-		if n.Counts[v] < simd.FewestColumns && n.Counts[u] >= 2*simd.FewestColumns {
+		if n.Counts[v] < FewestColumns && n.Counts[u] >= 2*FewestColumns {
 			u, v, f.Values = v, u, transposed(f.Values, int(n.Counts[v]))
 		}
 		g.tables = append(g.tables, mrf.Table{Rows: n.Counts[u], Cols: n.Counts[v], Values: f.Values})
@@ -175,7 +174,7 @@ func (g *Graph) addEdge(u, v, table int32, weight float64, filled []int32) {
 	*fromV = link{other: u, term: table, theirs: loanU, weight: weight, column: true}
 }
 
-func (g *Graph) addClique(f network.Factor, weight float64, filled []int32) {
+func (g *Graph) addClique(f tables.Factor, weight float64, filled []int32) {
 	loans := make([]int32, len(f.Scope))
 	for position, v := range f.Scope {
 		var l *link

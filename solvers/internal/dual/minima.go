@@ -7,7 +7,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/quench-mrf/quench/solvers/internal/simd"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -33,10 +32,10 @@ func (w *worker) edgeMinima(least []float64, t *mrf.Table, l *link, theirs []flo
 		w.quadraticMinima(least, theirs, weight*t.Same, weight*t.Slope, weight*t.Apart)
 		w.work += 10 + 8*len(least)
 	case l.column:
-		simd.ColumnMinima(least, theirs, t.Values, weight)
+		ColumnMinima(least, theirs, t.Values, weight)
 		w.work += 20 + 2*len(least) + len(t.Values)/5
 	default:
-		simd.RowMinima(least, theirs, t.Values, weight)
+		RowMinima(least, theirs, t.Values, weight)
 		w.work += 20 + 3*len(least) + len(t.Values)/5
 	}
 }

@@ -7,13 +7,13 @@ import (
 	"math"
 	"slices"
 
-	"github.com/quench-mrf/quench/solvers/internal/network"
-	"github.com/quench-mrf/quench/solvers/internal/pace"
+	"github.com/quench-mrf/quench/solvers/internal/search"
+	"github.com/quench-mrf/quench/solvers/internal/tables"
 )
 
 // Narrow is a sweep that rules out the labels that would take the bound to the limit, and fixes each variable that is
 // left with one. It returns the variable at which the bound reached the limit, or -1, and how many it fixed.
-func (g *Graph) Narrow(forward bool, limit float64, meter *pace.Meter) (culprit int32, fixed int) {
+func (g *Graph) Narrow(forward bool, limit float64, meter *search.Meter) (culprit int32, fixed int) {
 	w := &g.workers[0]
 	for i := range int32(len(g.counts)) {
 		v := i
@@ -28,7 +28,7 @@ func (g *Graph) Narrow(forward bool, limit float64, meter *pace.Meter) (culprit 
 			return v, fixed
 		}
 		if live == 1 {
-			g.fix(v, network.Cheapest(g.Belief(v)))
+			g.fix(v, tables.Cheapest(g.Belief(v)))
 			fixed++
 		}
 		meter.Spend(w.work)
@@ -119,8 +119,8 @@ func (g *Graph) Restore(s *State) int {
 
 // Reduce returns the network of the open variables and their live labels, with the loans in its tables and the bound
 // as its constant, and the way back. Entries that would reach the limit become +Inf.
-func (g *Graph) Reduce(n *network.Network, limit float64, meter *pace.Meter) (*network.Network, *network.Trail) {
-	trail, index, live := network.NewTrail(g.counts), make([]int32, len(g.counts)), make([][]int32, len(g.counts))
+func (g *Graph) Reduce(n *tables.Network, limit float64, meter *search.Meter) (*tables.Network, *tables.Trail) {
+	trail, index, live := tables.NewTrail(g.counts), make([]int32, len(g.counts)), make([][]int32, len(g.counts))
 	flat := make([]int32, 0, len(g.beliefs))
 	for v := range int32(len(g.counts)) {
 		from := len(flat)
@@ -130,13 +130,13 @@ func (g *Graph) Reduce(n *network.Network, limit float64, meter *pace.Meter) (*n
 			}
 		}
 		if live[v] = flat[from:len(flat):len(flat)]; len(live[v]) == 0 {
-			return &network.Network{Constant: math.Inf(1)}, network.NewTrail(g.counts)
+			return &tables.Network{Constant: math.Inf(1)}, tables.NewTrail(g.counts)
 		}
 		if trail.Restrict(v, live[v], nil); g.fixed[v] < 0 {
 			index[v] = trail.Keep(v)
 		}
 	}
-	small := network.New(trail.Counts())
+	small := tables.New(trail.Counts())
 	small.Constant = g.Bound()
 	for i, v := range trail.Survivors() {
 		for k, label := range live[v] {
@@ -154,7 +154,7 @@ func (g *Graph) Reduce(n *network.Network, limit float64, meter *pace.Meter) (*n
 // reducer copies the live entries of factors.
 type reducer struct {
 	*Graph
-	small   *network.Network
+	small   *tables.Network
 	live    [][]int32
 	index   []int32
 	gap     float64
@@ -162,7 +162,7 @@ type reducer struct {
 }
 
 // addFactor adds the next factor of the network, unless it is settled, and returns its effort.
-func (r *reducer) addFactor(f network.Factor, filled []int32) int {
+func (r *reducer) addFactor(f tables.Factor, filled []int32) int {
 	size, open := 1, 0
 	for _, v := range f.Scope {
 		filled[v]++
@@ -193,7 +193,7 @@ func (r *reducer) addFactor(f network.Factor, filled []int32) int {
 	}
 	slices.Reverse(scope)
 	r.offsets = offsets
-	reduced := network.Factor{Scope: scope, Values: values}
+	reduced := tables.Factor{Scope: scope, Values: values}
 	r.small.Project(reduced)
 	r.small.Add(reduced)
 	return 100 + (3+2*open)*size

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/quench-mrf/quench/solvers/internal/binary"
-	"github.com/quench-mrf/quench/solvers/internal/stop"
+	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -17,7 +17,7 @@ type Cycle interface {
 	Reset()
 }
 
-// Search runs cycles of moves until a whole one gains nothing. It is a stop.Search.
+// Search runs cycles of moves until a whole one gains nothing. It is a search.Search.
 type Search struct {
 	state    *State
 	cycle    Cycle
@@ -35,7 +35,7 @@ func NewSearch(m *mrf.Model, seed uint64, threads, limit int, newCycle func(*Sta
 
 // Solve is the Solve of a solver that makes these cycles.
 func Solve(ctx context.Context, solver mrf.Solver, m *mrf.Model, settings mrf.Settings, limit int, newCycle func(*State) Cycle) (*mrf.Result, error) {
-	run, err := stop.Begin(ctx, solver, m, settings)
+	run, err := search.Begin(ctx, solver, m, settings)
 	if err != nil {
 		return nil, err
 	}
@@ -50,15 +50,15 @@ func Solve(ctx context.Context, solver mrf.Solver, m *mrf.Model, settings mrf.Se
 	return run.Result(), nil
 }
 
-// Offer implements stop.Search.
+// Offer implements search.Search.
 func (s *Search) Offer(labels []int32, energy float64) {
 	if state := s.state; state.Labels == nil || !slices.Equal(labels, state.Labels) && energy < state.Model.Energy(state.Labels) {
 		state.Labels, s.replaced = append(state.Labels[:0], labels...), true
 	}
 }
 
-// Advance implements stop.Search. A round ends with a cycle, or once it has outweighed the scoring of its labeling.
-func (s *Search) Advance(ctx context.Context) stop.Round {
+// Advance implements search.Search. A round ends with a cycle, or once it has outweighed the scoring of its labeling.
+func (s *Search) Advance(ctx context.Context) search.Round {
 	state, m := s.state, s.state.Model
 	if state.Labels == nil {
 		state.Labels = m.CheapestLabels()
@@ -68,7 +68,7 @@ func (s *Search) Advance(ctx context.Context) stop.Round {
 		s.cycle.Reset()
 		s.replaced, s.commits = false, state.Commits
 	}
-	round, commits := stop.Round{Bound: stop.NoBound()}, state.Commits
+	round, commits := search.Round{Bound: search.NoBound()}, state.Commits
 	enough := max(5e6, 40*int64(m.NumVariables()+m.Edges().Len()))
 	for state.Work = 0; state.Work < enough && ctx.Err() == nil; state.Work += 10 {
 		if s.cycle.Next(ctx) {

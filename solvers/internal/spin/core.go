@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/quench-mrf/quench/solvers/internal/local"
-	"github.com/quench-mrf/quench/solvers/internal/pace"
+	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -47,7 +47,7 @@ func NewReduction(m *mrf.Model, spend func(int64)) *Reduction {
 // Prepare returns the reduction of a model for lanes to share, or nil if the model has none or the context ends first.
 func Prepare(ctx context.Context, m *mrf.Model) *Reduction {
 	var r *Reduction
-	if !Fits(m) || !pace.Run(ctx, func(meter *pace.Meter) { r = NewReduction(m, func(work int64) { meter.Spend(int(work)) }) }) {
+	if !Fits(m) || !search.RunTask(ctx, func(meter *search.Meter) { r = NewReduction(m, func(work int64) { meter.Spend(int(work)) }) }) {
 		return nil
 	}
 	return r

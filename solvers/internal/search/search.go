@@ -1,0 +1,54 @@
+package search
+
+import (
+	"context"
+
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+// Search is a solver's work cut into rounds, so that it can run alone under Drive or as one lane among others.
+// What a round does depends only on the model, the seed, and the rounds and offers before it.
+type Search interface {
+	// Advance does one short round of counted work: from a fraction of a millisecond at first to about ten, or one pass
+	// over a large model. It may leave early once the context ends, and then the search is not used again.
+	Advance(ctx context.Context) Round
+	// Offer hands over a labeling that was found elsewhere, and its energy. The search copies what it keeps.
+	Offer(labels []int32, energy float64)
+}
+
+// Round is the outcome of one round of a search.
+type Round struct {
+	// Labels is a labeling worth scoring, valid until the search is next used, or nil if the round found nothing better.
+	Labels []int32
+	// Bound holds for the whole model, or is NoBound. +Inf certifies that the best labeling found or offered is optimal.
+	Bound float64
+	// Work counts the round's effort, scaled so that a unit takes about a nanosecond. Lanes are balanced by it.
+	Work int64
+	// Stalled says that progress has ended, so a run with no budget stops. Exhausted says that more rounds cannot help.
+	Stalled, Exhausted bool
+}
+
+// Solve is the whole Solve of a solver that only drives a search. The search must do no work before its first round,
+// since the solver may yet refuse the model.
+func Solve(ctx context.Context, solver mrf.Solver, m *mrf.Model, settings mrf.Settings, search Search) (*mrf.Result, error) {
+	run, err := Begin(ctx, solver, m, settings)
+	if err != nil {
+		return nil, err
+	}
+	run.Drive(search)
+	return run.Result(), nil
+}
+
+// Drive runs a search, a round to a step, until it or the run ends.
+func (r *Run) Drive(search Search) {
+	if r.settings.Start != nil {
+		search.Offer(r.Best(), r.Energy())
+	}
+	for r.Continues() {
+		round := search.Advance(r.ctx)
+		r.Step(round.Labels, round.Bound)
+		if round.Exhausted || round.Stalled && !r.Budgeted() {
+			return
+		}
+	}
+}

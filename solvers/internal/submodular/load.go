@@ -1,0 +1,255 @@
+package submodular
+
+import (
+	"math"
+	"slices"
+
+	"github.com/quench-mrf/quench/internal/parallel"
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+// loadChunk is how many variables or edges make one parallel job.
+const loadChunk = 1 << 14
+
+// spread describes a model as a floor plus pieces that each cost from 0 up to their range.
+type spread struct {
+	floor   mrf.Sum
+	total   float64 // of the finite ranges
+	largest float64 // range, after clamping
+}
+
+// note records the range of a piece, and the range of its finite costs.
+func (s *spread) note(whole, finite float64) {
+	s.total += finite
+	if whole > s.largest {
+		s.largest = whole
+	}
+}
+
+// clamp records a piece with one cost above 0, and returns that cost cut off at the limit.
+func (s *spread) clamp(cost, limit float64) float64 {
+	if cost > limit {
+		cost = limit
+	}
+	if cost <= math.MaxFloat64 {
+		s.total += cost
+	}
+	if cost > s.largest {
+		s.largest = cost
+	}
+	return cost
+}
+
+func (s *spread) merge(other *spread) {
+	s.floor.Add(other.floor.Value())
+	s.note(other.largest, other.total)
+}
+
+// loader turns a binary submodular model into a Problem. It cuts each piece off at a limit above its least cost,
+// which keeps +Inf and 1e18 out of the sums, and changes no minimiser if some labeling is within the limit of the floor.
+// Under an infinite limit, a model with +Inf yields its spread and no usable problem.
+type loader struct {
+	spread
+	model    *mrf.Model
+	p        *Problem
+	limit    float64
+	threads  int
+	tabulate bool
+	halted   func() bool
+	constant mrf.Sum
+	unmerged bool // some edge is submodular only with the others between its ends
+
+	chunks []chunkSpread
+	cuts   []plainCut
+	cliqueLoader
+}
+
+type chunkSpread struct {
+	spread
+	deferred bool // some edge has a unary part
+}
+
+// plainCut is a table that costs least, and the same, where the labels agree.
+type plainCut struct {
+	same, out, in float64
+	is            bool
+}
+
+func (l *loader) load(limit float64) {
+	m := l.model
+	l.spread, l.limit, l.unmerged = spread{}, limit, false
+	l.floor.Add(m.Constant())
+	l.p.Reset(m.NumVariables())
+	l.inChunks(m.NumVariables(), l.loadUnaries)
+	l.loadEdges()
+	l.inChunks(m.NumVariables(), l.clampUnaries)
+	l.loadCliques()
+	l.p.Constant = l.constant.Value()
+}
+
+func (l *loader) inChunks(n int, do func(from, to int, s *chunkSpread)) {
+	l.chunks = Resized(l.chunks, (n+loadChunk-1)/loadChunk)
+	parallel.For(l.threads, len(l.chunks), func(_, chunk int) {
+		var s chunkSpread
+		do(chunk*loadChunk, min((chunk+1)*loadChunk, n), &s)
+		l.chunks[chunk] = s
+	})
+	for i := range l.chunks {
+		l.merge(&l.chunks[i].spread)
+	}
+}
+
+func (l *loader) loadUnaries(from, to int, s *chunkSpread) {
+	floor := s.floor
+	for v := from; v < to; v++ {
+		costs := l.model.Unary(int32(v))
+		off, on := costs[0], costs[len(costs)-1]
+		floor.Add(min(off, on))
+		l.p.X[v] = on - off
+	}
+	s.floor = floor
+}
+
+// addUnary adds costs to v, and moves what both labels then pay to the floor. Nothing small is lost beside a huge cost.
+func (l *loader) addUnary(v int32, off, on float64) {
+	x := &l.p.X[v]
+	off, on = off+max(-*x, 0), on+max(*x, 0)
+	l.floor.Add(min(off, on))
+	*x = on - off
+}
+
+// clampUnaries cuts off X, which until here has been measured from the cheaper label.
+func (l *loader) clampUnaries(from, to int, s *chunkSpread) {
+	x := l.p.X[from:to]
+	for v, value := range x {
+		x[v] = math.Copysign(s.clamp(math.Abs(value), l.limit), value)
+	}
+}
+
+func (l *loader) loadEdges() {
+	edges, tables := l.model.Edges(), l.model.Tables()
+	l.cuts = Resized(l.cuts, len(tables))
+	for i := range tables {
+		l.cuts[i].is = false
+		if t := &tables[i]; t.Rows == 2 && t.Cols == 2 && t.At(0, 0) == t.At(1, 1) {
+			same := t.At(0, 0)
+			l.cuts[i] = plainCut{same, t.At(1, 0) - same, t.At(0, 1) - same, true}
+		}
+	}
+	l.p.Edges = Resized(l.p.Edges, edges.Len())
+	l.inChunks(edges.Len(), l.loadPlainEdges)
+	for chunk := range l.chunks {
+		if !l.chunks[chunk].deferred {
+			continue
+		}
+		for e := chunk * loadChunk; e < min((chunk+1)*loadChunk, edges.Len()); e++ {
+			if l.p.Edges[e].Out < 0 {
+				l.loadEdge(&l.p.Edges[e], &tables[edges.Table[e]], edges.Weight[e])
+			}
+		}
+	}
+}
+
+// loadPlainEdges loads the edges that leave X alone, and marks the others with a negative capacity.
+func (l *loader) loadPlainEdges(from, to int, s *chunkSpread) {
+	edges := l.model.Edges()
+	for e := from; e < to; e++ {
+		cut, weight := &l.cuts[edges.Table[e]], edges.Weight[e]
+		out, in := weight*cut.out, weight*cut.in
+		if cut.is && out >= 0 && in >= 0 {
+			if cut.same != 0 {
+				s.floor.Add(weight * cut.same)
+			}
+			out, in = s.clamp(out, l.limit), s.clamp(in, l.limit)
+		} else {
+			out, s.deferred = -1, true
+		}
+		l.p.Edges[e] = Edge{edges.U[e], edges.V[e], out, in}
+	}
+}
+
+// loadEdge writes a table as its least entry plus pieces that are not negative, so that nothing huge ever cancels.
+func (l *loader) loadEdge(e *Edge, t *mrf.Table, weight float64) {
+	at := func(a, b int32) float64 { return weight * t.At(min(a, t.Rows-1), min(b, t.Cols-1)) }
+	neither, onlyV, onlyU, both := at(0, 0), at(0, 1), at(1, 0), at(1, 1)
+	l.unmerged = l.unmerged || !t.IsSubmodular(weight)
+	least := min(neither, onlyV, onlyU, both)
+	l.floor.Add(least)
+	e.Out, e.In = 0, 0
+	if math.IsInf(least, 1) {
+		return
+	}
+	neither, onlyV, onlyU, both = neither-least, onlyV-least, onlyU-least, both-least
+	var offU, onU, offV, onV float64
+	switch {
+	case t.Rows == 1 || t.Cols == 1:
+		offU, onU, offV, onV = min(neither, onlyV), min(onlyU, both), min(neither, onlyU), min(onlyV, both)
+	case neither == 0:
+		onU, onV = share(both, onlyU, onlyV)
+		e.Out, e.In = less(onlyU, onU), less(onlyV, onV)
+	case both == 0:
+		offU, offV = share(neither, onlyV, onlyU)
+		e.Out, e.In = less(onlyU, offV), less(onlyV, offU)
+	case onlyU == 0:
+		offU, onV, e.In = neither, both, less(onlyV, neither+both)
+	default:
+		onU, offV, e.Out = both, neither, less(onlyU, neither+both)
+	}
+	l.addUnary(e.U, offU, onU)
+	l.addUnary(e.V, offV, onV)
+	e.Out, e.In = l.clamp(e.Out, l.limit), l.clamp(e.In, l.limit)
+}
+
+// share splits an amount into two parts, of at most a and b.
+func share(amount, a, b float64) (first, second float64) {
+	if a < b {
+		second, first = share(amount, b, a)
+		return first, second
+	}
+	first = min(amount, a)
+	return first, min(less(amount, first), b)
+}
+
+// less returns a - b, or 0 if b is as large.
+func less(a, b float64) float64 {
+	if a <= b {
+		return 0
+	}
+	return a - b
+}
+
+// edgeIndex finds the edge between two variables, so that cliques add to the edges that are there.
+type edgeIndex struct {
+	first, next []int32 // lists by the lower end, counted from 1
+}
+
+// addCut adds capacity from u to v and back.
+func (l *loader) addCut(u, v int32, out, in float64) {
+	p, index := l.p, &l.index
+	if len(index.first) == 0 {
+		index.first = Resized(index.first, len(p.X))
+		clear(index.first)
+		index.next = slices.Grow(index.next[:0], len(p.Edges))
+		for _, e := range p.Edges {
+			index.add(e.U, e.V)
+		}
+	}
+	// A variable with very many edges keeps the search short, and gets a parallel edge.
+	for at, tries := index.first[min(u, v)], 0; at > 0 && tries < 32; at, tries = index.next[at-1], tries+1 {
+		if e := &p.Edges[at-1]; e.U^e.V == u^v {
+			if e.U != u {
+				out, in = in, out
+			}
+			e.Out, e.In = e.Out+out, e.In+in
+			return
+		}
+	}
+	p.Edges = append(p.Edges, Edge{u, v, out, in})
+	index.add(u, v)
+}
+
+func (index *edgeIndex) add(u, v int32) {
+	first := &index.first[min(u, v)]
+	index.next = append(index.next, *first)
+	*first = int32(len(index.next))
+}

@@ -1,0 +1,85 @@
+package submodular
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Ranked is an index with the key that it is sorted by.
+type Ranked struct {
+	Key   float64
+	Index int32
+}
+
+// Sorter sorts in memory that it reuses. The zero value is ready.
+type Sorter struct {
+	items, spare []Ranked
+	ends, order  []int32
+}
+
+// Order returns the positions of the keys, least key first. It is valid until the next call.
+func (s *Sorter) Order(keys []float64) []int32 {
+	s.items, s.order = Resized(s.items, len(keys)), Resized(s.order, len(keys))
+	for i, key := range keys {
+		s.items[i] = Ranked{key, int32(i)}
+	}
+	s.Sort(s.items)
+	for k, item := range s.items {
+		s.order[k] = item.Index
+	}
+	return s.order
+}
+
+// Sort sorts items that come by rising index by rising key, and then index. It deals the items into buckets of equal width, which
+// takes linear time on evenly spread keys, and compares only inside the buckets that outliers leave crowded.
+func (s *Sorter) Sort(items []Ranked) {
+	const fewest = 24
+	if len(items) <= fewest {
+		insertionSort(items)
+		return
+	}
+	least, most := items[0].Key, items[0].Key
+	for _, item := range items {
+		least, most = min(least, item.Key), max(most, item.Key)
+	}
+	perUnit := float64(len(items)-1) / (most - least)
+	if !(0 < perUnit && perUnit < 1e300) {
+		compareSort(items)
+		return
+	}
+	s.spare, s.ends = append(s.spare[:0], items...), Resized(s.ends, len(items)+1)
+	ends := s.ends
+	clear(ends)
+	for _, item := range items {
+		ends[int((item.Key-least)*perUnit)+1]++
+	}
+	for k := range items {
+		ends[k+1] += ends[k]
+	}
+	for _, item := range s.spare {
+		end := &ends[int((item.Key-least)*perUnit)]
+		items[*end] = item
+		*end++
+	}
+	from := int32(0)
+	for _, to := range ends {
+		if to-from > fewest {
+			compareSort(items[from:to])
+		}
+		from = to
+	}
+	insertionSort(items)
+}
+
+func compareSort(items []Ranked) {
+	slices.SortFunc(items, func(a, b Ranked) int { return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Index, b.Index)) })
+}
+
+func insertionSort(items []Ranked) {
+	for i, item := range items {
+		for ; i > 0 && items[i-1].Key > item.Key; i-- {
+			items[i] = items[i-1]
+		}
+		items[i] = item
+	}
+}

@@ -1,0 +1,48 @@
+package treesearch
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/quench-mrf/quench/solvers/internal/conformance"
+	"github.com/quench-mrf/quench/solvers/internal/search"
+	"github.com/quench-mrf/quench/solvers/internal/tables"
+)
+
+func TestSearchesMatchElimination(t *testing.T) {
+	meter, rng := &search.Meter{}, rand.New(rand.NewPCG(1, 1))
+	searches := map[string]func(*tables.Network, tables.Goal){
+		"plain": func(n *tables.Network, goal tables.Goal) { Prove(n, goal, nil, meter) },
+		"shrunk": func(n *tables.Network, goal tables.Goal) {
+			core, trails := Shrink(n, goal, meter)
+			Prove(core, goal.Through(trails...), nil, meter)
+		},
+		"probing": func(n *tables.Network, goal tables.Goal) {
+			goal.Found(make([]int32, len(n.Counts)))
+			if !NewBrancher(len(n.Counts), meter).probe(n, goal, 3e6) {
+				bound := goal.Bound
+				if Prove(n, goal, nil, meter); bound > goal.Energy*(1+1e-11) {
+					t.Errorf("the bound %v is above the optimum %v", bound, goal.Energy)
+				}
+			}
+		},
+		"short of memory": func(n *tables.Network, goal tables.Goal) {
+			s := NewBrancher(len(n.Counts), meter)
+			s.saved = 2 * savedPerStride
+			s.Solve(n, nil, goal, 1e10)
+		},
+	}
+	for _, family := range conformance.MediumFamilies() {
+		for seed := range uint64(4) {
+			n, _ := tables.FromModel(family.Model(seed+1), meter)
+			optimum := n.Energy(Eliminate(n, FindOrder(n, 1e9, rng, meter).Sequence, meter))
+			for name, search := range searches {
+				best := tables.NewIncumbent(math.Inf(1), n.Grain())
+				if search(n, best.Goal(n)); best.Energy > optimum*(1+1e-11) {
+					t.Errorf("%s, seed %d, %s: %v, want %v", family.Name, seed, name, best.Energy, optimum)
+				}
+			}
+		}
+	}
+}
