@@ -6,7 +6,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/quench-mrf/quench/runtime/gocell/internal/forge"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/rtabi"
 	"github.com/quench-mrf/quench/runtime/gocell/internal/rtypes"
 )
 
@@ -48,7 +48,7 @@ func (s *Session) Set(name string, value any) error {
 		return fmt.Errorf("cannot set %s: %w", name, err)
 	}
 	storage, _ := s.compiler.Value(variable.Object, variable)
-	storage.Set(forge.Cast(v, storage.Type()))
+	storage.Set(rtabi.Cast(v, storage.Type()))
 	variable.Bind()
 	return nil
 }

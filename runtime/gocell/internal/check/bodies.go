@@ -158,11 +158,14 @@ func (p *Plan) checkBody(d *declaration) {
 		}
 		return
 	}
-	switch fn.Object, _ = p.names[d.names[0]].object.(*types.Func); {
-	case fn.Object == nil:
-	case IsGeneric(fn.Object):
+	fn.Object, _ = p.names[d.names[0]].object.(*types.Func)
+	if fn.Object == nil {
+		return
+	}
+	fn.Superseded = p.revise(d.names[0], fn.Object)
+	if IsGeneric(fn.Object) {
 		p.generics[fn.Object], p.changed[mentionedAs(d.names[0])] = fn, true
-	default:
+	} else {
 		p.Functions = append(p.Functions, fn)
 	}
 }

@@ -13,7 +13,7 @@ import (
 	"unsafe"
 
 	"github.com/quench-mrf/quench/runtime/gocell/internal/catalog"
-	"github.com/quench-mrf/quench/runtime/gocell/internal/forge"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/rtabi"
 	"github.com/quench-mrf/quench/runtime/gocell/internal/source"
 )
 
@@ -30,6 +30,8 @@ type Book struct {
 type state struct {
 	names    map[string]binding // a method is there as "Type.Method"
 	generics map[*types.Func]*Function
+	// revisions holds, for each function and method, what its stored values depend on.
+	revisions map[string]revision
 }
 
 type binding struct {
@@ -75,6 +77,8 @@ type Function struct {
 	Globals  map[*types.Var]*Variable
 	Outdated map[types.Object]*bool // for each global name that it uses, whether that has changed since
 	Fault    string                 // why it no longer compiles, if so
+	// Superseded is set once there is a later definition that stored values of this one cannot follow. It may be nil.
+	Superseded *bool
 }
 
 // Signature returns the signature whose parameters the body uses.
@@ -84,8 +88,8 @@ func (f *Function) Signature() *types.Signature {
 
 // NewBook returns an empty book.
 func NewBook(c *catalog.Catalog) *Book {
-	return &Book{catalog: c, pkg: types.NewPackage(forge.Package, "main"), library: map[string]map[string]*Function{},
-		state: state{map[string]binding{}, map[*types.Func]*Function{}}}
+	return &Book{catalog: c, pkg: types.NewPackage(rtabi.Package, "main"), library: map[string]map[string]*Function{},
+		state: state{map[string]binding{}, map[*types.Func]*Function{}, map[string]revision{}}}
 }
 
 // Package returns the package that all cells belong to.

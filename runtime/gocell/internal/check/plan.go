@@ -36,7 +36,8 @@ type Plan struct {
 }
 
 func (b *Book) newPlan(cell *source.Cell) *Plan {
-	return &Plan{book: b, cell: cell, Info: newInfo(), changed: map[string]bool{}, state: state{maps.Clone(b.names), maps.Clone(b.generics)}}
+	return &Plan{book: b, cell: cell, Info: newInfo(), changed: map[string]bool{},
+		state: state{maps.Clone(b.names), maps.Clone(b.generics), maps.Clone(b.revisions)}}
 }
 
 // Check checks a cell.

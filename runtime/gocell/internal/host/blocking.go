@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/quench-mrf/quench/runtime/gocell/internal/forge"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/rtabi"
 )
 
 // choose is reflect.Select, but gives up when the run stops.
@@ -129,7 +129,7 @@ func (r *Runtime) blockingOverrides() map[string]any {
 			})
 		},
 		"sync.WaitGroup.Wait": func(wg *sync.WaitGroup) {
-			r.await(func() bool { return forge.WaitGroupCount(wg) <= 0 })
+			r.await(func() bool { return rtabi.WaitGroupCount(wg) <= 0 })
 			wg.Wait()
 			r.Poll()
 		},

@@ -6,7 +6,7 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/quench-mrf/quench/runtime/gocell/internal/forge"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/rtabi"
 )
 
 // Go ends the process when a stack overflows, and a panic through n of yaegi's frames takes time n². So deep
@@ -22,7 +22,7 @@ func (r *Runtime) Enter() bool {
 	if r.offered.Load() > 0 {
 		r.Claim() // only the deferred function itself may recover
 	}
-	return forge.StackUsed() > stackPerHop
+	return rtabi.StackUsed() > stackPerHop
 }
 
 // Hop calls a function on a fresh stack, and waits for it.
@@ -125,7 +125,7 @@ func (r *Runtime) unwind(d *Defers) {
 
 // attach is like self, but makes later calls of self find the same thread.
 func (r *Runtime) attach() (t *thread, release func()) {
-	t, id := r.self(), forge.Goroutine()
+	t, id := r.self(), rtabi.Goroutine()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.threads[id] == t {

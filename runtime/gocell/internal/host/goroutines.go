@@ -3,7 +3,7 @@ package host
 import (
 	"fmt"
 
-	"github.com/quench-mrf/quench/runtime/gocell/internal/forge"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/rtabi"
 )
 
 // spawn runs body on a new goroutine, and then done with its panic, if any.
@@ -14,7 +14,7 @@ func (r *Runtime) spawn(t *thread, body func(), done func(*Panic)) {
 	r.review()
 	r.mu.Unlock()
 	go func() {
-		id := forge.Goroutine()
+		id := rtabi.Goroutine()
 		r.mu.Lock()
 		r.threads[id] = t
 		r.mu.Unlock()
@@ -34,7 +34,7 @@ func (r *Runtime) spawn(t *thread, body func(), done func(*Panic)) {
 func (r *Runtime) self() *thread {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if t := r.threads[forge.Goroutine()]; t != nil {
+	if t := r.threads[rtabi.Goroutine()]; t != nil {
 		return t
 	}
 	if r.current == nil {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/quench-mrf/quench/runtime/gocell/internal/forge"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/rtabi"
 )
 
 // Box returns a value as one of an interface type that it implements.
@@ -30,7 +30,7 @@ func (r *Runtime) open(iface reflect.Value) reflect.Value {
 	if !v.IsValid() {
 		return v
 	}
-	return forge.Cast(undisguise(v), r.latest(undisguise(v).Type()))
+	return rtabi.Cast(undisguise(v), r.latest(undisguise(v).Type()))
 }
 
 // Assert returns the type assertion to target, in the form with two results or in the one that panics.
@@ -84,7 +84,7 @@ func (r *Runtime) Equal(in []reflect.Value) []reflect.Value {
 			v = r.open(v)
 		}
 		if v.IsValid() {
-			sides[i] = forge.Cast(v, r.latest(v.Type())).Interface()
+			sides[i] = rtabi.Cast(v, r.latest(v.Type())).Interface()
 		}
 	}
 	return one(reflect.ValueOf(sides[0] == sides[1]))
@@ -97,9 +97,9 @@ func Invoke(iface reflect.Type, name string) Op {
 	signature := reflect.FuncOf(params, slices.Collect(method.Type.Outs()), false)
 	return func(in []reflect.Value) []reflect.Value {
 		var fn reflect.Value
-		fn, in[0] = forge.Dispatch(in[0], method.Index, signature)
+		fn, in[0] = rtabi.Dispatch(in[0], method.Index, signature)
 		for i := range in {
-			in[i] = forge.Cast(in[i], params[i])
+			in[i] = rtabi.Cast(in[i], params[i])
 		}
 		return fn.Call(in)
 	}

@@ -4,7 +4,7 @@ import (
 	"reflect"
 	"unsafe"
 
-	"github.com/quench-mrf/quench/runtime/gocell/internal/forge"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/rtabi"
 )
 
 // Renew gives the values in interfaces that some variables lead to the latest form of their types. Lowered code does
@@ -43,7 +43,7 @@ func (w renewal) mayHold(t reflect.Type) bool {
 	case reflect.Map:
 		holds = w.mayHold(t.Key()) || w.mayHold(t.Elem())
 	case reflect.Struct:
-		if path := t.PkgPath(); path == "" || path == forge.Package || path == "container/list" {
+		if path := t.PkgPath(); path == "" || path == rtabi.Package || path == "container/list" {
 			for field := range t.Fields() {
 				holds = holds || w.mayHold(field.Type)
 			}
@@ -61,7 +61,7 @@ func (w renewal) renew(v reflect.Value) (changed bool) {
 	switch v.Kind() {
 	case reflect.Interface:
 		latest := w.latest(v.Elem().Type())
-		inner, innerChanged := w.renewCopy(forge.Cast(v.Elem(), latest))
+		inner, innerChanged := w.renewCopy(rtabi.Cast(v.Elem(), latest))
 		if changed = (innerChanged || latest != v.Elem().Type()) && latest.Implements(v.Type()); changed {
 			v.Set(inner)
 		}

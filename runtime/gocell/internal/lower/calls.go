@@ -10,8 +10,8 @@ import (
 
 	"github.com/quench-mrf/quench/runtime/gocell/internal/catalog/offer"
 	"github.com/quench-mrf/quench/runtime/gocell/internal/check"
-	"github.com/quench-mrf/quench/runtime/gocell/internal/forge"
 	"github.com/quench-mrf/quench/runtime/gocell/internal/host"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/rtabi"
 	"github.com/quench-mrf/quench/runtime/gocell/internal/rtypes"
 )
 
@@ -97,10 +97,7 @@ func (f *function) functionValue(id *ast.Ident, t types.Type) operand {
 	}
 	f.at(id.Pos())
 	signature := flatten(t.Underlying().(*types.Signature))
-	if slot := f.interpreted(fn, f.typeArguments(id), signature); slot.IsValid() {
-		return f.hostVariable(slot.Addr(), t)
-	}
-	return f.delay(f.static(fn, nil, signature), t)
+	return f.delay(f.static(fn, f.typeArguments(id), signature), t) // so a stored value reaches the latest definition
 }
 
 // interpreted returns the variable that holds a function, unless the function is compiled.
@@ -108,7 +105,7 @@ func (f *function) interpreted(fn *types.Func, typeArguments []types.Type, signa
 	switch {
 	case check.IsGeneric(fn):
 		return f.instantiate(fn, typeArguments, signature)
-	case fn.Pkg().Path() == forge.Package:
+	case fn.Pkg().Path() == rtabi.Package:
 		return f.slot(fn)
 	}
 	return reflect.Value{}
@@ -127,7 +124,7 @@ func (f *function) static(fn *types.Func, typeArguments []types.Type, signature 
 		}
 		f.calls = true
 		switch {
-		case path == forge.Package:
+		case path == rtabi.Package:
 			return f.invoke(f.hostVariable(target.Addr(), signature).primary(), args, results)
 		case check.IsGeneric(fn): // the library's source has no places, so a panic in it gets the caller's
 			return f.hostErased(func(in []reflect.Value) []reflect.Value { return target.Call(in) }, args, results...)
@@ -161,7 +158,7 @@ func (f *function) symbol(object types.Object, key string, t types.Type) reflect
 	if f.table.Erase(value.Type()) != f.erased(t) {
 		refuse("%s has the type %s in this build, but is declared as %s", key, value.Type(), rtypes.Format(t))
 	}
-	return forge.Cast(value, f.erased(t))
+	return rtabi.Cast(value, f.erased(t))
 }
 
 func baseOf(receiver types.Type) *types.Named {

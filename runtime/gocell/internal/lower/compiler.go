@@ -15,8 +15,8 @@ import (
 
 	"github.com/quench-mrf/quench/runtime/gocell/internal/catalog"
 	"github.com/quench-mrf/quench/runtime/gocell/internal/check"
-	"github.com/quench-mrf/quench/runtime/gocell/internal/forge"
 	"github.com/quench-mrf/quench/runtime/gocell/internal/host"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/rtabi"
 	"github.com/quench-mrf/quench/runtime/gocell/internal/rtypes"
 	"github.com/quench-mrf/quench/runtime/gocell/internal/source"
 )
@@ -90,7 +90,7 @@ func (c *Compiler) Compile(plan *check.Plan) (program *Program, err error) {
 	program.Discard = x.types.Discard
 	program.Install = func() {
 		for _, a := range assignments {
-			a.slot.Set(forge.Cast(a.function, a.slot.Type()))
+			a.slot.Set(rtabi.Cast(a.function, a.slot.Type()))
 		}
 		x.types.Commit(plan.Types)
 	}
@@ -164,7 +164,9 @@ func (c *Compiler) Value(object types.Object, v *check.Variable) (value reflect.
 		return realConstant(object.Val(), x.types.Real(object.Type()))
 	case *types.Func:
 		if !check.IsGeneric(object) && object.Signature().Recv() == nil {
-			return forge.Cast(reflect.ValueOf(x.slot(object).Interface()), x.types.Real(object.Type())), true
+			slot := x.slot(object)
+			latest := reflect.MakeFunc(slot.Type(), slot.Call)
+			return rtabi.Cast(latest, x.types.Real(object.Type())), true
 		}
 	}
 	return reflect.Value{}, false

@@ -5,8 +5,8 @@ import (
 	"go/types"
 	"reflect"
 
-	"github.com/quench-mrf/quench/runtime/gocell/internal/forge"
 	"github.com/quench-mrf/quench/runtime/gocell/internal/host"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/rtabi"
 )
 
 // assignable performs the conversion that an assignment to type t implies.
@@ -19,7 +19,7 @@ func (f *function) assignable(v operand, t types.Type) operand {
 	}
 	runtime, iface := f.runtime, f.types.Real(t)
 	if v.constant.IsValid() && iface.NumMethod() == 0 {
-		return f.hostValue(runtime.Box(forge.Cast(v.constant, f.types.Real(v.typ)), iface), t)
+		return f.hostValue(runtime.Box(rtabi.Cast(v.constant, f.types.Real(v.typ)), iface), t)
 	}
 	return f.host(func(in []reflect.Value) []reflect.Value { return []reflect.Value{runtime.Box(in[0], iface)} }, []operand{v}, t)[0]
 }

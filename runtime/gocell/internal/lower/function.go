@@ -8,8 +8,8 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/quench-mrf/quench/runtime/gocell/internal/forge"
 	"github.com/quench-mrf/quench/runtime/gocell/internal/host"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/rtabi"
 	"github.com/quench-mrf/quench/runtime/gocell/internal/rtypes"
 )
 
@@ -132,7 +132,7 @@ func (f *function) host(op host.Op, args []operand, results ...types.Type) []ope
 	real := f.types.RealAll(typesOf(args))
 	return f.hostErased(func(in []reflect.Value) []reflect.Value {
 		for i, t := range real {
-			in[i] = forge.Cast(in[i], t)
+			in[i] = rtabi.Cast(in[i], t)
 		}
 		return op(in)
 	}, args, results...)
@@ -152,7 +152,7 @@ func (f *function) exportOp(op host.Op, params, results []types.Type) string {
 		func(in []reflect.Value) []reflect.Value {
 			values := op(in)[:len(out)]
 			for i, t := range out {
-				values[i] = forge.Cast(values[i], t)
+				values[i] = rtabi.Cast(values[i], t)
 			}
 			return values
 		}))

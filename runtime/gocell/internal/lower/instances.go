@@ -87,6 +87,10 @@ func (x *compilation) declared(source *check.Function, arguments []types.Type, s
 	signature := in.substitute(flatten(source.Signature())).(*types.Signature)
 	f := x.newFunction(x.functionModule, in, rtypes.TypesOf(signature.Params()), rtypes.TypesOf(signature.Results()))
 	f.at(source.Decl.Name.Pos())
+	if source.Superseded != nil {
+		f.failIf(f.hostVariable(reflect.ValueOf(source.Superseded), boolType).code, host.Refuse(source.Object.Name()+
+			" has been redefined in a way that this stored value of it cannot follow; run the cell that stores it again"))
+	}
 	f.functionBody(source.Signature(), source.Decl.Body, func(*function) {})
 	f.at(source.Decl.Name.Pos())
 	f.finish(slot)

@@ -7,7 +7,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/quench-mrf/quench/runtime/gocell/internal/forge"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/rtabi"
 )
 
 // literal builds a composite literal in a variable of its own. If t is a pointer, the result is the literal's address.
@@ -166,7 +166,7 @@ func (f *function) constantSetter(e ast.Expr, t types.Type) func(reflect.Value) 
 
 // isIrregular reports whether a field is never set, or belongs to a struct that may differ between systems.
 func isIrregular(field *types.Var) bool {
-	return field.Name() == "_" || !field.Exported() && field.Pkg().Path() != forge.Package
+	return field.Name() == "_" || !field.Exported() && field.Pkg().Path() != rtabi.Package
 }
 
 func (f *function) makeSlice(t types.Type, length int) operand {

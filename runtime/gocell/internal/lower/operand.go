@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/quench-mrf/quench/runtime/gocell/internal/forge"
 	"github.com/quench-mrf/quench/runtime/gocell/internal/host"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/rtabi"
 )
 
 var (
@@ -117,7 +117,7 @@ func (f *function) allocate(t types.Type) operand {
 
 // hostVariable returns the variable that a pointer of the host's points to.
 func (f *function) hostVariable(pointer reflect.Value, t types.Type) operand {
-	pointer = forge.Cast(pointer, reflect.PointerTo(f.erased(t)))
+	pointer = rtabi.Cast(pointer, reflect.PointerTo(f.erased(t)))
 	return pointee(f.module.share(pointer.Interface(), func() reflect.Value { return pointer }), t)
 }
 

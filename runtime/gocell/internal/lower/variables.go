@@ -7,8 +7,8 @@ import (
 	"reflect"
 
 	"github.com/quench-mrf/quench/runtime/gocell/internal/check"
-	"github.com/quench-mrf/quench/runtime/gocell/internal/forge"
 	"github.com/quench-mrf/quench/runtime/gocell/internal/host"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/rtabi"
 	"github.com/quench-mrf/quench/runtime/gocell/internal/rtypes"
 )
 
@@ -124,7 +124,7 @@ func (f *function) named(v *types.Var) operand {
 		}
 		return f.hostVariable(f.address(global), v.Type())
 	}
-	if !rtypes.IsLocal(v) && v.Pkg().Path() != forge.Package {
+	if !rtypes.IsLocal(v) && v.Pkg().Path() != rtabi.Package {
 		return f.hostVariable(f.symbol(v, v.Pkg().Path()+"."+v.Name(), types.NewPointer(v.Type())), v.Type())
 	}
 	return f.variable(v)

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/quench-mrf/quench/runtime/gocell/internal/forge"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/rtabi"
 )
 
 // Erase returns the type that yaegi sees for a real type. Basic types lose their names; the i-th field of a struct is
@@ -22,7 +22,7 @@ func (table *Table) Erase(t reflect.Type) reflect.Type {
 	}
 	if draft, recursive := table.erasing[t]; recursive {
 		if draft == nil {
-			draft = new(forge.Declare(forge.Package, fmt.Sprintf("main.R%p", t), t, 0))
+			draft = new(rtabi.Declare(rtabi.Package, fmt.Sprintf("main.R%p", t), t, 0))
 			table.erasing[t] = draft
 		}
 		return draft.Type
@@ -57,7 +57,7 @@ func (table *Table) eraseStructure(t reflect.Type) reflect.Type {
 		for i := range fields {
 			field := t.Field(i)
 			fields[i] = reflect.StructField{Name: "F" + strconv.Itoa(i), Type: field.Type}
-			if field.IsExported() || field.Anonymous || field.PkgPath == forge.Package { // cells reach no others
+			if field.IsExported() || field.Anonymous || field.PkgPath == rtabi.Package { // cells reach no others
 				fields[i].Type = table.Erase(field.Type)
 			}
 		}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/quench-mrf/quench/runtime/gocell/internal/forge"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/rtabi"
 )
 
 // Key spells a type out, with the definitions and methods of the cells' types in it. Types with one key are one type
@@ -26,7 +26,7 @@ func spell(t types.Type, methods bool) string {
 
 // DeclaredInCell reports whether a type's name comes from a cell.
 func DeclaredInCell(t *types.Named) bool {
-	return t.Obj().Pkg() != nil && t.Obj().Pkg().Path() == forge.Package
+	return t.Obj().Pkg() != nil && t.Obj().Pkg().Path() == rtabi.Package
 }
 
 // IsLocal reports whether an object is declared inside a function.

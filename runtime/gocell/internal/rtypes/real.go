@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/quench-mrf/quench/runtime/gocell/internal/forge"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/rtabi"
 )
 
 // A Mapper finds or forges real types for one compilation. It panics with a Refusal if there can be none.
@@ -27,7 +27,7 @@ type Refusal string
 type Method struct {
 	Receiver types.Type
 	Func     *types.Func
-	Entry    forge.Entry
+	Entry    rtabi.Entry
 }
 
 // Mapper starts a compilation.
@@ -142,14 +142,14 @@ func (m *Mapper) structure(t types.Type, part func(types.Type) reflect.Type) ref
 		}
 		return reflect.StructOf(fields)
 	case *types.Interface:
-		var methods []forge.Method
+		var methods []rtabi.Method
 		for method := range t.Methods() {
-			methods = append(methods, forge.Method{Name: method.Name(), Type: m.Real(method.Type())})
+			methods = append(methods, rtabi.Method{Name: method.Name(), Type: m.Real(method.Type())})
 		}
 		if methods == nil {
 			return reflect.TypeFor[any]()
 		}
-		return forge.Interface(Format(t), methods)
+		return rtabi.Interface(Format(t), methods)
 	}
 	panic(Refusal(fmt.Sprintf("the type %s has no values", t)))
 }
@@ -184,24 +184,24 @@ func (m *Mapper) forge(t types.Type, pkgPath string) reflect.Type {
 	}
 	own, all := methodsOf(t), methodsOf(types.NewPointer(t))
 	name := types.TypeString(t, (*types.Package).Name)
-	draft := forge.Declare(pkgPath, strings.ReplaceAll(name, ", ", ","), m.shape(t), len(own))
+	draft := rtabi.Declare(pkgPath, strings.ReplaceAll(name, ", ", ","), m.shape(t), len(own))
 	pointer := draft.DeclarePointer(len(all))
-	result := &forged{typ: draft.Type, methods: map[string]forge.Method{}}
+	result := &forged{typ: draft.Type, methods: map[string]rtabi.Method{}}
 	m.forged[key], m.origins[draft.Type], m.added = result, t, append(m.added, key)
 
 	draft.Define(m.structure(t.Underlying(), m.Real))
 	if s, ok := t.Underlying().(*types.Struct); ok && s.NumFields() > 0 {
 		draft.Embed(func(i int) bool { return s.Field(i).Embedded() })
 	}
-	var ownTable, pointerTable []forge.Method
+	var ownTable, pointerTable []rtabi.Method
 	for _, fn := range all {
-		method := forge.Method{Name: fn.Name(), Type: m.Real(fn.Type()), ByPointer: newEntry()}
+		method := rtabi.Method{Name: fn.Name(), Type: m.Real(fn.Type()), ByPointer: newEntry()}
 		if slices.ContainsFunc(own, func(f *types.Func) bool { return f.Name() == fn.Name() }) {
 			method.ByValue = newEntry()
 			ownTable = append(ownTable, method)
 		}
 		result.methods[fn.Name()] = method
-		pointerTable = append(pointerTable, forge.Method{Name: method.Name, Type: method.Type, ByValue: method.ByPointer})
+		pointerTable = append(pointerTable, rtabi.Method{Name: method.Name, Type: method.Type, ByValue: method.ByPointer})
 	}
 	draft.SetMethods(ownTable)
 	pointer.SetMethods(pointerTable)
@@ -218,7 +218,7 @@ func (m *Mapper) listUnbound(t types.Type, f *forged, isNew bool) {
 	for _, fn := range methodsOf(types.NewPointer(t)) {
 		if method := f.methods[fn.Name()]; isNew || fn.Origin() != fn {
 			m.Unbound = append(m.Unbound, Method{types.NewPointer(t), fn, method.ByPointer})
-			if method.ByValue != (forge.Entry{}) {
+			if method.ByValue != (rtabi.Entry{}) {
 				m.Unbound = append(m.Unbound, Method{t, fn, method.ByValue})
 			}
 		}
@@ -233,15 +233,15 @@ func methodsOf(t types.Type) []*types.Func {
 	var methods []*types.Func
 	for selection := range types.NewMethodSet(t).Methods() {
 		fn := selection.Obj().(*types.Func)
-		if fn.Pkg() == nil || fn.Pkg().Path() == forge.Package || fn.Exported() && fn.Origin() == fn {
+		if fn.Pkg() == nil || fn.Pkg().Path() == rtabi.Package || fn.Exported() && fn.Origin() == fn {
 			methods = append(methods, fn)
 		}
 	}
 	return methods
 }
 
-func newEntry() forge.Entry {
-	entry, err := forge.NewEntry()
+func newEntry() rtabi.Entry {
+	entry, err := rtabi.NewEntry()
 	if err != nil {
 		panic(Refusal(err.Error()))
 	}
@@ -250,7 +250,7 @@ func newEntry() forge.Entry {
 
 // Qualifier names packages as a cell would.
 func Qualifier(pkg *types.Package) string {
-	if pkg.Path() == forge.Package {
+	if pkg.Path() == rtabi.Package {
 		return ""
 	}
 	return pkg.Name()

@@ -11,7 +11,7 @@ import (
 	"unsafe"
 
 	"github.com/quench-mrf/quench/runtime/gocell/internal/catalog"
-	"github.com/quench-mrf/quench/runtime/gocell/internal/forge"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/rtabi"
 )
 
 // A Table holds the real types that a session has forged. Only Latest is safe for concurrent use.
@@ -20,7 +20,7 @@ type Table struct {
 	forged  map[string]*forged // by Key
 	origins map[reflect.Type]types.Type
 	erased  map[reflect.Type]reflect.Type
-	erasing map[reflect.Type]*forge.Draft // with a draft once the type is known to be recursive
+	erasing map[reflect.Type]*rtabi.Draft // with a draft once the type is known to be recursive
 	// A type that gains or changes a method in a later cell is forged again. These lead from the old to the new.
 	generations map[string][]reflect.Type // by Layout
 	successors  sync.Map
@@ -29,13 +29,13 @@ type Table struct {
 
 type forged struct {
 	typ     reflect.Type
-	methods map[string]forge.Method
+	methods map[string]rtabi.Method
 }
 
 // NewTable returns an empty table.
 func NewTable(c *catalog.Catalog) *Table {
 	return &Table{catalog: c, forged: map[string]*forged{}, origins: map[reflect.Type]types.Type{},
-		erased: map[reflect.Type]reflect.Type{}, erasing: map[reflect.Type]*forge.Draft{}, generations: map[string][]reflect.Type{}}
+		erased: map[reflect.Type]reflect.Type{}, erasing: map[reflect.Type]*rtabi.Draft{}, generations: map[string][]reflect.Type{}}
 }
 
 // Latest returns the type that values of type t have now, given the methods that cells have declared since.

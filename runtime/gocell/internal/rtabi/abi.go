@@ -1,10 +1,10 @@
-// Package forge makes at run time what reflect cannot: named types, recursive types, interfaces and methods.
+// Package rtabi makes at run time what reflect cannot: named types, recursive types, interfaces and methods.
 // To compiled code they are ordinary Go types, so fmt, sort, errors and encoding/json treat a cell's values as
 // they treat any others.
 //
 // This is the only package that knows how the Go runtime lays out its types (see internal/abi in Go's source).
 // Its tests fail if a release of Go changes that.
-package forge
+package rtabi
 
 import (
 	"encoding/binary"
