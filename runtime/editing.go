@@ -5,6 +5,7 @@ import (
 
 	"github.com/quench-mrf/quench/grammar"
 	"github.com/quench-mrf/quench/internal/lazy"
+	"github.com/quench-mrf/quench/runtime/gocell"
 	"github.com/quench-mrf/quench/runtime/internal/assist"
 	"github.com/quench-mrf/quench/runtime/quench"
 )
@@ -37,6 +38,10 @@ func (n *Notebook) Complete(code string, cursor int) (matches []string, start, e
 	}
 	if code = withoutMagics(code); editsModel(code) {
 		return assist.Complete(code, cursor, n.names())
+	}
+	if typed, inString := gocell.OpenString(code[:cursor]); inString {
+		matches, length := assist.Files(typed)
+		return matches, cursor - length, cursor
 	}
 	c := n.session().Complete(code, cursor)
 	if word := strings.TrimSpace(code[:cursor]); word != "" && c.End-c.Start >= len(word) {

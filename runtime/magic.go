@@ -179,6 +179,10 @@ func (n *Notebook) load(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	_, _, err = n.session().Run(ctx, path, string(text))
-	return err
+	value, hasValue, err := n.session().Run(ctx, path, string(text))
+	if err != nil || !hasValue {
+		return err
+	}
+	defer n.session().Watch(ctx)() // showing a value may call its String method
+	return n.show(value)
 }

@@ -42,10 +42,11 @@ type Frontend = frontend.Frontend
 
 // Notebook is the variables, functions and models that cells have declared. Call one of its methods at a time.
 type Notebook struct {
-	host    quench.Host
-	screen  screen
-	session func() *gocell.Session          // made on first use, so that a kernel answers at once
-	ctx     atomic.Pointer[context.Context] // of the running cell, or nil
+	host     quench.Host
+	screen   screen
+	session  func() *gocell.Session          // made on first use, so that a kernel answers at once
+	ctx      atomic.Pointer[context.Context] // of the running cell, or nil
+	cellsRun atomic.Int64
 }
 
 // New returns an empty notebook.
@@ -54,6 +55,7 @@ func New() *Notebook {
 	n.host = quench.Host{
 		Context: n.context, Output: n.screen.show, ClearOutput: n.screen.clear,
 		Watch: n.screen.watchSolve, WatchSweep: n.screen.watchSweep, Steps: n.screen.beginSolve, Solved: n.screen.endSolve,
+		CellsRun: n.cellsRun.Load,
 	}
 	n.session = sync.OnceValue(n.newSession)
 	return n
@@ -84,6 +86,7 @@ func (n *Notebook) context() context.Context {
 // Execute runs a cell until it ends or ctx is cancelled, and returns its value by MIME type, or nil.
 // Its error is an *Error.
 func (n *Notebook) Execute(ctx context.Context, cellName, code string, front Frontend) (map[string]string, error) {
+	n.cellsRun.Add(1)
 	n.ctx.Store(&ctx)
 	defer n.ctx.Store(nil)
 	n.screen.begin(front)

@@ -43,11 +43,79 @@ func (s *Session) Complete(text string, cursor int) Completion {
 	case strings.HasSuffix(strings.TrimSpace(text[:start]), "."):
 		names = s.members(text[:start])
 	default:
-		names = s.visibleNames(text, start)
+		names = s.literalFields(text[:start])
+		if !slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(name, text[start:cursor]) }) {
+			names = s.visibleNames(text, start)
+		}
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return !strings.HasPrefix(name, text[start:cursor]) || name == "_" })
 	slices.Sort(names)
 	return Completion{slices.Compact(names), start, cursor}
+}
+
+// OpenString returns the start of the string literal that a text ends in, without its quote.
+func OpenString(text string) (content string, found bool) {
+	tokens := source.Scan(text + "x")
+	for _, t := range slices.Backward(tokens) {
+		if t.Kind == token.STRING && t.Offset+len(t.Text) > len(text) {
+			return text[t.Offset+1:], true
+		}
+	}
+	return "", false
+}
+
+// literalFields returns the fields that are not yet given, if a text ends where a struct's literal takes a field's name.
+func (s *Session) literalFields(text string) []string {
+	open := source.Unclosed(text)
+	if len(open) == 0 || open[len(open)-1].Kind != token.LBRACE {
+		return nil
+	}
+	cell, _ := s.book.Parser.Parse("", source.Close(text+"x: 0"))
+	info := s.book.Probe(cell)
+	var names []string
+	inspectCell(cell, func(n ast.Node) bool {
+		literal, ok := n.(*ast.CompositeLit)
+		if ok && len(literal.Elts) > 0 && cell.At(literal.Elts[len(literal.Elts)-1].Pos()).Offset == len(text) {
+			names = s.missingFields(literal, info.TypeOf(literal))
+		}
+		return true
+	})
+	return names
+}
+
+func (s *Session) missingFields(literal *ast.CompositeLit, t types.Type) []string {
+	if t == nil {
+		return nil
+	}
+	if pointer, ok := t.Underlying().(*types.Pointer); ok {
+		t = pointer.Elem()
+	}
+	fields, ok := t.Underlying().(*types.Struct)
+	if !ok {
+		return nil
+	}
+	given := map[string]bool{}
+	for _, element := range literal.Elts[:len(literal.Elts)-1] {
+		pair, ok := element.(*ast.KeyValueExpr)
+		if !ok {
+			return nil // the literal lists its values in order
+		}
+		given[types.ExprString(pair.Key)] = true
+	}
+	var names []string
+	for field := range fields.Fields() {
+		if !given[field.Name()] && (field.Exported() || field.Pkg() == s.book.Package()) {
+			names = append(names, field.Name())
+		}
+	}
+	return names
+}
+
+func inspectCell(cell *source.Cell, visit func(ast.Node) bool) {
+	for _, decl := range cell.Decls {
+		ast.Inspect(decl, visit)
+	}
+	ast.Inspect(&ast.BlockStmt{List: cell.Stmts}, visit)
 }
 
 func (s *Session) visibleNames(text string, except int) []string {
@@ -85,10 +153,7 @@ func (s *Session) probe(text string) (info *types.Info, id *ast.Ident, selector 
 		}
 		return true
 	}
-	for _, decl := range cell.Decls {
-		ast.Inspect(decl, visit)
-	}
-	ast.Inspect(&ast.BlockStmt{List: cell.Stmts}, visit)
+	inspectCell(cell, visit)
 	return s.book.Probe(cell), id, selector
 }
 

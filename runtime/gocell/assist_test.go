@@ -27,10 +27,16 @@ func TestComplete(t *testing.T) {
 		"func f(m *mat.Dense) { g(m.RawRow|":  "RawRowView",
 		"import r \"math/rand/v2\"\nr.NewPC|": "NewPCG",
 		"a := quench.Zeros(2)\nbroken(\n).x\na.Sha|": "Shape",
-		"\"poi|":    "",
-		"// poi|":   "",
-		"nothing.|": "",
-		"1.|":       "",
+		"Point{|":                            "Mutex X y",
+		"p := &Point{X: 1,\n|}":              "Mutex y",
+		"[]*Point{{M|":                       "Mutex",
+		"quench.Show(quench.Experiment{Sol|": "Solvers",
+		"Point{X: Lim|":                      "Limit",
+		"Point{Lim|":                         "Limit",
+		"\"poi|":                             "",
+		"// poi|":                            "",
+		"nothing.|":                          "",
+		"1.|":                                "",
 	} {
 		source, cursor := atCursor(text)
 		if got := n.Complete(source, cursor); strings.Join(got.Matches, " ") != want || got.End != cursor {

@@ -30,6 +30,8 @@ type Host struct {
 	Steps func() int
 	// Solved sees each result.
 	Solved func(*Result)
+	// CellsRun counts the cells that a notebook has begun, each of which may change what its functions return.
+	CellsRun func() int64
 }
 
 // Functions returns, by name, the methods that stand in for this package's functions in a notebook.

@@ -21,6 +21,7 @@ type Instance struct {
 	compiled compiled
 	inputs   map[string]input
 	seconds  Seconds
+	renewal  *renewal // nil unless the instance depends on functions of a notebook
 }
 
 // compiled is a dsl.Compiled, or a flatModel.
@@ -34,11 +35,15 @@ type compiled interface {
 	Terms() []dsl.Term
 }
 
-// Bind compiles the model with its data, for several solves or to evaluate labelings.
+// Bind compiles the model with its data, for several solves or to evaluate labelings. In a notebook, an instance that
+// was given a function is compiled again when a later cell uses it, since the function may have been edited.
 func (m *Model) Bind(args Args, options ...Option) (*Instance, error) {
 	r := request{ctx: m.host.context()}
 	if err := r.apply(options); err != nil {
 		return nil, err
+	}
+	if m.host.CellsRun != nil && hasFunction(args) {
+		return m.bindRenewable(args, r)
 	}
 	return m.bind(args, r)
 }
@@ -106,12 +111,21 @@ func (m *Model) param(name string, at grammar.Node) (dsl.Param, error) {
 }
 
 // MRF returns the model as solvers see it.
-func (in *Instance) MRF() *MRF { return in.compiled.MRF() }
+func (in *Instance) MRF() *MRF {
+	in, err := in.current()
+	if err != nil {
+		panic(err)
+	}
+	return in.compiled.MRF()
+}
 
 // Solve minimises the energy, as Model.Solve does.
 func (in *Instance) Solve(solver string, options ...Option) (*Result, error) {
 	plan, err := in.model.planText(solver, options)
 	if err != nil {
+		return nil, err
+	}
+	if in, err = in.current(); err != nil {
 		return nil, err
 	}
 	return in.solve(plan)
@@ -120,6 +134,9 @@ func (in *Instance) Solve(solver string, options ...Option) (*Result, error) {
 // Evaluate scores any labeling that Start takes. The result holds its energy, term by term, and the model's reports.
 func (in *Instance) Evaluate(labeling any) (result *Result, err error) {
 	defer recoverInto(&err)
+	if in, err = in.current(); err != nil {
+		return nil, err
+	}
 	labels, err := in.labeling(labeling)
 	if err != nil {
 		return nil, err
@@ -133,6 +150,10 @@ func (in *Instance) Evaluate(labeling any) (result *Result, err error) {
 
 // Export writes the model in the format that the path's extension names.
 func (in *Instance) Export(path string) error {
+	in, err := in.current()
+	if err != nil {
+		return err
+	}
 	return format.Write(resolve(in.model.host.Dir, path), in.MRF())
 }
 

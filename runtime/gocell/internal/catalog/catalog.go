@@ -37,6 +37,7 @@ type Catalog struct {
 	packages map[string]*types.Package // also those of which only some types are known
 	symbols  map[string]map[string]any // of the imported packages
 	named    map[typeName]reflect.Type
+	declared map[reflect.Type]types.Type
 	searched map[reflect.Type]bool
 	docs     map[string]string
 }
@@ -44,7 +45,7 @@ type Catalog struct {
 // New returns a catalog with nothing unpacked.
 func New() *Catalog {
 	c := &Catalog{byName: map[string]string{}, packages: map[string]*types.Package{}, symbols: map[string]map[string]any{},
-		named: map[typeName]reflect.Type{}, searched: map[reflect.Type]bool{}}
+		named: map[typeName]reflect.Type{}, declared: map[reflect.Type]types.Type{}, searched: map[reflect.Type]bool{}}
 	for _, path := range slices.Backward(offer.Paths()) {
 		c.byName[offer.Name(path)] = path
 	}
@@ -78,7 +79,12 @@ func (c *Catalog) Import(path string) (*types.Package, error) {
 		c.symbols[path][s.name] = s.value
 		switch object := pkg.Scope().Lookup(s.name).(type) {
 		case *types.TypeName:
-			c.remember(reflect.TypeOf(s.value).Elem())
+			// A later Go may turn the name into an alias of another package's type, as 1.27 does with json.RawMessage.
+			compiled := reflect.TypeOf(s.value).Elem()
+			c.remember(compiled)
+			if !object.IsAlias() {
+				c.named[typeName{path, s.name}], c.declared[compiled] = compiled, object.Type()
+			}
 		case *types.Const:
 			*object = *types.NewConst(token.NoPos, pkg, s.name, object.Type(), constantOf(reflect.ValueOf(s.value)))
 		}

@@ -29,6 +29,9 @@ func (c *Catalog) Compiled(declared *types.TypeName) reflect.Type {
 // Declared returns the declaration of a compiled named type, or nil if no package on offer leads to it.
 func (c *Catalog) Declared(t reflect.Type) types.Type {
 	c.remember(t)
+	if declared := c.declared[t]; declared != nil {
+		return c.byAlias(declared)
+	}
 	for _, path := range []string{t.PkgPath(), offer.Quench} {
 		_, _ = c.Import(path)
 		if pkg := c.packages[t.PkgPath()]; pkg != nil {

@@ -250,7 +250,7 @@ func (p *Plan) report(faults []types.Error) {
 				break
 			}
 		}
-		p.errorf(fault.Pos, "%s", message)
+		p.errors = append(p.errors, source.Error{Place: p.cell.At(fault.Pos), Message: message, Hint: p.hint(fault)})
 	}
 }
 

@@ -41,7 +41,7 @@ func (p *Parser) Parse(name, text string) (*Cell, error) {
 	cell := &Cell{Name: name, Text: strings.TrimPrefix(text, "\uFEFF")}
 	tokens := Scan(cell.Text)
 	cell.Quiet = len(tokens) > 0 && tokens[len(tokens)-1].Text == ";"
-	decls, stmts := split(cell.Text, tokens)
+	decls, stmts := split(maskIndexLists(cell.Text, tokens), tokens)
 	var faults Errors
 	if decls != "" {
 		cell.Decls = p.parse(cell, "package main;", decls, "", &faults).Decls
@@ -53,7 +53,7 @@ func (p *Parser) Parse(name, text string) (*Cell, error) {
 		}
 	}
 	if i := slices.IndexFunc(tokens, func(t Token) bool { return t.Depth < 0 }); i >= 0 {
-		faults = slices.Insert(faults, 0, Error{Place{cell, tokens[i].Offset}, "unexpected " + tokens[i].Kind.String()})
+		faults = slices.Insert(faults, 0, Error{Place: Place{cell, tokens[i].Offset}, Message: "unexpected " + tokens[i].Kind.String()})
 	}
 	if len(faults) > 0 { // the errors after the first are mostly its echoes
 		return cell, Errors{slices.MinFunc(faults, func(a, b Error) int { return a.Offset - b.Offset })}
@@ -77,7 +77,7 @@ func (p *Parser) parse(cell *Cell, prefix, text, suffix string, faults *Errors) 
 		if end := len(strings.TrimRight(cell.Text, " \t\r\n")); offset >= end {
 			offset, message = end, "the cell ends too early: "+strings.Split(message, ", found")[0]
 		}
-		*faults = append(*faults, Error{Place{cell, max(offset, 0)}, message})
+		*faults = append(*faults, Error{Place: Place{cell, max(offset, 0)}, Message: message})
 	}
 	return file
 }

@@ -16,6 +16,7 @@ type Place struct {
 type Error struct {
 	Place
 	Message string
+	Hint    string // what to write instead, if that is known
 }
 
 // Error gives the position and the message, then the source line and a caret.
@@ -35,8 +36,12 @@ func (e Error) Error() string {
 		after = string(runes[:reach]) + "..."
 	}
 	before = strings.ReplaceAll(before, "\t", "    ")
-	return fmt.Sprintf("%s:%d:%d: %s\n    %s%s\n    %s^", e.Cell.Name, line, column, e.Message,
+	report := fmt.Sprintf("%s:%d:%d: %s\n    %s%s\n    %s^", e.Cell.Name, line, column, e.Message,
 		before, strings.TrimRight(after, "\r"), strings.Repeat(" ", utf8.RuneCountInString(before)))
+	if e.Hint != "" {
+		report += "\n  hint: " + e.Hint
+	}
+	return report
 }
 
 // Errors is a list of errors that is not empty.

@@ -136,3 +136,37 @@ func Close(text string) string {
 	}
 	return text
 }
+
+// maskIndexLists turns photo[0, j+1] into photo[0, ___]. Go's parser expects only types after such a comma, and its
+// error would say so. The checker refuses the masked text too, and knows enough to say what to write instead.
+func maskIndexLists(text string, tokens []Token) string {
+	masked := []byte(text)
+	var open []token.Token
+	for i, t := range tokens {
+		switch t.Kind {
+		case token.LPAREN, token.LBRACK, token.LBRACE:
+			open = append(open, t.Kind)
+		case token.RPAREN, token.RBRACK, token.RBRACE:
+			open = open[:max(len(open)-1, 0)]
+		case token.COMMA:
+			if len(open) > 0 && open[len(open)-1] == token.LBRACK {
+				maskArithmetic(masked, tokens[i+1:], t.Depth)
+			}
+		}
+	}
+	return string(masked)
+}
+
+// maskArithmetic masks the list element that the tokens start with, if it cannot be a type.
+func maskArithmetic(text []byte, tokens []Token, depth int) {
+	end := slices.IndexFunc(tokens, func(t Token) bool { return t.Depth < depth || t.Depth == depth && t.Kind == token.COMMA })
+	isArithmetic := func(t Token) bool {
+		return t.Depth == depth && slices.Contains([]token.Token{token.INT, token.ADD, token.SUB, token.QUO, token.REM}, t.Kind)
+	}
+	if end < 0 || !slices.ContainsFunc(tokens[:end], isArithmetic) {
+		return
+	}
+	for i := tokens[0].Offset; i < tokens[end].Offset; i++ {
+		text[i] = '_'
+	}
+}
