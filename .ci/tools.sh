@@ -4,7 +4,7 @@
 set -eu
 
 tools=${QUENCH_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/quench/tools}
-python_packages="jupyterlab ipykernel jupyter_kernel_test flake8 mypy"
+python_packages="jupyterlab ipykernel jupyter_kernel_test jupyter_console flake8 mypy"
 golangci_version=2.12.2
 
 have() { command -v "$1" >/dev/null; }
@@ -12,7 +12,7 @@ have() { command -v "$1" >/dev/null; }
 # Prints the Debian packages that are missing.
 missing_packages() {
 	have chromium || have chromium-browser || have google-chrome || echo chromium fonts-dejavu-core
-	for need in cppcheck shellcheck toulbar2 g++ h5dump:hdf5-tools npm slurmctld slurmd sbatch:slurm-client munged:munge; do
+	for need in cppcheck shellcheck toulbar2 g++ h5dump:hdf5-tools npm slurmctld slurmd pdflatex:texlive-latex-base pdftotext:poppler-utils sbatch:slurm-client munged:munge; do
 		PATH=$PATH:/usr/sbin have "${need%:*}" || echo "${need#*:}"
 	done
 	[ -e /usr/include/maxflow.h ] || echo libmaxflow-dev

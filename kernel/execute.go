@@ -25,7 +25,7 @@ type executeRequest struct {
 	Expressions  map[string]string `json:"user_expressions"`
 }
 
-func (s *server) execute(m *wire.Message) (wire.Object, error) {
+func (s *server) execute(ctx context.Context, m *wire.Message) (wire.Object, error) {
 	request := executeRequest{StoreHistory: true, StopOnError: true}
 	if err := json.Unmarshal(m.Content, &request); err != nil {
 		return nil, fmt.Errorf("malformed execute_request: %w", err)
@@ -34,12 +34,6 @@ func (s *server) execute(m *wire.Message) (wire.Object, error) {
 	if stored {
 		s.count++
 	}
-	ctx, cancel := context.WithCancel(s.ctx)
-	defer cancel()
-	s.mu.Lock()
-	s.cancelCell = cancel
-	s.mu.Unlock()
-
 	front := &cell{server: s, ctx: ctx, request: m, silent: request.Silent, allowStdin: request.AllowStdin, payload: []wire.Object{}}
 	s.out.forgive()
 	front.emit("execute_input", wire.Object{"code": request.Code, "execution_count": s.count})
@@ -54,6 +48,8 @@ func (s *server) execute(m *wire.Message) (wire.Object, error) {
 		front.emit("error", shown)
 		if request.StopOnError && !request.Silent {
 			s.doomQueue()
+		} else {
+			s.excused = s.interrupts.Load()
 		}
 		reply["execution_count"] = s.count
 		return reply, nil
@@ -170,6 +166,13 @@ func (c *cell) Page(text string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.payload = append(c.payload, wire.Object{"source": "page", "data": wire.Object{"text/plain": text}, "start": 0})
+}
+
+// Exit leaves it to the console to shut the kernel down. Notebooks ignore the request, and so lose nothing.
+func (c *cell) Exit() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.payload = append(c.payload, wire.Object{"source": "ask_exit", "keepkernel": false})
 }
 
 func (c *cell) ReadLine() (string, error) {

@@ -34,8 +34,6 @@ func controlHandler(kind string) handler {
 
 func shellHandler(kind string) handler {
 	switch kind {
-	case "execute_request":
-		return (*server).execute
 	case "complete_request":
 		return with((*server).complete)
 	case "inspect_request":

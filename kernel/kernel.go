@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-zeromq/zmq4"
@@ -52,17 +53,26 @@ type server struct {
 
 	shell, control, stdin zmq4.Socket
 	iopub                 publisher
-	requests, inputs      chan *wire.Message
+	requests              chan queued
+	inputs                chan *wire.Message
 	starting              sync.Once
 	out                   output
 
 	// Only the goroutine that serves the shell uses these.
 	count   int
 	history []historyEntry
-	doomed  int // queued requests that arrived before a cell failed
+	doomed  int   // queued requests that arrived before a cell failed
+	excused int64 // interrupts up to this one drop no request, since the cell that they ended asked for that
 
 	mu         sync.Mutex
 	cancelCell context.CancelFunc
+	interrupts atomic.Int64
+}
+
+// queued is a request on the shell, with the number of interrupts that came before it.
+type queued struct {
+	*wire.Message
+	interrupts int64
 }
 
 // Serve answers Jupyter until it asks for a shutdown, it dies, or ctx ends. SIGINT interrupts the running cell.
@@ -76,7 +86,7 @@ func Serve(ctx context.Context, c wire.Connection, info Info, interpreter Interp
 		return err
 	}
 	s := &server{interpreter: interpreter, info: info, session: session, log: log.New(diagnostics, info.Name+": ", 0),
-		requests: make(chan *wire.Message, 1<<14), inputs: make(chan *wire.Message, 16), cancelCell: func() {}}
+		requests: make(chan queued, 1<<14), inputs: make(chan *wire.Message, 16), cancelCell: func() {}}
 	s.ctx, s.stop = context.WithCancel(ctx)
 	defer s.stop()
 	s.out.publish = s.publish
@@ -95,7 +105,7 @@ func Serve(ctx context.Context, c wire.Connection, info Info, interpreter Interp
 		}
 	}
 	go echo(heartbeat)
-	go s.receive(s.shell, func(m *wire.Message) { s.requests <- m })
+	go s.receive(s.shell, func(m *wire.Message) { s.requests <- queued{m, s.interrupts.Load()} })
 	go s.receive(s.control, func(m *wire.Message) { s.dispatch(s.control, m, controlHandler(m.Header.Type)) })
 	go s.receive(s.stdin, s.takeInput)
 	shellDone := make(chan struct{})
@@ -129,7 +139,9 @@ func (s *server) watch(interrupts <-chan os.Signal) {
 	}
 }
 
+// cancelRunning interrupts the running cell, and so drops the cells that wait, even if it comes between two of them.
 func (s *server) cancelRunning() {
+	s.interrupts.Add(1)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.cancelCell()
@@ -137,17 +149,12 @@ func (s *server) cancelRunning() {
 
 func echo(socket zmq4.Socket) {
 	for m, err := socket.Recv(); err == nil; m, err = socket.Recv() {
-		if m.Type != zmq4.CmdMsg {
-			_ = socket.Send(m) // the peer may have gone
-		}
+		_ = socket.Send(m) // the peer may have gone
 	}
 }
 
 func (s *server) receive(socket zmq4.Socket, handle func(*wire.Message)) {
 	for raw, err := socket.Recv(); err == nil; raw, err = socket.Recv() {
-		if raw.Type == zmq4.CmdMsg {
-			continue // ZeroMQ's own PING
-		}
 		if m, err := s.session.Decode(raw.Frames); err != nil {
 			s.log.Printf("dropped a message: %v", err)
 		} else {
@@ -159,17 +166,30 @@ func (s *server) receive(socket zmq4.Socket, handle func(*wire.Message)) {
 func (s *server) serveShell() {
 	for s.ctx.Err() == nil {
 		select {
-		case m := <-s.requests:
-			handle := shellHandler(m.Header.Type)
-			if s.doomed > 0 {
-				if s.doomed--; m.Header.Type == "execute_request" {
-					handle = (*server).abort
-				}
-			}
-			s.dispatch(s.shell, m, handle)
+		case request := <-s.requests:
+			s.serve(request)
 		case <-s.ctx.Done():
 		}
 	}
+}
+
+func (s *server) serve(request queued) {
+	ctx, cancel := context.WithCancel(s.ctx)
+	defer cancel()
+	s.mu.Lock()
+	s.cancelCell = cancel
+	s.mu.Unlock()
+
+	dropped := s.doomed > 0 || max(request.interrupts, s.excused) < s.interrupts.Load()
+	s.doomed = max(s.doomed-1, 0)
+	handle := shellHandler(request.Header.Type)
+	if request.Header.Type == "execute_request" {
+		handle = func(s *server, m *wire.Message) (wire.Object, error) { return s.execute(ctx, m) }
+		if dropped {
+			handle = (*server).abort
+		}
+	}
+	s.dispatch(s.shell, request.Message, handle)
 }
 
 // send answers the peer that sent parent.

@@ -33,6 +33,9 @@ func (p parrot) Execute(ctx context.Context, _, code string, front kernel.Fronte
 		}
 		<-ctx.Done()
 		return nil, ctx.Err()
+	case "finish": // as a cell does whose end crosses an interrupt
+		p.blocked <- struct{}{}
+		<-ctx.Done()
 	case "ask":
 		line, err := front.ReadLine()
 		return map[string]string{"text/plain": line}, err
@@ -194,6 +197,21 @@ func TestInterruptStopsTheCellAndItsQueue(t *testing.T) {
 		reply, _ := f.run("later")
 		f.expect(reply["status"], "ok")
 	}
+}
+
+func TestAnInterruptThatNoCellFailsOnStillDropsTheQueue(t *testing.T) {
+	f := start(t)
+	f.send(f.Shell, "execute_request", wire.Object{"code": "finish"})
+	f.send(f.Shell, "execute_request", wire.Object{"code": "queued"})
+	<-f.blocked
+	time.Sleep(200 * time.Millisecond) // the sockets keep no order between them
+	f.send(f.Control, "interrupt_request", wire.Object{})
+	for _, want := range []string{"ok", "aborted"} {
+		reply, _ := f.await()
+		f.expect(reply["status"], want)
+	}
+	reply, _ := f.run("later")
+	f.expect(reply["status"], "ok")
 }
 
 func TestFaultsAreReplies(t *testing.T) {

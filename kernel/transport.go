@@ -6,7 +6,6 @@ package kernel
 import (
 	"bufio"
 	"context"
-	"encoding/binary"
 	"errors"
 	"net"
 	"sync"
@@ -20,9 +19,6 @@ const (
 	guardedPrefix = "quench+" // before tcp:// or ipc://
 	greetingSize  = 64
 	greetingTime  = 3 * time.Second
-	drainTime     = time.Second
-	maxFrame      = 1 << 28
-	maxBacklog    = 1 << 28 // bytes that a peer may leave unread before it is dropped
 )
 
 // zmq4 knows transports only by a name in a table of its own.
@@ -67,7 +63,7 @@ func (l *listener) await(conn net.Conn) {
 	_ = conn.SetReadDeadline(time.Now().Add(greetingTime))
 	if first, err := in.Peek(1); err == nil && first[0] == 0xff {
 		select {
-		case l.speaking <- &peer{Conn: conn, in: in, unread: greetingSize}:
+		case l.speaking <- &peer{Conn: conn, in: in, unread: greetingSize, whole: greetingSize}:
 			return
 		case <-l.ctx.Done():
 		}
@@ -83,97 +79,4 @@ func (l *listener) Accept() (net.Conn, error) {
 	case <-l.ctx.Done():
 		return nil, net.ErrClosed
 	}
-}
-
-// peer is a connection whose writes never block, and whose frames have a sane size.
-type peer struct {
-	net.Conn
-	in     *bufio.Reader
-	unread int // bytes up to the next frame's header
-	frames int // headers seen; the first frame ends the handshake
-
-	mu      sync.Mutex
-	backlog []byte
-	sending chan struct{} // nil when no goroutine is sending, and closed when it ends
-}
-
-func (p *peer) Read(b []byte) (n int, err error) {
-	if p.unread == 0 {
-		err = p.startFrame()
-	}
-	if err == nil {
-		n, err = p.in.Read(b[:min(len(b), p.unread)])
-		p.unread -= n
-	}
-	if err != nil {
-		p.Conn.Close()
-		return n, &net.OpError{Op: "read", Err: net.ErrClosed} // zmq4 forgets a peer only after an error of this kind
-	}
-	return n, nil
-}
-
-func (p *peer) startFrame() error {
-	const longFlag = 2
-	if p.frames++; p.frames == 2 {
-		_ = p.SetReadDeadline(time.Time{})
-	}
-	header, err := p.in.Peek(2)
-	if err != nil {
-		return err
-	}
-	size := uint64(header[1])
-	if header[0]&longFlag != 0 {
-		if header, err = p.in.Peek(9); err != nil {
-			return err
-		}
-		size = binary.BigEndian.Uint64(header[1:])
-	}
-	if size > maxFrame {
-		return errors.New("frame too large")
-	}
-	p.unread = len(header) + int(size)
-	return nil
-}
-
-func (p *peer) Write(b []byte) (int, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if len(p.backlog) > maxBacklog {
-		p.Conn.Close()
-		return 0, net.ErrClosed
-	}
-	p.backlog = append(p.backlog, b...)
-	if p.sending == nil {
-		p.sending = make(chan struct{})
-		go p.send()
-	}
-	return len(b), nil
-}
-
-func (p *peer) send() {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for len(p.backlog) > 0 {
-		batch := p.backlog
-		p.backlog = nil
-		p.mu.Unlock()
-		if _, err := p.Conn.Write(batch); err != nil {
-			p.Conn.Close()
-		}
-		p.mu.Lock()
-	}
-	close(p.sending)
-	p.sending = nil
-}
-
-// Close lets the backlog drain first.
-func (p *peer) Close() error {
-	p.mu.Lock()
-	sending := p.sending
-	p.mu.Unlock()
-	if sending != nil {
-		_ = p.SetWriteDeadline(time.Now().Add(drainTime))
-		<-sending
-	}
-	return p.Conn.Close()
 }

@@ -91,6 +91,13 @@ func (n *Notebook) Execute(ctx context.Context, cellName, code string, front Fro
 	defer n.ctx.Store(nil)
 	n.screen.begin(front)
 	value, err := n.run(ctx, cellName, code)
+	if err == nil && ctx.Err() != nil {
+		// A solve that is interrupted returns its best labeling so far. That stays bound, but later cells must not run on it.
+		if value != nil {
+			n.screen.show(value)
+		}
+		value, err = nil, ctx.Err()
+	}
 	value = n.screen.end(value)
 	if err != nil {
 		return nil, named(err)
@@ -111,6 +118,12 @@ func (n *Notebook) run(ctx context.Context, cellName, code string) (value displa
 		}
 		return nil, err
 	}
+	if n.asksToExit(code) {
+		if console, ok := n.screen.current().(frontend.Console); ok {
+			console.Exit()
+		}
+		return nil, nil
+	}
 	if magic, argument, rest := cutMagic(code); magic != "" {
 		return n.runMagic(ctx, cellName, magic, argument, rest)
 	}
@@ -124,6 +137,16 @@ func (n *Notebook) run(ctx context.Context, cellName, code string) (value displa
 	}
 	defer n.session().Watch(ctx)() // showing a value may call its String method
 	return display.Of(result)
+}
+
+// asksToExit reports whether a cell is exit or quit, with or without brackets, and no cell has declared that name.
+func (n *Notebook) asksToExit(code string) bool {
+	word := strings.TrimSuffix(strings.TrimSpace(code), "()")
+	if word != "exit" && word != "quit" {
+		return false
+	}
+	_, declared := n.session().Get(word)
+	return !declared
 }
 
 // Scope returns the notebook's variables.

@@ -32,6 +32,7 @@ func (u *user) note(text string) {
 func (u *user) Stream(_, text string)                   { u.note(text) }
 func (u *user) Update(_ string, data map[string]string) { u.note("<update>" + data["text/plain"]) }
 func (u *user) Clear()                                  { u.note("<clear>") }
+func (u *user) Exit()                                   { u.note("<exit>") }
 func (u *user) Page(text string)                        { u.note("<page>" + text) }
 
 func (u *user) Display(id string, data map[string]string) {
@@ -148,12 +149,29 @@ func TestAnInterruptedSolveKeepsItsBestLabeling(t *testing.T) {
 	ctx, interrupt := context.WithCancel(t.Context())
 	defer interrupt()
 	got := (&user{progress: interrupt}).run(ctx, n, "solve glass with vcycle(cycles = 1000000, time = 1m) as r")
-	if !regexp.MustCompile(`(?s)^solving with vcycle.*<clear>status: feasible.*stopped: interrupted`).MatchString(got) {
+	if !regexp.MustCompile(`(?s)^solving with vcycle.*<clear>status: feasible.*stopped: interrupted.*Interrupted: `).MatchString(got) {
 		t.Errorf("the cell shows\n%s", got)
 	}
 	if got := new(user).run(t.Context(), n, "len(r.Labels)"); got != "30" {
 		t.Errorf("the result has %s labels", got)
 	}
+}
+
+func TestAGoCellThatEndsInAnInterruptedSolveFailsAndBindsIt(t *testing.T) {
+	n := play(t, "model m { var x[30] in {-1, 1} pairwise for i, j in pairs(x): sin(i + 7 * j) * x[i] * x[j] }", "model m")
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	got := (&user{progress: interrupt}).run(ctx, n, `r := quench.Must(m.Solve(nil, "vcycle(cycles = 1000000, time = 1m)"))`)
+	if !strings.Contains(got, "Interrupted: ") {
+		t.Errorf("the cell shows\n%s", got)
+	}
+	if got := new(user).run(t.Context(), n, "r.Stopped"); got != "interrupted" {
+		t.Errorf("r.Stopped is %s", got)
+	}
+}
+
+func TestExitLeavesAConsoleUnlessACellDeclaresIt(t *testing.T) {
+	play(t, "exit", "^<exit>$", " quit()\n", "^<exit>$", "exit := 3", "^$", "exit", "^3$", "func quit() int { return 4 }", "^$", "quit()", "^4$")
 }
 
 func TestCompletionAndInspection(t *testing.T) {

@@ -15,3 +15,9 @@ type Frontend interface {
 	// ReadLine asks the user for a line, and returns io.EOF if there is no one to ask.
 	ReadLine() (string, error)
 }
+
+// Console is a Frontend that its user can leave.
+type Console interface {
+	// Exit asks it to close once the cell has ended.
+	Exit()
+}
