@@ -64,10 +64,11 @@ func (c *Compiled) Numbers() map[string]float64 { return maps.Clone(c.numbers) }
 // Variable describes a declared decision variable.
 type Variable struct {
 	Name   string
-	Shape  []int     // empty for a single variable
-	Labels []float64 // the value of each label
-	Names  []string  // the name of each label, or nil
-	Mask   []bool    // which sites exist, row-major, or nil for all
+	Shape  []int        // empty for a single variable
+	Labels []float64    // the value of each label
+	Names  []string     // the name of each label, or nil
+	Mask   []bool       // which sites exist, row-major, or nil for all
+	Axes   []array.Axis // what each axis calls its positions, or nil where all count from 0
 }
 
 // Variables returns the decision variables in the order declared.
@@ -76,7 +77,7 @@ func (c *Compiled) Variables() []Variable {
 	for i, v := range c.variables {
 		list[i] = Variable{
 			Name: v.Name, Shape: append([]int{}, v.Shape...), Labels: make([]float64, v.Labels.Len),
-			Names: slices.Clone(v.Labels.Names), Mask: slices.Clone(v.Mask),
+			Names: slices.Clone(v.Labels.Names), Mask: slices.Clone(v.Mask), Axes: v.Axes(),
 		}
 		for label := range list[i].Labels {
 			list[i].Labels[label] = v.Labels.Value(label)

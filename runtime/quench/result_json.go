@@ -63,6 +63,8 @@ type storedVariable struct {
 	Names []string `json:"names,omitempty"`
 	// Values are the labels, where an image gives them by position.
 	Values []float64 `json:"values,omitempty"`
+	// Axes name the positions, where some axis does not count from 0.
+	Axes []array.Axis `json:"axes,omitempty"`
 }
 
 // finite is a number that is null in JSON where it is infinite or NaN. Null reads back as NaN.
@@ -131,7 +133,7 @@ func (r *Result) stored(labels bool) storedResult {
 		s.Labels, s.Masks = map[string]json.RawMessage{}, map[string]json.RawMessage{}
 	}
 	for _, variable := range r.variables {
-		s.Variables = append(s.Variables, storedVariable{variable.Name, append([]int{}, variable.Shape...), variable.Names, labelsByPixel(r.variables)})
+		s.Variables = append(s.Variables, storedVariable{variable.Name, append([]int{}, variable.Shape...), variable.Names, labelsByPixel(r.variables), variable.Axes})
 		if size := array.Size(variable.Shape); labels && size <= len(rest) {
 			s.Labels[variable.Name], rest = appendNested(nil, rest[:size], variable.Shape), rest[size:]
 		}
@@ -205,7 +207,7 @@ func (r *Result) UnmarshalJSON(text []byte) error {
 func (r *Result) readLabels(s storedResult) error {
 	r.Labels = []int{}
 	for _, stored := range s.Variables {
-		variable := dsl.Variable{Name: stored.Name, Shape: stored.Shape, Names: stored.Names, Labels: stored.Values}
+		variable := dsl.Variable{Name: stored.Name, Shape: stored.Shape, Names: stored.Names, Labels: stored.Values, Axes: stored.Axes}
 		labels, err := readNested(s.Labels[stored.Name], stored.Shape)
 		if err != nil {
 			return fmt.Errorf("the labels of %s: %w", stored.Name, err)

@@ -34,6 +34,26 @@ func (v *Variable) SiteName(id int32) string {
 	return ElementName(v.Name, v.Shape, v.axes, v.Block.Site(id))
 }
 
+// Axes returns what each axis calls its positions, or nil where all count from 0.
+func (v *Variable) Axes() []array.Axis {
+	axes := make([]array.Axis, len(v.axes))
+	for i, set := range v.axes {
+		switch {
+		case set == nil:
+		case set.Names == nil && set.table == nil:
+			axes[i].First = int(set.low)
+		default:
+			for position := range set.Len {
+				axes[i].Names = append(axes[i].Names, set.Name(position))
+			}
+		}
+	}
+	if !slices.ContainsFunc(axes, func(a array.Axis) bool { return !a.Plain() }) {
+		return nil
+	}
+	return axes
+}
+
 // Owner returns the declared variable that a model variable belongs to.
 func Owner(variables []*Variable, id int32) *Variable {
 	return variables[sort.Search(len(variables), func(i int) bool { return variables[i].Block.First+variables[i].Block.Size > int(id) })]
