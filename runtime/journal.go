@@ -1,16 +1,12 @@
 package runtime
 
 import (
-	"crypto/sha256"
-	"encoding/binary"
-	"encoding/hex"
 	"encoding/json"
-	"fmt"
+	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/quench-mrf/quench/runtime/quench"
+	"github.com/quench-mrf/quench/internal/record"
 )
 
 // SolvesMIME is the MIME type under which a cell's outputs record its solves, as JSON Lines. Jupyter saves it with the
@@ -19,43 +15,18 @@ const SolvesMIME = "application/vnd.quench.solves.v1"
 
 const maxRecorded = 10_000 // solves of one cell
 
-// Solve is what a notebook stores of one solve, to check it later.
-type Solve struct {
-	Model  string `json:"model"`
-	Solver string `json:"solver"`
-	Steps  int    `json:"steps"`
-	Energy string `json:"energy"` // text, since JSON has no infinity
-	Labels string `json:"labels"` // a hash
-	// Overlapped marks a solve that ran beside another, so that their order means nothing.
-	Overlapped bool `json:"overlapped,omitempty"`
-}
-
-// ParseSolves reads what an output holds under SolvesMIME.
-func ParseSolves(record string) ([]Solve, error) {
-	var solves []Solve
-	for line := range strings.Lines(record) {
-		var solve Solve
-		if err := json.Unmarshal([]byte(line), &solve); err != nil {
-			return nil, fmt.Errorf("the record of a solve is damaged: %w", err)
-		}
-		solves = append(solves, solve)
-	}
-	return solves, nil
-}
-
-// Replay makes the solves of the next cell run, in order, for the steps of these, whatever their limits of time.
-func (n *Notebook) Replay(solves []Solve) {
+// Replay makes each solve of the next cell that is among these take the stored steps, whatever its limit of time.
+func (n *Notebook) Replay(solves []record.Solve) {
 	n.screen.mu.Lock()
 	defer n.screen.mu.Unlock()
-	if !slices.ContainsFunc(solves, func(s Solve) bool { return s.Overlapped }) {
-		n.screen.journal.replay = solves
-	}
+	n.screen.journal.replay = slices.Clone(solves)
 }
 
 // journal is the solves of one cell.
 type journal struct {
-	replay, solves []Solve
-	running, sent  int
+	replay []record.Solve // the stored ones that are still to be repeated
+	solves []record.Solve
+	sent   int
 }
 
 // unsent returns the record of the solves that no output carries yet.
@@ -67,30 +38,35 @@ func (j *journal) unsent() string {
 	return b.String()
 }
 
-// beginSolve returns the steps that a solve must take, or 0.
-func (s *screen) beginSolve() int {
+// Recall knows a solve by what it asks for, and not by its place: solves may be refused, or run side by side.
+func (s *screen) Recall(solve record.Solve) (stored record.Solve, found bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	j := &s.journal
-	if j.running++; len(j.solves) < len(j.replay) {
-		return j.replay[len(j.solves)].Steps
+	alike := func(stored record.Solve) bool {
+		// A step of another release may be any amount of work.
+		return stored.Source == solve.Source && stored.Settings == solve.Settings && stored.Release() == solve.Release()
 	}
-	return 0
+	i := slices.IndexFunc(j.replay, func(stored record.Solve) bool {
+		return alike(stored) && stored.Start == solve.Start && maps.Equal(stored.Data, solve.Data)
+	})
+	if i < 0 { // data that was computed on another processor differs in its last digits
+		i = slices.IndexFunc(j.replay, alike)
+	}
+	if i < 0 {
+		return stored, false
+	}
+	stored = j.replay[i]
+	copy(j.replay[1:], j.replay[:i]) // usually nothing, where deleting would move all the rest
+	j.replay = j.replay[1:]
+	return stored, true
 }
 
-func (s *screen) endSolve(r *quench.Result) {
-	labels := make([]byte, 0, len(r.Labels))
-	for _, label := range r.Labels {
-		labels = binary.AppendVarint(labels, int64(label))
-	}
-	hash := sha256.Sum256(labels)
+// Record keeps a solve for the cell's next output.
+func (s *screen) Record(solve record.Solve) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	j := &s.journal
-	if j.running--; len(j.solves) < maxRecorded {
-		j.solves = append(j.solves, Solve{
-			Model: r.Model, Solver: r.Solver, Steps: r.Steps, Energy: strconv.FormatFloat(r.Energy, 'g', -1, 64),
-			Labels: hex.EncodeToString(hash[:8]), Overlapped: j.running > 0,
-		})
+	if j := &s.journal; len(j.solves) < maxRecorded {
+		j.solves = append(j.solves, solve)
 	}
 }

@@ -54,7 +54,7 @@ func New() *Notebook {
 	n := &Notebook{}
 	n.host = quench.Host{
 		Context: n.context, Output: n.screen.show, ClearOutput: n.screen.clear,
-		Watch: n.screen.watchSolve, WatchSweep: n.screen.watchSweep, Steps: n.screen.beginSolve, Solved: n.screen.endSolve,
+		Watch: n.screen.watchSolve, WatchSweep: n.screen.watchSweep, Ledger: &n.screen,
 		CellsRun: n.cellsRun.Load,
 	}
 	n.session = sync.OnceValue(n.newSession)

@@ -40,8 +40,9 @@ func (f paramFlags) args() (quench.Args, error) {
 }
 
 // newHost connects the API to the terminal.
-func newHost() *quench.Host {
-	ctx := interruptible()
+func newHost() *quench.Host { return hostUntil(untilHangUp()) }
+
+func hostUntil(ctx context.Context) *quench.Host {
 	host := &quench.Host{Context: func() context.Context { return ctx }}
 	if term.IsTerminal(int(os.Stderr.Fd())) {
 		host.Watch = watchOnTerminal

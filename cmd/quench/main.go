@@ -25,7 +25,7 @@ type commands struct {
 	Convert    convertCommand    `cmd:"" help:"Write a model in another format."`
 	Fmt        fmtCommand        `cmd:"" help:"Lay out models in the canonical way."`
 	Sweep      sweepCommand      `cmd:"" help:"Run models × params × solvers × seeds, resumably, and summarise them."`
-	Replay     replayCommand     `cmd:"" help:"Repeat a stored result exactly."`
+	Replay     replayCommand     `cmd:"" help:"Repeat a stored result exactly, or check one from another release."`
 	Run        runCommand        `cmd:"" help:"Run a notebook without Jupyter."`
 	Install    installCommand    `cmd:"" help:"Register the Jupyter kernel."`
 	Uninstall  uninstallCommand  `cmd:"" help:"Remove the Jupyter kernel."`
@@ -58,5 +58,15 @@ func run(args []string) int {
 func interruptible() context.Context {
 	ctx, restore := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, restore)
+	return ctx
+}
+
+// untilHangUp is interruptible, but ends too when the terminal goes away, unless nohup said to go on. SIGHUP stays caught,
+// since both the shell and the system may send it.
+func untilHangUp() context.Context {
+	if signal.Ignored(syscall.SIGHUP) {
+		return interruptible()
+	}
+	ctx, _ := signal.NotifyContext(interruptible(), syscall.SIGHUP) //nolint:govet // the process ends with it
 	return ctx
 }

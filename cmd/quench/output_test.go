@@ -3,12 +3,16 @@
 package main
 
 import (
+	"bufio"
 	"os"
 	"os/exec"
+	"os/signal"
 	"regexp"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 )
 
 const tinyModel = "model m { var x in 2 unary: x }"
@@ -65,6 +69,39 @@ func TestPackagesDoLittleAtStart(t *testing.T) {
 	for _, match := range inits {
 		if allocations, _ := strconv.Atoi(match[2]); allocations > 300 {
 			t.Errorf("%s makes %d allocations before main", match[1], allocations)
+		}
+	}
+}
+
+func TestAHangUpSavesUnlessNohupSaidToGoOn(t *testing.T) {
+	t.Chdir(t.TempDir())
+	// The first result shows that the signals are caught, and the second solve runs into them.
+	const model = `model m { var x[60, 60] in 3 pairwise for p, q in grid4(x): sin(7 * x[p] + 3 * x[q]) }
+		solve m with icm
+		solve m with anneal(time = LIMIT)`
+	for launcher, stopped := range map[string]string{"env": "interrupted", "nohup": "time"} {
+		limit := map[string]string{"interrupted": "1m", "time": "1s"}[stopped]
+		if err := os.WriteFile("m.mrf", []byte(strings.Replace(model, "LIMIT", limit, 1)), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if stopped == "interrupted" && signal.Ignored(syscall.SIGHUP) {
+			continue // the tests themselves run under nohup
+		}
+		command := exec.Command(launcher, "quench", "solve", "m.mrf", "--json", "-o", "r.json")
+		stdout, _ := command.StdoutPipe()
+		if err := command.Start(); err != nil {
+			t.Fatal(err)
+		}
+		_, _ = bufio.NewReader(stdout).ReadString('\n')
+		stdout.Close()
+		time.Sleep(500 * time.Millisecond)
+		for range 2 {
+			_ = command.Process.Signal(syscall.SIGHUP)
+			time.Sleep(time.Millisecond)
+		}
+		err := command.Wait()
+		if saved, _ := os.ReadFile("r.json"); err != nil || !strings.Contains(string(saved), `"stopped":"`+stopped) {
+			t.Errorf("under %s: %v, %.100s", launcher, err, saved)
 		}
 	}
 }

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
-	"strings"
 
 	"github.com/quench-mrf/quench/runtime/notebook"
 )
@@ -13,7 +11,7 @@ import (
 type runCommand struct {
 	Notebook string       `arg:"" help:"An .ipynb file."`
 	Set      []assignment `sep:"none" placeholder:"NAME=VALUE" help:"Override a variable of the cell that is tagged parameters."`
-	Check    bool         `help:"Replay each stored solve by its steps, and fail if an energy or a labeling differs."`
+	Check    bool         `help:"Repeat each stored solve, and fail if the stored outputs are no longer true of the cells."`
 	Output   string       `short:"o" type:"path" placeholder:"OUT" help:"Write the notebook with its outputs, as .ipynb or one self-contained .html."`
 }
 
@@ -23,12 +21,10 @@ func (c *runCommand) Run() error {
 }
 
 func (c *runCommand) run(out *output) error {
-	if c.Output != "" {
-		if err := notebook.Writable(c.Output); err != nil {
-			return err
-		}
-	}
 	file, err := notebook.Read(c.Notebook)
+	if err == nil && c.Output != "" {
+		err = file.CheckOutput(c.Output)
+	}
 	if err != nil {
 		return err
 	}
@@ -39,18 +35,13 @@ func (c *runCommand) run(out *output) error {
 	if err := os.Chdir(file.Dir()); err != nil { // as Jupyter does
 		return err
 	}
-	err = file.Run(interruptible(), notebook.Options{Parameters: parameters, Check: c.Check, Stdout: out, Stderr: os.Stderr})
+	err = file.Run(untilHangUp(), notebook.Options{Parameters: parameters, Check: c.Check, Stdout: out, Stderr: os.Stderr})
 	if _, began := errors.AsType[notebook.CellError](err); c.Output == "" || err != nil && !began {
 		return err
 	}
-	output := c.Output
-	if _, missing := os.Stat(output); err != nil && missing == nil { // a failed run must not replace a good one
-		extension := filepath.Ext(output)
-		output = strings.TrimSuffix(output, extension) + ".failed" + extension
+	news, saveErr := file.Save(c.Output, err != nil)
+	if saveErr == nil {
+		fmt.Fprintln(os.Stderr, news)
 	}
-	if writeErr := file.Write(output); writeErr != nil {
-		return errors.Join(err, writeErr)
-	}
-	fmt.Fprintln(os.Stderr, "wrote", output)
-	return err
+	return errors.Join(err, saveErr)
 }

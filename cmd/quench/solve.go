@@ -108,10 +108,10 @@ func (c *replayCommand) Run() error {
 		return err
 	}
 	host, out := newHost(), newOutput(c.Output != "")
-	result, err := host.Replay(c.Result, args, quench.Threads(c.Threads))
+	result, err := host.Replay(c.Result, args, quench.Threads(c.Threads), quench.SavableAs(c.Output))
 	if err != nil {
 		return err
 	}
-	fmt.Fprintln(os.Stderr, "repeated exactly: the same energy and labeling")
+	fmt.Fprintln(os.Stderr, result.Replayed)
 	return errors.Join(c.print(out, result), c.finish(result), out.err)
 }

@@ -58,7 +58,11 @@ func (c *sweepCommand) Validate() error {
 }
 
 func (c *sweepCommand) Run() error {
-	host, out := newHost(), newOutput(true)
+	until := untilHangUp
+	if c.Slurm {
+		until = interruptible // an interrupt cancels the job, which must outlive a dropped connection
+	}
+	host, out := hostUntil(until()), newOutput(true)
 	if host.Watch != nil {
 		host.WatchSweep = watchSweepOnTerminal
 	}

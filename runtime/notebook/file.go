@@ -7,12 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/quench-mrf/quench/internal/atomicfile"
+	"github.com/quench-mrf/quench/internal/paths"
 	"github.com/quench-mrf/quench/internal/textfile"
 	"github.com/quench-mrf/quench/runtime"
 	"github.com/quench-mrf/quench/runtime/display"
@@ -27,6 +27,10 @@ type File struct {
 	dir   string
 	root  object
 	cells []cell
+
+	path     string // absolute, since a run changes the working directory
+	text     []byte // as it was read
+	injected cell   // the parameters of the run, if it had any
 }
 
 type cell object
@@ -37,7 +41,7 @@ func Read(path string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &File{name: path}
+	f := &File{name: path, path: paths.Physical(path), text: text}
 	if f.dir, err = filepath.Abs(filepath.Dir(path)); err != nil {
 		return nil, err
 	}
@@ -159,15 +163,6 @@ func (f *File) claim() error {
 	spec["name"], spec["display_name"], spec["language"] = runtime.KernelName, runtime.KernelName, runtime.LanguageName
 	metadata["language_info"] = runtime.LanguageInfo()
 	return nil
-}
-
-// Writable says why Write could not write a file of this name.
-func Writable(path string) error {
-	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
-		return fmt.Errorf("cannot write %s: there is no folder %s", path, filepath.Dir(path))
-	}
-	_, err := (*File)(nil).writer(path)
-	return err
 }
 
 func (f *File) writer(path string) (func(io.Writer) error, error) {

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/quench-mrf/quench/grammar"
+	"github.com/quench-mrf/quench/internal/paths"
 	"github.com/quench-mrf/quench/runtime/quench"
 )
 
@@ -29,11 +30,13 @@ const (
 // Parameter overrides one variable. Its value is a number, true or false, an array literal, or else text.
 type Parameter struct{ Name, Value string }
 
-// Resolve makes a value that names a file in the working directory absolute, if the notebook runs elsewhere.
+// Resolve names a file of the working directory as the notebook sees it from its own folder. Any other value stays.
 func (f *File) Resolve(value string) string {
-	here, _ := os.Getwd()
-	if _, err := os.Stat(value); err == nil && here != f.dir && strings.ContainsAny(value, `./\`) && !json.Valid([]byte(value)) {
-		value, _ = filepath.Abs(value)
+	if _, err := os.Stat(value); err != nil || !strings.ContainsAny(value, `./\`) || json.Valid([]byte(value)) {
+		return value
+	}
+	if here, _ := os.Getwd(); here != f.dir || filepath.IsAbs(value) {
+		return paths.From(f.dir, value)
 	}
 	return value
 }
@@ -75,7 +78,7 @@ func (f *File) inject(injected cell, declared bool, parameters []Parameter, stat
 			recorded[p.Name] = json.RawMessage(p.Value)
 		}
 	}
-	injected["source"] = split(source)
+	injected["source"], f.injected = split(source), injected
 	child(child(f.root, "metadata"), "papermill")["parameters"] = recorded
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/quench-mrf/quench/dsl"
 	"github.com/quench-mrf/quench/grammar"
+	"github.com/quench-mrf/quench/internal/paths"
 	"github.com/quench-mrf/quench/solvers/format"
 )
 
@@ -78,6 +79,8 @@ func (h *Host) SolveFile(path string, args Args, solver string, solved func(*Res
 		}
 		if countSolves(file.Statements, "") > 0 {
 			env := environment{dir: filepath.Dir(resolved), scope: mapScope{}}
+			// The command is one run, so its output spares the inputs of every statement.
+			options = append(slices.Clip(options), reading(append(filesNamedBy(file.Statements, env.dir), resolved)...))
 			s := script{host: h, env: env, path: resolved, args: args, solver: tree, options: options, solved: solved, declared: func(*Model, bool) {}}
 			return s.run(file)
 		}
@@ -153,6 +156,10 @@ func (s *script) solve(statement *grammar.Solve, isLast bool) error {
 	args, err := s.arguments(model, statement.Args)
 	if errs.Add(err); len(errs) > 0 {
 		return errs.Err()
+	}
+	plan.reads = append(plan.reads, filesNamedBy([]grammar.Statement{statement}, s.env.dir)...)
+	if err := paths.Spare(resolve(s.host.Dir, plan.savedAs), plan.reads); err != nil {
+		return err
 	}
 	if !isLast {
 		plan.savedAs = "" // a file's result is its last

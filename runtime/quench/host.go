@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/quench-mrf/quench/internal/record"
 	"github.com/quench-mrf/quench/runtime/data"
 	"github.com/quench-mrf/quench/runtime/display"
 )
@@ -32,6 +33,8 @@ type Host struct {
 	Solved func(*Result)
 	// CellsRun counts the cells that a notebook has begun, each of which may change what its functions return.
 	CellsRun func() int64
+	// Ledger stores each solve in a notebook, and recalls it for a check.
+	Ledger record.Ledger
 }
 
 // Functions returns, by name, the methods that stand in for this package's functions in a notebook.

@@ -141,20 +141,25 @@ func (in *Instance) Evaluate(labeling any) (result *Result, err error) {
 	if err != nil {
 		return nil, err
 	}
-	result = &Result{Energy: in.MRF().Energy(labels), Bound: math.Inf(-1), Status: "feasible", Stopped: "converged"}
+	result = &Result{Energy: in.MRF().Energy(labels), Bound: math.Inf(-1), Status: "feasible", Stopped: "converged", origin: in.provenance()}
+	result.origin.read(fileOfLabeling(labeling, in.model.host.Dir)...)
 	if math.IsInf(result.Energy, 1) {
 		result.Status = "unknown"
 	}
 	return result, in.describe(in.model.host.context(), result, labels)
 }
 
-// Export writes the model in the format that the path's extension names.
+// Export writes the model in the format that the path's extension names. It refuses the model's own file, and its data's.
 func (in *Instance) Export(path string) error {
 	in, err := in.current()
 	if err != nil {
 		return err
 	}
-	return format.Write(resolve(in.model.host.Dir, path), in.MRF())
+	path = resolve(in.model.host.Dir, path)
+	if err := in.provenance().spare(path); err != nil {
+		return err
+	}
+	return format.Write(path, in.MRF())
 }
 
 func isInterrupt(err error) bool {

@@ -20,14 +20,16 @@ import (
 type Model struct {
 	host   *Host
 	origin modelOrigin
+	text   string        // of a model in the language
 	loaded time.Duration // reading it, which its first instance accounts for
 
 	// A model in the language is checked. Any other is flat.
 	checked *dsl.Model
 	flat    *format.File
 
-	preset *grammar.Solve // the statement in its file that gives default arguments and a default solver
-	latest atomic.Pointer[Instance]
+	preset  *grammar.Solve // the statement in its file that gives default arguments and a default solver
+	namedBy []string       // the .mrf file that it was loaded through, if it lies in another
+	latest  atomic.Pointer[Instance]
 }
 
 // Name returns the model's name, or its file's.
@@ -145,6 +147,9 @@ func (h *Host) mainModel(file *grammar.File, path, name string) (*Model, error) 
 	switch {
 	case preset != nil && preset.Path != nil:
 		model, err := h.loadNamedBy(preset.Path, filepath.Dir(path))
+		if err == nil {
+			model.namedBy = append(model.namedBy, path)
+		}
 		return model, err
 	case preset != nil:
 		name = preset.Model.Name
@@ -190,7 +195,7 @@ func (h *Host) check(tree *grammar.Model, path string, preset *grammar.Solve) (*
 	if path == "" {
 		origin.Source = tree.Text()
 	}
-	return &Model{host: h, origin: origin, checked: checked, preset: preset}, nil
+	return &Model{host: h, origin: origin, text: tree.Text(), checked: checked, preset: preset}, nil
 }
 
 // dir returns where the paths in the model's own file start.

@@ -19,6 +19,7 @@ type request struct {
 	start    any
 	evidence string
 	savedAs  string
+	reads    []string       // input files beside those of the model, its data and the options
 	names    map[string]any // what the solver's text may refer to
 	quiet    bool           // no live progress, and no word to the host: one of many runs
 }
@@ -96,10 +97,19 @@ func Evidence(path string) Option {
 	}
 }
 
-// SavableAs refuses before solving, and not after, a model whose labeling Result.Save could not write to the path.
+// SavableAs refuses before solving, and not after, what Result.Save would refuse: a path that is an input of the run, or
+// a format that cannot hold the labeling.
 func SavableAs(path string) Option {
 	return func(r *request) error {
 		r.savedAs = path
+		return nil
+	}
+}
+
+// reading adds to the files that the result may not be saved over.
+func reading(files ...string) Option {
+	return func(r *request) error {
+		r.reads = append(r.reads, files...)
 		return nil
 	}
 }

@@ -211,6 +211,9 @@ func (r *resolver) setting(name string, expr grammar.Expr, into *request) {
 	if name == "start" {
 		start, err := r.labeling(r.request.ctx, expr)
 		into.start = start
+		for _, literal := range nodesOf[*grammar.String](expr) {
+			into.reads = append(into.reads, filesOf(resolve(r.dir, literal.Value))...)
+		}
 		r.errs.Add(err)
 		return
 	}

@@ -9,10 +9,13 @@ import (
 	"io"
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/quench-mrf/quench/dsl"
+	"github.com/quench-mrf/quench/internal/paths"
+	"github.com/quench-mrf/quench/internal/record"
 )
 
 // maxInlined is the most numbers of an argument from no file that a result stores, so that a replay needs nothing else.
@@ -20,15 +23,18 @@ const maxInlined = 1024
 
 // provenance is what a replay needs beside a result's seed and steps.
 type provenance struct {
-	Version   string           `json:"version"`
-	Solver    string           `json:"solver"` // with every option
-	Time      float64          `json:"time,omitempty"`
-	Directory string           `json:"directory"` // where relative paths started
+	record.Build
+	Solver string  `json:"solver"` // with every option; empty where the labeling was given, and only scored
+	Time   float64 `json:"time,omitempty"`
+	// Directory is where relative paths start. It is absolute in memory, and in a file relative to that file's folder.
+	Directory string           `json:"directory"`
 	Model     modelOrigin      `json:"model"`
 	Data      map[string]input `json:"data,omitempty"`
 	Evidence  *input           `json:"evidence,omitempty"`
 	Start     []int32          `json:"start,omitempty"` // by position
 	Labels    string           `json:"labels_sha256"`
+
+	alsoRead []string // the run's other input files, which a replay does without
 }
 
 // modelOrigin identifies a model. One from a cell keeps its source, and one that Go code built has only a name.
@@ -49,10 +55,32 @@ type input struct {
 	Image bool      `json:"image,omitempty"`
 }
 
-func (in *Instance) provenance(p *plan) *provenance {
-	directory, _ := os.Getwd() // only a hint for finding files
-	return &provenance{
-		Version: Version(), Solver: p.full, Time: p.settings.Time.Seconds(), Directory: directory, Model: in.model.origin, Data: in.inputs,
+func (in *Instance) provenance() *provenance {
+	host := in.model.host
+	origin := &provenance{Build: running(), Directory: host.workingDir(), Model: in.model.origin}
+	origin.Model.Path = host.publish(origin.Model.Path)
+	origin.Data = mapValues(in.inputs, func(source input) input {
+		source.Path = host.publish(source.Path)
+		return source
+	})
+	origin.read(in.model.namedBy...)
+	return origin
+}
+
+// in returns the provenance as a file in this folder stores it.
+func (p *provenance) in(folder string) *provenance {
+	if p == nil {
+		return nil
+	}
+	stored := *p
+	stored.Directory = paths.Between(folder, p.Directory)
+	return &stored
+}
+
+// readFrom undoes in.
+func (p *provenance) readFrom(folder string) {
+	if p != nil {
+		p.Directory = resolve(paths.Physical(folder), filepath.FromSlash(p.Directory))
 	}
 }
 

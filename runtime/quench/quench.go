@@ -8,9 +8,10 @@
 package quench
 
 import (
-	"runtime/debug"
+	"sync"
 
 	"github.com/quench-mrf/quench/dsl/array"
+	"github.com/quench-mrf/quench/internal/record"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -23,17 +24,10 @@ type MRF = mrf.Model
 // release is set by the linker in a release build.
 var release = "0.2.0"
 
-// Version returns the release, and the commit where the build recorded one.
-func Version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Path == "github.com/quench-mrf/quench" {
-		for _, setting := range info.Settings {
-			if setting.Key == "vcs.revision" {
-				return release + "+" + setting.Value[:min(len(setting.Value), 12)]
-			}
-		}
-	}
-	return release
-}
+var running = sync.OnceValue(func() record.Build { return record.Running(release) })
+
+// Version returns the release, and after a + the commit where the build recorded one.
+func Version() string { return running().Version }
 
 // Load reads a model: a .mrf file, or a file in another model format.
 // Where a .mrf file has a solve statement, its arguments and solver become the model's defaults.
@@ -64,6 +58,8 @@ func FromMRF(name string, m *MRF) *Model { return new(Host).FromMRF(name, m) }
 func LoadResult(path string) (*Result, error) { return new(Host).LoadResult(path) }
 
 // Replay repeats a stored result exactly, or says which input has changed. Args supplies data that came from no file.
+// Of a result from another build, it rescores the labeling, or else checks the energy against a new run's bound.
+// Result.Replayed says which it did.
 func Replay(path string, args Args, options ...Option) (*Result, error) {
 	return new(Host).Replay(path, args, options...)
 }

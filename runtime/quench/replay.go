@@ -1,6 +1,8 @@
 package quench
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -14,10 +16,14 @@ import (
 
 // replay rebuilds the inputs of a stored result.
 type replay struct {
-	host *Host
+	host   *Host
+	stored *Result
 	*provenance
-	dirs []string // where its files may be, nearest first
+	dirs     []string // where its files may be, nearest first
+	evidence *input   // as it was found
 }
+
+var errEditedLabels = errors.New("the labeling has changed since the result was stored")
 
 // Replay is the function Replay.
 func (h *Host) Replay(path string, args Args, options ...Option) (*Result, error) {
@@ -28,26 +34,27 @@ func (h *Host) Replay(path string, args Args, options ...Option) (*Result, error
 	if stored.origin == nil {
 		return nil, fmt.Errorf("%s does not record a solve", path)
 	}
-	r := replay{host: h, provenance: stored.origin, dirs: []string{filepath.Dir(resolve(h.Dir, path)), h.Dir, stored.origin.Directory}}
-	result, err := r.run(stored, args, options)
+	file := resolve(h.Dir, path)
+	folder := folderOf(file)
+	r := replay{host: h, stored: stored, provenance: stored.origin, dirs: []string{stored.origin.Directory, folder, h.Dir}}
+	// Output that a shell sent to a folder below the working directory cannot know where it went.
+	for ; filepath.Dir(folder) != folder; folder = filepath.Dir(folder) {
+		r.dirs = append(r.dirs, filepath.Dir(folder))
+	}
+	result, err := r.run(args, append(slices.Clip(options), Seed(stored.Seed), reading(file)))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return result, nil
 }
 
-func (r replay) run(stored *Result, args Args, options []Option) (*Result, error) {
+func (r replay) run(args Args, options []Option) (*Result, error) {
 	model, err := r.model()
 	if err != nil {
 		return nil, err
 	}
-	args, err = r.args(model, args)
-	if err != nil {
+	if args, err = r.args(model, args); err != nil {
 		return nil, err
-	}
-	options = append(options, Seed(stored.Seed), Steps(stored.Steps))
-	if r.Start != nil {
-		options = append(options, Start(positions(r.Start)))
 	}
 	if r.Evidence != nil {
 		path, err := locate(r, "the evidence", r.Evidence.Path, r.Evidence.Hash, func(path string) (string, string, error) {
@@ -57,19 +64,41 @@ func (r replay) run(stored *Result, args Args, options []Option) (*Result, error
 		if err != nil {
 			return nil, err
 		}
-		options = append(options, Evidence(path))
+		options, r.evidence = append(options, Evidence(path)), &input{Path: r.host.publish(path), Hash: r.Evidence.Hash}
 	}
-	result, err := model.Solve(args, r.Solver, options...)
+	instance, err := model.Bind(args, options...)
+	if err != nil {
+		return nil, err
+	}
+	if r.Solver == "" || r.Release() != running().Release() {
+		return r.confirm(instance, options)
+	}
+	// Most builds of one release take the same steps, and the same build must.
+	result, err := r.repeat(instance, options)
+	if r.Build != running() && err != nil && !isInterrupt(err) {
+		return r.confirm(instance, options)
+	}
+	return result, err
+}
+
+func (r replay) repeat(instance *Instance, options []Option) (*Result, error) {
+	options = append(slices.Clip(options), Steps(r.stored.Steps))
+	if r.Start != nil {
+		options = append(options, Start(positions(r.Start)))
+	}
+	result, err := instance.Solve(r.Solver, options...)
 	switch {
 	case err != nil:
 		return nil, err
 	case result.Stopped == "interrupted":
-		return nil, fmt.Errorf("interrupted after %d of %d steps", result.Steps, stored.Steps)
-	case result.origin.Labels != r.Labels || result.Energy != stored.Energy:
-		return nil, fmt.Errorf("the same inputs gave another result: energy %v from quench %s, where %s stored %v (labelings equal: %v)",
-			result.Energy, Version(), r.Version, stored.Energy, result.origin.Labels == r.Labels)
+		return nil, fmt.Errorf("after %d of %d steps: %w", result.Steps, r.stored.Steps, context.Canceled)
+	case result.origin.Labels != r.Labels || result.Energy != r.stored.Energy:
+		return nil, fmt.Errorf("the same inputs gave another result: the energy is %v, and %v is stored (labelings equal: %v)",
+			result.Energy, r.stored.Energy, result.origin.Labels == r.Labels)
+	case r.stored.Labels != nil && hashLabels(r.stored.Labels) != r.Labels:
+		return nil, errEditedLabels
 	}
-	result.Solver = stored.Solver
+	result.Solver, result.Replayed = r.stored.Solver, "repeated exactly: the same energy and labeling"
 	return result, nil
 }
 
@@ -136,7 +165,7 @@ func (r replay) argument(param dsl.Param, stored input, given any) (value dsl.Va
 
 // locate loads the first file at a stored path that still has its hash.
 func locate[T any](r replay, what, path, hash string, load func(path string) (T, string, error)) (T, error) {
-	failure := fmt.Errorf("%s is missing: there is no file %s", what, strings.Join(filesOf(path), " or "))
+	var changed error
 	var none T
 	for _, dir := range r.dirs {
 		candidate := resolveSource(dir, path)
@@ -145,14 +174,14 @@ func locate[T any](r replay, what, path, hash string, load func(path string) (T,
 		}
 		switch value, found, err := load(candidate); {
 		case err != nil:
-			failure = fmt.Errorf("%s has changed since the result was stored: %w", what, err)
+			changed = cmp.Or(changed, fmt.Errorf("%s has changed since the result was stored: %w", what, err))
 		case found != hash:
-			failure = fmt.Errorf("%s has changed since the result was stored: %s", what, candidate)
+			changed = cmp.Or(changed, fmt.Errorf("%s has changed since the result was stored: %s", what, candidate))
 		default:
 			return value, nil
 		}
 	}
-	return none, failure
+	return none, cmp.Or(changed, fmt.Errorf("%s is missing: there is no file %s", what, strings.Join(filesOf(path), " or ")))
 }
 
 func isMissing(path string) bool {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -74,5 +75,22 @@ func TestAResultKeepsItsMasks(t *testing.T) {
 		if !slices.Equal(x.Shape, []int{2, 2}) || !slices.Equal(x.Data, []float64{1, 0, 1, 1}) || !slices.Equal(z.Data, []float64{1, 1}) {
 			t.Errorf("the masks are %v and %v", x, z)
 		}
+	}
+}
+
+func TestSavingSparesTheInputsOfTheRun(t *testing.T) {
+	host := &quench.Host{Dir: t.TempDir()}
+	noisy := writeFile(t, host.Dir, "noisy.csv", "0,2,0\n0,0,0\n")
+	writeFile(t, host.Dir, "given.csv", "0,0,0\n0,0,0\n")
+	instance := must(must(host.Compile(denoise)).Bind(quench.Args{"noisy": "noisy.csv"}))
+	solved := must(instance.Solve("icm"))
+	must(0, solved.Save("r.json"))
+	t.Chdir(t.TempDir())
+	for _, r := range []*quench.Result{solved, must(host.LoadResult("r.json")), must(instance.Evaluate(solved))} {
+		wantError(t, r.Save(noisy), "an input of this run")
+	}
+	wantError(t, must(instance.Evaluate("given.csv")).Save("given.csv"), "an input of this run")
+	if text := string(must(solved.MarshalJSON())); strings.Contains(text, host.Dir) || solved.Params["noisy"] != "noisy.csv" {
+		t.Errorf("the result names its folder: %s", text)
 	}
 }

@@ -1,6 +1,7 @@
 package quench
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"math"
@@ -37,6 +38,8 @@ type Result struct {
 	Trace   []Point  // a point for each improvement
 	Notes   []string // what ran and why
 	Levels  []Level  // the hierarchy of a V-cycle, finest first
+
+	Replayed string // of a result that Replay returned: how it checked the stored one
 
 	variables []dsl.Variable
 	positions []int32  // the labeling as the solver saw it; nil in a loaded result
@@ -173,15 +176,16 @@ func CheckOutput(path string) error {
 }
 
 // Save replaces a file atomically. A .json file takes the whole result, which LoadResult and Replay read. A .npy, .png,
-// .csv or .tsv file takes the labeling, and a .sol file takes it in the UAI solution format.
+// .csv or .tsv file takes the labeling, and a .sol file takes it in the UAI solution format. It refuses a file
+// that the run read.
 func (r *Result) Save(path string) error {
 	path = resolve(r.dir, path)
-	if err := CheckOutput(path); err != nil {
+	if err := cmp.Or(CheckOutput(path), r.origin.spare(path)); err != nil {
 		return err
 	}
 	switch extension := strings.ToLower(filepath.Ext(path)); {
 	case extension == ".json":
-		return atomicfile.Write(path, func(w io.Writer) error { return r.WriteJSON(w, true) })
+		return atomicfile.Write(path, func(w io.Writer) error { return writeJSONLine(w, r.stored(true, folderOf(path))) })
 	case isSolutionFile(path) && r.positions == nil:
 		return fmt.Errorf("%s: a loaded result has only label values, and this format holds positions", path)
 	case isSolutionFile(path):

@@ -98,23 +98,32 @@ func mapValues[From, To any](from map[string]From, convert func(From) To) map[st
 	return to
 }
 
-// WriteJSON writes the result as one line of JSON, with or without its labels.
+// WriteJSON writes the result as one line of JSON, with or without its labels, for a file in the working directory.
 func (r *Result) WriteJSON(w io.Writer, labels bool) error {
+	return writeJSONLine(w, r.stored(labels, (&Host{Dir: r.dir}).workingDir()))
+}
+
+func writeJSONLine(w io.Writer, value any) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(r.stored(labels))
+	return encoder.Encode(value)
 }
 
 // MarshalJSON gives the object that `quench solve --json` prints.
-func (r *Result) MarshalJSON() ([]byte, error) { return json.Marshal(r.stored(true)) }
+func (r *Result) MarshalJSON() ([]byte, error) {
+	var text bytes.Buffer
+	err := r.WriteJSON(&text, true)
+	return text.Bytes(), err
+}
 
-func (r *Result) stored(labels bool) storedResult {
+// stored returns the result for a file in this folder.
+func (r *Result) stored(labels bool, folder string) storedResult {
 	toFinite := func(x float64) finite { return finite(x) }
 	s := storedResult{
 		Energy: finite(r.Energy), Bound: finite(r.Bound), Status: r.Status, Stopped: r.Stopped, Solver: r.Solver,
 		Seed: r.Seed, Steps: r.Steps, Seconds: r.Seconds, Trace: []storedPoint{}, Notes: r.Notes,
 		Terms: mapValues(r.Terms, toFinite), Reports: mapValues(r.Reports, toFinite),
-		Model: r.Model, Format: resultFormat, Origin: r.origin, Variables: []storedVariable{},
+		Model: r.Model, Format: resultFormat, Origin: r.origin.in(folder), Variables: []storedVariable{},
 		Params: mapValues(r.Params, func(value any) any {
 			if number, ok := value.(float64); ok {
 				return finite(number)
@@ -252,9 +261,11 @@ func readMask(text []byte, shape []int) ([]bool, error) {
 
 // LoadResult is the function LoadResult.
 func (h *Host) LoadResult(path string) (*Result, error) {
-	result, err := loadResult(resolve(h.Dir, path))
+	path = resolve(h.Dir, path)
+	result, err := loadResult(path)
 	if err == nil {
 		result.dir = h.Dir
+		result.origin.readFrom(folderOf(path))
 	}
 	return result, err
 }

@@ -20,13 +20,15 @@ func (in *Instance) solve(p *plan) (result *Result, err error) {
 	if err := in.checkSavable(p.savedAs); err != nil {
 		return nil, err
 	}
-	origin := in.provenance(p)
+	origin := in.provenance()
+	origin.Solver, origin.Time = p.full, settings.Time.Seconds()
+	origin.read(slices.Concat(p.reads, fileOfLabeling(p.start, host.Dir))...)
 	if p.evidence != "" {
 		path := resolve(host.Dir, p.evidence)
 		if model, err = format.Observe(model, path); err != nil {
 			return nil, err
 		}
-		origin.Evidence = &input{Path: path, Hash: hashFile(path)}
+		origin.Evidence = &input{Path: host.publish(path), Hash: hashFile(path)}
 	}
 	if p.start != nil {
 		if settings.Start, err = in.labeling(p.start); err != nil {
@@ -34,24 +36,21 @@ func (in *Instance) solve(p *plan) (result *Result, err error) {
 		}
 		origin.Start = slices.Clone(settings.Start)
 	}
-	if host.Steps != nil {
-		if steps := host.Steps(); steps > 0 {
-			settings.Steps, settings.Time = steps, 0
-		}
+	if err := origin.spare(resolve(host.Dir, p.savedAs)); err != nil {
+		return nil, err
 	}
+	settings, solved := in.announce(host, p, origin, settings)
 	found, err := in.watched(host, p, model, settings)
 	if err != nil {
 		return nil, err
 	}
 	result = newResult(found, in.limit())
-	result.Solver, result.Seed, result.origin = p.text, int(settings.Seed), origin
+	result.Solver, result.Seed, result.origin = publishText(origin.Directory, p.text), int(settings.Seed), origin
 	// An interrupted solve still deserves its figures.
 	if err := in.describe(context.WithoutCancel(p.ctx), result, found.Labels); err != nil {
 		return nil, err
 	}
-	if host.Solved != nil {
-		host.Solved(result)
-	}
+	solved(result)
 	return result, nil
 }
 
@@ -86,7 +85,7 @@ func (in *Instance) score(ctx context.Context, labels []int32) (score dsl.Score,
 // describe fills in what the model says about a labeling.
 func (in *Instance) describe(ctx context.Context, r *Result, labels []int32) error {
 	score, err := in.score(ctx, labels)
-	if isInterrupt(err) && ctx.Err() == nil && r.origin != nil {
+	if isInterrupt(err) && ctx.Err() == nil && r.origin.Solver != "" {
 		r.Notes = append(r.Notes, "the interrupt ended a Go function, so terms and reports are missing")
 	} else if err != nil {
 		return err
@@ -100,7 +99,7 @@ func (in *Instance) describe(ctx context.Context, r *Result, labels []int32) err
 	for _, report := range score.Reports {
 		r.Reports[report.Name], r.order = report.Value, append(r.order, report.Name)
 	}
-	for name, source := range in.inputs {
+	for name, source := range r.origin.Data {
 		if source.Path != "" {
 			r.Params[name] = source.Path
 		}
@@ -110,8 +109,9 @@ func (in *Instance) describe(ctx context.Context, r *Result, labels []int32) err
 	}
 	r.setLabels(in.compiled.Variables(), in.compiled.Values(labels))
 	r.edges, r.positions = in.drawableEdges(), labels
-	if r.origin != nil {
-		r.origin.Labels = hashLabels(r.Labels)
+	r.origin.Labels = hashLabels(r.Labels)
+	for i, note := range r.Notes {
+		r.Notes[i] = publishText(r.origin.Directory, note)
 	}
 	return nil
 }

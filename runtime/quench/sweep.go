@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -208,9 +208,11 @@ func (s *sweep) execute(j job) error {
 		return context.Canceled
 	}
 	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(storedRun{j.key, s.sources[s.at(j.number).source].name, result.stored(s.labels)}); err != nil {
+	name := s.sources[s.at(j.number).source].name
+	if filepath.IsAbs(name) {
+		name = s.host.publish(name)
+	}
+	if err := writeJSONLine(&line, storedRun{j.key, name, result.stored(s.labels, s.keys.base)}); err != nil {
 		return err
 	}
 	if _, err := s.journal.Append(line.Bytes()); err != nil {

@@ -30,6 +30,7 @@ type Runs struct {
 	numbers map[string]int // of each run's key
 	grid    *grid
 	dir     string
+	folder  string // the journal's
 }
 
 // Run is a finished run of a sweep.
@@ -64,7 +65,9 @@ func (r *Runs) read(visit func(number int, result *Result)) error {
 		if !slices.Contains([]string{"optimal", "feasible", "infeasible", "unknown"}, result.Status) {
 			return fmt.Errorf("%.40q is not a status", result.Status)
 		}
-		if result.dir = r.dir; result.Labels != nil || !r.grid.labels {
+		result.dir = r.dir
+		result.origin.readFrom(r.folder)
+		if result.Labels != nil || !r.grid.labels {
 			visit(number, result)
 		}
 		return nil
@@ -73,7 +76,7 @@ func (r *Runs) read(visit func(number int, result *Result)) error {
 
 // collect reads back what the journal has of the sweep.
 func (s *sweep) collect() (*Runs, error) {
-	r := &Runs{Reused: int(s.reused.Load()), journal: s.journal, numbers: map[string]int{}, grid: s.grid, dir: s.host.Dir}
+	r := &Runs{Reused: int(s.reused.Load()), journal: s.journal, numbers: map[string]int{}, grid: s.grid, dir: s.host.Dir, folder: s.keys.base}
 	for number, run := range s.runs {
 		if _, twice := r.numbers[run.key]; !twice && run.key != "" {
 			r.numbers[run.key] = number
