@@ -16,6 +16,7 @@ type Option func(*request) error
 type request struct {
 	settings mrf.Settings
 	ctx      context.Context
+	watch    watchFunc
 	start    any
 	evidence string
 	savedAs  string

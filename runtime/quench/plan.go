@@ -68,7 +68,7 @@ func (h *Host) plan(tree *grammar.Solver, env environment, options []Option) (*p
 	if tree == nil {
 		tree = &grammar.Solver{Name: &grammar.Ident{Name: DefaultSolver}}
 	}
-	p := &plan{request: request{ctx: h.context()}, text: tree.String()}
+	p := &plan{request: request{ctx: h.context(), watch: h.Watch}, text: tree.String()}
 	// The options come first for their names and context, and last because they override the text.
 	if err := p.apply(options); err != nil {
 		return nil, err

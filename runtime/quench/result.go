@@ -90,6 +90,12 @@ func (r *Result) Names() []string {
 	return names
 }
 
+// Variable describes a decision variable: its name, shape, labels and mask.
+type Variable = dsl.Variable
+
+// Variables describes the variables in the order declared. Their slices are the result's own, and must not be changed.
+func (r *Result) Variables() []Variable { return slices.Clone(r.variables) }
+
 // Var returns a copy of one variable's label values. Like an index out of range, a name that the model lacks panics.
 func (r *Result) Var(name string) Array {
 	i, from := r.mustFind(name), 0

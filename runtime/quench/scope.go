@@ -156,7 +156,7 @@ func (m *Model) implicitArgs(env environment, values map[string]dsl.Value) error
 		if variable, found := env.scope.Get(param.Name); found {
 			var err error
 			if values[param.Name], err = toValue(m.host.context(), variable, param, env.dir); err != nil {
-				errs.Add(grammar.Errorf(param.Span, "the Go variable %s does not suit this param: %v", param.Name, err))
+				errs.Add(grammar.Errorf(param.Span, "the variable %s does not suit this param: %v", param.Name, err))
 			}
 		}
 	}

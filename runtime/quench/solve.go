@@ -40,7 +40,7 @@ func (in *Instance) solve(p *plan) (result *Result, err error) {
 		return nil, err
 	}
 	settings, solved := in.announce(host, p, origin, settings)
-	found, err := in.watched(host, p, model, settings)
+	found, err := in.watched(p, model, settings)
 	if err != nil {
 		return nil, err
 	}

@@ -209,6 +209,8 @@ func toValue(ctx context.Context, value any, param dsl.Param, dir string) (dsl.V
 	switch v := value.(type) {
 	case dsl.Value:
 		return v, nil
+	case error: // from a scope that could not fetch its variable
+		return dsl.Value{}, v
 	case string:
 		return loadValue(ctx, resolveSource(dir, v), param)
 	case func([]int, []bool) float64:

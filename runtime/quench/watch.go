@@ -16,6 +16,21 @@ const (
 	watchEvery = 250 * time.Millisecond
 )
 
+// Progress is the state of a solve that is still running.
+type Progress = display.Progress
+
+// watchFunc is the type of Host.Watch.
+type watchFunc = func(limit time.Duration) (update func(Progress), end func())
+
+// Watch calls update a few times a second, from another goroutine, once a solve has run for half a second.
+// In a notebook it replaces the live picture.
+func Watch(update func(Progress)) Option {
+	return func(r *request) error {
+		r.watch = func(time.Duration) (func(Progress), func()) { return update, func() {} }
+		return nil
+	}
+}
+
 // watcher passes a solve's latest state to the host from a goroutine of its own, so that drawing never stalls the solver.
 type watcher struct {
 	instance *Instance
@@ -27,15 +42,15 @@ type watcher struct {
 	steps  int
 }
 
-// watched runs the solver, with live progress where the host wants it.
-func (in *Instance) watched(host *Host, p *plan, model *MRF, settings mrf.Settings) (found *mrf.Result, err error) {
-	if host.Watch != nil {
+// watched runs the solver, with live progress where that is wanted.
+func (in *Instance) watched(p *plan, model *MRF, settings mrf.Settings) (found *mrf.Result, err error) {
+	if p.watch != nil && !p.quiet {
 		w, began := &watcher{instance: in, solver: p.text}, time.Now()
 		settings.Progress = w.record
 		finished, drawn := make(chan struct{}), make(chan struct{})
 		go func() {
 			defer close(drawn)
-			w.draw(host, settings.Time, finished)
+			w.draw(p.watch, settings.Time, finished)
 		}()
 		defer func() {
 			close(finished)
@@ -70,12 +85,12 @@ func (w *watcher) salvage(elapsed time.Duration) *mrf.Result {
 	}
 }
 
-func (w *watcher) draw(host *Host, limit time.Duration, finished <-chan struct{}) {
+func (w *watcher) draw(watch watchFunc, limit time.Duration, finished <-chan struct{}) {
 	began := time.Now()
 	if !waitUnless(watchAfter, finished) {
 		return
 	}
-	update, end := host.Watch(limit)
+	update, end := watch(limit)
 	defer end()
 	for pause := time.Duration(0); waitUnless(pause, finished); {
 		drawing := time.Now()
