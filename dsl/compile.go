@@ -1,16 +1,11 @@
 package dsl
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
-	"runtime/debug"
 	"slices"
 	"strings"
-
-	"github.com/KimMachineGun/automemlimit/memlimit"
-	"github.com/pbnjay/memory"
 
 	"github.com/quench-mrf/quench/dsl/internal/check"
 	"github.com/quench-mrf/quench/dsl/internal/emit"
@@ -18,6 +13,7 @@ import (
 	"github.com/quench-mrf/quench/dsl/internal/lower"
 	"github.com/quench-mrf/quench/dsl/internal/vm"
 	"github.com/quench-mrf/quench/grammar"
+	"github.com/quench-mrf/quench/internal/memory"
 )
 
 // Options tunes Compile. None of them changes the compiled model.
@@ -30,19 +26,9 @@ type Options struct {
 func newEnv(ctx context.Context, options Options) *vm.Env {
 	limit := float64(options.Memory)
 	if limit <= 0 {
-		limit = defaultMemory(memory.TotalMemory(), memlimit.FromCgroup)
+		limit = float64(memory.Limit())
 	}
 	return &vm.Env{Context: ctx, Threads: options.Threads, Memory: limit, Limit: limit}
-}
-
-// defaultMemory returns the bytes that a model may take, given the machine's, which are 0 if unknown, and the container's.
-func defaultMemory(total uint64, container memlimit.Provider) float64 {
-	const assumed = 8 << 30
-	total = cmp.Or(total, assumed)
-	if allowed, err := container(); err == nil {
-		total = min(total, allowed)
-	}
-	return min(0.75*float64(total), float64(debug.SetMemoryLimit(-1)))
 }
 
 // compiler is one run of Compile.

@@ -56,3 +56,5 @@ func (s steppedSolver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Set
 	settings.Steps = s.steps
 	return s.Solver.Solve(ctx, m, settings)
 }
+
+func (s steppedSolver) Footprint(m *mrf.Model) mrf.Footprint { return mrf.FootprintOf(s.Solver, m) }

@@ -11,8 +11,10 @@ import (
 
 	"github.com/quench-mrf/quench/dsl"
 	"github.com/quench-mrf/quench/dsl/array"
+	"github.com/quench-mrf/quench/internal/memory"
 	"github.com/quench-mrf/quench/runtime/display"
 	"github.com/quench-mrf/quench/solvers"
+	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
 // Display shows the model's energy and params, and its terms and solvers once it has had data.
@@ -101,10 +103,10 @@ func (in *Instance) Display() (display.Bundle, error) {
 		variables = append(variables, variable.Name)
 	}
 	description.Facts = append(description.Facts, fmt.Sprintf("variables: %s; %d in all, with up to %d labels",
-		cmp.Or(strings.Join(variables, ", "), "none"), m.NumVariables(), m.MaxLabels()), "memory: "+formatBytes(m.Bytes()))
+		cmp.Or(strings.Join(variables, ", "), "none"), m.NumVariables(), m.MaxLabels()), memoryFact(m))
 	description.Terms.Header = []string{"term", "kind", "count", "arity", "structure", "memory"}
 	for _, term := range in.compiled.Terms() {
-		description.Terms.Rows = append(description.Terms.Rows, []any{term.Name, term.Kind, term.Count, term.Arity, term.Structure, formatBytes(term.Bytes)})
+		description.Terms.Rows = append(description.Terms.Rows, []any{term.Name, term.Kind, term.Count, term.Arity, term.Structure, memory.Format(term.Bytes)})
 	}
 	description.Solvers = verdicts(m)
 	return description.Display()
@@ -116,7 +118,7 @@ func verdicts(m *MRF) []display.Verdict {
 	for _, entry := range solvers.All() {
 		solver, err := entry.New(nil)
 		if err == nil {
-			err = solver.Accepts(m)
+			err = solvers.WithinMemory(solver).Accepts(m)
 		}
 		if err == nil {
 			list = append(list, display.Verdict{Solver: entry.Name})
@@ -129,13 +131,10 @@ func verdicts(m *MRF) []display.Verdict {
 	return list
 }
 
-func formatBytes(bytes int) string {
-	size := float64(bytes)
-	for _, unit := range []string{"B", "kB", "MB"} {
-		if size < 999.5 {
-			return fmt.Sprintf("%.3g %s", size, unit)
-		}
-		size /= 1000
-	}
-	return fmt.Sprintf("%.3g GB", size)
+// memoryFact gives the model's memory, and the estimated peak of a solve by the default solver.
+func memoryFact(m *MRF) string {
+	entry, _ := solvers.Find(DefaultSolver)
+	solver, _ := entry.New(nil)
+	peak := m.Bytes() + mrf.FootprintOf(solver, m).Peak
+	return fmt.Sprintf("memory: %s, and about %s at the peak of a solve", memory.Format(m.Bytes()), memory.Format(peak))
 }

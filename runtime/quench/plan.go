@@ -79,6 +79,7 @@ func (h *Host) plan(tree *grammar.Solver, env environment, options []Option) (*p
 	if err := r.errs.Err(); err != nil {
 		return nil, err
 	}
+	p.solver = solvers.WithinMemory(p.solver)
 	if !r.callsUser {
 		p.solver = solvers.Punctual(p.solver)
 	}

@@ -51,6 +51,11 @@ func (Solver) Accepts(m *mrf.Model) error {
 	return nil
 }
 
+// Footprint implements mrf.Estimator.
+func (Solver) Footprint(m *mrf.Model) mrf.Footprint {
+	return mrf.Fixed(mrf.SizeOf(m).Bytes(100, 130, 0))
+}
+
 // Solve implements mrf.Solver.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
 	return search.Solve(ctx, s, m, settings, portfolio.Twins(m, settings.Seed, settings.Threads, NewSearch))

@@ -17,8 +17,15 @@ import (
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
-// The most duals, which is 2 GB of them. Beyond that, each move starts from no flow.
-const mostDuals = 1 << 28
+// dualBytes returns the memory of the duals. It is 0 where they would take over half of what is left, and each move
+// then starts from no flow.
+func dualBytes(m *mrf.Model) int {
+	bytes := 8 * m.MaxLabels() * m.Edges().Len()
+	if !mrf.Affords(m, 2*bytes) {
+		return 0
+	}
+	return bytes
+}
 
 // metric makes the moves of a model whose edges are finite and whose variables have the same labels.
 // In its graphs, the source's side takes alpha.
@@ -71,7 +78,7 @@ func newMetric(state *moves.State, keepDuals bool) *metric {
 			x.largest = size
 		}
 	}
-	if keepDuals && labels*x.edges.Len() <= mostDuals {
+	if keepDuals && (x.edges.Len() == 0 || dualBytes(m) > 0) {
 		x.duals = slices.Repeat([][]float64{make([]float64, x.edges.Len())}, labels)
 	}
 	x.whole.init(x)

@@ -42,6 +42,11 @@ func (Solver) Name() string { return "flipper" }
 // Accepts implements mrf.Solver.
 func (Solver) Accepts(*mrf.Model) error { return nil }
 
+// Footprint implements mrf.Estimator.
+func (Solver) Footprint(m *mrf.Model) mrf.Footprint {
+	return local.Footprint(m, false).Plus(mrf.Fixed(28 * m.NumVariables()))
+}
+
 // Solve implements mrf.Solver.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
 	run, err := search.Begin(ctx, s, m, settings)

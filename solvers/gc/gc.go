@@ -35,6 +35,9 @@ func (Solver) Accepts(m *mrf.Model) error {
 	return submodular.Accepts(m)
 }
 
+// Footprint implements mrf.Estimator.
+func (Solver) Footprint(m *mrf.Model) mrf.Footprint { return submodular.Footprint(m, 40, 36, 18) }
+
 // Solve returns a proved minimum, unless it is stopped early.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
 	job := submodular.Job{Tabulate: true}

@@ -26,6 +26,11 @@ func (Solver) Name() string { return "hybrid" }
 // Accepts refuses a model that is not binary and submodular.
 func (Solver) Accepts(m *mrf.Model) error { return submodular.Accepts(m) }
 
+// Footprint implements mrf.Estimator. Flow needs its memory only for what descent leaves undecided.
+func (Solver) Footprint(m *mrf.Model) mrf.Footprint {
+	return submodular.Footprint(m, 20, 8, 0).Plus(mrf.Optional(mrf.SizeOf(m).Bytes(40, 40, 50)))
+}
+
 // Solve returns a proved minimum, unless it is stopped early.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
 	return (&Workspace{Solver: s}).Solve(ctx, m, settings)

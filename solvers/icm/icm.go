@@ -25,6 +25,9 @@ func (Solver) Name() string { return "icm" }
 // Accepts returns nil.
 func (Solver) Accepts(*mrf.Model) error { return nil }
 
+// Footprint implements mrf.Estimator.
+func (Solver) Footprint(m *mrf.Model) mrf.Footprint { return local.Footprint(m, false) }
+
 // Solve descends from the start to a local minimum.
 func (solver Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
 	run, err := search.Begin(ctx, solver, m, settings)

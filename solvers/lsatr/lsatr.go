@@ -26,6 +26,11 @@ func (Solver) Name() string { return "lsatr" }
 // Accepts implements mrf.Solver.
 func (Solver) Accepts(m *mrf.Model) error { return binary.Accepts(m) }
 
+// Footprint implements mrf.Estimator.
+func (Solver) Footprint(m *mrf.Model) mrf.Footprint {
+	return mrf.Fixed(mrf.SizeOf(m).Bytes(110, 72, 0))
+}
+
 // Solve implements mrf.Solver. Each iteration is a step.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
 	return search.Solve(ctx, s, m, settings, s.NewSearch(m, settings.Seed, settings.Threads))

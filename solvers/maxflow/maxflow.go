@@ -55,6 +55,9 @@ func submodular(m *mrf.Model) (*mrf.Model, error) {
 // sign is 1 for a negative weight, and otherwise 0.
 func sign(weight float64) uint64 { return math.Float64bits(weight) >> 63 }
 
+// Footprint implements mrf.Estimator.
+func (Solver) Footprint(m *mrf.Model) mrf.Footprint { return mrf.Fixed(mrf.SizeOf(m).Bytes(40, 32, 0)) }
+
 // Solve implements mrf.Solver. Its one step is the cut.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
 	run, err := search.Begin(ctx, s, m, settings)

@@ -75,6 +75,7 @@ const (
 	TimeUp      Stopped = "time"
 	StepsDone   Stopped = "steps"
 	Interrupted Stopped = "interrupted"
+	OutOfMemory Stopped = "memory"
 )
 
 // StoppedBy returns the reason to stop that a context gives.

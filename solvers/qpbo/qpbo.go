@@ -30,6 +30,9 @@ func (Solver) Name() string { return "qpbo" }
 // Accepts implements mrf.Solver.
 func (Solver) Accepts(m *mrf.Model) error { return binary.Accepts(m) }
 
+// Footprint implements mrf.Estimator.
+func (Solver) Footprint(m *mrf.Model) mrf.Footprint { return binary.Footprint(m) }
+
 // Solve implements mrf.Solver. Roof duality is one step, and so is each round of Improve.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
 	return search.Solve(ctx, s, m, settings, s.NewSearch(m, settings.Seed, settings.Threads))

@@ -25,6 +25,13 @@ func (Solver) Name() string { return "sosmnp" }
 // Accepts refuses a model that is not binary and submodular.
 func (Solver) Accepts(m *mrf.Model) error { return submodular.Accepts(m) }
 
+// Footprint implements mrf.Estimator.
+func (Solver) Footprint(m *mrf.Model) mrf.Footprint {
+	size := mrf.SizeOf(m)
+	points := min(size.Members/max(size.Cliques, 1), mostPoints(size.Members))
+	return submodular.Footprint(m, 60, 0, 16).Plus(mrf.Optional(8 * points * size.Members))
+}
+
 // Solve returns a proved minimum, unless it is stopped early.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
 	job := submodular.Job{Epsilon: s.Epsilon}

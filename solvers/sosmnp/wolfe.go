@@ -9,11 +9,24 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/quench-mrf/quench/internal/memory"
 	"github.com/quench-mrf/quench/solvers/internal/submodular"
 )
 
 // maxCorralNumbers bounds the memory of a corral. A full one starts afresh from its base.
 const maxCorralNumbers = 1 << 18
+
+// mostPoints returns how many points each corral may hold, so that all stay within a quarter of the memory limit.
+func mostPoints(members int) int {
+	const fewest = 4
+	return max(memory.Limit()/4/(8*max(members, 1)), fewest)
+}
+
+// isFull reports whether the corral of a term of n members, among so many in all, has used its share of the memory.
+func (c *Corral) isFull(n, members int) bool {
+	points := len(c.points)
+	return points > max(32, maxCorralNumbers/n) || 8*points*members >= memory.Small && points > mostPoints(members)
+}
 
 // Corral is a term's base as a convex combination of affinely independent bases. The zero value is ready.
 type Corral struct {
@@ -35,7 +48,7 @@ type Wolfe struct {
 func (w *Wolfe) Step(p *submodular.Problem, t *submodular.Term, c *Corral) {
 	members, y := p.Of(t)
 	n := len(members)
-	if len(c.points) == 0 || len(c.points) > max(32, maxCorralNumbers/n) {
+	if len(c.points) == 0 || c.isFull(n, len(p.Members)) {
 		*c = Corral{origin: slices.Clone(y), points: [][]float64{make([]float64, n)}, weights: []float64{1}}
 	}
 	w.x, w.vertex = submodular.Resized(w.x, n), submodular.Resized(w.vertex, n)

@@ -24,6 +24,9 @@ func (Solver) Name() string { return "swap" }
 // Accepts implements mrf.Solver. It takes every model.
 func (Solver) Accepts(*mrf.Model) error { return nil }
 
+// Footprint implements mrf.Estimator.
+func (Solver) Footprint(m *mrf.Model) mrf.Footprint { return moves.Footprint(m) }
+
 // Solve implements mrf.Solver. A step is a cycle, or on a large model a few moves.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
 	return moves.Solve(ctx, s, m, settings, s.Cycles, newCycle)

@@ -48,8 +48,7 @@ func newGeneral(ctx context.Context, m *mrf.Model, from *grid, threads int) (*ge
 		if lowered, err = plan.Build(meter); err != nil {
 			return
 		}
-		if dual.Size(lowered) > 3*mostCosts {
-			err = Solver{}.Accepts(lowered)
+		if err = fitsGeneral(lowered); err != nil {
 			return
 		}
 		g.bounded, g.graph, g.rounded = plan.Bounded, dual.FromModel(lowered, meter), make([]int32, lowered.NumVariables())

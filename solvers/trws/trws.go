@@ -8,16 +8,11 @@ package trws
 
 import (
 	"context"
-	"fmt"
 	"math"
 
-	"github.com/quench-mrf/quench/solvers/internal/dual"
 	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
-
-// mostCosts limits the messages in float64 to 4 GB.
-const mostCosts = 1 << 29
 
 // Solver is the trws solver.
 type Solver struct{}
@@ -27,8 +22,8 @@ func (Solver) Name() string { return "trws" }
 
 // Accepts implements mrf.Solver. It refuses only what would not fit in memory.
 func (Solver) Accepts(m *mrf.Model) error {
-	if size := dual.Size(m); size > mostCosts && (size > 8*mostCosts || !IsGrid(m)) {
-		return fmt.Errorf("its messages would hold %d costs, and the limit is %d", size, mostCosts)
+	if err := fitsGeneral(m); err != nil && !(IsGrid(m) && mrf.Affords(m, gridBytes(m))) {
+		return err
 	}
 	return nil
 }
@@ -89,7 +84,7 @@ func (s *passer) Advance(ctx context.Context) search.Round {
 func (s *passer) advanceGrid(ctx context.Context) search.Round {
 	const closeEnough = 5e-4
 	round := s.grid.advance(ctx)
-	if !round.Stalled || dual.Size(s.model) > mostCosts {
+	if !round.Stalled || fitsGeneral(s.model) != nil {
 		return round
 	}
 	energy, magnitude := s.model.Score(round.Labels)

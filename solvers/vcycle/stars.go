@@ -30,7 +30,8 @@ func (s *stars) reset(l *level) {
 	s.onlyCopies = sharingMatters(l.model)
 }
 
-// sharingMatters reports whether a table for each edge would take far more memory than the model does.
+// sharingMatters reports whether a table for each edge would take far more memory than the model does, or over
+// a quarter of what is left.
 // The limit is lower where tables compare labels, since copies are then nearly as good as other maps.
 func sharingMatters(m *mrf.Model) bool {
 	entries, limit := 0, 1<<27
@@ -40,7 +41,7 @@ func sharingMatters(m *mrf.Model) bool {
 	if sharesLabels(m) {
 		limit = 1 << 22
 	}
-	return !m.IsBinary() && entries > max(limit, m.Bytes())
+	return !m.IsBinary() && (entries > max(limit, m.Bytes()) || !mrf.Affords(m, 4*8*entries))
 }
 
 func (s *stars) isFree(v int32) bool { return s.rule.Groups()[v] == contract.Fixed }

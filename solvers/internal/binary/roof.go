@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/quench-mrf/quench/solvers/internal/flow"
+	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
 // Undecided is the label of a variable that roof duality leaves open.
@@ -168,4 +169,15 @@ func (r *Roof) buildTrial(stop func() bool) bool {
 		}
 	}
 	return r.trial.Solve(1, stop) // only plants the trees, as nothing has excess
+}
+
+// Footprint returns the memory of a Problem and a Roof on all of a model's variables, with its index of edges. Where
+// pairs repel, the graph is doubled, and Improve copies that.
+func Footprint(m *mrf.Model) mrf.Footprint {
+	size := mrf.SizeOf(m)
+	footprint := mrf.Fixed(size.Bytes(60, 72, 0))
+	if !m.EdgesAttract() {
+		footprint.Peak += size.Bytes(120, 104, 0)
+	}
+	return footprint
 }

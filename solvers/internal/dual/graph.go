@@ -63,19 +63,8 @@ type clique struct {
 
 // Size returns how many costs the graph of a model holds, which must be below 2^31.
 func Size(m *mrf.Model) int {
-	size, counts, edges := 0, m.LabelCounts(), m.Edges()
-	for _, count := range counts {
-		size += 2 * int(count)
-	}
-	for e, u := range edges.U {
-		size += int(counts[u] + counts[edges.V[e]])
-	}
-	for c := range int32(m.NumCliques()) {
-		for _, v := range m.Members(c) {
-			size += int(counts[v])
-		}
-	}
-	return size
+	size := mrf.SizeOf(m)
+	return 2*size.Labels + size.EdgeLabels + size.MemberLabels
 }
 
 // FromModel returns the graph of a model whose cliques are all tabulated.

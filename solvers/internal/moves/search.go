@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/quench-mrf/quench/solvers/hybrid"
 	"github.com/quench-mrf/quench/solvers/internal/binary"
 	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/mrf"
@@ -83,4 +84,14 @@ func (s *Search) Advance(ctx context.Context) search.Round {
 	}
 	round.Work = state.Work
 	return round
+}
+
+// Footprint returns the memory of a State whose moves take in every variable.
+func Footprint(m *mrf.Model) mrf.Footprint {
+	size := mrf.SizeOf(m)
+	footprint := binary.Footprint(m).Plus(mrf.Fixed(size.Bytes(40, 0, 8)))
+	if size.Cliques > 0 { // a move may be a model of its own
+		footprint.Peak += size.Bytes(40, 64, 20) + hybrid.Solver{}.Footprint(m).Peak
+	}
+	return footprint
 }

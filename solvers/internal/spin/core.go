@@ -133,3 +133,6 @@ func (g *Glass) Model(b *mrf.Builder) (*mrf.Model, error) {
 	}
 	return b.Build()
 }
+
+// Footprint returns the memory of a Reduction, and of one Population that is annealed on its core.
+func Footprint(m *mrf.Model) mrf.Footprint { return mrf.Fixed(mrf.SizeOf(m).Bytes(90, 56, 0)) }

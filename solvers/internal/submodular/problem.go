@@ -156,3 +156,9 @@ func Resized[T any](s []T, n int) []T {
 	}
 	return make([]T, n)
 }
+
+// Footprint returns the memory of a model's Problem, and of so many more bytes for each variable, edge and member.
+func Footprint(m *mrf.Model, perVariable, perEdge, perMember int) mrf.Footprint {
+	size := mrf.SizeOf(m)
+	return mrf.Fixed(size.Bytes(16+perVariable, 24+perEdge, 12+perMember) + 24*size.Cliques)
+}

@@ -52,6 +52,19 @@ func NewLowering(m *mrf.Model, largestTable int) *Lowering {
 	return p
 }
 
+// HiddenLabels estimates, with no plan, how many labels of hidden variables the members of symbolic cliques face in all.
+// A curve has a line for each count at most, and the budget caps those.
+func HiddenLabels(m *mrf.Model) (labels int) {
+	members := 0
+	for c := range int32(m.NumCliques()) {
+		if m.Potentials()[m.Clique(c).Potential].Kind != mrf.Tabulated {
+			size := len(m.Members(c))
+			labels, members = labels+size*size, members+size
+		}
+	}
+	return min(labels, max(leastBudget/max(m.MaxLabels(), 1), budgetPerLabel*members))
+}
+
 func (p *Lowering) labelsOf(c int32) (labels int) {
 	for _, v := range p.model.Members(c) {
 		labels += int(p.counts[v])

@@ -129,13 +129,8 @@ func (n *Network) Incidence() [][]int32 {
 
 // DenseSize returns how many costs the unaries, edges and tabulated cliques of a model have when no table is shared.
 func DenseSize(m *mrf.Model) int {
-	size, counts, edges := 0, m.LabelCounts(), m.Edges()
-	for _, count := range counts {
-		size += int(count)
-	}
-	for e, u := range edges.U {
-		size += int(counts[u]) * int(counts[edges.V[e]])
-	}
+	counts := mrf.SizeOf(m)
+	size := counts.Labels + counts.EdgeEntries
 	for c := range int32(m.NumCliques()) {
 		size += len(m.Potentials()[m.Clique(c).Potential].Values)
 	}

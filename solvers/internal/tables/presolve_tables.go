@@ -26,7 +26,9 @@ func (r *Reduced) simplifyTables(ctx context.Context) {
 		return
 	}
 	size := DenseSize(m)
-	if size > mostEntries || size > manyEntries && !sampleShrinks(m) {
+	// The network, its simplified copy and the new model are all in memory at the end.
+	bytes := 3*8*size + mrf.SizeOf(m).Bytes(200, 300, 100)
+	if size > mostEntries || !mrf.Affords(m, 2*bytes) || size > manyEntries && !sampleShrinks(m) {
 		return
 	}
 	var (

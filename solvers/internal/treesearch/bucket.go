@@ -35,10 +35,10 @@ func solveConnected(n *tables.Network, goal tables.Goal, rng *rand.Rand, meter *
 	}
 	for limit, last := 1<<8, false; !last; limit *= growth {
 		e := plan(n, order.Sequence, limit, meter)
-		if !e.exact && order.Entries <= min(e.work, mostEntries) {
+		if !e.exact && order.Entries <= e.work && tablesFit(order.Entries) {
 			e = plan(n, order.Sequence, math.MaxInt, meter)
 		}
-		for ; e.entries > mostEntries && limit > 1; last = true {
+		for ; !tablesFit(e.entries) && limit > 1; last = true {
 			limit /= 2
 			e = plan(n, order.Sequence, limit, meter)
 		}

@@ -3,36 +3,23 @@ package host
 import (
 	"fmt"
 	"image"
-	"os"
 	"reflect"
 	"runtime/debug"
-	"runtime/metrics"
-	"strconv"
 	"strings"
 
-	"github.com/pbnjay/memory"
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/quench-mrf/quench/internal/memory"
 )
 
 const (
 	// Large is the size in bytes from which an allocation is checked.
-	Large  = 1 << 24
+	Large  = memory.Small
 	growth = 1.25 // of a large slice, by append
 )
 
-// memoryLimit returns the bytes that cells may use. Go cannot recover from running out, so it leaves a margin.
-func memoryLimit() uint64 {
-	total := memory.TotalMemory()
-	if total == 0 {
-		total = 1 << 40
-	}
-	if text, err := os.ReadFile("/sys/fs/cgroup/memory.max"); err == nil {
-		if limit, err := strconv.ParseUint(strings.TrimSpace(string(text)), 10, 64); err == nil {
-			total = min(total, limit)
-		}
-	}
-	return total / 4 * 3
-}
+// memoryLimit returns the bytes that cells may use.
+func memoryLimit() uint64 { return uint64(memory.Limit()) }
 
 // A memoryGuard notices a cell that keeps allocating.
 type memoryGuard struct {
@@ -54,11 +41,7 @@ func (g *memoryGuard) check() error {
 	return fmt.Errorf("out of memory: the cell reached the limit of %.3g GB", float64(g.limit())/1e9)
 }
 
-func memoryInUse() uint64 {
-	samples := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
-	metrics.Read(samples)
-	return samples[0].Value.Uint64() - samples[1].Value.Uint64()
-}
+func memoryInUse() uint64 { return uint64(memory.InUse()) }
 
 // reserve panics if count things of some size do not fit in memory.
 func (r *Runtime) reserve(count float64, size uintptr) {
