@@ -65,7 +65,7 @@ func run() error {
 		return fmt.Errorf("building quench: %s", output)
 	}
 	var report report
-	for _, family := range byFamily(entries) {
+	for _, family := range index.ByFamily(entries, *each) {
 		var contests []contest
 		for _, entry := range family {
 			c, err := hold(entry, binary, scratch)
@@ -81,24 +81,4 @@ func run() error {
 	}
 	report.print()
 	return nil
-}
-
-// byFamily groups the entries, and thins each family to the number asked for.
-func byFamily(entries []index.Entry) [][]index.Entry {
-	var groups [][]index.Entry
-	for i, entry := range entries {
-		if i == 0 || entry.Family != entries[i-1].Family {
-			groups = append(groups, nil)
-		}
-		groups[len(groups)-1] = append(groups[len(groups)-1], entry)
-	}
-	for g, group := range groups {
-		if *each > 0 && *each < len(group) {
-			groups[g] = nil
-			for i := range *each {
-				groups[g] = append(groups[g], group[(2*i+1)*len(group)/(2**each)])
-			}
-		}
-	}
-	return groups
 }

@@ -50,6 +50,26 @@ func Read(dataDir string, families ...string) ([]Entry, error) {
 	return entries, nil
 }
 
+// ByFamily groups the entries, and thins each family to so many, evenly spread. With 0, all stay.
+func ByFamily(entries []Entry, each int) [][]Entry {
+	var groups [][]Entry
+	for i, entry := range entries {
+		if i == 0 || entry.Family != entries[i-1].Family {
+			groups = append(groups, nil)
+		}
+		groups[len(groups)-1] = append(groups[len(groups)-1], entry)
+	}
+	for g, group := range groups {
+		if each > 0 && each < len(group) {
+			groups[g] = nil
+			for i := range each {
+				groups[g] = append(groups[g], group[(2*i+1)*len(group)/(2*each)])
+			}
+		}
+	}
+	return groups
+}
+
 // Model reads the entry's model. A modularity model has as many labels as nodes.
 func (e Entry) Model() (*mrf.Model, error) {
 	if e.Family == "modularity" {
