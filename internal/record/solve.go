@@ -23,6 +23,8 @@ type Solve struct {
 	Size float64 `json:"size,omitempty"`
 	// Clocked says that the clock had a part in the number of steps, so a check must be told that number.
 	Clocked bool `json:"clocked,omitempty"`
+	// Workers is the count that the steps were taken with.
+	Workers int `json:"workers,omitempty"`
 	Request
 	Build
 

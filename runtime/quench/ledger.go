@@ -1,6 +1,7 @@
 package quench
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
@@ -21,13 +22,14 @@ var commentPattern = lazy.Regexp(`//.*|(?s:/\*.*?\*/)`)
 // checked, and a function that tells the host of the result.
 func (in *Instance) announce(host *Host, p *plan, origin *provenance, settings mrf.Settings) (mrf.Settings, func(*Result)) {
 	steps, entry := 0, record.Solve{Model: in.model.Name(), Solver: publishText(origin.Directory, p.text), Build: origin.Build}
+	settings.Workers = settings.WorkerCount()
 	if host.Steps != nil {
 		steps = host.Steps()
 	}
 	if host.Ledger != nil {
 		entry.Request = in.request(p, origin)
 		if stored, found := host.Ledger.Recall(entry); found && stored.Clocked {
-			steps = stored.Steps
+			steps, settings.Workers = stored.Steps, cmp.Or(stored.Workers, mrf.DefaultWorkers)
 		}
 	}
 	if steps > 0 {
@@ -49,6 +51,9 @@ func (in *Instance) request(p *plan, origin *provenance) record.Request {
 	request.Settings = fmt.Sprintf("%s, seed %d", p.full, p.settings.Seed)
 	if p.settings.Steps > 0 {
 		request.Settings += fmt.Sprintf(", %d steps", p.settings.Steps)
+	}
+	if p.settings.Workers > 0 {
+		request.Settings += fmt.Sprintf(", %d workers", p.settings.Workers)
 	}
 	if p.settings.Time > 0 {
 		request.Settings += ", a time limit" // its length may come from the seconds of an earlier solve
@@ -96,6 +101,7 @@ func shortHashOfLabels[T int | int32](labels []T) string {
 // complete adds the result to the record of its solve.
 func (r *Result) complete(entry record.Solve) record.Solve {
 	entry.Steps, entry.Energy, entry.Labels = r.Steps, record.Number(r.Energy), shortHashOfLabels(r.Labels)
+	entry.Workers = r.Workers
 	entry.Bound, entry.Size = new(record.Number(r.Bound)), r.termSize()
 	entry.Reports = mapValues(r.Reports, func(x float64) record.Number { return record.Number(x) })
 	return entry

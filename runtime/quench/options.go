@@ -66,7 +66,7 @@ func Time(limit time.Duration) Option {
 	}
 }
 
-// Steps limits the solve to a number of steps. With a result's Steps and Seed, it repeats that result exactly.
+// Steps limits the solve to a number of steps. With a result's Steps, Seed and Workers, it repeats that result exactly.
 func Steps(steps int) Option {
 	return func(r *request) error {
 		r.settings.Steps = steps
@@ -79,6 +79,18 @@ func Threads(threads int) Option {
 	return func(r *request) error {
 		r.settings.Threads = threads
 		return atLeast("threads", threads, 0)
+	}
+}
+
+// Workers sets how many searches run side by side, in the solvers that have several. Unlike Threads, it shapes the result.
+// The default is the number of threads under a time limit, and otherwise 2.
+func Workers(workers int) Option {
+	return func(r *request) error {
+		r.settings.Workers = workers
+		if workers > mrf.MaxWorkers {
+			return fmt.Errorf("workers must be %d or fewer, not %d", mrf.MaxWorkers, workers)
+		}
+		return atLeast("workers", workers, 1)
 	}
 }
 

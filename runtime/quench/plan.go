@@ -25,6 +25,7 @@ func Settings() []Setting {
 		{"steps", "stop after this many steps; a result's steps repeat it exactly"},
 		{"seed", "the source of all randomness; 0 by default"},
 		{"threads", "the most cores to use; it changes only the speed"},
+		{"workers", "how many searches run side by side; the threads with a time limit, and else 2"},
 		{"start", "a result, an array or a path to begin from"},
 	}
 }
@@ -81,7 +82,7 @@ func (h *Host) plan(tree *grammar.Solver, env environment, options []Option) (*p
 	}
 	p.solver = solvers.WithinMemory(p.solver)
 	if !r.callsUser {
-		p.solver = solvers.Punctual(p.solver)
+		p.solver = solvers.WithDeadline(p.solver)
 	}
 	return p, p.apply(options)
 }
@@ -233,7 +234,7 @@ func (r *resolver) setting(name string, expr grammar.Expr, into *request) {
 	case !isNumber || number != math.Floor(number) || math.Abs(number) > 1<<53:
 		err = fmt.Errorf("%s takes a whole number, not %v", name, value)
 	default:
-		err = map[string]func(int) Option{"steps": Steps, "seed": Seed, "threads": Threads}[name](int(number))(into)
+		err = map[string]func(int) Option{"steps": Steps, "seed": Seed, "threads": Threads, "workers": Workers}[name](int(number))(into)
 	}
 	r.errs.Add(placed(expr, err))
 }

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/quench-mrf/quench/dsl"
+	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
 // replay rebuilds the inputs of a stored result.
@@ -82,7 +83,7 @@ func (r replay) run(args Args, options []Option) (*Result, error) {
 }
 
 func (r replay) repeat(instance *Instance, options []Option) (*Result, error) {
-	options = append(slices.Clip(options), Steps(r.stored.Steps))
+	options = append(slices.Clip(options), Steps(r.stored.Steps), Workers(cmp.Or(r.stored.Workers, mrf.DefaultWorkers)))
 	if r.Start != nil {
 		options = append(options, Start(positions(r.Start)))
 	}

@@ -60,7 +60,7 @@ func (r replay) rescore(instance *Instance, options []Option) (*Result, error) {
 func (r replay) solveAnew(instance *Instance, options []Option) (*Result, error) {
 	if r.Time > 0 {
 		options = append(options, Time(time.Duration(r.Time*float64(time.Second))))
-	} else if r.stored.Stopped != "converged" {
+	} else if r.stored.Stopped != "converged" && r.stored.Stopped != "stalled" {
 		options = append(options, Steps(r.stored.Steps))
 	}
 	solver := r.Solver

@@ -15,7 +15,7 @@ func TestReplayRepeatsARunThatTheClockStopped(t *testing.T) {
 	model := must(quench.Load(filepath.Join("..", "..", "examples", "ising.mrf")))
 	args := quench.Args{"field": quench.Normal(1, 30, 30), "coupling": quench.Normal(2, 30, 30, 2)}
 	path := filepath.Join(t.TempDir(), "run.json")
-	for _, solver := range []string{"auto", "tabu", "vcycle(inner = qpbo(steps = 3), grouping = entropy)"} {
+	for _, solver := range []string{"auto", "tabu", "auto(workers = 5)", "anneal(threads = 1)", "vcycle(inner = qpbo(steps = 3), grouping = entropy)"} {
 		first := must(model.Solve(args, solver, quench.Time(30*time.Millisecond), quench.Seed(5)))
 		if err := first.Save(path); err != nil {
 			t.Fatal(err)

@@ -23,7 +23,7 @@ type Result struct {
 	Energy  float64 // +Inf where nothing feasible was found
 	Bound   float64 // no labeling has a lower energy; -Inf where the solver gives no bound
 	Status  string  // optimal, feasible, infeasible or unknown
-	Stopped string  // converged, time, steps or interrupted
+	Stopped string  // converged, stalled, time, steps or interrupted
 	Labels  []int   // the label values of every variable, in the order declared, row-major
 
 	Terms   map[string]float64 // the energy of each term
@@ -34,6 +34,7 @@ type Result struct {
 	Solver  string
 	Seed    int
 	Steps   int
+	Workers int // how many searches ran side by side; 0 in a result of release 0.1.0
 	Seconds Seconds
 	Trace   []Point  // a point for each improvement
 	Notes   []string // what ran and why

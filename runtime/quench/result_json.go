@@ -30,6 +30,7 @@ type storedResult struct {
 	Solver    string                     `json:"solver"`
 	Seed      int                        `json:"seed"`
 	Steps     int                        `json:"steps"`
+	Workers   int                        `json:"workers,omitempty"`
 	Seconds   Seconds                    `json:"seconds"`
 	Trace     []storedPoint              `json:"trace"`
 	Params    map[string]any             `json:"params"`
@@ -121,7 +122,7 @@ func (r *Result) stored(labels bool, folder string) storedResult {
 	toFinite := func(x float64) finite { return finite(x) }
 	s := storedResult{
 		Energy: finite(r.Energy), Bound: finite(r.Bound), Status: r.Status, Stopped: r.Stopped, Solver: r.Solver,
-		Seed: r.Seed, Steps: r.Steps, Seconds: r.Seconds, Trace: []storedPoint{}, Notes: r.Notes,
+		Seed: r.Seed, Steps: r.Steps, Workers: r.Workers, Seconds: r.Seconds, Trace: []storedPoint{}, Notes: r.Notes,
 		Terms: mapValues(r.Terms, toFinite), Reports: mapValues(r.Reports, toFinite),
 		Model: r.Model, Format: resultFormat, Origin: r.origin.in(folder), Variables: []storedVariable{},
 		Params: mapValues(r.Params, func(value any) any {
@@ -193,7 +194,7 @@ func (r *Result) UnmarshalJSON(text []byte) error {
 	inf := math.Inf(1)
 	*r = Result{
 		Energy: s.Energy.or(inf), Bound: s.Bound.or(-inf), Status: s.Status, Stopped: s.Stopped, Solver: s.Solver,
-		Seed: s.Seed, Steps: s.Steps, Seconds: s.Seconds, Notes: s.Notes, Model: s.Model, Params: s.Params, origin: s.Origin,
+		Seed: s.Seed, Steps: s.Steps, Workers: s.Workers, Seconds: s.Seconds, Notes: s.Notes, Model: s.Model, Params: s.Params, origin: s.Origin,
 		Terms:   mapValues(s.Terms, func(f finite) float64 { return f.or(inf) }),
 		Reports: mapValues(s.Reports, func(f finite) float64 { return float64(f) }),
 	}

@@ -46,6 +46,7 @@ func (in *Instance) solve(p *plan) (result *Result, err error) {
 	}
 	result = newResult(found, in.limit())
 	result.Solver, result.Seed, result.origin = publishText(origin.Directory, p.text), int(settings.Seed), origin
+	result.Workers = settings.Workers
 	// An interrupted solve still deserves its figures.
 	if err := in.describe(context.WithoutCancel(p.ctx), result, found.Labels); err != nil {
 		return nil, err

@@ -67,6 +67,9 @@ func (k *keyMaker) data(values map[string]dsl.Value) (key string) {
 
 func (k *keyMaker) solver(p *plan, dir string) string {
 	key := fmt.Sprintf("%q %q %d %d;", p.text, p.full, p.settings.Time, p.settings.Steps)
+	if p.settings.Workers > 0 {
+		key += fmt.Sprintf(" workers %d", p.settings.Workers)
+	}
 	if p.evidence != "" {
 		key += " evidence " + k.file(resolve(dir, p.evidence))
 	}

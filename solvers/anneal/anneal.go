@@ -24,7 +24,7 @@ const (
 
 // Solver takes any model.
 type Solver struct {
-	// Sweeps is the length of the only anneal in each lane. With 0, ever longer ones follow each other.
+	// Sweeps is the length of the only anneal in each c. With 0, ever longer ones follow each other.
 	Sweeps int
 }
 
@@ -34,185 +34,165 @@ func (Solver) Name() string { return "anneal" }
 // Accepts implements mrf.Solver.
 func (Solver) Accepts(*mrf.Model) error { return nil }
 
-// Solve implements mrf.Solver. It runs two lanes.
+// Solve implements mrf.Solver. Each worker anneals on its own.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
-	run, err := search.Begin(ctx, s, m, settings)
-	if err != nil {
-		return nil, err
-	}
-	reduction := spin.Prepare(run.Context(), m)
-	first, second := s.lane(m, reduction, 2*settings.Seed), s.lane(m, reduction, 2*settings.Seed+1)
-	defer first.Close()
-	defer second.Close()
-	run.Drive(portfolio.New(m, settings.Threads, portfolio.Lane{Search: first}, portfolio.Lane{Search: second}))
-	return run.Result(), nil
+	return portfolio.Solve(ctx, s, m, settings, s.NewSearch)
 }
 
-// NewSearch returns one lane, which uses one thread. Lanes with an even and an odd seed complement each other.
-// A labeling that it is offered is reheated before the next anneal.
-func (s Solver) NewSearch(m *mrf.Model, seed uint64) search.Search { return s.lane(m, nil, seed) }
-
-// NewSharedSearch is NewSearch with what spin.Prepare returned for the model, which any number of lanes may share.
-func (s Solver) NewSharedSearch(m *mrf.Model, reduction *spin.Reduction, seed uint64) search.Search {
-	return s.lane(m, reduction, seed)
-}
-
-// furnace anneals one form of a model.
-type furnace interface {
-	// anneal cools a random labeling, or else the start, and reports the result. The heat multiplies its usual temperatures.
-	anneal(start []int32, heat float64, sweeps int)
-}
-
-// lane makes its own reduction if it needs one and is given none.
-func (s Solver) lane(m *mrf.Model, reduction *spin.Reduction, seed uint64) *search.Laps {
+// NewSearch returns one search. A labeling that it is offered is reheated before the next anneal.
+func (s Solver) NewSearch(setup search.Setup) search.Search {
 	limit := patience
 	if s.Sweeps > 0 {
 		limit = search.Finite
 	}
-	return search.NewLaps(m, seed, limit, func(lane *search.Lane) {
-		f := newFurnace(lane, reduction, seed%2 == 0)
-		if f == nil {
-			return
+	return search.New(setup, limit, func(c *search.Coroutine) {
+		a := newAnnealer(c)
+		switch {
+		case a == nil:
+		case s.Sweeps == 0:
+			restart(c, a)
+		case c.Best() == nil:
+			a.anneal(nil, 1, s.Sweeps)
+		default:
+			a.anneal(slices.Clone(c.Best()), reheat, s.Sweeps)
 		}
-		if s.Sweeps > 0 {
-			heat := 1.0
-			if lane.Best() != nil {
-				heat = reheat
-			}
-			f.anneal(slices.Clone(lane.Best()), heat, s.Sweeps)
-			return
-		}
-		restart(lane, f, int(seed%2))
 	})
+}
+
+// annealer anneals one form of a model.
+type annealer interface {
+	// anneal cools a random labeling, or else the start, and reports the result. The heat multiplies its usual temperatures.
+	anneal(start []int32, heat float64, sweeps int)
 }
 
 // reheat is the heat that loosens a good labeling without melting it.
 const reheat = 0.6
 
 // restart runs anneals of growing length. A short one at another heat follows each, in case the usual one does not suit.
-func restart(lane *search.Lane, f furnace, phase int) {
+// Even and odd copies are half a doubling apart.
+func restart(c *search.Coroutine, a annealer) {
 	heats := [...]float64{2, 5, 0.5, 12}
-	sweeps := firstSweeps + phase*firstSweeps/2
-	for lap := phase; ; lap++ {
-		if lane.TakeOffer() {
-			f.anneal(slices.Clone(lane.Best()), reheat, max(sweeps/8, firstSweeps))
+	sweeps := firstSweeps + c.Copy%2*firstSweeps/2
+	for attempt := c.Copy; ; attempt++ {
+		if c.TakeOffer() {
+			a.anneal(slices.Clone(c.Best()), reheat, max(sweeps/8, firstSweeps))
 		}
-		f.anneal(nil, 1, sweeps)
-		f.anneal(nil, heats[lap%len(heats)], max(sweeps/4, firstSweeps))
-		lane.EndLap()
+		a.anneal(nil, 1, sweeps)
+		a.anneal(nil, heats[attempt%len(heats)], max(sweeps/4, firstSweeps))
+		c.EndAttempt()
 		sweeps = min(2*sweeps, 1<<30)
 	}
 }
 
-// newFurnace returns nil if there is nothing to anneal.
-func newFurnace(lane *search.Lane, reduction *spin.Reduction, closedForm bool) furnace {
-	if !spin.Fits(lane.Model) {
-		return newLabelFurnace(lane)
+// newAnnealer returns nil if there is nothing to anneal.
+func newAnnealer(c *search.Coroutine) annealer {
+	if !spin.Fits(c.Model) {
+		return newLabelAnnealer(c)
 	}
+	reduction := spin.SharedReduction(c)
 	if reduction == nil {
-		reduction = spin.NewReduction(lane.Model, lane.Spend)
-	}
-	if reduction.Core.Len() == 0 {
-		lane.Report(reduction.Expand(nil))
 		return nil
 	}
-	f := &spinFurnace{lane: lane, reduction: reduction, schedule: reduction.Core.Temperatures()}
-	if closedForm {
-		f.collapsed = collapse(reduction.Core)
+	if reduction.Core.Len() == 0 {
+		c.Report(reduction.Expand(nil))
+		return nil
 	}
-	return f
+	a := &spinAnnealer{Coroutine: c, reduction: reduction, schedule: reduction.Core.Temperatures()}
+	if c.Copy%2 == 0 {
+		a.collapsed = collapse(reduction.Core)
+	}
+	return a
 }
 
 func heated(schedule local.Schedule, heat float64) local.Schedule {
 	return local.Schedule{Hot: heat * schedule.Hot, Cold: min(heat, 1) * schedule.Cold}
 }
 
-// spinFurnace anneals the core of a binary pairwise model.
-type spinFurnace struct {
-	lane      *search.Lane
+// spinAnnealer anneals the core of a binary pairwise model.
+type spinAnnealer struct {
+	*search.Coroutine
 	reduction *spin.Reduction
 	schedule  local.Schedule
 	collapsed *collapsed // nil where it does not pay
 
 	layout     spin.Layout
 	laidOutFor float64 // the heat
-	annealer   spin.Annealer
+	replicas   spin.Annealer
 	improver   spin.Improver
 	population spin.Population
 }
 
-func (f *spinFurnace) anneal(start []int32, heat float64, sweeps int) {
-	core, schedule := f.reduction.Core, heated(f.schedule, heat)
-	f.population.Randomise(core.Len(), f.lane.Rng)
+func (a *spinAnnealer) anneal(start []int32, heat float64, sweeps int) {
+	core, schedule := a.reduction.Core, heated(a.schedule, heat)
+	a.population.Randomise(core.Len(), a.Rng)
 	if start != nil {
-		f.population.Set(math.MaxUint16, f.reduction.Restrict(start))
+		a.population.Set(math.MaxUint16, a.reduction.Restrict(start))
 	}
-	if f.collapsed != nil {
-		spins := f.population.Replica(nil, 0)
-		f.collapsed.anneal(spins, schedule, sweeps, f.lane)
-		f.report(spins)
+	if a.collapsed != nil {
+		spins := a.population.Replica(nil, 0)
+		a.collapsed.anneal(spins, schedule, sweeps, a.Coroutine)
+		a.report(spins)
 		return
 	}
-	if heat != f.laidOutFor {
-		f.layout.Reset(core, schedule.Hot)
-		f.laidOutFor = heat
-		f.lane.Spend(6 * core.Size())
+	if heat != a.laidOutFor {
+		a.layout.Reset(core, schedule.Hot)
+		a.laidOutFor = heat
+		a.Spend(6 * core.Size())
 	}
-	f.annealer.Anneal(&f.layout, f.population, schedule, sweeps, f.lane.Rng, f.lane.Spend)
-	rank := core.Rank(f.population)
-	spins := f.population.Replica(nil, rank[0])
+	a.replicas.Anneal(&a.layout, a.population, schedule, sweeps, a.Rng, a.Spend)
+	rank := core.Rank(a.population)
+	spins := a.population.Replica(nil, rank[0])
 	// On a lattice, each replica is best in some regions. Collecting them costs as much as a short anneal.
 	if sweeps >= crossingSweeps {
 		var other []int8
 		for _, replica := range rank[1:] {
-			other = f.population.Replica(other, replica)
-			f.improver.Cross(core, spins, other)
-			f.lane.Spend(5 * core.Size())
+			other = a.population.Replica(other, replica)
+			a.improver.Cross(core, spins, other)
+			a.Spend(5 * core.Size())
 		}
 	}
-	f.report(spins)
+	a.report(spins)
 }
 
-func (f *spinFurnace) report(spins []int8) {
-	if best := f.lane.Best(); best != nil {
-		f.improver.Cross(f.reduction.Core, spins, f.reduction.Restrict(best))
+func (a *spinAnnealer) report(spins []int8) {
+	if best := a.Best(); best != nil {
+		a.improver.Cross(a.reduction.Core, spins, a.reduction.Restrict(best))
 	}
-	f.improver.Descend(f.reduction.Core, spins)
-	f.lane.Report(f.reduction.Expand(spins))
-	f.lane.Spend(12 * f.reduction.Core.Size())
+	a.improver.Descend(a.reduction.Core, spins)
+	a.Report(a.reduction.Expand(spins))
+	a.Spend(12 * a.reduction.Core.Size())
 }
 
-// labelFurnace anneals any model.
-type labelFurnace struct {
-	lane     *search.Lane
+// labelAnnealer anneals any model.
+type labelAnnealer struct {
+	*search.Coroutine
 	problem  *local.Problem
 	state    local.State
 	schedule local.Schedule
 }
 
-func newLabelFurnace(lane *search.Lane) *labelFurnace {
-	f := &labelFurnace{lane: lane, problem: local.NewProblem(lane.Model), state: local.State{Cached: true}}
-	start := lane.Best()
+func newLabelAnnealer(c *search.Coroutine) *labelAnnealer {
+	a := &labelAnnealer{Coroutine: c, problem: local.SharedProblem(c.Setup), state: local.State{Cached: true}}
+	start := c.Best()
 	if start == nil {
-		start = lane.Model.CheapestLabels()
+		start = c.Model.CheapestLabels()
 	}
-	f.state.Reset(f.problem, start)
-	f.settle()
-	f.schedule = f.state.Temperatures()
-	return f
+	a.state.Reset(a.problem, start)
+	a.settle()
+	a.schedule = a.state.Temperatures()
+	return a
 }
 
-func (f *labelFurnace) anneal(start []int32, heat float64, sweeps int) {
+func (a *labelAnnealer) anneal(start []int32, heat float64, sweeps int) {
 	if start == nil {
-		start = f.problem.RandomLabels(f.lane.Rng)
+		start = a.problem.RandomLabels(a.Rng)
 	}
-	f.state.Reset(f.problem, start)
-	f.state.Anneal(heated(f.schedule, heat), sweeps, f.lane.Rng, f.lane.Spend)
-	f.settle()
+	a.state.Reset(a.problem, start)
+	a.state.Anneal(heated(a.schedule, heat), sweeps, a.Rng, a.Spend)
+	a.settle()
 }
 
-func (f *labelFurnace) settle() {
-	work := f.state.Descend(f.lane.Context())
-	f.lane.Report(f.state.Labels())
-	f.lane.Spend(work)
+func (a *labelAnnealer) settle() {
+	a.state.Settle(a.Coroutine)
+	a.Report(a.state.Labels())
 }

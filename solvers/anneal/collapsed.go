@@ -70,7 +70,7 @@ func collapse(g *spin.Glass) *collapsed {
 }
 
 // anneal changes the spins.
-func (c *collapsed) anneal(spins []int8, schedule local.Schedule, sweeps int, lane *search.Lane) {
+func (c *collapsed) anneal(spins []int8, schedule local.Schedule, sweeps int, co *search.Coroutine) {
 	for v, independent := range c.independent {
 		if independent {
 			spins[v] = 0
@@ -81,7 +81,7 @@ func (c *collapsed) anneal(spins []int8, schedule local.Schedule, sweeps int, la
 		temperature := schedule.At(float64(sweep) / float64(sweeps))
 		for v, independent := range c.independent {
 			if !independent {
-				lane.Spend(c.offerFlip(int32(v), spins, temperature*lane.Rng.ExpFloat64()))
+				co.Spend(c.offerFlip(int32(v), spins, temperature*co.Rng.ExpFloat64()))
 			}
 		}
 	}

@@ -1,7 +1,7 @@
-// Package auto minimises any model by reading its structure.
+// Package auto minimises any model.
 //
-// A submodular binary model goes to the one solver that is exact for it. Any other is presolved, and then a team of
-// searches that suit what is left share the cores and their best labeling, until one has a proof or all have stalled.
+// A submodular binary model goes to the one solver that is exact for it. Any other is presolved, and then given to a
+// portfolio of every search that applies (searches.go). The model's structure (traits.go) sets only their first shares.
 //
 // Invariant: every choice depends on the model's numbers and on counted work, never on a name or the clock.
 package auto
@@ -61,84 +61,102 @@ func exactCutter(m *mrf.Model) mrf.Solver {
 }
 
 func solve(run *search.Run, m *mrf.Model, settings mrf.Settings) {
-	ctx := run.Context()
-	lifted := &lifted{}
-	core := m
-	if wantsPresolve(m) {
-		if lifted.reduced = tables.Reduce(ctx, m, settings.Threads); run.Halted() {
-			return
-		}
-		if core = lifted.reduced.Model; core.NumVariables() < m.NumVariables() {
-			run.Note("presolve left %d of %d variables", core.NumVariables(), m.NumVariables())
-		}
-		if core.MaxLabels() <= 1 {
-			run.Prove(lifted.reduced.Lift(make([]int32, core.NumVariables())))
-			return
-		}
-	}
-	var plan *plan
+	var (
+		s       = structureOf(m)
+		reduced *tables.Reduced
+		t       *traits
+	)
 	parallel.For(settings.Threads, 2, func(_, job int) {
 		if job == 0 {
-			descendFirst(run, m, settings)
+			descendFirst(run, m, s, settings.Threads)
 		} else {
-			plan = newPlan(ctx, core, settings)
+			reduced, t = prepare(run, s)
 		}
 	})
-	lifted.Team, lifted.progress.plan = portfolio.New(core, settings.Threads, plan.lanes...), plan
-	defer lifted.Close()
-	run.Drive(lifted)
+	if !run.Continues() {
+		return
+	}
+	if t.Model.NumVariables() < m.NumVariables() {
+		run.Note("presolve left %d of %d variables", t.Model.NumVariables(), m.NumVariables())
+	}
+	if t.Model.MaxLabels() <= 1 {
+		run.Prove(reduced.Lift(make([]int32, t.Model.NumVariables())))
+		return
+	}
 
-	if len(lifted.Ran) > 0 {
-		run.Note("%s, so these ran: %s", plan.structure, strings.Join(lifted.Ran, ", "))
+	p := portfolio.New(t.Setup, run.Workers(), candidates(t)...)
+	defer p.Close()
+	p.EndWhenSlow()
+	if reduced == nil {
+		run.Drive(p)
+	} else {
+		run.Drive(&lifted{Search: p, reduced: reduced})
 	}
-	if lifted.Finder != "" {
-		run.Note("the best labeling came from %s", lifted.Finder)
+	if len(p.Ran) > 0 {
+		run.Note("%s, and these ran: %s", t.structure, strings.Join(p.Ran, ", "))
 	}
-	if lifted.Prover != "" {
-		run.Note("the bound came from %s", lifted.Prover)
+	if len(p.TooLarge) > 0 {
+		run.Note("these would have taken too much memory: %s", strings.Join(p.TooLarge, ", "))
+	}
+	if p.Finder != "" {
+		run.Note("the best labeling came from %s", p.Finder)
+	}
+	if p.Prover != "" {
+		run.Note("the bound came from %s", p.Prover)
 	}
 }
 
-// descendFirst gives a huge spin model a fair labeling while its lanes, which take much longer to one, are prepared.
-func descendFirst(run *search.Run, m *mrf.Model, settings mrf.Settings) {
-	if m.NumVariables() < hugeVariables || !spin.Fits(m) {
+// prepare presolves the model where that suits its structure, and describes what is left. The reduction is nil otherwise.
+func prepare(run *search.Run, s structure) (reduced *tables.Reduced, t *traits) {
+	setup := run.Setup()
+	if s.wantsPresolve() {
+		reduced = tables.Reduce(run.Context(), setup.Model, setup.Threads)
+		if reduced.Model != setup.Model {
+			setup, s = search.NewSetup(reduced.Model, setup.Seed, setup.Threads), structureOf(reduced.Model)
+		}
+	}
+	if run.Halted() {
+		return nil, nil
+	}
+	if s.isSpins() {
+		spin.Prepare(run.Context(), setup)
+	}
+	return reduced, newTraits(setup, run.Workers(), s)
+}
+
+// descendFirst gives a large model a fair labeling while its searches, which take much longer to one, are prepared.
+func descendFirst(run *search.Run, m *mrf.Model, s structure, threads int) {
+	const passes, slowPass = 2, 5e6
+	// The leading searches of images and of clustering answer as soon.
+	if s == image || s == clustering || passWork(m) < slowPass {
 		return
 	}
-	const passes = 2
-	descent := mrf.Settings{Start: run.Best(), Steps: 1 + passes, Threads: settings.Threads}
+	descent := mrf.Settings{Start: run.Best(), Steps: 1 + passes, Threads: threads}
 	if result, err := (icm.Solver{}).Solve(run.Context(), m, descent); err == nil {
 		run.Step(result.Labels, search.NoBound())
 	}
 }
 
-// lifted is a team on a presolved model, seen from the given one.
+// lifted is a search of a presolved model, seen from the given one.
 type lifted struct {
-	*portfolio.Team
-	reduced  *tables.Reduced // nil where the team has the given model
-	offered  []int32
-	progress progress
+	search.Search
+	reduced *tables.Reduced
+	offered []int32
 }
 
-func (l *lifted) Offer(labels []int32, energy float64) {
-	if l.reduced != nil {
-		labels = l.reduced.Project(labels)
-		energy = l.reduced.Model.Energy(labels)
-		l.offered = labels
-	}
-	l.Team.Offer(labels, energy)
+func (l *lifted) Offer(labels []int32, _ float64) {
+	l.offered = l.reduced.Project(labels)
+	l.Search.Offer(l.offered, l.reduced.Model.Energy(l.offered))
 }
 
 func (l *lifted) Advance(ctx context.Context) search.Round {
-	round := l.Team.Advance(ctx)
-	round.Stalled = l.progress.hasEnded(l.Team, round.Work) || round.Stalled
-	if l.reduced == nil {
-		return round
-	}
+	round := l.Search.Advance(ctx)
 	// A projected start may be better than the start itself, and may be what a proof is about.
 	if round.Labels == nil {
 		round.Labels = l.offered
 	}
-	if l.offered = nil; round.Labels != nil {
+	l.offered = nil
+	if round.Labels != nil {
 		round.Labels = l.reduced.Lift(round.Labels)
 	}
 	round.Bound = max(round.Bound, l.reduced.Bound)

@@ -57,12 +57,12 @@ func TestEachPlanFindsAPlantedOptimum(t *testing.T) {
 		b.AddFactor([]int32{u, v}, costs)
 	}
 	for structure, b := range map[string]*mrf.Builder{
-		"frustrated and sparse": planted(500, 2, 5, signed(2)),
-		"frustrated and dense":  planted(200, 2, 30, signed(2)),
-		"labels must differ":    planted(3500, 4, 6, differ),
-		"are interchangeable":   planted(300, 5, 40, signed(5)),
-		"the model is small":    planted(150, 3, 12, shifted),
-		"the model is large":    planted(3500, 3, 12, shifted),
+		"frustrated and sparse":  planted(500, 2, 5, signed(2)),
+		"frustrated and dense":   planted(200, 2, 30, signed(2)),
+		"labels must differ":     planted(3500, 4, 6, differ),
+		"are interchangeable":    planted(300, 5, 40, signed(5)),
+		"no structure that":      planted(150, 3, 12, shifted),
+		"one solver is made for": planted(3500, 3, 12, shifted),
 	} {
 		m, err := b.Build()
 		if err != nil {

@@ -14,7 +14,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/quench-mrf/quench/solvers/internal/portfolio"
@@ -58,7 +57,7 @@ func (Solver) Footprint(m *mrf.Model) mrf.Footprint {
 
 // Solve implements mrf.Solver.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
-	return search.Solve(ctx, s, m, settings, portfolio.Twins(m, settings.Seed, settings.Threads, NewSearch))
+	return portfolio.Solve(ctx, s, m, settings, s.NewSearch)
 }
 
 // partition gives each node of a graph its cluster, a number below the number of nodes.
@@ -82,9 +81,9 @@ type multilevel struct {
 	rounds, lastGain int
 }
 
-// NewSearch returns one lane of the solver, for a model that it accepts.
-func NewSearch(m *mrf.Model, seed uint64) search.Search {
-	return &multilevel{model: m, optimiser: optimiser{rng: rand.New(rand.NewPCG(seed, 0xc1))}, best: partition{cost: math.Inf(1)}}
+// NewSearch returns one search of the solver, for a model that it accepts.
+func (Solver) NewSearch(setup search.Setup) search.Search {
+	return &multilevel{model: setup.Model, optimiser: optimiser{rng: setup.Rng()}, best: partition{cost: math.Inf(1)}}
 }
 
 func (s *multilevel) Offer(labels []int32, _ float64) { s.offered = append(s.offered[:0], labels...) }

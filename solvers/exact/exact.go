@@ -2,12 +2,14 @@
 //
 // It simplifies the model, and confines it to what a dual bound leaves open. Two searches then race on the rest and
 // share what they find: elimination and its tree search, for models of small width, and branch and bound, for models
-// whose bound or constraints are strong. Beside them, neighbourhood search supplies good labelings early.
+// whose bound or constraints are strong. Further workers split the tree of the latter. Beside them,
+// neighbourhood search supplies good labelings early.
 package exact
 
 import (
 	"context"
 
+	"github.com/quench-mrf/quench/solvers/internal/portfolio"
 	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/internal/treesearch"
 	"github.com/quench-mrf/quench/solvers/lns"
@@ -23,16 +25,15 @@ func (Solver) Name() string { return "exact" }
 // Accepts implements mrf.Solver.
 func (Solver) Accepts(m *mrf.Model) error { return treesearch.Accepts(m) }
 
+// improverPrior is the first share of neighbourhood search, beside that of the provers.
+const improverPrior = 0.3
+
 // Solve implements mrf.Solver.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
-	return plan().Solve(ctx, s, m, settings)
-}
-
-func plan() treesearch.Plan {
-	return treesearch.Plan{Provers: []treesearch.Lane{treesearch.Prove, treesearch.SolveByBuckets}, Improvers: []treesearch.Lane{lns.Improve}}
-}
-
-// NewSearch returns the solver's work on a model that it accepts, round by round. It never stalls.
-func (Solver) NewSearch(m *mrf.Model, seed uint64, threads int) search.Search {
-	return plan().NewSearch(m, seed, threads)
+	return treesearch.Solve(ctx, s, m, settings, func(setup search.Setup, workers int) []portfolio.Candidate {
+		return []portfolio.Candidate{
+			{Source: treesearch.Provers(setup, workers)},
+			{Source: treesearch.Improvers(setup, lns.Improve), Prior: improverPrior},
+		}
+	})
 }

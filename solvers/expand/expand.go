@@ -35,6 +35,6 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 }
 
 // NewSearch returns the solver's work on a model, round by round.
-func (s Solver) NewSearch(m *mrf.Model, seed uint64, threads int) search.Search {
-	return moves.NewSearch(m, seed, threads, s.Cycles, s.newCycle)
+func (s Solver) NewSearch(setup search.Setup) search.Search {
+	return moves.NewSearch(setup, s.Cycles, s.newCycle)
 }

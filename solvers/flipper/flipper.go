@@ -53,17 +53,17 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 	if err != nil {
 		return nil, err
 	}
-	search := search.NewLaps(m, settings.Seed, search.Finite, func(lane *search.Lane) {
+	flips := search.New(run.Setup(), search.Finite, func(lane *search.Coroutine) {
 		newFlipper(lane).run(min(cmp.Or(s.Depth, DefaultDepth), m.NumVariables()))
 	})
-	defer search.Close()
-	search.Offer(run.Best(), run.Energy())
-	run.Drive(search)
+	defer search.Close(flips)
+	flips.Offer(run.Best(), run.Energy())
+	run.Drive(flips)
 	return run.Result(), nil
 }
 
 type flipper struct {
-	lane    *search.Lane
+	lane    *search.Coroutine
 	problem local.Problem
 	state   local.State
 	effort  []int64
@@ -84,7 +84,7 @@ type choice struct {
 	change float64
 }
 
-func newFlipper(lane *search.Lane) *flipper {
+func newFlipper(lane *search.Coroutine) *flipper {
 	n := lane.Model.NumVariables()
 	f := &flipper{lane: lane, stirred: make([]int, n), covered: make([]int32, n), effort: make([]int64, n)}
 	f.labels = slices.Clone(lane.Best())

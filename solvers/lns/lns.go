@@ -6,12 +6,13 @@ package lns
 import (
 	"context"
 
+	"github.com/quench-mrf/quench/solvers/internal/portfolio"
 	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/internal/treesearch"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
-// Solver is the lns solver. It runs two walks, each of which takes in the other's gains.
+// Solver is the lns solver. It runs a walk on each worker, and each takes in the others' gains.
 type Solver struct{}
 
 // Name implements mrf.Solver.
@@ -22,12 +23,7 @@ func (Solver) Accepts(m *mrf.Model) error { return treesearch.Accepts(m) }
 
 // Solve implements mrf.Solver.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
-	return plan().Solve(ctx, s, m, settings)
+	return treesearch.Solve(ctx, s, m, settings, func(setup search.Setup, _ int) []portfolio.Candidate {
+		return []portfolio.Candidate{{Source: treesearch.Improvers(setup, Improve)}}
+	})
 }
-
-// NewSearch returns the solver's work on a model that it accepts, round by round.
-func (Solver) NewSearch(m *mrf.Model, seed uint64, threads int) search.Search {
-	return plan().NewSearch(m, seed, threads)
-}
-
-func plan() treesearch.Plan { return treesearch.Plan{Improvers: []treesearch.Lane{Improve, Improve}} }

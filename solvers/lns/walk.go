@@ -13,7 +13,7 @@ import (
 	"github.com/quench-mrf/quench/solvers/internal/treesearch"
 )
 
-// walk is one lane of the search.
+// walk is the search of one worker.
 type walk struct {
 	*tables.Conditioner
 	rng   *rand.Rand
@@ -28,7 +28,7 @@ type walk struct {
 	tuning
 }
 
-// Improve is a lane of a race that lowers the incumbent for as long as it is run. It ends only if one region has
+// Improve is a treesearch.Method that lowers the incumbent for as long as it is run. It ends only if one region has
 // been the whole network.
 func Improve(whole *tables.Network, goal tables.Goal, rng *rand.Rand, meter *search.Meter) bool {
 	n, trail := whole.Simplify(treesearch.Rules(math.Inf(1)), meter)

@@ -33,10 +33,10 @@ func (Solver) Footprint(m *mrf.Model) mrf.Footprint {
 
 // Solve implements mrf.Solver. Each iteration is a step.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
-	return search.Solve(ctx, s, m, settings, s.NewSearch(m, settings.Seed, settings.Threads))
+	return search.Solve(ctx, s, m, settings, s.NewSearch)
 }
 
 // NewSearch returns the solver's work on a model that it accepts, round by round.
-func (s Solver) NewSearch(m *mrf.Model, seed uint64, threads int) search.Search {
-	return &trustRegion{model: m, seed: seed, threads: threads, limit: s.Iterations}
+func (s Solver) NewSearch(setup search.Setup) search.Search {
+	return &trustRegion{model: setup.Model, seed: setup.Seed, threads: setup.Threads, limit: s.Iterations}
 }

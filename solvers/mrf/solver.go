@@ -5,6 +5,8 @@ import (
 	"errors"
 	"math"
 	"time"
+
+	"github.com/quench-mrf/quench/internal/parallel"
 )
 
 // Solver minimises energies. A value holds only options, so any number of solves may use it at once.
@@ -25,7 +27,26 @@ type Settings struct {
 	Time     time.Duration
 	Steps    int // counting the first labeling as step 1
 	Threads  int
+	Workers  int            // how many searches run in a round; see WorkerCount for 0
 	Progress func(Progress) // called on the solver's goroutine after each step that gains something
+}
+
+// DefaultWorkers is the number of workers with no time limit, which makes such runs the same on every machine.
+const DefaultWorkers = 2
+
+// MaxWorkers is the most workers that a solve may have.
+const MaxWorkers = 1024
+
+// WorkerCount returns Workers or, for 0, the default: the number of threads under a time limit, and else DefaultWorkers.
+// Unlike the threads, it shapes the result, so a run is repeated with its count.
+func (s Settings) WorkerCount() int {
+	switch {
+	case s.Workers > 0:
+		return min(s.Workers, MaxWorkers)
+	case s.Time > 0:
+		return parallel.Workers(s.Threads, MaxWorkers)
+	}
+	return DefaultWorkers
 }
 
 // Progress is the state of a running solve.
@@ -72,6 +93,7 @@ type Stopped string
 // The reasons to stop.
 const (
 	Converged   Stopped = "converged"
+	Stalled     Stopped = "stalled" // the solver gave up with nothing feasible, and no proof that there is nothing
 	TimeUp      Stopped = "time"
 	StepsDone   Stopped = "steps"
 	Interrupted Stopped = "interrupted"
@@ -96,7 +118,7 @@ type Result struct {
 	Bound   float64 // no labeling has a lower energy; -Inf where there is no bound
 	Status  Status
 	Stopped Stopped
-	// Steps, given as Settings.Steps with the same seed and start, repeats the run exactly.
+	// Steps, given as Settings.Steps with the same seed, start and count of workers, repeats the run exactly.
 	Steps   int
 	Seconds float64
 	Trace   []Point  // a point for each improvement

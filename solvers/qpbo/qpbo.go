@@ -35,7 +35,7 @@ func (Solver) Footprint(m *mrf.Model) mrf.Footprint { return binary.Footprint(m)
 
 // Solve implements mrf.Solver. Roof duality is one step, and so is each round of Improve.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
-	return search.Solve(ctx, s, m, settings, s.NewSearch(m, settings.Seed, settings.Threads))
+	return search.Solve(ctx, s, m, settings, s.NewSearch)
 }
 
 // Persistencies returns, for a model that Solver accepts, labels that some optimum has all at once, with Undecided
@@ -67,8 +67,8 @@ type improver struct {
 }
 
 // NewSearch returns the solver's work on a model that it accepts, round by round.
-func (s Solver) NewSearch(m *mrf.Model, seed uint64, threads int) search.Search {
-	return &improver{model: m, threads: threads, limit: s.Rounds, rng: rand.New(rand.NewPCG(seed, 0x9b0))}
+func (s Solver) NewSearch(setup search.Setup) search.Search {
+	return &improver{model: setup.Model, threads: setup.Threads, limit: s.Rounds, rng: rand.New(rand.NewPCG(setup.Seed, 0x9b0))}
 }
 
 func (s *improver) Offer(labels []int32, energy float64) {

@@ -34,10 +34,10 @@ type exchange struct {
 
 // choose picks the focus of the next episode, and lifts every ban.
 func (f *focus) choose(s *walker) {
-	n := s.model.NumVariables()
+	n := s.Model.NumVariables()
 	if f.slot == nil {
 		f.slot = slices.Repeat([]int32{-1}, n)
-		f.whole = n <= wholeVariables && countDiffering(s.model) <= wholeExchanges
+		f.whole = n <= wholeVariables && countDiffering(s.Model) <= wholeExchanges
 	}
 	if !f.whole || f.members == nil {
 		size := min(n, focusVariables)
@@ -67,11 +67,11 @@ func (f *focus) grow(s *walker, size int) {
 	}
 	for head := 0; len(f.members) < size; {
 		if head == len(f.members) {
-			add(s.rng.Int32N(int32(len(f.slot))))
+			add(s.Rng.Int32N(int32(len(f.slot))))
 			continue
 		}
 		arcs := s.problem.Arcs(f.members[head])
-		for i, first := 0, s.rng.IntN(len(arcs)+1); i < len(arcs) && len(f.members) < size; i++ {
+		for i, first := 0, s.Rng.IntN(len(arcs)+1); i < len(arcs) && len(f.members) < size; i++ {
 			add(arcs[(first+i)%len(arcs)].To)
 		}
 		head++
@@ -80,16 +80,16 @@ func (f *focus) grow(s *walker, size int) {
 
 func (f *focus) findExchanges(s *walker) {
 	f.exchanges = f.exchanges[:0]
-	if !s.model.HasInf() || s.model.IsBinary() {
+	if !s.Model.HasInf() || s.Model.IsBinary() {
 		return
 	}
-	edges, counts := s.model.Edges(), s.model.LabelCounts()
+	edges, counts := s.Model.Edges(), s.Model.LabelCounts()
 	found := map[int32]int{}
 	for i, v := range f.members {
 		clear(found)
-		for _, arc := range s.model.Adjacency().Of(v) {
+		for _, arc := range s.Model.Adjacency().Of(v) {
 			_, known := found[arc.To]
-			if !known && f.slot[arc.To] > int32(i) && counts[arc.To] == counts[v] && mustDiffer(&s.model.Tables()[edges.Table[arc.Edge()]]) {
+			if !known && f.slot[arc.To] > int32(i) && counts[arc.To] == counts[v] && mustDiffer(&s.Model.Tables()[edges.Table[arc.Edge()]]) {
 				found[arc.To], f.exchanges = len(f.exchanges), append(f.exchanges, exchange{first: int32(i), second: f.slot[arc.To]})
 			}
 		}

@@ -39,7 +39,7 @@ func (s *walker) step(best score) bool {
 	aspiration := best.change - s.state.Change() - s.margin()
 	chosen := candidate{change: math.Inf(1), other: -1}
 	// Starting anywhere breaks ties at random.
-	for left, i := len(f.options), s.rng.IntN(len(f.options)); left > 0; left, i = left-1, i+1 {
+	for left, i := len(f.options), s.Rng.IntN(len(f.options)); left > 0; left, i = left-1, i+1 {
 		if i == len(f.options) {
 			i = 0
 		}
@@ -87,7 +87,7 @@ func (s *walker) refresh(o *option, v int32) {
 		}
 	}
 	o.free, o.banned = free-costs[current], banned-costs[current]
-	s.work += int64(15 + 2*len(costs))
+	s.work += int64(15+2*len(costs)) + s.state.OptionsEffort(v)
 }
 
 // bestExchange returns the better of a move and the best exchange. One is banned only if both its halves are.
@@ -131,7 +131,7 @@ func (s *walker) moveAndBan(member, label int32) {
 func (s *walker) expireCliques(v int32) {
 	f := &s.focus
 	for _, place := range s.problem.Places(v) {
-		members := s.model.Members(place.Clique)
+		members := s.Model.Members(place.Clique)
 		if len(members) > len(f.members) {
 			members = f.members
 		}
@@ -146,9 +146,9 @@ func (s *walker) expireCliques(v int32) {
 // tenure returns how long a ban lasts: longer where there are more moves to wander among.
 func (s *walker) tenure() int {
 	n := len(s.focus.members)
-	if s.model.IsBinary() {
-		return 2 + s.rng.IntN(min(n/2, 10)+n/20+1) + n/100
+	if s.Model.IsBinary() {
+		return 2 + s.Rng.IntN(min(n/2, 10)+n/20+1) + n/100
 	}
 	least := min(n, 10)
-	return 1 + least + s.rng.IntN(3*least)
+	return 1 + least + s.Rng.IntN(3*least)
 }

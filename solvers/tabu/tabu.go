@@ -9,8 +9,6 @@ package tabu
 
 import (
 	"context"
-	"math/rand/v2"
-	"slices"
 
 	"github.com/quench-mrf/quench/solvers/internal/local"
 	"github.com/quench-mrf/quench/solvers/internal/portfolio"
@@ -29,7 +27,7 @@ func (Solver) Accepts(*mrf.Model) error { return nil }
 
 // Solve implements mrf.Solver.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
-	return search.Solve(ctx, s, m, settings, portfolio.Twins(m, settings.Seed, settings.Threads, NewSearch))
+	return portfolio.Solve(ctx, s, m, settings, s.NewSearch)
 }
 
 // score orders labelings: by their forbidden terms, and then by energy.
@@ -42,66 +40,73 @@ func (a score) below(b score, margin float64) bool {
 	return a.violations < b.violations || a.violations == b.violations && a.change < b.change-margin
 }
 
+const (
+	// An attempt is enough episodes to cover the model. So many may gain nothing, or so many for each variable.
+	patience, patiencePerVariable = 100, 3
+	// reportEvery is the work between two reports of a gain, in scorings of the model.
+	reportEvery = 10
+)
+
 type walker struct {
-	model   *mrf.Model
+	*search.Coroutine
 	problem *local.Problem
 	state   local.State
-	rng     *rand.Rand
-	offered []int32
 	focus   focus
-	work    int64
-
-	scale          float64 // of the largest recent move, which sets what counts as rounding
-	total, gained  int64   // work so far, and at the last gain
-	episodes, last int     // likewise
+	work    int64   // not yet told to the coroutine
+	spent   int64   // told
+	scale   float64 // of the largest recent move, which sets what counts as rounding
 }
 
-// NewSearch returns one lane of the solver.
-func NewSearch(m *mrf.Model, seed uint64) search.Search {
-	return &walker{model: m, rng: rand.New(rand.NewPCG(seed, 0x7ab0)), state: local.State{Cached: true}}
+// NewSearch returns one search, which goes on from each labeling that it is offered.
+func (Solver) NewSearch(setup search.Setup) search.Search {
+	return search.New(setup, min(patience, patiencePerVariable*setup.Model.NumVariables()), func(c *search.Coroutine) {
+		s := &walker{Coroutine: c, problem: local.SharedProblem(setup), state: local.State{Cached: true}}
+		s.begin()
+		s.run()
+	})
 }
 
-func (s *walker) Offer(labels []int32, _ float64) { s.offered = slices.Clone(labels) }
+// begin descends from the labeling that was offered, or else from the cheapest labels.
+func (s *walker) begin() {
+	start := s.Model.CheapestLabels()
+	if s.TakeOffer() {
+		start = s.Best()
+	}
+	s.state.Reset(s.problem, start)
+	s.state.Settle(s.Coroutine)
+	s.Report(s.state.Labels())
+}
 
-func (s *walker) Advance(ctx context.Context) search.Round {
-	s.work = 0
-	improved := s.catchUp(ctx)
-	size := int64(s.model.NumVariables() + s.model.Edges().Len())
-	for s.work < max(100_000, 50*size) && ctx.Err() == nil {
-		if s.episodes++; s.episode(ctx) {
-			improved, s.last = true, s.episodes
+func (s *walker) run() {
+	gained, nextReport := false, int64(0)
+	for episodes := 1; s.Model.NumVariables() > 0; episodes++ {
+		if s.TakeOffer() {
+			s.moveTo(s.Best())
+		}
+		gained = s.episode() || gained
+		if gained && s.spent >= nextReport {
+			s.Report(s.state.Labels())
+			gained, nextReport = false, s.spent+reportEvery*search.ScoreWork(s.Model)
+		}
+		if episodes%(1+s.Model.NumVariables()/len(s.focus.members)) == 0 {
+			s.EndAttempt()
 		}
 	}
-	s.total += s.work
-	round := search.Round{Bound: search.NoBound(), Work: s.work}
-	if improved {
-		round.Labels, s.gained = s.state.Labels(), s.total
-	}
-	sweep := 1 + s.model.NumVariables()/max(len(s.focus.members), 1)
-	idle := s.episodes - s.last
-	round.Stalled = s.total > 2*s.gained && (idle > min(100, 3*len(s.focus.members))*sweep || idle > 2*sweep && s.total-s.gained > 3e8) || idle > 2*sweep && s.total > 1e10
-	return round
 }
 
-// catchUp makes the first labeling, or moves to the one that was offered. It reports whether there is news.
-func (s *walker) catchUp(ctx context.Context) bool {
-	offered := s.offered
-	s.offered = nil
-	if s.problem != nil {
-		for v, label := range offered {
-			if label != s.state.Labels()[v] {
-				s.move(int32(v), label)
-			}
+func (s *walker) moveTo(labels []int32) {
+	for v, label := range labels {
+		if label != s.state.Labels()[v] {
+			s.move(int32(v), label)
 		}
-		return false
 	}
-	if offered == nil {
-		offered = s.model.CheapestLabels()
-	}
-	s.problem = local.NewProblem(s.model)
-	s.state.Reset(s.problem, offered)
-	s.work += s.state.Descend(ctx)
-	return true
+	s.work += int64(len(labels))
+}
+
+// spend tells the coroutine of the work so far, and may pause.
+func (s *walker) spend() {
+	s.Spend(s.work)
+	s.spent, s.work = s.spent+s.work, 0
 }
 
 func (s *walker) score() score { return score{s.state.Violations(), s.state.Change()} }
@@ -112,7 +117,7 @@ func (s *walker) move(v, label int32) {
 }
 
 // episode reports whether it improved the incumbent.
-func (s *walker) episode(ctx context.Context) bool {
+func (s *walker) episode() bool {
 	f := &s.focus
 	f.choose(s)
 	incumbent := s.score()
@@ -120,13 +125,15 @@ func (s *walker) episode(ctx context.Context) bool {
 	s.shake()
 	best := s.score()
 	f.remember(s, &f.best)
-	patience := min(20*len(f.members), 100+2*len(f.members))
-	for idle := 0; idle < patience && s.step(best) && (idle%16 != 0 || ctx.Err() == nil); idle++ {
+	mostIdle := min(20*len(f.members), 100+2*len(f.members))
+	for idle := 0; idle < mostIdle && s.step(best); idle++ {
+		s.spend()
 		if now := s.score(); now.below(best, s.margin()) {
 			best, idle = now, 0
 			f.remember(s, &f.best)
 		}
 	}
+	s.spend()
 	// An equal labeling is taken too, so that the search drifts over plateaus.
 	if incumbent.below(best, s.margin()) {
 		f.restore(s, f.incumbent)
@@ -140,9 +147,9 @@ func (s *walker) margin() float64 { return 1e-9 * s.scale }
 
 // shake gives random labels to all of the focus, or to a half, a quarter or less.
 func (s *walker) shake() {
-	counts, odds := s.model.LabelCounts(), 1<<s.rng.IntN(4)
+	counts, odds := s.Model.LabelCounts(), 1<<s.Rng.IntN(4)
 	for _, v := range s.focus.members {
-		if label := s.rng.Int32N(counts[v]); s.rng.IntN(odds) == 0 && label != s.state.Labels()[v] {
+		if label := s.Rng.Int32N(counts[v]); s.Rng.IntN(odds) == 0 && label != s.state.Labels()[v] {
 			s.move(v, label)
 		}
 	}

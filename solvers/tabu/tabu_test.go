@@ -40,7 +40,7 @@ func assignment(n int32, seed uint64) *mrf.Model {
 func TestExchangesRecoverAMatching(t *testing.T) {
 	for seed := range uint64(3) {
 		m := assignment(20, seed)
-		result, err := Solver{}.Solve(t.Context(), m, mrf.Settings{Steps: 12})
+		result, err := Solver{}.Solve(t.Context(), m, mrf.Settings{Steps: 40})
 		if err != nil || result.Energy != 0 || !Exchanges(m) {
 			t.Errorf("seed %d: energy %v, error %v; the hidden matching has 0", seed, result.Energy, err)
 		}

@@ -47,8 +47,8 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 }
 
 // NewSearch returns the solver's work on a model that it accepts, round by round. It uses no randomness.
-func (Solver) NewSearch(m *mrf.Model, _ uint64, threads int) search.Search {
-	return &passer{model: m, threads: threads}
+func (Solver) NewSearch(setup search.Setup) search.Search {
+	return &passer{model: setup.Model, threads: setup.Threads}
 }
 
 type passer struct {

@@ -24,7 +24,7 @@ const (
 
 // cycler runs cycles on the model itself.
 type cycler struct {
-	lane    *search.Lane
+	lane    *search.Coroutine
 	inner   *innerSolver
 	log     *journal
 	options Solver
@@ -43,12 +43,12 @@ type cycler struct {
 	stuck, refines bool
 }
 
-func newCycler(options Solver, lane *search.Lane, inner *innerSolver, log *journal) *cycler {
+func newCycler(options Solver, lane *search.Coroutine, inner *innerSolver, log *journal) *cycler {
 	c := &cycler{lane: lane, inner: inner, log: log, options: options, refines: lane.Best() != nil, sweeps: relaxSweeps}
 	if c.own = (bonds{}); options.Grouping == Entropy {
 		c.own = entropy{bins: options.Bins, threads: inner.threads}
 	}
-	c.levels, c.state.Cached = []*level{{model: lane.Model, problem: local.NewProblem(lane.Model)}}, inner.solver == nil || options.Grouping == Agreement
+	c.levels, c.state.Cached = []*level{{model: lane.Model, problem: local.SharedProblem(lane.Setup)}}, inner.solver == nil || options.Grouping == Agreement
 	lane.Spend(10 * c.levels[0].size())
 	if options.Grouping != "" && lane.Best() == nil {
 		c.settle(lane.Model.CheapestLabels())

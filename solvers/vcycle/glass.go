@@ -40,7 +40,7 @@ type glassLevel struct {
 
 // glassCycler runs cycles on the core of a binary pairwise model.
 type glassCycler struct {
-	lane      *search.Lane
+	lane      *search.Coroutine
 	inner     *innerSolver
 	log       *journal
 	reduction *spin.Reduction
@@ -64,7 +64,7 @@ type glassCycler struct {
 	agreed  bool // all fresh replicas kept their vote on the finest level
 }
 
-func newGlassCycler(lane *search.Lane, reduction *spin.Reduction, inner *innerSolver, log *journal) *glassCycler {
+func newGlassCycler(lane *search.Coroutine, reduction *spin.Reduction, inner *innerSolver, log *journal) *glassCycler {
 	return &glassCycler{
 		lane: lane, inner: inner, log: log, reduction: reduction, schedule: reduction.Core.Temperatures(),
 		sweeps: firstSweeps, hasty: reduction.Core.Size() > largeGlass,

@@ -30,7 +30,7 @@ func brief(solver mrf.Solver, finest bool) mrf.Solver {
 // innerSolver runs the inner solver on levels.
 type innerSolver struct {
 	solver  mrf.Solver // nil if there is none
-	lane    *search.Lane
+	lane    *search.Coroutine
 	threads int
 	log     *journal
 }

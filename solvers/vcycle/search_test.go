@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -35,9 +36,9 @@ func TestASearchImprovesOnAnOffer(t *testing.T) {
 	// Half of the variables are right, and the other half are left to the search.
 	offer := solve(t, Solver{}, m, mrf.Settings{}).Labels
 	clear(offer[len(offer)/2:])
-	search, energy := Solver{}.NewSearch(m, 0), m.Energy(offer)
-	search.Offer(offer, energy)
-	for round := search.Advance(t.Context()); !round.Stalled; round = search.Advance(t.Context()) {
+	cycles, energy := Solver{}.NewSearch(search.NewSetup(m, 0, 1)), m.Energy(offer)
+	cycles.Offer(offer, energy)
+	for round := cycles.Advance(t.Context()); !round.Stalled; round = cycles.Advance(t.Context()) {
 		if round.Labels == nil {
 			continue
 		}

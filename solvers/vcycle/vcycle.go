@@ -56,7 +56,7 @@ func (s Solver) Accepts(*mrf.Model) error {
 	return fmt.Errorf("there is no grouping %q", s.Grouping)
 }
 
-// Solve implements mrf.Solver. It runs two lanes, or one where an inner solver can use the threads,
+// Solve implements mrf.Solver. It runs a search on each worker, or only one where an inner solver can use the threads,
 // or where a second hierarchy of tables would take much memory.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
 	run, err := search.Begin(ctx, s, m, settings)
@@ -64,19 +64,17 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 		return nil, err
 	}
 	s = s.chosenFor(m)
-	var reduction *spin.Reduction
-	if s.usesSpins(m) {
-		reduction = spin.Prepare(run.Context(), m)
-	}
-	watched := &watcher{logs: []*journal{{}}}
-	first := s.lane(m, reduction, 2*settings.Seed, settings.Threads, watched.logs[0])
-	defer first.Close()
-	if watched.Search = first; s.Inner == nil && (s.Grouping == Agreement || m.Edges().Len() < largeLevel) {
+	watched := &watcher{}
+	construct := func(setup search.Setup) search.Search {
 		watched.logs = append(watched.logs, &journal{})
-		second := s.lane(m, reduction, 2*settings.Seed+1, settings.Threads, watched.logs[1])
-		defer second.Close()
-		watched.Search = portfolio.New(m, settings.Threads, portfolio.Lane{Search: first}, portfolio.Lane{Search: second})
+		return s.newSearch(setup, watched.logs[len(watched.logs)-1])
 	}
+	if s.Inner == nil && (s.Grouping == Agreement || m.Edges().Len() < largeLevel) {
+		watched.Search = portfolio.OfCopies(run.Setup(), run.Workers(), construct)
+	} else {
+		watched.Search = construct(run.Setup())
+	}
+	defer search.Close(watched.Search)
 	run.Drive(watched)
 	for _, log := range watched.logs {
 		for _, note := range log.notes {
@@ -95,37 +93,32 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 	return result, nil
 }
 
-// NewSearch returns one lane, which uses one thread. It recombines each labeling that it is offered with its own.
-func (s Solver) NewSearch(m *mrf.Model, seed uint64) search.Search {
-	return s.NewSharedSearch(m, nil, seed)
-}
-
-// NewSharedSearch is NewSearch with what spin.Prepare returned for the model, which any number of lanes may share.
-func (s Solver) NewSharedSearch(m *mrf.Model, reduction *spin.Reduction, seed uint64) search.Search {
-	return s.chosenFor(m).lane(m, reduction, seed, 1, &journal{})
+// NewSearch returns one search, which recombines each labeling that it is offered with its own.
+func (s Solver) NewSearch(setup search.Setup) search.Search {
+	return s.chosenFor(setup.Model).newSearch(setup, &journal{})
 }
 
 func (s Solver) usesSpins(m *mrf.Model) bool { return s.Grouping == Agreement && spin.Fits(m) }
 
-// lane makes its own reduction if it needs one and is given none.
-func (s Solver) lane(m *mrf.Model, reduction *spin.Reduction, seed uint64, threads int, log *journal) *search.Laps {
+func (s Solver) newSearch(setup search.Setup, log *journal) search.Search {
 	limit := patience
 	if s.Cycles > 0 {
 		limit = search.Finite
 	}
-	return search.NewLaps(m, seed, limit, func(lane *search.Lane) {
-		inner := &innerSolver{solver: s.Inner, lane: lane, threads: threads, log: log}
+	return search.New(setup, limit, func(lane *search.Coroutine) {
+		inner := &innerSolver{solver: s.Inner, lane: lane, threads: setup.Threads, log: log}
 		var cycle func() (more bool)
-		if s.usesSpins(m) {
+		if s.usesSpins(setup.Model) {
+			reduction := spin.SharedReduction(lane)
 			if reduction == nil {
-				reduction = spin.NewReduction(m, lane.Spend)
+				return
 			}
 			cycle = newGlassCycler(lane, reduction, inner, log).cycle
 		} else {
 			cycle = newCycler(s, lane, inner, log).cycle
 		}
 		for done := 1; cycle() && log.err == nil && done != s.Cycles; done++ {
-			lane.EndLap()
+			lane.EndAttempt()
 		}
 	})
 }

@@ -29,8 +29,8 @@ type Search struct {
 }
 
 // NewSearch returns a search of at most limit cycles, or with no limit if that is 0.
-func NewSearch(m *mrf.Model, seed uint64, threads, limit int, newCycle func(*State) Cycle) *Search {
-	state := newState(binary.Merged(m), seed, threads)
+func NewSearch(setup search.Setup, limit int, newCycle func(*State) Cycle) *Search {
+	state := newState(binary.Merged(setup.Model), setup.Seed, setup.Threads)
 	return &Search{state: state, cycle: newCycle(state), limit: limit, replaced: true}
 }
 
@@ -41,7 +41,7 @@ func Solve(ctx context.Context, solver mrf.Solver, m *mrf.Model, settings mrf.Se
 		return nil, err
 	}
 	if run.Continues() {
-		search := NewSearch(m, settings.Seed, settings.Threads, limit, newCycle)
+		search := NewSearch(run.Setup(), limit, newCycle)
 		search.Offer(run.Best(), run.Energy())
 		run.Drive(search)
 		if cliques := search.state.cliques; cliques != nil && cliques.refused {

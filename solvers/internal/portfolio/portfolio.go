@@ -1,10 +1,23 @@
-// Package portfolio runs several searches as one.
+// Package portfolio is the one scheduler. It runs searches side by side, and learns within the run which deserve the work.
 //
-// A round picks the two lanes that are furthest behind their shares of the work (Waldspurger and Weihl, "Stride
-// scheduling"), and runs them side by side for the same counted work. Then it takes, in order, their best labeling
-// and bound. A lane is offered the best labeling before it runs. The kind of lane that gains gets a larger share.
+// In a round, each worker advances one job for the same counted work. Then their labelings and bounds are gathered in
+// order, and a job is offered the best labeling before it next runs. The workers go to the candidates that are furthest
+// behind their shares (schedule.go), and the shares follow what each has lately gained for its work (shares.go).
 //
-// Invariant: the schedule depends on counted work and energies alone, so threads change only the speed.
+// A solver that runs copies of one search needs only Solve:
+//
+//	return portfolio.Solve(ctx, solver, m, settings, solver.NewSearch)
+//
+// One that has more to do around the run drives a portfolio itself:
+//
+//	p := portfolio.OfCopies(run.Setup(), run.Workers(), construct)
+//	defer p.Close()
+//	run.Drive(p)
+//
+// No job runs between two calls of Advance, so a caller may then read what its searches have written.
+//
+// Invariant: the schedule depends on the number of workers, on counted work and on energies, so threads change only
+// the speed.
 package portfolio
 
 import (
@@ -18,201 +31,165 @@ import (
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
-const (
-	width = 2 // lanes in a round
+// Portfolio is a search.Search.
+type Portfolio struct {
+	setup  search.Setup
+	arms   []*arm  // the candidates that are not exhausted
+	slices []slice // one for each worker
+	memory int64   // the bytes that further jobs may take
 
-	// A round is short at first, so that easy models end early, and then long enough to hide the cost of meeting.
-	firstQuota  = 200_000
-	lastQuota   = 8_000_000
-	quotaGrowth = 12 // a round adds at most this fraction of the work so far
+	best     incumbent
+	bound    float64
+	elapsed  int64 // the lengths of the rounds so far
+	gainedAt int64 // the same, when the energy last fell
+	ending   ending
 
-	reward  = 4 // multiplies the share of the lanes that have gained lately
-	penalty = 4 // divides the share of a stalled lane
-)
-
-// Lane is one search in a team.
-type Lane struct {
-	Name   string // lanes of one name are rewarded together
-	Search search.Search
-	// Share is the lane's part of the work, relative to the others. 0 means 1.
-	Share float64
-	// Delay is the work that a lane with a share of 1 does before this one first runs.
-	Delay float64
-	// Cost corrects the work that the lane counts, where a unit takes longer on this model. 0 means 1.
-	Cost int64
-	// Wide lanes use every thread themselves, so they have a round alone.
-	Wide bool
-	// First lanes run alone, in order, until they stall. Only then do the shares count.
-	First bool
-	// Optional lanes do not keep the team from stalling.
-	Optional bool
-}
-
-type member struct {
-	Lane
-	pass               float64 // its work so far, divided by its share
-	lastWork, work     int64   // of its last round, and of the team's
-	labels             []int32
-	energy, bound      float64
-	found, knowsBest   bool
-	stalled, exhausted bool
-}
-
-// Team is a search.Search.
-type Team struct {
-	model   *mrf.Model
-	threads int
-	members []*member
-	best    []int32
-	energy  float64
-	bound   float64
-
-	work     int64            // the length of the rounds so far
-	gainedAt map[string]int64 // the work at which each kind of lane last lowered the energy
-
-	// Finder and Prover name the lanes that gave the best labeling and the best bound. Ran lists those that have run.
+	// Finder and Prover name the candidates that gave the best labeling and the best bound.
 	Finder, Prover string
-	Ran            []string
+	// Ran names the candidates that have run, and TooLarge those that were left out for their memory.
+	Ran, TooLarge []string
+	// Loads is the work that each worker has done. That of a wide job counts for all in equal parts.
+	Loads []int64
 }
 
-// New returns a team of these lanes. Of two that are equally due, the earlier runs first.
-func New(m *mrf.Model, threads int, lanes ...Lane) *Team {
-	t := &Team{model: m, threads: threads, energy: math.Inf(1), bound: search.NoBound(), gainedAt: map[string]int64{}}
-	for _, lane := range lanes {
-		lane.Share = cmp.Or(lane.Share, 1)
-		t.members = append(t.members, &member{Lane: lane, pass: lane.Delay, energy: math.Inf(1), bound: search.NoBound()})
+// incumbent is the best labeling found or offered.
+type incumbent struct {
+	labels  []int32
+	energy  float64
+	version int // 0 while there is none
+}
+
+// New returns a portfolio of candidates. Where they do not all fit in memory, those that take least for their priors stay.
+func New(setup search.Setup, workers int, candidates ...Candidate) *Portfolio {
+	p := &Portfolio{
+		setup: setup, slices: make([]slice, workers), Loads: make([]int64, workers),
+		memory: memoryBudget(setup.Model, workers), best: incumbent{energy: math.Inf(1)}, bound: search.NoBound(),
 	}
-	return t
+	for _, candidate := range candidates {
+		candidate.Prior = cmp.Or(candidate.Prior, 1)
+		p.arms = append(p.arms, &arm{Candidate: candidate, jobs: 1, bound: search.NoBound()})
+	}
+	slices.SortStableFunc(p.arms, func(a, b *arm) int { return cmp.Compare(float64(a.Bytes)/a.Prior, float64(b.Bytes)/b.Prior) })
+	var fitting []*arm
+	for i, a := range p.arms {
+		if i > 0 && a.Bytes > max(p.memory, 0) {
+			p.TooLarge = append(p.TooLarge, a.Name)
+			a.Source.Close()
+			continue
+		}
+		fitting, p.memory = append(fitting, a), p.memory-a.Bytes
+	}
+	p.arms = fitting
+	return p
 }
 
-// Twins returns a team of two independent searches of one kind, each with a seed of its own.
-func Twins(m *mrf.Model, seed uint64, threads int, search func(m *mrf.Model, seed uint64) search.Search) *Team {
-	return New(m, threads, Lane{Search: search(m, 2*seed)}, Lane{Search: search(m, 2*seed+1)})
+// memoryBudget returns the bytes that the jobs may take together. The machine has no say, or runs would not repeat on another.
+func memoryBudget(m *mrf.Model, workers int) int64 {
+	const bytesPerWorker, modelsPerWorker = 192 << 20, 4
+	return int64(max(workers, mrf.DefaultWorkers)) * (bytesPerWorker + modelsPerWorker*int64(m.Bytes()))
 }
 
-// Close frees the lanes at once.
-func (t *Team) Close() {
-	for _, lane := range t.members {
-		Close(lane.Search)
+// OfCopies returns a portfolio that has an independent copy of one search for each worker.
+func OfCopies(setup search.Setup, workers int, construct search.Constructor) *Portfolio {
+	return New(setup, workers, Candidate{Source: Copies(setup, workers, construct)})
+}
+
+// Solve is the whole Solve of a solver that runs a copy of one search on each worker.
+func Solve(ctx context.Context, solver mrf.Solver, m *mrf.Model, settings mrf.Settings, construct search.Constructor) (*mrf.Result, error) {
+	run, err := search.Begin(ctx, solver, m, settings)
+	if err != nil {
+		return nil, err
+	}
+	p := OfCopies(run.Setup(), run.Workers(), construct)
+	defer p.Close()
+	run.Drive(p)
+	return run.Result(), nil
+}
+
+// Close frees the searches at once.
+func (p *Portfolio) Close() {
+	for _, a := range p.arms {
+		a.Source.Close()
 	}
 }
-
-// Close frees a search that holds more than memory. Otherwise the garbage collector would.
-func Close(search search.Search) {
-	if closer, ok := search.(interface{ Close() }); ok {
-		closer.Close()
-	}
-}
-
-// Best returns the best labeling found or offered, or nil. The next round may change it.
-func (t *Team) Best() []int32 { return t.best }
 
 // Offer implements search.Search.
-func (t *Team) Offer(labels []int32, energy float64) {
-	if t.best == nil || energy < t.energy {
-		t.adopt(labels, energy, nil)
+func (p *Portfolio) Offer(labels []int32, energy float64) {
+	if p.best.version == 0 || energy < p.best.energy {
+		_, magnitude := p.setup.Model.Score(labels)
+		p.adopt(labels, energy, magnitude)
 	}
 }
 
-func (t *Team) adopt(labels []int32, energy float64, finder *member) {
-	t.best, t.energy = append(t.best[:0], labels...), energy
-	for _, lane := range t.members {
-		lane.knowsBest = lane == finder
+func (p *Portfolio) adopt(labels []int32, energy, magnitude float64) {
+	if p.best.version == 0 {
+		p.best.labels = make([]int32, len(labels))
 	}
+	copy(p.best.labels, labels)
+	p.best.energy, p.gainedAt = energy, p.elapsed
+	p.best.version++
+	p.ending.improve(energy, magnitude)
 }
 
-// Advance implements search.Search.
-func (t *Team) Advance(ctx context.Context) search.Round {
-	due := t.due()
-	quota := min(max(t.work/quotaGrowth, firstQuota), lastQuota)
-	for _, lane := range due {
-		quota = max(quota, lane.lastWork) // so that neither waits long for the other
-	}
-	parallel.For(t.threads, len(due), func(_, i int) { t.run(ctx, due[i], quota) })
+// Advance implements search.Search. A round's work is that of its longest slice.
+func (p *Portfolio) Advance(ctx context.Context) search.Round {
+	due, quota := p.schedule()
+	parallel.For(p.setup.Threads, len(due), func(_, i int) { due[i].run(ctx, p.setup, &p.best, quota) })
 	if ctx.Err() != nil {
 		return search.Round{Bound: search.NoBound()}
 	}
 
-	var round search.Round
-	for _, lane := range due {
-		round.Work = max(round.Work, lane.work)
-		if lane.First = lane.First && !lane.stalled; !lane.First {
-			lane.pass += float64(lane.work) / t.share(lane)
-		}
+	round, before := search.Round{Work: p.charge(due)}, p.best.version
+	p.elapsed += round.Work
+	p.ending.spend(round.Work)
+	for i := range due {
+		p.measure(&due[i])
 	}
-	t.work += round.Work
-	for _, lane := range due {
-		if t.gather(lane) {
-			round.Labels = t.best
-		}
+	p.gather(due)
+	p.settle()
+	if p.best.version != before {
+		round.Labels = p.best.labels
 	}
-	t.members = slices.DeleteFunc(t.members, func(lane *member) bool { return lane.exhausted })
-	round.Stalled = !slices.ContainsFunc(t.members, func(lane *member) bool { return !lane.stalled && !lane.Optional })
-	round.Bound, round.Exhausted = t.bound, len(t.members) == 0
+	round.Bound, round.Stalled, round.Exhausted = p.bound, p.hasStalled(), len(p.arms) == 0
 	return round
 }
 
-// due returns the lanes of the next round.
-func (t *Team) due() []*member {
-	if first := slices.IndexFunc(t.members, func(lane *member) bool { return lane.First }); first >= 0 {
-		return t.members[first : first+1]
-	}
-	queue := slices.Clone(t.members)
-	slices.SortStableFunc(queue, func(a, b *member) int { return cmp.Compare(a.pass, b.pass) })
-	if len(queue) > 0 && queue[0].Wide {
-		return queue[:1]
-	}
-	queue = slices.DeleteFunc(queue, func(lane *member) bool { return lane.Wide })
-	return queue[:min(width, len(queue))]
-}
-
-func (t *Team) share(lane *member) float64 {
-	share := lane.Share
-	if at := t.gainedAt[lane.Name]; at > 0 && 2*at > t.gainedAt[t.Finder] {
-		share *= reward
-	}
-	if lane.stalled {
-		share /= penalty
-	}
-	return share
-}
-
-func (t *Team) run(ctx context.Context, lane *member, quota int64) {
-	if t.best != nil && !lane.knowsBest {
-		lane.Search.Offer(t.best, t.energy)
-		lane.knowsBest = true
-	}
-	lane.found, lane.work, lane.lastWork = false, 0, 0
-	for lane.work+lane.lastWork/2 < quota && !lane.exhausted {
-		round := lane.Search.Advance(ctx)
-		if ctx.Err() != nil {
-			return
+// gather takes the best labeling of a round, and adds what the other slices gained elsewhere in the model.
+func (p *Portfolio) gather(due []slice) {
+	var gainers []*slice
+	for i := range due {
+		if s := &due[i]; s.found && (s.energy < p.best.energy || p.best.version == 0) {
+			gainers = append(gainers, s)
 		}
-		lane.lastWork = max(round.Work*max(lane.Cost, 1), 1000)
-		lane.work += lane.lastWork
-		lane.bound = max(lane.bound, round.Bound)
-		lane.stalled, lane.exhausted = round.Stalled, round.Exhausted || math.IsInf(round.Bound, 1)
-		if round.Labels == nil {
+	}
+	slices.SortStableFunc(gainers, func(a, b *slice) int { return cmp.Compare(a.energy, b.energy) })
+	for i, s := range gainers {
+		if i == 0 {
+			p.Finder = s.arm.Name
+		} else {
+			s.cross(p.setup, &p.best)
+		}
+		if i > 0 && s.energy >= p.best.energy {
 			continue
 		}
-		if energy := t.model.Energy(round.Labels); energy < lane.energy || lane.labels == nil {
-			lane.labels, lane.energy, lane.found = append(lane.labels[:0], round.Labels...), energy, true
+		p.adopt(s.labels, s.energy, s.magnitude)
+		if !s.crossed {
+			s.job.version = p.best.version
 		}
 	}
 }
 
-// gather takes what a lane has found, and reports whether that is the new best labeling.
-func (t *Team) gather(lane *member) bool {
-	if !slices.Contains(t.Ran, lane.Name) {
-		t.Ran = append(t.Ran, lane.Name)
-	}
-	if lane.bound > t.bound {
-		t.bound, t.Prover = lane.bound, lane.Name
-	}
-	if !lane.found || t.best != nil && lane.energy >= t.energy {
-		return false
-	}
-	t.adopt(lane.labels, lane.energy, lane)
-	t.Finder, t.gainedAt[lane.Name] = lane.Name, t.work
-	return true
+// settle lets the sources prepare for the next round, and drops those that are exhausted.
+func (p *Portfolio) settle() {
+	p.arms = slices.DeleteFunc(p.arms, func(a *arm) bool {
+		p.raise(a, a.Source.Settle(p.best.labels, p.best.energy))
+		// Asking for a job makes it, so one that has not had a turn yet is not asked.
+		hadTurn := a.work > 0 || a.full
+		if !hadTurn || a.Source.Job(0) != nil {
+			return false
+		}
+		a.Source.Close()
+		p.memory += int64(a.jobs) * a.Bytes
+		return true
+	})
 }

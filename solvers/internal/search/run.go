@@ -12,6 +12,22 @@
 //	}
 //	return run.Result(), nil
 //
+// A solver that others may want beside them is written as a Search, which a Constructor makes from a Setup. New makes
+// one from straight code, and Stall is the one policy that says when its progress has ended:
+//
+//	func (Solver) NewSearch(setup search.Setup) search.Search {
+//		return search.New(setup, patience, func(c *search.Coroutine) {
+//			for {
+//				// Call c.Spend with the work as it is done, and start from c.Best() if c.TakeOffer().
+//				c.Report(labels)
+//				c.EndAttempt()
+//			}
+//		})
+//	}
+//
+// Solve drives one search, and package portfolio runs one on each worker. Work is counted in units of about a
+// nanosecond of one core. The workers wait for each other, so a search that counts wrongly wastes their time.
+//
 // Invariant: a step that ends after the clock or an interrupt is dropped whole, so the result is a function of the
 // number of steps alone, and that number repeats the run.
 package search
@@ -38,6 +54,7 @@ type Run struct {
 	release   context.CancelFunc
 	model     *mrf.Model
 	settings  mrf.Settings
+	setup     Setup
 	began     time.Time
 	result    mrf.Result
 	magnitude float64
@@ -46,6 +63,7 @@ type Run struct {
 // Begin checks that the solver accepts the model, and takes step 1: the start, or else each variable's cheapest label.
 func Begin(ctx context.Context, solver mrf.Solver, m *mrf.Model, settings mrf.Settings) (*Run, error) {
 	r := &Run{ctx: ctx, release: func() {}, model: m, settings: settings, began: time.Now()}
+	r.setup = NewSetup(m, settings.Seed, settings.Threads)
 	if err := solver.Accepts(m); err != nil {
 		return nil, fmt.Errorf("%s cannot solve this model: %w", solver.Name(), err)
 	}
@@ -67,6 +85,12 @@ func Begin(ctx context.Context, solver mrf.Solver, m *mrf.Model, settings mrf.Se
 	r.record()
 	return r, nil
 }
+
+// Setup returns the setup of the run's searches.
+func (r *Run) Setup() Setup { return r.setup }
+
+// Workers returns how many searches are to run in a round.
+func (r *Run) Workers() int { return r.settings.WorkerCount() }
 
 // Context ends with the run. Inner solvers take it.
 func (r *Run) Context() context.Context { return r.ctx }
@@ -168,6 +192,8 @@ func (r *Run) stopped() mrf.Stopped {
 		return mrf.Converged
 	case r.outOfSteps():
 		return mrf.StepsDone
+	case !r.Halted() && math.IsInf(r.result.Energy, 1):
+		return mrf.Stalled
 	}
 	return mrf.StoppedBy(r.ctx)
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
-// Search is a solver's work cut into rounds, so that it can run alone under Drive or as one lane among others.
+// Search is a solver's work cut into rounds, so that it can run alone under Drive or beside others in a portfolio.
 // What a round does depends only on the model, the seed, and the rounds and offers before it.
 type Search interface {
 	// Advance does one short round of counted work: from a fraction of a millisecond at first to about ten, or one pass
@@ -18,24 +18,39 @@ type Search interface {
 
 // Round is the outcome of one round of a search.
 type Round struct {
-	// Labels is a labeling worth scoring, valid until the search is next used, or nil if the round found nothing better.
+	// Labels is the best labeling that the search has found, valid until it is next used, or nil if that is no news.
 	Labels []int32
 	// Bound holds for the whole model, or is NoBound. +Inf certifies that the best labeling found or offered is optimal.
 	Bound float64
-	// Work counts the round's effort, scaled so that a unit takes about a nanosecond. Lanes are balanced by it.
+	// Work counts the round's effort, scaled so that a unit takes about a nanosecond. Searches are balanced by it.
+	// A search that is waiting for others counts none.
 	Work int64
 	// Stalled says that progress has ended, so a run with no budget stops. Exhausted says that more rounds cannot help.
 	Stalled, Exhausted bool
 }
 
-// Solve is the whole Solve of a solver that only drives a search. The search must do no work before its first round,
-// since the solver may yet refuse the model.
-func Solve(ctx context.Context, solver mrf.Solver, m *mrf.Model, settings mrf.Settings, search Search) (*mrf.Result, error) {
+// Close frees a search that holds more than memory. Otherwise the garbage collector would.
+func Close(s Search) {
+	if closer, ok := s.(interface{ Close() }); ok {
+		closer.Close()
+	}
+}
+
+// ScoreWork returns the work of scoring one labeling.
+func ScoreWork(m *mrf.Model) int64 {
+	const perTerm, perClique = 2, 40
+	return perTerm*int64(m.NumVariables()+m.Edges().Len()) + perClique*int64(m.NumCliques())
+}
+
+// Solve is the whole Solve of a solver that only drives one search.
+func Solve(ctx context.Context, solver mrf.Solver, m *mrf.Model, settings mrf.Settings, construct Constructor) (*mrf.Result, error) {
 	run, err := Begin(ctx, solver, m, settings)
 	if err != nil {
 		return nil, err
 	}
-	run.Drive(search)
+	s := construct(run.Setup())
+	defer Close(s)
+	run.Drive(s)
 	return run.Result(), nil
 }
 

@@ -31,12 +31,17 @@ type outcome struct {
 
 // Spend counts work, and pauses the task once the round's share is used. It does not return if the task is abandoned.
 func (m *Meter) Spend(work int) {
-	if m.spent += int64(work); m.spent >= m.limit.Load() && m.resume != nil {
-		m.pause()
+	m.spent += int64(work)
+	if m.spent >= m.limit.Load() && m.resume != nil {
+		m.Yield()
 	}
 }
 
-func (m *Meter) pause() {
+// Count is Spend where the task must not pause.
+func (m *Meter) Count(work int64) { m.spent += work }
+
+// Yield pauses the task at once.
+func (m *Meter) Yield() {
 	m.paused <- outcome{}
 	m.wait()
 }
@@ -97,6 +102,9 @@ func (t *Task) Resume(ctx context.Context, work int64) int64 {
 		return 0
 	}
 }
+
+// Spent returns the work that the body has counted. Call it only while the task is paused.
+func (t *Task) Spent() int64 { return t.meter.spent }
 
 // Done reports whether the body has returned or was abandoned.
 func (t *Task) Done() bool { return t.done }

@@ -44,14 +44,21 @@ func NewReduction(m *mrf.Model, spend func(int64)) *Reduction {
 	}
 }
 
-// Prepare returns the reduction of a model for lanes to share, or nil if the model has none or the context ends first.
-func Prepare(ctx context.Context, m *mrf.Model) *Reduction {
-	var r *Reduction
-	if !Fits(m) || !search.RunTask(ctx, func(meter *search.Meter) { r = NewReduction(m, func(work int64) { meter.Spend(int(work)) }) }) {
-		return nil
-	}
-	return r
+// Prepare makes the reduction that the searches of a solve share, unless that is made already. It returns nil if the
+// model has none, or the context ends first.
+func Prepare(ctx context.Context, setup search.Setup) *Reduction {
+	return search.Shared(setup, func() *Reduction {
+		var r *Reduction
+		reduce := func(meter *search.Meter) { r = NewReduction(setup.Model, func(work int64) { meter.Spend(int(work)) }) }
+		if !Fits(setup.Model) || !search.RunTask(ctx, reduce) {
+			return nil
+		}
+		return r
+	})
 }
+
+// SharedReduction is Prepare for a coroutine.
+func SharedReduction(c *search.Coroutine) *Reduction { return Prepare(c.Context(), c.Setup) }
 
 func (r *Reduction) add(l *Level, build func(coarse *Glass)) {
 	r.Core, r.Levels = &Glass{}, append(r.Levels, l)

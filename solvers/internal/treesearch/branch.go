@@ -3,7 +3,6 @@ package treesearch
 import (
 	"context"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/quench-mrf/quench/solvers/internal/dual"
@@ -44,8 +43,7 @@ func NewBrancher(variables int, meter *search.Meter) *Brancher {
 
 // Prove reaches the goal or shows that nothing does. It starts again at growing intervals, which lets the variables
 // that proved troublesome come first.
-func Prove(n *tables.Network, goal tables.Goal, _ *rand.Rand, meter *search.Meter) bool {
-	s := NewBrancher(len(n.Counts), meter)
+func (s *Brancher) Prove(n *tables.Network, goal tables.Goal) bool {
 	for work := int64(2e6); !s.Solve(n, nil, goal, work); {
 		work = min(4*work, math.MaxInt64/8)
 		if s.probe(n, goal, work/3) {
@@ -84,13 +82,18 @@ func (s *Brancher) probe(n *tables.Network, goal tables.Goal, work int64) bool {
 // does. Names gives each variable's index in the network that the search was made for; nil means its own.
 func (s *Brancher) Solve(n *tables.Network, names []int32, goal tables.Goal, work int64) bool {
 	if names == nil {
-		names = make([]int32, len(n.Counts))
-		for v := range names {
-			names[v] = int32(v)
-		}
+		names = allVariables(n)
 	}
 	s.deadline = s.meter.Spent() + work
 	return s.solve(n, names, goal)
+}
+
+func allVariables(n *tables.Network) []int32 {
+	all := make([]int32, len(n.Counts))
+	for v := range all {
+		all[v] = int32(v)
+	}
+	return all
 }
 
 func (s *Brancher) solve(n *tables.Network, names []int32, goal tables.Goal) bool {

@@ -13,16 +13,16 @@ import (
 func TestSearchesMatchElimination(t *testing.T) {
 	meter, rng := &search.Meter{}, rand.New(rand.NewPCG(1, 1))
 	searches := map[string]func(*tables.Network, tables.Goal){
-		"plain": func(n *tables.Network, goal tables.Goal) { Prove(n, goal, nil, meter) },
+		"plain": func(n *tables.Network, goal tables.Goal) { NewBrancher(len(n.Counts), meter).Prove(n, goal) },
 		"shrunk": func(n *tables.Network, goal tables.Goal) {
 			core, trails := Shrink(n, goal, meter)
-			Prove(core, goal.Through(trails...), nil, meter)
+			NewBrancher(len(core.Counts), meter).Prove(core, goal.Through(trails...))
 		},
 		"probing": func(n *tables.Network, goal tables.Goal) {
 			goal.Found(make([]int32, len(n.Counts)))
 			if !NewBrancher(len(n.Counts), meter).probe(n, goal, 3e6) {
 				bound := goal.Bound
-				if Prove(n, goal, nil, meter); bound > goal.Energy*(1+1e-11) {
+				if NewBrancher(len(n.Counts), meter).Prove(n, goal); bound > goal.Energy*(1+1e-11) {
 					t.Errorf("the bound %v is above the optimum %v", bound, goal.Energy)
 				}
 			}

@@ -40,6 +40,8 @@ type problem struct {
 	// grain is a number of which every difference of energies is a multiple, or 0.
 	grain float64
 	size  int
+	// symmetric says that renaming the labels changes no energy.
+	symmetric bool
 
 	guess []int32 // a first labeling of the model
 	floor float64 // a first bound of the network
@@ -48,21 +50,26 @@ type problem struct {
 	offset         float64
 }
 
-// prepare converts a model that Accepts accepts. It fails if a clique's function gives NaN or -Inf. With breakSymmetry,
-// it drops labelings that only rename the labels of others.
-func prepare(m *mrf.Model, breakSymmetry bool, meter *search.Meter) (*problem, error) {
+// prepare converts a model that Accepts accepts. It fails if a clique's function gives NaN or -Inf.
+func prepare(m *mrf.Model, meter *search.Meter) (*problem, error) {
 	lowered, err := tables.NewLowering(m, largestTable).Build(meter)
 	if err != nil {
 		return nil, err
 	}
 	n, offset := tables.FromModel(lowered, meter)
 	p := &problem{network: n, size: n.Size(), grain: n.Grain(), model: m, lowered: lowered, offset: offset}
-	if breakSymmetry && labelsAreAlike(m) {
-		orderLabels(n, m)
-	}
+	p.symmetric = labelsAreAlike(m)
 	p.guess = m.CheapestLabels()
 	p.floor = assignGroups(n, m, p.guess, meter)
 	return p, nil
+}
+
+// withoutSymmetry returns the network without the labelings that only rename the labels of others.
+func (p *problem) withoutSymmetry() *tables.Network {
+	if !p.symmetric {
+		return p.network
+	}
+	return orderLabels(p.model).restrict(p.network)
 }
 
 // lift returns the model's labeling for one of the network.

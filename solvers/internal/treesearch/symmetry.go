@@ -4,7 +4,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/quench-mrf/quench/solvers/internal/tables"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -33,7 +32,7 @@ func countsAlike(m *mrf.Model, c mrf.Clique) bool {
 
 // orderLabels lets the i-th of some variables take only the first i labels. It picks variables that are joined to each
 // other, so that in a colouring a clique is left with no choice.
-func orderLabels(n *tables.Network, m *mrf.Model) {
+func orderLabels(m *mrf.Model) (order cube) {
 	adjacency, ties := m.Adjacency(), make([]int, m.NumVariables())
 	for allowed := 1; allowed < m.MaxLabels() && allowed <= len(ties); allowed++ {
 		best := int32(0)
@@ -42,12 +41,11 @@ func orderLabels(n *tables.Network, m *mrf.Model) {
 				best = v
 			}
 		}
-		for label := allowed; label < m.MaxLabels(); label++ {
-			n.Unary[best][label] = math.Inf(1)
-		}
+		order = append(order, decision{v: best, high: int32(allowed - 1), within: true})
 		for _, arc := range adjacency.Of(best) {
 			ties[arc.To]++
 		}
 		ties[best] = math.MinInt / 2
 	}
+	return order
 }

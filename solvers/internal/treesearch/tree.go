@@ -48,6 +48,8 @@ type decision struct {
 	within       bool
 }
 
+func (d decision) keeps(label int32) bool { return (d.low <= label && label <= d.high) == d.within }
+
 // saved is a state of the graph, after so many decisions.
 type saved struct {
 	dual.State
@@ -140,7 +142,7 @@ func (t *tree) apply(d decision) {
 		return
 	}
 	for label := range t.network.Counts[d.v] {
-		if (d.low <= label && label <= d.high) != d.within {
+		if !d.keeps(label) {
 			t.graph.RuleOut(d.v, label)
 		}
 	}

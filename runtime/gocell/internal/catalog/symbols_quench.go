@@ -35,7 +35,7 @@ func quenchSymbols(importPath string) []symbol {
 			{"SweepProgress", (*quench.SweepProgress)(nil)}, {"Table", (*quench.Table)(nil)}, {"Threads", quench.Threads},
 			{"Time", quench.Time}, {"ToArray", quench.ToArray}, {"Uniform", quench.Uniform},
 			{"Variable", (*quench.Variable)(nil)}, {"Version", quench.Version}, {"Watch", quench.Watch},
-			{"Write", quench.Write}, {"Zeros", quench.Zeros},
+			{"Workers", quench.Workers}, {"Write", quench.Write}, {"Zeros", quench.Zeros},
 		}
 	}
 	return nil

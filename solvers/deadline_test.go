@@ -38,7 +38,7 @@ func TestASolverThatMissesAnInterruptIsNotWaitedFor(t *testing.T) {
 	ctx, interrupt := context.WithCancel(t.Context())
 	solver := deaf{interrupt: interrupt, release: make(chan struct{})}
 	defer close(solver.release)
-	r, err := Punctual(solver).Solve(ctx, m, mrf.Settings{Start: make([]int32, n)})
+	r, err := WithDeadline(solver).Solve(ctx, m, mrf.Settings{Start: make([]int32, n)})
 	if err != nil || r.Energy != 0 || m.Energy(r.Labels) != 0 || r.Bound != -1 || r.Steps != 2 || r.Stopped != mrf.Interrupted || r.Status != mrf.Feasible {
 		t.Errorf("energy %v, bound %v, %d steps, %s, %s: %v", r.Energy, r.Bound, r.Steps, r.Stopped, r.Status, err)
 	}

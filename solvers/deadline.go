@@ -16,12 +16,12 @@ const (
 	slowBytes = 4 << 20
 )
 
-// Punctual returns the solver with its time limit and interrupts kept on a model of any size. A solver that is deep in
+// WithDeadline returns the solver with its time limit and interrupts kept on a model of any size. A solver that is deep in
 // one pass when they come is not waited for: its step would be dropped anyway, so the result is that of its last gain,
 // and the pass ends in the background. Users' own functions must not run then, so give it no solver that calls one.
-func Punctual(solver mrf.Solver) mrf.Solver { return punctual{solver} }
+func WithDeadline(solver mrf.Solver) mrf.Solver { return withDeadline{solver} }
 
-type punctual struct{ mrf.Solver }
+type withDeadline struct{ mrf.Solver }
 
 type outcome struct {
 	result *mrf.Result
@@ -29,7 +29,7 @@ type outcome struct {
 	panic  any
 }
 
-func (p punctual) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
+func (p withDeadline) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
 	if m.Bytes() < slowBytes || slices.ContainsFunc(m.Potentials(), func(p mrf.Potential) bool { return p.Kind == mrf.Custom }) {
 		return p.Solver.Solve(ctx, m, settings)
 	}

@@ -1,0 +1,125 @@
+package auto
+
+import (
+	"math"
+	"slices"
+
+	"github.com/quench-mrf/quench/solvers/cluster"
+	"github.com/quench-mrf/quench/solvers/internal/search"
+	"github.com/quench-mrf/quench/solvers/internal/spin"
+	"github.com/quench-mrf/quench/solvers/internal/tables"
+	"github.com/quench-mrf/quench/solvers/internal/treesearch"
+	"github.com/quench-mrf/quench/solvers/mrf"
+	"github.com/quench-mrf/quench/solvers/tabu"
+	"github.com/quench-mrf/quench/solvers/trws"
+)
+
+const (
+	tinyLabelings  = 1 << 12
+	smallVariables = 3000 // up to here a proof is worth much of the work
+	denseProvable  = 128  // and up to here on a dense frustrated graph
+	latticeDegree  = 7    // the mean number of neighbours up to which a graph counts as sparse
+)
+
+// structure is the most telling thing about a model, as the result's notes put it.
+type structure string
+
+const (
+	tiny         structure = "the model is tiny"
+	sparseSpins  structure = "the model is binary, frustrated and sparse"
+	denseSpins   structure = "the model is binary, frustrated and dense"
+	matching     structure = "many labels must differ"
+	clustering   structure = "the labels are interchangeable"
+	image        structure = "the model is an image with metric edges"
+	smoothing    structure = "the terms ask labels to agree"
+	unstructured structure = "the model has no structure that one solver is made for"
+)
+
+func structureOf(m *mrf.Model) structure {
+	switch {
+	case isTiny(m):
+		return tiny
+	case spin.Fits(m) && 2*m.Edges().Len() <= latticeDegree*m.NumVariables():
+		return sparseSpins
+	case spin.Fits(m):
+		return denseSpins
+	case tabu.Exchanges(m):
+		return matching
+	case cluster.Solver{}.Accepts(m) == nil:
+		return clustering
+	case trws.IsGrid(m) && trws.Solver{}.Accepts(m) == nil:
+		return image
+	case isSmoothing(m):
+		return smoothing
+	}
+	return unstructured
+}
+
+// wantsPresolve leaves out the models whose searches reduce them themselves, or would lose their structure.
+func (s structure) wantsPresolve() bool { return !s.isSpins() && s != clustering && s != image }
+
+func (s structure) isSpins() bool { return s == sparseSpins || s == denseSpins }
+
+func isTiny(m *mrf.Model) bool {
+	labelings := 1.0
+	for _, count := range m.LabelCounts() {
+		labelings *= float64(count)
+		if labelings > tinyLabelings {
+			return false
+		}
+	}
+	return treesearch.Accepts(m) == nil
+}
+
+// isSmoothing reports whether nearly every term only asks labels to agree, which is what expansion moves are for.
+func isSmoothing(m *mrf.Model) bool {
+	edges, others := m.Edges(), 0
+	for e, index := range edges.Table {
+		table := &m.Tables()[index]
+		attracts := (table.Apart > table.Same) == (edges.Weight[e] > 0)
+		if table.Kind == mrf.General || !attracts {
+			others++
+		}
+	}
+	return !m.IsBinary() && 10*others <= edges.Len() && !slices.ContainsFunc(m.Potentials(), opposesAgreement)
+}
+
+// opposesAgreement reports whether a potential is anything but concave in the labels' counts, as a capacity is.
+func opposesAgreement(p mrf.Potential) bool {
+	return p.Kind != mrf.Summed || slices.ContainsFunc(p.Curves, func(curve mrf.Curve) bool {
+		if curve.Func == nil {
+			return !curve.IsConcave(0, float64(len(curve.Values)-1)) || slices.Contains(curve.Values, math.Inf(1))
+		}
+		return !curve.IsConcave(curve.Low, curve.High)
+	})
+}
+
+// traits is what the records of the searches go by.
+type traits struct {
+	search.Setup
+	workers   int
+	structure structure
+	small     bool
+	terms     int64 // variables, edges and cliques
+	pass      int64 // the work of looking once at every label of every variable
+	// entries counts the costs of the model as plain tables, or is 0 if the tree searches do not take it.
+	entries int64
+}
+
+func newTraits(setup search.Setup, workers int, s structure) *traits {
+	m := setup.Model
+	t := &traits{Setup: setup, workers: workers, structure: s, small: m.NumVariables() < smallVariables, terms: search.Terms(m), pass: passWork(m)}
+	if treesearch.Accepts(m) == nil {
+		t.entries = int64(tables.DenseSize(m))
+	}
+	return t
+}
+
+func passWork(m *mrf.Model) int64 {
+	const perTerm, mostLabels = 10, 64
+	terms := m.NumVariables() + m.Edges().Len()
+	for c := range int32(m.NumCliques()) {
+		terms += len(m.Members(c))
+	}
+	return int64(terms) * int64(perTerm+min(m.MaxLabels(), mostLabels))
+}

@@ -1,0 +1,28 @@
+package local
+
+import "github.com/quench-mrf/quench/solvers/internal/search"
+
+// SharedProblem returns the model prepared by Reset, once for all the searches of a solve.
+func SharedProblem(setup search.Setup) *Problem {
+	return search.Shared(setup, func() *Problem { return NewProblem(setup.Model) })
+}
+
+// Settle is Descend for a coroutine, which may pause after each pass.
+func (s *State) Settle(c *search.Coroutine) {
+	s.queue.reset(len(s.labels))
+	for range maxPasses {
+		moves, work := s.Pass(c.Context())
+		c.Spend(work)
+		if moves == 0 {
+			return
+		}
+	}
+}
+
+// OptionsEffort estimates the nanoseconds that Options takes, which is nothing where it only reads the cache.
+func (s *State) OptionsEffort(v int32) int64 {
+	if len(s.rowAt) > 0 && !s.p.symbolic && !s.p.sparse[v] {
+		return 0
+	}
+	return s.p.Effort(v)
+}

@@ -1,0 +1,73 @@
+package portfolio
+
+import (
+	"slices"
+
+	"github.com/quench-mrf/quench/solvers/internal/search"
+)
+
+// Candidate is a kind of search, with what the model's numbers say about it. Work is counted as in search.Round.
+type Candidate struct {
+	Name   string
+	Source Source
+	// Prior is the first guess at its share of the work, relative to the others. 0 means 1.
+	Prior float64
+	// FirstWork is what its first result will cost. The cheap candidates go first.
+	FirstWork int64
+	// Trial is set for a prover, which never stalls by itself. It is the least work that it gets before the portfolio may.
+	Trial int64
+	// Bytes is the memory that each of its jobs takes.
+	Bytes int64
+	// Wide says that its one job uses every thread itself, and so has a round alone.
+	Wide bool
+}
+
+// Source supplies the jobs of one candidate. Its methods are called between rounds.
+type Source interface {
+	// Job returns the job for the i-th worker that the candidate gets in the next round, or nil if it has no use for so
+	// many. Where it has none at all, the candidate is exhausted.
+	Job(i int) *Job
+	// Settle follows each round, with the best labeling so far, which may be nil. It returns a bound that no single
+	// job has reported, or search.NoBound.
+	Settle(labels []int32, energy float64) (bound float64)
+	// Close frees the jobs.
+	Close()
+}
+
+// Copies returns a source of independent searches, which makes each when a worker is first free for it.
+func Copies(setup search.Setup, most int, construct search.Constructor) Source {
+	return &copies{most: most, construct: func(index int) search.Search { return construct(setup.ForCopy(index)) }}
+}
+
+// Single returns the source of one search, which may use the threads of the setup.
+func Single(setup search.Setup, construct search.Constructor) Source {
+	return &copies{most: 1, construct: func(int) search.Search { return construct(setup) }}
+}
+
+type copies struct {
+	construct  func(index int) search.Search
+	made, most int
+	live       []*Job
+}
+
+func (c *copies) Job(i int) *Job {
+	if i == len(c.live) && c.made < c.most {
+		c.live = append(c.live, NewJob(c.construct(c.made)))
+		c.made++
+	}
+	if i < len(c.live) {
+		return c.live[i]
+	}
+	return nil
+}
+
+func (c *copies) Settle([]int32, float64) float64 {
+	c.live = slices.DeleteFunc(c.live, (*Job).Done)
+	return search.NoBound()
+}
+
+func (c *copies) Close() {
+	for _, job := range c.live {
+		job.Close()
+	}
+}

@@ -1,0 +1,135 @@
+package portfolio
+
+// Weighted fair queueing (Demers, Keshav and Shenker): each candidate runs when its share would have paid for its next
+// slice. A first result counts as one slice, so the cheap ones come first, and a long round is followed by a long wait.
+
+import (
+	"math"
+	"slices"
+
+	"github.com/quench-mrf/quench/solvers/internal/search"
+)
+
+const (
+	// A round is short at first, so that easy models end early, and then long enough to hide the cost of meeting.
+	firstQuota = 200_000
+	lastQuota  = 8_000_000
+	// quotaGrowth keeps a round within this fraction of the run so far.
+	quotaGrowth = 12
+	// quotaScores is how many scorings of a labeling a round outweighs, since gathering takes a few.
+	quotaScores = 8
+)
+
+// arm is a candidate in play.
+type arm struct {
+	Candidate
+	jobs int // the most that it has run at once
+
+	share float64
+	ahead float64 // its work, less what its share has paid for
+	picks int     // the workers that it has in this round
+	full  bool    // it has no use for another
+
+	work, grain int64 // in all, and of the longest of its jobs' last rounds
+	stalled     bool
+	bound       float64
+	gains       gains
+}
+
+// cost returns the work from now to the end of the arm's next slice in this round.
+func (a *arm) cost(quota int64) float64 {
+	return float64(max(a.FirstWork-a.work, a.grain, quota) + int64(a.picks)*quota)
+}
+
+// wait returns how long the arm's share takes to pay for that.
+func (a *arm) wait(quota int64) float64 { return (a.ahead + a.cost(quota)) / a.share }
+
+// schedule returns the slices of the next round, and the work of each.
+func (p *Portfolio) schedule() (due []slice, quota int64) {
+	quota = max(min(p.elapsed/quotaGrowth, lastQuota), firstQuota, quotaScores*search.ScoreWork(p.setup.Model))
+	p.setShares()
+	for _, a := range p.arms {
+		a.picks, a.full = 0, false
+	}
+	due, waited := p.slices[:0], 0.0
+	for len(due) < len(p.slices) && (len(due) == 0 || !due[0].arm.Wide) {
+		a := p.nextArm(quota, len(due) == 0)
+		if a == nil {
+			break
+		}
+		job := p.nextJob(a, due)
+		if job == nil {
+			a.full = true
+			continue
+		}
+		waited = a.wait(quota)
+		a.picks++
+		due = due[:len(due)+1]
+		due[len(due)-1].job, due[len(due)-1].arm = job, a
+	}
+	// A wide arm may have been passed over, and keeps its place in the queue.
+	if next := p.nextArm(quota, true); next != nil {
+		waited = min(waited, next.wait(quota))
+	}
+	for _, a := range p.arms {
+		a.ahead = max(a.ahead-waited*a.share, -a.cost(quota))
+	}
+	// No worker should wait long for another that cannot pause.
+	for _, s := range due {
+		quota = max(quota, s.job.grain)
+	}
+	return due, quota
+}
+
+// nextArm returns the arm that is most due, or nil if all are full.
+func (p *Portfolio) nextArm(quota int64, mayBeWide bool) *arm {
+	var next *arm
+	least := math.Inf(1)
+	for _, a := range p.arms {
+		if wait := a.wait(quota); wait < least && !a.full && (mayBeWide || !a.Wide) {
+			next, least = a, wait
+		}
+	}
+	return next
+}
+
+// nextJob returns another job of the arm, unless there is no memory for it or it is due already.
+func (p *Portfolio) nextJob(a *arm, due []slice) *Job {
+	isNew := a.picks == a.jobs
+	if isNew && a.Bytes > max(p.memory, 0) {
+		return nil
+	}
+	job := a.Source.Job(a.picks)
+	if job == nil || slices.ContainsFunc(due, func(s slice) bool { return s.job == job }) {
+		return nil
+	}
+	if isNew {
+		a.jobs, p.memory = a.jobs+1, p.memory-a.Bytes
+	}
+	return job
+}
+
+// charge counts the work of a round against the arms and the workers, and returns its length.
+func (p *Portfolio) charge(due []slice) (length int64) {
+	for _, s := range due {
+		s.arm.grain, s.arm.stalled = 0, true
+	}
+	for worker, s := range due {
+		a := s.arm
+		a.ahead += float64(s.work)
+		a.grain, a.stalled = max(a.grain, s.job.grain), a.stalled && s.job.stalled
+		if !slices.Contains(p.Ran, a.Name) {
+			p.Ran = append(p.Ran, a.Name)
+		}
+		if !a.Wide {
+			p.Loads[worker] += s.work
+			length = max(length, s.work)
+			continue
+		}
+		length = s.work / int64(len(p.Loads))
+		for i := range p.Loads {
+			p.Loads[i] += length
+		}
+	}
+	return length
+}
