@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -32,6 +33,7 @@ type commands struct {
 	Kernel     kernelCommand     `cmd:"" help:"Serve Jupyter, which starts this command itself."`
 	Completion completionCommand `cmd:"" help:"Print the script that completes commands in bash, zsh or fish."`
 	Version    versionCommand    `cmd:"" help:"Print the version."`
+	Help       helpCommand       `cmd:"" help:"List the commands, or the flags of one."`
 }
 
 func main() { os.Exit(run(os.Args[1:])) }
@@ -39,7 +41,7 @@ func main() { os.Exit(run(os.Args[1:])) }
 func run(args []string) int {
 	parser := kong.Must(&commands{}, kong.Name("quench"), kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.Description("Minimise discrete energies, from model files or as a Jupyter kernel."))
-	command, err := parser.Parse(args)
+	command, err := parser.Parse(withHelpAsFlag(args))
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "quench: %v\nRun quench --help to see the commands and their flags.\n", err)
 		return exitBadUsage
@@ -52,6 +54,19 @@ func run(args []string) int {
 		return exitBadInput
 	}
 	return exitResult
+}
+
+// helpCommand is there to be listed and completed. It never runs.
+type helpCommand struct {
+	Command string `arg:"" optional:"" help:"The command to explain."`
+}
+
+// withHelpAsFlag turns `quench help solve` into `quench solve --help`.
+func withHelpAsFlag(args []string) []string {
+	if len(args) > 0 && args[0] == "help" {
+		return append(slices.Clone(args[1:]), "--help")
+	}
+	return args
 }
 
 // interruptible returns a context that ends at the first Ctrl-C or SIGTERM. A second one ends the process.

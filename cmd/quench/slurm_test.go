@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"testing"
 	"time"
 
 	"github.com/rogpeppe/go-internal/lockedfile"
@@ -40,12 +41,13 @@ SelectTypeParameters=CR_CPU
 SchedulerParameters=batch_sched_delay=0,sched_interval=1
 SlurmdParameters=config_overrides
 KillWait=1
+MaxArraySize=LARGEST
 NodeName=HOST NodeAddr=ADDRESS CPUs=4
-PartitionName=main Nodes=HOST Default=YES State=UP
+PartitionName=main Nodes=HOST Default=YES State=UP MaxTime=60
 `
 
 // startSlurm runs a cluster of one node on loopback until the test ends, or skips the test.
-func (l lab) startSlurm() {
+func (l lab) startSlurm(largestArray int) {
 	l.Setenv("PATH", os.Getenv("PATH")+string(os.PathListSeparator)+"/usr/sbin")
 	for _, name := range []string{"munged", "slurmctld", "slurmd", "sbatch", "sinfo"} {
 		if _, err := exec.LookPath(name); err != nil {
@@ -69,7 +71,7 @@ func (l lab) startSlurm() {
 	l.Cleanup(func() { os.RemoveAll(dir) })
 	address, ports := addresses[0].String(), l.freePorts(addresses[0])
 	host, _, _ = strings.Cut(host, ".")
-	config := strings.NewReplacer("HOST", host, "ADDRESS", address, "PORT1", ports[0], "PORT2", ports[1], "USER", me.Username, "DIR", dir).Replace(slurmConfig)
+	config := strings.NewReplacer("HOST", host, "ADDRESS", address, "PORT1", ports[0], "PORT2", ports[1], "LARGEST", fmt.Sprint(largestArray), "USER", me.Username, "DIR", dir).Replace(slurmConfig)
 	l.check(os.WriteFile(dir+"/slurm.conf", []byte(config), 0o600))
 	l.check(os.WriteFile(dir+"/munge.key", []byte(rand.Text()+rand.Text()), 0o600))
 	l.check(os.Mkdir(dir+"/spool", 0o700))
@@ -145,7 +147,7 @@ func (l lab) stall(journal string, task int) (release func()) {
 }
 
 func testOnSlurm(l lab, want map[string]string) {
-	l.startSlurm()
+	l.startSlurm(3)
 
 	command, output := l.start("slurm.jsonl", "--slurm", "--tasks=2", "--sbatch=--time=10")
 	release := l.stall("slurm.jsonl", 1)
@@ -160,7 +162,7 @@ func testOnSlurm(l lab, want map[string]string) {
 	// The job outlives the sweep that submitted it, and the next sweep gathers it and submits nothing.
 	command, _ = l.start("slurm.jsonl", "--slurm", "--tasks=1", "--sbatch=--begin=now+2")
 	l.await("the job", func() bool { return l.slurm("squeue", "--noheader") != "" })
-	l.check(command.Process.Kill())
+	l.check(command.Process.Signal(syscall.SIGHUP))
 	_ = command.Wait()
 	if output := l.sweep("slurm.jsonl", "--slurm"); strings.Contains(output, "submitted job") {
 		l.Errorf("runs were submitted twice:\n%s", output)
@@ -182,5 +184,91 @@ func testOnSlurm(l lab, want map[string]string) {
 	l.check(command.Process.Signal(os.Interrupt))
 	if command.Wait() == nil || l.slurm("squeue", "--noheader") != "" {
 		l.Errorf("an interrupt did not cancel the job:\n%s", output)
+	}
+}
+
+// otherCluster stands in for Slurm's commands at a site where the test's cluster is "far", and the default one is empty.
+// Real ones need an accounting database for --clusters.
+const otherCluster = `#!/bin/sh
+name=${0##*/} far=
+for argument; do
+	shift
+	case $argument in
+	--clusters=*far* | -M*far*) far=1 ;;
+	--clusters=*) exit 0 ;;
+	*) set -- "$@" "$argument" ;;
+	esac
+done
+[ -n "$far" ] || exit 0
+[ "$name" != squeue ] || echo "CLUSTER: far"
+answer=$(PATH=${PATH#*:} "$name" "$@") || exit
+[ "$name" != sbatch ] || answer="$answer;far"
+echo "$answer"
+`
+
+func TestSlurmOptions(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts a cluster")
+	}
+	l := newLab(t)
+	l.args = []string{"sweep", l.args[1], "--instances", "instances.csv", "--solver", "icm", "--slurm"}
+	l.startSlurm(3)
+	says := func(output string, patterns ...string) {
+		t.Helper()
+		for _, pattern := range patterns {
+			if !regexp.MustCompile(pattern).MatchString(output) {
+				t.Errorf("%q is not in:\n%s", pattern, output)
+			}
+		}
+	}
+	queued := func(format string) string { return l.slurm("squeue", "--noheader", "--format="+format) }
+
+	says(l.sweep("tested.jsonl", "--sbatch=--test-only"), "to start at", "nothing was submitted", "0 of 5 runs finished\n$")
+	if _, err := os.Stat(filepath.Join(l.dir, "tested.jsonl.slurm")); err == nil || queued("%i") != "" {
+		t.Error("a test left a folder or a job")
+	}
+
+	// More time than the partition gives keeps a job pending for ever.
+	command, output := l.start("runs.jsonl", "--sbatch=--array=%2", "--sbatch=--time=90")
+	l.await("a reason", func() bool { return strings.Contains(output.String(), "PartitionTimeLimit") })
+	says(queued("%K"), "^0-2%2$")
+	l.slurm("scontrol", "update", "JobId="+queued("%F"), "TimeLimit=10")
+	l.check(command.Wait())
+	says(output.String(), "MaxArraySize is 3", `pending: .*more time than the partition allows \(PartitionTimeLimit\)`, "5 of 5 runs finished")
+
+	shims := t.TempDir()
+	for _, name := range []string{"sbatch", "squeue", "scancel", "scontrol"} {
+		l.check(os.WriteFile(filepath.Join(shims, name), []byte(otherCluster), 0o700))
+	}
+	path := os.Getenv("PATH")
+	startFar := func(options ...string) (*exec.Cmd, *transcript) {
+		l.Setenv("PATH", shims+":"+path)
+		defer l.Setenv("PATH", path)
+		return l.start("far.jsonl", options...)
+	}
+	command, _ = startFar("--sbatch=-Mfar", "--sbatch=--hold")
+	l.await("the job", func() bool { return queued("%i") != "" })
+	l.check(command.Process.Signal(os.Interrupt))
+	if command.Wait() == nil || queued("%i") != "" {
+		t.Error("an interrupt did not cancel the job on the other cluster")
+	}
+	command, _ = startFar("--sbatch=--clusters=near,far", "--sbatch=--begin=now+2")
+	l.await("the job", func() bool { return queued("%i") != "" })
+	l.check(command.Process.Kill())
+	_ = command.Wait()
+	command, output = startFar() // which must remember where the job went
+	l.check(command.Wait())
+	says(output.String(), "waiting for the job", "5 of 5 runs finished")
+}
+
+func TestSlurmWithoutArrays(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts a cluster")
+	}
+	l := newLab(t)
+	l.args = []string{"sweep", l.args[1], "--instances", "instances.csv", "--solver", "icm", "--slurm"}
+	l.startSlurm(0)
+	if output := l.sweep("runs.jsonl"); !strings.Contains(output, "5 of 5 runs finished") {
+		t.Error(output)
 	}
 }

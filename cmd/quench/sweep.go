@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,13 +10,14 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 
+	"github.com/quench-mrf/quench/internal/paths"
 	"github.com/quench-mrf/quench/runtime/quench"
 )
 
 type sweepCommand struct {
 	Files     []string     `arg:"" name:"file" help:"Models of any format."`
 	Solver    []string     `sep:"none" placeholder:"TEXT" help:"A solver to try, with its options. Repeat the flag for more."`
-	Set       []assignment `sep:"none" placeholder:"NAME=V1,V2" help:"Try each of these numbers, array literals, paths or expressions for a param."`
+	Set       []assignment `sep:"none" placeholder:"NAME=V1,V2" help:"Try each of these numbers, ranges such as 1..100, array literals, paths or expressions for a param."`
 	Instances string       `placeholder:"CSV" help:"Bind params a row at a time, from a table whose header names them."`
 	Seeds     int          `default:"1" placeholder:"N" help:"Run each solver with the seeds 0 to N-1."`
 	settingFlags
@@ -29,6 +29,8 @@ type sweepCommand struct {
 }
 
 type summaryFlags struct {
+	By      []string `placeholder:"NAME" help:"Give each value of this param, size or report its own rows. Any model also has file and variables."`
+	Average []string `placeholder:"NAME" help:"Average over the values of this param, as is done over those of sample."`
 	Format  string   `enum:"text,markdown,latex,csv" default:"text" placeholder:"FORMAT" help:"Print the summary as text, markdown, latex or csv."`
 	Summary []string `sep:"none" placeholder:"FILE" help:"Save the summary as .txt, .md, .tex or .csv. Repeat the flag for more."`
 	Anytime string   `placeholder:"SVG" help:"Save the plot of the gap to the best energy against time."`
@@ -67,7 +69,7 @@ func (c *sweepCommand) Run() error {
 		host.WatchSweep = watchSweepOnTerminal
 	}
 	experiment, err := c.experiment(host)
-	if err = errors.Join(err, c.checkOutputs(experiment)); err != nil {
+	if err = errors.Join(err, c.checkOutputs()); err != nil {
 		return err
 	}
 	var runs *quench.Runs
@@ -91,6 +93,7 @@ func (c *sweepCommand) Run() error {
 
 func (c *sweepCommand) experiment(host *quench.Host) (e quench.Experiment, err error) {
 	e = quench.Experiment{Files: c.Files, Vary: map[string]any{}, Solvers: c.Solver, Seeds: c.Seeds, Labels: c.Labels, Journal: c.Output}
+	e.By, e.Average, e.Outputs = c.By, c.Average, slices.Concat(c.Summary, c.plots())
 	if c.Output == "" {
 		return e, errors.New("-o needs the name of a file")
 	}
@@ -109,24 +112,23 @@ func (c *sweepCommand) experiment(host *quench.Host) (e quench.Experiment, err e
 }
 
 // checkOutputs finds before the sweep what would stop its summary from being saved, or would be lost by saving it.
-func (c *sweepCommand) checkOutputs(e quench.Experiment) error {
+func (c *sweepCommand) checkOutputs() error {
 	var errs []error
 	for _, path := range c.Summary {
 		_, err := quench.SummaryFormat(path)
 		errs = append(errs, err)
 	}
-	plots := slices.DeleteFunc([]string{c.Anytime, c.Profile}, func(path string) bool { return path == "" })
-	for _, path := range plots {
+	for _, path := range c.plots() {
 		if !strings.EqualFold(filepath.Ext(path), ".svg") {
 			errs = append(errs, fmt.Errorf("%s: a plot is saved as .svg", path))
 		}
 	}
-	taken := slices.Concat([]string{c.Output, c.Instances}, c.Files, dataFiles(e))
-	for _, path := range slices.Concat(c.Summary, plots) {
+	taken := []string{c.Instances} // the sweep itself knows its other files
+	for _, path := range slices.Concat(c.Summary, c.plots()) {
 		if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
 			errs = append(errs, fmt.Errorf("%s: there is no folder %s", path, filepath.Dir(path)))
 		}
-		if slices.ContainsFunc(taken, func(other string) bool { return sameFile(path, other) }) {
+		if slices.ContainsFunc(taken, func(other string) bool { return paths.Same(path, other) }) {
 			errs = append(errs, fmt.Errorf("%s: the sweep already uses this file for something else", path))
 		}
 		taken = append(taken, path)
@@ -134,28 +136,8 @@ func (c *sweepCommand) checkOutputs(e quench.Experiment) error {
 	return errors.Join(errs...)
 }
 
-func dataFiles(e quench.Experiment) (paths []string) {
-	var values []any
-	for _, list := range e.Vary {
-		values = append(values, list.([]any)...)
-	}
-	for _, instance := range e.Instances {
-		values = slices.AppendSeq(values, maps.Values(instance))
-	}
-	for _, value := range values {
-		if path, ok := value.(string); ok {
-			paths = append(paths, path)
-		}
-	}
-	return paths
-}
-
-func sameFile(a, b string) bool {
-	first, _ := os.Stat(a)
-	second, _ := os.Stat(b)
-	a, _ = filepath.Abs(a)
-	b, _ = filepath.Abs(b)
-	return a == b || os.SameFile(first, second)
+func (f summaryFlags) plots() []string {
+	return slices.DeleteFunc([]string{f.Anytime, f.Profile}, func(path string) bool { return path == "" })
 }
 
 // submit has each task run this same command line.

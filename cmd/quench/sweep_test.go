@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -75,9 +76,26 @@ func (l lab) read(name string) []byte {
 
 func (l lab) lines(name string) int { return bytes.Count(l.read(name), []byte("\n")) }
 
-// start begins the sweep. What it prints is in the builder once it has ended.
-func (l lab) start(journal string, more ...string) (*exec.Cmd, *strings.Builder) {
-	command, output := exec.Command("quench", slices.Concat(l.args, more, []string{"-o", journal})...), new(strings.Builder)
+// transcript is what a command has printed so far.
+type transcript struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (t *transcript) Write(p []byte) (int, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.text.Write(p)
+}
+
+func (t *transcript) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.text.String()
+}
+
+func (l lab) start(journal string, more ...string) (*exec.Cmd, *transcript) {
+	command, output := exec.Command("quench", slices.Concat(l.args, more, []string{"-o", journal})...), new(transcript)
 	command.Dir, command.Stdout, command.Stderr = l.dir, output, output
 	l.check(command.Start())
 	l.Cleanup(func() { _ = command.Process.Kill() })

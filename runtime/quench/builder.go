@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/quench-mrf/quench/dsl/array"
+	"github.com/quench-mrf/quench/runtime/quench/internal/arrays"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -23,8 +24,8 @@ type Builder struct {
 // NewBuilder is the function NewBuilder.
 func (h *Host) NewBuilder(labels int, shape ...int) *Builder {
 	b := &Builder{host: h, labels: labels, shape: slices.Clone(shape), curves: map[string]int32{}}
-	if b.err = checkShape(shape); b.err == nil && (labels < 1 || labels > maxElements) {
-		b.err = fmt.Errorf("a variable has from 1 to %d labels, not %d", maxElements, labels)
+	if b.err = arrays.CheckShape(shape); b.err == nil && (labels < 1 || labels > arrays.MaxElements) {
+		b.err = fmt.Errorf("a variable has from 1 to %d labels, not %d", arrays.MaxElements, labels)
 	}
 	if b.err != nil {
 		b.labels, b.shape = 1, []int{0}

@@ -69,10 +69,10 @@ func (in *Instance) request(p *plan, origin *provenance) record.Request {
 
 // sourceHash is the same after an edit of the comments or the layout.
 func (m *Model) sourceHash() string {
-	if m.text == "" {
+	if m.tree == nil {
 		return shortened(m.origin.Hash)
 	}
-	return shortened(hashText(strings.Join(strings.Fields(commentPattern().ReplaceAllString(m.text, " ")), "")))
+	return shortened(hashText(strings.Join(strings.Fields(commentPattern().ReplaceAllString(m.tree.Text(), " ")), "")))
 }
 
 func (i input) fingerprint() string {

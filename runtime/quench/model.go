@@ -20,8 +20,8 @@ import (
 type Model struct {
 	host   *Host
 	origin modelOrigin
-	text   string        // of a model in the language
-	loaded time.Duration // reading it, which its first instance accounts for
+	tree   *grammar.Model // of a model in the language
+	loaded time.Duration  // reading it, which its first instance accounts for
 
 	// A model in the language is checked. Any other is flat.
 	checked *dsl.Model
@@ -195,7 +195,7 @@ func (h *Host) check(tree *grammar.Model, path string, preset *grammar.Solve) (*
 	if path == "" {
 		origin.Source = tree.Text()
 	}
-	return &Model{host: h, origin: origin, text: tree.Text(), checked: checked, preset: preset}, nil
+	return &Model{host: h, origin: origin, tree: tree, checked: checked, preset: preset}, nil
 }
 
 // dir returns where the paths in the model's own file start.

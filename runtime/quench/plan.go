@@ -36,6 +36,8 @@ type plan struct {
 	solver mrf.Solver
 	text   string // as the user named it
 	full   string // with every option of its own spelled out, and no setting
+
+	readsValues bool // some option of its own is computed from a variable or a file, so the text does not settle it
 }
 
 func (m *Model) planText(text string, options []Option) (*plan, error) {
@@ -81,6 +83,7 @@ func (h *Host) plan(tree *grammar.Solver, env environment, options []Option) (*p
 		return nil, err
 	}
 	p.solver = solvers.WithinMemory(p.solver)
+	p.readsValues = r.readsValues
 	if !r.callsUser {
 		p.solver = solvers.WithDeadline(p.solver)
 	}
@@ -90,9 +93,10 @@ func (h *Host) plan(tree *grammar.Solver, env environment, options []Option) (*p
 // resolver turns the syntax of a solver into a value, and collects every error on the way.
 type resolver struct {
 	environment
-	request   *request
-	errs      grammar.ErrorList
-	callsUser bool // some solver is the user's own
+	request     *request
+	errs        grammar.ErrorList
+	callsUser   bool // some solver is the user's own
+	readsValues bool
 }
 
 func (r *resolver) solver(tree *grammar.Solver, outermost bool) (solver mrf.Solver, full string) {
@@ -195,6 +199,10 @@ func (r *resolver) option(option solvers.Option, expr grammar.Expr) (value any, 
 	}
 	if tree, ok := expr.(*grammar.Solver); ok && option.Kind == solvers.Inner {
 		return r.solver(tree, false)
+	}
+	isVariable := func(name *grammar.Ident) bool { return r.has(name.Name) }
+	if nodesOf[*grammar.String](expr) != nil || slices.ContainsFunc(nodesOf[*grammar.Ident](expr), isVariable) {
+		r.readsValues = true
 	}
 	var err error
 	if isWord && option.Kind == solvers.Word && (slices.Contains(option.Words, word.Name) || !r.has(word.Name)) {

@@ -159,3 +159,5 @@ func hashFile(path string) string {
 }
 
 func hashNumbers(numbers []float64) string { return hashValue(dsl.Value{Array: Array{Data: numbers}}) }
+
+func isNotFinite(x float64) bool { return math.IsNaN(x) || math.IsInf(x, 0) }

@@ -183,6 +183,11 @@ func appendNested(text []byte, labels, shape []int) []byte {
 func (r *Result) UnmarshalJSON(text []byte) error {
 	var s storedResult
 	err := json.Unmarshal(text, &s)
+	return r.load(s, err)
+}
+
+// load takes the error of decoding too, since a later format explains any.
+func (r *Result) load(s storedResult, err error) error {
 	switch {
 	case s.Format > resultFormat:
 		return fmt.Errorf("it is a result of format %d, and this release reads up to %d: upgrade quench", s.Format, resultFormat)

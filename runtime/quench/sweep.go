@@ -1,17 +1,20 @@
 package quench
 
 import (
-	"bytes"
-	"cmp"
-	"context"
+	"errors"
 	"fmt"
+	"maps"
+	"os"
 	"path/filepath"
 	"runtime"
-	"sync"
-	"sync/atomic"
+	"slices"
 
+	"github.com/quench-mrf/quench/grammar"
 	"github.com/quench-mrf/quench/internal/parallel"
-	"github.com/quench-mrf/quench/runtime/quench/internal/journal"
+	"github.com/quench-mrf/quench/internal/paths"
+	"github.com/quench-mrf/quench/runtime/quench/internal/slurm"
+	"github.com/quench-mrf/quench/runtime/quench/internal/sweep"
+	"github.com/quench-mrf/quench/solvers/format"
 )
 
 // Experiment is what a sweep runs: models × instances × varied params × solvers × seeds.
@@ -26,8 +29,23 @@ type Experiment struct {
 	Solvers []string // as after `with`; none means each model's own, or auto
 	Seeds   int      // how many, counting from 0 or from the solver's seed; at least 1
 
-	Labels  bool   // keep each labeling
-	Journal string // a JSON Lines file that takes each finished run, and from which the sweep resumes; optional
+	// By gives each value of these its own rows in the summary: a param, a size such as the N of w[N], a report, "file" or "variables".
+	By []string
+	// Average has the summary average over these varied params, as it does over "sample" and over those that take only paths.
+	Average []string
+
+	Labels  bool     // keep each labeling
+	Journal string   // a JSON Lines file that takes each finished run, and from which the sweep resumes; optional
+	Outputs []string // where the summary will be saved, so that one which is also an input is refused before any run; optional
+}
+
+// Cluster says how a sweep becomes a Slurm job array. Every node must see the sweep's files at the same paths.
+type Cluster struct {
+	// Command returns a command that calls SweepTask with this folder and the same experiment.
+	Command func(folder string) []string
+	Tasks   int      // the most
+	Options []string // for sbatch
+	Say     func(news string)
 }
 
 // Sweep runs an experiment on all cores. The options apply to every run, but Threads limits the whole sweep.
@@ -36,221 +54,147 @@ func Sweep(e Experiment, options ...Option) (*Runs, error) { return new(Host).Sw
 
 // Sweep is the function Sweep.
 func (h *Host) Sweep(e Experiment, options ...Option) (*Runs, error) {
-	s, err := h.newSweep(e, options)
+	l, err := h.newLab(e, options)
 	if err != nil {
 		return nil, err
 	}
-	defer s.abort(nil)
-	if s.journal, err = journal.Open(s.journalPath); err != nil {
+	defer l.watch()()
+	return l.runs(l.sweep.Run(l.Journal))
+}
+
+// SweepOnSlurm is Sweep on a cluster, where Threads gives the CPUs of each task. An interrupt cancels the job.
+func (h *Host) SweepOnSlurm(e Experiment, c Cluster, options ...Option) (*Runs, error) {
+	if err := atLeast("tasks", c.Tasks, 1); err != nil {
 		return nil, err
 	}
-	stop := s.watch()
-	s.each(s.all(), s.execute)
-	stop()
-	return s.collect()
-}
-
-// sweep is an experiment under way. Runs are numbered so that those of one problem are adjacent, and are started in
-// order. A problem is loaded by its first run and dropped by its last, so about one for each core is in memory.
-type sweep struct {
-	*grid
-	host        *Host
-	options     []Option
-	ctx         context.Context
-	abort       context.CancelCauseFunc
-	cores       int // for the whole sweep
-	threads     int // for each run
-	asked       int // the most threads that a solver's text asks for
-	journalPath string
-	journal     *journal.Journal
-	keys        *keyMaker
-
-	runs                 []sweepRun
-	claimed              sync.Map // the keys seen, so that a run which is listed twice is made once
-	done, failed, reused atomic.Int64
-}
-
-type sweepRun struct {
-	key, solver string
-	err         error
-}
-
-func (h *Host) newSweep(e Experiment, options []Option) (*sweep, error) {
-	whole := request{ctx: h.context()}
-	if err := whole.apply(options); err != nil {
+	if e.Journal == "" {
+		return nil, errors.New("a sweep on Slurm needs a journal")
+	}
+	l, err := h.newLab(e, options)
+	if err != nil {
 		return nil, err
 	}
-	s := &sweep{host: h, cores: parallel.Workers(whole.settings.Threads, runtime.GOMAXPROCS(0))}
-	s.options = []Option{func(r *request) error {
+	return l.runs(l.sweep.Submit(l.Journal, sweep.Cluster{
+		Command: c.Command, Tasks: c.Tasks, Options: c.Options, Say: c.Say,
+		CPUs: max(l.whole.settings.Threads, l.asked, 1), Dir: l.workingDir, Watch: l.watch,
+	}))
+}
+
+// SweepTask makes the runs of one task of the job that SweepOnSlurm submitted.
+func (h *Host) SweepTask(e Experiment, folder string, options ...Option) error {
+	l, err := h.newLab(e, append(slices.Clip(options), Threads(slurm.TaskCPUs())))
+	if err != nil {
+		return err
+	}
+	return l.sweep.RunTask(folder)
+}
+
+// lab is an experiment checked. It opens and solves the models for package sweep.
+type lab struct {
+	Experiment
+	host       *Host
+	workingDir string
+	whole      request // what the options ask of the whole sweep
+	options    []Option
+	cores      int
+	asked      int // the most threads that a solver's text asks for
+	sources    []modelSource
+	outlines   []*Model // of each source, where the experiment names anything of theirs
+	inputs     []string // absolute
+	keys       *keyMaker
+	sweep      *sweep.Sweep
+}
+
+func (h *Host) newLab(e Experiment, options []Option) (l *lab, err error) {
+	l = &lab{Experiment: e, host: h, workingDir: h.workingDir(), whole: request{ctx: h.context()}}
+	if err := l.whole.apply(options); err != nil {
+		return nil, err
+	}
+	l.cores = parallel.Workers(l.whole.settings.Threads, runtime.GOMAXPROCS(0))
+	l.options = []Option{func(r *request) error {
 		own := r.settings.Threads
 		err := r.apply(options)
 		r.settings.Threads, r.quiet = own, true
 		return err
 	}}
-	var err error
-	if s.grid, err = h.newGrid(e); err != nil {
+	if len(e.Solvers) == 0 {
+		l.Solvers = []string{""}
+	}
+	if l.sources, err = e.sources(); err != nil {
 		return nil, err
 	}
-	for _, solver := range s.solvers {
-		p, err := (&Model{host: h}).planText(solver, s.options)
+	for _, solver := range l.Solvers {
+		p, err := (&Model{host: h}).planText(solver, l.options)
 		if err != nil {
 			return nil, err
 		}
-		s.asked = max(s.asked, p.settings.Threads)
+		l.asked = max(l.asked, p.settings.Threads)
+		l.inputs = slices.Concat(l.inputs, p.reads, fileOfLabeling(p.start, h.Dir), fileOfLabeling(p.evidence, h.Dir))
 	}
-	// The share depends on the whole sweep and not on what is left of it, so that resumed runs are timed like the others.
-	s.threads = max(1, s.cores/s.size(), min(s.asked, s.cores))
-	if e.Journal != "" {
-		s.journalPath = resolve(h.Dir, e.Journal)
-	}
-	s.keys, s.runs = newKeyMaker(s.journalPath), make([]sweepRun, s.size())
-	s.ctx, s.abort = context.WithCancelCause(whole.ctx)
-	return s, nil
-}
-
-func (s *sweep) all() []int {
-	numbers := make([]int, len(s.runs))
-	for i := range numbers {
-		numbers[i] = i
-	}
-	return numbers
-}
-
-// job is a run that the journal lacks.
-type job struct {
-	number  int
-	key     string
-	problem *openProblem
-	plan    plan
-}
-
-// each identifies these runs, and passes to do those that are still to be made.
-func (s *sweep) each(numbers []int, do func(job) error) {
-	sources, problems := shelf[*openSource]{}, shelf[*openProblem]{}
-	for _, number := range numbers {
-		sources.reserve(s.at(number).source)
-		problems.reserve(s.at(number).problem)
-	}
-	parallel.For(s.cores/s.threads, len(numbers), func(_, i int) {
-		if s.ctx.Err() != nil {
-			return
-		}
-		at := s.at(numbers[i])
-		defer sources.release(at.source)
-		defer problems.release(at.problem)
-		problem, err := problems.get(at.problem, func() (*openProblem, error) {
-			source, err := sources.get(at.source, func() (*openSource, error) { return s.openSource(s.sources[at.source]) })
-			if err != nil {
-				return nil, err
-			}
-			return s.openProblem(source, s.args(at))
-		})
-		if err == nil {
-			err = s.offer(numbers[i], problem, do)
-		}
-		if err != nil && s.ctx.Err() == nil {
-			s.fail(numbers[i], err)
-		}
-	})
-}
-
-func (s *sweep) fail(number int, err error) {
-	s.runs[number].err = err
-	s.failed.Add(1)
-}
-
-func (s *sweep) offer(number int, problem *openProblem, do func(job) error) error {
-	at := s.at(number)
-	solver := problem.solvers[at.solver]
-	if solver.err != nil {
-		return solver.err
-	}
-	j := job{number: number, problem: problem, plan: *solver.plan}
-	j.plan.ctx = s.ctx
-	j.plan.settings.Seed += uint64(at.trial)
-	j.plan.settings.Threads = min(cmp.Or(j.plan.settings.Threads, s.threads), s.cores)
-	j.key = runKey(problem.key, solver.key, j.plan.settings.Seed)
-	s.runs[number] = sweepRun{key: j.key, solver: j.plan.text}
-	if _, twice := s.claimed.LoadOrStore(j.key, nil); twice {
-		s.done.Add(1)
-		return nil
-	}
-	switch found, err := s.journal.Has(j.key, s.labels); {
-	case err != nil:
-		s.abort(err)
-		return err
-	case found:
-		s.done.Add(1)
-		s.reused.Add(1)
-		return nil
-	}
-	return do(j)
-}
-
-// storedRun is a line of a journal.
-type storedRun struct {
-	Run  string `json:"run"`
-	File string `json:"file"`
-	storedResult
-}
-
-// execute makes a run and records it.
-func (s *sweep) execute(j job) error {
-	instance, err := j.problem.instance()
+	grid, err := l.newGrid()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	result, err := instance.solve(&j.plan)
-	if err != nil {
-		return err
+	if err := l.spareInputs(grid); err != nil {
+		return nil, err
 	}
-	if result.Stopped == "interrupted" {
-		return context.Canceled
+	l.keys, l.sweep = newKeyMaker(l.Journal), sweep.New(l.whole.ctx, grid, l, l.cores, l.asked)
+	return l, nil
+}
+
+// spareInputs lists the files of the models and their data, and refuses an output that is among them.
+func (l *lab) spareInputs(grid *sweep.Grid) error {
+	for _, source := range l.sources {
+		l.inputs = append(l.inputs, source.files(l.host.Dir)...)
 	}
-	var line bytes.Buffer
-	name := s.sources[s.at(j.number).source].name
-	if filepath.IsAbs(name) {
-		name = s.host.publish(name)
+	values := slices.Collect(maps.Values(grid.Fixed))
+	for _, instance := range grid.Instances {
+		values = slices.AppendSeq(values, maps.Values(instance))
 	}
-	if err := writeJSONLine(&line, storedRun{j.key, name, result.stored(s.labels, s.keys.base)}); err != nil {
-		return err
+	for _, axis := range grid.Axes {
+		values = append(values, axis.Values...)
 	}
-	if _, err := s.journal.Append(line.Bytes()); err != nil {
-		s.abort(fmt.Errorf("the sweep stopped, since it cannot record its runs: %w", err))
-		return err
+	for _, value := range values {
+		if source, ok := plain(value).(string); ok {
+			l.inputs = append(l.inputs, filesOf(resolveSource(l.host.Dir, source))...)
+		}
 	}
-	s.done.Add(1)
+	if l.Journal != "" { // which refuses any file but a journal by itself
+		l.Journal = resolve(l.host.Dir, l.Journal)
+		l.inputs = append(l.inputs, l.Journal)
+	}
+	here := paths.Physical(".")
+	for i, input := range l.inputs {
+		l.inputs[i] = resolve(here, input)
+	}
+	var errs []error
+	for _, output := range l.Outputs {
+		errs = append(errs, l.spare(resolve(l.host.Dir, output)))
+	}
+	return errors.Join(errs...)
+}
+
+func (l *lab) spare(output string) error {
+	if paths.Spare(output, l.inputs) != nil || l.Journal != "" && paths.Same(output, l.Journal) {
+		return fmt.Errorf("%s: the sweep already uses this file for something else", output)
+	}
 	return nil
 }
 
-// shelf holds values that are made on first use and dropped after the last. Every use is reserved beforehand.
-type shelf[T any] map[int]*shelved[T]
-
-type shelved[T any] struct {
-	uses  atomic.Int64
-	once  sync.Once
-	value T
-	err   error
-}
-
-func (s shelf[T]) reserve(i int) {
-	if s[i] == nil {
-		s[i] = new(shelved[T])
+// files returns the source's own file, and those that its solve statements name.
+func (s modelSource) files(dir string) []string {
+	if m := s.model; m != nil {
+		files := append([]string{m.origin.Path}, m.namedBy...)
+		if m.preset != nil {
+			files = append(files, filesNamedBy([]grammar.Statement{m.preset}, m.dir())...)
+		}
+		return files
 	}
-	s[i].uses.Add(1)
-}
-
-func (s shelf[T]) get(i int, open func() (T, error)) (T, error) {
-	item := s[i]
-	item.once.Do(func() {
-		defer recoverInto(&item.err)
-		item.value, item.err = open()
-	})
-	return item.value, item.err
-}
-
-func (s shelf[T]) release(i int) {
-	if item := s[i]; item.uses.Add(-1) == 0 {
-		item.value = *new(T)
+	path := resolve(dir, s.name)
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !format.Known(path) {
+		if file, err := parseFile(path); err == nil { // or else its runs will say why not
+			return append(filesNamedBy(file.Statements, filepath.Dir(path)), path)
+		}
 	}
+	return []string{path}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"go/token"
 	"maps"
 	"path/filepath"
 	"reflect"
@@ -11,23 +12,20 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/quench-mrf/quench/dsl/array"
+	"github.com/quench-mrf/quench/grammar"
+	"github.com/quench-mrf/quench/runtime/quench/internal/sweep"
 	"github.com/quench-mrf/quench/solvers/format"
 )
 
-// maxRuns refuses a mistyped count before it fills the memory.
-const maxRuns = 5_000_000
+// sampleParam is the usual name for the seed of a model's random data, over which physicists average.
+const sampleParam = "sample"
 
-// grid is an Experiment checked, with its runs numbered.
-type grid struct {
-	sources   []modelSource
-	fixed     Args
-	instances []Args
-	axes      []axis
-	settings  int // the combinations of the axes' values
-	solvers   []string
-	seeds     int
-	labels    bool
-}
+// The facts of any model that a summary can be split by, unless the model has its own of these names.
+const (
+	fileFact      = "file"
+	variablesFact = "variables"
+)
 
 // modelSource is a file, or a model that is loaded already.
 type modelSource struct {
@@ -36,131 +34,89 @@ type modelSource struct {
 	namesake int // how many earlier models have its name
 }
 
-// axis is a param that varies. One that takes only paths varies the data, so the summary averages over it.
-type axis struct {
-	name   string
-	values []any
-	texts  []string
-	isData bool
-}
-
-// place is where a run lies in the grid. A problem is a source with an instance and a setting.
-type place struct{ problem, source, instance, setting, solver, trial int }
-
-func (g *grid) size() int {
-	return len(g.sources) * len(g.instances) * g.settings * len(g.solvers) * g.seeds
-}
-
-func (g *grid) at(number int) (at place) {
-	number, at.trial = number/g.seeds, number%g.seeds
-	at.problem, at.solver = number/len(g.solvers), number%len(g.solvers)
-	number, at.setting = at.problem/g.settings, at.problem%g.settings
-	at.source, at.instance = number/len(g.instances), number%len(g.instances)
-	return at
-}
-
-// eachAxis visits the axes in order, each with the index of its value in a setting.
-func (g *grid) eachAxis(setting int, visit func(a axis, index int)) {
-	stride := g.settings
-	for _, a := range g.axes {
-		stride /= len(a.values)
-		visit(a, setting/stride%len(a.values))
-	}
-}
-
-func (g *grid) args(at place) Args {
-	args := Args{}
-	maps.Copy(args, g.fixed)
-	maps.Copy(args, g.instances[at.instance])
-	g.eachAxis(at.setting, func(a axis, index int) { args[a.name] = a.values[index] })
-	return args
-}
-
-// describe names a problem in a message.
-func (g *grid) describe(at place) string {
-	words := []string{g.sources[at.source].name}
-	if len(g.instances) > 1 {
-		words = append(words, fmt.Sprint("instance ", at.instance+1))
-	}
-	g.eachAxis(at.setting, func(a axis, index int) { words = append(words, a.name+" = "+a.texts[index]) })
-	return strings.Join(words, ", ")
-}
-
-func (h *Host) newGrid(e Experiment) (*grid, error) {
-	g := &grid{fixed: Args{}, instances: e.Instances, settings: 1, solvers: e.Solvers, seeds: max(e.Seeds, 1), labels: e.Labels}
-	maps.Copy(g.fixed, e.Args)
-	if len(g.instances) == 0 {
-		g.instances = []Args{nil}
-	}
-	if len(g.solvers) == 0 {
-		g.solvers = []string{""}
-	}
-	if err := errors.Join(atLeast("seeds", e.Seeds, 0), g.addSources(e), g.addAxes(e.Vary)); err != nil {
-		return nil, err
-	}
-	size := float64(len(g.sources)) * float64(len(g.instances)) * float64(len(g.solvers)) * float64(g.seeds)
-	for _, a := range g.axes {
-		size, g.settings = size*float64(len(a.values)), g.settings*len(a.values)
-	}
-	if size > maxRuns {
-		return nil, fmt.Errorf("the sweep has %.0f runs, and the most is %d: split it", size, maxRuns)
-	}
-	names, err := givenNames(e)
-	if err != nil {
-		return nil, err
-	}
-	return g, h.checkNames(g.sources, names)
-}
-
-func (g *grid) addSources(e Experiment) error {
+func (e Experiment) sources() (sources []modelSource, err error) {
 	for _, file := range e.Files {
-		g.sources = append(g.sources, modelSource{name: file})
+		sources = append(sources, modelSource{name: file})
 	}
 	namesakes := map[string]int{}
 	for i, model := range e.Models {
 		if model == nil {
-			return fmt.Errorf("model %d of the sweep is nil", i+1)
+			return nil, fmt.Errorf("model %d of the sweep is nil", i+1)
 		}
 		name := cmp.Or(model.origin.Path, model.Name())
-		g.sources = append(g.sources, modelSource{name: name, model: model, namesake: namesakes[name]})
+		sources = append(sources, modelSource{name: name, model: model, namesake: namesakes[name]})
 		namesakes[name]++
 	}
-	if len(g.sources) == 0 {
-		return errors.New("the sweep has no files and no models")
+	if len(sources) == 0 {
+		return nil, errors.New("the sweep has no files and no models")
 	}
-	return nil
+	return sources, nil
 }
 
-func (g *grid) addAxes(vary map[string]any) error {
-	for _, name := range slices.Sorted(maps.Keys(vary)) {
-		list := reflect.ValueOf(vary[name])
+func (l *lab) newGrid() (*sweep.Grid, error) {
+	g := &sweep.Grid{Fixed: sweep.Args{}, Seeds: max(l.Seeds, 1), Labels: l.Labels}
+	maps.Copy(g.Fixed, l.Args)
+	for _, source := range l.sources {
+		g.Sources = append(g.Sources, source.name)
+	}
+	for _, instance := range l.Instances {
+		g.Instances = append(g.Instances, instance)
+	}
+	if len(g.Instances) == 0 {
+		g.Instances = []sweep.Args{nil}
+	}
+	for _, text := range l.Solvers {
+		if tree, _ := parseSolver(text); tree != nil { // checked already
+			g.Solvers = append(g.Solvers, tree.String())
+		} else {
+			g.Solvers = append(g.Solvers, DefaultSolver)
+		}
+	}
+	if err := errors.Join(atLeast("seeds", l.Seeds, 0), l.addAxes(g)); err != nil {
+		return nil, err
+	}
+	for _, name := range l.By {
+		if !slices.Contains(g.By, name) && !slices.ContainsFunc(g.Axes, func(a sweep.Axis) bool { return a.Name == name }) {
+			g.By = append(g.By, name)
+		}
+	}
+	return g, cmp.Or(g.Check(), l.checkNames())
+}
+
+func (e Experiment) addAxes(g *sweep.Grid) error {
+	for _, name := range slices.Sorted(maps.Keys(e.Vary)) {
+		list := reflect.ValueOf(e.Vary[name])
 		if kind := list.Kind(); kind != reflect.Slice && kind != reflect.Array {
-			return fmt.Errorf("the values of %s must be a slice, but they have the type %T", name, vary[name])
+			return fmt.Errorf("the values of %s must be a slice, but they have the type %T", name, e.Vary[name])
 		} else if list.Len() == 0 {
 			return fmt.Errorf("there are no values of %s to try", name)
 		}
-		a := axis{name: name, isData: true}
+		a, onlyPaths := sweep.Axis{Name: name}, true
 		for i := range list.Len() {
 			value := list.Index(i).Interface()
 			_, isPath := value.(string)
-			a.values, a.texts, a.isData = append(a.values, value), append(a.texts, valueText(value, i)), a.isData && isPath
+			a.Values, a.Texts, onlyPaths = append(a.Values, value), append(a.Texts, valueText(value, i)), onlyPaths && isPath
 		}
-		if len(a.values) == 1 {
-			g.fixed[name] = a.values[0]
+		variesData := onlyPaths || name == sampleParam || slices.Contains(e.Average, name)
+		a.Averaged = variesData && !slices.Contains(e.By, name)
+		if len(a.Values) == 1 {
+			g.Fixed[name] = a.Values[0]
 		} else {
-			g.axes = append(g.axes, a)
+			g.Axes = append(g.Axes, a)
 		}
 	}
 	return nil
 }
 
+// mostShown is the most numbers of an array that a table spells out.
+const mostShown = 9
+
 // valueText names a value in a table: as it is written where that is short, and otherwise by its place in its list.
 func valueText(value any, index int) string {
-	const mostNumbers = 9
 	if path, ok := value.(string); ok {
 		return path
 	}
-	if a, err := ToArray(value); err == nil && len(a.Data) <= mostNumbers {
+	if a, err := ToArray(value); err == nil && len(a.Data) <= mostShown {
 		return literalText(a.Data, a.Shape)
 	}
 	return fmt.Sprint("#", index+1)
@@ -194,33 +150,104 @@ func givenNames(e Experiment) ([]string, error) {
 	return names, nil
 }
 
-// checkNames refuses at once a param that no model has. What is wrong with only some models fails only their runs.
-func (h *Host) checkNames(sources []modelSource, names []string) error {
-	if len(names) == 0 {
+// checkNames refuses at once a name that no model has. What is wrong with only some models fails only their runs.
+func (l *lab) checkNames() error {
+	names, err := givenNames(l.Experiment)
+	if err != nil || len(names)+len(l.By)+len(l.Average) == 0 {
+		return err
+	}
+	for _, name := range l.Average {
+		if _, varied := l.Vary[name]; !varied {
+			return fmt.Errorf("cannot average over %s: the sweep does not vary it", name)
+		}
+	}
+	l.outlines, _ = l.host.withParams(l.sources)
+	models := slices.DeleteFunc(slices.Clone(l.outlines), func(m *Model) bool { return m == nil })
+	if len(models) == 0 {
 		return nil
 	}
-	models, _ := h.withParams(sources)
 	for _, name := range names {
-		if len(models) > 0 && !slices.ContainsFunc(models, func(m *Model) bool { return slices.Contains(m.Params(), name) }) {
+		if !slices.ContainsFunc(models, func(m *Model) bool { return slices.Contains(m.Params(), name) }) {
 			_, err := models[0].param(name, nil)
 			return err
+		}
+	}
+	for _, name := range l.By {
+		if !slices.ContainsFunc(models, func(m *Model) bool { return slices.Contains(m.factNames(), name) }) {
+			return grammar.Errorf(nil, "cannot split the summary by %s: no model has a param, a size or a report of that name", name).
+				WithContext("it can be split by %s", strings.Join(models[0].factNames(), ", ")).Suggest(name, models[0].factNames())
 		}
 	}
 	return nil
 }
 
-// withParams returns a model that knows its params for each source that loads, and the first error of the others.
+// withParams returns for each source a model that knows only its names, or nil if it does not load, and the first such error.
 func (h *Host) withParams(sources []modelSource) (models []*Model, failure error) {
-	for _, source := range sources {
+	models = make([]*Model, len(sources))
+	for i, source := range sources {
 		model, err := source.model, error(nil)
 		if model == nil && format.Known(source.name) {
 			model = &Model{origin: modelOrigin{Name: filepath.Base(source.name)}}
 		} else if model == nil {
 			model, err = h.Load(source.name)
 		}
-		if failure = cmp.Or(failure, err); err == nil {
-			models = append(models, &Model{origin: model.origin, checked: model.checked})
+		if err == nil {
+			models[i] = &Model{origin: model.origin, tree: model.tree, checked: model.checked}
 		}
+		failure = cmp.Or(failure, err)
 	}
 	return models, failure
+}
+
+// factNames lists what a summary can be split by: params, the sizes of their axes, reports, and what any model has.
+func (m *Model) factNames() []string {
+	names := m.Params()
+	for _, param := range m.params() {
+		for _, size := range param.Axes {
+			if token.IsIdentifier(size) && !slices.Contains(names, size) {
+				names = append(names, size)
+			}
+		}
+	}
+	if m.tree != nil {
+		for _, decl := range m.tree.Decls {
+			if report, ok := decl.(*grammar.Report); ok {
+				names = append(names, report.Name.Name)
+			}
+		}
+	}
+	return append(names, fileFact, variablesFact)
+}
+
+// fact returns the value that one of factNames has in a run of the model, or "".
+func (m *Model) fact(name string, run *storedRun) string {
+	if value, found := run.Params[name]; found {
+		return valueText(value, 0)
+	}
+	if value, found := run.Reports[name]; found {
+		return valueText(float64(value), 0)
+	}
+	if given, found := run.Origin.Data[name]; found { // an array from no file
+		if len(given.Data) > 0 && len(given.Data) <= mostShown {
+			return literalText(given.Data, given.Shape)
+		}
+		return "#" + shortened(given.Hash)
+	}
+	for _, param := range m.params() {
+		shape := run.Origin.Data[param.Name].Shape
+		if axis := slices.Index(param.Axes, name); axis >= 0 && axis < len(shape) {
+			return strconv.Itoa(shape[axis])
+		}
+	}
+	switch name {
+	case fileFact:
+		return run.File
+	case variablesFact:
+		count := 0
+		for _, variable := range run.Variables {
+			count += array.Size(variable.Shape)
+		}
+		return strconv.Itoa(count)
+	}
+	return ""
 }

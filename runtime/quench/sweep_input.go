@@ -5,15 +5,17 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/quench-mrf/quench/runtime/data"
+	"github.com/quench-mrf/quench/runtime/quench/internal/sweep"
 )
 
 // ParseValues reads a list as the command line gives it: what ParseValue reads, between commas that nothing encloses.
-// The name of a file is one value, whatever it holds.
+// A range such as 1..100 stands for its whole numbers. The name of a file is one value, whatever it holds.
 func ParseValues(text string) ([]any, error) {
 	if _, err := os.Stat(text); err == nil && strings.Contains(text, ",") {
 		return []any{text}, nil
@@ -34,12 +36,31 @@ func ParseValues(text string) ([]any, error) {
 			if item == "" {
 				return nil, fmt.Errorf("value %d of %q is empty", len(values)+1, text)
 			}
-			value, err := ParseValue(item)
+			more, err := parseItem(item)
 			if err != nil {
 				return nil, err
 			}
-			values, from = append(values, value), i+1
+			values, from = append(values, more...), i+1
 		}
+	}
+	return values, nil
+}
+
+// parseItem returns the values of a range, or else the one value that the text is.
+func parseItem(text string) ([]any, error) {
+	from, to, _ := strings.Cut(text, "..")
+	first, errFirst := strconv.Atoi(strings.TrimSpace(from))
+	last, errLast := strconv.Atoi(strings.TrimSpace(to))
+	if errFirst != nil || errLast != nil {
+		value, err := ParseValue(text)
+		return []any{value}, err
+	}
+	if count := float64(last) - float64(first) + 1; count < 1 || count > sweep.MaxRuns {
+		return nil, fmt.Errorf("the range %s must rise, and have at most %d numbers", text, sweep.MaxRuns)
+	}
+	values := make([]any, last-first+1)
+	for i := range values {
+		values[i] = float64(first + i)
 	}
 	return values, nil
 }
@@ -54,7 +75,9 @@ func (h *Host) ReadInstances(path string, files []string) ([]Args, error) {
 	models, failure := h.withParams(sources)
 	var params []string
 	for _, model := range models {
-		params = append(params, model.Params()...)
+		if model != nil {
+			params = append(params, model.Params()...)
+		}
 	}
 	if len(params) == 0 {
 		return nil, errors.Join(failure, fmt.Errorf("%s: no model of the sweep has params to bind", path))

@@ -15,17 +15,20 @@ import (
 	"strings"
 
 	"github.com/quench-mrf/quench/dsl"
+	"github.com/quench-mrf/quench/internal/paths"
 )
 
-// keyMaker describes everything that a run's result depends on. A journal's run is reused only under an equal key.
+// keyMaker describes everything that a run's result depends on. A journal's run is reused only under an equal key,
+// so what goes into one is part of the format of journals.
 type keyMaker struct {
 	base    string // paths count from the journal's folder, so that all may move together
+	folder  string // base without links
 	unknown string // stands for what has no hash, such as a Go function; no other sweep has the same
 }
 
 func newKeyMaker(journal string) *keyMaker {
 	base, _ := filepath.Abs(filepath.Dir(journal)) // failing that, paths count as they are written
-	return &keyMaker{base: base, unknown: rand.Text()}
+	return &keyMaker{base: base, folder: paths.Physical(base), unknown: rand.Text()}
 }
 
 func runKey(problem, solver string, seed uint64) string {
@@ -65,24 +68,26 @@ func (k *keyMaker) data(values map[string]dsl.Value) (key string) {
 	return key
 }
 
-func (k *keyMaker) solver(p *plan, dir string) string {
-	key := fmt.Sprintf("%q %q %d %d;", p.text, p.full, p.settings.Time, p.settings.Steps)
-	if p.settings.Workers > 0 {
-		key += fmt.Sprintf(" workers %d", p.settings.Workers)
+// solver returns the key as a function of how the solver's options are spelled out, which a release may change.
+func (k *keyMaker) solver(p *plan, dir string) func(spelling string) string {
+	rest := fmt.Sprintf("%d %d;", p.settings.Time, p.settings.Steps)
+	if p.settings.Workers > 0 { // the default is the machine's, like the speed of its clock
+		rest += fmt.Sprintf(" workers %d", p.settings.Workers)
 	}
 	if p.evidence != "" {
-		key += " evidence " + k.file(resolve(dir, p.evidence))
+		rest += " evidence " + k.file(resolve(dir, p.evidence))
 	}
 	if p.start != nil {
-		key += " start " + k.start(p.start, dir)
+		rest += " start " + k.start(p.start, dir)
 	}
 	for name := range p.names {
 		// The full text has the values of numbers, so a name that is left is a solver in Go.
 		if slices.Contains(strings.FieldsFunc(p.full, func(r rune) bool { return strings.ContainsRune("(), ", r) }), name) && isSolver(p.names[name]) {
-			return key + k.unknown
+			rest += k.unknown
+			break
 		}
 	}
-	return key
+	return func(spelling string) string { return fmt.Sprintf("%q %q %s", p.text, spelling, rest) }
 }
 
 func isSolver(value any) bool {

@@ -1,12 +1,16 @@
 package quench
 
 import (
+	"bytes"
+	"cmp"
+	"context"
 	"fmt"
 	"path/filepath"
 	"sync"
 	"time"
 
 	"github.com/quench-mrf/quench/dsl"
+	"github.com/quench-mrf/quench/runtime/quench/internal/sweep"
 	"github.com/quench-mrf/quench/solvers/format"
 )
 
@@ -14,6 +18,8 @@ import (
 // The second, which parses a large file or compiles, happens only if one is missing.
 
 type openSource struct {
+	*lab
+	name    string // for the journal
 	key     string
 	outline *Model // has the params and the default solver
 	model   func() (*Model, error)
@@ -22,47 +28,61 @@ type openSource struct {
 
 type plannedSolver struct {
 	plan *plan
-	key  string
+	key  func(spelling string) string
 	err  error
 }
 
 type openProblem struct {
+	source   *openSource
 	key      string
-	solvers  []plannedSolver
 	instance func() (*Instance, error)
 }
 
-func (s *sweep) openSource(source modelSource) (*openSource, error) {
-	open, err := s.outline(source)
+// storedRun is a line of a journal.
+type storedRun struct {
+	Run  string `json:"run"`
+	File string `json:"file"`
+	storedResult
+}
+
+// Open implements sweep.Lab.
+func (l *lab) Open(number int) (_ sweep.Model, err error) {
+	defer recoverInto(&err)
+	source := l.sources[number]
+	open, err := l.outline(source)
 	if err != nil {
 		return nil, err
 	}
-	for _, text := range s.solvers {
+	open.lab, open.name = l, source.name
+	if filepath.IsAbs(source.name) {
+		open.name = l.host.publish(source.name)
+	}
+	for _, text := range l.Solvers {
 		var solver plannedSolver
-		if solver.plan, solver.err = open.outline.planText(text, s.options); solver.err == nil {
-			solver.key = s.keys.solver(solver.plan, open.outline.host.Dir)
+		if solver.plan, solver.err = open.outline.planText(text, l.options); solver.err == nil {
+			solver.key = l.keys.solver(solver.plan, open.outline.host.Dir)
 		}
 		open.solvers = append(open.solvers, solver)
 	}
 	return open, nil
 }
 
-func (s *sweep) outline(source modelSource) (open *openSource, err error) {
+func (l *lab) outline(source modelSource) (open *openSource, err error) {
 	model := source.model
-	if path := resolve(s.host.Dir, source.name); model == nil && format.Known(path) {
-		return s.outlineFlat(path), nil
+	if path := resolve(l.host.Dir, source.name); model == nil && format.Known(path) {
+		return l.outlineFlat(path), nil
 	} else if model == nil {
-		if model, err = s.host.load(path, ""); err != nil {
+		if model, err = l.host.load(path, ""); err != nil {
 			return nil, err
 		}
 	}
-	return &openSource{key: s.keys.model(model, source.namesake), outline: model, model: func() (*Model, error) { return model, nil }}, nil
+	return &openSource{key: l.keys.model(model, source.namesake), outline: model, model: func() (*Model, error) { return model, nil }}, nil
 }
 
-func (s *sweep) outlineFlat(path string) *openSource {
-	outline := &Model{host: s.host, origin: modelOrigin{Name: filepath.Base(path), Path: path, Hash: hashFile(path)}}
-	return &openSource{key: s.keys.model(outline, 0), outline: outline, model: sync.OnceValues(func() (*Model, error) {
-		model, err := s.host.loadFlat(path)
+func (l *lab) outlineFlat(path string) *openSource {
+	outline := &Model{host: l.host, origin: modelOrigin{Name: filepath.Base(path), Path: path, Hash: hashFile(path)}}
+	return &openSource{key: l.keys.model(outline, 0), outline: outline, model: sync.OnceValues(func() (*Model, error) {
+		model, err := l.host.loadFlat(path)
 		if err == nil && model.origin.Hash != outline.origin.Hash {
 			return nil, fmt.Errorf("%s changed while the sweep read it", path)
 		}
@@ -70,17 +90,19 @@ func (s *sweep) outlineFlat(path string) *openSource {
 	})}
 }
 
-func (s *sweep) openProblem(source *openSource, args Args) (*openProblem, error) {
-	began, r := time.Now(), request{ctx: s.ctx}
+// Open implements sweep.Model.
+func (s *openSource) Open(ctx context.Context, args sweep.Args) (_ sweep.Problem, err error) {
+	defer recoverInto(&err)
+	began, r := time.Now(), request{ctx: ctx}
 	r.settings.Threads = s.cores
-	values, err := source.outline.values(args, r)
+	values, err := s.outline.values(args, r)
 	if err != nil {
 		return nil, err
 	}
 	loading := time.Since(began)
 	compile := func() (instance *Instance, err error) {
 		defer recoverInto(&err)
-		model, err := source.model()
+		model, err := s.model()
 		if err != nil {
 			return nil, err
 		}
@@ -89,5 +111,43 @@ func (s *sweep) openProblem(source *openSource, args Args) (*openProblem, error)
 		}
 		return instance, err
 	}
-	return &openProblem{key: source.key + s.keys.data(values), solvers: source.solvers, instance: sync.OnceValues(compile)}, nil
+	return &openProblem{source: s, key: s.key + s.keys.data(values), instance: sync.OnceValues(compile)}, nil
+}
+
+// Prepare implements sweep.Problem.
+func (o *openProblem) Prepare(number, trial int) (sweep.Job, error) {
+	solver := o.source.solvers[number]
+	if solver.err != nil {
+		return sweep.Job{}, solver.err
+	}
+	p := *solver.plan
+	p.settings.Seed += uint64(trial)
+	keyIf := func(spelling string) string { return runKey(o.key, solver.key(spelling), p.settings.Seed) }
+	job := sweep.Job{Solver: publishText(o.source.workingDir, p.text), Key: keyIf(p.full)}
+	if !p.readsValues {
+		job.KeyIf = keyIf
+	}
+	job.Make = func(ctx context.Context, threads int) ([]byte, error) {
+		p.ctx, p.settings.Threads = ctx, min(cmp.Or(p.settings.Threads, threads), o.source.cores)
+		return o.run(&p, job.Key)
+	}
+	return job, nil
+}
+
+// run solves the problem, and returns the line for the journal.
+func (o *openProblem) run(p *plan, key string) ([]byte, error) {
+	instance, err := o.instance()
+	if err != nil {
+		return nil, err
+	}
+	result, err := instance.solve(p)
+	if err != nil {
+		return nil, err
+	}
+	if result.Stopped == "interrupted" {
+		return nil, context.Canceled
+	}
+	var line bytes.Buffer
+	err = writeJSONLine(&line, storedRun{key, o.source.name, result.stored(o.source.Labels, o.source.keys.base)})
+	return line.Bytes(), err
 }

@@ -34,8 +34,8 @@ func (p SweepProgress) Display() (display.Bundle, error) {
 }
 
 // watch passes the progress to the host until the function that it returns is called.
-func (s *sweep) watch() (stop func()) {
-	if s.host.WatchSweep == nil {
+func (l *lab) watch() (stop func()) {
+	if l.host.WatchSweep == nil {
 		return func() {}
 	}
 	began, finished := time.Now(), make(chan struct{})
@@ -43,10 +43,10 @@ func (s *sweep) watch() (stop func()) {
 		if !waitUnless(watchAfter, finished) {
 			return nothing
 		}
-		update, end := s.host.WatchSweep()
+		update, end := l.host.WatchSweep()
 		defer end()
 		for pause := time.Duration(0); waitUnless(pause, finished); pause = watchEvery {
-			update(s.progress(time.Since(began)))
+			update(l.progress(time.Since(began)))
 		}
 		return nothing
 	})
@@ -56,9 +56,10 @@ func (s *sweep) watch() (stop func()) {
 	}
 }
 
-func (s *sweep) progress(elapsed time.Duration) SweepProgress {
-	p := SweepProgress{Done: int(s.done.Load()), Failed: int(s.failed.Load()), Total: len(s.runs)}
-	if made := p.Done - int(s.reused.Load()); made > 0 {
+func (l *lab) progress(elapsed time.Duration) SweepProgress {
+	done, reused, failed, total := l.sweep.Progress()
+	p := SweepProgress{Done: done, Failed: failed, Total: total}
+	if made := done - reused; made > 0 {
 		p.Left = elapsed / time.Duration(made) * time.Duration(max(0, p.Total-p.Done-p.Failed))
 	}
 	return p

@@ -41,7 +41,7 @@ func TestSweepEqualsSingleSolves(t *testing.T) {
 		}
 	}
 	table := runs.Table()
-	if want := []string{"lambda", "solver", "runs", "energy", "seconds", "best %", "proved %", "changed"}; !slices.Equal(table.Header, want) || len(table.Rows) != 4 {
+	if want := []string{"lambda", "solver", "runs", "energy", "seconds", "best %", "proved %", "changed", "energy sd", "changed sd"}; !slices.Equal(table.Header, want) || len(table.Rows) != 4 {
 		t.Errorf("the summary is\n%s", table.Text())
 	}
 	if page := must(runs.Display()).HTML(); strings.Count(page, "<img") != 2 {
@@ -204,4 +204,18 @@ func TestInstancesFindFilesAsOtherSystemsSpellThem(t *testing.T) {
 	host := &quench.Host{Dir: dir}
 	files := []string{"m.mrf"}
 	wantCounts(t, must(host.Sweep(quench.Experiment{Files: files, Instances: must(host.ReadInstances("set/list.csv", files))})), 1, 0, 0)
+}
+
+func TestSweepTellsOptionsApartThatAreWrittenAlike(t *testing.T) {
+	e := speckSweep(t, "vcycle(cycles = n)")
+	for _, cycles := range []int{1, 2} {
+		wantCounts(t, must(quench.Sweep(e, quench.Let("n", cycles))), 3, 0, 0)
+	}
+}
+
+func TestASummaryIsNotSavedOverAnInput(t *testing.T) {
+	e := speckSweep(t, "icm")
+	noisy := writeFile(t, t.TempDir(), "noisy.csv", "0,2\n0,0\n")
+	e.Args["noisy"] = noisy
+	wantError(t, must(quench.Sweep(e)).Save(noisy), "already uses this file")
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/quench-mrf/quench/dsl/array"
 	"github.com/quench-mrf/quench/grammar"
 	"github.com/quench-mrf/quench/runtime/data"
+	"github.com/quench-mrf/quench/runtime/quench/internal/arrays"
 )
 
 // Args gives params their values: numbers, Arrays, nested slices, images, gonum matrices, paths, [][]int for sets,
@@ -68,7 +69,7 @@ func ToArray(value any) (Array, error) {
 	case *Result:
 		return v.labeling(), nil
 	case image.Image:
-		if size := v.Bounds().Size(); checkShape([]int{size.Y, size.X}) != nil {
+		if size := v.Bounds().Size(); arrays.CheckShape([]int{size.Y, size.X}) != nil {
 			return Array{}, fmt.Errorf("the image has %d rows and %d columns, which is too many", size.Y, size.X)
 		}
 		return data.FromImage(v), nil

@@ -25,17 +25,18 @@ const syncEvery = time.Second
 type Journal struct {
 	path string
 
-	mu      sync.Mutex
-	labeled map[string]bool // for each run, whether its line has labels
-	seen    fs.FileInfo
-	end     position
-	synced  time.Time
-	memory  bytes.Buffer // the lines, where there is no path
+	mu        sync.Mutex
+	labeled   map[string]bool // for each run, whether its line has labels
+	spellings map[string][]string
+	seen      fs.FileInfo
+	end       position
+	synced    time.Time
+	memory    bytes.Buffer // the lines, where there is no path
 }
 
 // Open reads the journal at path, or creates it. With an empty path the journal is in memory.
 func Open(path string) (*Journal, error) {
-	j := &Journal{path: path, labeled: map[string]bool{}}
+	j := &Journal{path: path, labeled: map[string]bool{}, spellings: map[string][]string{}}
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s cannot be a sweep's journal: it is not a regular file", path)
 	}
@@ -55,6 +56,13 @@ func (j *Journal) Has(run string, labels bool) (found bool, err error) {
 		return nil
 	})
 	return found, err
+}
+
+// Spellings returns the ways in which the lines that were read from the file spell out the options of a solver so named.
+func (j *Journal) Spellings(solver string) []string {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	return j.spellings[solver]
 }
 
 func (j *Journal) has(run string, labels bool) bool {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 )
 
 // opening is how a sweep begins each line.
@@ -24,6 +25,10 @@ type entry struct {
 	Run    string    `json:"run"`
 	Format int       `json:"format"`
 	Labels *struct{} `json:"labels"`
+	Solver string    `json:"solver"`
+	Origin struct {
+		Solver string `json:"solver"`
+	} `json:"provenance"`
 }
 
 func parse(line []byte) (e entry, ok bool) {
@@ -71,6 +76,9 @@ func (j *Journal) catchUp(file *os.File) error {
 		switch e, ok := parse(line); {
 		case ok:
 			j.labeled[e.Run] = j.labeled[e.Run] || e.Labels != nil
+			if !slices.Contains(j.spellings[e.Solver], e.Origin.Solver) {
+				j.spellings[e.Solver] = append(j.spellings[e.Solver], e.Origin.Solver)
+			}
 		case len(trim(line)) == 0:
 		case j.isTorn(line):
 			return nil

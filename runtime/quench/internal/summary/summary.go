@@ -5,7 +5,9 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strconv"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/quench-mrf/quench/runtime/display"
 )
@@ -94,68 +96,19 @@ func count(runs []Run, holds func(Run) bool) (n int) {
 func failed(run Run) bool    { return run.Failed }
 func energy(run Run) float64 { return run.Energy }
 
-// Table has a row for each setting and solver. Unless it is exact, figures other than energies are rounded for reading.
-func (s Summary) Table(exact bool) display.Table {
-	round := func(x float64, digits int) float64 {
-		if !exact {
-			x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'g', digits, 64), 64)
-		}
-		return x
-	}
-	share := func(runs []Run, holds func(Run) bool) float64 {
-		return round(100*float64(count(runs, holds))/float64(len(runs)), 4)
-	}
-	lowest, reports := s.lowest(), s.reports()
-	table := display.Table{Header: slices.Concat(s.Params, []string{"solver", "runs", "energy", "seconds", "best %", "proved %"}, reports)}
-	anyFailed := slices.ContainsFunc(s.Runs, failed)
-	if anyFailed {
-		table.Header = append(table.Header, "failed")
-	}
-	for _, setting := range groupBy(s.Runs, bySetting) {
-		solvers := groupBy(setting, bySolver)
-		for i, meanEnergy := range meanEnergies(solvers) {
-			runs := solvers[i]
-			var row []any
-			for _, value := range runs[0].Setting {
-				row = append(row, value)
-			}
-			row = append(row, runs[0].Solver, len(runs), meanEnergy,
-				round(mean(runs, func(r Run) float64 { return r.Seconds }), 3),
-				share(runs, func(r Run) bool { return !r.Failed && reaches(r.Energy, lowest[r.Problem]) }),
-				share(runs, func(r Run) bool { return r.Proved }))
-			for _, name := range reports {
-				row = append(row, round(mean(runs, report(name)), 5))
-			}
-			if anyFailed {
-				row = append(row, count(runs, failed))
-			}
-			table.Rows = append(table.Rows, row)
+// deviation is the sample standard deviation of a figure over the finished runs that have it. It is NaN for fewer than two.
+func deviation(runs []Run, figure func(Run) float64) float64 {
+	var values []float64
+	for _, run := range runs {
+		if value := figure(run); !run.Failed && !math.IsNaN(value) {
+			values = append(values, value)
 		}
 	}
-	return table
-}
-
-// meanEnergies returns a cell for each solver, with the lowest in bold. A mean that lacks some runs does not compete.
-func meanEnergies(solvers [][]Run) []any {
-	most := 0
-	for _, runs := range solvers {
-		most = max(most, len(runs))
+	if len(values) < 2 {
+		return math.NaN()
 	}
-	competes := func(runs []Run) bool { return len(solvers) > 1 && len(runs)-count(runs, failed) == most }
-	best := math.Inf(1)
-	for _, runs := range solvers {
-		if competes(runs) {
-			best = min(best, mean(runs, energy))
-		}
-	}
-	cells := make([]any, len(solvers))
-	for i, runs := range solvers {
-		value := mean(runs, energy)
-		if cells[i] = value; competes(runs) && reaches(value, best) {
-			cells[i] = display.Bold{Value: value}
-		}
-	}
-	return cells
+	floats.AddConst(-values[0], values) // so that equal values give exactly 0
+	return stat.StdDev(values, nil)
 }
 
 func (s Summary) reports() []string {

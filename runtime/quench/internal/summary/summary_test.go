@@ -31,11 +31,11 @@ func contest() Summary {
 }
 
 func TestTable(t *testing.T) {
-	const want = `| solver | runs | energy | seconds | best % | proved % | r | failed |
-|:---|---:|---:|---:|---:|---:|---:|---:|
-| slow | 2 | **3** | 6 | 100 | 50 | 1 | 0 |
-| fast | 2 | 4 | 1.5 | 50 | 0 | - | 0 |
-| frail | 2 | -3 | 5 | 0 | 0 | - | 1 |
+	const want = `| solver | runs | energy | seconds | best % | proved % | r | failed | energy sd | r sd |
+|:---|---:|---:|---:|---:|---:|---:|---:|---:|---:|
+| slow | 2 | **3** | 6 | 100 | 50 | 1 | 0 | 9.9 | - |
+| fast | 2 | 4 | 1.5 | 50 | 0 | - | 0 | 8.49 | - |
+| frail | 2 | -3 | 5 | 0 | 0 | - | 1 | - | - |
 `
 	if diff := cmp.Diff(want, contest().Table(false).Markdown()); diff != "" {
 		t.Error(diff)
@@ -62,5 +62,24 @@ func TestThinnedKeepsTheLastGain(t *testing.T) {
 	got := Thinned(trace(0.5, math.Inf(1), 1, 9, 1.001, 8, 2, 7, 3, 7))
 	if diff := cmp.Diff(trace(1.001, 8, 2, 7), got); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestReportsThatDifferArePrintedDifferently(t *testing.T) {
+	for _, test := range []struct{ reports, want []float64 }{
+		{[]float64{1234815, 1234773.5}, []float64{1234815, 1234773.5}},
+		{[]float64{1.0 / 3, 2.0 / 3}, []float64{0.33333, 0.66667}},
+		{[]float64{0.99999912, 0.99999871}, []float64{0.9999991, 0.9999987}},
+		{[]float64{0.1 + 1e-16, 0.1}, []float64{0.1, 0.1}},
+	} {
+		var s Summary
+		for i, value := range test.reports {
+			s.Runs = append(s.Runs, Run{Solver: string(rune('a' + i)), Reports: map[string]float64{"r": value}})
+		}
+		for i, row := range s.Table(false).Rows {
+			if row[len(row)-1] != test.want[i] {
+				t.Errorf("%v is shown as %v", test.reports[i], row[len(row)-1])
+			}
+		}
 	}
 }

@@ -1,8 +1,9 @@
-package quench
+package sweep
 
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -20,7 +21,10 @@ import (
 
 // On Slurm, the runs that the journal lacks are dealt to the tasks of one job array. Each submission has a folder in
 // JOURNAL.slurm, where task N finds its runs in N.runs, and writes a journal N.jsonl, its errors N.failed and N.log.
+// The file "clusters" says where the job went.
 // Only the submitting process writes to the sweep's own journal. If it dies the job goes on, and the next one finds it by name.
+
+const clustersFile = "clusters"
 
 const (
 	fastestPoll = 250 * time.Millisecond
@@ -28,70 +32,70 @@ const (
 	patience    = 10 * time.Minute // with a controller that has stopped answering
 )
 
-// Cluster says how a sweep becomes a Slurm job array. Every node must see the sweep's files at the same paths.
+// Cluster says how a sweep becomes a job array.
 type Cluster struct {
-	// Command returns a command that calls SweepTask with this folder and the same experiment.
-	Command func(folder string) []string
-	Tasks   int      // the most
-	Options []string // for sbatch
+	Command func(folder string) []string // leads to RunTask
+	Tasks   int                          // the most
+	CPUs    int                          // for each
+	Dir     string                       // where they run
+	Options []string                     // for sbatch
 	Say     func(news string)
+	Watch   func() (stop func()) // is called while the job is waited for
 }
 
 // submission is a sweep that Slurm runs.
 type submission struct {
-	*sweep
+	*Sweep
 	Cluster
+	request    slurm.Request
 	root, name string
 	merged     map[string]int64 // how much of each task's journal the sweep's own has
 }
 
-// SweepOnSlurm is Sweep on a cluster, where Threads gives the CPUs of each task. An interrupt cancels the job.
-func (h *Host) SweepOnSlurm(e Experiment, c Cluster, options ...Option) (*Runs, error) {
-	var task request
-	if err := errors.Join(slurm.Available(), task.apply(options), atLeast("tasks", c.Tasks, 1)); err != nil {
+// Submit is Run on Slurm. An interrupt cancels the job.
+func (s *Sweep) Submit(journalPath string, c Cluster) (*Outcome, error) {
+	defer s.abort(nil)
+	request, err := slurm.ReadRequest(c.Options)
+	if err = errors.Join(err, slurm.Available()); err != nil {
 		return nil, err
 	}
-	if e.Journal == "" {
-		return nil, errors.New("a sweep on Slurm needs a journal")
-	}
-	s, err := h.newSweep(e, options)
+	root, err := filepath.Abs(journalPath + ".slurm")
 	if err != nil {
 		return nil, err
 	}
-	defer s.abort(nil)
-	if s.journal, err = journal.Open(s.journalPath); err != nil {
+	if s.journal, err = journal.Open(journalPath); err != nil {
 		return nil, err
 	}
-	root := filepath.Join(s.keys.base, filepath.Base(s.journalPath)+".slurm")
-	b := &submission{sweep: s, Cluster: c, root: root, name: "quench-" + hashText(root)[:12], merged: map[string]int64{}}
-	if err := b.run(max(task.settings.Threads, s.asked, 1)); err != nil {
+	if c.Say == nil {
+		c.Say = func(string) {}
+	}
+	hash := sha256.Sum256([]byte(root))
+	b := &submission{Sweep: s, Cluster: c, request: request, root: root, name: fmt.Sprintf("quench-%x", hash[:6]), merged: map[string]int64{}}
+	if err := b.run(); err != nil {
 		s.abort(err)
 	}
 	return s.collect()
 }
 
-func (b *submission) run(cpus int) error {
-	if active, err := slurm.Active(b.ctx, b.name); err != nil {
-		return err
-	} else if active {
-		b.Say("waiting for the job " + b.name + ", which an earlier sweep submitted")
+func (b *submission) run() error {
+	if !b.request.TestOnly {
+		if err := b.finishEarlierJobs(); err != nil {
+			return err
+		}
 	}
-	if err := b.wait(); err != nil {
-		return err
-	}
-	b.tidy(b.folders()...)
-	b.done.Store(0)
-	shares := b.deal()
-	if len(shares) == 0 || b.ctx.Err() != nil {
+	missing := b.missing()
+	if len(missing) == 0 || b.ctx.Err() != nil {
 		return nil
 	}
-	array, err := b.submit(shares, cpus)
-	if err != nil {
+	array := b.newArray(len(missing))
+	shares := deal(missing, array.Tasks)
+	job, err := b.submit(&array, shares)
+	if err != nil || b.request.TestOnly {
 		b.tidy(array.Folder)
 		return err
 	}
-	stop := b.watch()
-	err = b.wait()
+	stop := b.Watch()
+	err = b.wait(job)
 	stop()
 	if err == nil && b.account(array, shares) {
 		b.tidy(array.Folder)
@@ -99,15 +103,52 @@ func (b *submission) run(cpus int) error {
 	return err
 }
 
-// deal returns the numbers of each task's runs. They are adjacent, so that a task compiles few instances.
-func (b *submission) deal() (shares [][]int) {
-	missing := make([]bool, len(b.runs))
-	b.each(b.all(), func(j job) error {
-		missing[j.number] = true
+// finishEarlierJobs waits for the jobs of sweeps that died, wherever they went, and gathers their runs.
+func (b *submission) finishEarlierJobs() error {
+	folders := b.folders()
+	for _, folder := range folders {
+		job := slurm.Job{Name: b.name}
+		_ = readJSON(filepath.Join(folder, clustersFile), &job.Clusters) // 0.1.0 wrote none
+		state, err := job.State(b.ctx)
+		if err != nil {
+			return err
+		}
+		if state.Active {
+			b.Say("waiting for the job " + b.name + ", which an earlier sweep submitted")
+		}
+		if err := b.wait(job); err != nil {
+			return err
+		}
+	}
+	b.tidy(folders...)
+	b.done.Store(0)
+	return nil
+}
+
+func (b *submission) missing() []int {
+	lacks := make([]bool, len(b.runs))
+	b.each(b.all(), func(number int, _ Job) error {
+		lacks[number] = true
 		return nil
 	})
-	numbers := slices.DeleteFunc(b.all(), func(number int) bool { return !missing[number] })
-	tasks := min(b.Tasks, len(numbers))
+	return slices.DeleteFunc(b.all(), func(number int) bool { return !lacks[number] })
+}
+
+// newArray has as many tasks as the runs, the user and the cluster allow.
+func (b *submission) newArray(runs int) slurm.Array {
+	array := slurm.Array{Name: b.name, Tasks: min(b.Tasks, runs), Throttle: b.request.Throttle, CPUs: b.CPUs, Options: b.Options, Dir: b.Dir}
+	if b.request.Indexes != "" {
+		b.Say("the sweep numbers its own tasks, so it does not use the indexes " + b.request.Indexes + " of --array; --tasks sets how many there are")
+	}
+	if limit, setting := slurm.ArrayLimit(b.ctx, b.request.Clusters); setting != "" && limit < array.Tasks {
+		b.Say(fmt.Sprintf("the cluster's %s is %d, so the runs are split among fewer tasks than %d", setting, limit, array.Tasks))
+		array.Tasks, array.Plain = max(limit, 1), limit == 0
+	}
+	return array
+}
+
+// deal returns the numbers of each task's runs. They are adjacent, so that a task compiles few instances.
+func deal(numbers []int, tasks int) (shares [][]int) {
 	for task := range tasks {
 		shares = append(shares, numbers[task*len(numbers)/tasks:(task+1)*len(numbers)/tasks])
 	}
@@ -118,48 +159,68 @@ func taskFile(folder string, task int, extension string) string {
 	return filepath.Join(folder, strconv.Itoa(task)+extension)
 }
 
-func (b *submission) submit(shares [][]int, cpus int) (array slurm.Array, err error) {
-	array = slurm.Array{Name: b.name, Tasks: len(shares), CPUs: cpus, Options: b.Options}
-	if array.Dir, err = filepath.Abs(b.host.Dir); err != nil {
-		return array, err
-	}
+func (b *submission) submit(array *slurm.Array, shares [][]int) (job slurm.Job, err error) {
+	job = slurm.Job{Name: b.name, Clusters: b.request.Clusters}
 	if err := os.MkdirAll(b.root, 0o777); err != nil {
-		return array, err
+		return job, err
 	}
 	if array.Folder, err = os.MkdirTemp(b.root, "job-"); err != nil {
-		return array, err
+		return job, err
 	}
 	for task, share := range shares {
 		if err := writeJSON(taskFile(array.Folder, task, ".runs"), share); err != nil {
-			return array, err
+			return job, err
 		}
 	}
-	array.Command = b.Command(array.Folder)
-	id, err := array.Submit()
-	if err == nil {
-		b.Say(fmt.Sprintf("submitted job %s as %s, with tasks 0 to %d", id, b.name, len(shares)-1))
+	if err := writeJSON(filepath.Join(array.Folder, clustersFile), job.Clusters); err != nil {
+		return job, err
 	}
-	return array, err
+	array.Command = b.Command(array.Folder)
+	receipt, err := array.Submit()
+	if err != nil {
+		return job, err
+	}
+	if receipt.Remarks != "" {
+		b.Say(receipt.Remarks)
+	}
+	if b.request.TestOnly {
+		b.Say(fmt.Sprintf("nothing was submitted, since that was a test; the job would have tasks 0 to %d", len(shares)-1))
+		return job, nil
+	}
+	news := fmt.Sprintf("submitted job %s as %s, with tasks 0 to %d", receipt.ID, b.name, len(shares)-1)
+	if receipt.Cluster != "" {
+		job.Clusters, news = receipt.Cluster, news+", on the cluster "+receipt.Cluster
+		_ = writeJSON(filepath.Join(array.Folder, clustersFile), job.Clusters) // failing that, it still lists this one
+	}
+	b.Say(news)
+	return job, nil
 }
 
 // wait gathers results until the job has left the queue. The longer that takes, the less often it asks.
-func (b *submission) wait() error {
-	began := time.Now()
+func (b *submission) wait(job slurm.Job) error {
+	began, told := time.Now(), map[string]bool{"": true}
 	for answered := began; ; {
-		active, err := slurm.Active(b.ctx, b.name)
+		state, err := job.State(b.ctx)
 		if err == nil {
 			answered = time.Now()
+		}
+		if !told[state.Pending] {
+			told[state.Pending] = true
+			b.Say("the job is pending: " + state.Pending)
 		}
 		if err := b.gather(); err != nil {
 			return err
 		}
-		switch {
-		case err == nil && !active:
+		if err == nil && !state.Active {
 			return nil
-		case time.Since(answered) > patience:
+		}
+		if time.Since(answered) > patience {
 			return fmt.Errorf("the job may still be running, and the same sweep will find it again: %w", err)
-		case !waitUnless(min(fastestPoll+time.Since(began)/20, slowestPoll), b.ctx.Done()):
-			return errors.Join(slurm.Cancel(context.WithoutCancel(b.ctx), b.name), b.gather(), b.ctx.Err())
+		}
+		select {
+		case <-time.After(min(fastestPoll+time.Since(began)/20, slowestPoll)):
+		case <-b.ctx.Done():
+			return errors.Join(job.Cancel(context.WithoutCancel(b.ctx)), b.gather(), b.ctx.Err())
 		}
 	}
 }
@@ -210,7 +271,7 @@ func (b *submission) account(array slurm.Array, shares [][]int) (complete bool) 
 			reason = fmt.Sprintf("task %d found another model, data or solver than was submitted", task)
 		}
 		for _, number := range share {
-			if found, err := b.journal.Has(b.runs[number].key, b.labels); !found || err != nil {
+			if found, err := b.journal.Has(b.runs[number].key, b.Labels); !found || err != nil {
 				b.fail(number, cmp.Or(err, errors.New(cmp.Or(messages[number], reason))))
 				complete = false
 			}
@@ -219,9 +280,10 @@ func (b *submission) account(array slurm.Array, shares [][]int) (complete bool) 
 	return complete
 }
 
-// SweepTask makes the runs of one task of the job that SweepOnSlurm submitted.
-func (h *Host) SweepTask(e Experiment, folder string, options ...Option) error {
-	task, cpus, err := slurm.Task()
+// RunTask makes the runs that Submit left in a folder for the task that this process is.
+func (s *Sweep) RunTask(folder string) error {
+	defer s.abort(nil)
+	task, err := slurm.TaskIndex()
 	if err != nil {
 		return err
 	}
@@ -229,11 +291,6 @@ func (h *Host) SweepTask(e Experiment, folder string, options ...Option) error {
 	if err := readJSON(taskFile(folder, task, ".runs"), &share); err != nil {
 		return err
 	}
-	s, err := h.newSweep(e, append(options, Threads(cpus)))
-	if err != nil {
-		return err
-	}
-	defer s.abort(nil)
 	if slices.ContainsFunc(share, func(number int) bool { return number < 0 || number >= len(s.runs) }) {
 		return errors.New("the sweep has changed since it was submitted")
 	}

@@ -1,4 +1,4 @@
-package quench
+package arrays
 
 import (
 	"errors"
@@ -19,12 +19,10 @@ func sameShape(a, b Array) error {
 	return errors.Join(a.Check(), b.Check())
 }
 
-// Accuracy returns the share of sites at which two labelings agree.
 func Accuracy(labels, truth Array) (float64, error) {
 	return share(labels, truth, func(a, b float64) (bool, bool) { return a == b, true })
 }
 
-// IoU returns the sites that have the label in both labelings, as a share of those that have it in either.
 func IoU(labels, truth Array, label int) (float64, error) {
 	l := float64(label)
 	return share(labels, truth, func(a, b float64) (bool, bool) { return a == l && b == l, a == l || b == l })
@@ -49,9 +47,8 @@ func share(a, b Array, judge func(a, b float64) (hit, counted bool)) (float64, e
 	return float64(hits) / float64(total), nil
 }
 
-// Histogram counts the elements in equal bins from low to high. The last bin includes high, and other values are left out.
 func Histogram(a Array, bins int, low, high float64) (Array, error) {
-	if bins < 1 || bins > maxElements || !(low < high) || math.IsInf(high-low, 0) {
+	if bins < 1 || bins > MaxElements || !(low < high) || math.IsInf(high-low, 0) {
 		return Array{}, fmt.Errorf("cannot cut %v..%v into %d bins", low, high, bins)
 	}
 	counts := array.New(bins)
@@ -63,8 +60,6 @@ func Histogram(a Array, bins int, low, high float64) (Array, error) {
 	return counts, nil
 }
 
-// Select returns the elements, or the vectors along the last axes, at which the mask has this value.
-// The mask has the array's leading axes: Select(image, labels, 1) lists the colours of the foreground.
 func Select(a, mask Array, value float64) (Array, error) {
 	if err := errors.Join(a.Check(), mask.Check()); err != nil {
 		return Array{}, err
@@ -83,8 +78,6 @@ func Select(a, mask Array, value float64) (Array, error) {
 	return selected, nil
 }
 
-// KMeans clusters the vectors along the last axis, such as the colours of an image, by k-means++ and Lloyd's iterations.
-// It returns the k centres, and each vector's cluster in the shape of the other axes.
 func KMeans(points Array, k, seed int) (centres, clusters Array, err error) {
 	if err := points.Check(); err != nil {
 		return Array{}, Array{}, err

@@ -1,4 +1,4 @@
-package quench
+package arrays
 
 import (
 	"fmt"
@@ -18,10 +18,8 @@ func picture(a Array) (height, width, channels int, err error) {
 	return a.Shape[0], a.Shape[1], array.Size(a.Shape[2:]), nil
 }
 
-// Resize resamples the first two axes, interpolating linearly and averaging where it shrinks.
 func Resize(a Array, height, width int) (Array, error) { return resample(a, height, width, linearTaps) }
 
-// ResizeLabels resamples the first two axes by taking the nearest site, which suits labelings and masks.
 func ResizeLabels(a Array, height, width int) (Array, error) {
 	return resample(a, height, width, nearestTap)
 }
@@ -53,7 +51,7 @@ func resample(a Array, height, width int, weigh taps) (Array, error) {
 	if err != nil {
 		return Array{}, err
 	}
-	if height < 1 || width < 1 || checkShape([]int{height, max(width, cols), channels}) != nil {
+	if height < 1 || width < 1 || CheckShape([]int{height, max(width, cols), channels}) != nil {
 		return Array{}, fmt.Errorf("cannot resize to %d rows and %d columns", height, width)
 	}
 	tall := resampleAxis(a.Data, 1, rows, height, cols*channels, weigh)
@@ -77,7 +75,6 @@ func resampleAxis(data []float64, outer, from, to, inner int, weigh taps) []floa
 	return resampled
 }
 
-// Crop copies a rectangle of the first two axes.
 func Crop(a Array, top, left, height, width int) (Array, error) {
 	rows, cols, channels, err := picture(a)
 	if err != nil {
