@@ -21,7 +21,7 @@ type Solve struct {
 	Reports map[string]Number `json:"reports,omitempty"`
 	// Size sums the magnitudes of the terms, which is the scale of the rounding in the energy.
 	Size float64 `json:"size,omitempty"`
-	// Clocked says that the clock had a part in the number of steps, so a check must be told that number.
+	// Clocked says that the clock, an interrupt or the memory had a part in the number of steps, so a check must be told that number.
 	Clocked bool `json:"clocked,omitempty"`
 	// Workers is the count that the steps were taken with.
 	Workers int `json:"workers,omitempty"`

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	goruntime "runtime"
 	"strings"
 	"testing"
 )
@@ -113,4 +114,12 @@ func TestEditsThatAreSavedDuringARunStay(t *testing.T) {
 	other, _ := os.ReadFile(filepath.Join(f.Dir(), "n.run.ipynb"))
 	contains(t, string(text), "a conflict")
 	contains(t, string(other), "722")
+}
+
+func TestCheckGivesATimedSolveItsStoredWorkers(t *testing.T) {
+	defer goruntime.GOMAXPROCS(goruntime.GOMAXPROCS(5))
+	saved := stored(t, "solve glass with tabu(time = 30ms)", "solve glass with auto(time = 30ms)")
+	contains(t, saved, `\"workers\":5`)
+	goruntime.GOMAXPROCS(1)
+	checkEdits(t, saved, []edit{{"", "", "every solve repeats"}})
 }

@@ -37,7 +37,7 @@ func (in *Instance) announce(host *Host, p *plan, origin *provenance, settings m
 	}
 	return settings, func(r *Result) {
 		if host.Ledger != nil {
-			entry.Clocked = steps > 0 || p.settings.Time > 0 || r.Stopped == string(mrf.Interrupted)
+			entry.Clocked = steps > 0 || p.settings.Time > 0 || r.Stopped == string(mrf.Interrupted) || r.Stopped == string(mrf.OutOfMemory)
 			host.Ledger.Record(r.complete(entry))
 		}
 		if host.Solved != nil {
