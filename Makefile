@@ -6,12 +6,12 @@ CONCURRENT = ./internal/... ./kernel/... ./runtime/ ./runtime/gocell ./runtime/q
 
 export CGO_ENABLED = 0
 
-.PHONY: build test tools lint unit race bench generate notebooks dist
+.PHONY: build test tools lint unit python race bench generate notebooks dist wheel
 
 build:
 	go build -o bin/quench ./cmd/quench
 
-test: lint unit race
+test: lint unit python race
 
 tools:
 	.ci/tools.sh
@@ -21,6 +21,9 @@ lint: tools
 
 unit: tools
 	go test -vet=off ./...
+
+python: tools
+	.ci/python.sh
 
 # The race detector alone needs cgo.
 race:
@@ -39,3 +42,6 @@ notebooks: build
 
 dist:
 	scripts/dist.sh
+
+wheel:
+	python3 python/packaging/backend.py

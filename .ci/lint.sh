@@ -24,8 +24,11 @@ go vet ./...
 "$tools/bin/golangci-lint" run
 (cd solvers/internal/dual/gen && go vet ./... && "$tools/bin/golangci-lint" run)
 
+"$tools/python/bin/ruff" check --quiet
+"$tools/python/bin/ruff" format --quiet --diff
+"$tools/python/bin/mypy" --no-error-summary
+
 check '*.sh' shellcheck .ci/run
 check '*.cpp' cppcheck --quiet --enable=warning,style,performance,portability --error-exitcode=1
-check '*.py' "$tools/bin/flake8" --max-line-length 120
 check '*.js' eslint --config .ci/eslint.config.cjs
 check '*.js' tsc --noEmit --allowJs --checkJs --strict --target es2022

@@ -4,7 +4,8 @@
 set -eu
 
 tools=${QUENCH_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/quench/tools}
-python_packages="jupyterlab ipykernel jupyter_kernel_test jupyter_console flake8 mypy"
+jupyter_packages="jupyterlab ipykernel jupyter_kernel_test jupyter_console"
+client_packages="numpy pandas dimod papermill ipykernel pip pytest ruff mypy"
 golangci_version=2.12.2
 
 have() { command -v "$1" >/dev/null; }
@@ -33,7 +34,7 @@ install_system() {
 }
 
 install_cached() {
-	wanted="$python_packages golangci-lint=$golangci_version"
+	wanted="$jupyter_packages golangci-lint=$golangci_version"
 	[ "$(cat "$tools/.packages" 2>/dev/null)" != "$wanted" ] || return 0
 	mkdir -p "$(dirname "$tools")"
 	# shellcheck disable=SC2086 # lists of words
@@ -43,10 +44,24 @@ install_cached() {
 		micromamba "$verb" -y -q -p "$tools" --override-channels -c conda-forge python=3.12 $wanted
 	else
 		python3 -m venv "$tools"
-		"$tools/bin/pip" install -q $python_packages
+		"$tools/bin/pip" install -q $jupyter_packages
 		GOBIN=$tools/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$golangci_version"
 	fi
 	echo "$wanted" >"$tools/.packages"
+}
+
+# The Python package is tested apart from Jupyter, and where possible on the oldest Python that it supports.
+install_client() {
+	[ "$(cat "$tools/python/.packages" 2>/dev/null)" != "$client_packages" ] || return 0
+	rm -rf "$tools/python"
+	# shellcheck disable=SC2086 # lists of words
+	if have micromamba; then
+		micromamba create -y -q -p "$tools/python" --override-channels -c conda-forge python=3.10 $client_packages
+	else
+		python3 -m venv "$tools/python"
+		"$tools/python/bin/pip" install -q $client_packages
+	fi
+	echo "$client_packages" >"$tools/python/.packages"
 }
 
 install_javascript() {
@@ -59,5 +74,6 @@ install_system &
 system=$!
 have micromamba || wait "$system" # Python's venv may be among the system packages
 install_cached
+install_client
 ! have micromamba || wait "$system"
 install_javascript

@@ -4,12 +4,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"github.com/quench-mrf/quench/internal/jupyterclient"
 )
 
 // claims holds what each notebook's prose says of its results, as Go expressions over its variables.
@@ -96,30 +93,4 @@ func withLastCell(t *testing.T, notebook, code string) []byte {
 	text, err := json.Marshal(file)
 	must(t, err)
 	return text
-}
-
-// The first Python block of the page defines solve, and each of the others uses it and asserts on the result.
-func TestCallingFromPython(t *testing.T) {
-	blocks := strings.Split(read(t, "../docs/migrating.md"), "```python\n")[1:]
-	for i := range blocks {
-		blocks[i], _, _ = strings.Cut(blocks[i], "```")
-	}
-	bin := t.TempDir()
-	if err := os.Symlink(quench, filepath.Join(bin, "quench")); err != nil {
-		t.Skip(err)
-	}
-	for i, module := range []string{"json", "numpy"} {
-		t.Run(module, func(t *testing.T) {
-			python, found := jupyterclient.Python(module)
-			if !found {
-				t.Skipf("no Python has %s", module)
-			}
-			command := exec.CommandContext(t.Context(), python, "-c", blocks[0]+blocks[1+i])
-			command.Dir = ".."
-			command.Env = append(os.Environ(), "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"))
-			if output, err := command.CombinedOutput(); err != nil {
-				t.Errorf("%v\n%s", err, output)
-			}
-		})
-	}
 }

@@ -27,6 +27,7 @@ var magics = map[string]string{
 	"%solvers": "%solvers\nLists the solvers and their options.",
 	"%who":     "%who\nLists the notebook's variables.",
 	"%load":    "%load FILE\nRuns a .mrf file, or a .go file, as if it were a cell.",
+	"%set":     "%set NAME=VALUE\nOverrides a variable and keeps its type, as quench run --set does. Text may be in quotes.",
 	"%time":    "%time CODE\nRuns the rest of the cell, and says how long it took.",
 	"%reset":   "%reset\nForgets every variable, function and model.",
 }
@@ -86,6 +87,8 @@ func (n *Notebook) runMagic(ctx context.Context, cellName, magic, argument, rest
 		err = n.show(n.who())
 	case "%load":
 		err = n.load(ctx, strings.Trim(argument, `"'`))
+	case "%set":
+		err = n.set(ctx, cellName, argument)
 	case "%reset":
 		n.reset()
 	default:

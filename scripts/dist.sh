@@ -23,19 +23,6 @@ fail() {
 	exit 1
 }
 
-# Copies the licences of Go and of each module that is linked in to a folder.
-copy_licences() {
-	go list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/quench >"$stage/modules"
-	echo "go $(go env GOROOT)" >>"$stage/modules"
-	sort -u "$stage/modules" | while read -r module source; do
-		mkdir -p "$1/$module"
-		for file in "$source"/LICEN[CS]E* "$source"/COPYING* "$source"/NOTICE* "$source"/PATENTS* "$source"/THIRD_PARTY_LICENSES/*; do
-			[ ! -f "$file" ] || cat "$file" >"$1/$module/${file##*/}"
-		done
-		[ -n "$(ls "$1/$module")" ] || fail "$module has no licence file"
-	done
-}
-
 # Copies what users read and run to a folder. A checkout gives only the files that git tracks.
 copy_manual() {
 	to=$1
@@ -78,7 +65,7 @@ for target in $targets; do
 	# shellcheck disable=SC2086 # a list of words
 	go build ${BUILD_FLAGS--trimpath} -ldflags "-s -w -X github.com/quench-mrf/quench/runtime/quench.release=$version" \
 		-o "$stage/$name/" ./cmd/quench
-	copy_licences "$stage/$name/licenses"
+	GOOS="" GOARCH="" go run ./scripts/licences "$target" "$stage/$name/licenses"
 	copy_manual "$stage/$name"
 	(cd "$stage" && pack "$name")
 done

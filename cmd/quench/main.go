@@ -31,6 +31,7 @@ type commands struct {
 	Install    installCommand    `cmd:"" help:"Register the Jupyter kernel."`
 	Uninstall  uninstallCommand  `cmd:"" help:"Remove the Jupyter kernel."`
 	Kernel     kernelCommand     `cmd:"" help:"Serve Jupyter, which starts this command itself."`
+	Serve      serveCommand      `cmd:"" hidden:"" help:"Serve the Python package, which starts this command itself."`
 	Completion completionCommand `cmd:"" help:"Print the script that completes commands in bash, zsh or fish."`
 	Version    versionCommand    `cmd:"" help:"Print the version."`
 	Help       helpCommand       `cmd:"" help:"List the commands, or the flags of one."`

@@ -10,15 +10,14 @@ import (
 	"go/token"
 	"os"
 	"path/filepath"
-	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/quench-mrf/quench/grammar"
 	"github.com/quench-mrf/quench/internal/paths"
+	"github.com/quench-mrf/quench/runtime"
 	"github.com/quench-mrf/quench/runtime/quench"
 )
 
@@ -69,7 +68,7 @@ func (f *File) inject(injected cell, declared bool, parameters []Parameter, stat
 		case !declared && !f.onlyReads(p.Name):
 			return fmt.Errorf("%s: setting %s would have no effect; declare it in a Go cell that is tagged %s", f.name, p.Name, parametersTag)
 		}
-		expression, err := goValue(p.Value, current)
+		expression, err := runtime.GoValue(p.Value, current)
 		if err != nil {
 			return fmt.Errorf("%s: the parameter %s %w", f.name, p.Name, err)
 		}
@@ -96,53 +95,4 @@ func (f *File) onlyReads(name string) bool {
 	defaulted := regexp.MustCompile(`\bparam ` + name + `(?:\[.*?\])? *=`)
 	passed := regexp.MustCompile(`=\s*` + name + `[^\pL\pN_]`).MatchString(code.String())
 	return used.MatchString(code.String()) && !given.MatchString(code.String()) && (passed || !defaulted.MatchString(code.String()))
-}
-
-// goValue writes a value as a Go expression of the type of the value that it replaces, which may be nil.
-func goValue(text string, current any) (string, error) {
-	switch current.(type) {
-	case string:
-		return strconv.Quote(text), nil
-	case bool:
-		text = strings.ToLower(text) // papermill's users write True
-	case time.Duration:
-		d, err := time.ParseDuration(text)
-		if err != nil {
-			return "", fmt.Errorf("is a duration such as 5s, which %q is not", text)
-		}
-		return fmt.Sprintf("time.Duration(%d) // %v", d, d), nil
-	case quench.Array:
-		call := fmt.Sprintf("quench.Read(%q)", text)
-		if json.Valid([]byte(text)) {
-			call = fmt.Sprintf("quench.Eval(%q, nil)", text)
-		}
-		return "func() quench.Array { a, err := " + call + "; if err != nil { panic(err) }; return a }()", nil
-	}
-	if number, err := strconv.ParseFloat(text, 64); err == nil && !json.Valid([]byte(text)) {
-		text = strconv.FormatFloat(number, 'f', -1, 64) // .5 and +1
-	}
-	candidates := []any{current}
-	switch current.(type) {
-	case nil:
-		candidates = []any{0, 0.0, false, []int{}, []float64{}, [][]int{}, [][]float64{}, []string{}}
-	case int: // lambda := 2 is seldom meant to rule out 2.5
-		candidates = []any{0, 0.0}
-	}
-	for _, candidate := range candidates {
-		value := reflect.New(reflect.TypeOf(candidate))
-		if text != "null" && json.Unmarshal([]byte(text), value.Interface()) == nil {
-			return goSyntax(value.Elem()), nil
-		}
-	}
-	if current == nil {
-		return strconv.Quote(text), nil
-	}
-	return "", fmt.Errorf("has the type %T, which cannot hold %s", current, text)
-}
-
-func goSyntax(v reflect.Value) string {
-	if v.Kind() != reflect.Int && (v.CanInt() || v.CanUint() || v.CanFloat()) {
-		return fmt.Sprintf("%s(%v)", v.Type(), v)
-	}
-	return fmt.Sprintf("%#v", v)
 }

@@ -206,12 +206,13 @@ func anyParam() dsl.Param { return dsl.Param{} }
 
 // toValue converts a Go value for a param. A string is a source, whose paths start at dir.
 func toValue(ctx context.Context, value any, param dsl.Param, dir string) (dsl.Value, error) {
+	if err, failed := value.(error); failed { // a scope could not fetch its variable
+		return dsl.Value{}, err
+	}
 	value = plain(value)
 	switch v := value.(type) {
 	case dsl.Value:
 		return v, nil
-	case error: // from a scope that could not fetch its variable
-		return dsl.Value{}, v
 	case string:
 		return loadValue(ctx, resolveSource(dir, v), param)
 	case func([]int, []bool) float64:

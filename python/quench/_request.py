@@ -1,0 +1,206 @@
+"""Turns Python's values into those of a request. What they may be used for is decided in Go."""
+
+from __future__ import annotations
+
+import abc
+import numbers
+import operator
+import os
+from collections.abc import Mapping, Sequence
+from collections.abc import Set as AbstractSet
+from datetime import timedelta
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._child import Child, Header
+from ._errors import Error
+
+Args = Mapping[str, object]
+Duration = float | timedelta | str
+StrPath = str | os.PathLike[str]
+
+# Go's durations end at 292 years, and a limit of infinity is a fair thing to ask for.
+CENTURY = 100 * 365 * 24 * 3600
+
+
+class Handle:
+    """The number by which one child knows an object, which it keeps for as long as this lives."""
+
+    def __init__(self, child: Child, number: int) -> None:
+        self._released = child.released
+        self.number = number
+
+    def belongs_to(self, child: Child) -> bool:
+        """Tell whether this is the child that gave the number."""
+        return self._released is child.released
+
+    def __del__(self) -> None:
+        self._released.append(self.number)
+
+
+class Remote(abc.ABC):
+    """Stands for an object in the child, and makes it again in another: after a death, a fork or a pickle."""
+
+    _handle: Handle | None = None
+
+    @abc.abstractmethod
+    def _restore(self, child: Child) -> Handle: ...
+
+    def _handle_in(self, child: Child) -> Handle:
+        handle = self._handle
+        if handle is None or not handle.belongs_to(child):
+            handle = self._handle = self._restore(child)
+        return handle
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_handle": None}
+
+
+class Request:
+    """Gathers the arrays of a request, whose numbers follow each other in its payload as float64."""
+
+    def __init__(self, child: Child) -> None:
+        self.child = child
+        self.count = 0
+        self._arrays: list[NDArray[Any]] = []
+        self._handles: list[Handle] = []  # kept, so that none is released before the child has read it
+
+    def handle(self, remote: Remote) -> int:
+        """Return the number by which the child knows a model, a result or a sweep."""
+        self._handles.append(remote._handle_in(self.child))
+        return self._handles[-1].number
+
+    def args(self, args: Args | None, noun: str = "param") -> Header:
+        """Describe values by name."""
+        if args is None:
+            return {}
+        if not isinstance(args, Mapping):
+            raise Error(f'params are given by name, as in {{"cost": cost}}, not as {_kind(args)}')
+        return {str(name): self.value(value, f"{noun} {name}") for name, value in args.items()}
+
+    def labeling(self, labeling: object, role: str) -> Header:
+        """Describe a start, or a labeling to evaluate."""
+        if isinstance(labeling, Mapping):
+            return {"kind": "named", "members": self.args(labeling, f"{role}: variable")}
+        return self.value(labeling, role)
+
+    def value(self, value: object, role: str) -> Header:
+        """Describe one value. Its role starts the message of an error."""
+        try:
+            return self.describe(value)
+        except (TypeError, ValueError, OverflowError) as error:
+            raise Error(f"{role}: {error}") from None
+
+    def describe(self, value: object) -> Header:
+        """Describe one value, or raise what NumPy would."""
+        if type(value) is np.ndarray:
+            return self._array(_numeric(value))
+        if isinstance(value, str | os.PathLike):
+            return {"kind": "text", "text": os.fsdecode(value)}
+        if isinstance(value, Remote):
+            return {"kind": "object", "handle": self.handle(value)}
+        if _is_list_of_sets(value):
+            return self._sets(value)
+        return self._array(_numeric(value))
+
+    def _array(self, array: NDArray[Any]) -> Header:
+        description = {"kind": "array", "shape": array.shape, "at": self.count}
+        self._arrays.append(array)
+        self.count += array.size
+        return description
+
+    def _sets(self, sets: Any) -> Header:
+        rows = [_numeric(sorted(row) if isinstance(row, AbstractSet) else row) for row in sets]
+        if any(row.ndim != 1 for row in rows):
+            raise ValueError("its rows differ in shape")
+        members = self._array(np.concatenate(rows))
+        return {"kind": "sets", "shape": [len(row) for row in rows], "at": members["at"]}
+
+    def write(self, to: NDArray[np.float64]) -> None:
+        """Convert each array into its place. This is the only copy that is made of it."""
+        at = 0
+        for array in self._arrays:
+            to[at : at + array.size].reshape(array.shape)[...] = array
+            at += array.size
+
+    def payload(self) -> list[memoryview]:
+        """Return the numbers for a pipe."""
+        if not self.count:
+            return []
+        whole = np.empty(self.count)
+        self.write(whole)
+        return [whole.data.cast("B")]
+
+
+def _is_list_of_sets(value: object) -> bool:
+    """Tell lists that no array can hold: of sets, or of rows that differ in length."""
+    if not isinstance(value, list | tuple) or not value:
+        return False
+    if not all(isinstance(row, AbstractSet | list | tuple | range) or np.ndim(row) == 1 for row in value):
+        return False
+    return any(isinstance(row, AbstractSet) or len(row) != len(value[0]) for row in value)
+
+
+def _numeric(value: Any) -> NDArray[Any]:
+    """Return a value as an array of real numbers, in whatever type and layout it has."""
+    if hasattr(value, "toarray"):  # sparse
+        value = value.toarray()
+    if isinstance(value, np.ndarray) and hasattr(value, "mask"):  # what lies under a mask is no data
+        return np.where(value.mask, np.nan, _numeric(np.asarray(value)))
+    array = np.asarray(value)
+    if array.dtype.kind in "biuf":
+        return array
+    if array.dtype.kind != "O":
+        raise TypeError(f"it holds {array.dtype}, and must hold real numbers")
+    for element in array.flat:
+        if not isinstance(element, numbers.Number | np.bool_) or isinstance(element, complex):
+            verb = "holds" if array.ndim else "is"
+            raise TypeError(f"it {verb} {_kind(element)}, where a number, an array or a path is needed")
+    return array.astype(np.float64)
+
+
+def _kind(value: object) -> str:
+    return "None" if value is None else f"a value of type {type(value).__name__}"
+
+
+def path_text(path: StrPath) -> str:
+    """Return a path as text."""
+    if not isinstance(path, str | os.PathLike):
+        raise Error(f"a path is needed, not {_kind(path)}")
+    return os.fsdecode(path)
+
+
+def text(value: object, role: str) -> str:
+    """Check that a value is text."""
+    if not isinstance(value, str):
+        raise Error(f"{role} must be text, not {_kind(value)}")
+    return value
+
+
+def whole_number(value: Any, role: str) -> int:
+    """Check that a value is an integer, of Python's or of NumPy's."""
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise Error(f"{role} must be a whole number, not {value!r}") from None
+
+
+def settings(time: Duration | None = None, evidence: StrPath | None = None, **counts: int | None) -> Header:
+    """Describe the settings that every solver takes, but for those that are None."""
+    given: Header = {name: whole_number(count, name) for name, count in counts.items() if count is not None}
+    if evidence is not None:
+        given["evidence"] = path_text(evidence)
+    if isinstance(time, timedelta):
+        time = time.total_seconds()
+    if isinstance(time, numbers.Real):
+        given["time"] = f"{min(float(time), CENTURY):.9f}s"
+    elif time is not None:
+        given["time"] = str(time)
+    return given
+
+
+def listed(values: Any, single: Any) -> Sequence[Any]:
+    """Return values as a list, where a lone one of the type `single` may stand for a list of one."""
+    return [values] if isinstance(values, single) else list(values)

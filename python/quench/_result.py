@@ -1,0 +1,149 @@
+"""Results: labels as arrays, and every key of the stored JSON as an attribute."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _call, _frontend
+from ._child import Child, Frame
+from ._request import Args, Handle, Remote, StrPath, path_text, settings
+
+
+class Result(Remote):
+    """A labeling, what is known about it, and how it came about.
+
+    `result["x"]` is the label values of the variable x. Beside the attributes below, each key of a stored result is one:
+    `solver`, `seed`, `steps`, `seconds`, `trace`, `params`, `variables`, `provenance` and the rest.
+    """
+
+    energy: float
+    """The energy of the labeling, recomputed on the model. It is infinite where nothing feasible was found."""
+    bound: float
+    """No labeling has a lower energy. It is -inf where the solver gives no bound."""
+    gap: float
+    """How far the energy may be above the optimum."""
+    status: str
+    """`optimal` (proved), `feasible`, `infeasible` (proved) or `unknown`."""
+    stopped: str
+    """`converged`, `time`, `steps` or `interrupted`."""
+    terms: dict[str, float]
+    """The energy of each term."""
+    reports: dict[str, float]
+    """The value of each report."""
+
+    def __init__(self, child: Child, frame: Frame) -> None:
+        header = frame.header["result"]
+        self._handle = Handle(child, header["handle"])
+        self.energy, self.bound, self.gap = float(header["energy"]), float(header["bound"]), float(header["gap"])
+        self.status, self.stopped = header["status"], header["stopped"]
+        self.terms = {name: float(value) for name, value in header["terms"]}
+        self.reports = {name: float(value) for name, value in header["reports"]}
+        self._text: str = header["text"]
+
+        # The payload has the labels, the masks, and the JSON of the rest, which is parsed only on demand.
+        at = 0
+
+        def take(shape: list[int], dtype: str) -> NDArray[Any]:
+            nonlocal at
+            array = np.frombuffer(frame.payload, dtype, math.prod(shape), at)
+            at += array.nbytes
+            return array.reshape(shape)
+
+        variables = header["variables"]
+        self._labels = {v["name"]: take(v["shape"], f"i{header['label_bytes']}") for v in variables}
+        self._masks = {v["name"]: take(v["shape"], "?") for v in variables if "masked" in v}
+        self._json = bytes(frame.payload[at:])
+        self._arrays: dict[str, NDArray[np.int64]] = {}
+
+    def __getitem__(self, name: str) -> NDArray[np.int64]:
+        """Return the label values of a variable, in its shape."""
+        if name not in self._labels:
+            others = ", ".join(self._labels) or "no labels"
+            raise KeyError(f"the result has no variable {name}; it has {others}")
+        if name not in self._arrays:
+            self._arrays[name] = self._labels[name].astype(np.int64)
+        return self._arrays[name]
+
+    def __iter__(self) -> Iterator[str]:
+        """Go through the names of the variables, in the order declared."""
+        return iter(self._labels)
+
+    @property
+    def labels(self) -> dict[str, NDArray[np.int64]]:
+        """The label values of each variable."""
+        return {name: self[name] for name in self}
+
+    @property
+    def masks(self) -> dict[str, NDArray[np.bool_]]:
+        """For each variable that has a `where`, which of its sites exist. The others have the first label."""
+        return {name: mask.copy() for name, mask in self._masks.items()}
+
+    @property
+    def notes(self) -> list[str]:
+        """What ran and why."""
+        return list(self._record.get("notes", []))
+
+    @cached_property
+    def _record(self) -> dict[str, Any]:
+        return dict(json.loads(self._json))
+
+    @cached_property
+    def _whole_record(self) -> dict[str, Any]:
+        return {key: value for key, value in self.to_dict().items() if key not in ("labels", "masks")}
+
+    def __getattr__(self, key: str) -> Any:
+        """Return a key of the stored result. Those that grow with the labeling are fetched when first asked for."""
+        if not key.startswith("_"):
+            if key in self._record:
+                return self._record[key]
+            if key in self._whole_record:
+                return self._whole_record[key]
+        hint = f"; the variable is result[{key!r}]" if key in vars(self).get("_labels", ()) else ""
+        raise AttributeError(f"the result has no {key}{hint}")
+
+    def __dir__(self) -> list[str]:
+        return sorted({*super().__dir__(), *self._record})
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the object that `quench solve --json` prints."""
+        answer = _call.call(lambda request: {"op": "record", "handle": request.handle(self)})
+        return dict(json.loads(bytes(answer.frame.payload)))
+
+    def save(self, path: StrPath) -> None:
+        """Write the whole result as .json, or its labeling as an array or an image, replacing the file atomically."""
+        _call.save(self, path)
+
+    def _restore(self, child: Child) -> Handle:
+        record = json.loads(self._json)
+        if self._labels:
+            record["labels"] = {name: labels.tolist() for name, labels in self._labels.items()}
+            record["masks"] = {name: mask.astype(int).tolist() for name, mask in self._masks.items()}
+        return _call.call_on(child, {"op": "restore result", "text": json.dumps(record)}).handle("result")
+
+    def __str__(self) -> str:
+        return self._text
+
+    def __repr__(self) -> str:
+        return f"<quench.{type(self).__name__}: {self._text}>"
+
+    def _repr_mimebundle_(self, **_: object) -> _frontend.Card:
+        return _call.card(self)
+
+
+def load_result(path: StrPath) -> Result:
+    """Read a result that `Result.save` or `quench solve -o FILE.json` stored."""
+    return Result(*_call.call(lambda _: {"op": "load result", "path": path_text(path)}))
+
+
+def replay(path: StrPath, args: Args | None = None, *, threads: int | None = None, progress: bool | None = None) -> Result:
+    """Repeat a stored result exactly, or say which input has changed. `args` supplies the arrays that it does not store."""
+    header = {"op": "replay", "path": path_text(path), "settings": settings(threads=threads)}
+    shown = _frontend.progress(progress)
+    return Result(*_call.call(lambda request: {**header, "args": request.args(args)}, progress=shown))

@@ -1,0 +1,101 @@
+package serve
+
+import (
+	"bytes"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/quench-mrf/quench/runtime/quench"
+)
+
+// resultReply is what the client needs of a result at once. The payload holds the labels of all variables, then a byte
+// for each site of each variable that has a mask, and then the result's JSON without those two. That is all of the result,
+// so it outlives this process.
+type resultReply struct {
+	Handle     int64           `json:"handle"`
+	Text       string          `json:"text"`
+	Energy     string          `json:"energy"`
+	Bound      string          `json:"bound"`
+	Gap        string          `json:"gap"`
+	Status     string          `json:"status"`
+	Stopped    string          `json:"stopped"`
+	Terms      [][2]string     `json:"terms"`
+	Reports    [][2]string     `json:"reports"`
+	Variables  []variableReply `json:"variables"`
+	LabelBytes int             `json:"label_bytes"` // the width of a label, which is a signed integer
+}
+
+type variableReply struct {
+	Name   string `json:"name"`
+	Shape  []int  `json:"shape"`
+	Masked bool   `json:"masked,omitempty"`
+}
+
+func (c *call) resultReply(r *quench.Result, err error) (reply, error) {
+	if err != nil {
+		return reply{}, err
+	}
+	header := &resultReply{
+		Text: r.String(), Energy: exactly(r.Energy), Bound: exactly(r.Bound), Gap: exactly(r.Gap()), Status: r.Status, Stopped: r.Stopped,
+		Terms: figures(r.Terms), Reports: figures(r.Reports), Variables: []variableReply{},
+	}
+	var payload bytes.Buffer
+	header.LabelBytes = writeLabels(&payload, r.Labels)
+	for _, v := range r.Variables() {
+		header.Variables = append(header.Variables, variableReply{v.Name, append([]int{}, v.Shape...), v.Mask != nil})
+		payload.Write(bytesOf(v.Mask))
+	}
+	if err := r.WriteJSON(&payload, false); err != nil {
+		return reply{}, err
+	}
+	header.Handle = c.keep(r)
+	return reply{Result: header, payload: payload.Bytes()}, nil
+}
+
+// exactly writes a number as text, since JSON has neither infinities nor NaN.
+func exactly(x float64) string { return strconv.FormatFloat(x, 'g', -1, 64) }
+
+func figures(values map[string]float64) [][2]string {
+	list := make([][2]string, 0, len(values))
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		list = append(list, [2]string{name, exactly(values[name])})
+	}
+	return list
+}
+
+// writeLabels writes a byte for each label where that is enough, as it nearly always is, and returns the width.
+func writeLabels(to *bytes.Buffer, labels []int) (width int) {
+	to.Grow(len(labels))
+	narrow := to.AvailableBuffer()[:len(labels)]
+	for i, label := range labels {
+		if label < math.MinInt8 || label > math.MaxInt8 {
+			to.Write(bytesOf(labels))
+			return strconv.IntSize / 8
+		}
+		narrow[i] = byte(label)
+	}
+	to.Write(narrow)
+	return 1
+}
+
+// record sends all of a result's JSON.
+func (c *call) record() (reply, error) {
+	result, err := kept[*quench.Result](c.server, c.Handle)
+	if err != nil {
+		return reply{}, err
+	}
+	var text bytes.Buffer
+	err = result.WriteJSON(&text, true)
+	return reply{payload: text.Bytes()}, err
+}
+
+// restoreResult takes back a result that an earlier process made.
+func (c *call) restoreResult() (reply, error) {
+	result := new(quench.Result)
+	if err := result.UnmarshalJSON([]byte(c.Text)); err != nil {
+		return reply{}, err
+	}
+	return reply{Result: &resultReply{Handle: c.keep(result)}}, nil
+}
