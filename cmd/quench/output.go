@@ -30,9 +30,9 @@ func (o *output) Write(text []byte) (int, error) {
 }
 
 func (o *output) show(value any) error {
-	bundle, err := display.Of(value)
+	text, err := display.Text(value)
 	if err == nil {
-		_, err = fmt.Fprintln(o, bundle.Text())
+		_, err = fmt.Fprintln(o, text)
 	}
 	return err
 }

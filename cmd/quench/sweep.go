@@ -33,8 +33,8 @@ type summaryFlags struct {
 	Average []string `placeholder:"NAME" help:"Average over the values of this param, as is done over those of sample."`
 	Format  string   `enum:"text,markdown,latex,csv" default:"text" placeholder:"FORMAT" help:"Print the summary as text, markdown, latex or csv."`
 	Summary []string `sep:"none" placeholder:"FILE" help:"Save the summary as .txt, .md, .tex or .csv. Repeat the flag for more."`
-	Anytime string   `placeholder:"SVG" help:"Save the plot of the gap to the best energy against time."`
-	Profile string   `placeholder:"SVG" help:"Save the performance profile."`
+	Anytime string   `placeholder:"FILE" help:"Save the plot of the gap to the best energy against time."`
+	Profile string   `placeholder:"FILE" help:"Save the performance profile."`
 }
 
 type slurmFlags struct {

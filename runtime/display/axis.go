@@ -2,6 +2,7 @@ package display
 
 import (
 	"math"
+	"slices"
 	"strconv"
 )
 
@@ -10,6 +11,10 @@ type axis struct {
 	log       bool
 	low, high float64
 	from, to  float64 // pixels
+
+	whole  bool                       // only whole numbers get a tick
+	marked []float64                  // the ticks, if they are not to be chosen
+	name   func(value float64) string // of a tick, if that is not its number
 }
 
 // newAxis spans the values, which are all drawable, with a small margin.
@@ -42,8 +47,11 @@ func (a axis) pixel(value float64) float64 {
 
 // ticks returns about five round values on the axis.
 func (a axis) ticks() []float64 {
+	if a.marked != nil {
+		return a.marked
+	}
 	if !a.log {
-		return roundValues(a.low, a.high)
+		return slices.DeleteFunc(roundValues(a.low, a.high), func(x float64) bool { return a.whole && x != math.Round(x) })
 	}
 	if a.high-a.low < 1 {
 		return roundValues(math.Pow(10, a.low), math.Pow(10, a.high))
@@ -82,9 +90,16 @@ func roundValues(low, high float64) []float64 {
 	return values
 }
 
-func tickLabel(value float64) string {
+func (a axis) label(value float64) string {
+	if a.name != nil {
+		return a.name(value)
+	}
 	if math.Abs(value) >= 1e7 && rounded(value, 3) == rounded(value, 14) {
 		return strconv.FormatFloat(value, 'g', 3, 64)
+	}
+	if size := math.Abs(value); size >= 1e-6 && size < 1e-4 { // as their larger neighbours are written
+		value, _ = strconv.ParseFloat(rounded(value, 14), 64)
+		return strconv.FormatFloat(value, 'f', -1, 64)
 	}
 	return rounded(value, 14)
 }

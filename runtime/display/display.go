@@ -1,7 +1,8 @@
 // Package display turns results, models, pictures, plots and tables into MIME bundles.
 //
 // Each thing that can be shown is a struct of plain data with a Display method. Every bundle has a plain-text form,
-// reads on light and dark backgrounds, needs no network, and treats the text that it is given as text.
+// reads on light and dark backgrounds, needs no network, and treats the text that it is given as text. One that
+// has a picture also holds the whole of it as one PNG or JPEG, for the converters that read no HTML.
 package display
 
 import "encoding/base64"
@@ -13,10 +14,11 @@ const (
 	MIMEMarkdown = "text/markdown"
 	MIMELaTeX    = "text/latex"
 	MIMEPNG      = "image/png"
+	MIMEJPEG     = "image/jpeg"
 	MIMESVG      = "image/svg+xml"
 )
 
-// Bundle holds one thing in several forms, by MIME type. As in Jupyter, a PNG is in base64.
+// Bundle holds one thing in several forms, by MIME type. As in Jupyter, a PNG or a JPEG is in base64.
 type Bundle map[string]string
 
 // Displayer is anything that can be shown.
@@ -43,6 +45,8 @@ func (b Bundle) HTML() string {
 		return imageTag(MIMESVG, base64.StdEncoding.EncodeToString([]byte(b[MIMESVG])), b.Text())
 	case b[MIMEPNG] != "":
 		return imageTag(MIMEPNG, b[MIMEPNG], b.Text())
+	case b[MIMEJPEG] != "":
+		return imageTag(MIMEJPEG, b[MIMEJPEG], b.Text())
 	}
-	return "<pre>" + escapeHTML(b.Text()) + "</pre>"
+	return printout(b.Text()).html()
 }

@@ -39,6 +39,23 @@ func picture(t *testing.T, b display.Bundle) image.Image {
 	return img
 }
 
+// embedded returns the first picture in a bundle's HTML.
+func embedded(t *testing.T, b display.Bundle) image.Image {
+	t.Helper()
+	_, data, _ := strings.Cut(b[display.MIMEHTML], "data:image/png;base64,")
+	data, _, _ = strings.Cut(data, `"`)
+	return picture(t, display.Bundle{display.MIMEPNG: data})
+}
+
+func saved(t *testing.T, name string, value any) string {
+	t.Helper()
+	var file strings.Builder
+	if err := display.Write(&file, name, value); err != nil {
+		t.Fatal(err)
+	}
+	return file.String()
+}
+
 func wellFormed(t *testing.T, text string) {
 	t.Helper()
 	for d := xml.NewDecoder(strings.NewReader(text)); ; {
@@ -70,13 +87,14 @@ func TestUsersTextStaysText(t *testing.T) {
 		display.Plot{Title: text, XLabel: text, YLabel: text, Series: []display.Series{{Name: text, Y: []float64{1}}}},
 		display.Model{Name: text, Facts: []string{text}, Terms: table, Solvers: []display.Verdict{{Solver: text, Refusal: text}}},
 	} {
-		b := show(t, value)
+		b, svg := show(t, value), saved(t, ".svg", display.Row{{Value: value}})
 		for _, markup := range []string{"<script", "<math", "<a "} {
-			if strings.Contains(b.HTML()+b[display.MIMESVG], markup) {
+			if strings.Contains(b.HTML()+svg, markup) {
 				t.Errorf("%T lets %s through: %s", value, markup, b.HTML())
 			}
 		}
-		wellFormed(t, b[display.MIMESVG])
+		wellFormed(t, svg)
+		saved(t, ".pdf", display.Row{{Value: value}})
 	}
 }
 
@@ -99,11 +117,11 @@ func TestTableForms(t *testing.T) {
 }
 
 func TestPicturesPutEachSiteInItsPlace(t *testing.T) {
-	a := array.New(2, 3)
-	a.Set(1, 0, 2)
-	img := picture(t, show(t, display.Labeling{Values: a}))
+	a := array.New(20, 40)
+	a.Set(1, 0, 39)
+	img := embedded(t, show(t, display.Labeling{Values: a}))
 	w, h := img.Bounds().Dx(), img.Bounds().Dy()
-	if 2*w != 3*h || img.At(w-1, 0) == img.At(0, 0) || img.At(w-1, h-1) != img.At(0, 0) {
+	if w != 2*h || img.At(w-1, 0) == img.At(0, 0) || img.At(w-1, h-1) != img.At(0, 0) {
 		t.Errorf("only the top right of the %d × %d picture should differ", w, h)
 	}
 	for _, white := range []float64{1, 255, 65535} {
@@ -122,12 +140,14 @@ func TestOddValuesAndShapesAreShownOrRefused(t *testing.T) {
 			pool := []float64{odd[random.IntN(len(odd))], odd[random.IntN(len(odd))]}
 			a := filled(func(int) float64 { return pool[random.IntN(2)] }, shape...)
 			plot := display.Plot{LogX: round%2 == 0, LogY: round%3 == 0, Series: []display.Series{{X: a.Data, Y: a.Data, Style: display.Style(round % 3)}}}
-			if svg := show(t, plot)[display.MIMESVG]; strings.Contains(svg, "NaN") || strings.Contains(svg, "Inf") {
+			if svg := saved(t, ".svg", plot); strings.Contains(svg, "NaN") || strings.Contains(svg, "Inf") {
 				t.Fatalf("%v gives %s", pool, svg)
 			}
 			if round < 3 {
 				show(t, a)
-				show(t, display.Labeling{Values: a, Names: []string{"a"}, Edges: [][2]int{{0, 0}}})
+				show(t, plot)
+				show(t, display.Labeling{Values: a, Chain: true})
+				show(t, display.Labeling{Values: a, Names: []string{"a"}, Edges: [][2]int{{0, 0}}[:min(len(a.Data), 1)]})
 			}
 		}
 	}
@@ -146,7 +166,7 @@ func TestOddValuesAndShapesAreShownOrRefused(t *testing.T) {
 
 func TestLongSeriesMakeSmallPlots(t *testing.T) {
 	y := filled(func(i int) float64 { return math.Sin(float64(i)) }, 200_000).Data
-	if size := len(show(t, display.Plot{Series: []display.Series{{Y: y}}})[display.MIMESVG]); size > 100_000 {
+	if size := len(saved(t, ".svg", display.Plot{Series: []display.Series{{Y: y}}})); size > 100_000 {
 		t.Errorf("the plot takes %d bytes", size)
 	}
 }

@@ -4,48 +4,73 @@ package display
 // it repeats. It costs O(n²) a round, which MaxGraph keeps to milliseconds.
 
 import (
-	"fmt"
-	"image/color"
 	"math"
 	"math/cmplx"
-	"strings"
+
+	"github.com/quench-mrf/quench/runtime/display/internal/scene"
 )
 
 const maxDrawnEdges = 2000
 
-// drawGraph draws sites as discs in their labels' colours.
-func drawGraph(labels []float64, edges [][2]int, colour func(float64) color.NRGBA) (string, error) {
-	n := len(labels)
-	for _, e := range edges {
-		if min(e[0], e[1]) < 0 || max(e[0], e[1]) >= n {
-			return "", fmt.Errorf("cannot draw the edge %v: the sites run 0..%d", e, n-1)
-		}
-	}
+// drawGraph draws the sites that exist as discs in their labels' colours, with their names where there is room.
+func (l Labeling) drawGraph(s scale) *scene.Scene {
+	const largestRadius, smallestNamed = 10.0, 9.0
+	sites, labels, edges := l.unmaskedGraph()
+	n := len(sites)
 	if n > 8 && 3*len(edges) > n*(n-1) || len(edges) > maxDrawnEdges {
 		edges = nil // so many lines would only fill the picture
 	}
-	side := min(120+25*math.Sqrt(float64(n))*1.5, 380)
-	radius := min(10, side/4/math.Sqrt(float64(n)))
+	side := min(120+38*math.Sqrt(float64(n)), 380)
+	radius := min(largestRadius, side/4/math.Sqrt(float64(n)))
+	font := scene.Font{Size: 10}
+	named, beneath := radius >= smallestNamed, l.positionsWidth(0) > 2.2*largestRadius
+	margin := scene.Point{X: largestRadius + 2, Y: largestRadius + 2}
+	if named && beneath {
+		margin = scene.Point{X: l.positionsWidth(0) / 2, Y: largestRadius + lineHeight}
+	}
+	drawn := &scene.Scene{Width: side + 2*margin.X, Height: side + 2*margin.Y}
 	xs, ys := layOut(labels, edges)
-	for _, axis := range [][]float64{xs, ys} {
-		low, high := extent(axis)
-		for i, x := range axis {
-			axis[i] = 12 + (side-24)*fraction(x, low, high)
-		}
+	left, right := extent(xs)
+	top, bottom := extent(ys)
+	centres := make([]scene.Point, n)
+	for i := range centres {
+		centres[i] = scene.Point{X: margin.X + side*fraction(xs[i], left, right), Y: margin.Y + side*fraction(ys[i], top, bottom)}
 	}
-	var b strings.Builder
-	b.WriteString(svgOpen(side, side) + `<path stroke="` + ink + `" stroke-opacity="0.6" d="`)
+	lines := scene.Stroke{Colour: faded(screenInk, 0.6), Width: 1}
 	for _, e := range edges {
-		fmt.Fprintf(&b, "M%.1f %.1fL%.1f %.1f", xs[e[0]], ys[e[0]], xs[e[1]], ys[e[1]])
+		lines.Lines = append(lines.Lines, []scene.Point{centres[e[0]], centres[e[1]]})
 	}
-	b.WriteString(`"/>`)
-	for i, label := range labels {
-		fmt.Fprintf(&b, `<circle cx="%.1f" cy="%.1f" r="%.1f" fill="%s"/>`, xs[i], ys[i], radius, css(colour(label)))
-		if radius >= 9 {
-			fmt.Fprintf(&b, `<text x="%.1f" y="%.1f" font-size="10" fill="#fff" text-anchor="middle">%d</text>`, xs[i], ys[i]+3.5, i)
+	drawn.Add(lines)
+	for i, centre := range centres {
+		colour := s.colour(labels[i])
+		drawn.Add(scene.Dots{Centres: centres[i : i+1], Radius: radius, Colour: colour})
+		name := scene.Text{At: centre, Text: l.axis(0).Name(sites[i]), Font: font, Anchor: scene.Middle}
+		if beneath {
+			name.At.Y += radius + font.Size + 1
+		} else {
+			name.At.Y, name.Colour = centre.Y+0.35*font.Size, legibleOn(colour)
+		}
+		if named {
+			drawn.Add(name)
 		}
 	}
-	return b.String() + "</svg>", nil
+	return drawn
+}
+
+// unmaskedGraph returns the sites that exist, their labels, and the edges between them by their places in that list.
+func (l Labeling) unmaskedGraph() (sites []int, labels []float64, edges [][2]int) {
+	places := make([]int, len(l.Values.Data))
+	for site, label := range l.Values.Data {
+		if l.exists(site) {
+			places[site], sites, labels = len(sites), append(sites, site), append(labels, label)
+		}
+	}
+	for _, e := range l.Edges {
+		if l.exists(e[0]) && l.exists(e[1]) {
+			edges = append(edges, [2]int{places[e[0]], places[e[1]]})
+		}
+	}
+	return sites, labels, edges
 }
 
 // layOut places sites so that neighbours lie close, and so do sites with one label.

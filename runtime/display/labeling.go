@@ -2,166 +2,162 @@ package display
 
 import (
 	"fmt"
+	"image"
 	"image/color"
+	"math"
 	"slices"
-	"strings"
 
 	"github.com/quench-mrf/quench/dsl/array"
+	"github.com/quench-mrf/quench/runtime/display/internal/scene"
 )
 
 // MaxGraph is the most sites that a labeling may have and be drawn as a graph.
 const MaxGraph = 200
 
-// Labeling shows one variable of a result: as an image if it has two axes, as slices if three, as a drawing if it is a
-// small graph, and otherwise as a table.
+// Labeling shows one variable of a result. Two axes make a picture, or a board with its labels written in if it is small,
+// and three make slices. One axis is a plot if it is a chain, and a drawing if it is a small graph. The rest is a table.
+// Only Values is needed.
 type Labeling struct {
 	Name   string
-	Values array.Array // the value of each site's label
-	Names  []string    // the names of the labels 0, 1, ..., if they have names
-	Edges  [][2]int    // optional, and used only for one axis of at most MaxGraph sites: the pairs of sites that a term joins
+	Values array.Array  // the value of each site's label
+	Labels []float64    // the values that a site may take; 0, 1, ... if there are only Names
+	Names  []string     // the name of each of those
+	Mask   []bool       // which sites exist
+	Axes   []array.Axis // what each axis calls its positions
+	Chain  bool         // one axis, whose terms join sites that lie close on it
+	Edges  [][2]int     // for one axis of at most MaxGraph sites: the pairs of sites that a term joins
+
+	shared []float64 // the labels that this and the other variables of its set use
 }
 
 // Display implements Displayer.
-func (l Labeling) Display() (Bundle, error) {
-	a := l.Values
-	if err := a.Check(); err != nil {
-		return nil, fmt.Errorf("cannot show the labeling %s: %w", l.Name, err)
+func (l Labeling) Display() (Bundle, error) { return show(l) }
+
+func (l Labeling) check() error {
+	sites := len(l.Values.Data)
+	if l.Mask != nil && len(l.Mask) != sites {
+		return fmt.Errorf("its mask has %d sites, and its values %d", len(l.Mask), sites)
 	}
-	used := usedLabels(a.Data)
+	for _, e := range l.Edges {
+		if min(e[0], e[1]) < 0 || max(e[0], e[1]) >= sites {
+			return fmt.Errorf("it has the edge %v, but its sites run 0..%d", e, sites-1)
+		}
+	}
+	return l.Values.Check()
+}
+
+func (l Labeling) view() (view, error) {
+	if err := l.check(); err != nil {
+		return view{}, fmt.Errorf("cannot show the labeling %s: %w", l.Name, err)
+	}
+	a, used := l.Values, l.used()
 	text := l.text(used)
-	switch {
-	case len(a.Data) == 0 || len(a.Shape) == 0:
-		return Bundle{MIMEText: text}, nil
-	case len(a.Shape) == 2 || len(a.Shape) == 3:
-		s := l.scale(used, len(used) > 8)
-		return pictureBundle(paint(a, s.colour), text, l.title()+s.legend+sliceNote(a))
-	case len(a.Shape) == 1 && len(a.Data) <= MaxGraph && len(l.Edges) > 0:
+	switch rank := len(a.Shape); {
+	case len(a.Data) == 0 || rank == 0:
+		return view{text: text}, nil
+	case rank == 2 && l.fitsBoard(used):
 		s := l.scale(used, false)
-		svg, err := drawGraph(a.Data, l.Edges, s.colour)
-		if err != nil {
-			return nil, err
-		}
-		b := Bundle{MIMEText: text, MIMESVG: svg}
-		b[MIMEHTML] = b.HTML() + small(l.title()+s.legend)
-		return b, nil
+		return view{text, l.explain(newDrawing(text, func() *scene.Scene { return l.drawBoard(used, s) }), nil)}, nil
+	case rank == 2 || rank == 3:
+		s := l.scale(used, false)
+		picture := newBitmap(text, someDrawing, func() image.Image { return paint(a.Shape, l.siteColour(s)) })
+		return view{text, l.explain(picture, append(s.legend, l.axesNote()...))}, nil
+	case rank == 1 && l.Chain:
+		return view{text, newDrawing(text, func() *scene.Scene { return l.drawChain(used) })}, nil
+	case rank == 1 && len(a.Data) <= MaxGraph && len(l.Edges) > 0:
+		s := l.scale(used, true)
+		return view{text, l.explain(newDrawing(text, func() *scene.Scene { return l.drawGraph(s) }), s.legend)}, nil
 	}
-	return Bundle{MIMEText: text, MIMEHTML: l.table()}, nil
+	return view{text, l.table()}, nil
 }
 
-// usedLabels returns the distinct values in order.
-func usedLabels(values []float64) []float64 {
+// explain puts the variable's name and a legend under its picture.
+func (l Labeling) explain(picture part, legend []phrase) part {
+	if l.Name != "" {
+		legend = append([]phrase{{text: l.Name, bold: true}}, legend...)
+	}
+	if len(l.Values.Shape) > 1 && slices.Contains(l.Mask, false) {
+		legend = append(legend, phrase{text: "masked", swatch: framed(swatchSide, swatchSide, hatching)})
+	}
+	return explained{picture, legend}
+}
+
+// axesNote says which slices a picture shows, and how its axes run if they do not count from 0.
+func (l Labeling) axesNote() (phrases []phrase) {
+	shape := l.Values.Shape
+	if len(shape) == 3 {
+		phrases = append(phrases, sliceNote(shape, l.axis(0)))
+	}
+	for i, noun := range []string{"rows", "columns"} {
+		if k := len(shape) - 2 + i; !l.axis(k).Plain() {
+			phrases = append(phrases, phrase{text: noun + " " + l.axisRange(k)})
+		}
+	}
+	return phrases
+}
+
+// siteColour gives a masked site no colour.
+func (l Labeling) siteColour(s scale) func(site int) color.NRGBA {
+	return func(site int) color.NRGBA {
+		if !l.exists(site) {
+			return color.NRGBA{}
+		}
+		return s.colour(l.Values.Data[site])
+	}
+}
+
+func (l Labeling) exists(site int) bool { return l.Mask == nil || l.Mask[site] }
+
+func (l Labeling) axis(k int) array.Axis {
+	if k < len(l.Axes) {
+		return l.Axes[k]
+	}
+	return array.Axis{}
+}
+
+// set returns the values that a site may take, or nil if they are not known.
+func (l Labeling) set() []float64 {
+	set := l.Labels
+	if set == nil {
+		for position := range l.Names {
+			set = append(set, float64(position))
+		}
+	}
+	return set
+}
+
+// used returns the labels of the sites that exist, in order.
+func (l Labeling) used() []float64 { return distinctValues(l.Values.Data, l.Mask) }
+
+// distinctValues returns the finite values that an optional mask keeps, once each and in order.
+func distinctValues(values []float64, mask []bool) []float64 {
 	seen := map[float64]bool{}
-	var used []float64
+	var found []float64
+	last := math.NaN()
 	for i, x := range values {
-		if (i == 0 || x != values[i-1]) && finite(x) && !seen[x] {
-			seen[x], used = true, append(used, x)
+		if x == last || mask != nil && !mask[i] || !finite(x) {
+			continue
+		}
+		last = x
+		if !seen[x] {
+			seen[x], found = true, append(found, x)
 		}
 	}
-	slices.Sort(used)
-	return used
+	slices.Sort(found)
+	return found
 }
 
-func (l Labeling) title() string {
-	if l.Name == "" {
-		return ""
-	}
-	return "<b>" + escapeHTML(l.Name) + "</b>&emsp;"
-}
-
+// label returns a value as the model writes it.
 func (l Labeling) label(value float64) string {
-	if value >= 0 && value < float64(len(l.Names)) {
-		return l.Names[int(value)]
+	if l.Names == nil {
+		return Number(value)
 	}
-	return Number(value)
-}
-
-const (
-	maxLegend = 12
-	maxBoard  = 16 // the longest side of a grid that text shows whole, such as a sudoku
-)
-
-// scale gives each label a colour of its own, or, if the labels may be ordered and have no names, its place on the ramp.
-func (l Labeling) scale(used []float64, ordered bool) scale {
-	if ordered && l.Names == nil {
-		return rampScale(used[0], used[len(used)-1])
+	position := int(value)
+	if l.Labels != nil && (position < 0 || position >= len(l.Labels) || l.Labels[position] != value) {
+		position = slices.Index(l.Labels, value)
 	}
-	colour := func(value float64) color.NRGBA {
-		if l.Names != nil {
-			return distinct(int(value))
-		}
-		rank, _ := slices.BinarySearch(used, value)
-		return distinct(rank)
+	if position < 0 || position >= len(l.Names) {
+		return Number(value)
 	}
-	if len(used) > maxLegend {
-		return scale{colour, plural(len(used), "label")}
-	}
-	entries := make([]string, len(used))
-	for i, value := range used {
-		entries[i] = swatch(colour(value), 10) + "&nbsp;" + escapeHTML(l.label(value))
-	}
-	return scale{colour, strings.Join(entries, "&ensp;")}
-}
-
-func (l Labeling) text(used []float64) string {
-	a := l.Values
-	if len(a.Data) <= fewValues {
-		return l.Name + " = " + l.nested(a.Shape, a.Data)
-	}
-	head := l.Name + array.FormatShape(a.Shape) + ": "
-	if len(a.Shape) == 2 && max(a.Shape[0], a.Shape[1]) <= maxBoard {
-		var board Table
-		for values := range slices.Chunk(a.Data, a.Shape[1]) {
-			var row []any
-			for _, value := range values {
-				row = append(row, l.label(value))
-			}
-			board.Rows = append(board.Rows, row)
-		}
-		return strings.TrimSpace(head) + "\n" + strings.TrimRight(board.Text(), "\n")
-	}
-	if len(used) > maxLegend {
-		return fmt.Sprintf("%s%d labels, from %s to %s", head, len(used), l.label(used[0]), l.label(used[len(used)-1]))
-	}
-	counts := make([]int, len(used)+1)
-	for _, x := range a.Data {
-		rank, _ := slices.BinarySearch(used, x)
-		counts[rank]++
-	}
-	entries := make([]string, len(used))
-	for i, value := range used {
-		entries[i] = fmt.Sprintf("%s at %s", l.label(value), plural(counts[i], "site"))
-	}
-	return head + strings.Join(entries, ", ")
-}
-
-func (l Labeling) nested(shape []int, values []float64) string {
-	if len(shape) == 0 {
-		return l.label(values[0])
-	}
-	var parts []string
-	for part := range slices.Chunk(values, max(array.Size(shape[1:]), 1)) {
-		parts = append(parts, l.nested(shape[1:], part))
-	}
-	return "[" + strings.Join(parts, ", ") + "]"
-}
-
-// table lists the first labels, twenty to a row.
-func (l Labeling) table() string {
-	const columns, rows = 20, 10
-	values := l.Values.Data
-	var t Table
-	for start := 0; start < min(len(values), columns*rows); start += columns {
-		row := []any{Bold{fmt.Sprintf("%s[%d]", l.Name, start)}}
-		if len(values) <= columns {
-			row[0] = Bold{l.Name}
-		}
-		for _, value := range values[start:min(start+columns, len(values))] {
-			row = append(row, l.label(value))
-		}
-		t.Rows = append(t.Rows, row)
-	}
-	if len(values) > columns*rows {
-		return t.HTML() + small(fmt.Sprintf("the first %d of %d sites", columns*rows, len(values)))
-	}
-	return t.HTML()
+	return l.Names[position]
 }

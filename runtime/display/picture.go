@@ -1,12 +1,9 @@
 package display
 
 import (
-	"bytes"
-	"encoding/base64"
 	"fmt"
 	"image"
 	"image/color"
-	"image/png"
 	"math"
 	"slices"
 	"strings"
@@ -28,27 +25,46 @@ const (
 // the rest as numbers.
 type Picture struct {
 	Array array.Array
+	// Low and High, if they differ, are the ends of the colour scale, so that several pictures can share one.
+	Low, High float64
 }
 
 // Display implements Displayer.
-func (p Picture) Display() (Bundle, error) {
+func (p Picture) Display() (Bundle, error) { return show(p) }
+
+func (p Picture) view() (view, error) {
 	a := p.Array
 	if err := a.Check(); err != nil {
-		return nil, fmt.Errorf("cannot show the array: %w", err)
+		return view{}, fmt.Errorf("cannot show the array: %w", err)
+	}
+	if !finite(p.Low) || !finite(p.High) || p.Low > p.High {
+		return view{}, fmt.Errorf("cannot show the array on a scale from %v to %v", p.Low, p.High)
 	}
 	text := describe(a)
-	switch {
-	case len(a.Data) == 0 || len(a.Shape) < 2 || len(a.Shape) > 3:
-		return Bundle{MIMEText: text}, nil
-	case isColour(a) || isGrey(a):
-		return pictureBundle(photograph(a), text, "")
+	if len(a.Data) == 0 || len(a.Shape) < 2 || len(a.Shape) > 3 {
+		return view{text: text}, nil
 	}
-	s := rampScale(extent(a.Data))
-	b, err := pictureBundle(paint(a, s.colour), text, s.legend+sliceNote(a))
-	if err == nil && len(a.Shape) == 2 && len(a.Data) <= fewValues {
-		b[MIMEHTML] = sideBySide(b[MIMEHTML], matrix(a).HTML())
+	low, high := p.Low, p.High
+	if low == high {
+		if isColour(a) || isGrey(a) {
+			return view{text, newBitmap(text, somePhotograph, func() image.Image { return resized(photograph(a)) })}, nil
+		}
+		low, high = extent(a.Data)
 	}
-	return b, err
+	s := rampScale(viridis, low, high)
+	if slices.ContainsFunc(a.Data, func(x float64) bool { return !finite(x) }) {
+		s.legend = append(s.legend, legendEntry(rgb(notFinite), "not finite"))
+	}
+	if len(a.Shape) == 3 {
+		s.legend = append(s.legend, sliceNote(a.Shape, array.Axis{}))
+	}
+	picture := explained{newBitmap(text, someDrawing, func() image.Image {
+		return paint(a.Shape, func(site int) color.NRGBA { return s.colour(a.Data[site]) })
+	}), s.legend}
+	if len(a.Shape) == 2 && len(a.Data) <= fewValues {
+		return view{text, flow{picture, matrix(a)}}, nil
+	}
+	return view{text, picture}, nil
 }
 
 func isColour(a array.Array) bool {
@@ -114,37 +130,46 @@ func photograph(a array.Array) *image.NRGBA {
 }
 
 // shownSlices returns the positions along the first of three axes that are drawn.
-func shownSlices(a array.Array) []int {
-	if len(a.Shape) == 2 {
+func shownSlices(shape []int) []int {
+	if len(shape) == 2 {
 		return []int{0}
 	}
-	positions := make([]int, min(a.Shape[0], maxSlices))
+	positions := make([]int, min(shape[0], maxSlices))
 	for i := range positions {
-		positions[i] = (2*i + 1) * a.Shape[0] / (2 * len(positions))
+		positions[i] = (2*i + 1) * shape[0] / (2 * len(positions))
 	}
 	return positions
 }
 
-func sliceNote(a array.Array) string {
-	if len(a.Shape) == 2 {
-		return ""
+func sliceNote(shape []int, axis array.Axis) phrase {
+	var names []string
+	for _, position := range shownSlices(shape) {
+		names = append(names, axis.Name(position))
 	}
-	return fmt.Sprintf("&emsp;slices %s of %d", strings.Trim(array.FormatShape(shownSlices(a)), "[]"), a.Shape[0])
+	return phrase{text: fmt.Sprintf("slices %s of %d", strings.Join(names, ", "), shape[0])}
 }
 
-// paint draws an array of two axes, or slices of one of three from left to right. It skips sites where there are more
-// than a picture has pixels, so its cost does not grow with the array.
-func paint(a array.Array, colour func(float64) color.NRGBA) *image.NRGBA {
-	positions := shownSlices(a)
-	h, w := a.Shape[len(a.Shape)-2], a.Shape[len(a.Shape)-1]
+// paint draws two axes, or slices of three from left to right. A site that has no colour is hatched. It skips sites where
+// there are more than a picture has pixels, so its cost does not grow with the array.
+func paint(shape []int, colour func(site int) color.NRGBA) *image.NRGBA {
+	positions := shownSlices(shape)
+	h, w := shape[len(shape)-2], shape[len(shape)-1]
 	rows, columns := fit(h, w, min(smallSide, 800/len(positions)), largeSide/len(positions))
 	const gap = 6
 	img := image.NewNRGBA(image.Rect(0, 0, len(positions)*(columns+gap)-gap, rows))
+	line := make([]color.NRGBA, columns)
 	for k, z := range positions {
 		for y := range rows {
-			row := a.Data[(z*h+y*h/rows)*w:]
-			for x := range columns {
-				img.SetNRGBA(k*(columns+gap)+x, y, colour(row[x*w/columns]))
+			startsRow := y == 0 || y*h/rows != (y-1)*h/rows
+			for x := range line {
+				if startsRow {
+					line[x] = colour((z*h+y*h/rows)*w + x*w/columns)
+				}
+				pixel := line[x]
+				if pixel.A == 0 {
+					pixel = hatching(x, y)
+				}
+				img.SetNRGBA(k*(columns+gap)+x, y, pixel)
 			}
 		}
 	}
@@ -173,50 +198,5 @@ func resized(img image.Image) image.Image {
 	}
 	out := image.NewNRGBA(image.Rect(0, 0, columns, rows))
 	scaler.Scale(out, out.Rect, img, img.Bounds(), draw.Src, nil)
-	return out
-}
-
-// pictureBundle encodes a picture. The legend, if any, is HTML.
-func pictureBundle(img image.Image, text, legend string) (Bundle, error) {
-	if img.Bounds().Empty() {
-		return Bundle{MIMEText: text}, nil
-	}
-	var file bytes.Buffer
-	encoder := png.Encoder{CompressionLevel: png.BestSpeed}
-	if err := encoder.Encode(&file, paletted(resized(img))); err != nil {
-		return nil, fmt.Errorf("cannot show the picture: %w", err)
-	}
-	b := Bundle{MIMEText: text, MIMEPNG: base64.StdEncoding.EncodeToString(file.Bytes())}
-	if legend != "" {
-		b[MIMEHTML] = imageTag(MIMEPNG, b[MIMEPNG], text) + small(legend)
-	}
-	return b, nil
-}
-
-// paletted indexes a picture that has few colours, as a labeling does: it then encodes several times faster and smaller.
-func paletted(img image.Image) image.Image {
-	source, ok := img.(*image.NRGBA)
-	if !ok {
-		return img
-	}
-	out := image.NewPaletted(source.Rect, nil)
-	indexes := map[color.NRGBA]uint8{}
-	var last color.NRGBA
-	var index uint8
-	for y := source.Rect.Min.Y; y < source.Rect.Max.Y; y++ {
-		for x := source.Rect.Min.X; x < source.Rect.Max.X; x++ {
-			if c := source.NRGBAAt(x, y); c != last || len(indexes) == 0 {
-				if index, ok = indexes[c]; !ok {
-					if len(indexes) == 256 {
-						return img
-					}
-					index = uint8(len(indexes))
-					indexes[c], out.Palette = index, append(out.Palette, c)
-				}
-				last = c
-			}
-			out.SetColorIndex(x, y, index)
-		}
-	}
 	return out
 }

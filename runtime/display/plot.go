@@ -2,11 +2,12 @@ package display
 
 import (
 	"cmp"
-	"encoding/xml"
 	"fmt"
+	"image/color"
 	"math"
 	"strings"
-	"unicode/utf8"
+
+	"github.com/quench-mrf/quench/runtime/display/internal/scene"
 )
 
 // Style says how a series is drawn.
@@ -25,6 +26,7 @@ type Series struct {
 	X, Y   []float64 // a nil X counts 0, 1, ...
 	Style  Style
 	Dashed bool
+	Spread []float64 // optional: each point gets a bar from Y - Spread to Y + Spread
 }
 
 // Plot draws series on shared axes.
@@ -32,46 +34,40 @@ type Plot struct {
 	Title, XLabel, YLabel string
 	LogX, LogY            bool
 	Series                []Series
-	Width, Height         int // in pixels, without the legend; 0 gives the usual size
+	Width, Height         int // in pixels, 96 to the inch, without the legend; 0 gives the usual size
 }
-
-const (
-	charWidth  = 7.0 // at the font size of svgOpen, on the generous side
-	lineHeight = 17.0
-)
-
-func svgOpen(width, height float64) string {
-	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" width="%.0f" height="%.0f" viewBox="0 0 %.0[1]f %.0[2]f" `+
-		`font-family="sans-serif" font-size="12" fill="%[3]s">`, width, height, ink)
-}
-
-func textWidth(text string) float64 { return charWidth * float64(utf8.RuneCountInString(text)) }
 
 // Display implements Displayer.
-func (p Plot) Display() (Bundle, error) {
+func (p Plot) Display() (Bundle, error) { return show(p) }
+
+func (p Plot) view() (view, error) {
+	const largest = 10_000
+	if max(p.Width, p.Height) > largest {
+		return view{}, fmt.Errorf("cannot plot %d by %d pixels: the limit is %d a side", p.Width, p.Height, largest)
+	}
 	series := make([]Series, len(p.Series))
-	var xs, ys []float64
 	lines := []string{"plot: " + cmp.Or(p.Title, cmp.Or(p.YLabel, "y")+" against "+cmp.Or(p.XLabel, "x"))}
 	for i, s := range p.Series {
 		name := cmp.Or(s.Name, fmt.Sprint("series ", i+1))
 		if s.X != nil && len(s.X) != len(s.Y) {
-			return nil, fmt.Errorf("cannot plot %s: it has %d values of x but %d of y", name, len(s.X), len(s.Y))
+			return view{}, fmt.Errorf("cannot plot %s: it has %d values of x but %d of y", name, len(s.X), len(s.Y))
+		}
+		if s.Spread != nil && len(s.Spread) != len(s.Y) {
+			return view{}, fmt.Errorf("cannot plot %s: it has %d spreads but %d values of y", name, len(s.Spread), len(s.Y))
 		}
 		series[i] = p.visible(s)
-		xs, ys = append(xs, series[i].X...), append(ys, series[i].Y...)
 		low, high := extent(series[i].Y)
 		lines = append(lines, fmt.Sprintf("  %s: %s, from %s to %s", name, plural(len(series[i].Y), "point"), rounded(low, 6), rounded(high, 6)))
 	}
 	p.Series = series
-	b := Bundle{MIMEText: strings.Join(lines, "\n"), MIMESVG: p.svg(newAxis(xs, p.LogX), newAxis(ys, p.LogY))}
-	b[MIMEHTML] = b.HTML() // JupyterLab hides SVG outputs until a notebook is trusted
-	return b, nil
+	text := strings.Join(lines, "\n")
+	return view{text, newDrawing(text, p.draw)}, nil
 }
 
 // visible keeps the points that the axes can hold.
 func (p Plot) visible(s Series) Series {
 	kept := s
-	kept.X, kept.Y = nil, nil
+	kept.X, kept.Y, kept.Spread = nil, nil, nil
 	for i, y := range s.Y {
 		x := float64(i)
 		if s.X != nil {
@@ -79,131 +75,103 @@ func (p Plot) visible(s Series) Series {
 		}
 		if drawable(x, p.LogX) && drawable(y, p.LogY) {
 			kept.X, kept.Y = append(kept.X, x), append(kept.Y, y)
+			if s.Spread != nil {
+				kept.Spread = append(kept.Spread, s.Spread[i])
+			}
 		}
 	}
 	return kept
 }
 
-type canvas struct{ strings.Builder }
-
-func (c *canvas) text(x, y float64, attributes, text string) {
-	if text != "" {
-		fmt.Fprintf(c, `<text x="%.1f" y="%.1f" %s>`, x, y, attributes)
-		_ = xml.EscapeText(c, []byte(text)) // a Builder does not fail
-		c.WriteString("</text>")
-	}
-}
-
-func (p Plot) svg(x, y axis) string {
-	const centred = `text-anchor="middle"`
-	width, height := float64(max(cmp.Or(p.Width, 520), 200)), float64(max(cmp.Or(p.Height, 300), 120))
-	x.from, x.to, y.from, y.to = 30, width-16, height-40, 8
-	if p.Title != "" {
-		y.to = 28
-	}
-	for _, tick := range y.ticks() {
-		x.from = max(x.from, 28+textWidth(tickLabel(tick)))
-	}
-	var c canvas
-	grid := func(path string, args ...any) {
-		fmt.Fprintf(&c, `<path d="%s" stroke="%s" stroke-opacity="0.22"/>`, fmt.Sprintf(path, args...), ink)
-	}
-	free := 0.0
-	for _, tick := range x.ticks() {
-		at, label := x.pixel(tick), tickLabel(tick)
-		grid("M%.1f %.1fV%.1f", at, y.from, y.to)
-		if half := textWidth(label) / 2; at-half >= free && at+half <= width {
-			c.text(at, y.from+16, centred, label)
-			free = at + half + 4
+// bar returns the ends of a point's spread. An end that the axis cannot hold is left at the point.
+func (s Series) bar(i int, log bool) (ends [2]float64) {
+	for side, end := range [2]float64{s.Y[i] - s.Spread[i], s.Y[i] + s.Spread[i]} {
+		ends[side] = s.Y[i]
+		if drawable(end, log) {
+			ends[side] = end
 		}
 	}
-	for _, tick := range y.ticks() {
-		grid("M%.1f %.1fH%.1f", x.from, y.pixel(tick), x.to)
-		c.text(x.from-6, y.pixel(tick)+4, `text-anchor="end"`, tickLabel(tick))
-	}
-	fmt.Fprintf(&c, `<path d="M%.1f %.1fV%.1fH%.1f" fill="none" stroke="%s"/>`, x.from, y.to, y.from, x.to, ink)
-	c.text((x.from+x.to)/2, 16, centred+` font-size="14" font-weight="bold"`, p.Title)
-	c.text((x.from+x.to)/2, height-6, centred, p.XLabel)
-	c.text(-(y.from+y.to)/2, 12, centred+` transform="rotate(-90)"`, p.YLabel)
-	for i, s := range p.Series {
-		c.series(s, css(distinct(i)), x.pixel, y.pixel)
-	}
-	width, height = c.legend(p.Series, x.from, width, height)
-	return svgOpen(width, height) + c.String() + "</svg>"
+	return ends
 }
 
-// legend names the series under the plot, and returns the size that the picture then needs.
-func (c *canvas) legend(series []Series, left, width, height float64) (float64, float64) {
-	at := math.Inf(1)
-	same := func(pixel float64) float64 { return pixel }
+func (p Plot) draw() *scene.Scene {
+	var xs, ys []float64
+	for _, s := range p.Series {
+		xs, ys = append(xs, s.X...), append(ys, s.Y...)
+		for i := range s.Spread {
+			ends := s.bar(i, p.LogY)
+			ys = append(ys, ends[:]...)
+		}
+	}
+	width, height := float64(max(cmp.Or(p.Width, 520), 200)), float64(max(cmp.Or(p.Height, 300), 120))
+	c := newChart(newAxis(xs, p.LogX), newAxis(ys, p.LogY), chartText{p.Title, p.XLabel, p.YLabel}, width, height)
+	for i, s := range p.Series {
+		points := make([]scene.Point, len(s.X))
+		for k := range points {
+			points[k] = c.point(s.X[k], s.Y[k])
+		}
+		c.Add(c.bars(s, distinct(i)), s.mark(points, distinct(i)))
+	}
+	c.legend(p.Series)
+	return c.Scene
+}
+
+func (c chart) bars(s Series, colour color.NRGBA) scene.Stroke {
+	const halfCap = 3
+	bars := scene.Stroke{Colour: colour, Width: 1}
+	for i := range s.Spread {
+		ends := s.bar(i, c.y.log)
+		low, high := c.point(s.X[i], ends[0]), c.point(s.X[i], ends[1])
+		if low == high {
+			continue
+		}
+		bars.Lines = append(bars.Lines, []scene.Point{low, high})
+		for _, end := range []scene.Point{low, high} {
+			bars.Lines = append(bars.Lines, []scene.Point{{X: end.X - halfCap, Y: end.Y}, {X: end.X + halfCap, Y: end.Y}})
+		}
+	}
+	return bars
+}
+
+// legend names the series under the plot, which grows to hold it.
+func (c chart) legend(series []Series) {
+	const sampleWidth, gap = 20.0, 5.0
+	left := math.Inf(1)
 	for i, s := range series {
 		if s.Name == "" {
 			continue
 		}
-		size := 36 + textWidth(s.Name)
-		if at+size > width {
-			at, height = left, height+lineHeight
+		size := sampleWidth + gap + chartFont.Width(s.Name)
+		if left+size > c.Width {
+			left, c.Height = c.x.from, c.Height+lineHeight
 		}
-		s.X, s.Y = []float64{at, at + 18}, []float64{height - 8, height - 8}
-		if s.Style == Scatter {
-			s.X[0], s.X[1] = at+9, at+9
+		sample := []scene.Point{{X: left, Y: c.Height - 8}, {X: left + sampleWidth, Y: c.Height - 8}}
+		if s.Style == Scatter || len(s.Y) == 1 {
+			sample = []scene.Point{{X: left + sampleWidth/2, Y: c.Height - 8}}
 		}
-		c.series(s, css(distinct(i)), same, same)
-		c.text(at+23, height-4, "", s.Name)
-		at += size
-		width = max(width, at)
+		c.Add(s.mark(sample, distinct(i)), scene.Text{At: scene.Point{X: left + sampleWidth + gap, Y: c.Height - 4}, Text: s.Name, Font: chartFont})
+		c.Width = max(c.Width, left+size)
+		left += size + gutter
 	}
-	return width, height
 }
 
-type pixel struct{ x, y float64 }
-
-func (c *canvas) series(s Series, colour string, x, y func(float64) float64) {
-	points := make([]pixel, len(s.X))
-	for i := range points {
-		points[i] = pixel{math.Round(2*x(s.X[i])) / 2, math.Round(2*y(s.Y[i])) / 2}
-	}
-	c.WriteString(`<path fill="none" stroke-linejoin="round" stroke="` + colour + `" `)
+// mark draws points in the style of the series. Its size is bounded by the pixels that it covers.
+func (s Series) mark(points []scene.Point, colour color.NRGBA) scene.Mark {
 	if s.Style == Scatter || len(points) == 1 {
-		c.WriteString(`stroke-width="6" stroke-linecap="round" stroke-opacity="0.8" d="`)
-		drawn := map[pixel]bool{}
+		dots, drawn := scene.Dots{Radius: 3, Colour: faded(colour, 0.8)}, map[scene.Point]bool{}
 		for _, p := range points {
-			if spot := (pixel{math.Round(p.x / 2), math.Round(p.y / 2)}); !drawn[spot] {
-				drawn[spot] = true
-				fmt.Fprintf(c, "M%g %gh0", p.x, p.y)
+			if spot := (scene.Point{X: math.Round(p.X / 2), Y: math.Round(p.Y / 2)}); !drawn[spot] {
+				drawn[spot], dots.Centres = true, append(dots.Centres, p)
 			}
 		}
-		c.WriteString(`"/>`)
-		return
+		return dots
 	}
-	if s.Dashed {
-		c.WriteString(`stroke-dasharray="5 3" `)
-	}
-	c.WriteString(`stroke-width="2" d="`)
-	format := "M%g %g"
-	for _, p := range thinned(points) {
-		fmt.Fprintf(c, format, p.x, p.y)
-		if format = "L%g %g"; s.Style == Step {
-			format = "H%gV%g"
+	var line []scene.Point
+	for i, p := range thinned(points) {
+		if s.Style == Step && i > 0 {
+			line = append(line, scene.Point{X: p.X, Y: line[len(line)-1].Y})
 		}
+		line = append(line, p)
 	}
-	c.WriteString(`"/>`)
-}
-
-// thinned keeps four points of each longer run in one column of pixels, which draw the same line as all of them.
-func thinned(points []pixel) []pixel {
-	var kept []pixel
-	for len(points) > 0 {
-		low, high, n := points[0], points[0], 0
-		for ; n < len(points) && points[n].x == low.x; n++ {
-			low.y, high.y = min(low.y, points[n].y), max(high.y, points[n].y)
-		}
-		if n <= 4 {
-			kept = append(kept, points[:n]...)
-		} else {
-			kept = append(kept, points[0], low, high, points[n-1])
-		}
-		points = points[n:]
-	}
-	return kept
+	return scene.Stroke{Lines: [][]scene.Point{line}, Colour: colour, Width: 2, Dashed: s.Dashed}
 }

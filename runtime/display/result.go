@@ -3,6 +3,7 @@ package display
 import (
 	"cmp"
 	"fmt"
+	"image/color"
 	"math"
 	"slices"
 	"strings"
@@ -34,7 +35,9 @@ type Summary struct {
 }
 
 // Display implements Displayer.
-func (s Summary) Display() (Bundle, error) {
+func (s Summary) Display() (Bundle, error) { return show(s) }
+
+func (s Summary) view() (view, error) {
 	figures := energyFigures(s.Energy, s.Bound)
 	how := fmt.Sprintf("%s, %s, %s", s.Solver, Seconds(s.Seconds), plural(int(s.Steps), "step"))
 	if s.Stopped != "" {
@@ -44,37 +47,36 @@ func (s Summary) Display() (Bundle, error) {
 		how = s.Name + " with " + how
 	}
 	lines := []string{"status: " + s.Status + ", " + figures, how}
-	page := fmt.Sprintf(`<div><b style="color:%s">%s</b>&emsp;%s</div>%s`,
-		statusColour(s.Status), escapeHTML(s.Status), figures, small(escapeHTML(how)))
-	tables := ""
-	for _, part := range []struct {
+	status := phrase{text: s.Status, bold: true, colour: statusColour(s.Status)}
+	head := stack{line{phrases: []phrase{status, {text: figures}}}, note(phrase{text: how})}
+	var tables stack
+	for _, list := range []struct {
 		header  []string
 		figures []Figure
 	}{{[]string{"term", "energy"}, s.Terms}, {[]string{"report", "value"}, s.Reports}} {
-		t := Table{Header: part.header}
-		for _, f := range part.figures {
+		t := Table{Header: list.header}
+		for _, f := range list.figures {
 			t.Rows = append(t.Rows, []any{f.Name, f.Value})
-			lines = append(lines, fmt.Sprintf("%s %s: %s", part.header[0], f.Name, Number(f.Value)))
+			lines = append(lines, fmt.Sprintf("%s %s: %s", list.header[0], f.Name, Number(f.Value)))
 		}
 		if len(t.Rows) > 0 {
-			tables += t.HTML()
+			tables = append(tables, t)
 		}
 	}
-	for _, note := range s.Notes {
-		lines = append(lines, "note: "+note)
-		page += small("note: " + escapeHTML(note))
+	for _, text := range s.Notes {
+		lines, head = append(lines, "note: "+text), append(head, note(phrase{text: "note: " + text}))
 	}
-	return withPictures(lines, page, tables, s.Labelings, held(s.Trace, s.Seconds))
+	return withPictures(lines, head, tables, s.Labelings, held(s.Trace, s.Seconds))
 }
 
-func statusColour(status string) string {
+func statusColour(status string) color.NRGBA {
 	switch status {
 	case "optimal":
-		return "#23924f"
+		return rgb(0x23924f)
 	case "feasible":
-		return "#3b82d6"
+		return rgb(0x3b82d6)
 	}
-	return "#dc4c4c"
+	return rgb(0xdc4c4c)
 }
 
 func energyFigures(energy, bound float64) string {
@@ -96,46 +98,41 @@ func gap(energy, bound float64) string {
 	return rounded(100*max(energy-bound, 0)/math.Abs(energy), 3) + "%"
 }
 
-const maxLabelings = 12
-
 // withPictures completes a summary or a progress report with its labelings and its curve.
-func withPictures(lines []string, page, tables string, labelings []Labeling, trace []Point) (Bundle, error) {
-	out := Bundle{}
-	var fragments []string
+func withPictures(lines []string, head, tables stack, labelings []Labeling, trace []Point) (view, error) {
+	var row flow
 	var scalars Table
-	for i, l := range labelings {
-		b, err := l.Display()
+	for _, l := range labelings {
+		v, err := l.view()
 		if err != nil {
-			return nil, err
+			return view{}, err
 		}
-		lines = append(lines, b.Text())
+		lines = append(lines, v.text)
 		if len(l.Values.Shape) == 0 {
-			scalars.Rows = append(scalars.Rows, []any{Bold{l.Name}, l.label(l.Values.Data[0])})
-		} else if i < maxLabelings {
-			fragments = append(fragments, b.HTML())
-		}
-		if out[MIMEPNG] == "" && b[MIMEPNG] != "" {
-			out[MIMEPNG] = b[MIMEPNG]
+			scalars.Rows = append(scalars.Rows, []any{Bold{l.Name}, l.siteText(0)})
+		} else {
+			row = append(row, v.body())
 		}
 	}
 	if len(scalars.Rows) > 0 {
-		fragments = append(fragments, scalars.HTML())
+		row = append(row, scalars)
 	}
-	fragments = append(fragments, tables)
+	if len(tables) > 0 {
+		row = append(row, tables)
+	}
 	if len(trace) > 2 {
 		energy, bound := curves(trace)
 		plot := Plot{XLabel: "seconds", YLabel: "energy", Series: []Series{energy}, Width: 380, Height: 250}
 		if slices.ContainsFunc(bound.Y, finite) {
 			plot.Series = append(plot.Series, bound)
 		}
-		b, err := plot.Display()
+		v, err := plot.view()
 		if err != nil {
-			return nil, err
+			return view{}, err
 		}
-		fragments = append(fragments, b.HTML())
+		row = append(row, v.part)
 	}
-	out[MIMEText], out[MIMEHTML] = strings.Join(lines, "\n"), page+sideBySide(fragments...)
-	return out, nil
+	return view{strings.Join(lines, "\n"), wrapping{append(head, row)}}, nil
 }
 
 // held carries the last point of a trace on to the end of the run.
@@ -172,11 +169,15 @@ type Progress struct {
 	Trace         []Point
 }
 
-// Display implements Displayer.
+// Display implements Displayer. A report is gone before its notebook is exported, so it is not also drawn as one picture.
 func (p Progress) Display() (Bundle, error) {
-	line := fmt.Sprintf("%s, %s: %s", p.Solver, Seconds(p.Seconds), energyFigures(p.Energy, p.Bound))
-	page := "<div><b>solving</b>&emsp;" + escapeHTML(line) + "</div>"
-	return withPictures([]string{"solving with " + line}, page, "", p.Labelings, held(p.Trace, p.Seconds))
+	figures := fmt.Sprintf("%s, %s: %s", p.Solver, Seconds(p.Seconds), energyFigures(p.Energy, p.Bound))
+	head := stack{line{phrases: []phrase{{text: "solving", bold: true}, {text: figures}}}}
+	v, err := withPictures([]string{"solving with " + figures}, head, nil, p.Labelings, held(p.Trace, p.Seconds))
+	if err != nil {
+		return nil, err
+	}
+	return Bundle{MIMEText: v.text, MIMEHTML: v.part.html()}, nil
 }
 
 // Comparison shows several results in one table and one plot. Each is known by its Name, or else its Solver.
@@ -231,11 +232,10 @@ func (c Comparison) Plot() Plot {
 }
 
 // Display implements Displayer.
-func (c Comparison) Display() (Bundle, error) {
-	plot, err := c.Plot().Display()
-	if err != nil {
-		return nil, err
-	}
+func (c Comparison) Display() (Bundle, error) { return show(c) }
+
+func (c Comparison) view() (view, error) {
+	plot, err := c.Plot().view()
 	table := c.Table()
-	return Bundle{MIMEText: strings.TrimSuffix(table.Text(), "\n"), MIMEHTML: table.HTML() + plot.HTML()}, nil
+	return view{strings.TrimSuffix(table.Text(), "\n"), stack{table, plot.part}}, err
 }

@@ -12,19 +12,35 @@ type Panel struct {
 type Row []Panel
 
 // Display implements Displayer.
-func (r Row) Display() (Bundle, error) {
-	var texts, fragments []string
-	for _, panel := range r {
-		b, err := Of(panel.Value)
+func (r Row) Display() (Bundle, error) { return Of(r) }
+
+func (r Row) view() (view, error) {
+	text, parts, err := arrange(r)
+	return view{text, flow(parts)}, err
+}
+
+// Column shows panels one above another. A column of rows is a figure with several lines.
+type Column []Panel
+
+// Display implements Displayer.
+func (c Column) Display() (Bundle, error) { return Of(c) }
+
+func (c Column) view() (view, error) {
+	text, parts, err := arrange(c)
+	return view{text, column(parts)}, err
+}
+
+func arrange(panels []Panel) (text string, parts []part, err error) {
+	var texts []string
+	for _, panel := range panels {
+		v, err := viewOf(panel.Value)
 		if err != nil {
-			return nil, err
+			return "", nil, err
 		}
-		if panel.Caption == "" {
-			texts, fragments = append(texts, b.Text()), append(fragments, b.HTML())
-			continue
+		if panel.Caption != "" {
+			v = view{panel.Caption + ": " + v.text, stack{heading(panel.Caption), v.body()}}
 		}
-		texts = append(texts, panel.Caption+": "+b.Text())
-		fragments = append(fragments, "<div><b>"+escapeHTML(panel.Caption)+"</b></div>"+b.HTML())
+		texts, parts = append(texts, v.text), append(parts, v.body())
 	}
-	return Bundle{MIMEText: strings.Join(texts, "\n"), MIMEHTML: sideBySide(fragments...)}, nil
+	return strings.Join(texts, "\n"), parts, nil
 }

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/quench-mrf/quench/runtime/display/internal/scene"
 )
 
 // Table is rows of cells under an optional header. A cell is a number, a Bold, nil, or anything that fmt prints.
@@ -23,13 +25,15 @@ type Bold struct{ Value any }
 const maxRows = 200
 
 // Display implements Displayer.
-func (t Table) Display() (Bundle, error) {
-	more := ""
-	if len(t.Rows) > maxRows {
-		more = fmt.Sprintf("… and %d more rows", len(t.Rows)-maxRows)
-		t.Rows = t.Rows[:maxRows]
+func (t Table) Display() (Bundle, error) { return show(t) }
+
+func (t Table) view() (view, error) {
+	if len(t.Rows) <= maxRows {
+		return view{strings.TrimSuffix(t.Text(), "\n"), t}, nil
 	}
-	return Bundle{MIMEText: strings.TrimSuffix(t.Text()+more, "\n"), MIMEHTML: t.HTML() + more}, nil
+	more := fmt.Sprintf("… and %d more rows", len(t.Rows)-maxRows)
+	t.Rows = t.Rows[:maxRows]
+	return view{t.Text() + more, stack{t, note(phrase{text: more})}}, nil
 }
 
 type cell struct {
@@ -161,6 +165,45 @@ func (t Table) HTML() string {
 		writeRow("td", row)
 	}
 	return b.String() + "</tbody></table>"
+}
+
+func (t Table) html() string { return t.HTML() }
+
+func (Table) content() content { return onlyText }
+
+// draw rules the table as a journal would: above, below, and under the header.
+func (t Table) draw(float64) *scene.Scene {
+	const padding, rowHeight = 7.0, 20.0
+	g := t.grid(Number)
+	font := func(c cell) scene.Font { return scene.Font{Size: smallFontSize, Bold: c.bold} }
+	for i := range g.header {
+		g.header[i].bold = true
+	}
+	rows := g.all()
+	drawn := &scene.Scene{Height: float64(len(rows))*rowHeight + 1}
+	for column, left := range g.left {
+		width := 0.0
+		for _, row := range rows {
+			width = max(width, font(row[column]).Width(row[column].text))
+		}
+		x, anchor := drawn.Width+padding+width, scene.End
+		if left {
+			x, anchor = drawn.Width+padding, scene.Start
+		}
+		for i, row := range rows {
+			at := scene.Point{X: x, Y: float64(i)*rowHeight + ascent + 2}
+			drawn.Add(scene.Text{At: at, Text: row[column].text, Font: font(row[column]), Anchor: anchor})
+		}
+		drawn.Width += width + 2*padding
+	}
+	rules := []float64{0.5, drawn.Height - 0.5}
+	if g.header != nil {
+		rules = append(rules, rowHeight+0.5)
+	}
+	for _, y := range rules {
+		drawn.Add(scene.Stroke{Lines: [][]scene.Point{{{Y: y}, {X: drawn.Width, Y: y}}}, Width: 0.7})
+	}
+	return drawn
 }
 
 // Markdown writes the table as GitHub and Jupyter read it.

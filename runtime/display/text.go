@@ -73,20 +73,6 @@ func imageTag(mime, base64Data, alt string) string {
 		mime, html.EscapeString(base64Data), html.EscapeString(alt))
 }
 
-// sideBySide lays fragments of HTML out from left to right, wrapping where the page ends.
-func sideBySide(fragments ...string) string {
-	var b strings.Builder
-	b.WriteString("<div>")
-	for _, fragment := range fragments {
-		if fragment != "" {
-			b.WriteString(`<div style="display:inline-block;vertical-align:top;max-width:100%;margin:6px 16px 6px 0">` + fragment + "</div>")
-		}
-	}
-	return b.String() + "</div>"
-}
-
-func small(html string) string { return `<div style="font-size:90%">` + html + "</div>" }
-
 func plural(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun

@@ -40,7 +40,7 @@ type Host struct {
 // Functions returns, by name, the methods that stand in for this package's functions in a notebook.
 func (h *Host) Functions() map[string]any {
 	return map[string]any{
-		"Load": h.Load, "Compile": h.Compile, "Read": h.Read, "Write": h.Write, "Show": h.Show, "Clear": h.Clear,
+		"Load": h.Load, "Compile": h.Compile, "Read": h.Read, "Write": h.Write, "Save": h.Save, "Show": h.Show, "Clear": h.Clear,
 		"NewBuilder": h.NewBuilder, "FromMRF": h.FromMRF, "LoadResult": h.LoadResult, "Replay": h.Replay, "Eval": h.Eval,
 		"Sweep": h.Sweep,
 	}
@@ -58,15 +58,19 @@ func (h *Host) Write(path string, a Array) error { return data.Write(resolve(h.D
 // Show is the function Show.
 func (h *Host) Show(values ...any) {
 	for _, value := range values {
+		if h.Output == nil {
+			text, err := display.Text(value)
+			if err != nil {
+				text = "Show: " + err.Error()
+			}
+			fmt.Println(text)
+			continue
+		}
 		bundle, err := display.Of(value)
 		if err != nil {
 			bundle = display.Bundle{display.MIMEText: "Show: " + err.Error()}
 		}
-		if h.Output != nil {
-			h.Output(bundle)
-		} else {
-			fmt.Println(bundle.Text())
-		}
+		h.Output(bundle)
 	}
 }
 

@@ -45,7 +45,7 @@ type Result struct {
 	variables []dsl.Variable
 	positions []int32  // the labeling as the solver saw it; nil in a loaded result
 	order     []string // terms and reports as declared
-	edges     [][2]int // of a model that is small enough to draw as a graph
+	layouts map[string]layout // how to draw each variable of one axis
 	dir       string
 	origin    *provenance
 }

@@ -62,7 +62,7 @@ type storedVariable struct {
 	Name  string   `json:"name"`
 	Shape []int    `json:"shape"`
 	Names []string `json:"names,omitempty"`
-	// Values are the labels, where an image gives them by position.
+	// Values are the labels, where an image gives them by position, or a name does not stand for its position.
 	Values []float64 `json:"values,omitempty"`
 	// Axes name the positions, where some axis does not count from 0.
 	Axes []array.Axis `json:"axes,omitempty"`
@@ -143,7 +143,7 @@ func (r *Result) stored(labels bool, folder string) storedResult {
 		s.Labels, s.Masks = map[string]json.RawMessage{}, map[string]json.RawMessage{}
 	}
 	for _, variable := range r.variables {
-		s.Variables = append(s.Variables, storedVariable{variable.Name, append([]int{}, variable.Shape...), variable.Names, labelsByPixel(r.variables), variable.Axes})
+		s.Variables = append(s.Variables, storedVariable{variable.Name, append([]int{}, variable.Shape...), variable.Names, r.storedValues(variable), variable.Axes})
 		if size := array.Size(variable.Shape); labels && size <= len(rest) {
 			s.Labels[variable.Name], rest = appendNested(nil, rest[:size], variable.Shape), rest[size:]
 		}
@@ -152,6 +152,16 @@ func (r *Result) stored(labels bool, folder string) storedResult {
 		}
 	}
 	return s
+}
+
+// storedValues returns a variable's labels where its names, or an image, would not tell them.
+func (r *Result) storedValues(variable dsl.Variable) []float64 {
+	for position := range min(len(variable.Names), len(variable.Labels)) {
+		if variable.Labels[position] != float64(position) {
+			return variable.Labels
+		}
+	}
+	return labelsByPixel(r.variables)
 }
 
 func zerosAndOnes(mask []bool) []int {

@@ -29,6 +29,10 @@ type (
 	LaTeX = display.LaTeX
 	// Row shows panels side by side.
 	Row = display.Row
+	// Column shows panels one above another.
+	Column = display.Column
+	// Picture is an array with a colour scale of your choice.
+	Picture = display.Picture
 	// Panel is anything that Show takes, with a caption.
 	Panel = display.Panel
 	// Comparison is several results in one table and one plot.
@@ -75,9 +79,20 @@ func (r *Result) Display() (display.Bundle, error) {
 	if r == nil {
 		return nil, errors.New("the result is nil")
 	}
+	return r.Summary().Display()
+}
+
+// Summary returns what Display shows, as plain data.
+func (r *Result) Summary() display.Summary {
 	summary := r.summary()
-	summary.Labelings = labelings(r.variables, r.values(), r.edges)
-	return summary.Display()
+	summary.Labelings = labelings(r.variables, r.values(), r.layouts)
+	return summary
+}
+
+// Picture returns one variable as the result shows it, with its legend and its mask, for a Row or for Save.
+// A name that the model lacks panics.
+func (r *Result) Picture(name string) display.Labeling {
+	return labelings(r.variables, r.values(), r.layouts)[r.mustFind(name)]
 }
 
 func (r *Result) summary() display.Summary {
@@ -125,11 +140,15 @@ func (r *Result) Groups() []Array {
 // Hierarchy draws the groups of each level of a V-cycle on the grid.
 func (r *Result) Hierarchy() display.Levels { return display.Levels{Groups: r.Groups()} }
 
-func labelings(variables []dsl.Variable, values []Array, edges [][2]int) []display.Labeling {
+func labelings(variables []dsl.Variable, values []Array, layouts map[string]layout) []display.Labeling {
 	list := make([]display.Labeling, len(variables))
-	for i, variable := range variables {
-		list[i] = display.Labeling{Name: variable.Name, Values: values[i], Names: variable.Names, Edges: edges}
+	for i, v := range variables {
+		list[i] = display.Labeling{
+			Name: v.Name, Values: values[i], Labels: v.Labels, Names: v.Names, Mask: v.Mask, Axes: v.Axes,
+			Chain: layouts[v.Name].chain, Edges: layouts[v.Name].edges,
+		}
 	}
+	display.ShareColours(list)
 	return list
 }
 
@@ -139,26 +158,4 @@ func displayTrace(trace []Point) []display.Point {
 		points[i] = display.Point(point)
 	}
 	return points
-}
-
-// drawableEdges returns the pairs to draw where the model is one small graph. Where nearly every pair has an edge,
-// as in modularity, those that attract show the structure.
-func (in *Instance) drawableEdges() [][2]int {
-	m, variables := in.MRF(), in.compiled.Variables()
-	n := m.NumVariables()
-	if len(variables) != 1 || !slices.Equal(variables[0].Shape, []int{n}) || n > display.MaxGraph {
-		return nil
-	}
-	edges := m.Edges()
-	dense := edges.Len() > 8*n
-	var pairs [][2]int
-	for e := range int32(edges.Len()) {
-		if table := &m.Tables()[edges.Table[e]]; !dense || table.Cols > 1 && m.EdgeCost(e, 0, 0) < m.EdgeCost(e, 0, 1) {
-			pairs = append(pairs, [2]int{int(edges.U[e]), int(edges.V[e])})
-		}
-	}
-	if len(pairs) > 8*n {
-		return nil
-	}
-	return pairs
 }

@@ -109,7 +109,7 @@ func (in *Instance) describe(ctx context.Context, r *Result, labels []int32) err
 		r.Params[name] = number
 	}
 	r.setLabels(in.compiled.Variables(), in.compiled.Values(labels))
-	r.edges, r.positions = in.drawableEdges(), labels
+	r.layouts, r.positions = in.layouts(r.variables), labels
 	r.origin.Labels = hashLabels(r.Labels)
 	for i, note := range r.Notes {
 		r.Notes[i] = publishText(r.origin.Directory, note)

@@ -126,12 +126,13 @@ func (r *Runs) Profile() Plot { return r.outcome.Summary.Profile() }
 
 // Display shows the table and both plots.
 func (r *Runs) Display() (display.Bundle, error) {
-	table, err := r.Table().Display()
-	plots, plotErr := Row{{Value: r.Anytime()}, {Value: r.Profile()}}.Display()
-	return display.Bundle{
-		display.MIMEText: table.Text() + "\n" + r.String(),
-		display.MIMEHTML: table.HTML() + "<div>" + r.String() + "</div>" + plots.HTML(),
-	}, cmp.Or(err, plotErr)
+	plots := Row{{Value: r.Anytime()}, {Value: r.Profile()}}
+	bundle, err := Column{{Value: r.Table()}, {Value: r.String()}, {Value: plots}}.Display()
+	if err != nil {
+		return nil, err
+	}
+	bundle[display.MIMEText], err = display.Text(Column{{Value: r.Table()}, {Value: r.String()}})
+	return bundle, err
 }
 
 // Format writes the table as text, markdown, latex or csv. CSV has every digit.
@@ -168,17 +169,22 @@ func (r *Runs) Save(path string) error {
 	return r.write(path, text)
 }
 
-// SavePlots writes the anytime plot and the performance profile as SVG. It skips an empty path.
+// SavePlots writes the anytime plot and the performance profile: as PDF or PNG if a path ends so, and otherwise as SVG.
+// It skips an empty path.
 func (r *Runs) SavePlots(anytime, profile string) error {
 	save := func(path string, plot func() Plot) error {
 		if path == "" {
 			return nil
 		}
-		bundle, err := plot().Display()
-		if err != nil {
+		format := strings.ToLower(filepath.Ext(path))
+		if format != ".pdf" && format != ".png" {
+			format = ".svg"
+		}
+		var figure strings.Builder
+		if err := display.Write(&figure, format, plot()); err != nil {
 			return err
 		}
-		return r.write(path, bundle[display.MIMESVG])
+		return r.write(path, figure.String())
 	}
 	return errors.Join(save(anytime, r.Anytime), save(profile, r.Profile))
 }

@@ -121,6 +121,6 @@ func (w *watcher) snapshot() (display.Progress, bool) {
 	compiled, last := w.instance.compiled, trace[len(trace)-1]
 	return display.Progress{
 		Solver: w.solver, Energy: last.Energy, Bound: last.Bound, Trace: displayTrace(trace),
-		Labelings: labelings(compiled.Variables(), compiled.Values(labels), w.instance.drawableEdges()),
+		Labelings: labelings(compiled.Variables(), compiled.Values(labels), w.instance.layouts(compiled.Variables())),
 	}, true
 }

@@ -1,0 +1,102 @@
+package scene
+
+import (
+	"bytes"
+	"image/color"
+	"io"
+	"strconv"
+	"time"
+
+	"codeberg.org/go-pdf/fpdf"
+)
+
+const pointsPerPixel = 72.0 / 96
+
+// WritePDF writes the scene as one page of its own size, with its fonts embedded and no background.
+// The same scene gives the same bytes.
+func (s *Scene) WritePDF(w io.Writer, ink color.NRGBA) error {
+	size := fpdf.SizeType{Wd: max(s.Width, 1) * pointsPerPixel, Ht: max(s.Height, 1) * pointsPerPixel}
+	page := fpdf.NewCustom(&fpdf.InitType{UnitStr: "pt", Size: size})
+	page.SetCatalogSort(true)
+	page.SetCreationDate(time.Unix(0, 0).UTC())
+	page.SetModificationDate(time.Unix(0, 0).UTC())
+	page.SetAutoPageBreak(false, 0)
+	page.AddPage()
+	page.SetLineJoinStyle("round")
+	page.TransformBegin()
+	page.TransformScale(100*pointsPerPixel, 100*pointsPerPixel, 0, 0)
+	s.paint(&pdfWriter{page: page, opacity: 255}, Point{}, ink)
+	page.TransformEnd()
+	return page.Output(w)
+}
+
+type pdfWriter struct {
+	page    *fpdf.Fpdf
+	opacity uint8
+	bitmaps int
+}
+
+func (w *pdfWriter) use(c color.NRGBA) {
+	w.page.SetDrawColor(int(c.R), int(c.G), int(c.B))
+	w.page.SetFillColor(int(c.R), int(c.G), int(c.B))
+	w.page.SetTextColor(int(c.R), int(c.G), int(c.B))
+	if c.A != w.opacity {
+		w.opacity = c.A
+		w.page.SetAlpha(float64(c.A)/255, "Normal")
+	}
+}
+
+func (w *pdfWriter) stroke(m Stroke) {
+	w.use(m.Colour)
+	w.page.SetLineWidth(m.Width)
+	var dashes []float64
+	if m.Dashed {
+		dashes = []float64{dashLength, gapLength}
+	}
+	w.page.SetDashPattern(dashes, 0)
+	for _, line := range m.Lines {
+		w.page.MoveTo(line[0].X, line[0].Y)
+		for _, p := range line[1:] {
+			w.page.LineTo(p.X, p.Y)
+		}
+	}
+	w.page.DrawPath("D")
+}
+
+func (w *pdfWriter) dots(m Dots) {
+	w.use(m.Colour)
+	for _, p := range m.Centres {
+		w.page.Circle(p.X, p.Y, m.Radius, "F")
+	}
+}
+
+func (w *pdfWriter) box(m Box) {
+	w.use(m.Colour)
+	w.page.Rect(m.At.X, m.At.Y, m.Size.X, m.Size.Y, "F")
+}
+
+func (w *pdfWriter) text(m Text) {
+	const family = "LiberationSans"
+	style := ""
+	if m.Font.Bold {
+		style = "B"
+	}
+	w.page.AddUTF8FontFromBytes(family, style, m.Font.file()) // it does nothing the second time
+	w.page.SetFont(family, style, m.Font.Size)
+	w.use(m.Colour)
+	if m.Upward {
+		w.page.TransformBegin()
+		w.page.TransformRotate(90, m.At.X, m.At.Y)
+		defer w.page.TransformEnd()
+	}
+	text := m.Font.drawable(m.Text)
+	w.page.Text(m.At.X-float64(m.Anchor)*m.Font.Width(text), m.At.Y, text)
+}
+
+func (w *pdfWriter) bitmap(m Bitmap) {
+	w.use(color.NRGBA{A: 255})
+	w.bitmaps++
+	name, options := strconv.Itoa(w.bitmaps), fpdf.ImageOptions{ImageType: "PNG"}
+	w.page.RegisterImageOptionsReader(name, options, bytes.NewReader(EncodePNG(m.Image)))
+	w.page.ImageOptions(name, m.At.X, m.At.Y, m.Size.X, m.Size.Y, false, options, 0, "")
+}
