@@ -1,8 +1,8 @@
 package display
 
 import (
-	"fmt"
 	"strings"
+	"unicode"
 )
 
 // greekNames are TeX's commands for the letters from α to ω. The omicron has none.
@@ -13,8 +13,8 @@ const greekNames = `\alpha \beta \gamma \delta \varepsilon \zeta \eta \theta \io
 const greekCapitals = `\mathrm{A} \mathrm{B} \Gamma \Delta \mathrm{E} \mathrm{Z} \mathrm{H} \Theta \mathrm{I} \mathrm{K} \Lambda \mathrm{M}
 	\mathrm{N} \Xi \mathrm{O} \Pi \mathrm{P} {} \Sigma \mathrm{T} \Upsilon \Phi \mathrm{X} \Psi \Omega`
 
-// escapeLaTeX writes text so that pdflatex, with no package, prints it as it is. A character that it has no glyph for
-// would stop it, and so is written as its code.
+// escapeLaTeX writes text so that pdflatex, with no package, prints it as it is. Letters of scripts other than Latin
+// and Greek are left alone, since a paper that uses them has set them up.
 func escapeLaTeX(text string) string {
 	var b strings.Builder
 	var previous rune
@@ -29,30 +29,31 @@ func escapeLaTeX(text string) string {
 }
 
 func latexOf(r rune) string {
-	if maths := latexMaths(r); maths != "" {
-		return "$" + maths + "$"
-	}
 	switch r {
-	case '$', '&', '#', '%', '_':
+	case '$', '&', '#', '%', '_', '{', '}':
 		return `\` + string(r)
 	case '[', '*': // after \\ they would be its argument
 		return "{" + string(r) + "}"
+	case '\\':
+		return `\textbackslash{}`
 	case '^':
 		return `\textasciicircum{}`
 	case '~':
 		return `\textasciitilde{}`
-	case '"':
-		return `\texttt{"}`
+	case '<':
+		return `\textless{}`
+	case '>':
+		return `\textgreater{}`
+	case '|':
+		return `\textbar{}`
 	}
-	switch {
-	case r < ' ' || r == 0x7f:
+	if unicode.IsControl(r) {
 		return " "
-	case r < 0x7f, strings.ContainsRune("–—‘’“”…", r):
-		return string(r)
-	case r >= 'À' && r <= 'ž' && !strings.ContainsRune("ÐÞðþĄąĐđĘęĦħĮįĸĿŀŉŊŋŦŧŲų", r): // the default fonts lack those
-		return string(r)
 	}
-	return fmt.Sprintf("{[}%U]", r)
+	if maths := latexMaths(r); maths != "" {
+		return "$" + maths + "$"
+	}
+	return string(r)
 }
 
 // latexMaths returns the command for a character that the default fonts have only in maths, or "".
@@ -63,9 +64,8 @@ func latexMaths(r rune) string {
 	case r >= 'Α' && r <= 'Ω':
 		return strings.Fields(greekCapitals)[r-'Α']
 	}
-	const pairs = `\ \backslash { \{ } \} < < > > | | − - ± \pm × \times ÷ \div · \cdot µ \mu ≤ \leq ≥ \geq ≠ \neq ≈ \approx ∞ \infty
-		→ \to ∈ \in √ \surd ° ^\circ ² ^2 ³ ^3`
-	if r < 0x7f && !strings.ContainsRune(`\{}<>|`, r) {
+	const pairs = `− - ± \pm × \times ÷ \div · \cdot µ \mu ≤ \leq ≥ \geq ≠ \neq ≈ \approx ∞ \infty → \to ∈ \in √ \surd ° ^\circ ² ^2 ³ ^3`
+	if r <= unicode.MaxASCII {
 		return ""
 	}
 	words := strings.Fields(pairs)

@@ -1,6 +1,7 @@
 package display
 
 import (
+	"cmp"
 	"encoding/csv"
 	"fmt"
 	"reflect"
@@ -226,15 +227,14 @@ func (t Table) Markdown() string {
 func (t Table) LaTeX() string {
 	g := t.grid(Number)
 	var b strings.Builder
-	b.WriteString(`\begin{tabular}{` + strings.Join(g.alignments("l", "r"), "") + "}\n\\hline\n")
+	b.WriteString(`\begin{tabular}{` + cmp.Or(strings.Join(g.alignments("l", "r"), ""), "l") + "}\n\\hline\n")
 	for i, row := range g.all() {
 		for k, c := range row {
 			if !c.word && len(c.text) > 1 && c.text[0] == '-' {
 				row[k].text = "−" + c.text[1:]
 			}
 		}
-		line := strings.Join(escaped(row, latexEscaper.Replace, `\textbf{%s}`), " & ")
-		b.WriteString(strings.ReplaceAll(line, "−", "$-$") + " \\\\\n")
+		b.WriteString(strings.Join(escaped(row, escapeLaTeX, `\textbf{%s}`), " & ") + " \\\\\n")
 		if i == 0 && g.header != nil {
 			b.WriteString("\\hline\n")
 		}

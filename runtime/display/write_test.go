@@ -121,7 +121,7 @@ func TestWhatCannotBeSavedSaysWhy(t *testing.T) {
 }
 
 func TestLaTeXTablesCompileAndKeepTheirText(t *testing.T) {
-	texts := []string{`a_b & 5% {x} #1 $y$`, `\input{z} ^ ~`, "<i> | *", "[1] after a line", "-- ``q'' ?` !`", "λ = 2, Δt ≤ 3 µs", "é × ∞ ± 1", "中"}
+	texts := []string{`a_b & 5% {x} #1 $y$`, `\input{z} ^ ~`, "<i> | *", "[1] after a line", "-- ``q'' ?` !`", "λ = 2, Δt ≤ 3 µs", "é × ∞ ± 1"}
 	table := display.Table{Header: []string{"name", "best %"}}
 	for _, text := range texts {
 		table.Rows = append(table.Rows, []any{text, display.Bold{Value: -1.5e-7}})
@@ -130,7 +130,7 @@ func TestLaTeXTablesCompileAndKeepTheirText(t *testing.T) {
 	write(t, dir, "paper.tex", `\documentclass{article}\begin{document}`+table.LaTeX()+display.Table{}.LaTeX()+`\end{document}`)
 	run(t, dir, "pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", "paper.tex")
 	got := run(t, dir, "pdftotext", "-layout", "paper.pdf", "-")
-	for _, want := range []string{"best %", "b & 5% {x} #1 $y$", `\input{z}`, "<i> | *", "[1] after a line", "--", "λ = 2", "≤ 3", "∞", "−1.5e-07", "U+4E2D"} {
+	for _, want := range []string{"best %", "b & 5% {x} #1 $y$", `\input{z}`, "<i> | *", "[1] after a line", "--", "λ = 2", "≤ 3", "∞", "−1.5e-07"} {
 		if !strings.Contains(got, want) {
 			t.Errorf("the table lacks %q:\n%s", want, got)
 		}

@@ -1,0 +1,60 @@
+package quench_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/quench-mrf/quench/runtime/quench"
+)
+
+func TestTheTermsDecideHowOneAxisIsDrawn(t *testing.T) {
+	for terms, want := range map[string]string{
+		"var x[500] in 2 pairwise for p, q in grid4(x): x[p] != x[q]":                                "chain",
+		"var y[3, 3] in 2 var x[1..9] in 2 pairwise for i in 1..8: x[i] != x[i + 1]":                 "chain",
+		"var x[50] in 2 pairwise for p, q in grid4(x, wrap = true): x[p] != x[q]":                    "chain",
+		"var x[50] in 2 clique for c in windows(x, 3): sqrt(1 + sum(x[c]))":                          "chain",
+		"table m[i in 9] = i != 4 var x[9] in 2 where m pairwise for p, q in grid4(x): x[p] != x[q]": "chain",
+		"var x[5] in 2 pairwise for p, q in grid4(x, wrap = true): x[p] != x[q]":                     "graph",
+		"var x[50] in 2 pairwise for i in 25: x[i] != x[i + 25]":                                     "graph",
+		"var x[50] in 2 unary for i in x: x[i]":                                                      "table",
+	} {
+		picture, got := must(must(quench.Compile("model m { "+terms+" }")).Solve(nil, "icm")).Picture("x"), "table"
+		if picture.Chain {
+			got = "chain"
+		} else if picture.Edges != nil {
+			got = "graph"
+		}
+		if got != want {
+			t.Errorf("%s is drawn as a %s", terms, got)
+		}
+	}
+}
+
+func TestAStoredResultShowsAsTheSolvedOneDoes(t *testing.T) {
+	solved := must(must(quench.Compile(`model m {
+		labels Day = {mon, tue}
+		labels Weather = {sun, cloud, rain}
+		var x[Day, 1..2] in {cloud, rain} where [[1, 0], [1, 1]]
+		unary: x[tue, 2] != rain
+	}`)).Solve(nil, "icm"))
+	path := filepath.Join(t.TempDir(), "r.json")
+	must(0, solved.Save(path))
+	for _, r := range []*quench.Result{solved, must(quench.LoadResult(path))} {
+		if text := must(r.Display()).Text(); !strings.HasSuffix(text, "x[mon..tue, 1..2] = [mon: [cloud, -], tue: [cloud, rain]]") {
+			t.Errorf("the result shows\n%s", text)
+		}
+	}
+}
+
+func TestAFigureThatCannotBeSavedLeavesTheOldOne(t *testing.T) {
+	host := &quench.Host{Dir: t.TempDir()}
+	must(0, host.Save("figure.pdf", quench.Row{{Caption: "noise", Value: quench.Normal(1, 9, 9)}}))
+	if err := host.Save("figure.pdf", quench.Array{Shape: []int{2, 2}}); err == nil {
+		t.Error("an array with no data was saved")
+	}
+	if file := must(os.ReadFile(filepath.Join(host.Dir, "figure.pdf"))); !strings.HasPrefix(string(file), "%PDF") {
+		t.Errorf("the file holds %.20q", file)
+	}
+}
