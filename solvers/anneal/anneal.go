@@ -190,6 +190,9 @@ func (a *labelAnnealer) anneal(start []int32, heat float64, sweeps int) {
 	a.state.Reset(a.problem, start)
 	a.state.Anneal(heated(a.schedule, heat), sweeps, a.Rng, a.Spend)
 	a.settle()
+	// On a large model, the result is better than the best in places.
+	a.state.Cross(a.Best())
+	a.settle()
 }
 
 func (a *labelAnnealer) settle() {

@@ -7,7 +7,7 @@ import (
 	"github.com/quench-mrf/quench/solvers/internal/search"
 )
 
-const repaintPatience = 6
+const repaintPatience = 16
 
 // expansions is expand as a search that takes offers only between its runs, so that it always finishes its cycles.
 type expansions struct {

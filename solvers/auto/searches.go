@@ -88,19 +88,19 @@ type searcher interface {
 	NewSearch(search.Setup) search.Search
 }
 
-func (t *traits) bytes(mrf.Solver) int64 { return 100 * t.terms }
+func (t *traits) bytes(solver mrf.Solver) int64 { return int64(mrf.FootprintOf(solver, t.Model).Peak) }
 
 func clusterMoves(t *traits) portfolio.Candidate {
 	return t.copies(cluster.Solver{}, t.prior(never, priors{clustering: leading}), 200*t.terms)
 }
 
 func annealing(t *traits) portfolio.Candidate {
-	prior := t.prior(likely, priors{sparseSpins: possible, denseSpins: 2 * likely, image: longShot, smoothing: possible})
+	prior := t.prior(likely, priors{sparseSpins: leading / 4, denseSpins: leading, image: longShot, smoothing: possible})
 	return t.copies(anneal.Solver{}, prior, 10*t.pass)
 }
 
 func vCycles(t *traits) portfolio.Candidate {
-	prior := t.prior(likely, priors{sparseSpins: 3 * likely, matching: possible, clustering: possible})
+	prior := t.prior(likely, priors{sparseSpins: leading, denseSpins: leading / 2, matching: possible, clustering: possible})
 	if t.structure == image || t.structure == smoothing {
 		return t.copies(vcycle.Solver{}, prior, 40*t.pass) // its inner solver is expand
 	}
@@ -114,7 +114,7 @@ func tabuSearch(t *traits) portfolio.Candidate {
 
 func messagePassing(t *traits) portfolio.Candidate {
 	m := t.Model
-	prior := t.prior(possible, priors{image: leading, smoothing: 2 * likely, sparseSpins: longShot, denseSpins: longShot, matching: longShot, clustering: longShot})
+	prior := t.prior(possible, priors{image: leading, smoothing: 2 * likely, denseSpins: longShot, matching: longShot, clustering: longShot})
 	switch {
 	case trws.Solver{}.Accepts(m) != nil:
 		prior = never
@@ -140,21 +140,19 @@ func repainting(t *traits) portfolio.Candidate {
 // tableWork is about what it takes to write the model as plain tables and simplify those.
 func (t *traits) tableWork() int64 { return 20*t.entries + 1000*t.terms }
 
-func (t *traits) tableBytes() int64 { return 16*t.entries + 300*t.terms }
-
 func neighbourhoods(t *traits) portfolio.Candidate {
 	prior := t.prior(likely, priors{sparseSpins: longShot, denseSpins: longShot, image: longShot, matching: longShot, clustering: longShot, smoothing: possible})
 	if t.entries == 0 {
 		return portfolio.Candidate{Prior: never}
 	}
-	return portfolio.Candidate{Name: "lns", Prior: prior, FirstWork: t.tableWork(), Bytes: t.tableBytes(), Source: treesearch.Improvers(t.Setup, lns.Improve)}
+	return portfolio.Candidate{Name: "lns", Prior: prior, FirstWork: t.tableWork(), Bytes: t.bytes(lns.Solver{}), Source: treesearch.Improvers(t.Setup, lns.Improve)}
 }
 
 func provers(t *traits) portfolio.Candidate {
 	if t.entries == 0 {
 		return portfolio.Candidate{Prior: never}
 	}
-	c := portfolio.Candidate{Name: "exact", FirstWork: t.tableWork(), Bytes: t.tableBytes(), Source: treesearch.Provers(t.Setup, t.workers)}
+	c := portfolio.Candidate{Name: "exact", FirstWork: t.tableWork(), Bytes: t.bytes(lns.Solver{}), Source: treesearch.Provers(t.Setup, t.workers)}
 	c.Prior, c.Trial = t.prior(3*likely, priors{sparseSpins: likely, denseSpins: likely, matching: likely, clustering: possible}), proofTrial
 	if !t.small || t.structure == denseSpins && t.Model.NumVariables() > denseProvable {
 		c.Prior, c.Trial = t.prior(longShot, priors{unstructured: possible}), c.FirstWork

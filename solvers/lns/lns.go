@@ -24,6 +24,6 @@ func (Solver) Accepts(m *mrf.Model) error { return treesearch.Accepts(m) }
 // Solve implements mrf.Solver.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
 	return treesearch.Solve(ctx, s, m, settings, func(setup search.Setup, _ int) []portfolio.Candidate {
-		return []portfolio.Candidate{{Source: treesearch.Improvers(setup, Improve)}}
+		return []portfolio.Candidate{{Source: treesearch.Relaxation(setup)}, {Source: treesearch.Improvers(setup, Improve)}}
 	})
 }

@@ -54,7 +54,7 @@ func (s *walker) step(best score) bool {
 			chosen.change, chosen.member, chosen.label = o.banned, int32(i), o.toBanned
 		}
 	}
-	s.work += int64(50 + 2*len(f.options))
+	s.work += int64(30 + len(f.options))
 	if chosen = s.bestExchange(chosen, aspiration); math.IsInf(chosen.change, 1) {
 		return false
 	}
@@ -87,7 +87,7 @@ func (s *walker) refresh(o *option, v int32) {
 		}
 	}
 	o.free, o.banned = free-costs[current], banned-costs[current]
-	s.work += int64(15+2*len(costs)) + s.state.OptionsEffort(v)
+	s.work += 5
 }
 
 // bestExchange returns the better of a move and the best exchange. One is banned only if both its halves are.
@@ -108,7 +108,7 @@ func (s *walker) bestExchange(chosen candidate, aspiration float64) candidate {
 			chosen = candidate{change: change, member: x.first, label: b, other: x.second}
 		}
 	}
-	s.work += int64(30 * len(f.exchanges))
+	s.work += int64(20 * len(f.exchanges))
 	return chosen
 }
 

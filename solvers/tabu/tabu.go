@@ -105,6 +105,7 @@ func (s *walker) moveTo(labels []int32) {
 
 // spend tells the coroutine of the work so far, and may pause.
 func (s *walker) spend() {
+	s.work += s.state.TakeWork()
 	s.Spend(s.work)
 	s.spent, s.work = s.spent+s.work, 0
 }
@@ -113,7 +114,6 @@ func (s *walker) score() score { return score{s.state.Violations(), s.state.Chan
 
 func (s *walker) move(v, label int32) {
 	s.scale = max(s.scale*0.999, s.state.Move(v, label))
-	s.work += s.problem.Effort(v)
 }
 
 // episode reports whether it improved the incumbent.

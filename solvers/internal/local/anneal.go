@@ -57,8 +57,7 @@ func (s *State) Temperatures() Schedule {
 // Geman and Geman, "Stochastic Relaxation, Gibbs Distributions, and the Bayesian Restoration of Images".
 // It tells spend of its work every few microseconds.
 func (s *State) Anneal(schedule Schedule, sweeps int, rng *rand.Rand, spend func(int64)) {
-	noise, random, work := logNoise(), rng.Uint64(), int64(0)
-	cheap := len(s.rowAt) > 0 && !s.p.symbolic
+	noise, random := logNoise(), rng.Uint64()
 	for sweep := range sweeps {
 		temperature := schedule.At(float64(sweep) / float64(sweeps))
 		for v := range int32(len(s.labels)) {
@@ -72,16 +71,13 @@ func (s *State) Anneal(schedule Schedule, sweeps int, rng *rand.Rand, spend func
 				}
 				at += stride
 			}
-			if work += int64(8 + len(costs)); best != current || !cheap || s.p.sparse[v] {
-				work += s.p.Effort(v)
-			}
-			if s.Move(v, labels[best]); work > 10_000 {
-				spend(work)
-				work = 0
+			s.Move(v, labels[best])
+			if s.work > 10_000 {
+				spend(s.TakeWork())
 			}
 		}
 	}
-	spend(work)
+	spend(s.TakeWork())
 }
 
 // Cross gives each connected set of variables on which another labeling differs the other's labels, if that gains.

@@ -57,6 +57,7 @@ func (s *State) resetCliques() {
 			live.cost = live.weight * potential.Func(c.on[live.at:])
 			s.violations += infinite(live.cost)
 		}
+		s.work += int64(2*placeWork + arcWork*(len(clique.Members)+len(potential.Curves)))
 		c.all = append(c.all, live)
 	}
 }
@@ -78,6 +79,7 @@ func (s *State) addSymbolic(v int32, labels []int32, costs []float64) {
 		if places = places[len(run):]; s.cliques.all[run[0].Clique].values != nil {
 			continue
 		}
+		s.work += int64(placeWork + symbolicWork*len(run)*len(labels))
 		clique := m.Clique(run[0].Clique)
 		summed := m.Potentials()[clique.Potential].Kind == mrf.Summed
 		for i, label := range labels {
@@ -98,6 +100,7 @@ func (s *State) moveInCliques(v, label int32) (delta float64) {
 	for places := s.p.Places(v); len(places) > 0; {
 		run := firstRun(places)
 		places = places[len(run):]
+		s.work += int64(placeWork + symbolicWork*len(run))
 		if s.cliques.all[run[0].Clique].values != nil {
 			s.moveInTable(run[0], int(label-old))
 		} else if clique := m.Clique(run[0].Clique); m.Potentials()[clique.Potential].Kind == mrf.Summed {
@@ -122,6 +125,7 @@ func (s *State) moveInTable(place mrf.Membership, step int) {
 			continue
 		}
 		row, stride := s.rows[s.rowAt[u]:][:p.counts[u]], c.strides[position]
+		s.work += int64(placeWork + 2*tabulatedWork*len(row))
 		offset := -int(s.labels[u]) * stride
 		for label := range row {
 			row[label] += p.soft.cost(c.weight*c.values[c.index+offset]) - p.soft.cost(c.weight*c.values[before+offset])

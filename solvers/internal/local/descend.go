@@ -20,19 +20,20 @@ func (q *queue) reset(variables int) { q.settled = buffer.Zeroed(q.settled, vari
 
 // Pass gives each variable in turn its best label, as in Besag, "On the Statistical Analysis of Dirty Pictures". It skips
 // those with no change around them since the last Pass, so there must be no other moves between two of them.
-// It returns the number of moves, and its effort in units of about a nanosecond.
+// It returns the number of moves, and what TakeWork would.
 func (s *State) Pass(ctx context.Context) (moves int, work int64) {
 	p, q := s.p, &s.queue
 	q.stirred, q.listed = q.stirred[:0], buffer.Zeroed(q.listed, p.model.NumCliques())
-	poll := int64(0)
+	poll := s.work
 	for v := range int32(len(s.labels)) {
 		if q.settled[v] {
 			continue
 		}
-		if work += p.Effort(v); work > poll {
-			if poll = work + 1<<16; ctx.Err() != nil {
+		if s.work >= poll {
+			if ctx.Err() != nil {
 				break
 			}
+			poll = s.work + 1<<16
 		}
 		q.settled[v] = true
 		if label, _ := s.Best(v); label != s.labels[v] {
@@ -46,7 +47,7 @@ func (s *State) Pass(ctx context.Context) (moves int, work int64) {
 			q.settled[v] = false
 		}
 	}
-	return moves, work + int64(len(s.labels))
+	return moves, s.TakeWork() + int64(len(s.labels))
 }
 
 func (s *State) stir(v int32) {

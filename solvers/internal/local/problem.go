@@ -64,6 +64,7 @@ type Problem struct {
 	strides   [][]int        // for each tabulated potential
 	sparse    []bool
 	symbolic  bool    // some clique is Summed or Custom
+	bulky     bool    // the tables outgrow the cache
 	allLabels []int32 // 0, 1, 2 and so on
 }
 
@@ -161,6 +162,7 @@ func (p *Problem) layOutTables() {
 			entries += len(tables[i].Values)
 		}
 	}
+	p.bulky = entries > cachedEntries
 	if entries > maxTransposed {
 		entries = 0
 	}

@@ -18,11 +18,3 @@ func (s *State) Settle(c *search.Coroutine) {
 		}
 	}
 }
-
-// OptionsEffort estimates the nanoseconds that Options takes, which is nothing where it only reads the cache.
-func (s *State) OptionsEffort(v int32) int64 {
-	if len(s.rowAt) > 0 && !s.p.symbolic && !s.p.sparse[v] {
-		return 0
-	}
-	return s.p.Effort(v)
-}

@@ -19,6 +19,7 @@ type State struct {
 	labels     []int32
 	change     float64
 	violations int
+	work       int64
 
 	rows  []float64
 	rowAt []int // -1 for a variable with no row; empty when nothing is cached
@@ -37,6 +38,7 @@ func (s *State) Reset(p *Problem, labels []int32) {
 	s.p, s.labels, s.change, s.spare = p, append(s.labels[:0], labels...), 0, 0
 	s.costs, s.slot = buffer.Zeroed(s.costs, p.model.MaxLabels()), buffer.Zeroed(s.slot, p.model.MaxLabels())
 	s.violations, s.rowAt = 0, s.rowAt[:0]
+	s.work += int64(len(labels) + p.model.Edges().Len())
 	s.queue.reset(len(labels))
 	s.resetCliques()
 	if p.model.HasInf() {
@@ -63,9 +65,11 @@ func (s *State) Options(v int32) (labels []int32, costs []float64, current int) 
 	p := s.p
 	if p.sparse[v] {
 		labels, costs = s.sparseOptions(v)
+		s.work += int64(2*visitWork + 2*arcWork*len(p.Arcs(v)) + len(costs))
 		return labels, costs, 0
 	}
 	count := p.counts[v]
+	s.work += visitWork + int64(count) // with the caller's look at each cost
 	labels, costs, current = p.allLabels[:count], s.costs[:count], int(s.labels[v])
 	switch {
 	case len(s.rowAt) == 0:
@@ -112,7 +116,9 @@ func (s *State) Move(v, label int32) float64 {
 		return 0
 	}
 	delta := s.plainDelta(v, label)
+	s.work += 2 * visitWork
 	if s.p.model.HasInf() {
+		s.work += int64(arcWork * len(s.p.Arcs(v)))
 		s.violations += s.violationsAt(v, label) - s.violationsAt(v, old)
 	}
 	if len(s.rowAt) > 0 {
@@ -133,6 +139,7 @@ func (s *State) plainDelta(v, label int32) float64 {
 		row := s.rows[s.rowAt[v]:]
 		return row[label] - row[old]
 	}
+	s.work += int64(arcWork*len(p.Arcs(v)) + placeWork*len(p.Places(v)))
 	delta := p.UnaryCost(v, label) - p.UnaryCost(v, old)
 	for _, arc := range p.Arcs(v) {
 		table, other := &p.sides[arc.side], s.labels[arc.To]
@@ -150,11 +157,13 @@ func (s *State) plainDelta(v, label int32) float64 {
 // fillRow computes the conditional energies of v without the Summed and Custom cliques.
 func (s *State) fillRow(v int32, row []float64) {
 	p := s.p
+	s.work += int64(len(row) + len(p.Places(v))*(placeWork+tabulatedWork*len(row)))
 	for label, cost := range p.model.Unary(v)[:len(row)] {
 		row[label] = p.soft.cost(cost)
 	}
 	for _, arc := range p.Arcs(v) {
 		table, other := &p.sides[arc.side], int(s.labels[arc.To])
+		s.work += p.rowWork(table, len(row))
 		switch {
 		case table.values == nil:
 			if other < len(row) {
@@ -211,6 +220,7 @@ func (s *State) shiftRows(v, old, label int32) {
 			continue
 		}
 		table, row := &p.sides[arc.side^1], s.rows[at:][:p.counts[arc.To]]
+		s.work += 3 * p.rowWork(table, len(row)) / 2 // it reads two rows
 		switch {
 		case table.values == nil:
 			step := arc.weight * (table.same - table.apart)

@@ -22,15 +22,8 @@ func (s *slice) cross(setup search.Setup, best *incumbent) int64 {
 	state := &s.state
 	state.Reset(local.SharedProblem(setup), best.labels)
 	state.Cross(s.labels)
-	differing := int64(0)
-	for v, label := range s.labels {
-		if label != best.labels[v] {
-			differing++
-		}
-	}
 	copy(s.labels, state.Labels())
 	s.energy, s.magnitude = m.Score(s.labels)
 	s.crossed = true
-	const scoresPerCrossing = 10 // where every variable differs
-	return search.ScoreWork(m) * (2 + scoresPerCrossing*differing/int64(len(s.labels)))
+	return state.TakeWork() + search.ScoreWork(m)
 }

@@ -12,8 +12,8 @@ const (
 	slowRounds = 100
 	// infeasibleWork is how long such a portfolio goes on while it has nothing feasible.
 	infeasibleWork = 5e9
-	// A bound keeps it going while doubling its work would close this share of the gap, up to this length of run.
-	promisingClosure, longestProof = 0.25, 4e9
+	// longestProof is the length of run up to which a promising bound keeps it going.
+	longestProof = 4e9
 )
 
 // ending judges the progress of the portfolio as a whole. The zero value leaves that to the searches.
@@ -55,7 +55,7 @@ func (p *Portfolio) hasStalled() bool {
 		p.ending.slow = !searching || p.ending.stall.Reached()
 	}
 	return p.ending.slow && !slices.ContainsFunc(p.arms, func(a *arm) bool {
-		proving := !a.stalled && p.closing(a, a.work) > promisingClosure && p.elapsed < longestProof
+		proving := !a.stalled && p.closure(a) > promisingClosure && p.elapsed < longestProof
 		return proving || !a.isTried()
 	})
 }

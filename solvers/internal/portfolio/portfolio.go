@@ -59,17 +59,19 @@ type incumbent struct {
 	version int // 0 while there is none
 }
 
-// New returns a portfolio of candidates. Where they do not all fit in memory, those that take least for their priors stay.
+// New returns a portfolio of candidates. Where they do not all fit in memory, those with a head start stay, and then the smallest.
 func New(setup search.Setup, workers int, candidates ...Candidate) *Portfolio {
 	p := &Portfolio{
 		setup: setup, slices: make([]slice, workers), Loads: make([]int64, workers),
-		memory: memoryBudget(setup.Model, workers), best: incumbent{energy: math.Inf(1)}, bound: search.NoBound(),
+		memory: memoryBudget(setup.Model, workers, candidates), best: incumbent{energy: math.Inf(1)}, bound: search.NoBound(),
 	}
 	for _, candidate := range candidates {
 		candidate.Prior = cmp.Or(candidate.Prior, 1)
-		p.arms = append(p.arms, &arm{Candidate: candidate, jobs: 1, bound: search.NoBound()})
+		p.arms = append(p.arms, &arm{Candidate: candidate, jobs: 1})
 	}
-	slices.SortStableFunc(p.arms, func(a, b *arm) int { return cmp.Compare(float64(a.Bytes)/a.Prior, float64(b.Bytes)/b.Prior) })
+	slices.SortStableFunc(p.arms, func(a, b *arm) int {
+		return cmp.Or(cmp.Compare(max(b.Prior, mostLastingPrior), max(a.Prior, mostLastingPrior)), cmp.Compare(a.Bytes, b.Bytes))
+	})
 	var fitting []*arm
 	for i, a := range p.arms {
 		if i > 0 && a.Bytes > max(p.memory, 0) {
@@ -83,10 +85,19 @@ func New(setup search.Setup, workers int, candidates ...Candidate) *Portfolio {
 	return p
 }
 
-// memoryBudget returns the bytes that the jobs may take together. The machine has no say, or runs would not repeat on another.
-func memoryBudget(m *mrf.Model, workers int) int64 {
+// memoryBudget returns the bytes that the jobs may take together. The machine has a say only where it is too small for
+// that, since runs should repeat on another.
+func memoryBudget(m *mrf.Model, workers int, candidates []Candidate) int64 {
 	const bytesPerWorker, modelsPerWorker = 192 << 20, 4
-	return int64(max(workers, mrf.DefaultWorkers)) * (bytesPerWorker + modelsPerWorker*int64(m.Bytes()))
+	wanted := 0
+	for _, c := range candidates {
+		wanted += workers * int(c.Bytes)
+	}
+	budget := min(wanted, max(workers, mrf.DefaultWorkers)*(bytesPerWorker+modelsPerWorker*m.Bytes()))
+	if !mrf.Affords(m, 2*budget) { // garbage may double it
+		return int64(mrf.MemoryLeft(m) / 2)
+	}
+	return int64(budget)
 }
 
 // OfCopies returns a portfolio that has an independent copy of one search for each worker.

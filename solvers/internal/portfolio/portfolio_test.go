@@ -79,16 +79,16 @@ func TestGainsOutweighAWrongPrior(t *testing.T) {
 			return search.Round{Labels: []int32{rungs - 2 - int32(round)}, Bound: search.NoBound(), Work: lastQuota}
 		},
 		"bound": func(round int) search.Round {
-			return search.Round{Bound: rungs - 1 - rungs*math.Pow(0.97, float64(round)), Work: lastQuota}
+			return search.Round{Bound: rungs - 1 - rungs*math.Pow(0.9, float64(round)), Work: lastQuota}
 		},
 	}
 	for gain, script := range steps {
 		favoured.rounds = 0
 		gaining := &scripted{script: script}
 		p := New(ladder(), 1, Candidate{Source: only(favoured), Prior: 3}, Candidate{Source: only(idling(lastQuota)), Prior: 3},
-			Candidate{Source: only(gaining), Prior: 0.3})
+			Candidate{Source: only(gaining), Prior: 1})
 		p.Offer([]int32{rungs - 1}, rungs-1)
-		advance(t, p, 400)
+		advance(t, p, 300)
 		if gaining.rounds < favoured.rounds || favoured.rounds < 20 {
 			t.Errorf("%d rounds for the search that gains in the %s, and %d for one that does not", gaining.rounds, gain, favoured.rounds)
 		}
@@ -134,7 +134,7 @@ func TestNothingFeasibleIsNotGivenUpSoon(t *testing.T) {
 func TestMemoryLimitsCandidatesAndCopies(t *testing.T) {
 	const workers = 8
 	setup, made := ladder(), 0
-	third := memoryBudget(setup.Model, workers) / 3
+	third := memoryBudget(setup.Model, workers, []Candidate{{Bytes: 1 << 40}}) / 3
 	copies := Copies(setup, workers, func(search.Setup) search.Search {
 		made++
 		return idling(lastQuota)

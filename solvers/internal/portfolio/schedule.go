@@ -32,7 +32,7 @@ type arm struct {
 
 	work, grain int64 // in all, and of the longest of its jobs' last rounds
 	stalled     bool
-	bound       float64
+	rises       []rise // the last before the window, and those within it
 	gains       gains
 }
 

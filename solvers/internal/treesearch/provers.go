@@ -25,7 +25,8 @@ const (
 
 type provers struct {
 	pool
-	workers int
+	workers   int
+	boundOnly bool // it ends once the core has been shrunk
 
 	core     core
 	gap      float64 // when the core was last shrunk
@@ -44,11 +45,16 @@ func Provers(setup search.Setup, workers int) portfolio.Source {
 	return &provers{pool: newPool(setup), workers: workers}
 }
 
+// Relaxation returns the source of the provers' first stage alone, which gives a bound and the labelings that it suggests.
+func Relaxation(setup search.Setup) portfolio.Source {
+	return &provers{pool: newPool(setup), boundOnly: true}
+}
+
 func (s *provers) Job(i int) *portfolio.Job {
 	switch {
 	case s.problem == nil:
 		return s.converting(i)
-	case s.proved():
+	case s.proved() || s.boundOnly && s.shrinker == nil:
 		return nil
 	case i == len(s.queue):
 		s.addCubeSolver()
@@ -87,7 +93,8 @@ func (s *provers) moveOn() {
 	case s.shrinker.task.Done():
 		s.core, s.shrinker = *s.shrunk, nil
 		s.gap = s.best.Limit - s.core.network.Constant
-		if size := s.core.network.Size(); s.brancher == nil || float64(size) <= smaller*float64(s.size) {
+		size := s.core.network.Size()
+		if !s.boundOnly && (s.brancher == nil || float64(size) <= smaller*float64(s.size)) {
 			s.race(size)
 		}
 	}

@@ -22,11 +22,12 @@ type Method func(n *tables.Network, goal tables.Goal, rng *rand.Rand, meter *sea
 
 // runner is a task that works towards an incumbent, as a search of the model. Its body must not refer to it.
 type runner struct {
-	job     *portfolio.Job
-	task    *search.Task
-	best    *tables.Incumbent
-	problem *problem
-	stalled bool
+	job      *portfolio.Job
+	task     *search.Task
+	best     *tables.Incumbent
+	problem  *problem
+	stalled  bool
+	isolated bool // it hears nothing from the others
 }
 
 func (r *runner) Offer([]int32, float64) {} // its source does that, for all of its runners at once
@@ -160,7 +161,9 @@ func (p *pool) meet(labels []int32, energy float64) bool {
 		p.best.Offer(p.problem.project(labels), p.problem.fromModel(energy))
 	}
 	for _, r := range p.runners {
-		*r.best = *p.best
+		if !r.isolated {
+			*r.best = *p.best
+		}
 	}
 	return true
 }
@@ -191,59 +194,4 @@ type core struct {
 
 func (c core) goal(best *tables.Incumbent) tables.Goal {
 	return best.Goal(c.whole).Through(c.trails...)
-}
-
-const (
-	// An improver's attempt is this much work, and so much for each cost of the network.
-	attemptWork, attemptWorkPerCost = 1e6, 100
-	improverPatience                = 20
-)
-
-// improvers are copies of one method on the whole network, which keeps the best labeling.
-type improvers struct {
-	pool
-	method   Method
-	stall    *search.Stall
-	spent    int64
-	attempts int64
-}
-
-// Improvers returns the source of copies of a method that lowers the energy, for a model that Accepts accepts.
-func Improvers(setup search.Setup, method Method) portfolio.Source {
-	return &improvers{pool: newPool(setup), method: method, stall: search.NewStall(setup.Model, improverPatience)}
-}
-
-func (s *improvers) Job(i int) *portfolio.Job {
-	switch {
-	case s.problem == nil:
-		return s.converting(i)
-	case s.proved():
-		return nil
-	case i == len(s.runners):
-		s.startMethod(s.method, core{network: s.problem.network, whole: s.problem.network})
-	}
-	return s.runners[i].job
-}
-
-func (s *improvers) Settle(labels []int32, energy float64) float64 {
-	before := s.energy
-	if !s.meet(labels, energy) {
-		return search.NoBound()
-	}
-	spent := int64(0)
-	for _, r := range s.runners {
-		spent += r.job.Spent()
-	}
-	s.stall.Spend(spent - s.spent)
-	s.spent = spent
-	for ; s.attempts < spent/int64(attemptWork+attemptWorkPerCost*s.problem.size); s.attempts++ {
-		s.stall.EndAttempt()
-	}
-	if energy < before {
-		s.stall.Improve(energy, max(math.Abs(energy), s.best.Energy)) // the network's costs are all positive
-	}
-	for _, r := range s.runners {
-		r.stalled = s.stall.Reached()
-	}
-	return s.bound(labels)
 }
