@@ -8,6 +8,7 @@ package auto
 import (
 	"github.com/quench-mrf/quench/solvers/anneal"
 	"github.com/quench-mrf/quench/solvers/cluster"
+	"github.com/quench-mrf/quench/solvers/expand"
 	"github.com/quench-mrf/quench/solvers/internal/portfolio"
 	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/internal/treesearch"
@@ -70,18 +71,12 @@ func (t *traits) copies(solver searcher, prior float64, firstWork int64) portfol
 	}
 }
 
-// single describes a solver that runs one search, which has all the threads where it leads.
+// single describes a solver that runs one search, which goes its own way.
 func (t *traits) single(solver searcher, prior float64, firstWork int64) portfolio.Candidate {
 	c := t.copies(solver, prior, firstWork)
-	c.Source = portfolio.Copies(t.Setup, 1, solver.NewSearch)
-	if prior == leading && t.pass >= widePass {
-		c.Source, c.Wide = portfolio.Single(t.Setup, solver.NewSearch), true
-	}
+	c.Source, c.Independent = portfolio.Copies(t.Setup, 1, solver.NewSearch), true
 	return c
 }
-
-// widePass is the work of a pass from which a search gains by threads of its own.
-const widePass = 1e6
 
 type searcher interface {
 	mrf.Solver
@@ -113,49 +108,53 @@ func tabuSearch(t *traits) portfolio.Candidate {
 }
 
 func messagePassing(t *traits) portfolio.Candidate {
-	m := t.Model
-	prior := t.prior(possible, priors{image: leading, smoothing: 2 * likely, denseSpins: longShot, matching: longShot, clustering: longShot})
+	m, solver := t.Model, trws.Solver{}
+	prior := t.prior(likely, priors{smoothing: 2 * likely, sparseSpins: possible, denseSpins: longShot, matching: longShot, clustering: longShot})
 	switch {
-	case trws.Solver{}.Accepts(m) != nil:
-		prior = never
+	case solver.Accepts(m) != nil:
+		return portfolio.Candidate{Prior: never}
+	case t.structure == image:
+		c := t.single(solver, leading, 2*t.pass)
+		c.Source, c.Wide = portfolio.Single(t.Setup, solver.NewSearch), true
+		return c
 	case m.NumCliques() == 0 && m.Edges().Len() < m.NumVariables() && !t.structure.isSpins():
 		prior = leading // likely a forest, where it is exact
 	}
-	firstWork := 8*t.pass + 2*t.entries
-	if t.structure == image {
-		firstWork = 2 * t.pass
-	}
-	return t.single(trws.Solver{}, prior, firstWork)
+	return t.single(solver, prior, 8*t.pass+2*t.entries)
 }
 
 func expansion(t *traits) portfolio.Candidate {
-	return t.single(expansions{}, t.prior(never, priors{smoothing: leading}), 5*t.pass)
+	return t.single(expand.Solver{}, t.prior(never, priors{smoothing: leading, unstructured: t.bySize(longShot, likely)}), 5*t.pass)
 }
 
 func repainting(t *traits) portfolio.Candidate {
 	prior := t.prior(longShot, priors{image: likely, smoothing: likely, sparseSpins: never, denseSpins: never, matching: never})
-	return t.copies(expansions{repaints: true}, prior, 20*t.pass)
+	return t.copies(repainter{}, prior, 20*t.pass)
 }
 
-// tableWork is about what it takes to write the model as plain tables and simplify those.
-func (t *traits) tableWork() int64 { return 20*t.entries + 1000*t.terms }
+// tables describes a search of the model as plain tables.
+func (t *traits) tables(name string, prior float64, source func() portfolio.Source) portfolio.Candidate {
+	const manyEntries = 1 << 23 // from here on, each step of such a search is slow
+	switch {
+	case t.entries == 0:
+		return portfolio.Candidate{Prior: never}
+	case t.entries > manyEntries:
+		prior = min(prior, possible)
+	}
+	return portfolio.Candidate{Name: name, Prior: prior, FirstWork: 20*t.entries + 1000*t.terms, Bytes: t.bytes(lns.Solver{}), Source: source()}
+}
 
 func neighbourhoods(t *traits) portfolio.Candidate {
-	prior := t.prior(likely, priors{sparseSpins: longShot, denseSpins: longShot, image: longShot, matching: longShot, clustering: longShot, smoothing: possible})
-	if t.entries == 0 {
-		return portfolio.Candidate{Prior: never}
-	}
-	return portfolio.Candidate{Name: "lns", Prior: prior, FirstWork: t.tableWork(), Bytes: t.bytes(lns.Solver{}), Source: treesearch.Improvers(t.Setup, lns.Improve)}
+	prior := t.prior(longShot, priors{unstructured: likely, smoothing: possible})
+	return t.tables("lns", prior, func() portfolio.Source { return treesearch.Improvers(t.Setup, lns.Improve) })
 }
 
 func provers(t *traits) portfolio.Candidate {
-	if t.entries == 0 {
-		return portfolio.Candidate{Prior: never}
-	}
-	c := portfolio.Candidate{Name: "exact", FirstWork: t.tableWork(), Bytes: t.bytes(lns.Solver{}), Source: treesearch.Provers(t.Setup, t.workers)}
-	c.Prior, c.Trial = t.prior(3*likely, priors{sparseSpins: likely, denseSpins: likely, matching: likely, clustering: possible}), proofTrial
+	prior, trial := t.prior(3*likely, priors{sparseSpins: likely, denseSpins: likely, matching: likely, clustering: possible}), int64(proofTrial)
 	if !t.small || t.structure == denseSpins && t.Model.NumVariables() > denseProvable {
-		c.Prior, c.Trial = t.prior(longShot, priors{unstructured: possible}), c.FirstWork
+		prior, trial = t.prior(longShot, priors{unstructured: possible}), 0
 	}
+	c := t.tables("exact", prior, func() portfolio.Source { return treesearch.Provers(t.Setup, t.workers) })
+	c.Trial = max(trial, c.FirstWork)
 	return c
 }

@@ -70,7 +70,7 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 		return s.newSearch(setup, watched.logs[len(watched.logs)-1])
 	}
 	if s.Inner == nil && (s.Grouping == Agreement || m.Edges().Len() < largeLevel) {
-		watched.Search = portfolio.OfCopies(run.Setup(), run.Workers(), construct)
+		watched.Search = portfolio.OfCopies(run, construct)
 	} else {
 		watched.Search = construct(run.Setup())
 	}

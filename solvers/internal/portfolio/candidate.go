@@ -18,6 +18,9 @@ type Candidate struct {
 	Trial int64
 	// Bytes is the memory that each of its jobs takes.
 	Bytes int64
+	// Independent says that it makes its labelings with no help from the others, so that their energies show its progress.
+	// It is offered only what is known before the first round.
+	Independent bool
 	// Wide says that its one job uses every thread itself, and so has a round alone.
 	Wide bool
 }

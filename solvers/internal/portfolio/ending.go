@@ -12,8 +12,12 @@ const (
 	slowRounds = 100
 	// infeasibleWork is how long such a portfolio goes on while it has nothing feasible.
 	infeasibleWork = 5e9
-	// longestProof is the length of run up to which a promising bound keeps it going.
-	longestProof = 4e9
+	// An arm keeps it going while it closes this share of its distance to the best energy with each doubling of its work.
+	promisingClosure = 0.25
+	// longestProof is the length of run up to which a bound does so.
+	longestProof = 2e9
+	// leniency lets it run so many times as long as one search would on the same gains, since it has many to serve.
+	leniency = 2
 )
 
 // ending judges the progress of the portfolio as a whole. The zero value leaves that to the searches.
@@ -28,7 +32,7 @@ func (p *Portfolio) EndWhenSlow() { p.ending.stall = search.NewStall(p.setup.Mod
 
 func (e *ending) spend(work int64) {
 	if e.stall != nil {
-		e.stall.Spend(work)
+		e.stall.Spend(work / leniency)
 		e.stall.EndAttempt()
 	}
 }
@@ -54,8 +58,13 @@ func (p *Portfolio) hasStalled() bool {
 		searching := slices.ContainsFunc(p.arms, func(a *arm) bool { return !a.stalled && a.Trial == 0 })
 		p.ending.slow = !searching || p.ending.stall.Reached()
 	}
-	return p.ending.slow && !slices.ContainsFunc(p.arms, func(a *arm) bool {
-		proving := !a.stalled && p.closure(a) > promisingClosure && p.elapsed < longestProof
-		return proving || !a.isTried()
-	})
+	return p.ending.slow && !slices.ContainsFunc(p.arms, func(a *arm) bool { return !a.isTried() || p.isClosingIn(a) })
+}
+
+// isClosingIn reports whether an arm is on its way to a proof, or to a gain that would count.
+func (p *Portfolio) isClosingIn(a *arm) bool {
+	best := p.best.energy
+	proving := p.elapsed < longestProof && a.bounds.closure(best) > promisingClosure
+	pursuing := a.energies.closure(best) > promisingClosure && a.energies.covered() > p.ending.stall.LeastGain()
+	return !a.stalled && (proving || pursuing)
 }

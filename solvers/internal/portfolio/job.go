@@ -43,6 +43,7 @@ type slice struct {
 	crossed       bool // the labeling has regions of the best one, so the job does not know it
 	labels        []int32
 	energy, bound float64
+	ownEnergy     float64 // before any crossing
 	magnitude     float64
 	state         local.State // for crossing
 }
@@ -50,11 +51,12 @@ type slice struct {
 // run advances the job for about this much work, and scores what it finds against the best labeling.
 func (s *slice) run(ctx context.Context, setup search.Setup, best *incumbent, quota int64) {
 	job := s.job
-	if job.version != best.version {
+	if job.version != best.version && (!s.arm.Independent || best.isStart) {
 		job.search.Offer(best.labels, best.energy)
 		job.version = best.version
 	}
 	s.work, s.found, s.crossed, s.bound = 0, false, false, search.NoBound()
+	s.ownEnergy = math.Inf(1)
 	for goesOn := true; goesOn; {
 		round := job.search.Advance(ctx)
 		if ctx.Err() != nil {
@@ -70,6 +72,7 @@ func (s *slice) run(ctx context.Context, setup search.Setup, best *incumbent, qu
 	}
 	if s.found {
 		s.energy, s.magnitude = setup.Model.Score(s.labels)
+		s.ownEnergy = s.energy
 		s.work += search.ScoreWork(setup.Model)
 		if s.energy > best.energy {
 			s.work += s.cross(setup, best)

@@ -10,7 +10,7 @@
 //
 // One that has more to do around the run drives a portfolio itself:
 //
-//	p := portfolio.OfCopies(run.Setup(), run.Workers(), construct)
+//	p := portfolio.OfCopies(run, construct)
 //	defer p.Close()
 //	run.Drive(p)
 //
@@ -33,10 +33,10 @@ import (
 
 // Portfolio is a search.Search.
 type Portfolio struct {
-	setup  search.Setup
-	arms   []*arm  // the candidates that are not exhausted
-	slices []slice // one for each worker
-	memory int64   // the bytes that further jobs may take
+	setup        search.Setup
+	arms         []*arm  // the candidates that are not exhausted
+	slices       []slice // one for each worker
+	used, budget int64   // bytes of the jobs
 
 	best     incumbent
 	bound    float64
@@ -56,53 +56,28 @@ type Portfolio struct {
 type incumbent struct {
 	labels  []int32
 	energy  float64
-	version int // 0 while there is none
+	version int  // 0 while there is none
+	isStart bool // it was offered from outside
 }
 
-// New returns a portfolio of candidates. Where they do not all fit in memory, those with a head start stay, and then the smallest.
+// New returns a portfolio of candidates.
 func New(setup search.Setup, workers int, candidates ...Candidate) *Portfolio {
 	p := &Portfolio{
 		setup: setup, slices: make([]slice, workers), Loads: make([]int64, workers),
-		memory: memoryBudget(setup.Model, workers, candidates), best: incumbent{energy: math.Inf(1)}, bound: search.NoBound(),
+		best: incumbent{energy: math.Inf(1)}, bound: search.NoBound(),
 	}
 	for _, candidate := range candidates {
 		candidate.Prior = cmp.Or(candidate.Prior, 1)
 		p.arms = append(p.arms, &arm{Candidate: candidate, jobs: 1})
 	}
-	slices.SortStableFunc(p.arms, func(a, b *arm) int {
-		return cmp.Or(cmp.Compare(max(b.Prior, mostLastingPrior), max(a.Prior, mostLastingPrior)), cmp.Compare(a.Bytes, b.Bytes))
-	})
-	var fitting []*arm
-	for i, a := range p.arms {
-		if i > 0 && a.Bytes > max(p.memory, 0) {
-			p.TooLarge = append(p.TooLarge, a.Name)
-			a.Source.Close()
-			continue
-		}
-		fitting, p.memory = append(fitting, a), p.memory-a.Bytes
-	}
-	p.arms = fitting
+	p.fitInMemory()
 	return p
 }
 
-// memoryBudget returns the bytes that the jobs may take together. The machine has a say only where it is too small for
-// that, since runs should repeat on another.
-func memoryBudget(m *mrf.Model, workers int, candidates []Candidate) int64 {
-	const bytesPerWorker, modelsPerWorker = 192 << 20, 4
-	wanted := 0
-	for _, c := range candidates {
-		wanted += workers * int(c.Bytes)
-	}
-	budget := min(wanted, max(workers, mrf.DefaultWorkers)*(bytesPerWorker+modelsPerWorker*m.Bytes()))
-	if !mrf.Affords(m, 2*budget) { // garbage may double it
-		return int64(mrf.MemoryLeft(m) / 2)
-	}
-	return int64(budget)
-}
-
-// OfCopies returns a portfolio that has an independent copy of one search for each worker.
-func OfCopies(setup search.Setup, workers int, construct search.Constructor) *Portfolio {
-	return New(setup, workers, Candidate{Source: Copies(setup, workers, construct)})
+// OfCopies returns a portfolio that has a copy of one search for each worker, as far as they fit in memory.
+func OfCopies(run *search.Run, construct search.Constructor) *Portfolio {
+	bytes := int64(mrf.FootprintOf(run.Solver(), run.Setup().Model).Peak)
+	return New(run.Setup(), run.Workers(), Candidate{Source: Copies(run.Setup(), run.Workers(), construct), Bytes: bytes})
 }
 
 // Solve is the whole Solve of a solver that runs a copy of one search on each worker.
@@ -111,7 +86,7 @@ func Solve(ctx context.Context, solver mrf.Solver, m *mrf.Model, settings mrf.Se
 	if err != nil {
 		return nil, err
 	}
-	p := OfCopies(run.Setup(), run.Workers(), construct)
+	p := OfCopies(run, construct)
 	defer p.Close()
 	run.Drive(p)
 	return run.Result(), nil
@@ -129,6 +104,7 @@ func (p *Portfolio) Offer(labels []int32, energy float64) {
 	if p.best.version == 0 || energy < p.best.energy {
 		_, magnitude := p.setup.Model.Score(labels)
 		p.adopt(labels, energy, magnitude)
+		p.best.isStart = true
 	}
 }
 
@@ -137,7 +113,7 @@ func (p *Portfolio) adopt(labels []int32, energy, magnitude float64) {
 		p.best.labels = make([]int32, len(labels))
 	}
 	copy(p.best.labels, labels)
-	p.best.energy, p.gainedAt = energy, p.elapsed
+	p.best.energy, p.best.isStart, p.gainedAt = energy, false, p.elapsed
 	p.best.version++
 	p.ending.improve(energy, magnitude)
 }
@@ -200,7 +176,7 @@ func (p *Portfolio) settle() {
 			return false
 		}
 		a.Source.Close()
-		p.memory += int64(a.jobs) * a.Bytes
+		p.used -= int64(a.jobs) * a.Bytes
 		return true
 	})
 }

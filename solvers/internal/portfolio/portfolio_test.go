@@ -95,6 +95,24 @@ func TestGainsOutweighAWrongPrior(t *testing.T) {
 	}
 }
 
+func TestASearchThatIsCatchingUpGetsThere(t *testing.T) {
+	rounds := map[bool]int{}
+	for _, independent := range []bool{false, true} {
+		behind := &scripted{script: func(round int) search.Round {
+			return search.Round{Labels: []int32{max(rungs-1-10*int32(round), 0)}, Bound: search.NoBound(), Work: lastQuota}
+		}}
+		p := New(ladder(), 1, Candidate{Source: only(finding(rungs / 2)), Prior: 3}, Candidate{Source: only(idling(lastQuota)), Prior: 3},
+			Candidate{Source: only(behind), Prior: 0.3, Independent: independent})
+		for p.best.energy >= rungs/2 {
+			p.Advance(t.Context())
+			rounds[independent]++
+		}
+	}
+	if 2*rounds[true] > rounds[false] {
+		t.Errorf("it takes the lead after %d rounds, and after %d if its progress does not count", rounds[true], rounds[false])
+	}
+}
+
 func TestCheapResultsComeFirstAndLongRoundsComeSeldom(t *testing.T) {
 	slow, quick := idling(20*lastQuota), idling(lastQuota)
 	p := New(ladder(), 1, Candidate{Source: only(slow), FirstWork: 20 * lastQuota}, Candidate{Source: only(quick)})
@@ -134,12 +152,12 @@ func TestNothingFeasibleIsNotGivenUpSoon(t *testing.T) {
 func TestMemoryLimitsCandidatesAndCopies(t *testing.T) {
 	const workers = 8
 	setup, made := ladder(), 0
-	third := memoryBudget(setup.Model, workers, []Candidate{{Bytes: 1 << 40}}) / 3
+	third := int64(workers * bytesPerWorker / 3)
 	copies := Copies(setup, workers, func(search.Setup) search.Search {
 		made++
 		return idling(lastQuota)
 	})
-	p := New(setup, workers, Candidate{Name: "huge", Source: only(idling(1)), Bytes: 3 * third}, Candidate{Source: copies, Prior: 2, Bytes: third})
+	p := New(setup, workers, Candidate{Name: "huge", Source: only(idling(1)), Prior: 0.1, Bytes: 3 * third}, Candidate{Source: copies, Prior: 2, Bytes: third})
 	advance(t, p, 3)
 	if made != 3 || !slices.Equal(p.TooLarge, []string{"huge"}) {
 		t.Errorf("%d copies were made, and %q left out", made, p.TooLarge)
@@ -153,13 +171,15 @@ func TestGainsInDifferentPlacesAddUp(t *testing.T) {
 		b.AddUnary(v, []float64{1, 0})
 	}
 	m, _ := b.Build()
-	p := OfCopies(search.NewSetup(m, 0, 2), workers, func(setup search.Setup) search.Search {
+	setup := search.NewSetup(m, 0, 2)
+	copies := Copies(setup, workers, func(setup search.Setup) search.Search {
 		labels := make([]int32, n)
 		for v := setup.Copy; v < n; v += workers {
 			labels[v] = 1
 		}
 		return &scripted{script: func(int) search.Round { return search.Round{Labels: labels, Bound: search.NoBound(), Work: lastQuota} }}
 	})
+	p := New(setup, workers, Candidate{Source: copies})
 	if energy := m.Energy(p.Advance(t.Context()).Labels); energy != 0 {
 		t.Errorf("the energy is %v, although each variable is right in one of the labelings", energy)
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/quench-mrf/quench/solvers/internal/search"
+	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
 const (
@@ -30,10 +31,10 @@ type arm struct {
 	picks int     // the workers that it has in this round
 	full  bool    // it has no use for another
 
-	work, grain int64 // in all, and of the longest of its jobs' last rounds
-	stalled     bool
-	rises       []rise // the last before the window, and those within it
-	gains       gains
+	work, grain      int64 // in all, and of the longest of its jobs' last rounds
+	stalled          bool
+	bounds, energies approach // its own
+	gains            gains
 }
 
 // cost returns the work from now to the end of the arm's next slice in this round.
@@ -96,7 +97,8 @@ func (p *Portfolio) nextArm(quota int64, mayBeWide bool) *arm {
 // nextJob returns another job of the arm, unless there is no memory for it or it is due already.
 func (p *Portfolio) nextJob(a *arm, due []slice) *Job {
 	isNew := a.picks == a.jobs
-	if isNew && a.Bytes > max(p.memory, 0) {
+	// A lone candidate always has the default number of workers.
+	if isNew && !p.hasRoom(a.Bytes, len(p.arms) == 1 && a.jobs < mrf.DefaultWorkers) {
 		return nil
 	}
 	job := a.Source.Job(a.picks)
@@ -104,7 +106,7 @@ func (p *Portfolio) nextJob(a *arm, due []slice) *Job {
 		return nil
 	}
 	if isNew {
-		a.jobs, p.memory = a.jobs+1, p.memory-a.Bytes
+		a.jobs, p.used = a.jobs+1, p.used+a.Bytes
 	}
 	return job
 }

@@ -1,38 +1,64 @@
 package portfolio
 
-// The candidates are the arms of a bandit whose rewards dwindle. Each arm's gains fade with its own further work, so one
-// that is run for nothing soon loses its share, while one that is passed over keeps its claim until it is tried again.
+// The candidates are the arms of a bandit whose rewards dwindle. An arm has three claims on the work:
+//
+//   - Its prior, which shrinks when it stalls.
+//   - What it has lately taken off the best energy, for its work. That fades with its own further work, so an arm that
+//     is run for nothing soon loses its share, while one that is passed over keeps its claim until it is tried again.
+//   - How fast it is closing in on the best energy: from below with a bound, or from above with labelings of its own.
 
-import (
-	"math"
-
-	"github.com/quench-mrf/quench/solvers/internal/search"
-)
+import "math"
 
 const (
+	// stalledWeight multiplies the claims of an arm that says that its progress has ended.
+	stalledWeight = 0.25
+	// A prior above mostLastingPrior is a head start. It fades, to lastingWeight of it, once the arm has had headStart
+	// times the work of its first result.
+	mostLastingPrior, headStart, lastingWeight = 3, 30, 0.15
+	// After its trial, a prover's prior is weighted by so many times its promise, but no less than this.
+	proverWeight, leastProverWeight = 20, 0.1
+	// trialShare is the least share of an arm with a prior of 1, until it has had the work of its first result.
+	trialShare = 0.15
+
 	// fading is the power of an arm's work by which its earlier gains fade: to a sixteenth when the work has doubled.
 	fading = 4
 	// mostEarned is the part of the work that follows gains in the energy while they are fresh. Priors share the rest.
 	mostEarned = 0.75
-	// A bound is judged by its rise while the arm's work grew by the factor boundWindow. An arm that closed all of its gap
-	// so would earn the share boundEarned, and a proof is taken to be coming if it closed promisingClosure of it.
-	boundWindow, boundEarned, promisingClosure = 2, 0.75, 0.25
-	// After its trial, a prover's prior is weighted by so many times its promise, but no less than this.
-	proverWeight, leastProverWeight = 20, 0.1
-	// stalledWeight multiplies the claims of an arm that says that its progress has ended.
-	stalledWeight = 0.25
-	// A prior above mostLastingPrior fades, to lastingWeight of it, once the arm has had headStart times the work of its
-	// first result.
-	mostLastingPrior, headStart, lastingWeight = 3, 30, 0.15
+
+	// closingShare is earned by an arm that has closed all of its distance to the best energy in the latter half of its work.
+	closingShare = 0.75
 )
 
 // gains is what an arm has lately taken off the best energy, and with how much work.
 type gains struct{ energy, work float64 }
 
-// rise is a moment at which an arm's own bound rose.
-type rise struct {
+// approach follows a value that nears the best energy, over the latter half of an arm's work.
+type approach []point
+
+type point struct {
 	work  int64
-	bound float64
+	value float64
+}
+
+// record notes the value after this much work. An infinite one only lets the time pass.
+func (a *approach) record(work int64, value float64) {
+	if !math.IsInf(value, 0) {
+		*a = append(*a, point{work, value})
+	}
+	for len(*a) > 1 && 2*(*a)[1].work <= work {
+		*a = (*a)[1:]
+	}
+}
+
+// covered returns how far the value has moved. There must be one.
+func (a approach) covered() float64 { return math.Abs(a[len(a)-1].value - a[0].value) }
+
+// closure returns the share of its distance to the target that the value has covered, from 0 to 1.
+func (a approach) closure(target float64) float64 {
+	if len(a) < 2 || a[0].value == target {
+		return 0
+	}
+	return min(max((a[len(a)-1].value-a[0].value)/(target-a[0].value), 0), 1)
 }
 
 // measure credits a slice with its gains over the best labeling that the round began with.
@@ -44,36 +70,25 @@ func (p *Portfolio) measure(s *slice) {
 	if gain := p.best.energy - s.energy; s.found && gain > 0 && gain < math.Inf(1) {
 		a.gains.energy += gain
 	}
+	if a.Independent {
+		a.energies.record(a.work, s.ownEnergy)
+	}
 	p.raise(a, s.bound)
 }
 
 // raise takes a bound from an arm. The arm is credited with the rise of its own, since it must first catch up.
 func (p *Portfolio) raise(a *arm, bound float64) {
-	if bound > search.NoBound() && (a.rises == nil || bound > a.rises[len(a.rises)-1].bound) {
-		a.rises = append(a.rises, rise{a.work, bound})
-	}
-	for len(a.rises) > 1 && a.rises[1].work <= a.work/boundWindow {
-		a.rises = a.rises[1:]
-	}
 	if bound > p.bound {
 		p.bound, p.Prover = bound, a.Name
 	}
+	if len(a.bounds) > 0 && bound <= a.bounds[len(a.bounds)-1].value {
+		bound = math.Inf(-1)
+	}
+	a.bounds.record(a.work, bound)
 }
 
-// closure returns the share of its gap that the arm's bound has closed in the latter part of its work.
-func (p *Portfolio) closure(a *arm) float64 {
-	if len(a.rises) < 2 {
-		return 0
-	}
-	before, now := a.rises[0].bound, a.rises[len(a.rises)-1].bound
-	if now >= p.best.energy {
-		return 1
-	}
-	return (now - before) / (p.best.energy - before)
-}
-
-// promise returns what the arm's closure is worth. A bound that closes little of its gap will stop short of a proof.
-func (p *Portfolio) promise(a *arm) float64 { return math.Pow(p.closure(a), 3) }
+// promise returns what the rise of an arm's bound is worth. One that closes little of its gap will stop short of a proof.
+func (p *Portfolio) promise(a *arm) float64 { return math.Pow(a.bounds.closure(p.best.energy), 3) }
 
 // prior returns the arm's claim on the work that does not follow gains in the energy.
 func (p *Portfolio) prior(a *arm) float64 {
@@ -81,14 +96,14 @@ func (p *Portfolio) prior(a *arm) float64 {
 	case a.stalled:
 		return stalledWeight * min(a.Prior, 1)
 	case a.Trial > 0 && a.work > a.Trial && p.best.energy < math.Inf(1):
-		// After its trial, a prover must show that a proof is coming.
 		return a.Prior * min(max(proverWeight*p.promise(a), leastProverWeight), 1)
-	case a.Prior > mostLastingPrior && a.work > 0:
-		// So high a prior is a head start.
+	case a.hasHeadStart() && a.work > 0:
 		return a.Prior * min(max(float64(headStart*a.FirstWork)/float64(a.work), lastingWeight), 1)
 	}
 	return a.Prior
 }
+
+func (a *arm) hasHeadStart() bool { return a.Prior > mostLastingPrior }
 
 // earned returns the arm's claim on the work that follows gains in the energy.
 func (a *arm) earned() float64 {
@@ -113,9 +128,12 @@ func (p *Portfolio) setShares() {
 		trust = mostEarned * float64(p.gainedAt) / float64(p.elapsed)
 	}
 	for _, a := range p.arms {
-		a.share = (1-trust)*p.prior(a)/allPriors + boundEarned*p.promise(a)
+		a.share = (1-trust)*p.prior(a)/allPriors + closingShare*max(p.promise(a), a.energies.closure(p.best.energy))
 		if allEarned > 0 {
 			a.share += trust * a.earned() / allEarned
+		}
+		if a.work < a.FirstWork {
+			a.share = max(a.share, trialShare*min(a.Prior, 1))
 		}
 		if p.ending.slow && !a.isTried() {
 			a.share++ // only its trial keeps the run from ending

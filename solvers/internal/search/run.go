@@ -55,6 +55,7 @@ type Run struct {
 	model     *mrf.Model
 	settings  mrf.Settings
 	setup     Setup
+	solver    mrf.Solver
 	began     time.Time
 	result    mrf.Result
 	magnitude float64
@@ -63,7 +64,7 @@ type Run struct {
 // Begin checks that the solver accepts the model, and takes step 1: the start, or else each variable's cheapest label.
 func Begin(ctx context.Context, solver mrf.Solver, m *mrf.Model, settings mrf.Settings) (*Run, error) {
 	r := &Run{ctx: ctx, release: func() {}, model: m, settings: settings, began: time.Now()}
-	r.setup = NewSetup(m, settings.Seed, settings.Threads)
+	r.solver, r.setup = solver, NewSetup(m, settings.Seed, settings.Threads)
 	if err := solver.Accepts(m); err != nil {
 		return nil, fmt.Errorf("%s cannot solve this model: %w", solver.Name(), err)
 	}
@@ -85,6 +86,9 @@ func Begin(ctx context.Context, solver mrf.Solver, m *mrf.Model, settings mrf.Se
 	r.record()
 	return r, nil
 }
+
+// Solver returns the solver that began the run.
+func (r *Run) Solver() mrf.Solver { return r.solver }
 
 // Setup returns the setup of the run's searches.
 func (r *Run) Setup() Setup { return r.setup }

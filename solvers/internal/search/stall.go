@@ -60,17 +60,22 @@ func (s *Stall) Improve(energy, magnitude float64) {
 	}
 }
 
+// LeastGain returns the smallest gain that counts, after the work so far.
+func (s *Stall) LeastGain() float64 { return leastGain * s.spans() * s.spans() * s.magnitude }
+
+func (s *Stall) spans() float64 { return float64(s.work) / (spanWork + spanWorkPerTerm*s.terms) }
+
 // Reached reports whether progress has ended.
 func (s *Stall) Reached() bool {
 	if s.patience == Finite || s.attempts == 0 {
 		return false
 	}
-	spans := float64(s.work) / (spanWork + spanWorkPerTerm*s.terms)
+	spans := s.spans()
 	if len(s.gains) == 0 {
 		return s.attempts > infeasiblePatience*s.patience || spans > min(infeasibleSpans, s.terms/infeasibleTermsPerSpan)
 	}
 	// The last gain that counts is the first that came near the best energy.
-	nearBest := s.gains[len(s.gains)-1].energy + leastGain*spans*spans*s.magnitude
+	nearBest := s.gains[len(s.gains)-1].energy + s.LeastGain()
 	first := sort.Search(len(s.gains), func(i int) bool { return s.gains[i].energy <= nearBest })
 	last := s.gains[first]
 	hadItsChance := s.attempts-last.attempts > s.patience || spans > 0.5

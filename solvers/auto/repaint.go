@@ -9,30 +9,25 @@ import (
 
 const repaintPatience = 16
 
-// expansions is expand as a search that takes offers only between its runs, so that it always finishes its cycles.
-type expansions struct {
-	expand.Solver
-	// repaints makes it run again and again, from the best labeling with a region painted in one label. That leaves minima
-	// which no single expansion can, such as a junction of three labels in the wrong place.
-	repaints bool
-}
+// repainter runs expand again and again, from the best labeling with a region painted in one label. That leaves minima
+// which no single expansion can, such as a junction of three labels in the wrong place.
+type repainter struct{ expand.Solver }
 
-func (e expansions) NewSearch(setup search.Setup) search.Search {
+func (e repainter) NewSearch(setup search.Setup) search.Search {
 	return search.New(setup, repaintPatience, func(c *search.Coroutine) {
-		start := c.Model.CheapestLabels()
-		if c.Best() != nil {
-			copy(start, c.Best())
-		}
-		for e.descend(c, start); e.repaints; e.descend(c, start) {
+		labels := c.Model.CheapestLabels()
+		copy(labels, c.Best()) // the first attempt takes the labeling as it is
+		for {
+			e.descend(c, labels)
 			c.EndAttempt()
-			copy(start, c.Best())
-			paint(c, start)
+			copy(labels, c.Best())
+			paint(c, labels)
 		}
 	})
 }
 
 // descend runs expansion from the labels until no move gains, and changes them.
-func (e expansions) descend(c *search.Coroutine, labels []int32) {
+func (e repainter) descend(c *search.Coroutine, labels []int32) {
 	moves := e.Solver.NewSearch(search.NewSetup(c.Model, c.Rng.Uint64(), c.Threads))
 	moves.Offer(labels, math.Inf(1))
 	c.Spend(passWork(c.Model))

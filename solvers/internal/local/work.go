@@ -1,0 +1,32 @@
+package local
+
+// A State counts its work as it goes, in units of about a nanosecond. The prices were measured on models of many kinds.
+
+const (
+	visitWork, arcWork = 8, 3 // to look at a variable, and at one of its edges
+	// A clique's cost is found by a strided read, or by its curves.
+	placeWork, tabulatedWork, symbolicWork = 12, 2, 20
+	// cachedEntries is how many costs of tables stay in the processor's cache. Beyond that, a row starts with a miss, and a
+	// column has one in every few entries.
+	cachedEntries, missWork, columnWork = 1 << 18, 50, 3
+)
+
+// TakeWork returns the work that the state has done since the last call.
+func (s *State) TakeWork() int64 {
+	work := s.work
+	s.work = 0
+	return work
+}
+
+// rowWork returns the work of adding one row of a table to so many conditional energies.
+func (p *Problem) rowWork(table *side, labels int) int64 {
+	switch {
+	case table.values == nil:
+		return arcWork
+	case !p.bulky:
+		return int64(arcWork + labels/2)
+	case table.along == 1:
+		return int64(missWork + labels)
+	}
+	return int64(missWork + columnWork*labels)
+}
