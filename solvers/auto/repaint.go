@@ -1,8 +1,6 @@
 package auto
 
 import (
-	"math"
-
 	"github.com/quench-mrf/quench/solvers/expand"
 	"github.com/quench-mrf/quench/solvers/internal/search"
 )
@@ -18,28 +16,12 @@ func (e repainter) NewSearch(setup search.Setup) search.Search {
 		labels := c.Model.CheapestLabels()
 		copy(labels, c.Best()) // the first attempt takes the labeling as it is
 		for {
-			e.descend(c, labels)
+			c.Descend(e.Solver.NewSearch, c.Model, labels)
 			c.EndAttempt()
 			copy(labels, c.Best())
 			paint(c, labels)
 		}
 	})
-}
-
-// descend runs expansion from the labels until no move gains, and changes them.
-func (e repainter) descend(c *search.Coroutine, labels []int32) {
-	moves := e.Solver.NewSearch(search.NewSetup(c.Model, c.Rng.Uint64(), c.Threads))
-	moves.Offer(labels, math.Inf(1))
-	c.Spend(passWork(c.Model))
-	for exhausted := false; !exhausted; {
-		round := moves.Advance(c.Context())
-		copy(labels, round.Labels)
-		if round.Labels != nil || c.Best() == nil {
-			c.Report(labels)
-		}
-		c.Spend(round.Work + search.ScoreWork(c.Model))
-		exhausted = round.Exhausted
-	}
 }
 
 // paint gives one label to the variables nearest a random one: all of them, or down to a sixty-fourth.

@@ -120,7 +120,11 @@ func messagePassing(t *traits) portfolio.Candidate {
 	case m.NumCliques() == 0 && m.Edges().Len() < m.NumVariables() && !t.structure.isSpins():
 		prior = leading // likely a forest, where it is exact
 	}
-	return t.single(solver, prior, 8*t.pass+2*t.entries)
+	// Its messages are set up, and passed once each way.
+	size := mrf.SizeOf(m)
+	c := t.single(solver, prior, int64(10*(size.EdgeLabels+size.Labels)+30*size.MemberLabels+4*size.TableEntries)+100*t.terms)
+	c.FirstRound = c.FirstWork
+	return c
 }
 
 func expansion(t *traits) portfolio.Candidate {

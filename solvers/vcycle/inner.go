@@ -35,10 +35,23 @@ type innerSolver struct {
 	log     *journal
 }
 
+// expand is improve for the usual inner solver of large models, whose whole solve would be far too long a round.
+func (in *innerSolver) expand(solver expand.Solver, m *mrf.Model, labels []int32) {
+	moved := slices.Clone(labels)
+	in.lane.Descend(solver.NewSearch, m, moved)
+	if m.Energy(moved) <= m.Energy(labels) {
+		copy(labels, moved)
+	}
+}
+
 // improve changes the labels, never for the worse.
 func (in *innerSolver) improve(m *mrf.Model, labels []int32) {
 	solver := brief(in.solver, m == in.lane.Model)
 	if in.log.err != nil {
+		return
+	}
+	if expansion, ok := solver.(expand.Solver); ok {
+		in.expand(expansion, m, labels)
 		return
 	}
 	if refusal := solver.Accepts(m); refusal != nil {

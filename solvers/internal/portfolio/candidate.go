@@ -14,6 +14,8 @@ type Candidate struct {
 	Prior float64
 	// FirstWork is what its first result will cost. The cheap candidates go first.
 	FirstWork int64
+	// FirstRound is the part of that which cannot be cut short, where that is long.
+	FirstRound int64
 	// Trial is set for a prover, which never stalls by itself. It is the least work that it gets before the portfolio may.
 	Trial int64
 	// Bytes is the memory that each of its jobs takes.

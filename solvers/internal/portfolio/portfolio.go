@@ -129,9 +129,7 @@ func (p *Portfolio) Advance(ctx context.Context) search.Round {
 	round, before := search.Round{Work: p.charge(due)}, p.best.version
 	p.elapsed += round.Work
 	p.ending.spend(round.Work)
-	for i := range due {
-		p.measure(&due[i])
-	}
+	p.measure(due)
 	p.gather(due)
 	p.settle()
 	if p.best.version != before {
@@ -171,7 +169,7 @@ func (p *Portfolio) settle() {
 	p.arms = slices.DeleteFunc(p.arms, func(a *arm) bool {
 		p.raise(a, a.Source.Settle(p.best.labels, p.best.energy))
 		// Asking for a job makes it, so one that has not had a turn yet is not asked.
-		hadTurn := a.work > 0 || a.full
+		hadTurn := a.work > 0 || a.full && a.FirstRound == 0
 		if !hadTurn || a.Source.Job(0) != nil {
 			return false
 		}

@@ -78,6 +78,9 @@ func (p *Portfolio) schedule() (due []slice, quota int64) {
 	// No worker should wait long for another that cannot pause.
 	for _, s := range due {
 		quota = max(quota, s.job.grain)
+		if s.arm.work == 0 {
+			quota = max(quota, s.arm.FirstRound)
+		}
 	}
 	return due, quota
 }
@@ -94,8 +97,11 @@ func (p *Portfolio) nextArm(quota int64, mayBeWide bool) *arm {
 	return next
 }
 
-// nextJob returns another job of the arm, unless there is no memory for it or it is due already.
+// nextJob returns another job of the arm, unless there is no memory for it, it is due already, or it would hold up the round.
 func (p *Portfolio) nextJob(a *arm, due []slice) *Job {
+	if len(due) > 0 && a.FirstRound > max(p.elapsed, 2*due[0].arm.FirstWork, lastQuota) && a.work == 0 {
+		return nil
+	}
 	isNew := a.picks == a.jobs
 	// A lone candidate always has the default number of workers.
 	if isNew && !p.hasRoom(a.Bytes, len(p.arms) == 1 && a.jobs < mrf.DefaultWorkers) {
@@ -119,6 +125,9 @@ func (p *Portfolio) charge(due []slice) (length int64) {
 	for worker, s := range due {
 		a := s.arm
 		a.ahead += float64(s.work)
+		if a.work == 0 && a.FirstRound > 0 {
+			s.job.grain /= 3 // most of a first round is set-up
+		}
 		a.grain, a.stalled = max(a.grain, s.job.grain), a.stalled && s.job.stalled
 		if !slices.Contains(p.Ran, a.Name) {
 			p.Ran = append(p.Ran, a.Name)

@@ -61,14 +61,29 @@ func (a approach) closure(target float64) float64 {
 	return min(max((a[len(a)-1].value-a[0].value)/(target-a[0].value), 0), 1)
 }
 
-// measure credits a slice with its gains over the best labeling that the round began with.
-func (p *Portfolio) measure(s *slice) {
+// measure credits each slice with its gain over the best labeling that the round began with, or else over its worst.
+func (p *Portfolio) measure(due []slice) {
+	reference := p.best.energy
+	if math.IsInf(reference, 1) {
+		reference = math.Inf(-1)
+		for _, s := range due {
+			if s.found && s.energy < math.Inf(1) {
+				reference = max(reference, s.energy)
+			}
+		}
+	}
+	for i := range due {
+		p.credit(&due[i], reference)
+	}
+}
+
+func (p *Portfolio) credit(s *slice, reference float64) {
 	a := s.arm
 	kept := math.Pow(float64(a.work)/float64(a.work+s.work), fading)
 	a.work += s.work
 	a.gains = gains{kept * a.gains.energy, kept*a.gains.work + float64(s.work)}
-	if gain := p.best.energy - s.energy; s.found && gain > 0 && gain < math.Inf(1) {
-		a.gains.energy += gain
+	if s.found && s.energy < reference {
+		a.gains.energy += reference - s.energy
 	}
 	if a.Independent {
 		a.energies.record(a.work, s.ownEnergy)

@@ -7,6 +7,8 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+
+	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
 // A round is short at first, so that easy models end early, and then long enough to hide the cost of pausing.
@@ -71,6 +73,24 @@ func (c *Coroutine) Report(labels []int32) float64 {
 		c.adopt(labels, energy)
 	}
 	return energy
+}
+
+// Descend runs a search of this model or of another, which ends by itself, as a part of the coroutine. The labels are its
+// start and its result. On the coroutine's own model, each gain is reported.
+func (c *Coroutine) Descend(construct Constructor, m *mrf.Model, labels []int32) {
+	const setUpScores = 10
+	inner := construct(NewSetup(m, c.Rng.Uint64(), c.Threads))
+	inner.Offer(labels, math.Inf(1))
+	c.Spend(setUpScores * ScoreWork(m))
+	for exhausted := false; !exhausted; {
+		round := inner.Advance(c.ctx)
+		copy(labels, round.Labels)
+		if m == c.Model && (round.Labels != nil || c.best == nil) {
+			c.Report(labels)
+		}
+		c.Spend(round.Work + ScoreWork(m))
+		exhausted = round.Exhausted
+	}
 }
 
 // Bound records a bound for the whole model.
