@@ -17,7 +17,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/quench-mrf/quench/internal/jupyterclient"
+	"github.com/quench-mrf/quench/e2e/jupyterclient"
 )
 
 var screenshots = flag.String("screenshots", "", "a folder for pictures of JupyterLab")

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/quench-mrf/quench/internal/jupyterclient"
+	"github.com/quench-mrf/quench/e2e/jupyterclient"
 )
 
 const tour = "../notebooks/tour.ipynb"

@@ -12,7 +12,7 @@ import (
 
 	"github.com/go-zeromq/zmq4"
 
-	"github.com/quench-mrf/quench/internal/jupyterclient"
+	"github.com/quench-mrf/quench/e2e/jupyterclient"
 	"github.com/quench-mrf/quench/kernel"
 	"github.com/quench-mrf/quench/kernel/wire"
 )

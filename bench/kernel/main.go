@@ -15,7 +15,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/quench-mrf/quench/internal/jupyterclient"
+	"github.com/quench-mrf/quench/e2e/jupyterclient"
 	"github.com/quench-mrf/quench/kernel/wire"
 	"github.com/quench-mrf/quench/runtime/quench"
 )
