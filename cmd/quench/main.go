@@ -83,6 +83,6 @@ func untilHangUp() context.Context {
 	if signal.Ignored(syscall.SIGHUP) {
 		return interruptible()
 	}
-	ctx, _ := signal.NotifyContext(interruptible(), syscall.SIGHUP) //nolint:govet // the process ends with it
+	ctx, _ := signal.NotifyContext(interruptible(), syscall.SIGHUP)
 	return ctx
 }

@@ -206,13 +206,18 @@ answer=$(PATH=${PATH#*:} "$name" "$@") || exit
 echo "$answer"
 `
 
-func TestSlurmOptions(t *testing.T) {
+func fiveRunsOnSlurm(t *testing.T, largestArray int) lab {
 	if testing.Short() {
 		t.Skip("it starts a cluster")
 	}
 	l := newLab(t)
 	l.args = []string{"sweep", l.args[1], "--instances", "instances.csv", "--solver", "icm", "--slurm"}
-	l.startSlurm(3)
+	l.startSlurm(largestArray)
+	return l
+}
+
+func TestSlurmOptions(t *testing.T) {
+	l := fiveRunsOnSlurm(t, 3)
 	says := func(output string, patterns ...string) {
 		t.Helper()
 		for _, pattern := range patterns {
@@ -262,12 +267,7 @@ func TestSlurmOptions(t *testing.T) {
 }
 
 func TestSlurmWithoutArrays(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it starts a cluster")
-	}
-	l := newLab(t)
-	l.args = []string{"sweep", l.args[1], "--instances", "instances.csv", "--solver", "icm", "--slurm"}
-	l.startSlurm(0)
+	l := fiveRunsOnSlurm(t, 0)
 	if output := l.sweep("runs.jsonl"); !strings.Contains(output, "5 of 5 runs finished") {
 		t.Error(output)
 	}

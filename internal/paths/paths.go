@@ -20,7 +20,7 @@ func Physical(path string) string {
 	if physical, err := filepath.EvalSymlinks(path); err == nil {
 		return physical
 	}
-	dir, name := filepath.Split(strings.TrimRight(path, "/"+string(filepath.Separator)))
+	dir, name := filepath.Split(strings.TrimRight(path, string(filepath.Separator)))
 	if dir == "" || name == "" {
 		return path
 	}

@@ -175,9 +175,9 @@ func locate[T any](r replay, what, path, hash string, load func(path string) (T,
 		}
 		switch value, found, err := load(candidate); {
 		case err != nil:
-			changed = cmp.Or(changed, fmt.Errorf("%s has changed since the result was stored: %w", what, err))
+			changed = cmp.Or(changed, fmt.Errorf("%s has changed since the result was stored: %s", what, publishText(r.host.workingDir(), err.Error())))
 		case found != hash:
-			changed = cmp.Or(changed, fmt.Errorf("%s has changed since the result was stored: %s", what, candidate))
+			changed = cmp.Or(changed, fmt.Errorf("%s has changed since the result was stored: %s", what, r.host.publish(candidate)))
 		default:
 			return value, nil
 		}

@@ -94,3 +94,12 @@ func TestSavingSparesTheInputsOfTheRun(t *testing.T) {
 		t.Errorf("the result names its folder: %s", text)
 	}
 }
+
+func TestAFigureIsNotSavedOverThePictureItCameFrom(t *testing.T) {
+	picture := filepath.Join(t.TempDir(), "noisy.png")
+	must(0, quench.Write(picture, quench.Zeros(2, 3)))
+	result := must(must(quench.Compile(denoise)).Solve(quench.Args{"noisy": picture}, "icm"))
+	for _, figure := range []any{result, quench.Column{{Value: quench.Row{{Value: result}}}}} {
+		wantError(t, quench.Save(picture, figure), "an input of this run")
+	}
+}

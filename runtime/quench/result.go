@@ -43,9 +43,9 @@ type Result struct {
 	Replayed string // of a result that Replay returned: how it checked the stored one
 
 	variables []dsl.Variable
-	positions []int32  // the labeling as the solver saw it; nil in a loaded result
-	order     []string // terms and reports as declared
-	layouts map[string]layout // how to draw each variable of one axis
+	positions []int32           // the labeling as the solver saw it; nil in a loaded result
+	order     []string          // terms and reports as declared
+	layouts   map[string]layout // how to draw each variable of one axis
 	dir       string
 	origin    *provenance
 }

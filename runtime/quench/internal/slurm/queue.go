@@ -33,7 +33,7 @@ func (j Job) State(ctx context.Context) (state State, err error) {
 		case !isTask: // such as the name of a cluster, which older releases print in spite of --noheader
 		case code != "PENDING":
 			return State{Active: true}, nil
-		case slices.Contains([]string{"None", "WaitingForScheduling"}, reason):
+		case slices.Contains([]string{"None", "WaitingForScheduling", "JobArrayTaskLimit"}, reason): // the next task is about to start
 			state.Active = true
 		default:
 			state = State{Active: true, Pending: explain(reason)}

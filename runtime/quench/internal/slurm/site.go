@@ -59,6 +59,10 @@ func abbreviates(name, whole, shortest string) bool {
 // It is 0 where arrays are turned off. With no setting, Slurm did not say, and sbatch will be the judge.
 func ArrayLimit(ctx context.Context, clusters string) (limit int, setting string) {
 	pattern := regexp.MustCompile(`(?im)(^MaxArraySize|\bmax_array_tasks)\s*=\s*(\d+)`)
+	if clusters == "all" {
+		list, _, _ := call(ctx, "sacctmgr", "--noheader", "--parsable2", "list", "clusters", "format=cluster")
+		clusters = strings.Join(strings.Fields(list), ",")
+	}
 	for cluster := range strings.SplitSeq(clusters, ",") { // scontrol takes one at a time
 		config, _, _ := call(ctx, "scontrol", append(on(cluster), "show", "config")...)
 		for _, match := range pattern.FindAllStringSubmatch(config, -1) {
