@@ -48,7 +48,9 @@ func (r replay) rescore(instance *Instance, options []Option) (*Result, error) {
 			result.Notes = append(result.Notes, fmt.Sprintf("the report %s was stored as %v", name, was))
 		}
 	}
-	result.Solver, result.Seed, result.origin.Evidence = r.stored.Solver, r.stored.Seed, r.evidence
+	// The labeling keeps its history.
+	result.Solver, result.Seed, result.Steps, result.Stopped = r.stored.Solver, r.stored.Seed, r.stored.Steps, r.stored.Stopped
+	result.Seconds.Solve, result.origin.Evidence = r.stored.Seconds.Solve, r.evidence
 	result.origin.read(asked.reads...)
 	if err := result.origin.spare(resolve(r.host.Dir, asked.savedAs)); err != nil {
 		return nil, err
