@@ -2,7 +2,6 @@ package solvers
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"time"
 
@@ -30,7 +29,7 @@ type outcome struct {
 }
 
 func (p withDeadline) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
-	if m.Bytes() < slowBytes || slices.ContainsFunc(m.Potentials(), func(p mrf.Potential) bool { return p.Kind == mrf.Custom }) {
+	if m.Bytes() < slowBytes || m.CallsFunctions() {
 		return p.Solver.Solve(ctx, m, settings)
 	}
 	began, log, ended := time.Now(), newGainLog(settings.Progress), make(chan outcome, 1)

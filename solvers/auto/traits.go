@@ -77,7 +77,7 @@ func isSmoothing(m *mrf.Model) bool {
 	for e, index := range edges.Table {
 		table := &m.Tables()[index]
 		attracts := (table.Apart > table.Same) == (edges.Weight[e] > 0)
-		if table.Kind == mrf.General || !attracts {
+		if !table.GoesByDistance() || !attracts {
 			others++
 		}
 	}
@@ -86,7 +86,7 @@ func isSmoothing(m *mrf.Model) bool {
 
 // opposesAgreement reports whether a potential is anything but concave in the labels' counts, as a capacity is.
 func opposesAgreement(p mrf.Potential) bool {
-	return p.Kind != mrf.Summed || slices.ContainsFunc(p.Curves, func(curve mrf.Curve) bool {
+	return !p.IsSum() || slices.ContainsFunc(p.Curves, func(curve mrf.Curve) bool {
 		if curve.Func == nil {
 			return !curve.IsConcave(0, float64(len(curve.Values)-1)) || slices.Contains(curve.Values, math.Inf(1))
 		}

@@ -14,7 +14,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/quench-mrf/quench/solvers/internal/portfolio"
 	"github.com/quench-mrf/quench/solvers/internal/search"
@@ -36,13 +35,13 @@ func (Solver) Accepts(m *mrf.Model) error {
 		if int(count) != m.MaxLabels() {
 			return errors.New("its variables must all have the same labels")
 		}
-		if costs := m.Unary(int32(v)); m.HasUnary(int32(v)) && slices.Min(costs) != slices.Max(costs) {
+		if !m.HasFlatUnary(int32(v)) {
 			return fmt.Errorf("labels must be interchangeable, and %s prefers some to others", m.VariableName(int32(v)))
 		}
 	}
 	edges := m.Edges()
 	for e, table := range edges.Table {
-		if m.Tables()[table].Kind != mrf.Potts {
+		if !m.Tables()[table].IsPotts() {
 			return fmt.Errorf("an edge may only test labels for equality, and the one between %s and %s does more",
 				m.VariableName(edges.U[e]), m.VariableName(edges.V[e]))
 		}

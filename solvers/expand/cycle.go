@@ -21,7 +21,7 @@ type cycle struct {
 
 func (s Solver) newCycle(state *moves.State) moves.Cycle {
 	m := state.Model
-	return &cycle{state: state, tried: make([]int, m.MaxLabels()), metric: newMetric(state, s.Cycles != 1), symmetric: moves.IsSymmetric(m)}
+	return &cycle{state: state, tried: make([]int, m.MaxLabels()), metric: newMetric(state, s.Cycles != 1), symmetric: m.NumCliques() == 0 && m.LabelsAreAlike()}
 }
 
 func (c *cycle) Reset() {

@@ -12,7 +12,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/quench-mrf/quench/solvers/internal/binary"
 	"github.com/quench-mrf/quench/solvers/internal/moves"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
@@ -72,9 +71,9 @@ func newMetric(state *moves.State, keepDuals bool) *metric {
 		}
 		x.tables = append(x.tables, own)
 	}
-	sizes := binary.TableSizes(m)
+	spans := m.TableSpans()
 	for e, table := range x.edges.Table {
-		if size := math.Abs(x.edges.Weight[e]) * sizes[table]; size > x.largest {
+		if size := math.Abs(x.edges.Weight[e]) * spans[table].Magnitude(); size > x.largest {
 			x.largest = size
 		}
 	}

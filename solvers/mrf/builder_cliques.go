@@ -1,50 +1,20 @@
 package mrf
 
 import (
+	"errors"
 	"math"
 	"slices"
 )
 
-// potentialFacts is what AddPotential learns once, so that AddClique need not look again.
-type potentialFacts struct {
-	hasInf     bool
-	wholeSums  bool  // some curve is tabulated
-	asPairwise int32 // its table as an edge, plus 1, once a clique of two has needed it
-}
-
 // AddPotential adds a potential that cliques may share, and returns its index. It keeps the potential's slices.
 func (b *Builder) AddPotential(p Potential) int32 {
-	var facts potentialFacts
-	scan := func(values []float64, scale float64) {
-		hasInf, invalid := scanCosts(values)
-		if invalid >= 0 || hasInf && scale < 0 || math.IsNaN(scale) || math.IsInf(scale, 0) {
-			b.fail("potential %q has a cost that is NaN or -inf, or a scale that is not finite", p.Name)
-		}
-		facts.hasInf = facts.hasInf || hasInf
+	if p.kind() == nil {
+		b.fail("potential %q is of kind %d, which does not exist", p.Name, p.Kind)
+		return -1
 	}
-	switch p.Kind {
-	case Tabulated:
-		size := 1.0
-		for _, n := range p.Dims {
-			size *= float64(n)
-		}
-		if size != float64(len(p.Values)) {
-			b.fail("potential %q has axes %v, but %d costs", p.Name, p.Dims, len(p.Values))
-		}
-		scan(p.Values, 1)
-	case Summed:
-		for i := range p.Curves {
-			curve := &p.Curves[i]
-			if curve.Scale != 0 && curve.Func == nil && len(curve.Values) == 0 {
-				b.fail("curve %d of potential %q has neither values nor a function", i, p.Name)
-			}
-			facts.wholeSums = facts.wholeSums || curve.Scale != 0 && curve.Func == nil
-			scan(curve.Values, curve.Scale)
-		}
-	default:
-		if p.Func == nil {
-			b.fail("potential %q has no function", p.Name)
-		}
+	facts, err := p.kind().check(&p)
+	if err != nil {
+		b.fail("potential %q %v", p.Name, err)
 	}
 	b.model.hasInf = b.model.hasInf || facts.hasInf
 	b.model.potentials, b.checked = append(b.model.potentials, p), append(b.checked, facts)
@@ -87,11 +57,11 @@ func (b *Builder) AddClique(c Clique) {
 	p := &b.model.potentials[c.Potential]
 	switch {
 	case math.IsInf(c.Weight, 1):
-		c.Weight, c.Potential = 1, b.AddPotential(hardenedPotential(p))
+		c.Weight, c.Potential = 1, b.AddPotential(p.kind().hardened(p))
 		b.AddClique(c)
-	case p.Kind == Tabulated && len(c.Members) < 3:
+	case p.IsTable() && len(c.Members) < 3:
 		b.addLowOrder(c, p)
-	case p.Kind == Tabulated && hasRepeats(c.Members):
+	case p.IsTable() && hasRepeats(c.Members):
 		members, merged := mergeRepeats(c.Members, p)
 		b.AddClique(Clique{Members: members, Weight: c.Weight, Potential: b.AddPotential(merged)})
 	default:
@@ -132,7 +102,7 @@ func (b *Builder) checkClique(c *Clique) bool {
 		b.fail("the cliques have over %d members in all", MaxMembers)
 	case math.IsNaN(c.Weight) || math.IsInf(c.Weight, -1) || c.Weight < 0 && facts.hasInf:
 		b.fail("the weight %v makes a cost of potential %q NaN or -inf", c.Weight, p.Name)
-	case p.Kind == Tabulated && (n != len(p.Dims) || c.Scales != nil || c.Maps != nil || c.Offsets != nil):
+	case p.IsTable() && (n != len(p.Dims) || c.Scales != nil || c.Maps != nil || c.Offsets != nil):
 		b.fail("potential %q takes %d members, with no scales, maps or offsets", p.Name, len(p.Dims))
 	case c.Scales != nil && len(c.Scales) != n || c.Maps != nil && len(c.Maps) != n || c.Offsets != nil && len(c.Offsets) != len(p.Curves):
 		b.fail("a clique of potential %q needs one scale and one map for each member, and one offset for each curve", p.Name)
@@ -151,7 +121,7 @@ func (b *Builder) checkMember(c *Clique, position int, p *Potential, wholeSums b
 	m, v := &b.model, c.Members[position]
 	switch {
 	case !b.checkVariable(v):
-	case p.Kind == Tabulated && p.Dims[position] != m.counts[v]:
+	case p.IsTable() && p.Dims[position] != m.counts[v]:
 		b.fail("%s has %d labels, but axis %d of potential %q has %d", m.VariableName(v), m.counts[v], position+1, p.Name, p.Dims[position])
 	case c.Maps == nil:
 	case uint(c.Maps[position]) >= uint(len(m.labelMaps)) || len(m.labelMaps[c.Maps[position]].Bin) != int(m.counts[v]):
@@ -161,60 +131,13 @@ func (b *Builder) checkMember(c *Clique, position int, p *Potential, wholeSums b
 	}
 }
 
-// hardenedPotential returns the potential times +Inf. The bins of a Summed one are hardened one by one.
-func hardenedPotential(p *Potential) Potential {
-	inf := math.Inf(1)
-	hard := Potential{Name: p.Name, Kind: p.Kind, Dims: p.Dims, Values: scaled(p.Values, inf), Curves: slices.Clone(p.Curves)}
-	for i, curve := range p.Curves {
-		if curve.Func != nil {
-			hard.Curves[i].Func = func(sum float64) float64 { return Times(inf, curve.Func(sum)) }
-		}
-		hard.Curves[i].Values = scaled(curve.Values, inf)
+// checkCosts reports whether costs hold +Inf, and refuses them if they are not all costs once they are scaled.
+func checkCosts(costs []float64, scale float64) (hasInf bool, err error) {
+	hasInf, invalid := scanCosts(costs)
+	if invalid >= 0 || hasInf && scale < 0 || math.IsNaN(scale) || math.IsInf(scale, 0) {
+		return hasInf, errors.New("has a cost that is NaN or -inf, or a scale that is not finite")
 	}
-	if soft := p.Func; soft != nil {
-		hard.Func = func(on []bool) float64 { return Times(inf, soft(on)) }
-	}
-	return hard
-}
-
-func hasRepeats(members []int32) bool {
-	for i, v := range members {
-		if slices.Contains(members[:i], v) {
-			return true
-		}
-	}
-	return false
-}
-
-// mergeRepeats keeps the entries of a table in which every repeat of a member has the same label.
-func mergeRepeats(members []int32, p *Potential) ([]int32, Potential) {
-	var distinct []int32
-	merged := Potential{Name: p.Name}
-	offsets := []int{0}
-	for position, v := range members {
-		if slices.Contains(distinct, v) {
-			continue
-		}
-		distinct, merged.Dims = append(distinct, v), append(merged.Dims, p.Dims[position])
-		stride := 0
-		for i, other := range members {
-			stride *= int(p.Dims[i])
-			if other == v {
-				stride++
-			}
-		}
-		var longer []int
-		for _, offset := range offsets {
-			for label := range int(p.Dims[position]) {
-				longer = append(longer, offset+label*stride)
-			}
-		}
-		offsets = longer
-	}
-	for _, offset := range offsets {
-		merged.Values = append(merged.Values, p.Values[offset])
-	}
-	return distinct, merged
+	return hasInf, nil
 }
 
 func allFinite(numbers []float64) bool {

@@ -1,7 +1,5 @@
 package mrf
 
-import "github.com/quench-mrf/quench/internal/buffer"
-
 // Clique is a term over any number of variables: Weight times a shared potential.
 // The weight is finite and not zero, and it is positive where the potential holds +Inf.
 //
@@ -88,6 +86,9 @@ func (m *Model) Members(c int32) []int32 {
 // Potentials returns the potentials that cliques share.
 func (m *Model) Potentials() []Potential { return m.potentials }
 
+// PotentialOf returns the potential of clique c.
+func (m *Model) PotentialOf(c int32) *Potential { return &m.potentials[m.cliques.records[c].potential] }
+
 // LabelMaps returns the label maps that clique members share.
 func (m *Model) LabelMaps() []LabelMap { return m.labelMaps }
 
@@ -108,25 +109,6 @@ func (m *Model) Contribution(c *Clique, position int, label int32) (bin int32, a
 	return bin, amount
 }
 
-// BinSums fills sums, which has one entry for each curve of a Summed clique, from a labeling of the whole model.
-func (m *Model) BinSums(c *Clique, labels []int32, sums []float64) {
-	clear(sums)
-	copy(sums, c.Offsets)
-	if c.Maps == nil && c.Scales == nil && len(sums) == 2 && m.IsBinary() {
-		ones := int32(0) // a plain count needs no store for each member
-		for _, v := range c.Members {
-			ones += labels[v]
-		}
-		sums[0], sums[1] = sums[0]+float64(len(c.Members)-int(ones)), sums[1]+float64(ones)
-		return
-	}
-	for position, v := range c.Members {
-		if bin, amount := m.Contribution(c, position, labels[v]); uint(bin) < uint(len(sums)) {
-			sums[bin] += amount
-		}
-	}
-}
-
 // CliqueScratch is memory that CliqueCost reuses. The zero value is ready.
 type CliqueScratch struct {
 	sums []float64
@@ -135,29 +117,5 @@ type CliqueScratch struct {
 
 // CliqueCost returns the weighted cost of clique c under a labeling of the whole model.
 func (m *Model) CliqueCost(c int32, labels []int32, scratch *CliqueScratch) float64 {
-	record := &m.cliques.records[c]
-	potential := &m.potentials[record.potential]
-	if potential.Kind == Tabulated {
-		index := 0
-		for position, v := range m.Members(c) {
-			index = index*int(potential.Dims[position]) + int(labels[v])
-		}
-		return record.weight * potential.Values[index]
-	}
-	clique := m.Clique(c)
-	if potential.Kind == Custom {
-		scratch.on = buffer.Resized(scratch.on, len(clique.Members))
-		for position, v := range clique.Members {
-			bin, _ := m.Contribution(&clique, position, labels[v])
-			scratch.on[position] = bin == 1
-		}
-		return record.weight * potential.Func(scratch.on)
-	}
-	scratch.sums = buffer.Resized(scratch.sums, len(potential.Curves))
-	m.BinSums(&clique, labels, scratch.sums)
-	cost := 0.0
-	for bin, sum := range scratch.sums {
-		cost += potential.Curves[bin].At(sum)
-	}
-	return record.weight * cost
+	return m.cliques.records[c].weight * m.PotentialOf(c).kind().cost(m, c, labels, scratch)
 }

@@ -39,6 +39,7 @@ type Model struct {
 
 	adjacency     func() *Adjacency
 	incidence     func() *Incidence
+	precision     func() precision
 	cliqueVerdict func() error // on submodularity, which several solvers ask about
 }
 
@@ -136,5 +137,6 @@ func (m *Model) Bytes() int {
 func (m *Model) indexLazily() {
 	m.adjacency = sync.OnceValue(m.buildAdjacency)
 	m.incidence = sync.OnceValue(m.buildIncidence)
+	m.precision = sync.OnceValue(m.measurePrecision)
 	m.cliqueVerdict = sync.OnceValue(m.judgeCliques)
 }

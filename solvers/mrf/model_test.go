@@ -155,3 +155,11 @@ func TestLargeModelsScoreAlikeOnAnyThreads(t *testing.T) {
 		t.Errorf("%v on two threads and %v on one, want %v", parallel, m.Energy(labels), 0.9*n)
 	}
 }
+
+func TestAnUnknownKindOfPotentialIsRefused(t *testing.T) {
+	b := mrf.NewBuilder([]int32{2, 2, 2})
+	b.AddClique(mrf.Clique{Members: []int32{0, 1, 2}, Weight: 1, Potential: b.AddPotential(mrf.Potential{Name: "new", Kind: 99})})
+	if _, err := b.Build(); err == nil || !strings.Contains(err.Error(), "kind 99") {
+		t.Errorf("the error is %v", err)
+	}
+}

@@ -253,13 +253,3 @@ func (view *CliqueView) test(a, b []bool) error {
 	}
 	return nil
 }
-
-func largestFinite(costs []float64) float64 {
-	largest := 0.0
-	for _, cost := range costs {
-		if size := math.Abs(cost); size > largest && size <= math.MaxFloat64 {
-			largest = size
-		}
-	}
-	return largest
-}

@@ -13,10 +13,6 @@ const (
 	TruncatedQuadratic           // min(Same + Slope·d², Apart), with Slope > 0
 )
 
-func (k TableKind) String() string {
-	return [...]string{"general", "Potts", "truncated linear", "truncated quadratic"}[k]
-}
-
 // maxDensePotts is the most entries for which a Potts table also stores its values.
 const maxDensePotts = 64 * 64
 
@@ -75,10 +71,8 @@ func (t *Table) addPottsLine(costs []float64, other int32, weight float64) {
 // triangle inequality, which makes every expansion move submodular. A General table takes cubic time.
 func (t *Table) IsMetric() bool {
 	switch {
-	case t.Kind == Potts:
-		return t.Same <= t.Apart
-	case t.Kind == TruncatedLinear:
-		return true
+	case t.Kind.traits().metric:
+		return t.Attracts(1)
 	case t.Rows != t.Cols:
 		return false
 	}

@@ -30,7 +30,8 @@ type cycle struct {
 
 func newCycle(state *moves.State) moves.Cycle {
 	m := state.Model
-	return &cycle{state: state, potts: moves.IsPotts(m), symmetric: moves.IsSymmetric(m), labels: make([]label, m.MaxLabels())}
+	potts := m.NumCliques() == 0 && m.EdgesArePotts()
+	return &cycle{state: state, potts: potts, symmetric: potts && m.LabelsAreAlike(), labels: make([]label, m.MaxLabels())}
 }
 
 func (c *cycle) Reset() {

@@ -109,7 +109,7 @@ func mustDiffer(t *mrf.Table) bool {
 	for label := range t.Rows {
 		if !math.IsInf(t.At(label, label), 1) {
 			return false
-		} else if t.Kind == mrf.Potts {
+		} else if t.IsPotts() {
 			break
 		}
 	}

@@ -36,13 +36,15 @@ func measureGrid(m *mrf.Model) (largest float64, reach int, ok bool) {
 		} else if v-u != 1 || v%width == 0 {
 			return 0, 0, false
 		}
-		height, distance := weight*(t.Apart-t.Same), 1
-		if t.Kind == mrf.TruncatedLinear && weight > 0 {
-			distance = int(math.Ceil((t.Apart-t.Same)/t.Slope - 1e-9))
-		} else if t.Kind != mrf.Potts {
+		slope, height, isRamp := t.Ramp(weight)
+		if !isRamp || t.HasInf {
 			return 0, 0, false
 		}
-		if joined[u]&way != 0 || t.HasInf || height < 0 || e > 0 && distance != reach {
+		distance := 1
+		if slope < height {
+			distance = int(math.Ceil(height/slope - 1e-9))
+		}
+		if joined[u]&way != 0 || e > 0 && distance != reach {
 			return 0, 0, false
 		}
 		joined[u], largest, reach = joined[u]|way, max(largest, height), distance
@@ -58,7 +60,8 @@ func newGrid(ctx context.Context, m *mrf.Model, threads int) *grid {
 	}
 	g := &grid{level: newLevel(m.Shape()[0], m.Shape()[1], m.MaxLabels(), threads), labels: make([]int32, m.NumVariables())}
 	// With a whole scale, whole costs lose nothing.
-	if g.Reach, g.scale = reach, dual.LargestCap/largest; g.scale >= 1 {
+	g.Reach, g.scale = reach, dual.LargestCap/largest
+	if g.scale >= 1 {
 		g.scale = math.Floor(g.scale)
 	}
 	floors := make([]mrf.Sum, 8*g.strips()) // a cache line apart
@@ -80,13 +83,9 @@ func (g *grid) quantiseEdges(m *mrf.Model) (floor mrf.Sum) {
 	edges := m.Edges()
 	for e, index := range edges.Table {
 		t, weight := &m.Tables()[index], edges.Weight[e]
-		limit := int16(weight * (t.Apart - t.Same) * g.scale)
-		slope := limit
-		if t.Kind == mrf.TruncatedLinear {
-			slope = min(int16(weight*t.Slope*g.scale), limit)
-		}
+		slope, height, _ := t.Ramp(weight)
 		u, v := min(edges.U[e], edges.V[e]), max(edges.U[e], edges.V[e])
-		g.setEdge(int(u)/g.width, int(u)%g.width, g.axis(u, v), slope, limit)
+		g.setEdge(int(u)/g.width, int(u)%g.width, g.axis(u, v), int16(min(slope, height)*g.scale), int16(height*g.scale))
 		floor.Add(weight * t.Same)
 	}
 	return floor

@@ -48,8 +48,8 @@ func (agreement) group(l *level, _ *rand.Rand, spend func(int64)) {
 // sharesLabels reports whether a model has many labels, which mean the same to every variable.
 func sharesLabels(m *mrf.Model) bool {
 	return !m.IsBinary() &&
-		!slices.ContainsFunc(m.Tables(), func(t mrf.Table) bool { return !comparesLabels(&t) }) &&
-		!slices.ContainsFunc(m.Potentials(), func(p mrf.Potential) bool { return p.Kind == mrf.Tabulated })
+		!slices.ContainsFunc(m.Tables(), func(t mrf.Table) bool { return !t.ComparesLabels() }) &&
+		!slices.ContainsFunc(m.Potentials(), func(p mrf.Potential) bool { return p.IsTable() })
 }
 
 func haveEqualLabels(voters []parent, counts []int32) func(u, v int32) bool {

@@ -1,8 +1,6 @@
 package vcycle
 
 import (
-	"slices"
-
 	"github.com/quench-mrf/quench/solvers/expand"
 	"github.com/quench-mrf/quench/solvers/hybrid"
 	"github.com/quench-mrf/quench/solvers/mrf"
@@ -47,17 +45,4 @@ func isSmooth(m *mrf.Model) bool {
 		}
 	}
 	return false
-}
-
-// comparesLabels reports whether a table goes by how alike two labels are: it has a known kind, or is least on its diagonal.
-func comparesLabels(t *mrf.Table) bool {
-	if t.Kind != mrf.General || t.Rows != t.Cols {
-		return t.Kind != mrf.General
-	}
-	for a := range t.Rows {
-		if row := t.Values[int(a)*int(t.Cols):][:t.Cols]; slices.Min(row) < row[a] {
-			return false
-		}
-	}
-	return true
 }

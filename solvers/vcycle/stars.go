@@ -98,10 +98,10 @@ func arcTable(p *local.Problem, v int32, arc local.Arc, table []float64) []float
 func onlyCompares(p *local.Problem, v int32, arc local.Arc) bool {
 	counts := p.Model().LabelCounts()
 	widest := max(counts[v], counts[arc.To])
-	if p.Model().Tables()[p.ArcTable(arc)].Kind != mrf.Potts || widest <= 2 {
+	if !p.Model().Tables()[p.ArcTable(arc)].IsPotts() || widest <= 2 {
 		return false
 	}
-	return widest > maxDenseLabels || p.IsSparse(v) || p.HasFlatUnary(v) && p.HasFlatUnary(arc.To)
+	return widest > maxDenseLabels || p.IsSparse(v) || p.Model().HasFlatUnary(v) && p.Model().HasFlatUnary(arc.To)
 }
 
 // finish pairs what is left along cliques, and leaves the rest alone. A variable with no other in its terms takes its best label.

@@ -1,47 +1,17 @@
 package binary
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
-func largestSize(costs ...float64) (size float64) {
-	for _, cost := range costs {
-		if cost <= math.MaxFloat64 {
-			size = max(size, math.Abs(cost))
-		}
-	}
-	return size
-}
-
-// TableSizes returns the largest absolute finite cost of each table.
-func TableSizes(m *mrf.Model) []float64 {
-	sizes := make([]float64, len(m.Tables()))
-	for i, t := range m.Tables() {
-		sizes[i] = max(largestSize(t.Values...), largestSize(t.Same, t.Apart))
-	}
-	return sizes
-}
-
-// Ceiling returns a number above the summed absolute costs of any labeling's finite unary and pairwise terms.
-func Ceiling(m *mrf.Model) float64 {
-	total := 0.0
-	for v := range int32(m.NumVariables()) {
-		total += largestSize(m.Unary(v)...)
-	}
-	edges, sizes := m.Edges(), TableSizes(m)
-	for e, table := range edges.Table {
-		total += math.Abs(edges.Weight[e]) * sizes[table]
-	}
-	if total == 0 {
-		return 1
-	}
-	return 2 * total
-}
+// Ceiling returns a number above the summed absolute costs of any labeling's finite terms.
+func Ceiling(m *mrf.Model) float64 { return cmp.Or(2*m.Ceiling(), 1) }
 
 // Penalty is a finite cost that stands in for +Inf, so that a cut can leave an infeasible labeling one violation
-// at a time. It outweighs all the finite unary and pairwise costs of its model together.
+// at a time. It outweighs all the finite costs of its model together.
 type Penalty float64
 
 // PenaltyOf returns the model's Penalty, which is +Inf if the model forbids nothing.

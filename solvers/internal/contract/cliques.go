@@ -49,12 +49,12 @@ func (c *Contraction) addCliques() {
 		switch potential := &c.fine.Potentials()[fine.Potential]; {
 		case free < 0:
 			c.builder.AddConstant(c.fine.CliqueCost(index, s.fixed, &s.cost))
-		case potential.Kind == mrf.Tabulated:
+		case potential.IsTable():
 			c.addTabulated(&fine, potential)
-		case potential.Kind == mrf.Summed:
+		case potential.IsSum():
 			c.addSummed(&fine, potential)
 		default:
-			c.addCustom(&fine, c.coarse[fine.Members[free]])
+			c.addByPosition(&fine, c.coarse[fine.Members[free]])
 		}
 	}
 }
@@ -115,7 +115,8 @@ func (c *Contraction) tabulate(fine *mrf.Clique, potential *mrf.Potential, membe
 	s := &c.cliques
 	offset := func(group, label int32) (index int) {
 		for position, v := range fine.Members {
-			if index *= int(potential.Dims[position]); c.coarse[v] == group {
+			index *= int(potential.Dims[position])
+			if c.coarse[v] == group {
 				index += int(c.Label(v, label))
 			}
 		}
@@ -182,8 +183,8 @@ func (c *Contraction) addSummed(fine *mrf.Clique, potential *mrf.Potential) {
 	c.builder.AddClique(coarse)
 }
 
-// addCustom keeps every position, since the function counts on them. A fixed member follows the anchor through a constant map.
-func (c *Contraction) addCustom(fine *mrf.Clique, anchor int32) {
+// addByPosition serves any kind of potential, by keeping every position. A fixed member follows the anchor through a constant map.
+func (c *Contraction) addByPosition(fine *mrf.Clique, anchor int32) {
 	out := c.beginSymbolic(fine)
 	for position, v := range fine.Members {
 		group, rule := c.coarse[v], c.rule[v]
@@ -193,7 +194,9 @@ func (c *Contraction) addCustom(fine *mrf.Clique, anchor int32) {
 		}
 		out.Members, out.Maps = append(out.Members, group), append(out.Maps, c.labelMap(fine, position, rule))
 	}
-	c.builder.AddClique(mrf.Clique{Members: out.Members, Weight: out.Weight, Potential: out.Potential, Maps: out.Maps})
+	c.builder.AddClique(mrf.Clique{
+		Members: out.Members, Weight: out.Weight, Potential: out.Potential, Maps: out.Maps, Scales: fine.Scales, Offsets: fine.Offsets,
+	})
 }
 
 // beginSymbolic returns an empty clique, in scratch memory, with the fine clique's potential and weight.

@@ -93,7 +93,7 @@ func (c *Contraction) collectEdges() {
 			}
 		case u != v:
 			c.edges.links = append(c.edges.links, link{view: view{edges.Table[e], rows, cols}, u: u, v: v, weight: weight})
-		case rows == cols && table.Kind == mrf.Potts:
+		case rows == cols && table.IsPotts():
 			c.builder.AddConstant(weight * table.Same)
 		default:
 			costs, others := c.builder.Unary(u), c.Labels(cols)
@@ -158,12 +158,13 @@ func (c *Contraction) addPair(first *link) error {
 	alike, sameView, allPotts, anyHuge, weight := true, true, true, false, 0.0
 	for l := first; l != nil; l = e.after(l) {
 		table := e.table(l.table)
-		if sameView = sameView && l.view == first.view; l.u == first.u {
+		sameView = sameView && l.view == first.view
+		if l.u == first.u {
 			alike = alike && l.view == first.view
 		} else {
 			alike = alike && l.view == view{first.table, first.cols, first.rows} && e.isSymmetric(l.table)
 		}
-		allPotts = allPotts && table.Kind == mrf.Potts && c.keepsEquality(l.rows, l.cols)
+		allPotts = allPotts && table.IsPotts() && c.keepsEquality(l.rows, l.cols)
 		anyHuge = anyHuge || table.Values == nil
 		weight += l.weight
 	}
@@ -188,18 +189,11 @@ func (c *Contraction) addPair(first *link) error {
 }
 
 func (e *edgeMerger) isSymmetric(index int32) bool {
-	table, known := e.table(index), &e.first[index].symmetric
-	if table.Rows != table.Cols || table.Kind != mrf.General {
-		return table.Rows == table.Cols
-	}
+	known := &e.first[index].symmetric
 	if *known == 0 {
-		*known = 1
-		for a := range table.Rows {
-			for b := range a {
-				if table.At(a, b) != table.At(b, a) {
-					*known = -1
-				}
-			}
+		*known = -1
+		if e.table(index).IsSymmetric() {
+			*known = 1
 		}
 	}
 	return *known > 0
@@ -297,7 +291,8 @@ func (c *Contraction) addPottsSum(first *link) {
 	}
 	for side, weight := range [2]float64{same, apart} {
 		var unit [2]float64
-		if unit[side] = 1; math.IsInf(weight, 1) {
+		unit[side] = 1
+		if math.IsInf(weight, 1) {
 			unit[side], weight = weight, 1
 		}
 		if weight != 0 {

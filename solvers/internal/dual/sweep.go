@@ -12,7 +12,7 @@ import (
 // worker is the scratch memory and the tallies of one part.
 type worker struct {
 	least, before, after []float64
-	corners              []corner
+	envelope             mrf.Envelope
 	lending              []int32
 	gain                 mrf.Sum
 	work                 int

@@ -1,25 +1,28 @@
 package local
 
-import "github.com/quench-mrf/quench/solvers/mrf"
+import (
+	"slices"
+
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
 
 // liveClique is what a State remembers of one clique.
 type liveClique struct {
 	weight float64
 
-	// A Tabulated clique is at an index of its values.
+	// A table is at an index of its values.
 	values  []float64
 	strides []int
 	index   int
 
-	// A Summed clique has its sums, and a Custom one its members' states, from this offset.
-	at   int
-	cost float64 // of a Custom clique, weighted
+	at   int     // where the sums of a sum of curves start
+	cost float64 // of a clique of any other kind, weighted
 }
 
 type cliqueState struct {
-	all  []liveClique
-	sums []float64
-	on   []bool
+	all     []liveClique
+	sums    []float64
+	scratch mrf.CliqueScratch
 
 	shift   []float64 // for each bin, what the move in hand adds
 	touched []int32
@@ -28,18 +31,18 @@ type cliqueState struct {
 
 func (s *State) resetCliques() {
 	m, c := s.p.model, &s.cliques
-	c.all, c.sums, c.on = c.all[:0], c.sums[:0], c.on[:0]
+	c.all, c.sums = c.all[:0], c.sums[:0]
 	for index := range int32(m.NumCliques()) {
 		clique := m.Clique(index)
 		potential, live := &m.Potentials()[clique.Potential], liveClique{weight: clique.Weight}
-		switch potential.Kind {
-		case mrf.Tabulated:
+		switch {
+		case potential.IsTable():
 			live.values, live.strides = potential.Values, s.p.strides[clique.Potential]
 			for position, v := range clique.Members {
 				live.index += live.strides[position] * int(s.labels[v])
 			}
 			s.violations += infinite(live.weight * live.values[live.index])
-		case mrf.Summed:
+		case potential.IsSum():
 			live.at, c.sums = len(c.sums), append(c.sums, make([]float64, len(potential.Curves))...)
 			m.BinSums(&clique, s.labels, c.sums[live.at:])
 			for bin, sum := range c.sums[live.at:] {
@@ -49,12 +52,7 @@ func (s *State) resetCliques() {
 				c.shift, c.listed = make([]float64, bins), make([]bool, bins)
 			}
 		default:
-			live.at = len(c.on)
-			for position, v := range clique.Members {
-				bin, _ := m.Contribution(&clique, position, s.labels[v])
-				c.on = append(c.on, bin == 1)
-			}
-			live.cost = live.weight * potential.Func(c.on[live.at:])
+			live.cost = m.CliqueCost(index, s.labels, &c.scratch)
 			s.violations += infinite(live.cost)
 		}
 		s.work += int64(2*placeWork + arcWork*(len(clique.Members)+len(potential.Curves)))
@@ -71,45 +69,63 @@ func firstRun(places []mrf.Membership) []mrf.Membership {
 	return places[:n]
 }
 
-// addSymbolic adds to each label's cost what it would change in the Summed and Custom cliques of v.
+// addSymbolic adds to each label's cost what it would change in the cliques of v that are not tables.
 func (s *State) addSymbolic(v int32, labels []int32, costs []float64) {
-	m, old := s.p.model, s.labels[v]
 	for places := s.p.Places(v); len(places) > 0; {
 		run := firstRun(places)
-		if places = places[len(run):]; s.cliques.all[run[0].Clique].values != nil {
+		places = places[len(run):]
+		if s.cliques.all[run[0].Clique].values != nil {
 			continue
 		}
 		s.work += int64(placeWork + symbolicWork*len(run)*len(labels))
-		clique := m.Clique(run[0].Clique)
-		summed := m.Potentials()[clique.Potential].Kind == mrf.Summed
+		clique := s.p.model.Clique(run[0].Clique)
 		for i, label := range labels {
-			switch {
-			case label == old:
-			case summed:
-				costs[i] += s.shiftSums(&clique, run, old, label, false)
-			default:
-				costs[i] += s.switchMembers(&clique, run, old, label, false)
+			if label != s.labels[v] {
+				costs[i] += s.symbolicDelta(&clique, run, v, label, false)
 			}
 		}
 	}
 }
 
-// moveInCliques updates the cliques of v, and returns the change in the Summed and Custom ones.
+// moveInCliques updates the cliques of v, and returns the change in those that are not tables.
 func (s *State) moveInCliques(v, label int32) (delta float64) {
-	m, old := s.p.model, s.labels[v]
 	for places := s.p.Places(v); len(places) > 0; {
 		run := firstRun(places)
 		places = places[len(run):]
 		s.work += int64(placeWork + symbolicWork*len(run))
 		if s.cliques.all[run[0].Clique].values != nil {
-			s.moveInTable(run[0], int(label-old))
-		} else if clique := m.Clique(run[0].Clique); m.Potentials()[clique.Potential].Kind == mrf.Summed {
-			delta += s.shiftSums(&clique, run, old, label, true)
-		} else {
-			delta += s.switchMembers(&clique, run, old, label, true)
+			s.moveInTable(run[0], int(label-s.labels[v]))
+			continue
 		}
+		clique := s.p.model.Clique(run[0].Clique)
+		delta += s.symbolicDelta(&clique, run, v, label, true)
 	}
 	return delta
+}
+
+// symbolicDelta returns the change in a clique when v, which has these places in it, takes a label.
+func (s *State) symbolicDelta(clique *mrf.Clique, run []mrf.Membership, v, label int32, commit bool) float64 {
+	m, old := s.p.model, s.labels[v]
+	if m.Potentials()[clique.Potential].IsSum() {
+		return s.shiftSums(clique, run, old, label, commit)
+	}
+	// A function may be slow, so it is called only if it can see the move.
+	if !slices.ContainsFunc(run, func(place mrf.Membership) bool {
+		oldBin, oldAmount := m.Contribution(clique, int(place.Position), old)
+		bin, amount := m.Contribution(clique, int(place.Position), label)
+		return bin != oldBin || amount != oldAmount
+	}) {
+		return 0
+	}
+	live := &s.cliques.all[run[0].Clique]
+	s.labels[v] = label
+	before, after := live.cost, m.CliqueCost(run[0].Clique, s.labels, &s.cliques.scratch)
+	s.labels[v] = old
+	if commit {
+		live.cost = after
+		s.violations += infinite(after) - infinite(before)
+	}
+	return s.p.soft.cost(after) - s.p.soft.cost(before)
 }
 
 func (s *State) moveInTable(place mrf.Membership, step int) {
@@ -134,7 +150,7 @@ func (s *State) moveInTable(place mrf.Membership, step int) {
 	}
 }
 
-// shiftSums returns the change in a Summed clique when the members at these places go from one label to another.
+// shiftSums returns the change in a sum of curves when the members at these places go from one label to another.
 func (s *State) shiftSums(clique *mrf.Clique, run []mrf.Membership, old, label int32, commit bool) (delta float64) {
 	m, c := s.p.model, &s.cliques
 	curves, sums := m.Potentials()[clique.Potential].Curves, c.sums[c.all[run[0].Clique].at:]
@@ -149,7 +165,8 @@ func (s *State) shiftSums(clique *mrf.Clique, run []mrf.Membership, old, label i
 	}
 	for _, bin := range c.touched {
 		shift := c.shift[bin]
-		if c.shift[bin], c.listed[bin] = 0, false; shift == 0 {
+		c.shift[bin], c.listed[bin] = 0, false
+		if shift == 0 {
 			continue
 		}
 		before, after := clique.Weight*curves[bin].At(sums[bin]), clique.Weight*curves[bin].At(sums[bin]+shift)
@@ -167,29 +184,4 @@ func (c *cliqueState) add(bin int32, amount float64) {
 		c.listed[bin], c.touched = true, append(c.touched, bin)
 	}
 	c.shift[bin] += amount
-}
-
-// switchMembers is shiftSums for a Custom clique.
-func (s *State) switchMembers(clique *mrf.Clique, run []mrf.Membership, old, label int32, commit bool) float64 {
-	m, live := s.p.model, &s.cliques.all[run[0].Clique]
-	on := s.cliques.on[live.at:][:len(clique.Members)]
-	set := func(label int32) (changed bool) {
-		for _, place := range run {
-			bin, _ := m.Contribution(clique, int(place.Position), label)
-			changed = changed || on[place.Position] != (bin == 1)
-			on[place.Position] = bin == 1
-		}
-		return changed
-	}
-	if !set(label) {
-		return 0
-	}
-	before, after := live.cost, clique.Weight*m.Potentials()[clique.Potential].Func(on)
-	if commit {
-		live.cost = after
-		s.violations += infinite(after) - infinite(before)
-	} else {
-		set(old)
-	}
-	return s.p.soft.cost(after) - s.p.soft.cost(before)
 }

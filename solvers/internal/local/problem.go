@@ -63,7 +63,7 @@ type Problem struct {
 	places    *mrf.Incidence // nil without cliques
 	strides   [][]int        // for each tabulated potential
 	sparse    []bool
-	symbolic  bool    // some clique is Summed or Custom
+	symbolic  bool    // some clique is not a table
 	bulky     bool    // the tables outgrow the cache
 	allLabels []int32 // 0, 1, 2 and so on
 }
@@ -143,22 +143,16 @@ func (p *Problem) reset(m *mrf.Model, soft softener) {
 	p.sparse = buffer.Zeroed(p.sparse, len(p.counts))
 	for v := range int32(len(p.counts)) {
 		arcs := p.Arcs(v)
-		p.sparse[v] = int(p.counts[v]) > 2*len(arcs)+8 && len(p.Places(v)) == 0 && p.HasFlatUnary(v) &&
+		p.sparse[v] = int(p.counts[v]) > 2*len(arcs)+8 && len(p.Places(v)) == 0 && m.HasFlatUnary(v) &&
 			!slices.ContainsFunc(arcs, func(arc Arc) bool { return p.sides[arc.side].values != nil })
 	}
-}
-
-// HasFlatUnary reports whether all labels of v have the same unary cost.
-func (p *Problem) HasFlatUnary(v int32) bool {
-	costs := p.model.Unary(v)
-	return !p.model.HasUnary(v) || !slices.ContainsFunc(costs, func(cost float64) bool { return cost != costs[0] })
 }
 
 func (p *Problem) layOutTables() {
 	tables := p.model.Tables()
 	entries := 0
 	for i := range tables {
-		if tables[i].Kind == mrf.General {
+		if !tables[i].GoesByDistance() {
 			entries += len(tables[i].Values)
 		}
 	}
@@ -175,7 +169,7 @@ func (p *Problem) layOutTables() {
 // addSides adds a table as its U sees it, and then as its V does.
 func (p *Problem) addSides(t *mrf.Table, source int32) {
 	hasInf := p.model.Tables()[source].HasInf
-	if t.Kind == mrf.Potts {
+	if t.IsPotts() {
 		both := side{same: t.Same, apart: t.Apart, source: source, hasInf: hasInf}
 		p.sides = append(p.sides, both, both)
 		return
@@ -183,7 +177,7 @@ func (p *Problem) addSides(t *mrf.Table, source int32) {
 	rows, cols := int(t.Rows), int(t.Cols)
 	ofU := side{values: t.Values, along: cols, across: 1, source: source, hasInf: hasInf}
 	ofV := side{values: t.Values, along: 1, across: cols, source: source, hasInf: hasInf}
-	if from := len(p.pool); t.Kind != mrf.General {
+	if from := len(p.pool); t.GoesByDistance() {
 		ofU = ofV
 	} else if from+len(t.Values) <= cap(p.pool) && len(t.Values) > 4 {
 		p.pool = p.pool[:from+len(t.Values)]
@@ -239,7 +233,7 @@ func (p *Problem) softenedArc(key weightedTable, known map[weightedTable]Arc) Ar
 	if !ok {
 		table := p.model.Tables()[key.table]
 		table.Same, table.Apart = p.soft.cost(key.weight*table.Same), p.soft.cost(key.weight*table.Apart)
-		if table.Kind != mrf.Potts {
+		if !table.IsPotts() {
 			table.Values = slices.Clone(table.Values)
 			for i, value := range table.Values {
 				table.Values[i] = p.soft.cost(key.weight * value)
@@ -264,6 +258,6 @@ func (p *Problem) layOutCliques() {
 		for position, count := range slices.Backward(potential.Dims) {
 			strides[position], stride = stride, stride*int(count)
 		}
-		p.strides, p.symbolic = append(p.strides, strides), p.symbolic || potential.Kind != mrf.Tabulated
+		p.strides, p.symbolic = append(p.strides, strides), p.symbolic || !potential.IsTable()
 	}
 }

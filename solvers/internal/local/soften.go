@@ -2,7 +2,6 @@ package local
 
 import (
 	"math"
-	"slices"
 
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
@@ -47,17 +46,19 @@ func (s *softener) shrinks(table int32, weight float64) bool {
 
 func newSoftener(m *mrf.Model) softener {
 	s := softener{hard: math.Inf(1), factor: 1}
-	spans := tableSpans(m)
+	spans := m.TableSpans()
 	reach, top := s.reach(m, spans)
 	if top >= hardFloor {
-		if s.hard = hardThreshold(m, spans); s.hard <= top {
+		s.hard = hardThreshold(m, spans)
+		if s.hard <= top {
 			for _, span := range spans {
-				s.largest = append(s.largest, span.magnitude())
+				s.largest = append(s.largest, span.Magnitude())
 			}
 			reach, _ = s.reach(m, spans)
 		}
 	}
-	if s.penalty = 1.25 * reach; reach == 0 {
+	s.penalty = 1.25 * reach
+	if reach == 0 {
 		s.penalty = 1
 	}
 	if s.largest != nil {
@@ -67,118 +68,38 @@ func newSoftener(m *mrf.Model) softener {
 	return s
 }
 
-// span is the range of some costs. An empty one has low above high.
-type span struct{ low, high float64 }
-
-func (s span) width() float64 { return max(s.high-s.low, 0) }
-
-func (s span) magnitude() float64 { return max(-s.low, s.high, 0) }
-
-// spanOf returns the range of the costs whose magnitudes are below a limit.
-func spanOf(costs []float64, limit float64) span {
-	s := span{math.Inf(1), math.Inf(-1)}
-	for _, cost := range costs {
-		if math.Abs(cost) >= limit {
-			continue
-		}
-		if cost < s.low {
-			s.low = cost
-		}
-		if cost > s.high {
-			s.high = cost
-		}
-	}
-	return s
-}
-
-func tableCosts(t *mrf.Table) []float64 {
-	if t.Values == nil {
-		return []float64{t.Same, t.Apart}
-	}
-	return t.Values
-}
-
-func tableSpans(m *mrf.Model) []span {
-	spans := make([]span, len(m.Tables()))
-	for i := range spans {
-		spans[i] = spanOf(tableCosts(&m.Tables()[i]), math.Inf(1))
-	}
-	return spans
-}
-
-// cliqueCosts calls visit with each clique and its potential's costs, or a sample of them where they are a function.
-func cliqueCosts(m *mrf.Model, visit func(c *mrf.Clique, costs []float64)) {
-	samples := make([][]float64, len(m.Potentials()))
-	for index := range int32(m.NumCliques()) {
-		c := m.Clique(index)
-		if samples[c.Potential] == nil {
-			samples[c.Potential] = sampleCosts(&m.Potentials()[c.Potential], len(c.Members))
-		}
-		visit(&c, samples[c.Potential])
-	}
-}
-
-func sampleCosts(p *mrf.Potential, members int) []float64 {
-	const samples = 4
-	costs := []float64{}
-	switch p.Kind {
-	case mrf.Tabulated:
-		return p.Values
-	case mrf.Custom:
-		on := make([]bool, members)
-		for i := range samples + 1 {
-			for position := range members * i / samples {
-				on[position] = true
-			}
-			costs = append(costs, p.Func(on))
-		}
-	default:
-		for _, curve := range p.Curves {
-			if curve.Func == nil {
-				curve.Low, curve.High = 0, float64(len(curve.Values))
-			}
-			costs = append(costs, curve.At(1))
-			for i := range samples + 1 {
-				costs = append(costs, curve.At(curve.Low+(curve.High-curve.Low)*float64(i)/samples))
-			}
-		}
-	}
-	slices.Sort(costs)
-	return slices.Compact(costs)
-}
-
 // reach returns the most that costs below s.hard can change with one variable, and the largest magnitude among them.
-func (s *softener) reach(m *mrf.Model, spans []span) (reach, top float64) {
+func (s *softener) reach(m *mrf.Model, spans []mrf.Span) (reach, top float64) {
 	sums := make([]float64, m.NumVariables())
 	for v := range int32(len(sums)) {
 		if m.HasUnary(v) {
-			own := spanOf(m.Unary(v), s.hard)
-			sums[v], top = own.width(), max(top, own.magnitude())
+			own := mrf.SpanOf(m.Unary(v), s.hard)
+			sums[v], top = own.Width(), max(top, own.Magnitude())
 		}
 	}
 	edges := m.Edges()
 	for e, table := range edges.Table {
 		own, weight := spans[table], math.Abs(edges.Weight[e])
 		if s.shrinks(table, weight) {
-			own = spanOf(tableCosts(&m.Tables()[table]), s.hard/weight)
+			own = mrf.SpanOf(m.Tables()[table].Costs(), s.hard/weight)
 		}
-		width := weight * own.width()
+		width := weight * own.Width()
 		sums[edges.U[e]] += width
 		sums[edges.V[e]] += width
-		top = max(top, weight*own.magnitude())
+		top = max(top, weight*own.Magnitude())
 	}
-	cliqueCosts(m, func(c *mrf.Clique, costs []float64) {
-		own := spanOf(costs, s.hard/math.Abs(c.Weight))
+	m.SampleCliques(func(c *mrf.Clique, costs []float64) {
+		own := mrf.SpanOf(costs, s.hard/math.Abs(c.Weight))
 		for _, v := range c.Members {
-			sums[v] += math.Abs(c.Weight) * own.width()
+			sums[v] += math.Abs(c.Weight) * own.Width()
 		}
-		top = max(top, math.Abs(c.Weight)*own.magnitude())
+		top = max(top, math.Abs(c.Weight)*own.Magnitude())
 	})
-	return spanOf(sums, math.Inf(1)).magnitude(), top
+	return mrf.SpanOf(sums, math.Inf(1)).Magnitude(), top
 }
 
 // hardThreshold returns the power of two just below the hard finite costs, or +Inf if there are none.
-func hardThreshold(m *mrf.Model, spans []span) float64 {
+func hardThreshold(m *mrf.Model, spans []mrf.Span) float64 {
 	var seen [2048]bool // by binary exponent
 	mark := func(weight float64, costs []float64) {
 		for _, cost := range costs {
@@ -195,10 +116,10 @@ func hardThreshold(m *mrf.Model, spans []span) float64 {
 	for e, table := range edges.Table {
 		if order := powerOfTwoBelow(edges.Weight[e]); order != marked[table] {
 			marked[table] = order
-			mark(edges.Weight[e], tableCosts(&m.Tables()[table]))
+			mark(edges.Weight[e], m.Tables()[table].Costs())
 		}
 	}
-	cliqueCosts(m, func(c *mrf.Clique, costs []float64) { mark(c.Weight, costs) })
+	m.SampleCliques(func(c *mrf.Clique, costs []float64) { mark(c.Weight, costs) })
 	last := 0
 	for exponent := 1; exponent < len(seen)-1; exponent++ {
 		if !seen[exponent] {

@@ -132,7 +132,7 @@ func (s *State) Move(v, label int32) float64 {
 	return delta
 }
 
-// plainDelta is Delta without the Summed and Custom cliques.
+// plainDelta is Delta without the symbolic cliques.
 func (s *State) plainDelta(v, label int32) float64 {
 	p, old := s.p, s.labels[v]
 	if len(s.rowAt) > 0 && s.rowAt[v] >= 0 {
@@ -154,7 +154,7 @@ func (s *State) plainDelta(v, label int32) float64 {
 	return delta
 }
 
-// fillRow computes the conditional energies of v without the Summed and Custom cliques.
+// fillRow computes the conditional energies of v without the symbolic cliques.
 func (s *State) fillRow(v int32, row []float64) {
 	p := s.p
 	s.work += int64(len(row) + len(p.Places(v))*(placeWork+tabulatedWork*len(row)))

@@ -30,10 +30,9 @@ type cliqueCost struct {
 
 func newCliques(m *mrf.Model) *cliques {
 	k := &cliques{counts: make([][]int32, m.NumCliques()), seen: make([]bool, m.NumCliques())}
-	for c := range k.counts {
-		clique := m.Clique(int32(c))
-		if p := &m.Potentials()[clique.Potential]; p.Kind == mrf.Summed && clique.Maps == nil && clique.Scales == nil && clique.Offsets == nil {
-			k.counts[c] = make([]int32, len(p.Curves))
+	for c := range int32(m.NumCliques()) {
+		if m.CountsLabels(c) {
+			k.counts[c] = make([]int32, len(m.PotentialOf(c).Curves))
 		}
 	}
 	return k

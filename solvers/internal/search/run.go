@@ -33,6 +33,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -59,13 +60,15 @@ type Run struct {
 	began     time.Time
 	result    mrf.Result
 	magnitude float64
+	// claim is the best bound that the solver has given. The result has as much of it as the model's precision supports.
+	claim float64
 }
 
 // Begin checks that the solver accepts the model, and takes step 1: the start, or else each variable's cheapest label.
 func Begin(ctx context.Context, solver mrf.Solver, m *mrf.Model, settings mrf.Settings) (*Run, error) {
 	r := &Run{ctx: ctx, release: func() {}, model: m, settings: settings, began: time.Now()}
 	r.solver, r.setup = solver, NewSetup(m, settings.Seed, settings.Threads)
-	if err := solver.Accepts(m); err != nil {
+	if err := cmp.Or(solver.Accepts(m), m.CheckRange()); err != nil {
 		return nil, fmt.Errorf("%s cannot solve this model: %w", solver.Name(), err)
 	}
 	if settings.Start == nil {
@@ -79,9 +82,9 @@ func Begin(ctx context.Context, solver mrf.Solver, m *mrf.Model, settings mrf.Se
 		r.ctx, r.release = context.WithDeadline(ctx, r.began.Add(settings.Time))
 	}
 	r.result.Energy, r.magnitude = m.ScoreOn(settings.Threads, r.result.Labels)
-	r.result.Bound, r.result.Steps = NoBound(), 1
+	r.claim, r.result.Bound, r.result.Steps = NoBound(), NoBound(), 1
 	if m.MaxLabels() <= 1 || math.IsInf(m.Constant(), 1) {
-		r.result.Bound = r.result.Energy
+		r.raise(r.result.Energy)
 	}
 	r.record()
 	return r, nil
@@ -113,7 +116,7 @@ func (r *Run) Best() []int32 { return r.result.Labels }
 func (r *Run) Energy() float64 { return r.result.Energy }
 
 // Bound returns the best bound so far.
-func (r *Run) Bound() float64 { return r.result.Bound }
+func (r *Run) Bound() float64 { return r.claim }
 
 // Tolerance returns the difference in energy that counts as rounding at the best labeling.
 func (r *Run) Tolerance() float64 {
@@ -124,7 +127,7 @@ func (r *Run) Tolerance() float64 {
 }
 
 // Proved reports whether the bound has met the energy.
-func (r *Run) Proved() bool { return r.result.Bound >= r.result.Energy }
+func (r *Run) Proved() bool { return r.claim >= r.result.Energy }
 
 // Continues reports whether another step is wanted.
 func (r *Run) Continues() bool { return !r.Proved() && !r.outOfSteps() && !r.Halted() }
@@ -147,7 +150,7 @@ func (r *Run) Step(labels []int32, bound float64) (improved bool) {
 			copy(r.result.Labels, labels)
 		}
 	}
-	if improved || bound > r.result.Bound {
+	if improved || bound > r.claim {
 		r.raise(bound)
 		r.record()
 	}
@@ -158,12 +161,13 @@ func (r *Run) Step(labels []int32, bound float64) (improved bool) {
 func (r *Run) Prove(labels []int32) { r.Step(labels, math.Inf(1)) }
 
 func (r *Run) raise(bound float64) {
-	if bound > r.result.Bound {
-		r.result.Bound = bound
+	if bound > r.claim {
+		r.claim = bound
 	}
-	if r.result.Bound >= r.result.Energy-r.Tolerance() {
-		r.result.Bound = r.result.Energy
+	if r.claim >= r.result.Energy-r.Tolerance() {
+		r.claim = r.result.Energy
 	}
+	r.result.Bound, _ = r.model.SoundBound(r.claim)
 }
 
 func (r *Run) record() {
@@ -183,6 +187,9 @@ func (r *Run) Note(format string, args ...any) {
 
 // Result ends the run.
 func (r *Run) Result() *mrf.Result {
+	if _, reason := r.model.SoundBound(r.claim); reason != "" {
+		r.Note("%s", reason)
+	}
 	result := r.result
 	result.Seconds = time.Since(r.began).Seconds()
 	result.Status, result.Stopped = mrf.StatusOf(result.Energy, result.Bound), r.stopped()

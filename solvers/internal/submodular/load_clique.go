@@ -57,13 +57,10 @@ func (l *loader) loadCliques() {
 
 // sharedShape returns the shape that a clique has in common with others of its potential, or nil.
 func (l *loader) sharedShape(c int32, clique *mrf.Clique) *shape {
-	potential := &l.model.Potentials()[clique.Potential]
-	switch {
-	case potential.Kind == mrf.Custom, clique.Scales != nil, clique.Maps != nil, clique.Offsets != nil, len(clique.Members) == 0:
-		return nil
-	case potential.Kind == mrf.Tabulated && len(potential.Values) != 1<<len(clique.Members):
-		return nil
-	case potential.Kind == mrf.Summed && !l.distinctAndBinary(c, clique.Members):
+	potential := l.model.PotentialOf(c)
+	isBinaryTable := potential.IsTable() && len(potential.Values) == 1<<len(clique.Members)
+	isCount := l.model.CountsLabels(c) && len(clique.Members) > 0 && l.distinctAndBinary(c, clique.Members)
+	if !isBinaryTable && !isCount {
 		return nil
 	}
 	if key := (shapeKey{clique.Potential, int32(len(clique.Members)), math.Copysign(1, clique.Weight)}); key != l.lastKey {
@@ -87,7 +84,7 @@ func (l *loader) sharedShape(c int32, clique *mrf.Clique) *shape {
 func (l *loader) newShape(clique mrf.Clique, sign float64) *shape {
 	potential := &l.model.Potentials()[clique.Potential]
 	l.costs, clique.Weight = l.costs[:0], sign
-	if potential.Kind == mrf.Tabulated {
+	if potential.IsTable() {
 		for _, cost := range potential.Values {
 			l.costs = append(l.costs, sign*cost)
 		}
@@ -98,7 +95,7 @@ func (l *loader) newShape(clique mrf.Clique, sign float64) *shape {
 		return nil
 	}
 	s := &shape{}
-	if potential.Kind == mrf.Tabulated {
+	if potential.IsTable() {
 		s.fitTable(l.p, l.costs)
 	} else {
 		s.fitCount(l.p, l.costs)
@@ -153,8 +150,8 @@ func (l *loader) addShape(s *shape, members []int32, scale float64) {
 
 // loadClique loads a clique that needs work of its own.
 func (l *loader) loadClique(c int32, clique *mrf.Clique) {
-	kind := l.model.Potentials()[clique.Potential].Kind
-	if kind == mrf.Summed {
+	potential := l.model.PotentialOf(c)
+	if potential.IsSum() {
 		// The model is submodular, so a ridge too large to list is concave.
 		ridges, constant, ok := l.splitter.Split(l.model, clique)
 		if ok && (slices.ContainsFunc(ridges, func(r mrf.Ridge) bool { return len(r.Members) > mrf.MaxEnumerated }) || mrf.AllConcave(ridges)) {
@@ -167,7 +164,8 @@ func (l *loader) loadClique(c int32, clique *mrf.Clique) {
 		}
 	}
 	l.view.Reset(l.model, c)
-	if kind == mrf.Custom && !l.tabulate && len(l.view.Variables) > mrf.MaxEnumeratedFunction {
+	isOpaque := !potential.IsTable() && !potential.IsSum()
+	if isOpaque && !l.tabulate && len(l.view.Variables) > mrf.MaxEnumeratedFunction {
 		l.loadFunction()
 		return
 	}

@@ -39,7 +39,7 @@ func NewLowering(m *mrf.Model, largestTable int) *Lowering {
 	var symbolic []int32
 	labels := 0
 	for c := range int32(m.NumCliques()) {
-		if m.Potentials()[m.Clique(c).Potential].Kind != mrf.Tabulated {
+		if !m.PotentialOf(c).IsTable() {
 			symbolic, labels = append(symbolic, c), labels+p.labelsOf(c)
 		}
 	}
@@ -57,7 +57,7 @@ func NewLowering(m *mrf.Model, largestTable int) *Lowering {
 func HiddenLabels(m *mrf.Model) (labels int) {
 	members := 0
 	for c := range int32(m.NumCliques()) {
-		if m.Potentials()[m.Clique(c).Potential].Kind != mrf.Tabulated {
+		if !m.PotentialOf(c).IsTable() {
 			size := len(m.Members(c))
 			labels, members = labels+size*size, members+size
 		}
@@ -76,7 +76,8 @@ func (p *Lowering) planClique(c int32, budget, largestTable int) {
 	scope := distinct(p.model.Members(c))
 	volume := Volume(p.counts, scope)
 	fits := volume <= min(budget, largestTable)
-	if clique := p.model.Clique(c); p.model.Potentials()[clique.Potential].Kind == mrf.Summed && (!fits || volume > smallTable) {
+	if p.model.PotentialOf(c).IsSum() && (!fits || volume > smallTable) {
+		clique := p.model.Clique(c)
 		bins := splitBins(p.model, &clique)
 		if methods, exact := chooseMethods(bins, budget); exact || !fits {
 			p.Exact = p.Exact && exact
@@ -147,7 +148,7 @@ type writer struct {
 
 func (w *writer) effort(c int32) int {
 	const interpreted = 5000 // a function from a notebook
-	if w.model.Potentials()[w.model.Clique(c).Potential].Kind == mrf.Custom {
+	if w.model.PotentialOf(c).CallsFunction() {
 		return interpreted
 	}
 	return 50 + 5*len(w.model.Members(c))
@@ -192,8 +193,8 @@ func (w *writer) copyTables() {
 		w.AddPotential(potential)
 	}
 	for c := range int32(m.NumCliques()) {
-		if clique := m.Clique(c); m.Potentials()[clique.Potential].Kind == mrf.Tabulated {
-			w.AddClique(clique)
+		if m.PotentialOf(c).IsTable() {
+			w.AddClique(m.Clique(c))
 		}
 	}
 }

@@ -132,7 +132,7 @@ func DenseSize(m *mrf.Model) int {
 	counts := mrf.SizeOf(m)
 	size := counts.Labels + counts.EdgeEntries
 	for c := range int32(m.NumCliques()) {
-		size += len(m.Potentials()[m.Clique(c).Potential].Values)
+		size += len(m.PotentialOf(c).Values)
 	}
 	return size
 }

@@ -60,11 +60,10 @@ func (r *Reduced) simplifyTables(ctx context.Context) {
 func largestTable(m *mrf.Model) (arity int, tabulated bool) {
 	arity = 2
 	for c := range int32(m.NumCliques()) {
-		clique := m.Clique(c)
-		if m.Potentials()[clique.Potential].Kind != mrf.Tabulated {
+		if !m.PotentialOf(c).IsTable() {
 			return 0, false
 		}
-		arity = max(arity, len(clique.Members))
+		arity = max(arity, len(m.Members(c)))
 	}
 	return arity, true
 }
@@ -76,7 +75,7 @@ func isStructured(m *mrf.Model) bool {
 	}
 	formed := 0
 	for _, table := range m.Edges().Table {
-		if t := &m.Tables()[table]; t.Kind != mrf.General && t.Rows > 2 {
+		if t := &m.Tables()[table]; t.GoesByDistance() && t.Rows > 2 {
 			formed++
 		}
 	}

@@ -55,7 +55,7 @@ func distinctGroups(m *mrf.Model) (groups [][]int32) {
 	adjacency, edges := m.Adjacency(), m.Edges()
 	differing := func(v int32) (others []int32) {
 		for _, arc := range adjacency.Of(v) {
-			if t := &m.Tables()[edges.Table[arc.Edge()]]; t.Kind == mrf.Potts && math.IsInf(t.Same, 1) && t.Rows == t.Cols {
+			if t := &m.Tables()[edges.Table[arc.Edge()]]; t.IsPotts() && math.IsInf(t.Same, 1) && t.Rows == t.Cols {
 				others = append(others, arc.To)
 			}
 		}

@@ -58,7 +58,7 @@ func prepare(m *mrf.Model, meter *search.Meter) (*problem, error) {
 	}
 	n, offset := tables.FromModel(lowered, meter)
 	p := &problem{network: n, size: n.Size(), grain: n.Grain(), model: m, lowered: lowered, offset: offset}
-	p.symmetric = labelsAreAlike(m)
+	p.symmetric = m.LabelsAreAlike()
 	p.guess = m.CheapestLabels()
 	p.floor = assignGroups(n, m, p.guess, meter)
 	return p, nil
@@ -97,29 +97,9 @@ func (p *problem) bound(best *tables.Incumbent) float64 {
 func (p *problem) resolves(labels []int32) bool {
 	energy, magnitude := p.model.Score(labels)
 	slack := tables.Slack(energy - p.offset)
-	return math.IsInf(energy, 1) || slack <= max(1e-10*magnitude, p.grain/2) || slack <= 1e-6*smallestCost(p.lowered)
-}
-
-// smallestCost returns the least size of a cost that is not zero.
-func smallestCost(m *mrf.Model) float64 {
-	smallest := math.Inf(1)
-	scan := func(weight float64, costs ...float64) {
-		for _, cost := range costs {
-			if cost != 0 {
-				smallest = min(smallest, math.Abs(weight*cost))
-			}
-		}
+	if math.IsInf(energy, 1) || slack <= max(1e-10*magnitude, p.grain/2) {
+		return true
 	}
-	for v := range int32(m.NumVariables()) {
-		scan(1, m.Unary(v)...)
-	}
-	for e, index := range m.Edges().Table {
-		t, weight := &m.Tables()[index], m.Edges().Weight[e]
-		scan(weight, t.Values...)
-		scan(weight, t.Same, t.Apart)
-	}
-	for c := range int32(m.NumCliques()) {
-		scan(m.Clique(c).Weight, m.Potentials()[m.Clique(c).Potential].Values...)
-	}
-	return smallest
+	smallest, _ := p.lowered.SmallestCost()
+	return slack <= 1e-6*smallest
 }

@@ -1,0 +1,114 @@
+package mrf
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+)
+
+// Solvers add and subtract in float64, which fails them in two ways. Both are dealt with here, once for all solvers.
+//
+// Overflow: a sum of huge finite costs becomes +Inf, and looks forbidden. That happens only to labelings whose energy is
+// huge, so a bound holds as far as safeEnergy.
+//
+// Cancellation: a solver's error is a share of the numbers that it sums. The absolute costs of a labeling sum to at most
+// its energy's size plus twice the rewards, which are the terms' negative costs. So a huge penalty harms no bound, but a
+// huge reward, taken or not, leaves an error that the energy does not show.
+
+const (
+	// hugeReward is the size from which a reward can hide ordinary costs.
+	hugeReward = 1 << 19
+	// safeEnergy leaves room for the multiples of all costs that solvers use as penalties.
+	safeEnergy = 1e280
+	// rewardError is the share of the rewards by which a solver's bound may be off, with its tolerances.
+	rewardError = 1e-11
+	// An error is negligible within this share of the energy, or this share of the smallest cost.
+	energyPrecision, costPrecision = 1e-9, 1e-6
+)
+
+// precision is what limits the proofs on a model. The zero value limits nothing.
+type precision struct {
+	overflows bool    // the finite costs may sum to more than safeEnergy
+	rewards   float64 // the sum of the huge ones
+	smallest  float64
+	whole     bool
+}
+
+func (m *Model) measurePrecision() (p precision) {
+	if m.largestCost() < hugeReward {
+		return p
+	}
+	eachTerm(m, finiteSpan, func(weight float64, s Span) {
+		if reward := max(-weight*s.Low, -weight*s.High); s.Low <= s.High && reward >= hugeReward {
+			p.rewards += reward
+		}
+	})
+	p.overflows = m.Ceiling() > safeEnergy
+	if p.rewards > 0 {
+		p.smallest, p.whole = m.SmallestCost()
+	}
+	return p
+}
+
+// largestCost returns a size that no finite cost exceeds. It is the quick look that spares most models the rest.
+func (m *Model) largestCost() float64 {
+	entry := 0.0
+	for i := range m.tables {
+		entry = max(entry, largestFinite(m.tables[i].Costs()))
+	}
+	largest := max(math.Abs(m.constant), largestFinite(m.unary), entry*largestFinite(m.edges.Weight))
+	entries := slices.Repeat([]float64{-1}, len(m.potentials))
+	m.SampleCliques(func(c *Clique, costs []float64) {
+		if entries[c.Potential] < 0 {
+			entries[c.Potential] = largestFinite(costs)
+		}
+		largest = max(largest, math.Abs(c.Weight)*entries[c.Potential])
+	})
+	return largest
+}
+
+func largestFinite(numbers []float64) (largest float64) {
+	for _, x := range numbers {
+		if size := math.Abs(x); size > largest && size <= math.MaxFloat64 {
+			largest = size
+		}
+	}
+	return largest
+}
+
+// CheckRange refuses a model on which an energy could overflow to -Inf.
+func (m *Model) CheckRange() error {
+	if m.precision().rewards > math.MaxFloat64 {
+		return errors.New("its negative costs sum to below -1.8e308, which no number can hold; scale the costs down")
+	}
+	return nil
+}
+
+// SoundBound returns as much of a solver's bound as float64 supports on this model, which is nearly always all of it.
+// Otherwise it also says why not. The claim must not be above the energy of the solver's labeling.
+func (m *Model) SoundBound(claim float64) (bound float64, reason string) {
+	p := m.precision()
+	if math.IsInf(claim, -1) || math.IsInf(m.constant, 1) {
+		return claim, ""
+	}
+	if p.overflows && (claim > safeEnergy || p.rewards > safeEnergy) {
+		const overflow = "sums of the costs come near 1.8e308, where they overflow, so nothing is proved; write inf for what is forbidden"
+		if p.rewards > safeEnergy {
+			return math.Inf(-1), overflow
+		}
+		return safeEnergy - rewardError*p.rewards, overflow
+	}
+	doubt := rewardError * p.rewards
+	if doubt <= max(energyPrecision*math.Abs(claim), costPrecision*p.smallest) {
+		return claim, ""
+	}
+	bound = claim - doubt
+	if p.whole {
+		bound = math.Ceil(bound)
+	}
+	if bound >= claim {
+		return claim, ""
+	}
+	return bound, fmt.Sprintf("negative costs of %.3g in all cancel against others, so rounding may hide a difference of %.3g", p.rewards, doubt)
+}
