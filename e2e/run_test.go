@@ -28,7 +28,7 @@ func TestTourAsOnePage(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "tour.html")
 	expect(t, 0, []string{quench, "run", tour, "-o", path}, "status: optimal", "with vcycle")
 	page := read(t, path)
-	contains(t, page, "<h1>", "<math", `src="data:image/png`)
+	contains(t, page, "<h1 id=", "<math", `src="data:image/png`)
 	if strings.Count(page, ` src="`) != strings.Count(page, ` src="data:`) || strings.Contains(page, "<script") || strings.Contains(page, "<link") {
 		t.Error("the page needs something outside itself")
 	}

@@ -20,13 +20,14 @@ func newChart(x, y axis, text chartText, width, height float64) chart {
 	const (
 		nameRoom = 22.0 // beside or under the ticks, for the name of an axis
 		tickGap  = 6.0
+		slack    = 1.15 // a browser without our font or its like draws wider digits
 	)
 	x.from, x.to, y.from, y.to = nameRoom, width-16, height-lineHeight-nameRoom, 8
 	if text.title != "" {
 		y.to = 28
 	}
 	for _, tick := range y.ticks() {
-		x.from = max(x.from, nameRoom+chartFont.Width(y.label(tick))+tickGap)
+		x.from = max(x.from, nameRoom+slack*chartFont.Width(y.label(tick))+tickGap)
 	}
 	x.from = min(x.from, width/2)
 	c := chart{&scene.Scene{Width: width, Height: height}, x, y}
@@ -38,7 +39,7 @@ func newChart(x, y axis, text chartText, width, height float64) chart {
 	for _, tick := range x.ticks() {
 		at, label := x.pixel(tick), x.label(tick)
 		grid.Lines = append(grid.Lines, []scene.Point{{X: at, Y: y.from}, {X: at, Y: y.to}})
-		if half := chartFont.Width(label) / 2; at-half >= free && at+half <= width {
+		if half := slack * chartFont.Width(label) / 2; at-half >= free && at+half <= width {
 			write(at, y.from+16, scene.Middle, label)
 			free = at + half + tickGap
 		}

@@ -182,29 +182,6 @@ func TestSummaryText(t *testing.T) {
 	}
 }
 
-func TestMarkdownMaths(t *testing.T) {
-	for source, want := range map[string]string{
-		`$a_i * b_j$`:             "<msub><mi>b</mi><mi>j</mi></msub>",
-		"$$\n\\frac12 < x\n$$":    `<mfrac><mn>1</mn><mn>2</mn></mfrac><mo stretchy="false">&lt;</mo>`,
-		`$\sum_{p} \mathbb{R}$`:   "<munder>",
-		`$\unheardof{x}$`:         `<mtext>\unheardof</mtext>`,
-		"costs \\$5 and `$x$` $6": "costs $5 and <code>$x$</code> $6",
-	} {
-		if got := display.Markdown(source).HTML(); !strings.Contains(got, want) {
-			t.Errorf("%s gives %s, which lacks %s", source, got, want)
-		}
-	}
-	random := rand.New(rand.NewPCG(3, 4))
-	tokens := strings.Fields(`{ } ^ _ & \\ \left \right ( \frac \sqrt [ \begin{cases} \end{cases} \text \substack \hat x 1 < \ `)
-	for range 2000 {
-		var tex strings.Builder
-		for range random.IntN(12) {
-			tex.WriteString(tokens[random.IntN(len(tokens))] + " ")
-		}
-		wellFormed(t, show(t, display.LaTeX("x "+tex.String())).HTML())
-	}
-}
-
 func TestAModelGivesEachRefusalOnce(t *testing.T) {
 	text := show(t, display.Model{Solvers: []display.Verdict{
 		{Solver: "a", Refusal: "too large"}, {Solver: "b"}, {Solver: "c", Refusal: "too large"}, {Solver: "d"},

@@ -120,7 +120,7 @@ func withPictures(lines []string, head, tables stack, labelings []Labeling, trac
 	if len(tables) > 0 {
 		row = append(row, tables)
 	}
-	if len(trace) > 2 {
+	if changes(trace) > 1 {
 		energy, bound := curves(trace)
 		plot := Plot{XLabel: "seconds", YLabel: "energy", Series: []Series{energy}, Width: 380, Height: 250}
 		if slices.ContainsFunc(bound.Y, finite) {
@@ -133,6 +133,16 @@ func withPictures(lines []string, head, tables stack, labelings []Labeling, trac
 		row = append(row, v.part)
 	}
 	return view{strings.Join(lines, "\n"), wrapping{append(head, row)}}, nil
+}
+
+// changes counts the points of a trace at which the energy or the bound moved.
+func changes(trace []Point) (count int) {
+	for i := 1; i < len(trace); i++ {
+		if trace[i].Energy != trace[i-1].Energy || finite(trace[i].Bound) && trace[i].Bound != trace[i-1].Bound {
+			count++
+		}
+	}
+	return count
 }
 
 // held carries the last point of a trace on to the end of the run.

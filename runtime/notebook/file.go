@@ -170,7 +170,7 @@ func (f *File) writer(path string) (func(io.Writer) error, error) {
 	case ".ipynb":
 		return f.writeJSON, nil
 	case ".html", ".htm":
-		return f.writeHTML, nil
+		return func(w io.Writer) error { return f.writeHTML(w, filepath.Dir(path)) }, nil
 	}
 	return nil, fmt.Errorf("cannot write %s: a notebook is written as .ipynb or .html", path)
 }

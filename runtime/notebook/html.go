@@ -1,6 +1,7 @@
 package notebook
 
 import (
+	"cmp"
 	_ "embed"
 	"encoding/base64"
 	"go/token"
@@ -17,73 +18,125 @@ import (
 	"github.com/quench-mrf/quench/grammar"
 	"github.com/quench-mrf/quench/internal/lazy"
 	"github.com/quench-mrf/quench/runtime/display"
+	"github.com/quench-mrf/quench/runtime/internal/markup"
 )
 
 //go:embed page.html
 var pageTemplate string
 
-func (f *File) writeHTML(w io.Writer) error {
+// writeHTML writes the notebook as one page, whose links work from the folder dir.
+func (f *File) writeHTML(w io.Writer, dir string) error {
 	page := struct {
 		Title  string
 		Blocks []template.HTML
 	}{Title: strings.TrimSuffix(filepath.Base(f.name), filepath.Ext(f.name))}
 	add := func(block string) { page.Blocks = append(page.Blocks, template.HTML(block)) }
+	converter := &markup.Page{Link: func(address string) string { return f.rebased(address, dir) }}
 	for _, c := range f.cells {
-		switch c.kind() {
-		case "markdown":
-			add(f.embedImages(c, display.Markdown(c.source()).HTML()))
-		case "code":
-			if strings.TrimSpace(c.source()) != "" {
-				add(`<pre class="source">` + highlight(c.source()) + "</pre>")
-			}
-			for _, output := range c.outputs() {
-				add(outputHTML(output))
-			}
+		converter.Image = func(address string) string { return f.embedded(c, address, dir) }
+		switch {
+		case c.kind() == "markdown":
+			add(`<div class="text">` + converter.Markdown(c.source()) + "</div>")
+		case strings.TrimSpace(c.source()) == "":
+		case c.kind() == "code":
+			add(`<pre class="source">` + highlight(c.source()) + "</pre>")
+		case c.isRawHTML():
+			add(`<div class="text">` + converter.HTML(c.source()) + "</div>")
+		default:
+			add(`<pre class="raw">` + html.EscapeString(c.source()) + "</pre>")
+		}
+		for _, output := range c.outputs() {
+			add(outputHTML(output, converter))
 		}
 	}
 	return template.Must(template.New("page").Parse(pageTemplate)).Execute(w, page)
 }
 
-func preformatted(class, text string) string {
-	return `<pre class="` + html.EscapeString(class) + `">` + html.EscapeString(text) + "</pre>"
+// isRawHTML reports whether a raw cell is marked as HTML, in nbformat's way or in JupyterLab's.
+func (c cell) isRawHTML() bool {
+	metadata := child(c, "metadata")
+	return metadata["format"] == display.MIMEHTML || metadata["raw_mimetype"] == display.MIMEHTML
 }
 
-func outputHTML(output object) string {
+func printed(class, text string) string {
+	return `<pre class="` + html.EscapeString(class) + `">` + "\n" + markup.Terminal(text) + "</pre>" // browsers drop a first line break
+}
+
+func outputHTML(output object, converter *markup.Page) string {
 	switch output["output_type"] {
 	case "stream":
 		name, _ := output["name"].(string)
 		text, _ := joined(output["text"])
-		return preformatted(name, text)
+		return printed(name, text)
 	case "error":
 		lines, _ := output["traceback"].([]string)
-		return preformatted("error", strings.Join(lines, "\n"))
+		return printed("error", strings.Join(lines, "\n"))
 	}
-	if b := toBundle(output["data"]); b.Text() != "" || b[display.MIMEHTML] != "" {
-		return `<div class="output">` + b.HTML() + "</div>"
+	b := toBundle(output["data"])
+	var fragment string
+	switch source := cmp.Or(b[display.MIMEMarkdown], b[display.MIMELaTeX]); {
+	case b[display.MIMEHTML] == "" && source != "":
+		fragment = converter.Markdown(source)
+	case b[display.MIMEHTML]+b[display.MIMESVG]+b[display.MIMEPNG]+b[display.MIMEJPEG] != "":
+		fragment = converter.HTML(b.HTML())
+	case b.Text() != "":
+		return printed("value", b.Text())
+	default:
+		return ""
 	}
-	return ""
+	return `<div class="output">` + fragment + "</div>"
 }
 
-var imageSource = lazy.Regexp(`(<img\s[^>]*?src=")([^"]+)`)
+// localPath returns the file that a relative address names, and the query or anchor that follows it.
+func (f *File) localPath(address string) (path, suffix string, isLocal bool) {
+	path = address
+	if end := strings.IndexAny(address, "?#"); end >= 0 {
+		path, suffix = address[:end], address[end:]
+	}
+	if first, _, _ := strings.Cut(path, "/"); first == "" || strings.Contains(first, ":") {
+		return "", "", false
+	}
+	if decoded, err := url.PathUnescape(path); err == nil {
+		path = decoded
+	}
+	return filepath.Join(f.dir, filepath.FromSlash(path)), suffix, true
+}
 
-// embedImages puts into the page the pictures that a Markdown cell attaches, or names by a path.
-func (f *File) embedImages(c cell, page string) string {
-	return imageSource().ReplaceAllStringFunc(page, func(tag string) string {
-		parts := imageSource().FindStringSubmatch(tag)
-		source, _ := url.PathUnescape(html.UnescapeString(parts[2]))
-		if name, ok := strings.CutPrefix(source, "attachment:"); ok {
-			attachments, _ := c["attachments"].(object)
-			for kind, data := range toBundle(attachments[name]) {
-				return parts[1] + html.EscapeString("data:"+kind+";base64,"+data)
-			}
+// rebased makes an address that starts at the notebook's folder start at another.
+func (f *File) rebased(address, dir string) string {
+	path, suffix, isLocal := f.localPath(address)
+	dir, err := filepath.Abs(dir)
+	if !isLocal || err != nil {
+		return address
+	}
+	relative, err := filepath.Rel(dir, path)
+	if err != nil { // on another drive
+		return address
+	}
+	return (&url.URL{Path: filepath.ToSlash(relative)}).String() + suffix
+}
+
+// embedded returns as a data address the picture that a cell attaches, or names by a path.
+func (f *File) embedded(c cell, address, dir string) string {
+	if name, isAttached := strings.CutPrefix(address, "attachment:"); isAttached {
+		attachments, _ := c["attachments"].(object)
+		if decoded, err := url.PathUnescape(name); err == nil && attachments[name] == nil {
+			name = decoded
 		}
-		if kind := mime.TypeByExtension(filepath.Ext(source)); strings.HasPrefix(kind, "image/") {
-			if data, err := os.ReadFile(filepath.Join(f.dir, source)); err == nil {
-				return parts[1] + "data:" + kind + ";base64," + base64.StdEncoding.EncodeToString(data)
+		for kind, data := range toBundle(attachments[name]) {
+			if strings.HasPrefix(strings.TrimSpace(data), "<") { // an SVG may be attached as text
+				data = base64.StdEncoding.EncodeToString([]byte(data))
 			}
+			return "data:" + kind + ";base64," + data
 		}
-		return tag
-	})
+	}
+	path, _, isLocal := f.localPath(address)
+	if kind := mime.TypeByExtension(filepath.Ext(path)); isLocal && strings.HasPrefix(kind, "image/") {
+		if data, err := os.ReadFile(path); err == nil {
+			return "data:" + kind + ";base64," + base64.StdEncoding.EncodeToString(data)
+		}
+	}
+	return f.rebased(address, dir)
 }
 
 // Comments, literals and words, in that order of groups. Go and the modelling language write them alike.

@@ -2,6 +2,7 @@ package notebook
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -115,10 +116,24 @@ func TestPageEscapesOutputsAndEmbedsPictures(t *testing.T) {
 	}
 	contains(t, run(t, f, Options{}), "panic: <u>")
 	page := written(t, f, "page.HTML")
-	contains(t, page, "<h1>T</h1>", "<msup>", "data:image/png;base64,QQ==", "data:image/png;base64,Qg==", "<pre>&lt;s&gt;")
+	contains(t, page, `<h1 id="T">T</h1>`, "<msup>", "data:image/png;base64,QQ==", "data:image/png;base64,Qg==", "&lt;s&gt;</pre>")
 	if strings.Contains(page, "<i>") || strings.Contains(page, "<u>") {
 		t.Errorf("a cell's text became markup:\n%s", page)
 	}
+}
+
+func TestPageKeepsRawCellsAndItsLinksWorkFromItsOwnFolder(t *testing.T) {
+	f := build(t,
+		cell{"cell_type": "markdown", "source": "[a](../docs/a%20b.md#top) [b](#T) [c](https://example.com/c) <img src='b c.png'> ![](absent.png)"},
+		cell{"cell_type": "raw", "source": "\\newpage <b>"},
+		cell{"cell_type": "raw", "source": "<b>bold", "metadata": object{"raw_mimetype": "text/html"}})
+	page := filepath.Join(f.Dir(), "site", "page.html")
+	if err := errors.Join(os.WriteFile(filepath.Join(f.Dir(), "b c.png"), []byte("B"), 0o600), os.Mkdir(filepath.Dir(page), 0o700), f.Write(page)); err != nil {
+		t.Fatal(err)
+	}
+	text, _ := os.ReadFile(page)
+	contains(t, string(text), `href="../../docs/a%20b.md#top"`, `href="#T"`, `href="https://example.com/c"`, "data:image/png;base64,Qg==",
+		`src="../absent.png"`, `\newpage &lt;b&gt;`, "<b>bold</b>")
 }
 
 func TestBadFilesAreRefusedWithTheCause(t *testing.T) {
