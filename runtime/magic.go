@@ -91,6 +91,8 @@ func (n *Notebook) runMagic(ctx context.Context, cellName, magic, argument, rest
 		err = n.set(ctx, cellName, argument)
 	case "%reset":
 		n.reset()
+	case "%":
+		err = usageError("%%%% is not needed here: a cell runs its statements as they stand, with no func main; delete this line")
 	default:
 		err = usageError("there is no magic %s; there are %s", magic, strings.Join(magicNames(), ", "))
 	}

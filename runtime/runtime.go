@@ -129,9 +129,18 @@ func (n *Notebook) run(ctx context.Context, cellName, code string) (value displa
 	}
 	if grammar.IsCell(code) {
 		defer n.session().Watch(ctx)()
-		return nil, n.host.Exec(cellName, code, n.Scope())
+		err := n.host.Exec(cellName, code, n.Scope())
+		if err != nil {
+			assist.AddHints(err, n.names())
+		}
+		return nil, err
 	}
 	result, hasValue, err := n.session().Run(ctx, cellName, code)
+	if failure, ok := errors.AsType[*gocell.Error](err); ok && failure.Kind == "CompileError" {
+		if stray := assist.NotGo(cellName, code); stray != nil {
+			return nil, &Error{failure.Kind, stray}
+		}
+	}
 	if err != nil || !hasValue {
 		return nil, err
 	}

@@ -175,7 +175,7 @@ func TestExitLeavesAConsoleUnlessACellDeclaresIt(t *testing.T) {
 }
 
 func TestCompletionAndInspection(t *testing.T) {
-	n := play(t, "weight := 2", "", chain, "")
+	n := play(t, "weight := 2\nfunc polish(p *quench.Problem, labels []int) []int { return labels }", "", chain, "")
 	for code, want := range map[string]string{ // | is the cursor
 		"solve |":                                "solve chain",
 		"solve chain(la|) as r":                  "solve chain(lambda",
@@ -186,6 +186,14 @@ func TestCompletionAndInspection(t *testing.T) {
 		"model m { param λμ let a = λ|":          "model m { param λμ let a = λμ",
 		"model m { pairw|":                       "model m { pairwise",
 		"model m { // pairw|":                    "",
+		"%help vcy|":                             "%help vcycle",
+		"%help pairw|":                           "%help pairwise",
+		"%help weig|":                            "%help weight",
+		"%help %wh|":                             "%help %who",
+		"%help quench.Zer|":                      "%help quench.Zeros",
+		"solve chain with pol|":                  "solve chain with polish",
+		"solve chain(cost = pol|":                "solve chain(cost = polish",
+		"solve m with vcycle(inner = pol|":       "solve m with vcycle(inner = polish",
 		"%wh|":                                   "%who",
 		"%load help.|":                           "%load help.md",
 		"%time wei|":                             "%time weight",
@@ -203,13 +211,25 @@ func TestCompletionAndInspection(t *testing.T) {
 		}
 	}
 	for code, want := range map[string]string{
-		"solve chain with vcy|cle":                 "inner: ",
-		"solve chain with vcycle(|":                "inner: ",
-		"solve chain with vcycle(inn|er = icm)":    "inner: ",
-		"solve chain(lambda = weight|)":            "int",
-		"model m { param w[N] // weights\n  w|[0]": "param w[N] // weights",
-		"model m { cli|que":                        "any number",
-		"%lo|ad x":                                 "%load FILE",
+		"solve chain with vcy|cle":                                         "inner: ",
+		"solve chain with vcycle(|":                                        "inner: ",
+		"solve chain with vcycle(inn|er = icm)":                            "inner: ",
+		"solve chain(lambda = weight|)":                                    "int",
+		"model m { param w[N] // weights\n  w|[0]":                         "param w[N] // weights",
+		"model m { cli|que":                                                "any number",
+		"solve chain(lamb|da = 2)":                                         "param lambda = 1",
+		"solve chain(|":                                                    "param cost[N]\n    param lambda = 1",
+		"model k { param a = 3 } solve k(a| = 1)":                          "param a = 3",
+		"model m { labels Side = {bg, fg} var x in Side unary: x == f|g }": "labels Side = {bg, fg}",
+		"model m { var a, b in {off, on} unary: b| }":                      "var a, b in {off, on}",
+		"model m { param p[H, W] var x[H|":                                 "param p[H, W]",
+		"model m { param size = 3 var x[size|]":                            "param size = 3",
+		"model m { param n = max(1, 2) unary: ma|x":                        "max(",
+		"solve chain with icm(ti|me = 1s)":                                 "time: ",
+		"solve chain with vcycle(grouping = entr|opy)":                     "how variables are grouped",
+		"solve chain with pol|ish":                                         "func",
+		"%help group|ing":                                                  "vcycle takes grouping",
+		"%lo|ad x":                                                         "%load FILE",
 	} {
 		before, after, _ := strings.Cut(code, "|")
 		if got, _ := n.Inspect(before+after, len(before)); !strings.Contains(got, want) {
@@ -270,4 +290,35 @@ func TestADeclarationDoesNotWaitForALongCompilation(t *testing.T) {
 
 func TestValuesThatCannotBeShownSaySo(t *testing.T) {
 	play(t, `row := quench.Row{{}}; row[0].Value = row; quench.Show(row, &quench.Instance{})`, "contains itself.*the instance is empty")
+}
+
+func TestFaultsBetweenTheTwoLanguagesHaveHints(t *testing.T) {
+	play(t,
+		"w, lambda, cost := 2.0, 5, []float64{1, -1}\nphoto := quench.Zeros(3, 3)\nfunc f(sites []int, on []bool) float64 { return 0 }", "^$",
+		chain, "model chain",
+		"n := 3\nmodel k { var x in 2 }", "In:2:1: a cell is either Go or the modelling language.*split the cell",
+		"n := 3\nsolve chain as r", "In:2:1: a cell is either Go",
+		"solve chain\nn := 3", "Go code needs a cell of its own",
+		"modle m {\n}", "did you mean model",
+		"sovle chain", "did you mean solve",
+		"Solve chain with icm", "did you mean solve",
+		"model {\n var x in 2 }", "a model needs a name",
+		"r := solve chain(lambda = 2) with icm // now", `write: solve chain\(lambda = 2\) with icm as r$`,
+		"for range 3 {\n solve chain\n}", `chain\.Solve\(`,
+		"n := 1\n%time n", "a magic must stand at the start",
+		"type T struct {\n model string\n solve bool\n solver int\n}\nabsent", "undefined: absent",
+		"solve chain(time = 2s)", `time is an option of the solver.*solve chain with auto\(time = 2s\)`,
+		"solve chain(cycles = 2) with vcycle", `solve chain with vcycle\(cycles = `,
+		"solve chain(lambda = 2s)", "2s is not a number",
+		"model k { var x in 2 unary: w * x + photo[0, 0] + f(x) + cost[0] + nothing }",
+		"`param w`.*`param photo.H, W.`.*`param f func`.*`param cost.N.`.*nothing is not declared[^`]*$",
+		"%%\nfmt.Println(1)", "%% is not needed",
+		"solve chain", `note: param lambda has its default.*solve chain\(lambda = lambda\)`,
+	)
+	for _, cell := range []string{"solve chain(lambda = 3)", "solve chain"} {
+		n := play(t, "lambda, cost := 1, []float64{1}", "", chain, "")
+		if got := new(user).run(t.Context(), n, cell); strings.Contains(got, "its default") {
+			t.Errorf("%s shows\n%s", cell, got)
+		}
+	}
 }

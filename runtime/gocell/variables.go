@@ -66,3 +66,10 @@ func (s *Session) Variables() []Variable {
 	}
 	return list
 }
+
+// Names lists all that cells have declared, functions and types among them.
+func (s *Session) Names() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Sorted(s.book.Names())
+}

@@ -174,6 +174,7 @@ func (s *script) solve(statement *grammar.Solve, isLast bool) error {
 	if err != nil {
 		return placed(statement, err)
 	}
+	result.Notes = append(result.Notes, model.hiddenVariables(args, s.env.scope, result)...)
 	if statement.Result != nil {
 		if err := s.env.scope.Set(statement.Result.Name, result); err != nil {
 			return placed(statement.Result, err)

@@ -44,6 +44,14 @@ func (m *Model) Params() []string {
 	return names
 }
 
+// Source returns the model's declaration as it was written, or "" if it is not in the modelling language.
+func (m *Model) Source() string {
+	if m.tree == nil {
+		return ""
+	}
+	return m.tree.Text()
+}
+
 func (m *Model) params() []dsl.Param {
 	if m.checked == nil {
 		return nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"time"
 
@@ -161,6 +162,34 @@ func (m *Model) implicitArgs(env environment, values map[string]dsl.Value) error
 		}
 	}
 	return errs.Err()
+}
+
+// hiddenVariables returns a note for each param that kept its default beside a Go variable of its name and another value.
+func (m *Model) hiddenVariables(args Args, scope Scope, solved *Result) (notes []string) {
+	for _, param := range m.params() {
+		variable, found := scope.Get(param.Name)
+		if _, given := args[param.Name]; given || !found || !param.HasDefault {
+			continue
+		}
+		switch variable.(type) {
+		case *Model, *Result:
+			continue
+		}
+		if fmt.Sprint(solved.Params[param.Name]) == printedNumber(variable) {
+			continue
+		}
+		notes = append(notes, fmt.Sprintf("param %s has its default, and not the value of the Go variable %[1]s; for that, write solve %s(%[1]s = %[1]s)",
+			param.Name, m.Name()))
+	}
+	return notes
+}
+
+// printedNumber writes any kind of number as a float64 prints, and anything else as "".
+func printedNumber(value any) string {
+	if v, target := reflect.ValueOf(value), reflect.TypeFor[float64](); v.IsValid() && v.CanConvert(target) {
+		return fmt.Sprint(v.Convert(target))
+	}
+	return ""
 }
 
 // Eval is the function Eval.

@@ -4,6 +4,7 @@ package assist
 
 import (
 	_ "embed"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -29,9 +30,19 @@ func LabScript() string {
 
 // Scope is what a notebook holds.
 type Scope struct {
-	Variables []string
-	Models    map[string][]string // the params of each model
+	// Variables gives each Go variable and function the declaration of a param that would take it, or "" if none would.
+	Variables map[string]string
+	Functions []string
+	Models    map[string]Model
 }
+
+// Model is what is known of a declared model.
+type Model struct {
+	Params []string
+	Source string // empty if it is not in the language
+}
+
+func (s Scope) names() []string { return slices.Collect(maps.Keys(s.Variables)) }
 
 // Comments, strings (closed or not), words, and single signs.
 var tokenPattern = lazy.Regexp(`//.*|/\*(?s:.*?)(?:\*/|$)|"(?:\\.|[^"\\\n])*"?|` + "`[^`]*`?" + `|[\pL\pN_]+|\S`)
@@ -129,7 +140,7 @@ func candidates(p place, before []string, scope Scope) []string {
 	params := declaredModels(before, scope)
 	switch {
 	case len(p.brackets) == 0 && p.previous == "with":
-		return solverNames()
+		return append(solverNames(), scope.Functions...)
 	case len(p.brackets) == 0 && p.previous == "solve":
 		var names []string
 		for name := range params {
@@ -147,14 +158,14 @@ func candidates(p place, before []string, scope Scope) []string {
 	case len(p.brackets) == 1 && p.startsArgument():
 		return params[p.callee]
 	}
-	return append(builtinNames(), scope.Variables...)
+	return append(builtinNames(), scope.names()...)
 }
 
 // declaredModels returns the params of the notebook's models, and of those that the cell declares.
 func declaredModels(tokens []string, scope Scope) map[string][]string {
 	models := map[string][]string{}
-	for name, params := range scope.Models {
-		models[name] = slices.Clip(params)
+	for name, model := range scope.Models {
+		models[name] = slices.Clip(model.Params)
 	}
 	current := ""
 	for i := 1; i < len(tokens); i++ {
@@ -189,9 +200,27 @@ func optionCandidates(p place, scope Scope) []string {
 	case solvers.Switch:
 		return []string{"true", "false"}
 	case solvers.Inner:
-		return solverNames()
+		return append(solverNames(), scope.Functions...)
 	}
-	return scope.Variables
+	return scope.names()
+}
+
+// Topics returns the names of the language that Explain knows.
+func Topics() []string {
+	names := slices.Concat(slices.Collect(maps.Keys(keywordHelp)), builtinNames(), solverNames(), allOptionNames())
+	for _, s := range quench.Settings() {
+		names = append(names, s.Name)
+	}
+	return names
+}
+
+func allOptionNames() (names []string) {
+	for _, entry := range solvers.All() {
+		for _, option := range entry.Options {
+			names = append(names, option.Name)
+		}
+	}
+	return names
 }
 
 func solverNames() (names []string) {

@@ -1,8 +1,9 @@
 package assist
 
 import (
+	"cmp"
 	"fmt"
-	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/quench-mrf/quench/dsl"
@@ -36,27 +37,52 @@ var keywordHelp = map[string]string{
 
 // Inspect explains the name at the cursor or, failing that, the call around it. It returns the name too, which may be
 // a Go variable's when the text is empty.
-func Inspect(code string, cursor int) (name, text string) {
+func Inspect(code string, cursor int, scope Scope) (name, text string) {
 	start, end := Word(code, cursor)
 	p := locate(code[:start])
-	if name = code[start:end]; !isName(name) {
+	name = code[start:end]
+	inArguments := len(p.brackets) > 0 && p.brackets[0] == "("
+	switch {
+	case !isName(name):
 		name = p.callee
-	} else if entry, ok := solvers.Find(p.callee); ok && p.afterWith && p.startsArgument() {
-		if option, ok := entry.Option(name); ok {
-			return name, optionLine(option)
+	case inArguments && p.afterWith:
+		if text := explainOption(name, p); text != "" {
+			return name, text
 		}
+	case inArguments && len(p.brackets) == 1 && p.startsArgument():
+		return name, declarationOf(name, modelSource(p.callee, code, scope))
 	}
 	if name == "" {
 		return "", ""
 	}
-	declaration := regexp.MustCompile(`\b(?:param|labels|var|table|let)\s+` + regexp.QuoteMeta(name) + `(?:[^\pL\pN_\n].*|\n|$)`)
-	if line := declaration.FindString(code); line != "" && !p.afterWith {
-		return name, strings.TrimSpace(line)
+	if inArguments || len(p.brackets) == 0 {
+		if params := paramDeclarations(modelSource(name, code, scope)); params != nil {
+			return name, "model " + name + "\n    " + strings.Join(params, "\n    ")
+		}
+		if _, isVariable := scope.Variables[name]; isVariable && p.previous != "with" {
+			return name, ""
+		}
+		return name, Explain(name)
 	}
-	return name, Explain(name)
+	return name, cmp.Or(declarationOf(name, code[max(lastModelStart(code[:start]), 0):]), Explain(name))
 }
 
-// Explain describes a keyword, a built-in, a solver or a setting. It returns "" for any other name.
+// explainOption explains the name of an option of the solver around the cursor, or one of its words.
+func explainOption(name string, p place) string {
+	entry, _ := solvers.Find(p.callee)
+	if option, ok := entry.Option(name); ok && p.startsArgument() {
+		return optionLine(option)
+	}
+	if option, ok := entry.Option(p.argument); ok && p.previous == "=" && (slices.Contains(option.Words, name) || option.Kind == solvers.Switch) {
+		return optionLine(option)
+	}
+	if p.startsArgument() {
+		return settingLine(name)
+	}
+	return ""
+}
+
+// Explain describes a keyword, a built-in, a solver, a setting or an option. It returns "" for any other name.
 func Explain(name string) string {
 	if entry, ok := solvers.Find(name); ok {
 		return solverText(entry) + "\n\n" + settingsText()
@@ -66,12 +92,22 @@ func Explain(name string) string {
 			return builtin.Signature + "\n" + builtin.Help
 		}
 	}
+	var options []string
+	for _, entry := range solvers.All() {
+		if option, ok := entry.Option(name); ok {
+			options = append(options, entry.Name+" takes "+optionLine(option))
+		}
+	}
+	return cmp.Or(settingLine(name), keywordHelp[name], strings.Join(options, "\n"))
+}
+
+func settingLine(name string) string {
 	for _, s := range quench.Settings() {
 		if s.Name == name {
 			return s.Name + ": " + s.Help
 		}
 	}
-	return keywordHelp[name]
+	return ""
 }
 
 // Solvers describes every solver with its options.
