@@ -19,6 +19,7 @@ require (
 	github.com/rogpeppe/go-internal v1.16.0
 	github.com/schollz/progressbar/v3 v3.19.1
 	github.com/traefik/yaegi v0.16.3
+	github.com/ulikunitz/xz v0.5.18
 	github.com/yuin/goldmark/v2 v2.1.16
 	golang.org/x/image v0.48.0
 	golang.org/x/net v0.65.0

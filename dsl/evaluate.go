@@ -21,6 +21,8 @@ type Scope struct {
 	Names func() []string
 	// Load returns the contents of the file that a string names.
 	Load func(path string) (Value, error)
+	// LoadPart returns what a file holds beside its values, for alpha("a.png"), indexes("a.png") and spacing("a.nii").
+	LoadPart func(path, part string) (array.Array, error)
 }
 
 // Evaluate computes an argument of a solve statement. A lone name or string is returned as the scope gives it,
@@ -82,6 +84,15 @@ func (in *inputs) lookup(name *grammar.Ident) bool {
 }
 
 func (in *inputs) load(e grammar.Expr) bool {
+	if call, ok := e.(*grammar.Call); ok && check.FileOfPart(call) != nil && in.LoadPart != nil {
+		path := check.FileOfPart(call)
+		part, err := in.LoadPart(path.Value, call.Func.Name)
+		if err != nil {
+			in.errors.Add(grammar.Errorf(path, "%v", err))
+		}
+		in.files[path] = lower.Argument{Array: part}
+		return false
+	}
 	path, ok := e.(*grammar.String)
 	if !ok {
 		return true

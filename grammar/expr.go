@@ -3,6 +3,7 @@ package grammar
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/alecthomas/participle/v2/lexer"
 )
@@ -198,8 +199,36 @@ func (p *parser) operand() Expr {
 }
 
 func (p *parser) elements(closer string) (elems []Expr) {
-	p.list(closer, func() { elems = append(elems, p.expr()) })
+	p.list(closer, func() {
+		element := p.expr()
+		if lacksComma(element) {
+			panic(Errorf(element, "this may be a sum, or several elements").WithHint("put commas between elements, and a space after an operator"))
+		}
+		elems = append(elems, element)
+	})
 	return elems
+}
+
+// lacksComma reports whether an element is numbers as NumPy prints them, 3 -1 -2, which would otherwise be subtracted.
+func lacksComma(element Expr) bool {
+	sum, ok := element.(*Binary)
+	if !ok || sum.Op != "-" && sum.Op != "+" {
+		return false
+	}
+	_, isNumber := sum.Y.(*Number)
+	before, isSigned := strings.CutSuffix(sum.Pos().Text(), sum.Op+sum.Y.Pos().Text())
+	return isNumber && isSigned && before != strings.TrimSpace(before) && endsInNumber(sum.X)
+}
+
+func endsInNumber(e Expr) bool {
+	switch e := e.(type) {
+	case *Unary:
+		return endsInNumber(e.X)
+	case *Binary:
+		return endsInNumber(e.Y)
+	}
+	_, isNumber := e.(*Number)
+	return isNumber
 }
 
 // list parses an opening bracket, items between commas, and the closer. A comma may follow the last item.

@@ -24,6 +24,7 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("EXAMPLES", examples)
 			env.Setenv("STORED", filepath.Join(examples, "..", "cmd", "quench", "testdata", "0.1.0"))
+			env.Setenv("FILES", filepath.Join(examples, "..", "cmd", "quench", "testdata", "files"))
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "edit": edit},

@@ -10,7 +10,12 @@ import (
 // modelFlags name a model and its data.
 type modelFlags struct {
 	File string `arg:"" help:"A .mrf model, or a model in another format."`
+	formatFlag
 	paramFlags
+}
+
+type formatFlag struct {
+	Format string `placeholder:"FORMAT" help:"The model's format, where its name does not say: uai, LG, wcsp, cfn, bif, qubo, qpbo, mc, max or h5."`
 }
 
 func (f modelFlags) instance(host *quench.Host) (*quench.Instance, error) {
@@ -18,6 +23,7 @@ func (f modelFlags) instance(host *quench.Host) (*quench.Instance, error) {
 	if err != nil {
 		return nil, err
 	}
+	host.Format = f.Format
 	model, err := host.Load(f.File)
 	if err != nil {
 		return nil, err
@@ -38,7 +44,7 @@ func (c *checkCommand) Run() error {
 
 type convertCommand struct {
 	modelFlags
-	Out string `arg:"" help:"The file to write: .uai, .LG, .wcsp, .cfn, .qpbo, .mc or .max, with .gz or without."`
+	Out string `arg:"" help:"The file to write: .uai, .LG, .wcsp, .cfn, .qpbo, .mc or .max, with .gz, .xz or neither."`
 }
 
 func (c *convertCommand) Run() error {

@@ -31,7 +31,7 @@ func (f settingFlags) options() []quench.Option {
 // resultFlags say where a result goes.
 type resultFlags struct {
 	JSON   bool   `help:"Print the result as one JSON object."`
-	Output string `short:"o" placeholder:"OUT" help:"Save the result as .json, or its labeling as .npy, .png, .csv, .tsv or .sol."`
+	Output string `short:"o" placeholder:"OUT" help:"Save the result as .json, or its labeling as .npy, .npz, .png, .tif, .nii.gz, .csv, .tsv, .sol or .MPE."`
 }
 
 func (f resultFlags) check() error {
@@ -62,12 +62,14 @@ func (f resultFlags) finish(result *quench.Result) error {
 }
 
 type solveCommand struct {
-	File   string `arg:"" help:"A .mrf model, or a model in another format."`
+	File string `arg:"" help:"A .mrf model, or a model in another format."`
+	formatFlag
 	Solver string `placeholder:"TEXT" help:"The solver and its options, such as 'vcycle(inner = qpbo)'. The default is auto."`
 	paramFlags
 	settingFlags
-	Seed     *uint64 `help:"Seed the solver's randomness. The default is 0." placeholder:"N"`
-	Evidence string  `placeholder:"FILE" help:"Fix the variables that a UAI evidence file observes."`
+	Seed     *uint64      `help:"Seed the solver's randomness. The default is 0." placeholder:"N"`
+	Evidence string       `placeholder:"FILE" help:"Fix the variables that a UAI evidence file observes."`
+	Fix      []assignment `sep:"none" placeholder:"NAME=LABEL" help:"Fix a variable to a label, as in --fix smoker=yes or --fix 'x[ann]=weld'. Repeat the flag for more."`
 	resultFlags
 }
 
@@ -83,7 +85,11 @@ func (c *solveCommand) Run() error {
 	if c.Evidence != "" {
 		options = append(options, quench.Evidence(c.Evidence))
 	}
+	for _, fixed := range c.Fix {
+		options = append(options, quench.Fix(fixed.name, fixed.value))
+	}
 	host, out := newHost(), newOutput(c.Output != "")
+	host.Format = c.Format
 	var last *quench.Result
 	err = host.SolveFile(c.File, args, c.Solver, func(result *quench.Result) error {
 		last = result

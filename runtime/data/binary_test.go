@@ -75,8 +75,8 @@ func encoded(img image.Image, encode func(io.Writer, image.Image) error) string 
 
 func tiffEncode(w io.Writer, img image.Image) error { return tiff.Encode(w, img, nil) }
 
-// tiffFile holds pages of one row of two pixels, each with its samples and its tags.
-func tiffFile(order binary.ByteOrder, bits, format uint32, pages ...any) string {
+// tiffOf holds pages of one row of two pixels, each with its samples and its tags.
+func tiffOf(order binary.ByteOrder, bits, format uint32, pages ...any) string {
 	out := map[binary.ByteOrder]string{binary.LittleEndian: "II*\x00", binary.BigEndian: "MM\x00*"}[order]
 	for _, page := range pages {
 		samples := pack(order, page)
@@ -132,9 +132,9 @@ func binarySamples() [][3]string {
 		{"a.png", palette(color.Gray{7}, color.NRGBA{1, 2, 3, 0}), "[1 2 3] [1 2 3 7 7 7]"},
 		{"a.bmp", encoded(colour, bmp.Encode), "[1 2 3] [1 2 3 250 251 252]"},
 		{"a.tif", encoded(colour, tiffEncode), "[1 2 3] [1 2 3 250 251 252]"},
-		{"a.tif", tiffFile(le, 16, 1, []uint16{1, 2}, []uint16{3, 400}), "[2 1 2] [1 2 3 400]"},
-		{"a.tif", tiffFile(be, 32, 3, []float32{0.25, -8}), "[1 2] [0.25 -8]"},
-		{"a.tif", tiffFile(le, 16, 2, []int16{-300, 5}), "[1 2] [-300 5]"},
+		{"a.tif", tiffOf(le, 16, 1, []uint16{1, 2}, []uint16{3, 400}), "[2 1 2] [1 2 3 400]"},
+		{"a.tif", tiffOf(be, 32, 3, []float32{0.25, -8}), "[1 2] [0.25 -8]"},
+		{"a.tif", tiffOf(le, 16, 2, []int16{-300, 5}), "[1 2] [-300 5]"},
 		{"a.pgm", "P5 # a comment\n2 1\n255\n\n#", "[1 2] [10 35]"},
 		{"a.pgm", "P5\r\n2 1\r\n65535\r\n\x01\x02\x00\x03", "[1 2] [258 3]"},
 		{"a.pgm", "P2\n2 1 15\n1\n15", "[1 2] [17 255]"},
@@ -183,8 +183,8 @@ func TestFromImage(t *testing.T) {
 		{&image.CMYK{Pix: []byte{0, 255, 255, 0, 0, 0, 0, 0}, Stride: 8, Rect: twoPixels}, "{[1 2 3] [255 0 0 255 255 255]}"},
 		{image.NewGray(image.Rect(0, 0, 0, 2)), "{[2 0] []}"},
 	} {
-		if got := fmt.Sprint(FromImage(c.img)); got != c.want {
-			t.Errorf("%T: got %s, want %s", c.img, got, c.want)
+		if got, err := FromImage(c.img); err != nil || fmt.Sprint(got) != c.want {
+			t.Errorf("%T: got %v, %v, want %s", c.img, got, err, c.want)
 		}
 	}
 }
@@ -212,7 +212,7 @@ func TestWriteKeepsEveryValueOrRefuses(t *testing.T) {
 				}
 				continue
 			}
-			got, isImage, readErr := ReadAxes(path, len(c.a.Shape))
+			got, isImage, readErr := ReadShape(path, append([]int{}, c.a.Shape...))
 			if err != nil || readErr != nil || !slices.Equal(got.Shape, c.a.Shape) || !slices.Equal(got.Data, c.a.Data) || isImage != (kind == ".png") {
 				t.Errorf("%v as %s: got %v, %v, %v", c.a, kind, got, err, readErr)
 			}
@@ -239,10 +239,10 @@ func FuzzBinary(f *testing.F) {
 		check(decodeNPZ(content, ""))
 		if len(content) >= 8 {
 			exifOrientation(jpegExif(content))
-			exifOrientation(pngExif(content))
+			exifOrientation(findPNGChunk(content, "eXIf"))
 		}
 		if imageFormat(content) != nil {
-			a, _, err := decodeImage(content)
+			a, _, err := decodeImage(content, Values)
 			check(a, err)
 		}
 	})

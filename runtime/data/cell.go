@@ -1,6 +1,8 @@
 package data
 
 import (
+	"iter"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -33,27 +35,70 @@ func isPlainNumber(cell string) bool {
 	return err == nil || isTruth
 }
 
-// findNumberStyle takes the style from the first cell that reads in only one. Where none does, a point is a decimal
-// point, and a comma is an error: 1,234 may be either.
-func findNumberStyle(rows []row, skip int) (numberStyle, error) {
-	var doubt error
-	for _, r := range rows {
-		for column, cell := range r.cells {
-			if column < skip || !strings.ContainsAny(cell, ".,") {
-				continue
-			}
-			_, asPoint := pointStyle.parse(cell)
-			switch _, asComma := commaStyle.parse(cell); {
-			case asPoint && !asComma:
-				return pointStyle, nil
-			case asComma && !asPoint:
-				return commaStyle, nil
-			case asPoint && doubt == nil && strings.Contains(cell, ","):
-				doubt = atLine(r.line, "the comma of %q, in column %d, may mark decimals or thousands: save the table with decimal points and no thousands separator", cell, column+1)
+// isNumber reports whether a cell is a number in some style.
+func isNumber(cell string) bool {
+	if _, asPoint := pointStyle.parse(cell); asPoint {
+		return true
+	}
+	_, asComma := commaStyle.parse(cell)
+	return asComma
+}
+
+// markedCells yields the place of each cell that has a point or a comma, from column skip on.
+func markedCells(rows []row, skip int) iter.Seq2[row, int] {
+	return func(yield func(row, int) bool) {
+		for _, r := range rows {
+			for column := skip; column < len(r.cells); column++ {
+				if strings.ContainsAny(r.cells[column], ".,") && !yield(r, column) {
+					return
+				}
 			}
 		}
 	}
-	return pointStyle, doubt
+}
+
+// settledStyle returns the style of the first cell that reads in only one, if there is such a cell.
+func settledStyle(rows []row, skip int) (style numberStyle, isSettled bool) {
+	for r, column := range markedCells(rows, skip) {
+		_, asPoint := pointStyle.parse(r.cells[column])
+		_, asComma := commaStyle.parse(r.cells[column])
+		if asComma && !asPoint {
+			return commaStyle, true
+		}
+		if asPoint && !asComma {
+			return pointStyle, true
+		}
+	}
+	return pointStyle, false
+}
+
+// findNumberStyle is settledStyle. Where no cell settles it, a point is a decimal point, and a comma is an error: 1,234 may be
+// either. So is 1.234, where the file has the look of decimal commas.
+func findNumberStyle(rows []row, skip int, separator rune) (numberStyle, error) {
+	style, isSettled := settledStyle(rows, skip)
+	if isSettled {
+		return style, nil
+	}
+	checked := map[int]bool{} // columns
+	for r, column := range markedCells(rows, skip) {
+		switch cell := r.cells[column]; {
+		case !isNumber(cell):
+		case strings.Contains(cell, ","):
+			return style, atLine(r.line, "the comma of %q, in column %d, may mark decimals or thousands: save the table with decimal points and no thousands separator", cell, column+1)
+		case !checked[column] && (separator == ';' || separator != ',' && mixesWholeNumbers(rows, column)):
+			return style, atLine(r.line, "the point of %q, in column %d, may mark decimals or thousands: save the table with no thousands separator, and with commas between its cells", cell, column+1)
+		default:
+			checked[column] = true
+		}
+	}
+	return style, nil
+}
+
+// mixesWholeNumbers reports whether a column holds both 3.500 and 4. As decimals they would be 3.5 and 4, or 3.500 and 4.000.
+func mixesWholeNumbers(rows []row, i int) bool {
+	cells := column(rows, i)
+	return slices.ContainsFunc(cells, isInteger) &&
+		slices.ContainsFunc(cells, func(cell string) bool { return strings.Contains(cell, ".") && strings.HasSuffix(cell, "0") })
 }
 
 func (s numberStyle) parse(cell string) (float64, bool) {
@@ -65,7 +110,7 @@ func (s numberStyle) parse(cell string) (float64, bool) {
 	if value, ok := truthValue(cell); ok {
 		return value, true
 	}
-	cell = strings.NewReplacer("−", "-", "∞", "inf").Replace(cell)
+	cell = strings.ReplaceAll(strings.ReplaceAll(cell, "−", "-"), "∞", "inf")
 	exponent := ""
 	if number, ok := strings.CutSuffix(cell, "%"); ok {
 		cell, exponent = strings.TrimSpace(number), "e-2"

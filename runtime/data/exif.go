@@ -12,8 +12,11 @@ import (
 
 // exifOrientation returns 0 where there is none.
 func exifOrientation(exif []byte) int {
-	page, _, _ := pageNamedAt(exif, firstPageAt)
-	return page.tag(orientationTag)
+	pages, _ := tiffPages(exif)
+	if len(pages) == 0 {
+		return 0
+	}
+	return pages[0].tag(orientationTag, 0)
 }
 
 func jpegExif(content []byte) []byte {
@@ -32,11 +35,12 @@ func jpegExif(content []byte) []byte {
 	return nil
 }
 
-func pngExif(content []byte) []byte {
+// findPNGChunk returns the body of the first chunk of a kind, or nil.
+func findPNGChunk(content []byte, kind string) []byte {
 	const signature, head, checksum = 8, 8, 4
 	for rest := content[signature:]; len(rest) >= head+checksum; {
 		end := min(head+int(binary.BigEndian.Uint32(rest)), len(rest)-checksum)
-		if string(rest[4:head]) == "eXIf" {
+		if string(rest[4:head]) == kind {
 			return rest[head:end]
 		}
 		rest = rest[end+checksum:]
@@ -44,19 +48,23 @@ func pngExif(content []byte) []byte {
 	return nil
 }
 
-// upright undoes an EXIF orientation: 2 to 4 mirror the axes, and 5 to 8 also exchange them.
-func upright(a array.Array, orientation int) array.Array {
+// upright undoes an EXIF orientation, in an array whose rows run along an axis and whose columns along the next.
+// Orientations 2 to 4 mirror those axes, and 5 to 8 also exchange them.
+func upright(a array.Array, rows, orientation int) array.Array {
 	if orientation < 2 || orientation > 8 {
 		return a
 	}
-	channels := array.Size(a.Shape[2:])
-	shape, strides, offset := slices.Clone(a.Shape), []int{a.Shape[1] * channels, channels, 1}, 0
+	shape, strides, offset := slices.Clone(a.Shape), make([]int, len(a.Shape)), 0
+	for axis := range strides {
+		strides[axis] = array.Size(shape[axis+1:])
+	}
 	if orientation >= 5 {
-		shape[0], shape[1], strides[0], strides[1] = shape[1], shape[0], strides[1], strides[0]
+		slices.Reverse(shape[rows : rows+2])
+		slices.Reverse(strides[rows : rows+2])
 	}
 	mirrored := [4][2]bool{{false, false}, {false, true}, {true, true}, {true, false}}[(orientation-1)%4]
-	for axis, mirror := range mirrored {
-		if mirror {
+	for i, mirror := range mirrored {
+		if axis := rows + i; mirror {
 			offset += (shape[axis] - 1) * strides[axis]
 			strides[axis] = -strides[axis]
 		}

@@ -1,21 +1,17 @@
 package data
 
 import (
-	"archive/zip"
-	"bytes"
 	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/quench-mrf/quench/dsl/array"
 	"github.com/quench-mrf/quench/internal/lazy"
-	"github.com/quench-mrf/quench/internal/parallel"
 )
 
 // NumPy's format (NEP 1): a magic string, a version, a Python dictionary, and the elements.
@@ -33,68 +29,6 @@ type npyHeader struct {
 	element            npyElement
 	bigEndian, fortran bool
 	shape              []int
-}
-
-// npyElement converts little-endian elements of one type.
-type npyElement struct {
-	size  int
-	value func([]byte) float64
-}
-
-var npyElements = map[string]npyElement{
-	"b1":  {1, func(b []byte) float64 { return float64(min(b[0], 1)) }},
-	"u1":  {1, func(b []byte) float64 { return float64(b[0]) }},
-	"i1":  {1, func(b []byte) float64 { return float64(int8(b[0])) }},
-	"u2":  {2, func(b []byte) float64 { return float64(binary.LittleEndian.Uint16(b)) }},
-	"i2":  {2, func(b []byte) float64 { return float64(int16(binary.LittleEndian.Uint16(b))) }},
-	"u4":  {4, func(b []byte) float64 { return float64(binary.LittleEndian.Uint32(b)) }},
-	"i4":  {4, func(b []byte) float64 { return float64(int32(binary.LittleEndian.Uint32(b))) }},
-	"u8":  {8, func(b []byte) float64 { return float64(binary.LittleEndian.Uint64(b)) }},
-	"i8":  {8, func(b []byte) float64 { return float64(int64(binary.LittleEndian.Uint64(b))) }},
-	"f2":  {2, halfFloat},
-	"f4":  {4, singleFloat},
-	"f8":  {8, doubleFloat},
-	"f16": {16, extendedFloat},
-}
-
-func (e npyElement) decode(body []byte, shape ...int) array.Array {
-	const block = 1 << 16
-	a := array.New(shape...)
-	parallel.For(0, (len(a.Data)+block-1)/block, func(_, job int) {
-		for i := job * block; i < min((job+1)*block, len(a.Data)); i++ {
-			a.Data[i] = e.value(body[i*e.size:])
-		}
-	})
-	return a
-}
-
-func swapBytes(body []byte, size int) {
-	for element := range slices.Chunk(body, size) {
-		slices.Reverse(element)
-	}
-}
-
-func singleFloat(b []byte) float64 {
-	return float64(math.Float32frombits(binary.LittleEndian.Uint32(b)))
-}
-func doubleFloat(b []byte) float64 { return math.Float64frombits(binary.LittleEndian.Uint64(b)) }
-
-func halfFloat(b []byte) float64 {
-	bits := binary.LittleEndian.Uint16(b)
-	sign, magnitude := uint32(bits>>15)<<31, uint32(bits&0x7fff)<<13
-	if bits&0x7c00 == 0x7c00 {
-		return float64(math.Float32frombits(sign | 0x7f800000 | magnitude))
-	}
-	return float64(math.Float32frombits(sign|magnitude)) * 0x1p112 // the difference of the exponents' biases
-}
-
-// extendedFloat reads the 80-bit long double of x86, which is padded to 16 bytes.
-func extendedFloat(b []byte) float64 {
-	mantissa, top := binary.LittleEndian.Uint64(b), binary.LittleEndian.Uint16(b[8:])
-	if top&0x7fff == 0x7fff && mantissa<<1 != 0 {
-		return math.NaN()
-	}
-	return math.Copysign(math.Ldexp(float64(mantissa), int(top&0x7fff)-16383-63), float64(int16(top)))
 }
 
 // isExtended tells x86's long doubles, whose leading bit is written out, from the 128-bit floats that share their name.
@@ -173,104 +107,21 @@ func decodeNPY(content []byte) (array.Array, error) {
 	if size == 16 && !isExtended(body) {
 		return array.Array{}, errors.New("these long doubles are not x86's, and the file does not say whose: save the array as float64")
 	}
-	a := h.element.decode(body, h.shape...)
-	if !h.fortran {
-		return a, nil
+	if h.fortran {
+		return h.element.gather(body, h.shape, columnMajor(h.shape)), nil
 	}
-	strides := make([]int, len(a.Shape))
-	for axis := range strides {
-		strides[axis] = array.Size(a.Shape[:axis])
-	}
-	return gather(a.Data, 0, a.Shape, strides), nil
-}
-
-// gather returns the array whose element at an index is data[offset + Σ index·strides].
-func gather(data []float64, offset int, shape, strides []int) array.Array {
-	a := array.New(shape...)
-	index := make([]int, len(shape))
-	for i := range a.Data {
-		a.Data[i] = data[offset]
-		for axis := len(shape) - 1; axis >= 0; axis-- {
-			offset += strides[axis]
-			if index[axis]++; index[axis] < shape[axis] {
-				break
-			}
-			offset -= index[axis] * strides[axis]
-			index[axis] = 0
-		}
-	}
-	return a
-}
-
-// decodeNPZ reads a member of an archive. One that has a single member needs no name.
-func decodeNPZ(content []byte, member string) (array.Array, error) {
-	archive, err := zip.NewReader(bytes.NewReader(content), int64(len(content)))
-	if err != nil {
-		return array.Array{}, fmt.Errorf("the archive is damaged or cut short: %w", err)
-	}
-	var names []string
-	for _, file := range archive.File {
-		name := strings.TrimSuffix(file.Name, ".npy")
-		if name == member || file.Name == member || member == "" && len(archive.File) == 1 {
-			return decodeMember(file)
-		}
-		names = append(names, name)
-	}
-	switch {
-	case len(names) == 0:
-		return array.Array{}, errors.New("the archive is empty")
-	case member == "":
-		return array.Array{}, fmt.Errorf("the archive holds %s: choose one by adding :%s to the path", strings.Join(names, ", "), names[0])
-	}
-	return array.Array{}, fmt.Errorf("the archive has no array %s, only %s", member, strings.Join(names, ", "))
-}
-
-func decodeMember(file *zip.File) (array.Array, error) {
-	var content bytes.Buffer
-	reader, err := file.Open()
-	if err == nil {
-		defer reader.Close()
-		content.Grow(int(min(file.UncompressedSize64, 1<<27)) + bytes.MinRead) // the size is only a claim
-		_, err = io.Copy(&content, reader)
-	}
-	if err != nil {
-		return array.Array{}, fmt.Errorf("the archive is damaged: %w", err)
-	}
-	if !bytes.HasPrefix(content.Bytes(), []byte(npyMagic)) {
-		return array.Array{}, fmt.Errorf("%s in the archive is not a NumPy array", file.Name)
-	}
-	return decodeNPY(content.Bytes())
+	return h.element.decode(body, h.shape...), nil
 }
 
 // encodeNPY writes int64 if every element is whole, as labels are, and otherwise float64.
 func encodeNPY(w io.Writer, a array.Array) error {
-	descr, bits := "<f8", math.Float64bits
-	if allWhole(a.Data) {
-		descr, bits = "<i8", func(x float64) uint64 { return uint64(int64(x)) }
-	}
-	shape := ""
+	kind, shape := narrowest(a.Data, "i8"), ""
 	for _, n := range a.Shape {
 		shape += strconv.Itoa(n) + ", "
 	}
-	header := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%s), }", descr, shape)
+	header := fmt.Sprintf("{'descr': '<%s', 'fortran_order': False, 'shape': (%s), }", kind, shape)
 	const alignment, before = 64, 10
 	header += strings.Repeat(" ", alignment-1-(before+len(header))%alignment) + "\n"
-	buffer := append(binary.LittleEndian.AppendUint16([]byte(npyMagic+"\x01\x00"), uint16(len(header))), header...)
-	if _, err := w.Write(buffer); err != nil {
-		return err
-	}
-	for block := range slices.Chunk(a.Data, 1<<13) {
-		buffer = buffer[:0]
-		for _, x := range block {
-			buffer = binary.LittleEndian.AppendUint64(buffer, bits(x))
-		}
-		if _, err := w.Write(buffer); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func allWhole(data []float64) bool {
-	return !slices.ContainsFunc(data, func(x float64) bool { return !isWhole(x) })
+	head := append(binary.LittleEndian.AppendUint16([]byte(npyMagic+"\x01\x00"), uint16(len(header))), header...)
+	return writeElements(w, head, a.Data, kind)
 }

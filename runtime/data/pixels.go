@@ -10,8 +10,16 @@ import (
 )
 
 // FromImage returns an image's pixels without alpha: [H, W] if it is grey, else [H, W, 3].
-// They run 0..255, or 0..65535 in a 16-bit image.
-func FromImage(img image.Image) array.Array {
+// They run 0..255, or 0..65535 in a 16-bit image. It refuses an image that would lose its picture with its alpha.
+func FromImage(img image.Image) (array.Array, error) {
+	a := colours(img)
+	if opaque, ok := img.(interface{ Opaque() bool }); ok && opaque.Opaque() {
+		return a, nil
+	}
+	return a, checkAlpha(a.Data, alphas(img).Data)
+}
+
+func colours(img image.Image) array.Array {
 	bounds := img.Bounds()
 	switch img := img.(type) {
 	case *image.Gray:
@@ -47,7 +55,7 @@ func FromImage(img image.Image) array.Array {
 		known = image.NewNRGBA(bounds)
 	}
 	draw.Draw(known, bounds, img, bounds.Min, draw.Src)
-	return FromImage(known)
+	return colours(known)
 }
 
 // layout is how the samples of a row lie in memory.
@@ -89,19 +97,24 @@ func (l layout) read(pix []byte, stride int, bounds image.Rectangle) array.Array
 }
 
 func newImage(height, width, channels int) array.Array {
+	return array.New(newShape(height, width, channels)...)
+}
+
+func newShape(height, width, channels int) []int {
 	if channels == 1 {
-		return array.New(height, width)
+		return []int{height, width}
 	}
-	return array.New(height, width, channels)
+	return []int{height, width, channels}
 }
 
 // fromPalette gives colours, not indexes. An image is grey if its whole palette is.
 func fromPalette(img *image.Paletted) array.Array {
-	var colours [256][3]float64
+	var palette [256][3]float64
 	channels := 1
-	for i, entry := range img.Palette[:min(len(img.Palette), len(colours))] {
+	for i, entry := range img.Palette[:min(len(img.Palette), len(palette))] {
 		c := color.NRGBAModel.Convert(entry).(color.NRGBA)
-		if colours[i] = [3]float64{float64(c.R), float64(c.G), float64(c.B)}; c.R != c.G || c.R != c.B {
+		palette[i] = [3]float64{float64(c.R), float64(c.G), float64(c.B)}
+		if c.R != c.G || c.R != c.B {
 			channels = 3
 		}
 	}
@@ -110,7 +123,7 @@ func fromPalette(img *image.Paletted) array.Array {
 	for y := 0; y < height && width > 0; y++ {
 		for x, index := range img.Pix[y*img.Stride:][:width] {
 			for c := range channels {
-				a.Data[(y*width+x)*channels+c] = colours[index][c]
+				a.Data[(y*width+x)*channels+c] = palette[index][c]
 			}
 		}
 	}

@@ -31,12 +31,12 @@ func ReadRecords(path string, names []string) ([]Record, error) {
 }
 
 func decodeRecords(text []byte, names []string) ([]Record, error) {
-	rows, err := fromHeader(text, names)
+	t, err := fromHeader(text, names)
 	if err != nil {
 		return nil, err
 	}
-	header := rows[0]
-	rows = slices.DeleteFunc(rows[1:], func(r row) bool { return slices.Equal(r.cells, header.cells) }) // as joined files repeat it
+	header := t.rows[0]
+	rows := slices.DeleteFunc(t.rows[1:], func(r row) bool { return slices.Equal(r.cells, header.cells) }) // as joined files repeat it
 	if len(rows) == 0 {
 		return nil, atLine(header.line, "the table has no rows below its header")
 	}
@@ -45,7 +45,7 @@ func decodeRecords(text []byte, names []string) ([]Record, error) {
 		return nil, err
 	}
 	skip := slices.IndexFunc(columns, func(name string) bool { return name != "" }) // row names have no header
-	style, err := findNumberStyle(rows, skip)
+	style, err := findNumberStyle(rows, skip, t.separator)
 	if err != nil {
 		return nil, err
 	}
@@ -59,12 +59,12 @@ func decodeRecords(text []byte, names []string) ([]Record, error) {
 }
 
 // fromHeader returns the rows from the one that has the most of the names, under the separator that gives it the most.
-func fromHeader(text []byte, names []string) (best []row, failure error) {
+func fromHeader(text []byte, names []string) (best sheet, failure error) {
 	most := 0
-	for _, separator := range ";,\t|" {
-		rows, err := splitTableBy(text, func([]byte) rune { return separator })
+	for _, separator := range string(noSeparator) + ";,\t|" {
+		t, err := splitTableBy(text, func([]byte) rune { return separator })
 		failure = cmp.Or(failure, err)
-		for i, r := range rows {
+		for i, r := range t.rows {
 			matches := 0
 			for _, cell := range r.cells {
 				if matchName(cell, names) != "" {
@@ -72,12 +72,12 @@ func fromHeader(text []byte, names []string) (best []row, failure error) {
 				}
 			}
 			if matches > most {
-				best, most = rows[i:], matches
+				best, most = sheet{t.rows[i:], separator}, matches
 			}
 		}
 	}
 	if most == 0 {
-		return nil, cmp.Or(failure, fmt.Errorf("no row is a header, which names some of %s", strings.Join(names, ", ")))
+		return best, cmp.Or(failure, fmt.Errorf("no row is a header, which names some of %s", strings.Join(names, ", ")))
 	}
 	return best, nil
 }
@@ -121,9 +121,7 @@ var fileName = lazy.Regexp(`\.\w{2,4}(:\w+)?$`)
 // isValue reports whether a cell could be meant as a number, an array literal or a path. To skip such a column would
 // hide a misspelt name.
 func isValue(cell string) bool {
-	_, asPoint := pointStyle.parse(cell)
-	_, asComma := commaStyle.parse(cell)
-	return asPoint || asComma || strings.HasPrefix(cell, "[") || strings.HasSuffix(cell, `")`) || fileName().MatchString(cell)
+	return isNumber(cell) || strings.HasPrefix(cell, "[") || strings.HasSuffix(cell, `")`) || fileName().MatchString(cell)
 }
 
 func (s numberStyle) record(r row, columns []string, skip int) (Record, error) {

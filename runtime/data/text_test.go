@@ -71,7 +71,7 @@ func TestTextFiles(t *testing.T) {
 		{"a.csv", "Title\n\"\"\ncost\n1\n", "[1] [1]"},
 		{"a.csv", "1,2,3", "[3] [1 2 3]"},
 		{"a.csv", "0,1\n0,2\n", "[2 2] [0 1 0 2]"},
-		{"a.csv", "1.234;2\n", "[2] [1.234 2]"},
+		{"a.csv", "1.234,2\n", "[2] [1.234 2]"},
 		{"a.csv", "1,234;2\n", `a.csv:1: the comma of "1,234", in column 1, may mark decimals or thousands`},
 		{"a.csv", "1,5;2.5\n", `a.csv:1: "2.5", in column 2, is not a number in a table whose decimal mark is ","`},
 		{"a.csv", "1,2x\n3,4\n", `a.csv:1: "2x", in column 2, is not a number`},
@@ -113,7 +113,7 @@ func TestTextFiles(t *testing.T) {
 
 func TestAxesSettleOneRow(t *testing.T) {
 	for axes, want := range []string{"[]", "[1]", "[1 1]"} {
-		if a, _, err := ReadAxes(save(t, "a.csv", "7"), axes); err != nil || fmt.Sprint(a.Shape) != want {
+		if a, _, err := ReadShape(save(t, "a.csv", "7"), []int{AnySize, AnySize}[:axes]); err != nil || fmt.Sprint(a.Shape) != want {
 			t.Errorf("%d axes: got %v, %v", axes, a.Shape, err)
 		}
 	}
@@ -141,8 +141,10 @@ func FuzzTable(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		if a, err := decodeTable([]byte(text), -1); err == nil && a.Check() != nil {
-			t.Error(a.Check())
+		for _, shape := range [][]int{nil, {AnySize}, {2, 2}, openMatrix} {
+			if a, err := decodeTable([]byte(text), shape); err == nil && a.Check() != nil {
+				t.Error(a.Check())
+			}
 		}
 		_, _ = decodeTableSets([]byte(text))
 	})

@@ -8,7 +8,6 @@ import (
 	"github.com/quench-mrf/quench/dsl"
 	"github.com/quench-mrf/quench/grammar"
 	"github.com/quench-mrf/quench/internal/paths"
-	"github.com/quench-mrf/quench/solvers/format"
 )
 
 // script runs the statements of a cell or a file.
@@ -70,8 +69,8 @@ func (h *Host) SolveFile(path string, args Args, solver string, solved func(*Res
 		return err
 	}
 	var model *Model
-	if resolved, began := resolve(h.Dir, path), time.Now(); format.Known(path) {
-		model, err = h.loadFlat(resolved)
+	if resolved, began := resolve(h.Dir, path), time.Now(); isFlat(path, h.Format) {
+		model, err = h.loadFlat(resolved, h.Format)
 	} else {
 		var file *grammar.File // read once, since it may be a pipe
 		if file, err = parseFile(resolved); err != nil {

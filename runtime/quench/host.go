@@ -17,6 +17,8 @@ import (
 type Host struct {
 	// Dir is where relative paths start. Empty means the working directory.
 	Dir string
+	// Format is that of the file given to Load or SolveFile, such as "uai", where its name does not say. Empty means that it does.
+	Format string
 	// Context returns the context that interrupts the work now running.
 	Context func() context.Context
 	// Output shows a bundle, and ClearOutput removes what has been shown.

@@ -61,6 +61,9 @@ func (in *Instance) request(p *plan, origin *provenance) record.Request {
 	if origin.Evidence != nil {
 		request.Data["the evidence"] = origin.Evidence.fingerprint()
 	}
+	for variable, label := range origin.Fixed {
+		request.Data["the label of "+variable] = label
+	}
 	if origin.Start != nil {
 		request.Start = shortHashOfLabels(origin.Start)
 	}

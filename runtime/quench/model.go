@@ -75,12 +75,22 @@ func (m *Model) Solve(args Args, solver string, options ...Option) (*Result, err
 }
 
 // Load is the function Load.
-func (h *Host) Load(path string) (*Model, error) { return h.load(resolve(h.Dir, path), "") }
+func (h *Host) Load(path string) (*Model, error) { return h.loadAs(resolve(h.Dir, path), h.Format, "") }
 
 // load reads the model of this name, or the file's main model.
-func (h *Host) load(path, name string) (*Model, error) {
-	if format.Known(path) {
-		return h.loadFlat(path)
+func (h *Host) load(path, name string) (*Model, error) { return h.loadAs(path, "", name) }
+
+// isFlat reports whether a file is not in the language, by the format given or else by its name.
+func isFlat(path, given string) bool {
+	if given == "" {
+		return format.Known(path)
+	}
+	return !strings.EqualFold(strings.TrimPrefix(given, "."), "mrf")
+}
+
+func (h *Host) loadAs(path, given, name string) (*Model, error) {
+	if isFlat(path, given) {
+		return h.loadFlat(path, given)
 	}
 	began := time.Now()
 	file, err := parseFile(path)
@@ -114,10 +124,14 @@ func parseFile(path string) (*grammar.File, error) {
 		return nil, err
 	}
 	file, err := grammar.Parse(path, string(text))
-	if ext := strings.ToLower(filepath.Ext(strings.TrimSuffix(path, ".gz"))); err != nil && ext != ".mrf" {
-		return nil, fmt.Errorf("%s: the name ends in no model format, so it was read as a .mrf file:\n%w", path, firstError(err))
+	if err == nil || strings.EqualFold(filepath.Ext(textfile.UnpackedName(path)), ".mrf") {
+		return file, err
 	}
-	return file, err
+	if foreign := format.Foreign(path); foreign != nil {
+		return nil, foreign
+	}
+	return nil, fmt.Errorf("%s: the name ends in no model format, so it was read as a .mrf file; if it is one of %s, say which with --format:\n%w",
+		path, strings.Join(format.Formats(), ", "), firstError(err))
 }
 
 func firstError(err error) error {
@@ -127,14 +141,14 @@ func firstError(err error) error {
 	return err
 }
 
-func (h *Host) loadFlat(path string) (*Model, error) {
+func (h *Host) loadFlat(path, given string) (*Model, error) {
 	began := time.Now()
 	hash := inBackground(func() string { return hashFile(path) })
-	file, err := format.Read(path)
+	file, err := format.ReadAs(path, given)
 	if err != nil {
 		return nil, err
 	}
-	origin := modelOrigin{Name: filepath.Base(path), Path: path, Hash: hash()}
+	origin := modelOrigin{Name: filepath.Base(path), Path: path, Format: given, Hash: hash()}
 	return &Model{host: h, origin: origin, flat: file, loaded: time.Since(began)}, nil
 }
 

@@ -19,6 +19,7 @@ type request struct {
 	watch    watchFunc
 	start    any
 	evidence string
+	fixed    map[string]string // the label of each variable, by name
 	savedAs  string
 	reads    []string       // input files beside those of the model, its data and the options
 	names    map[string]any // what the solver's text may refer to

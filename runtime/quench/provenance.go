@@ -27,12 +27,13 @@ type provenance struct {
 	Solver string  `json:"solver"` // with every option; empty where the labeling was given, and only scored
 	Time   float64 `json:"time,omitempty"`
 	// Directory is where relative paths start. It is absolute in memory, and in a file relative to that file's folder.
-	Directory string           `json:"directory"`
-	Model     modelOrigin      `json:"model"`
-	Data      map[string]input `json:"data,omitempty"`
-	Evidence  *input           `json:"evidence,omitempty"`
-	Start     []int32          `json:"start,omitempty"` // by position
-	Labels    string           `json:"labels_sha256"`
+	Directory string            `json:"directory"`
+	Model     modelOrigin       `json:"model"`
+	Data      map[string]input  `json:"data,omitempty"`
+	Evidence  *input            `json:"evidence,omitempty"`
+	Fixed     map[string]string `json:"fixed,omitempty"`
+	Start     []int32           `json:"start,omitempty"` // by position
+	Labels    string            `json:"labels_sha256"`
 
 	alsoRead []string // the run's other input files, which a replay does without
 }
@@ -41,6 +42,7 @@ type provenance struct {
 type modelOrigin struct {
 	Name   string `json:"name"`
 	Path   string `json:"path,omitempty"`
+	Format string `json:"format,omitempty"` // where it was given, and not taken from the path
 	Source string `json:"source,omitempty"`
 	Hash   string `json:"sha256,omitempty"`
 }

@@ -36,10 +36,10 @@ func Load(path string) (*Model, error) { return new(Host).Load(path) }
 // Compile reads a model from text in the modelling language.
 func Compile(source string) (*Model, error) { return new(Host).Compile(source) }
 
-// Read loads an array from an image, .npy, .npz, .csv, .tsv or .json file.
+// Read loads an array from an image, or a .npy, .npz, .mat, .nii, .csv, .tsv or .json file.
 func Read(path string) (Array, error) { return new(Host).Read(path) }
 
-// Write saves an array as .npy, .png, .csv, .tsv or .json, replacing the file atomically.
+// Write saves an array as .npy, .npz, .png, .tif, .nii, .nii.gz, .csv, .tsv or .json, replacing the file atomically.
 func Write(path string, a Array) error { return new(Host).Write(path, a) }
 
 // Show displays each value: results, models, arrays, images, plots, tables or Markdown. Outside a notebook it prints their text.

@@ -67,6 +67,9 @@ func (r replay) run(args Args, options []Option) (*Result, error) {
 		}
 		options, r.evidence = append(options, Evidence(path)), &input{Path: r.host.publish(path), Hash: r.Evidence.Hash}
 	}
+	for variable, label := range r.Fixed {
+		options = append(options, Fix(variable, label))
+	}
 	instance, err := model.Bind(args, options...)
 	if err != nil {
 		return nil, err
@@ -113,7 +116,7 @@ func (r replay) model() (*Model, error) {
 		return nil, fmt.Errorf("the model %s was built by Go code, so only that code can repeat it", origin.Name)
 	}
 	return locate(r, "the model", r.Model.Path, r.Model.Hash, func(path string) (*Model, string, error) {
-		model, err := r.host.load(path, r.Model.Name)
+		model, err := r.host.loadAs(path, r.Model.Format, r.Model.Name)
 		if err != nil {
 			return nil, "", err
 		}

@@ -51,6 +51,7 @@ func (r replay) rescore(instance *Instance, options []Option) (*Result, error) {
 	// The labeling keeps its history.
 	result.Solver, result.Seed, result.Steps, result.Stopped = r.stored.Solver, r.stored.Seed, r.stored.Steps, r.stored.Stopped
 	result.Seconds.Solve, result.origin.Evidence = r.stored.Seconds.Solve, r.evidence
+	result.origin.Fixed = r.Fixed
 	result.origin.read(asked.reads...)
 	if err := result.origin.spare(resolve(r.host.Dir, asked.savedAs)); err != nil {
 		return nil, err

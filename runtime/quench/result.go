@@ -1,20 +1,13 @@
 package quench
 
 import (
-	"cmp"
 	"fmt"
-	"io"
 	"math"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/quench-mrf/quench/dsl"
 	"github.com/quench-mrf/quench/dsl/array"
-	"github.com/quench-mrf/quench/internal/atomicfile"
-	"github.com/quench-mrf/quench/runtime/data"
-	"github.com/quench-mrf/quench/solvers/format"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -42,12 +35,13 @@ type Result struct {
 
 	Replayed string // of a result that Replay returned: how it checked the stored one
 
-	variables []dsl.Variable
-	positions []int32           // the labeling as the solver saw it; nil in a loaded result
-	order     []string          // terms and reports as declared
-	layouts   map[string]layout // how to draw each variable of one axis
-	dir       string
-	origin    *provenance
+	variables   []dsl.Variable
+	namedByFile namedLabels       // the labeling in the words of a BIF or CFN file, or nil
+	positions   []int32           // the labeling as the solver saw it; nil in a loaded result
+	order       []string          // terms and reports as declared
+	layouts     map[string]layout // how to draw each variable of one axis
+	dir         string
+	origin      *provenance
 }
 
 // Seconds is where the time of a run went.
@@ -169,68 +163,4 @@ func (r *Result) setLabels(variables []dsl.Variable, values []Array) {
 			r.Labels = append(r.Labels, int(value))
 		}
 	}
-}
-
-// CheckOutput reports why Result.Save could not write to a path, so that a long solve need not be run to find out.
-func CheckOutput(path string) error {
-	if !data.Writable(path) && !isSolutionFile(path) {
-		return fmt.Errorf("%s: a result is written as .json, and its labeling as .npy, .png, .csv, .tsv or .sol", path)
-	}
-	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
-		return fmt.Errorf("%s: there is no folder %s", path, filepath.Dir(path))
-	}
-	return nil
-}
-
-// Save replaces a file atomically. A .json file takes the whole result, which LoadResult and Replay read. A .npy, .png,
-// .csv or .tsv file takes the labeling, and a .sol file takes it in the UAI solution format. It refuses a file
-// that the run read.
-func (r *Result) Save(path string) error {
-	path = resolve(r.dir, path)
-	if err := cmp.Or(CheckOutput(path), r.origin.spare(path)); err != nil {
-		return err
-	}
-	switch extension := strings.ToLower(filepath.Ext(path)); {
-	case extension == ".json":
-		return atomicfile.Write(path, func(w io.Writer) error { return writeJSONLine(w, r.stored(true, folderOf(path))) })
-	case isSolutionFile(path) && r.positions == nil:
-		return fmt.Errorf("%s: a loaded result has only label values, and this format holds positions", path)
-	case isSolutionFile(path):
-		return format.WriteSolution(path, r.positions)
-	case extension == ".png":
-		return data.Write(path, r.pixels())
-	}
-	return data.Write(path, r.labeling())
-}
-
-// pixels returns the labeling for an image.
-func (r *Result) pixels() Array {
-	values := r.labeling()
-	if labels := labelsByPixel(r.variables); labels != nil {
-		for i, value := range values.Data {
-			values.Data[i] = float64(slices.Index(labels, value))
-		}
-	}
-	return values
-}
-
-// labelsByPixel returns the labels that an image gives by position, or nil if it gives them by value. It has no negative
-// values, and spins need them.
-func labelsByPixel(variables []dsl.Variable) []float64 {
-	if len(variables) == 1 && slices.ContainsFunc(variables[0].Labels, func(label float64) bool { return label < 0 }) {
-		return variables[0].Labels
-	}
-	return nil
-}
-
-// checkSavable reports why Result.Save could not write a labeling of this instance to a path.
-func (in *Instance) checkSavable(path string) error {
-	variables, total := in.compiled.Variables(), 0
-	if len(variables) == 1 {
-		return data.CheckShape(path, variables[0].Shape)
-	}
-	for _, variable := range variables {
-		total += array.Size(variable.Shape)
-	}
-	return data.CheckShape(path, []int{total})
 }

@@ -42,6 +42,7 @@ type storedResult struct {
 	Variables []storedVariable           `json:"variables"`
 	Format    int                        `json:"format"`
 	Origin    *provenance                `json:"provenance,omitempty"`
+	Named     namedLabels                `json:"named,omitempty"`
 	Labels    map[string]json.RawMessage `json:"labels,omitzero"`
 	Masks     map[string]json.RawMessage `json:"masks,omitempty"`
 }
@@ -141,6 +142,7 @@ func (r *Result) stored(labels bool, folder string) storedResult {
 	rest := r.Labels
 	if labels = labels && rest != nil; labels {
 		s.Labels, s.Masks = map[string]json.RawMessage{}, map[string]json.RawMessage{}
+		s.Named = r.byName(hasNames)
 	}
 	for _, variable := range r.variables {
 		s.Variables = append(s.Variables, storedVariable{variable.Name, append([]int{}, variable.Shape...), variable.Names, r.storedValues(variable), variable.Axes})
@@ -243,6 +245,9 @@ func (r *Result) readLabels(s storedResult) error {
 			}
 		}
 		r.Labels, r.variables = append(r.Labels, labels...), append(r.variables, variable)
+	}
+	if len(s.Named) == len(r.Labels) && !slices.ContainsFunc(r.variables, hasNames) {
+		r.namedByFile = s.Named
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/quench-mrf/quench/dsl"
 	"github.com/quench-mrf/quench/dsl/array"
 	"github.com/quench-mrf/quench/grammar"
+	"github.com/quench-mrf/quench/runtime/data"
 )
 
 // Scope is the Go variables that statements of the language read and bind.
@@ -80,8 +81,9 @@ func (e environment) literal(expr grammar.Expr) (any, bool) {
 func (e environment) evaluate(ctx context.Context, expr grammar.Expr) (dsl.Value, error) {
 	readsVariables := false
 	value, err := dsl.Evaluate(ctx, expr, dsl.Scope{
-		Names: e.scope.Names,
-		Load:  func(path string) (dsl.Value, error) { return loadFile(resolve(e.dir, path), anyParam()) },
+		Names:    e.scope.Names,
+		Load:     func(path string) (dsl.Value, error) { return loadFile(resolve(e.dir, path), anyParam()) },
+		LoadPart: func(path, part string) (Array, error) { return data.ReadPart(resolve(e.dir, path), data.Part(part)) },
 		Lookup: func(name string) (dsl.Value, bool, error) {
 			variable, found := e.scope.Get(name)
 			if !found {

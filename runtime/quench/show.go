@@ -86,6 +86,9 @@ func (r *Result) Display() (display.Bundle, error) {
 func (r *Result) Summary() display.Summary {
 	summary := r.summary()
 	summary.Labelings = labelings(r.variables, r.values(), r.layouts)
+	if n := len(r.namedByFile); 0 < n && n <= mostShownByName {
+		summary.Labelings = r.namedByFile.labelings()
+	}
 	return summary
 }
 

@@ -7,13 +7,12 @@ import (
 	"slices"
 
 	"github.com/quench-mrf/quench/dsl"
-	"github.com/quench-mrf/quench/solvers/format"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
 func (in *Instance) solve(p *plan) (result *Result, err error) {
 	defer recoverInto(&err)
-	host, model, settings := in.model.host, in.MRF(), p.settings
+	host, settings := in.model.host, p.settings
 	if p.quiet {
 		host = &Host{Dir: host.Dir}
 	}
@@ -23,12 +22,9 @@ func (in *Instance) solve(p *plan) (result *Result, err error) {
 	origin := in.provenance()
 	origin.Solver, origin.Time = p.full, settings.Time.Seconds()
 	origin.read(slices.Concat(p.reads, fileOfLabeling(p.start, host.Dir))...)
-	if p.evidence != "" {
-		path := resolve(host.Dir, p.evidence)
-		if model, err = format.Observe(model, path); err != nil {
-			return nil, err
-		}
-		origin.Evidence = &input{Path: host.publish(path), Hash: hashFile(path)}
+	model, err := in.observed(host, p.request, origin)
+	if err != nil {
+		return nil, err
 	}
 	if p.start != nil {
 		if settings.Start, err = in.labeling(p.start); err != nil {
@@ -45,6 +41,7 @@ func (in *Instance) solve(p *plan) (result *Result, err error) {
 		return nil, err
 	}
 	result = newResult(found, in.limit())
+	result.Notes = append(in.fileNotes(origin), result.Notes...)
 	result.Solver, result.Seed, result.origin = publishText(origin.Directory, p.text), int(settings.Seed), origin
 	result.Workers = settings.Workers
 	// An interrupted solve still deserves its figures.
@@ -110,6 +107,7 @@ func (in *Instance) describe(ctx context.Context, r *Result, labels []int32) err
 	}
 	r.setLabels(in.compiled.Variables(), in.compiled.Values(labels))
 	r.layouts, r.positions = in.layouts(r.variables), labels
+	r.namedByFile = in.namedByFile(labels)
 	r.origin.Labels = hashLabels(r.Labels)
 	for i, note := range r.Notes {
 		r.Notes[i] = publishText(r.origin.Directory, note)

@@ -86,13 +86,26 @@ func loadFile(path string, param dsl.Param) (value dsl.Value, err error) {
 	case dsl.SetsParam:
 		value.Sets, err = data.ReadSets(path)
 	case dsl.ArrayParam:
-		value.Array, value.Image, err = data.ReadAxes(path, len(param.Axes))
+		value.Array, value.Image, err = data.ReadShape(path, declaredShape(param))
 	case dsl.NumberParam:
-		if value.Array, value.Image, err = data.ReadAxes(path, 0); err != nil {
+		if value.Array, value.Image, err = data.ReadShape(path, []int{}); err != nil {
 			err = fmt.Errorf("it takes a number, or a file that holds one: %w", err)
 		}
 	default:
 		value.Array, value.Image, err = data.Read(path)
 	}
 	return value, err
+}
+
+// declaredShape returns the sizes that a param gives as numbers.
+func declaredShape(param dsl.Param) []int {
+	shape := make([]int, len(param.Axes))
+	for axis, text := range param.Axes {
+		size, err := strconv.Atoi(text)
+		if err != nil {
+			size = data.AnySize
+		}
+		shape[axis] = size
+	}
+	return shape
 }

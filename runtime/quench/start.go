@@ -3,9 +3,7 @@ package quench
 import (
 	"fmt"
 	"math"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/quench-mrf/quench/dsl/array"
 	"github.com/quench-mrf/quench/runtime/data"
@@ -17,11 +15,6 @@ type positions []int32
 
 // resolvedPath is a path that no longer depends on who named it.
 type resolvedPath string
-
-// isSolutionFile reports whether a path names a labeling in the UAI solution format.
-func isSolutionFile(path string) bool {
-	return slices.Contains([]string{".sol", ".mpe", ".map", ".best"}, strings.ToLower(filepath.Ext(path)))
-}
 
 // labeling converts whatever Start takes to a solver's labeling.
 func (in *Instance) labeling(given any) ([]int32, error) {
@@ -36,6 +29,8 @@ func (in *Instance) labeling(given any) ([]int32, error) {
 		if v != nil {
 			return in.compiled.Labeling(v.Vars())
 		}
+	case []data.NamedLabel:
+		return in.labelingByName(v)
 	case map[string]Array:
 		return in.namedLabeling(v)
 	case Args:
@@ -89,31 +84,59 @@ func (in *Instance) unnamedLabeling(values Array) ([]int32, error) {
 	return in.compiled.Labeling(arrays)
 }
 
-func (in *Instance) readLabeling(path string) (labels []int32, err error) {
-	if isSolutionFile(path) {
+func (in *Instance) readLabeling(path string) ([]int32, error) {
+	if format.IsSolution(path) {
 		return format.ReadSolution(in.MRF(), path)
 	}
-	var given any
-	if holdsJSONObject(path) {
-		given, err = loadResult(path)
-	} else {
-		given, err = in.readLabels(path)
-	}
+	given, err := in.readLabelingFile(path)
 	if err != nil {
 		return nil, err
 	}
-	if labels, err = in.labeling(given); err != nil {
+	labels, err := in.labeling(given)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return labels, nil
 }
 
-// readLabels reads an array of label values. An image gives labels that may be negative by position, as Save writes them.
+// readLabelingFile returns something that labeling takes.
+func (in *Instance) readLabelingFile(path string) (any, error) {
+	if holdsJSONObject(path) {
+		return loadResult(path)
+	}
+	if named, err := data.ReadNamed(path); named != nil || err != nil {
+		return named, err
+	}
+	if data.OutputFormat(path) != ".npz" {
+		return in.readLabels(path)
+	}
+	members, err := data.ReadMembers(path)
+	if len(members) == 1 {
+		return members[0].Array, err
+	}
+	arrays := map[string]Array{}
+	for _, member := range members {
+		arrays[member.Name] = member.Array
+	}
+	return arrays, err
+}
+
+// readLabels reads an array of label values. An image gives labels that may be negative by position, as Save writes a PNG file,
+// unless it is a TIFF file of the labels themselves, as Save writes that.
 func (in *Instance) readLabels(path string) (Array, error) {
-	values, isImage, err := data.Read(path)
-	labels := labelsByPixel(in.compiled.Variables())
+	variables := in.compiled.Variables()
+	var shape []int
+	if len(variables) == 1 && len(variables[0].Shape) > 0 {
+		shape = variables[0].Shape
+	}
+	values, isImage, err := data.ReadShape(path, shape)
+	labels := labelsByPixel(variables)
 	if err != nil || !isImage || labels == nil {
 		return values, err
+	}
+	isNoLabel := func(pixel float64) bool { return !slices.Contains(labels, pixel) }
+	if data.OutputFormat(path) == ".tif" && !slices.ContainsFunc(values.Data, isNoLabel) {
+		return values, nil
 	}
 	for i, pixel := range values.Data {
 		if !(pixel >= 0 && pixel < float64(len(labels))) || pixel != math.Floor(pixel) {

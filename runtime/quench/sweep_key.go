@@ -77,6 +77,9 @@ func (k *keyMaker) solver(p *plan, dir string) func(spelling string) string {
 	if p.evidence != "" {
 		rest += " evidence " + k.file(resolve(dir, p.evidence))
 	}
+	if p.fixed != nil {
+		rest += fmt.Sprintf(" fixed %q", p.fixed)
+	}
 	if p.start != nil {
 		rest += " start " + k.start(p.start, dir)
 	}

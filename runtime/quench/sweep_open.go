@@ -82,7 +82,7 @@ func (l *lab) outline(source modelSource) (open *openSource, err error) {
 func (l *lab) outlineFlat(path string) *openSource {
 	outline := &Model{host: l.host, origin: modelOrigin{Name: filepath.Base(path), Path: path, Hash: hashFile(path)}}
 	return &openSource{key: l.keys.model(outline, 0), outline: outline, model: sync.OnceValues(func() (*Model, error) {
-		model, err := l.host.loadFlat(path)
+		model, err := l.host.loadFlat(path, "")
 		if err == nil && model.origin.Hash != outline.origin.Hash {
 			return nil, fmt.Errorf("%s changed while the sweep read it", path)
 		}

@@ -37,6 +37,9 @@ func ParseValue(text string) (any, error) {
 		return text, nil
 	}
 	isLiteral := strings.HasPrefix(trimmed, "[")
+	if isLiteral && !strings.Contains(text, ",") {
+		text = withCommas(text)
+	}
 	expr, err := grammar.ParseExpr("value", text)
 	if err != nil && isLiteral {
 		return nil, err
@@ -72,7 +75,7 @@ func ToArray(value any) (Array, error) {
 		if size := v.Bounds().Size(); arrays.CheckShape([]int{size.Y, size.X}) != nil {
 			return Array{}, fmt.Errorf("the image has %d rows and %d columns, which is too many", size.Y, size.X)
 		}
-		return data.FromImage(v), nil
+		return data.FromImage(v)
 	case mat.Vector:
 		return Array{Shape: []int{v.Len()}, Data: mat.DenseCopyOf(v).RawMatrix().Data}, nil
 	case mat.Matrix:

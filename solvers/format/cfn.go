@@ -4,6 +4,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/quench-mrf/quench/solvers/mrf"
@@ -16,6 +17,7 @@ type cfnReader struct {
 	*scanner
 	factors
 	sign      float64 // -1 where the file maximises
+	names     Names
 	variables map[string]int32
 	labels    []map[string]int32 // nil for a variable whose labels have no names
 	functions map[string]int     // each name's latest factor
@@ -23,6 +25,7 @@ type cfnReader struct {
 }
 
 func readCFN(s *scanner, file *File) *mrf.Builder {
+	blankSlashComments(s.text)
 	s.text = spaceOut(s.text)
 	r := cfnReader{scanner: s, variables: map[string]int32{}, functions: map[string]int{}, waiting: map[string][]int{}}
 	r.expect("[")
@@ -38,8 +41,13 @@ func readCFN(s *scanner, file *File) *mrf.Builder {
 		return nil
 	}
 	r.forbidBeyond(file.Limit)
-	return r.builder(0)
+	b := r.builder(0)
+	r.names.keep(file, b)
+	return b
 }
+
+// quotedSpace stands for a space within quotes, which must not end a word.
+const quotedSpace = '\x7f'
 
 // spaceOut leaves only words, [ and ], with spaces between them and the lines as they were.
 func spaceOut(text []byte) []byte {
@@ -57,7 +65,7 @@ func spaceOut(text []byte) []byte {
 			out = append(out, c)
 			opened = len(out)
 		case quoted && isSpace(c):
-			out = append(out, '_')
+			out = append(out, quotedSpace)
 		case quoted:
 			out = append(out, c)
 		case c == '{' || c == '[':
@@ -139,27 +147,40 @@ func (r *cfnReader) readProblem(file *File) {
 	r.expect("]")
 }
 
+// name reads a word, with the spaces that it had between its quotes.
+func (r *cfnReader) name(what string) string {
+	return strings.ReplaceAll(string(r.word(what)), string(quotedSpace), " ")
+}
+
 func (r *cfnReader) readVariable() {
+	name := defaultName(len(r.counts))
 	if r.nextIsName() {
-		name := string(r.word(""))
-		if _, seen := r.variables[name]; seen {
-			r.fail("there are two variables called %.40q", name)
+		name = r.name("")
+	}
+	if _, seen := r.variables[name]; seen {
+		r.fail("there are two variables called %.40q", name)
+	}
+	r.variables[name] = int32(len(r.counts))
+	var (
+		count     int32
+		labels    []string
+		positions map[string]int32
+	)
+	if r.next("[") {
+		positions = map[string]int32{}
+		r.items(func() {
+			labels = append(labels, r.name("a label"))
+			positions[labels[count]] = count
+			count++
+		})
+		if count == 0 || len(positions) != int(count) {
+			r.fail("a variable needs one label at least, and no label twice")
 		}
-		r.variables[name] = int32(len(r.counts))
+	} else {
+		count = domainSize(r.scanner, r.number("a number of labels, or a list of them"))
 	}
-	if !r.next("[") {
-		r.counts, r.labels = append(r.counts, domainSize(r.scanner, r.number("a number of labels, or a list of them"))), append(r.labels, nil)
-		return
-	}
-	labels, count := map[string]int32{}, int32(0)
-	r.items(func() {
-		labels[string(r.word("a label"))] = count
-		count++
-	})
-	if count == 0 || len(labels) != int(count) {
-		r.fail("a variable needs one label at least, and no label twice")
-	}
-	r.counts, r.labels = append(r.counts, count), append(r.labels, labels)
+	r.counts, r.labels = append(r.counts, count), append(r.labels, positions)
+	r.names.Variables, r.names.Labels = append(r.names.Variables, name), append(r.names.Labels, labels)
 }
 
 // choose reads a name, or a position below n.
@@ -167,8 +188,14 @@ func (r *cfnReader) choose(what string, names map[string]int32, n int) int32 {
 	if !r.nextIsName() {
 		return int32(r.integer(what, 0, n-1))
 	}
-	position, ok := names[string(r.word(""))]
+	name := r.name("")
+	position, ok := names[name]
+	if digits, isDefault := strings.CutPrefix(name, "v"); names == nil && isDefault { // toulbar2's names for labels that have none
+		number, err := strconv.Atoi(digits)
+		position, ok = int32(number), err == nil && 0 <= number && number < n
+	}
 	if !ok {
+		position = 0
 		r.unexpected(what + " that has been declared")
 	}
 	return position

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/quench-mrf/quench/internal/lazy"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -62,24 +63,82 @@ func writeCFN(w io.Writer, m *mrf.Model) error {
 	}
 	out := newPrinter(w)
 	out.text(fmt.Sprintf("{\n\"problem\": {\"name\": \"quench\", \"mustbe\": \"<%.*f\"},\n\"variables\": {", scale.decimals, scale.limit))
+	names := variableNames(m)
 	for v, count := range m.LabelCounts() {
-		out.text(fmt.Sprintf("%s\"x%d\": %d", comma(v), v, count))
+		domain := strconv.Itoa(int(count))
+		if labels := cfnNames(count, func(label int32) string { return m.LabelName(int32(v), label) }); labels != nil {
+			domain = `["` + strings.Join(labels, `", "`) + `"]`
+		}
+		out.text(fmt.Sprintf("%s\"%s\": %s", comma(v), names[v], domain))
 	}
 	out.text("},\n\"functions\": {")
-	n := 0
+	n, labels := 0, make([]int32, m.NumVariables())
 	for scope, costs := range list.all() {
 		out.text(comma(n)).line().text(fmt.Sprintf("\"f%d\": {\"scope\": [", n))
 		for i, v := range scope {
-			out.text(fmt.Sprintf("%s\"x%d\"", comma(i), v))
+			out.text(comma(i)).text(`"`).text(names[v]).text(`"`)
 		}
-		out.text("], \"costs\": [")
-		for i, cost := range costs {
-			out.text(comma(i)).text(scale.text(cost))
+		if len(scope) <= mostDenseArity {
+			scale.writeDense(out, costs)
+		} else {
+			scale.writeSparse(out, costs, scope, labels, m.LabelCounts())
 		}
-		out.text("]}")
 		n++
 	}
 	return out.text("\n}\n}\n").flush()
+}
+
+// mostDenseArity is the most variables of a full table that toulbar2 reads rightly. Of a larger one it counts the least entry twice.
+const mostDenseArity = 3
+
+func (s cfnScale) writeDense(out *printer, costs []float64) {
+	out.text(`], "costs": [`)
+	for i, cost := range costs {
+		out.text(comma(i)).text(s.text(cost))
+	}
+	out.text("]}")
+}
+
+// writeSparse takes labels that are all 0, and leaves them so.
+func (s cfnScale) writeSparse(out *printer, costs []float64, scope, labels, counts []int32) {
+	usual, _ := majority(costs)
+	out.text(`], "defaultcost": `).text(s.text(usual)).text(`, "costs": [`)
+	tuples := 0
+	for _, cost := range costs {
+		if cost != usual {
+			out.text(comma(tuples))
+			for _, v := range scope {
+				out.text(strconv.Itoa(int(labels[v]))).text(", ")
+			}
+			out.text(s.text(cost))
+			tuples++
+		}
+		nextConfiguration(labels, counts, scope)
+	}
+	out.text("]}")
+}
+
+func variableNames(m *mrf.Model) []string {
+	names := cfnNames(int32(m.NumVariables()), m.VariableName)
+	for v := len(names); v < m.NumVariables(); v++ {
+		names = append(names, defaultName(v))
+	}
+	return names
+}
+
+// cfnName matches the names that toulbar2 reads as one word, and not as a number.
+var cfnName = lazy.Regexp(`^[\pL_<>=][\pL\pN_<>=.+-]*$`)
+
+// cfnNames returns some names, or nil if the format cannot hold one of them.
+func cfnNames(count int32, name func(int32) string) (names []string) {
+	for i := range count {
+		own := name(i)
+		if own == "" || own[0] <= '9' || !cfnName().MatchString(own) {
+			return nil
+		}
+		names = append(names, own)
+	}
+	return names
 }
 
 func comma(i int) string {

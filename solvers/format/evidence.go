@@ -1,9 +1,9 @@
 package format
 
 import (
-	"fmt"
 	"io"
 	"math"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,9 +14,11 @@ import (
 
 // The two files that go with a UAI model: evidence, and a solution. Both number variables and labels from 0.
 
-// Observe returns the model with every label forbidden that an evidence file rules out.
-// Variables keep their numbers, and a labeling that agrees with the evidence keeps its energy.
-func Observe(m *mrf.Model, path string) (*mrf.Model, error) {
+// Evidence gives the observed label of some variables.
+type Evidence map[int32]int32
+
+// ReadEvidence reads an evidence file for a model.
+func ReadEvidence(m *mrf.Model, path string) (Evidence, error) {
 	content, err := textfile.Bytes(path)
 	if err != nil {
 		return nil, err
@@ -26,14 +28,32 @@ func Observe(m *mrf.Model, path string) (*mrf.Model, error) {
 	if s.err != nil {
 		return nil, s.err
 	}
+	return observed, nil
+}
+
+// EvidenceBeside returns the file with observations for a model that lies beside the model's file, or "".
+// toulbar2 applies such a file unasked.
+func EvidenceBeside(m *mrf.Model, path string) string {
+	name := textfile.UnpackedName(path)
+	for _, stem := range slices.Compact([]string{path, name, strings.TrimSuffix(name, filepath.Ext(name))}) {
+		if observed, _ := ReadEvidence(m, stem+".evid"); len(observed) > 0 {
+			return stem + ".evid"
+		}
+	}
+	return ""
+}
+
+// Observe returns the model with every label forbidden that the evidence rules out.
+// Variables keep their numbers, and a labeling that agrees with the evidence keeps its energy.
+func Observe(m *mrf.Model, observed Evidence) (*mrf.Model, error) {
 	if len(observed) == 0 {
 		return m, nil
 	}
 	b := rebuild(m)
 	for v, seen := range observed {
-		costs := b.Unary(int32(v))
+		costs := b.Unary(v)
 		for label := range costs {
-			if label != seen {
+			if int32(label) != seen {
 				costs[label] = math.Inf(1)
 			}
 		}
@@ -43,7 +63,7 @@ func Observe(m *mrf.Model, path string) (*mrf.Model, error) {
 
 // readEvidence reads a count and pairs of a variable and its label. The older layout puts a count of samples first,
 // which makes the number of words even.
-func readEvidence(s *scanner, counts []int32) map[int]int {
+func readEvidence(s *scanner, counts []int32) Evidence {
 	words := countWords(s.text)
 	if words == 0 {
 		return nil
@@ -59,13 +79,13 @@ func readEvidence(s *scanner, counts []int32) map[int]int {
 	if words != 1+2*n {
 		s.fail("%d observed variables need %d numbers, but %d follow; a file of several samples must be split", n, 2*n, words-1)
 	}
-	observed := map[int]int{}
+	observed := Evidence{}
 	s.each("observation", n, func(int) {
-		v := s.integer("a variable", 0, len(counts)-1)
+		v := int32(s.integer("a variable", 0, len(counts)-1))
 		if s.err != nil {
 			return
 		}
-		label := s.integer("a label", 0, int(counts[v])-1)
+		label := int32(s.integer("a label", 0, int(counts[v])-1))
 		if earlier, ok := observed[v]; ok && earlier != label {
 			s.fail("variable %d is observed as both %d and %d", v, earlier, label)
 		}
@@ -156,14 +176,19 @@ func readSolution(s *scanner, counts []int32) []int32 {
 	return labels
 }
 
-// WriteSolution writes a labeling as a UAI result file, atomically.
+// IsSolution reports whether a path names a solution file.
+func IsSolution(path string) bool {
+	return slices.Contains([]string{".sol", ".best", ".mpe", ".map"}, strings.ToLower(filepath.Ext(path)))
+}
+
+// WriteSolution writes a labeling atomically: as a UAI result file if the path ends in .MPE or .MAP, and otherwise as the
+// bare list that toulbar2 reads.
 func WriteSolution(path string, labels []int32) error {
 	return atomicfile.Write(path, func(w io.Writer) error {
-		fmt.Fprintf(w, "MPE\n%d", len(labels))
-		for _, label := range labels {
-			fmt.Fprintf(w, " %d", label)
+		out := newPrinter(w)
+		if task := strings.ToUpper(filepath.Ext(path)); task == ".MPE" || task == ".MAP" {
+			out.text(task[1:]).line().integers(len(labels))
 		}
-		_, err := fmt.Fprintln(w)
-		return err
+		return out.list(labels).line().flush()
 	})
 }

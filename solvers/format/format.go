@@ -1,6 +1,6 @@
 // Package format reads and writes models in the file formats of other programs.
 //
-// A file's name gives its format, and any file may be gzipped. Errors name the file and the line.
+// A file's name gives its format, and any file may be compressed. Errors name the file and the line.
 // No header is believed before the file is seen to be long enough for it.
 package format
 
@@ -11,8 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/klauspost/compress/gzip"
 
 	"github.com/quench-mrf/quench/internal/atomicfile"
 	"github.com/quench-mrf/quench/internal/lazy"
@@ -32,6 +30,10 @@ type File struct {
 	// Limit is the energy from which the file counts a labeling as infeasible, or +Inf.
 	// The model forbids each single cost that reaches it, but not a sum of smaller ones.
 	Limit float64
+	// Names is nil unless the file names its variables or labels. The model then spells them so, too.
+	Names *Names
+	// Notes is what a user should know about how the file was read.
+	Notes []string
 }
 
 // codec is one format.
@@ -46,6 +48,8 @@ var codecs = []codec{
 	{[]string{"LG"}, fromText(readLG), writeLG},
 	{[]string{"wcsp"}, fromText(readWCSP), writeWCSP},
 	{[]string{"cfn"}, fromText(readCFN), writeCFN},
+	{[]string{"bif"}, fromText(readBIF), nil},
+	{[]string{"qubo"}, fromText(readQUBO), nil},
 	{[]string{"qpbo"}, fromText(readQPBO), writeQPBO},
 	{[]string{"mc", "gset", "rud"}, fromText(readMaxCut), writeMaxCut},
 	{[]string{"max"}, fromText(readMaxFlow), writeMaxFlow},
@@ -55,34 +59,65 @@ var codecs = []codec{
 // gsetName matches the files of the Gset collection, which have no extension.
 var gsetName = lazy.Regexp(`^g\d+$`)
 
-// codecFor ignores letter case, .gz, and the .txt that editors and browsers add.
-func codecFor(path string) (*codec, error) {
-	name := strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(filepath.Base(path)), ".gz"), ".txt")
+// extensionOf has no dot. It ignores letter case, compression, and the .txt that editors and browsers add.
+func extensionOf(path string) string {
+	name := strings.TrimSuffix(strings.ToLower(textfile.UnpackedName(filepath.Base(path))), ".txt")
 	if gsetName().MatchString(name) {
-		name += ".mc"
+		return "mc"
 	}
-	var known []string
+	return strings.TrimPrefix(filepath.Ext(name), ".")
+}
+
+// codecNamed returns nil for an extension that is not known.
+func codecNamed(extension string) *codec {
 	for i, c := range codecs {
-		if slices.ContainsFunc(c.extensions, func(e string) bool { return strings.EqualFold("."+e, filepath.Ext(name)) }) {
-			return &codecs[i], nil
+		if slices.ContainsFunc(c.extensions, func(e string) bool { return strings.EqualFold(e, extension) }) {
+			return &codecs[i]
 		}
-		known = append(known, "."+c.extensions[0])
 	}
-	return nil, fmt.Errorf("%s: the name does not say which model format this is: end it in one of %s", path, strings.Join(known, ", "))
+	return nil
+}
+
+// Formats returns the usual extension of each format that is read, without its dot.
+func Formats() (names []string) {
+	for _, c := range codecs {
+		names = append(names, c.extensions[0])
+	}
+	return names
+}
+
+func codecFor(path string) (*codec, error) {
+	if c := codecNamed(extensionOf(path)); c != nil {
+		return c, nil
+	}
+	return nil, fmt.Errorf("%s: the name does not say which model format this is: end it in one of .%s", path, strings.Join(Formats(), ", ."))
 }
 
 // Known reports whether a file's name is that of a model format.
-func Known(path string) bool {
-	_, err := codecFor(path)
-	return err == nil
-}
+func Known(path string) bool { return codecNamed(extensionOf(path)) != nil }
 
-// Read loads a model. It applies no evidence: see Observe.
+// Read loads a model in the format that its name gives. It applies no evidence: see Observe.
 func Read(path string) (*File, error) {
 	c, err := codecFor(path)
 	if err != nil {
 		return nil, err
 	}
+	return c.load(path)
+}
+
+// ReadAs is Read for a file whose name says nothing. The format is an extension, such as "uai", or "" for that of the name.
+func ReadAs(path, format string) (*File, error) {
+	if format == "" {
+		return Read(path)
+	}
+	c := codecNamed(strings.TrimPrefix(format, "."))
+	if c == nil {
+		return nil, fmt.Errorf("%q is not a model format: they are mrf, %s", format, strings.Join(Formats(), ", "))
+	}
+	return c.load(path)
+}
+
+func (c *codec) load(path string) (*File, error) {
 	content, err := textfile.Bytes(path)
 	if err != nil {
 		return nil, err
@@ -95,7 +130,7 @@ func Read(path string) (*File, error) {
 	return file, nil
 }
 
-// Write saves a model in the format that the path names, gzipped if it ends in .gz, and replaces the file atomically.
+// Write saves a model in the format that the path names, compressed if it ends in .gz or .xz, and replaces the file atomically.
 // Every labeling keeps its energy: where the format cannot hold the model, the error names one that can.
 func Write(path string, m *mrf.Model) error {
 	c, err := codecFor(path)
@@ -103,17 +138,10 @@ func Write(path string, m *mrf.Model) error {
 		return err
 	}
 	if c.write == nil {
-		return fmt.Errorf("cannot write %s: this format is only read: use .LG", path)
+		return fmt.Errorf("cannot write %s: this format is only read: use .cfn or .LG", path)
 	}
 	return atomicfile.Write(path, func(w io.Writer) error {
-		if !strings.EqualFold(filepath.Ext(path), ".gz") {
-			return c.write(w, m)
-		}
-		packer := gzip.NewWriter(w)
-		if err := c.write(packer, m); err != nil {
-			return err
-		}
-		return packer.Close()
+		return textfile.Pack(w, path, func(w io.Writer) error { return c.write(w, m) })
 	})
 }
 

@@ -36,6 +36,8 @@ func FuzzUAI(f *testing.F)     { fuzzFormat(f, "a.uai") }
 func FuzzLG(f *testing.F)      { fuzzFormat(f, "a.LG") }
 func FuzzWCSP(f *testing.F)    { fuzzFormat(f, "a.wcsp") }
 func FuzzCFN(f *testing.F)     { fuzzFormat(f, "a.cfn") }
+func FuzzBIF(f *testing.F)     { fuzzFormat(f, "a.bif") }
+func FuzzQUBO(f *testing.F)    { fuzzFormat(f, "a.qubo") }
 func FuzzQPBO(f *testing.F)    { fuzzFormat(f, "a.qpbo") }
 func FuzzMaxCut(f *testing.F)  { fuzzFormat(f, "a.mc") }
 func FuzzMaxFlow(f *testing.F) { fuzzFormat(f, "a.max") }
@@ -48,7 +50,7 @@ func FuzzEvidenceAndSolution(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		s := newScanner("a", []byte(text))
 		for v, label := range readEvidence(s, counts) {
-			if s.err == nil && label >= int(counts[v]) {
+			if s.err == nil && label >= counts[v] {
 				t.Errorf("variable %d has no label %d", v, label)
 			}
 		}

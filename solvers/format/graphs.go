@@ -35,6 +35,9 @@ func readMaxCut(s *scanner, file *File) *mrf.Builder {
 	file.Maximises = true
 	counts := s.binaryVariables(s.integer("the number of nodes", 0, math.MaxInt32))
 	m := s.integer("the number of edges", 0, math.MaxInt32)
+	if s.wordsLeftOnLine() == 1 { // the torus graphs of DIMACS have a third number, which says nothing about the cut
+		s.number("the end of the header")
+	}
 	b := mrf.NewBuilder(counts)
 	apart := b.AddPotts(2, 2, 0, 1)
 	readPairs(s, "edge", len(counts), m, func(u, v int32, weight float64) { b.AddEdge(u, v, apart, -weight) })
@@ -65,6 +68,43 @@ func readQPBO(s *scanner, file *File) *mrf.Builder {
 			b.AddEdge(u, v, product, 2*weight)
 		}
 	})
+	return b
+}
+
+// readQUBO reads the format of qbsolv: comments, `p qubo TOPOLOGY VARIABLES DIAGONALS COUPLERS`, and lines of `i j weight`.
+// Unlike those of the other formats, its variables count from 0, and each entry counts once.
+func readQUBO(s *scanner, _ *File) *mrf.Builder {
+	const problemLine = `the line "p qubo 0 VARIABLES DIAGONALS COUPLERS"`
+	skipComments := func() {
+		for s.more() && s.text[s.at]|0x20 == 'c' {
+			s.skipLine()
+		}
+	}
+	skipComments()
+	if !strings.EqualFold(string(s.word(problemLine)), "p") || !strings.EqualFold(string(s.word(problemLine)), "qubo") {
+		s.unexpected(problemLine)
+	}
+	s.word("the topology")
+	counts := s.binaryVariables(s.integer("the number of variables", 0, math.MaxInt32))
+	lines := s.count("diagonal entries", 3) + s.count("couplers", 3)
+	b := mrf.NewBuilder(counts)
+	product := b.AddTable(2, 2, []float64{0, 0, 0, 1})
+	s.each("entry", lines, func(int) {
+		skipComments()
+		u, v := int32(s.integer("a variable", 0, len(counts)-1)), int32(s.integer("a variable", 0, len(counts)-1))
+		if !s.moreOnLine() {
+			s.fail("this line has no weight: is the file cut short?")
+		}
+		switch weight := s.finite("a weight"); {
+		case s.err != nil:
+		case u == v:
+			b.AddUnary(u, []float64{0, weight})
+		default:
+			b.AddEdge(u, v, product, weight)
+		}
+	})
+	skipComments()
+	s.end(lines, "entries")
 	return b
 }
 

@@ -48,7 +48,7 @@ func checkCompanions(t *testing.T, file *File, stem, best string) {
 	evidence, _ := filepath.Glob(stem + ".evid")
 	samples, _ := filepath.Glob(strings.TrimSuffix(stem, ".uai") + "_?_1.uai.evid")
 	for _, path := range append(evidence, samples...) {
-		if _, err := Observe(file.Model, path); err != nil {
+		if _, err := ReadEvidence(file.Model, path); err != nil {
 			t.Error(err)
 		}
 	}

@@ -39,6 +39,19 @@ var samples = []struct {
   "own": {"scope": [0], "costs": [-1.5, 0]}}}
 `, []float64{-0.5, 1, 2.5, inf}},
 	{"terse.cfn", "{{p >-5} [2 [a b]] [[[0 1] [1 2 3 -9]] [[1] 0 [b 1]] [[] [2]]]}\n", []float64{-3, -5, -5, inf}},
+	{"comments.cfn", "{{p <9} // a comment\n[2 /* and\nanother */ 2] [[[x1 x0] 0 [v0 v1 3]]]}\n", []float64{0, 0, 3, 0}},
+	{"a.bif", `// a comment
+network "my net" { property "a; b"; }
+variable A { type discrete [ 2 ] { <5, Asy/Patch }; property position = (1, 2); }
+variable "B" { type discrete[2] { "b0" "b1" }; }
+variable C { type discrete [ 2 ] { no, yes }; }
+probability ( A ) { table 0.5, 0.5; }
+probability ( "B" "A" ) { table 0.5 1 0.5 0; /* the child runs slowest */ }
+probability ( C | B, A ) { (b1, <5) 0, 1; default 0.5, 5e-1; }
+`, []float64{3 * math.Ln2, 3 * math.Ln2, inf, 2 * math.Ln2, 2 * math.Ln2, 2 * math.Ln2, inf, inf}},
+	{"a.qubo", "c two bits\np qubo 0 2 2 1\n0 0 -1\n1 1 3\nc couplers\n0 1 2.5\n", []float64{0, 3, -1, 4.5}},
+	{"torus.mc", "2 1 0\n1 2 4\n", []float64{0, -4, -4, 0}},
+	{"trailing.uai", "MARKOV 1 2 1 1 0\n2 1 0.5\n0\nthe end\n", []float64{0, math.Ln2}},
 	{"a.qpbo", "2 3\n1 1 -1\n1 2 2.5\n2 2 3\n", []float64{0, 3, -1, 7}},
 	{"spins.qpbo", "-2 -2\n1 2 1\n2 2 0.5\n", []float64{-2.5, 2.5, 1.5, -1.5}},
 	{"a.mc", "3 3\n1 2 1\n2 3 -2\n3 3 9\n", []float64{0, 2, 1, -1, -1, 1, 2, 0}},
@@ -123,6 +136,20 @@ func TestWhatAFileCarries(t *testing.T) {
 	}
 }
 
+func TestNotes(t *testing.T) {
+	const head = "BAYES 2 2 2 2 1 0 2 0 1 2 0.6 0.4 4 "
+	for text, want := range map[string]string{
+		head + "0.2 0.8 0.5 0.5":      "",
+		head + "0.2 0.8 0 0":          "",
+		head + "0.2 0.2 0.2 0.2":      "table 2 does not sum to 1",
+		head + "0.2 0.8 0.5 0.5\n1 0": "2 words follow the last table, from line 2 on",
+	} {
+		if notes := strings.Join(mustRead(t, "a.uai", text).Notes, ""); !strings.Contains(notes, want) || want == "" && notes != "" {
+			t.Errorf("%q: got %q, want %q", text, notes, want)
+		}
+	}
+}
+
 func TestEqualTablesAreStoredOnce(t *testing.T) {
 	m := mustRead(t, "a.LG", "MARKOV 4 2 2 4 1 4 2 0 1 2 1 0 2 2 3 2 0 1 4 1 2 3 4 4 1 2 3 4 4 1 2 3 4 4 1 2 3 5").Model
 	if got := m.Edges().Table; !slices.Equal(got, []int32{0, 0, 1, 2}) {
@@ -143,7 +170,8 @@ func TestBadFiles(t *testing.T) {
 		{"a.uai", "MARKOV 1 2 1 1 0 2\n1\n-1", "a.uai:3: in table 1 of 1: expected a probability"},
 		{"a.uai", "MARKOV 1 2 1 1 0 2 1 0,5", "a point before decimals"},
 		{"a.uai", "MARKOV 1 2 1 1 0 2 1 1e", `found "1e"`},
-		{"a.uai", "MARKOV 1 2 1 1 0 2 1 1\n7", `a.uai:2: "7" follows the 1 tables`},
+		{"a.uai", "MARKOV 1 2 1 1 0 2 1 1 7", `a.uai:1: "7" follows the 1 tables`},
+		{"a.uai", "BAYES 2 2 3 1 2 0 1 6 .1 .2 .3 .4 .6 .4", "the tables do with the child running slowest"},
 		{"a.LG", "MARKOV 1 2 1 1 0 2 1 nan", `expected a logarithm (a number or -inf), but found "nan"`},
 		{"a.LG", "MARKOV 1 2 1 1 0 2 1 inf", `found "inf"`},
 		{"a.uai.gz", "\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\x03\xff\xff\xff\xff", "the gzip data is damaged or cut short"},
@@ -155,6 +183,13 @@ func TestBadFiles(t *testing.T) {
 		{"a.cfn", "{{p <9} [2] [[[0] [0 1 2]]]}", "the scope needs 2 costs, but 3 are given"},
 		{"a.cfn", "{{p <9} [2] [[[0] [0 1]]", "is it cut short?"},
 		{"a.cfn", "{{p <9} [2] [[[0] costs g]]}", `shares the costs of "g", which has none`},
+		{"a.bif", "variable A { type discrete [ 2 ] { a, b }; }\n", "A has no probabilities"},
+		{"a.bif", "variable A { type discrete [ 3 ] { a, b }; }", "A announces 3 labels, but has 2"},
+		{"a.bif", "variable A { type discrete [ 2 ] { a, b }; }\nprobability ( A ) { table 1; }", "a.bif:2: 2 probabilities are needed here, but 1 are given"},
+		{"a.bif", "variable A { type discrete [ 2 ] { a, b }; }\nprobability ( A | Z ) {}", `"Z" is not a variable`},
+		{"a.bif", "variable A {type discrete [2] {a, b};} variable B {type discrete [1] {c};} probability (B | A) {(a) 1;}", "B has no probabilities for some labels"},
+		{"a.qubo", "p qubo 0 2 1 1\n0 0 1\n0 2 1\n", `a.qubo:3: in entry 2 of 2: expected a variable in 0..1, but found "2"`},
+		{"a.wcsp.xz", "\xfd7zXZ\x00\x00", "the xz data is damaged or cut short"},
 		{"a.mc", "1000000000 0", "over the limit"},
 		{"a.mc", "2 1000000000\n1 2 1", "1000000000 lines are announced"},
 		{"a.mc", "2 1\n0 1 1", `a.mc:2: in edge 1 of 1: expected a variable in 1..2, but found "0"`},
@@ -197,7 +232,8 @@ func TestEvidence(t *testing.T) {
 		"2\n0 1\n1 1": {inf, inf, inf, 4}, "1\n2 0 1 1 1": {inf, inf, inf, 4},
 		"1 2 0": nil, "1 0 2": nil, "2 0 1 0 0": nil, "2\n1 0 0\n1 1 1": nil, "2 0 1": nil,
 	} {
-		observed, err := Observe(m, save(t, "a.evid", []byte(text)))
+		evidence, err := ReadEvidence(m, save(t, "a.evid", []byte(text)))
+		observed, _ := Observe(m, evidence)
 		if (err != nil) != (want == nil) || err == nil && !slices.Equal(energies(observed), want) {
 			t.Errorf("%q: error %v, want %v", text, err, want)
 		}
@@ -218,5 +254,20 @@ func TestSolutions(t *testing.T) {
 		if got, err := ReadSolution(m, save(t, "a.sol", []byte(text))); (err == nil) != ok || ok && !slices.Equal(got, want) {
 			t.Errorf("%q: got %v, %v", text, got, err)
 		}
+	}
+}
+
+// The file is a random network that pgmpy 1.0 wrote, and the energies are minus the logarithms of its get_state_probability.
+func TestBIFAgreesWithPgmpy(t *testing.T) {
+	want := []float64{
+		2.6489355890362924, 2.168257860461606, 3.311939126662565, 4.154687170029687, 3.753550661160557, 2.4152925130237906,
+		1.3528662200867427, 4.891572288485433, 2.5547306675495927, 1.6724470765116135, 2.9533551322065175, 2.713373854452288,
+	}
+	file, err := Read("testdata/pgmpy.bif")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := energies(file.Model); !slices.EqualFunc(got, want, near) || !slices.Equal(file.Names.Variables, []string{"X_0", "X_1", "X_2"}) {
+		t.Errorf("got %v for %v", got, file.Names)
 	}
 }

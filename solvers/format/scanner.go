@@ -48,20 +48,23 @@ func newScanner(path string, content []byte) *scanner {
 
 func isLineEnd(c byte) bool { return c == '\n' || c == '\r' }
 
+func (s *scanner) lineAt(offset int) int {
+	before := s.text[:offset]
+	return 1 + max(bytes.Count(before, []byte{'\n'}), bytes.Count(before, []byte{'\r'}))
+}
+
 // fail reports a fault at the last word.
 func (s *scanner) fail(format string, args ...any) {
 	if s.err != nil {
 		return
 	}
-	before := s.text[:s.start]
-	line := 1 + max(bytes.Count(before, []byte{'\n'}), bytes.Count(before, []byte{'\r'}))
 	message := fmt.Sprintf(format, args...)
 	if s.item != "" && s.total > 0 {
 		message = fmt.Sprintf("in %s %d of %d: %s", s.item, s.index, s.total, message)
 	} else if s.item != "" {
 		message = fmt.Sprintf("in %s %d: %s", s.item, s.index, message)
 	}
-	s.err = fmt.Errorf("%s:%d: %s", s.path, line, message)
+	s.err = fmt.Errorf("%s:%d: %s", s.path, s.lineAt(s.start), message)
 	s.at = len(s.text)
 }
 
@@ -93,6 +96,11 @@ func (s *scanner) moreOnLine() bool {
 		}
 	}
 	return false
+}
+
+func (s *scanner) wordsLeftOnLine() int {
+	rest := s.text[s.at:]
+	return countWords(rest[:bytes.IndexAny(rest, "\r\n")+1])
 }
 
 func (s *scanner) skipLine() {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -24,32 +25,88 @@ type entries struct {
 	scan func(text []byte, i int) (cost float64, end int)
 }
 
-func readUAI(s *scanner, _ *File) *mrf.Builder {
-	return readNetwork(s, entries{"a probability (a number that is finite and not negative; logarithms belong in .LG)", scanProbabilityCost})
+func readUAI(s *scanner, file *File) *mrf.Builder {
+	return readNetwork(s, file, entries{"a probability (a number that is finite and not negative; logarithms belong in .LG)", scanProbabilityCost})
 }
 
-func readLG(s *scanner, _ *File) *mrf.Builder {
-	return readNetwork(s, entries{"a logarithm (a number or -inf)", scanLogCost})
+func readLG(s *scanner, file *File) *mrf.Builder {
+	return readNetwork(s, file, entries{"a logarithm (a number or -inf)", scanLogCost})
 }
 
-func readNetwork(s *scanner, entry entries) *mrf.Builder {
+func readNetwork(s *scanner, file *File, entry entries) *mrf.Builder {
+	const kinds = "MARKOV or BAYES"
+	kind := strings.ToUpper(string(s.word(kinds)))
+	if kind != "MARKOV" && kind != "BAYES" {
+		s.unexpected(kinds)
+	}
 	f := readScopes(s)
 	if s.err != nil {
 		return nil
 	}
-	block := scanAll(s.text[s.at:], entry)
+	from := s.at
+	block := scanAll(s.text[from:], entry)
 	if !f.cutTables(block, entry) {
-		f.findFault(s, entry)
-		return nil
+		f.skipTables(s, entry)
+		if s.err != nil {
+			return nil
+		}
+		block = scanAll(s.text[from:s.at+1], entry)
+		if !f.cutTables(block, entry) || !s.more() {
+			s.fail("the tables do not fit the scopes")
+			return nil
+		}
+		file.Notes = append(file.Notes, fmt.Sprintf("%d words follow the last table, from line %d on, and are ignored", countWords(s.text[s.at:]), s.lineAt(s.at)))
+	}
+	if kind == "BAYES" {
+		file.Notes = append(file.Notes, f.checkConditionals(s)...)
 	}
 	return f.builder(len(block))
 }
 
-func readScopes(s *scanner) *factors {
-	const kinds = "MARKOV or BAYES"
-	if kind := strings.ToUpper(string(s.word(kinds))); kind != "MARKOV" && kind != "BAYES" {
-		s.unexpected(kinds)
+// checkConditionals notes the first table that is no distribution of the last variable of its scope, as the format demands.
+// If every table would be one with its child running slowest, as pgmpy writes them, it fails: they would be read as another network.
+func (f *factors) checkConditionals(s *scanner) (notes []string) {
+	children := func(i int) int { return int(f.counts[f.scope(i)[len(f.scope(i))-1]]) }
+	wrong := -1
+	for i, costs := range f.tables {
+		// A table of one variable may be a likelihood.
+		if len(f.scope(i)) > 1 && !sumsToOne(costs, children(i), 1) {
+			wrong = i
+			break
+		}
 	}
+	if wrong < 0 {
+		return nil
+	}
+	fault := fmt.Sprintf("table %d does not sum to 1 over the last variable of its scope, as BAYES demands", wrong+1)
+	for i, costs := range f.tables {
+		if len(f.scope(i)) > 1 && !sumsToOne(costs, children(i), len(costs)/children(i)) {
+			return []string{fault + ", and is used as it is"}
+		}
+	}
+	s.fail("%s, but the tables do with the child running slowest, as pgmpy writes them: save the network as .bif, "+
+		"or change BAYES to MARKOV to use them with the last variable running fastest", fault)
+	return nil
+}
+
+// sumsToOne reports whether the probabilities of a table sum to 1 along an axis of some size and stride, wherever they are not all 0.
+func sumsToOne(costs []float64, size, stride int) bool {
+	const tolerance = 0.02 // of probabilities that were typed with two digits
+	for block := range slices.Chunk(costs, size*stride) {
+		for start := range stride {
+			sum := 0.0
+			for i := start; i < len(block); i += stride {
+				sum += math.Exp(-block[i])
+			}
+			if sum != 0 && math.Abs(sum-1) > tolerance {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func readScopes(s *scanner) *factors {
 	f := &factors{counts: make([]int32, s.count("variables", 1))}
 	s.each("variable", len(f.counts), func(v int) { f.counts[v] = int32(s.integer("a number of labels", 1, maxLabels)) })
 	n := s.count("factors", 1)
@@ -131,7 +188,8 @@ func (f *factors) cutTables(block []float64, entry entries) bool {
 	return len(block) == 0
 }
 
-func (f *factors) findFault(s *scanner, entry entries) {
+// skipTables reads the tables word by word, and fails at the first fault. What follows must start on a line of its own.
+func (f *factors) skipTables(s *scanner, entry entries) {
 	s.each("table", len(f.list), func(i int) {
 		size := configurations(f.counts, f.scope(i))
 		if given := s.number("the number of entries"); given != size {
@@ -149,8 +207,12 @@ func (f *factors) findFault(s *scanner, entry entries) {
 			}
 		}
 	})
-	s.end(len(f.list), "tables")
-	s.fail("the tables do not fit the scopes")
+	end := s.at
+	if s.moreOnLine() {
+		s.end(len(f.list), "tables")
+	} else {
+		s.at = end
+	}
 }
 
 func writeLG(w io.Writer, m *mrf.Model) error {

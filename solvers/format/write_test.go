@@ -99,15 +99,18 @@ func TestRoundTripKeepsEveryEnergy(t *testing.T) {
 	for _, format := range []string{"uai", "LG", "wcsp", "cfn", "qpbo", "mc", "max"} {
 		for seed := range uint64(20) {
 			m := randomModel(t, format, seed)
-			name := "a." + format + []string{"", "", ".gz"}[seed%3]
+			name := "a." + format + []string{"", ".xz", ".gz"}[seed%3]
 			if got := roundTrip(t, name, m); !slices.EqualFunc(got, energies(m), near) {
 				t.Fatalf("%s, seed %d: got %v, want %v", format, seed, got, energies(m))
 			}
 		}
 	}
 	for _, sample := range samples[2:] {
-		file := mustRead(t, sample.name, sample.text)
-		if got := roundTrip(t, sample.name, file.Model); !slices.EqualFunc(got, sample.energies, near) {
+		file, name := mustRead(t, sample.name, sample.text), sample.name
+		if codecNamed(file.Format).write == nil {
+			name = "a.cfn"
+		}
+		if got := roundTrip(t, name, file.Model); !slices.EqualFunc(got, sample.energies, near) {
 			t.Errorf("%s: got %v, want %v", sample.name, got, sample.energies)
 		}
 	}
@@ -171,3 +174,23 @@ func TestToulbar2FindsTheSameOptimum(t *testing.T) {
 }
 
 const seedsForToulbar2 = 10
+
+func TestToulbar2ScoresOurSolutionOfAWideTable(t *testing.T) {
+	if _, err := exec.LookPath("toulbar2"); err != nil {
+		t.Skip("needs toulbar2")
+	}
+	m := mustRead(t, "a.cfn", "{{p <99} [a [lo hi] b 2 c 2 d 2] [[[a b c d] [9 8 7 6 5 9 8 7 6 5 9 8 7 3 4 9]]]}").Model
+	path := written(t, "a.cfn", m)
+	solution := filepath.Join(filepath.Dir(path), "a.sol")
+	if err := WriteSolution(solution, []int32{1, 1, 1, 0}); err != nil {
+		t.Fatal(err)
+	}
+	output, err := exec.Command("toulbar2", path).CombinedOutput()
+	if !strings.Contains(string(output), "Optimum: 3 ") {
+		t.Errorf("%v\n%s", err, output)
+	}
+	output, err = exec.Command("toulbar2", path, solution, "-x").CombinedOutput()
+	if !strings.Contains(string(output), "solution cost: 4 ") {
+		t.Errorf("%v\n%s", err, output)
+	}
+}

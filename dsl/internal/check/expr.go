@@ -200,6 +200,9 @@ func (c *checker) call(call *grammar.Call) {
 		if e != nil {
 			c.errors.Add(e)
 		}
+	case FileOfPart(call) != nil: // in a model, the string is refused
+	case readsPart(name) && symbol == nil:
+		c.errors.Add(grammar.Errorf(call, "%s takes the path of a file", name).WithHint(`give %s("FILE") to a param when solving`, name))
 	case symbol != nil:
 		c.errors.Add(grammar.Errorf(call.Func, "%s is not a function", name).WithHint("index an array with brackets, %s[...], and multiply with *", name))
 	default:

@@ -18,6 +18,9 @@ var functions = map[string]ir.Op{
 }
 
 func (l *lowerer) call(call *grammar.Call) value {
+	if path := check.FileOfPart(call); path != nil {
+		return l.given(call, l.files[path])
+	}
 	args := l.info.Builtins[call]
 	if args == nil {
 		return l.userCall(call)
