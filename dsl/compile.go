@@ -21,6 +21,9 @@ type Options struct {
 	Threads  int       // 0 means every core
 	Memory   int       // the most bytes that the model may take; 0 means three quarters of the machine's or container's, or GOMEMLIMIT if that is less
 	Previous *Compiled // an earlier compilation of the same Model, whose terms are reused where their data is equal
+	// Borrow lets the result read the arguments' arrays when it scores, so they must not change while it is in use.
+	// It may still serve as Previous afterwards. Otherwise it copies those that it needs.
+	Borrow bool
 }
 
 func newEnv(ctx context.Context, options Options) *vm.Env {
@@ -37,16 +40,17 @@ type compiler struct {
 	env      *vm.Env
 	program  *lower.Program
 	previous *Compiled // may be nil
+	borrow   bool
 	copies   ir.Detacher
 	errors   grammar.ErrorList
 	failed   map[*check.Unit]bool
 }
 
-// Compile binds the params and builds the model. It keeps no reference to the arguments' arrays.
+// Compile binds the params and builds the model. Unless it may borrow them, it never reads the arguments' arrays again.
 func (m *Model) Compile(ctx context.Context, args map[string]Value, options Options) (*Compiled, error) {
 	c := compiler{
 		Compiled: &Compiled{source: m, threads: options.Threads}, env: newEnv(ctx, options),
-		copies: ir.Detacher{}, failed: map[*check.Unit]bool{},
+		borrow: options.Borrow, copies: ir.Detacher{}, failed: map[*check.Unit]bool{},
 	}
 	var memo *lower.Memo
 	if options.Previous != nil && options.Previous.source == m {
@@ -55,11 +59,16 @@ func (m *Model) Compile(ctx context.Context, args map[string]Value, options Opti
 	c.program = lower.NewProgram(c.env, m.info, c.arguments(args), memo)
 	// A term needs the whole layout, and a variable may be declared after it.
 	c.each(false, c.program.Declare)
+	c.each(false, c.program.Complete)
 	c.variables, c.numbers, c.memo = c.program.Variables, c.program.Numbers, c.program.Memo()
 	c.attempt(nil, func() { c.layout = c.program.Layout() })
 	c.each(true, c.figure)
 	if len(c.errors) == 0 {
 		c.attempt(nil, c.assemble)
+	}
+	if len(c.errors) == 0 {
+		c.protectSmallCosts()
+		c.checkPromises()
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -107,7 +116,7 @@ func (c *compiler) each(figures bool, compile func(*check.Unit)) {
 		_, isTerm := unit.Decl.(*grammar.Term)
 		_, isReport := unit.Decl.(*grammar.Report)
 		if (isTerm || isReport) == figures {
-			c.failed[unit] = slices.ContainsFunc(unit.Uses, func(s *check.Symbol) bool { return c.failed[s.Unit] }) ||
+			c.failed[unit] = c.failed[unit] || slices.ContainsFunc(unit.Uses, func(s *check.Symbol) bool { return c.failed[s.Unit] }) ||
 				!c.attempt(unit, func() { compile(unit) })
 		}
 	}
@@ -152,16 +161,70 @@ func (c *compiler) figure(unit *check.Unit) {
 	}
 	t := term{unit: unit, kind: decl.Kind, key: c.program.Key(unit)}
 	if c.previous != nil && c.previous.layout == c.layout {
-		i := slices.IndexFunc(c.previous.terms, func(old term) bool { return old.unit == unit })
-		if old := c.previous.terms[i]; old.key == t.key && old.piece.Err() == nil {
+		// The earlier compilation had no error, so its terms come in the same order.
+		at, _ := slices.BinarySearchFunc(c.previous.terms, unit.Index, func(old term, index int) int { return old.unit.Index - index })
+		if old := c.previous.terms[at]; old.key == t.key && !old.careful && old.piece.Err() == nil {
 			c.env.Spend(float64(old.piece.Bytes), "this term")
 			t.piece, t.reused = old.piece, true
+			c.keepWritten(&t, c.program.Rebound(old.instances))
 		}
 	}
 	if t.piece == nil {
-		t.piece = emit.Term(c.env, c.program.Term(unit), c.variables, c.copies)
+		c.emit(&t, emit.Huge)
 	}
 	c.terms = append(c.terms, t)
+}
+
+func (c *compiler) emit(t *term, limit float64) {
+	lowered := c.program.Term(t.unit)
+	t.piece, t.reused = emit.Term(c.env, lowered, c.variables, c.copies, limit), false
+	if !t.piece.IsVerbatim {
+		c.keepWritten(t, lowered.Instances)
+	}
+}
+
+func (c *compiler) keepWritten(t *term, instances []lower.Instance) {
+	own := func(n *ir.Node) *ir.Node { return n }
+	if !c.borrow && len(instances) > 0 {
+		own = c.copies.Rewriter(c.env.NewGraph()).Node
+	}
+	t.instances = lower.Over(instances, own)
+}
+
+// protectSmallCosts compiles a term again, without the rewrites in which large costs cancel, if they could hide another term's.
+func (c *compiler) protectSmallCosts() {
+	// Solvers prove to twelve digits, which leaves four to tell small costs apart.
+	const widest = 1e8
+	for _, t := range c.terms {
+		if cost := t.piece.TypicalCost(); cost > 0 && (cost < c.typicalCost || c.typicalCost == 0) {
+			c.typicalCost = cost
+		}
+	}
+	limit, again := max(widest*c.typicalCost, 1), false
+	for i := range c.terms {
+		if t := &c.terms[i]; c.typicalCost > 0 && limit < emit.Huge && t.piece.Cancelled >= limit {
+			c.env.Memory += float64(t.piece.Bytes)
+			// A term that has no other form keeps the first, and Confirm allows for its rounding.
+			first := *t
+			if c.env.Catch(func() { c.emit(t, limit) }) != nil {
+				*t = first
+			}
+			t.careful, again = true, true
+		}
+	}
+	if again {
+		c.attempt(nil, c.assemble)
+	}
+}
+
+func (c *compiler) checkPromises() {
+	for _, t := range c.terms {
+		if witness := t.piece.BrokenPromise(); witness != nil {
+			at, _ := heading(t.unit.Decl)
+			c.errors.Add(grammar.Errorf(at, "the Go function here is declared submodular, but %v", witness).
+				WithHint("mend the function, or declare it as a plain func"))
+		}
+	}
 }
 
 func (c *compiler) assemble() {

@@ -1,11 +1,8 @@
 package dsl
 
 import (
-	"cmp"
-	"context"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 
 	"github.com/quench-mrf/quench/dsl/array"
@@ -15,7 +12,6 @@ import (
 	"github.com/quench-mrf/quench/dsl/internal/lower"
 	"github.com/quench-mrf/quench/dsl/internal/vm"
 	"github.com/quench-mrf/quench/grammar"
-	"github.com/quench-mrf/quench/internal/parallel"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -30,14 +26,19 @@ type Compiled struct {
 	threads   int
 	layout    uint64
 	memo      *lower.Memo
+	// typicalCost is the usual size of a cost in the term whose costs are least, or 0.
+	typicalCost float64
 }
 
 type term struct {
-	unit   *check.Unit
-	kind   grammar.TermKind
-	key    uint64
-	piece  *emit.Piece
-	reused bool
+	unit      *check.Unit
+	kind      grammar.TermKind
+	key       uint64
+	piece     *emit.Piece
+	reused    bool
+	instances []lower.Instance // the term as it is written, unless its piece is verbatim
+	// careful says that the piece was made for the other terms' small costs, so it cannot be reused by its key alone.
+	careful bool
 }
 
 type report struct {
@@ -130,47 +131,6 @@ func (c *Compiled) Labeling(values map[string]array.Array) ([]int32, error) {
 // squeezed drops the axes of size 1, which a file may or may not keep.
 func squeezed(shape []int) []int {
 	return slices.DeleteFunc(slices.Clone(shape), func(n int) bool { return n == 1 })
-}
-
-// Figure is a named number.
-type Figure struct {
-	Name  string
-	Value float64
-}
-
-// Score is the energy of a labeling term by term, and the model's reports, in the order declared.
-type Score struct{ Terms, Reports []Figure }
-
-// Score evaluates a solver's labeling. A report that has no value, such as the mean of nothing, is NaN.
-func (c *Compiled) Score(ctx context.Context, labels []int32) (Score, error) {
-	if err := c.model.CheckLabels(labels); err != nil {
-		return Score{}, err
-	}
-	figures := make([]Figure, len(c.terms)+len(c.reports))
-	errs := make([]error, len(figures))
-	parallel.For(c.threads, len(figures), func(_, i int) {
-		if i < len(c.terms) {
-			figures[i] = Figure{c.terms[i].unit.Name, c.terms[i].piece.Energy(labels)}
-		} else {
-			figures[i], errs[i] = c.reports[i-len(c.terms)].evaluate(&vm.Env{Context: ctx, Labels: labels})
-		}
-	})
-	score := Score{Terms: figures[:len(c.terms):len(c.terms)], Reports: figures[len(c.terms):]}
-	return score, cmp.Or(append(errs, c.Err())...)
-}
-
-// evaluate returns the report's figure, or the error of an index that is out of range.
-func (r report) evaluate(env *vm.Env) (Figure, error) {
-	figure := Figure{Name: r.name}
-	err := env.Catch(func() {
-		if figure.Value = env.Eval(r.value, vm.Binding{}); !math.IsNaN(figure.Value) {
-			return
-		}
-		if why := env.Explain(&vm.Fault{Node: r.value}, nil); why.IsIndex {
-			panic(why.Error.WithContext("in report %s", r.name))
-		}
-	})
-	return figure, err
 }
 
 // Term describes a compiled term.

@@ -15,6 +15,7 @@ import (
 	"sync"
 
 	"github.com/quench-mrf/quench/dsl/array"
+	"github.com/quench-mrf/quench/dsl/internal/builtin"
 	"github.com/quench-mrf/quench/dsl/internal/check"
 	"github.com/quench-mrf/quench/dsl/internal/latex"
 	"github.com/quench-mrf/quench/grammar"
@@ -104,7 +105,7 @@ type Builtin struct{ Name, Signature, Help string }
 // Builtins returns the built-in functions and sets, sorted by name.
 func Builtins() []Builtin {
 	var list []Builtin
-	for _, b := range check.Builtins() {
+	for _, b := range builtin.All() {
 		list = append(list, Builtin{b.Name, b.Signature, b.Help})
 	}
 	return list

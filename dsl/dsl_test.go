@@ -157,9 +157,13 @@ func TestMemoryIsUnariesAndEdges(t *testing.T) {
 		return c, float64(after.TotalAlloc - before.TotalAlloc)
 	}
 	const unaries, edges = 150 * 200 * 64 * 8, 150 * 200 * 2 * 20
-	first, bytes := allocated(dsl.Options{Threads: 2})
+	first, bytes := allocated(dsl.Options{Threads: 2, Borrow: true})
 	if bytes > 1.1*(unaries+edges) {
 		t.Errorf("compiling allocates %v bytes for a model of %v", bytes, unaries+edges)
+	}
+	const image = 150 * 200 * 3 * 8 // which the pairwise term is scored from
+	if _, owning := allocated(dsl.Options{Threads: 2}); owning > bytes+1.1*image {
+		t.Errorf("keeping its own data allocates %v bytes more, for an image of %v", owning-bytes, image)
 	}
 	given["lambda"] = dsl.Number(3)
 	if _, bytes = allocated(dsl.Options{Threads: 2, Previous: first}); bytes > unaries/4 {
@@ -254,12 +258,12 @@ func TestMasksInAnySet(t *testing.T) {
 		unary a for i in 2 for j in 3: 1 + x[i, j]
 		pairwise b for j in 3: 1 + x[0, j] * x[1, j]
 		clique c for c in regions(ids): 100 + size(c) * sqrt(count(x[c]))^2
-		clique d for c in groups: 100 + size(c)
+		clique d for c in groups: 100 + size(c) + 0 * count(x[c])
 		clique e for c in grow(ids, count = 2, size = 9): size(c)
 		report r = size(x) + sum(x[1]) / 10`), args{"groups": {Sets: [][]int{{3}, {2, 3, 4}}}})
 	score, err := c.Score(t.Context(), []int32{1, 1, 1, 1, 1})
 	for i, figure := range slices.Concat(score.Terms, score.Reports) {
-		if want := []float64{10, 4, 213, 102, 10, 5.2}[i]; err != nil || !near(figure.Value, want) {
+		if want := []float64{10, 4, 213, 202, 10, 5.2}[i]; err != nil || !near(figure.Value, want) {
 			t.Errorf("%s is %v, %v; want %v", figure.Name, figure.Value, err, want)
 		}
 	}

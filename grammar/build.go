@@ -88,8 +88,8 @@ func (p *parser) buildParam(span Span, r *paramRule) *Param {
 	param := &Param{Span: span, Name: p.ident(&r.Name), Shape: r.Shape.Axes, Default: cmp.Or(r.Default, r.Number)}
 	if r.Sets {
 		param.Kind = SetsParam
-	} else if r.Func {
-		param.Kind = FuncParam
+	} else if r.Func || r.Submodular {
+		param.Kind, param.Submodular = FuncParam, r.Submodular
 	}
 	return param
 }

@@ -196,7 +196,7 @@ func (p *parser) notADeclaration(i int) *Error {
 		failure.Hint = "a term's loops go before its colon; elsewhere write sum(... for i in N)"
 	} else if i >= 2 && p.tokens[i-2].Value == "param" {
 		failure = p.expected(i, `a shape, "=", sets or func`).WithHint("as in: param lambda = 2, or param image[H, W]").
-			Suggest(t.Value, []string{"sets", "func"})
+			Suggest(t.Value, []string{"sets", "func", "submodular"})
 	}
 	return failure
 }

@@ -47,12 +47,13 @@ type declarationRule struct {
 }
 
 type paramRule struct {
-	Name    lexer.Token `parser:"'param' @Name"`
-	Sets    bool        `parser:"( @'sets'"`
-	Func    bool        `parser:"| @'func'"`
-	Shape   shapeRule   `parser:"| @@ ('='"`
-	Default Expr        `parser:"      @@)?"`
-	Number  Expr        `parser:"| '=' @@ )?"`
+	Name       lexer.Token `parser:"'param' @Name"`
+	Sets       bool        `parser:"( @'sets'"`
+	Submodular bool        `parser:"| @'submodular' 'func'"`
+	Func       bool        `parser:"| @'func'"`
+	Shape      shapeRule   `parser:"| @@ ('='"`
+	Default    Expr        `parser:"      @@)?"`
+	Number     Expr        `parser:"| '=' @@ )?"`
 }
 
 type shapeRule struct {

@@ -66,6 +66,8 @@ type Param struct {
 	Kind    ParamKind
 	Shape   []Expr // empty without brackets
 	Default Expr   // or nil
+	// Submodular is the promise of `param NAME submodular func`.
+	Submodular bool
 }
 
 // Labels is `labels NAME = SET`. The set is a *SetLit, a *Range or any other expression.

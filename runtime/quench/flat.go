@@ -80,12 +80,16 @@ func (f flatModel) Score(_ context.Context, labels []int32) (dsl.Score, error) {
 			score.Terms = append(score.Terms, dsl.Figure{Name: name, Value: energy})
 		}
 	}
+	score.Energy = m.Energy(labels)
 	add("constant", m.Constant() != 0, m.Constant())
 	add("unary", f.unaries() > 0, parts.Unary)
 	add("pairwise", m.Edges().Len() > 0, parts.Pairwise)
 	add("clique", m.NumCliques() > 0, parts.Clique)
 	return score, nil
 }
+
+// Confirm has nothing to do: solvers see the very numbers of the file.
+func (flatModel) Confirm(*mrf.Result, dsl.Score) {}
 
 func (f flatModel) unaries() int {
 	count := 0

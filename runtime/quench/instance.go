@@ -13,6 +13,7 @@ import (
 	"github.com/quench-mrf/quench/dsl"
 	"github.com/quench-mrf/quench/grammar"
 	"github.com/quench-mrf/quench/solvers/format"
+	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
 // Instance is a model compiled with its data. It is safe for concurrent use.
@@ -31,6 +32,7 @@ type compiled interface {
 	Values(labels []int32) []Array
 	Labeling(values map[string]Array) ([]int32, error)
 	Score(ctx context.Context, labels []int32) (dsl.Score, error)
+	Confirm(result *mrf.Result, score dsl.Score)
 	Numbers() map[string]float64
 	Terms() []dsl.Term
 }
@@ -38,7 +40,7 @@ type compiled interface {
 // Bind compiles the model with its data, for several solves or to evaluate labelings. In a notebook, an instance that
 // was given a function is compiled again when a later cell uses it, since the function may have been edited.
 func (m *Model) Bind(args Args, options ...Option) (*Instance, error) {
-	r := request{ctx: m.host.context()}
+	r := request{ctx: m.host.context(), outlivesCall: true}
 	if err := r.apply(options); err != nil {
 		return nil, err
 	}
@@ -64,7 +66,7 @@ func (m *Model) bind(args Args, r request) (instance *Instance, err error) {
 	if m.flat != nil {
 		instance.compiled = newFlatModel(m.flat)
 	} else {
-		options := dsl.Options{Threads: r.settings.Threads}
+		options := dsl.Options{Threads: r.settings.Threads, Borrow: !r.outlivesCall}
 		if previous != nil {
 			options.Previous = previous.compiled.(*dsl.Compiled)
 		}
@@ -141,12 +143,17 @@ func (in *Instance) Evaluate(labeling any) (result *Result, err error) {
 	if err != nil {
 		return nil, err
 	}
-	result = &Result{Energy: in.MRF().Energy(labels), Bound: math.Inf(-1), Status: "feasible", Stopped: "converged", origin: in.provenance()}
+	score, err := in.score(in.model.host.context(), labels)
+	if err != nil {
+		return nil, err
+	}
+	result = &Result{Energy: score.Energy, Bound: math.Inf(-1), Status: "feasible", Stopped: "converged", origin: in.provenance()}
 	result.origin.read(fileOfLabeling(labeling, in.model.host.Dir)...)
 	if math.IsInf(result.Energy, 1) {
 		result.Status = "unknown"
 	}
-	return result, in.describe(in.model.host.context(), result, labels)
+	in.describe(result, score, labels)
+	return result, nil
 }
 
 // Export writes the model in the format that the path's extension names. It refuses the model's own file, and its data's.

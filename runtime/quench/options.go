@@ -24,6 +24,8 @@ type request struct {
 	reads    []string       // input files beside those of the model, its data and the options
 	names    map[string]any // what the solver's text may refer to
 	quiet    bool           // no live progress, and no word to the host: one of many runs
+	// outlivesCall says that the caller keeps the instance, and may change the arrays that it was bound to.
+	outlivesCall bool
 }
 
 func (r *request) apply(options []Option) error {

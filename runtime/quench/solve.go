@@ -40,14 +40,22 @@ func (in *Instance) solve(p *plan) (result *Result, err error) {
 	if err != nil {
 		return nil, err
 	}
+	// An interrupted solve still deserves its figures.
+	score, err := in.score(context.WithoutCancel(p.ctx), found.Labels)
+	switch {
+	case isInterrupt(err):
+		score = dsl.Score{}
+		found.Notes = append(found.Notes, "the interrupt ended a Go function, so terms and reports are missing")
+	case err != nil:
+		return nil, err
+	default:
+		in.compiled.Confirm(found, score)
+	}
 	result = newResult(found, in.limit())
 	result.Notes = append(in.fileNotes(origin), result.Notes...)
 	result.Solver, result.Seed, result.origin = publishText(origin.Directory, p.text), int(settings.Seed), origin
 	result.Workers = settings.Workers
-	// An interrupted solve still deserves its figures.
-	if err := in.describe(context.WithoutCancel(p.ctx), result, found.Labels); err != nil {
-		return nil, err
-	}
+	in.describe(result, score, found.Labels)
 	solved(result)
 	return result, nil
 }
@@ -81,13 +89,7 @@ func (in *Instance) score(ctx context.Context, labels []int32) (score dsl.Score,
 }
 
 // describe fills in what the model says about a labeling.
-func (in *Instance) describe(ctx context.Context, r *Result, labels []int32) error {
-	score, err := in.score(ctx, labels)
-	if isInterrupt(err) && ctx.Err() == nil && r.origin.Solver != "" {
-		r.Notes = append(r.Notes, "the interrupt ended a Go function, so terms and reports are missing")
-	} else if err != nil {
-		return err
-	}
+func (in *Instance) describe(r *Result, score dsl.Score, labels []int32) {
 	r.Model, r.dir = in.model.Name(), in.model.host.Dir
 	r.Seconds.Load, r.Seconds.Compile = in.seconds.Load, in.seconds.Compile
 	r.Terms, r.Reports, r.Params = map[string]float64{}, map[string]float64{}, map[string]any{}
@@ -112,5 +114,4 @@ func (in *Instance) describe(ctx context.Context, r *Result, labels []int32) err
 	for i, note := range r.Notes {
 		r.Notes[i] = publishText(r.origin.Directory, note)
 	}
-	return nil
 }

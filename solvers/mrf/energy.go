@@ -20,6 +20,12 @@ func (s Sum) plus(x float64) Sum {
 	return Sum{total, s.lost + ((s.total - (total - added)) + (x - added))}
 }
 
+// Join adds another sum, with what its rounding has lost.
+func (s *Sum) Join(other Sum) {
+	s.Add(other.total)
+	s.lost += other.lost
+}
+
 // Value returns the sum so far.
 func (s *Sum) Value() float64 {
 	if math.IsInf(s.total, 0) {
@@ -64,8 +70,7 @@ type tally struct {
 func (t tally) plus(cost float64) tally { return tally{t.Sum.plus(cost), t.magnitude + math.Abs(cost)} }
 
 func (t tally) merged(other tally) tally {
-	t.Sum = t.Sum.plus(other.total)
-	t.lost += other.lost
+	t.Join(other.Sum)
 	t.magnitude += other.magnitude
 	return t
 }

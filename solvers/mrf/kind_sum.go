@@ -61,6 +61,7 @@ func (sumKind) hardened(p *Potential) Potential {
 	hard := Potential{Name: p.Name, Kind: Summed, Curves: slices.Clone(p.Curves)}
 	for i, curve := range p.Curves {
 		if curve.Func != nil {
+			hard.Curves[i].Concave, hard.Curves[i].HasLeast = false, false
 			hard.Curves[i].Func = func(sum float64) float64 { return Times(math.Inf(1), curve.Func(sum)) }
 		}
 		hard.Curves[i].Values = scaled(curve.Values, math.Inf(1))
@@ -86,9 +87,22 @@ func (m *Model) BinSums(c *Clique, labels []int32, sums []float64) {
 		sums[0], sums[1] = sums[0]+float64(len(c.Members)-int(ones)), sums[1]+float64(ones)
 		return
 	}
+	// A curve may step at some sum, so rounding must not build up over many members.
+	var few [4]Sum
+	exact := few[:min(len(sums), len(few))]
+	if len(sums) > len(few) && (c.Scales != nil || c.Maps != nil) {
+		exact = make([]Sum, len(sums))
+	}
 	for position, v := range c.Members {
-		if bin, amount := m.Contribution(c, position, labels[v]); uint(bin) < uint(len(sums)) {
+		switch bin, amount := m.Contribution(c, position, labels[v]); {
+		case uint(bin) < uint(len(exact)):
+			exact[bin].Add(amount)
+		case uint(bin) < uint(len(sums)):
 			sums[bin] += amount
 		}
+	}
+	for bin := range exact {
+		exact[bin].Add(sums[bin])
+		sums[bin] = exact[bin].Value()
 	}
 }

@@ -29,6 +29,8 @@ type Potential struct {
 
 	// Custom: Func may be slow, and must be safe to call from several goroutines. It must not keep its argument.
 	Func func(on []bool) float64
+	// Promised says that the model's author vouches that Func is submodular. See Assumption.
+	Promised bool
 }
 
 // Curve is the cost of one bin's sum. The zero Curve costs nothing.
@@ -40,6 +42,10 @@ type Curve struct {
 	// Func gives the cost of any sum in Low..High. It must be safe to call from several goroutines.
 	Func      func(sum float64) float64
 	Low, High float64
+	// Concave says that Func is proved concave on Low..High, and HasLeast that it is proved to be Least or more there.
+	// Solvers take both on trust. Without them they read Func only at sums that labels reach, and bound nothing in between.
+	Concave, HasLeast bool
+	Least             float64
 }
 
 // CountCurve returns the curve with these costs for the sums 0, 1, 2 and so on. It drops a constant tail.
@@ -63,6 +69,16 @@ func (c *Curve) At(sum float64) float64 {
 		return c.Scale * c.Func(min(max(sum, c.Low), c.High))
 	}
 	return c.Scale * c.Values[min(max(int(sum+0.5), 0), len(c.Values)-1)]
+}
+
+// Between is At, but joins the costs of a table by straight lines.
+func (c *Curve) Between(sum float64) float64 {
+	const rounding = 1e-6
+	below := math.Floor(sum)
+	if part := sum - below; c.Func == nil && part > rounding && part < 1-rounding {
+		return (1-part)*c.At(below) + part*c.At(below+1)
+	}
+	return c.At(sum)
 }
 
 // LabelMap says what each label of a clique's member contributes: Amount[label] to bin Bin[label].

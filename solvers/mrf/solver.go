@@ -74,6 +74,9 @@ const (
 	Unknown    Status = "unknown"    // nothing finite was found
 )
 
+// ProofTolerance is the gap between an energy and a bound, as a share of the summed absolute costs, that counts as rounding.
+const ProofTolerance = 1e-12
+
 // StatusOf returns what an energy and a bound show.
 func StatusOf(energy, bound float64) Status {
 	switch finite, proved := energy < math.Inf(1), bound >= energy; {

@@ -13,8 +13,8 @@ const (
 )
 
 // CheckSubmodular returns nil if the model is binary and every term is submodular. Otherwise it names the first term
-// that is not, with a *Violation where it has found one. Edges, tables and counts are checked exactly, up to rounding;
-// weighted sums and Go functions by seeded sampling.
+// that is not, with a *Violation where it has found one. Every check is a proof, up to rounding, but
+// that of a large Go function, which is only sampled: see Assumes.
 func (m *Model) CheckSubmodular() error {
 	if err := m.CheckSubmodularEdges(); err != nil {
 		return err
@@ -176,7 +176,7 @@ func (s *SubmodularChecker) search(c int32, potential *Potential) error {
 	if err := view.sample(rng, 256); err != nil {
 		return err
 	}
-	return fmt.Errorf("%s is not known to be submodular: over %d variables, it must be a sum of concave functions of sums whose weights have one sign",
+	return fmt.Errorf("%s is not known to be submodular: over %d variables, it must be a sum of functions that are proved concave, of sums whose weights have one sign",
 		termName(potential.Name), MaxEnumerated)
 }
 

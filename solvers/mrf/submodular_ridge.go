@@ -7,14 +7,6 @@ import (
 	"github.com/quench-mrf/quench/internal/buffer"
 )
 
-// IsConcave reports whether the curve is concave, up to rounding, on the sums from low to high. Costs of +Inf may
-// fill the whole interior. A tabulated curve is checked at every whole sum, and a function at sampled ones.
-func (c *Curve) IsConcave(low, high float64) bool {
-	ridge := Ridge{Total: high - low, weight: 1, parts: []ridgePart{{c, low, 1}}}
-	_, found := ridge.convexAt()
-	return !found
-}
-
 // Ridge is the part of a binary Summed clique that depends on one sum: that of the weights of the members with label 1.
 type Ridge struct {
 	Members []int32   // distinct, each with two labels
@@ -48,11 +40,7 @@ func (r *Ridge) At(sum float64) float64 {
 		if sum == r.Total && math.Abs(at) <= 1e-12*part.start {
 			at = 0 // the bin is empty, and a root would magnify the rounding
 		}
-		if below := math.Floor(at); part.curve.Func == nil && at-below > 1e-6 && at-below < 1-1e-6 {
-			cost += (below+1-at)*part.curve.At(below) + (at-below)*part.curve.At(below+1)
-		} else {
-			cost += part.curve.At(at)
-		}
+		cost += part.curve.Between(at)
 	}
 	return r.weight * cost
 }
@@ -61,58 +49,6 @@ func (r *Ridge) At(sum float64) float64 {
 func (r *Ridge) Function() func(sum float64) float64 {
 	own := &Ridge{Total: r.Total, weight: r.weight, parts: slices.Clone(r.parts)}
 	return own.At
-}
-
-// IsConcave reports whether the cost is concave in the sum, which makes the ridge submodular.
-func (r *Ridge) IsConcave() bool {
-	if len(r.Members) == 1 {
-		return true
-	}
-	_, found := r.convexAt()
-	return !found
-}
-
-// AllConcave reports whether every ridge is concave.
-func AllConcave(ridges []Ridge) bool {
-	for i := range ridges {
-		if !ridges[i].IsConcave() {
-			return false
-		}
-	}
-	return true
-}
-
-// convexAt returns a sum whose cost lies below the chord of its neighbours.
-func (r *Ridge) convexAt() (sum float64, found bool) {
-	const samples, mostWhole = 97, 1 << 22
-	whole := r.counted || !slices.ContainsFunc(r.parts, func(p ridgePart) bool { return p.curve.Func != nil || math.Abs(p.step) != 1 })
-	if whole && r.Total <= mostWhole {
-		return r.convexAmong(0, 1, int(r.Total))
-	}
-	// Ever finer grids at both ends, where curves bend most.
-	for span := r.Total; span > 1e-4*r.Total && !found; span /= 32 {
-		if sum, found = r.convexAmong(0, span/samples, samples); !found && span < r.Total {
-			sum, found = r.convexAmong(r.Total-span, span/samples, samples)
-		}
-	}
-	return sum, found
-}
-
-func (r *Ridge) convexAmong(from, step float64, steps int) (sum float64, found bool) {
-	if steps < 2 {
-		return 0, false
-	}
-	at := func(k int) float64 { return r.At(min(from+float64(k)*step, r.Total)) }
-	largest := largestFinite([]float64{r.At(0), r.At(r.Total / 2), r.At(r.Total)})
-	before, here := at(0), at(1)
-	for k := 1; k < steps; k++ {
-		after := at(k + 1)
-		if breaks(here, here, before, after, largest) || math.IsNaN(here) {
-			return from + float64(k)*step, true
-		}
-		before, here = here, after
-	}
-	return 0, false
 }
 
 // RidgeSplitter cuts Summed cliques of binary models into ridges, in memory that it reuses. The zero value is ready.

@@ -102,7 +102,7 @@ func TestLargeCliquesAreChecked(t *testing.T) {
 		"bins cancel":     {summed(counts(square), counts(func(k float64) float64 { return -2 * k * k })), false, true},
 		"one dent":        {summed(counts(func(k float64) float64 { return min(math.Abs(k-77), 1) })), false, false},
 		"flat tail":       {summed(counts(func(k float64) float64 { return max(-k, -50) })), false, false},
-		"weighted root":   {summed(mrf.Curve{Scale: 1, Func: math.Sqrt, High: 1e9}), true, true},
+		"weighted root":   {summed(mrf.Curve{Scale: 1, Func: math.Sqrt, Concave: true, High: 1e9}), true, true},
 		"weighted square": {summed(mrf.Curve{Scale: 1, Func: square, High: 1e9}), true, false},
 		"function":        {custom(0.5), false, true},
 		"convex function": {custom(1.1), false, false},

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/quench-mrf/quench/dsl/internal/builtin"
 	"github.com/quench-mrf/quench/grammar"
 )
 
@@ -34,6 +35,15 @@ type Symbol struct {
 	Unit     *Unit           // nil for a Local, a Truth, Pi or a Free name
 	Set      *grammar.SetLit // the named labels that its values are known to be among, or nil
 	Position int             // of a Label in its set
+	Axes     int             // of a Variable
+	Masked   bool            // it is a Variable with a mask
+}
+
+func (s *Symbol) isSets() bool {
+	if s.Kind != Param {
+		return false
+	}
+	return s.Unit.Decl.(*grammar.Param).Kind == grammar.SetsParam
 }
 
 // Unit is one declaration.
@@ -42,35 +52,37 @@ type Unit struct {
 	Index int
 	Name  string    // a term with no name is called after its kind
 	Uses  []*Symbol // the names from other declarations that it mentions
-	// Variables is the decision variables that it mentions, through lets and tables too.
-	Variables []*Symbol
+	// HasFamily says that it mentions a family of cliques, through lets and tables too.
+	HasFamily bool
 }
 
 // Info is what checking learns of a model or an expression.
 type Info struct {
 	Units    []*Unit
 	Symbols  map[*grammar.Ident]*Symbol // for declarations and uses alike
-	Builtins map[*grammar.Call]*Arguments
+	Builtins map[*grammar.Call]*builtin.Call
 	SetNames map[*grammar.SetLit]string // for each list that declares labels
+	Domains  map[Family][]Indexing
 }
 
 type checker struct {
 	*Info
-	errors   grammar.ErrorList
-	builtins []Builtin
-	globals  map[string]*Symbol
-	later    map[string]*grammar.Ident // every name that the model declares, for a use that comes too early
-	locals   []*Symbol
-	unit     *Unit
-	outside  *Outside
+	errors  grammar.ErrorList
+	used    map[*Symbol]*Unit // the latest declaration that has mentioned each name
+	globals map[string]*Symbol
+	later   map[string]*grammar.Ident // every name that the model declares, for a use that comes too early
+	locals  []*Symbol
+	unit    *Unit
+	outside *Outside
 }
 
 func newChecker() *checker {
 	return &checker{
 		Info: &Info{
-			Symbols: map[*grammar.Ident]*Symbol{}, Builtins: map[*grammar.Call]*Arguments{}, SetNames: map[*grammar.SetLit]string{},
+			Symbols: map[*grammar.Ident]*Symbol{}, Builtins: map[*grammar.Call]*builtin.Call{},
+			SetNames: map[*grammar.SetLit]string{}, Domains: map[Family][]Indexing{},
 		},
-		builtins: Builtins(), globals: map[string]*Symbol{}, later: map[string]*grammar.Ident{}, unit: &Unit{},
+		used: map[*Symbol]*Unit{}, globals: map[string]*Symbol{}, later: map[string]*grammar.Ident{}, unit: &Unit{},
 	}
 }
 
@@ -91,6 +103,9 @@ func Model(model *grammar.Model) (*Info, error) {
 		c.declaration(decl)
 	}
 	c.nameFigures()
+	if len(c.errors) == 0 && slices.ContainsFunc(c.Units, func(u *Unit) bool { return u.HasFamily }) {
+		c.findDomains()
+	}
 	return c.Info, c.errors.Err()
 }
 
@@ -182,7 +197,8 @@ func (c *checker) variables(d *grammar.Var) {
 	set := c.labelSet(d.Set, "the labels of "+d.Names[0].Name.Name)
 	c.data(d.Where, "a mask")
 	for _, v := range d.Names {
-		c.declare(v.Name, Variable).Set = set
+		symbol := c.declare(v.Name, Variable)
+		symbol.Set, symbol.Axes, symbol.Masked = set, len(v.Shape), d.Where != nil
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/quench-mrf/quench/dsl/internal/builtin"
 	"github.com/quench-mrf/quench/grammar"
 )
 
@@ -69,27 +70,19 @@ func (c *checker) reads(e grammar.Expr) []grammar.Expr {
 		case *grammar.Generator:
 			return false
 		case *grammar.Call:
-			builtin := c.Builtins[e]
-			return builtin != nil && builtin.Name != "size" && len(builtin.Named) == 1 && !isSet(builtin.Name)
+			call := c.Builtins[e]
+			return call != nil && call.ReadsValues() && len(call.Named) == 1
 		}
 		return true
 	})
 	return reads
 }
 
-func isSet(builtin string) bool {
-	return strings.HasPrefix(builtin, "grid") || builtin == "pairs" || builtin == "windows" || builtin == "rows"
-}
-
 // axesOf returns the number of axes of the decision variable that e names, or -1.
 func (c *checker) axesOf(e grammar.Expr) int {
 	name, _ := e.(*grammar.Ident)
 	if symbol := c.Symbols[name]; symbol != nil && symbol.Kind == Variable {
-		for _, v := range symbol.Unit.Decl.(*grammar.Var).Names {
-			if v.Name == symbol.Name {
-				return len(v.Shape)
-			}
-		}
+		return symbol.Axes
 	}
 	return -1
 }
@@ -131,21 +124,12 @@ func (c *checker) lookup(name *grammar.Ident) *Symbol {
 func (c *checker) record(name *grammar.Ident, symbol *Symbol) {
 	c.Symbols[name] = symbol
 	unit := c.unit
-	if symbol.Unit == nil || symbol.Unit == unit || slices.Contains(unit.Uses, symbol) {
+	if symbol.Unit == nil || symbol.Unit == unit || c.used[symbol] == unit {
 		return
 	}
-	unit.Uses = append(unit.Uses, symbol)
-	variables := symbol.Unit.Variables
-	if symbol.Kind == Variable {
-		variables = []*Symbol{symbol}
-	} else if symbol.Kind != Value && symbol.Kind != Function {
-		return
-	}
-	for _, v := range variables {
-		if !slices.Contains(unit.Variables, v) {
-			unit.Variables = append(unit.Variables, v)
-		}
-	}
+	unit.Uses, c.used[symbol] = append(unit.Uses, symbol), unit
+	isWrittenOut := symbol.Kind == Value || symbol.Kind == Function
+	unit.HasFamily = unit.HasFamily || symbol.isSets() || isWrittenOut && symbol.Unit.HasFamily
 }
 
 func (c *checker) use(name *grammar.Ident) {
@@ -158,8 +142,8 @@ func (c *checker) use(name *grammar.Ident) {
 		c.Symbols[name] = &Symbol{Kind: Free, Name: name}
 	case (name.Name == "pi" || name.Name == "π") && c.later[name.Name] == nil:
 		c.Symbols[name] = &Symbol{Kind: Pi, Name: name}
-	case c.builtin(name.Name) != nil && c.later[name.Name] == nil:
-		c.errors.Add(grammar.Errorf(name, "%s is a function, and needs its arguments", name.Name).WithHint("write %s", c.builtin(name.Name).Signature))
+	case builtin.Find(name.Name) != nil && c.later[name.Name] == nil:
+		c.errors.Add(grammar.Errorf(name, "%s is a function, and needs its arguments", name.Name).WithHint("write %s", builtin.Find(name.Name).Signature))
 	default:
 		c.undeclared(name, c.visible())
 	}
@@ -178,13 +162,6 @@ func (c *checker) undeclared(name *grammar.Ident, candidates []string) {
 	}
 }
 
-func (c *checker) builtin(name string) *Builtin {
-	if i := slices.IndexFunc(c.builtins, func(b Builtin) bool { return b.Name == name }); i >= 0 {
-		return &c.builtins[i]
-	}
-	return nil
-}
-
 // call resolves a function. A user's name hides a built-in only where it can be called, so size(c) works beside param size.
 func (c *checker) call(call *grammar.Call) {
 	name, symbol := call.Func.Name, c.lookup(call.Func)
@@ -193,10 +170,11 @@ func (c *checker) call(call *grammar.Call) {
 		c.userCall(call, params)
 		return
 	}
-	switch builtin := c.builtin(name); {
-	case builtin != nil:
-		arguments, e := builtin.match(call)
-		c.Builtins[call] = arguments
+	switch function := builtin.Find(name); {
+	case function != nil:
+		matched, e := function.Match(call)
+		c.Builtins[call] = matched
+		c.unit.HasFamily = c.unit.HasFamily || function.FindsCliques()
 		if e != nil {
 			c.errors.Add(e)
 		}
@@ -210,7 +188,7 @@ func (c *checker) call(call *grammar.Call) {
 			_, ok := paramsOf(c.globals[name])
 			return !ok
 		})
-		for _, b := range c.builtins {
+		for _, b := range builtin.All() {
 			candidates = append(candidates, b.Name)
 		}
 		c.undeclared(call.Func, candidates)
@@ -258,7 +236,7 @@ func (c *checker) userCall(call *grammar.Call, params int) {
 	}
 	for _, arg := range call.Args {
 		if _, isGenerator := arg.Value.(*grammar.Generator); isGenerator {
-			c.errors.Add(grammar.Errorf(arg, "%s does not take a generator", call.Func.Name).WithHint("sum, mean, min, max, count and size do"))
+			c.errors.Add(builtin.NoGenerator(arg, call.Func.Name))
 		} else if arg.Name != nil {
 			c.errors.Add(grammar.Errorf(arg.Name, "%s takes its arguments in order, without names", call.Func.Name))
 		}

@@ -29,7 +29,7 @@ func (e *emitter) emitAlike(p product) bool {
 			shares[l] = e.Select(count, e.Binary(ir.Mul, count, cost), e.Const(0))
 		}
 		q := product{slices.Clip(p.nest[:cut]), p.weight, e.Binary(ir.Add, shares[0], shares[1])}
-		if f, ok := e.ofSums(q.part); ok && e.emitSummed(q, f, false) {
+		if f, ok := e.ofSums(q.part); ok && e.emitSummed(q, f, oneSum) {
 			return true
 		}
 	}

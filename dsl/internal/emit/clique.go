@@ -32,24 +32,35 @@ func (e *emitter) emitClique(p product) {
 		parts = e.expand(p.part, true)
 	}
 	lowOrder := parts != nil && e.greatestArity(parts) < many
-	// One shared table serves solvers better than a weighted sum, whose submodularity can only be sampled.
-	if f, ok := e.ofSums(p.part); ok && (!isSmall || f.ofCounts || !e.factsOf(unrolled).pure) {
-		if e.emitSummed(p, f, !isSmall && !lowOrder && len(p.nest) > 0) {
+	f, isOfSums := e.ofSums(p.part)
+	// One shared table serves solvers better than a weighted sum.
+	if isOfSums && (!isSmall || f.ofCounts || !e.factsOf(unrolled).pure) {
+		as := oneSum
+		if !isSmall && !lowOrder && len(p.nest) > 0 {
+			as = oneSumOrWritten
+		}
+		if e.emitSummed(p, f, as) {
 			return
 		}
 	}
+	pack := func() bool { return isOfSums && e.emitSummed(p, f, packedSums) }
+	splits := len(parts) > 1 || len(parts) == 1 && len(parts[0].nest) > 0
+	cancels := splits && e.cancelAmong(p, parts)
 	switch {
-	case lowOrder:
+	case lowOrder && !cancels:
 		e.emitParts(p, parts)
 	case isSmall:
 		e.emitSmall(p, unrolled)
+	case cancels && pack():
+	case lowOrder:
+		e.emitParts(p, parts)
 	case len(p.nest) > 0:
 		if !e.emitBySize(p) {
 			e.env.Each(p.nest, func(b vm.Binding) { e.writeOut(p, b) })
 		}
-	case len(parts) > 1 || len(parts) == 1 && len(parts[0].nest) > 0:
+	case splits:
 		e.emitParts(p, parts)
-	default:
+	case !pack():
 		panic(e.tooLarge(p))
 	}
 }
@@ -111,9 +122,13 @@ func (e *emitter) tooLarge(p product) *grammar.Error {
 	if at.Source == nil {
 		at = e.term.Decl.Body.Pos()
 	}
-	return grammar.Errorf(at, "this clique has %d variables, too many for a table, and its cost is not a function of one count or sum",
+	if e.swamped {
+		return grammar.Errorf(at, "this sum of %d variables subtracts weights so large that its other weights would be lost in rounding", e.scopeSize(p.part)).
+			WithContext("in term %s", e.term.Name).WithHint("keep the weights within eleven digits of each other, and write a hard constraint with inf")
+	}
+	return grammar.Errorf(at, "this clique has %d variables, too many for a table, and its cost is not a function of one sum or of a few counts",
 		e.scopeSize(p.part)).WithContext("in term %s", e.term.Name).
-		WithHint("a clique of up to %d configurations may cost anything; a larger one takes a function of a count or of a weighted sum, "+
+		WithHint("a clique of up to %d configurations may cost anything; a larger one takes a function of a weighted sum or of a few counts, "+
 			"a sum over labels of functions of counts, a Go function, or a sum of those. "+
 			"For labels that are not all equal, write max(count(x[c] == l) for l in K) < size(c)", mostTabulated)
 }

@@ -20,7 +20,11 @@ func (e *emitter) emitPair(p product) {
 	if !e.unsplit && !e.factsOf(p.part).pure {
 		parts := e.expand(p.part, true)
 		if !slices.ContainsFunc(parts, func(q product) bool { return e.arity(q.part) == 2 && !e.factsOf(q.part).pure }) {
-			if !e.emitTables(p, plenty) {
+			budget := float64(plenty)
+			if e.cancelAmong(p, parts) {
+				budget = max(budget, e.env.Memory/32) // a quarter of the memory that is left
+			}
+			if !e.emitTables(p, budget) {
 				e.emitParts(p, parts)
 			}
 			return

@@ -29,6 +29,9 @@ type emitter struct {
 	large     sumSet
 
 	unsplit  bool
+	limit    float64 // see cancel.go
+	sizes    map[*ir.Table][2]float64
+	swamped  bool // some sum has weights too far apart in size
 	instance *lower.Instance
 	pinned   vm.Binding // the loops that are being written out
 	facts    map[*ir.Node]*partFacts
@@ -41,15 +44,16 @@ type emitter struct {
 // compileUnsplit is raised where splitting has made a cost invalid.
 type compileUnsplit struct{}
 
-// Term compiles a term. Like the passes before it, it raises its errors for vm.Env.Catch.
-func Term(env *vm.Env, term *lower.Term, variables []*lower.Variable, copies ir.Detacher) *Piece {
+// Term compiles a term, and avoids rewrites in which costs from the limit up would cancel. Like the passes before it, it
+// raises its errors for vm.Env.Catch.
+func Term(env *vm.Env, term *lower.Term, variables []*lower.Variable, copies ir.Detacher, limit float64) *Piece {
 	memory := env.Memory
 	var piece *Piece
 	compile := func(unsplit bool) {
-		env.Memory, piece = memory, &Piece{Name: term.Name, late: &lateFault{}}
+		env.Memory, piece = memory, &Piece{Name: term.Name, IsVerbatim: true, late: &lateFault{}}
 		e := &emitter{
 			Graph: term.Graph, env: env, term: term, variables: variables, copies: copies, piece: piece,
-			unsplit: unsplit, facts: map[*ir.Node]*partFacts{},
+			unsplit: unsplit, limit: limit, sizes: map[*ir.Table][2]float64{}, facts: map[*ir.Node]*partFacts{},
 		}
 		for i := range term.Instances {
 			e.instance = &term.Instances[i]
@@ -67,6 +71,7 @@ func Term(env *vm.Env, term *lower.Term, variables []*lower.Variable, copies ir.
 func (e *emitter) emitInstance() {
 	nest, body := e.instance.Nest, e.instance.Body
 	e.At = e.term.Decl.Body.Pos()
+	e.piece.IsVerbatim = e.piece.IsVerbatim && e.arity(body) <= 1
 	e.guard(func() {
 		e.checkKeyword(nest, body)
 		e.emitSum(nest, body)

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/quench-mrf/quench/dsl/internal/concave"
 	"github.com/quench-mrf/quench/dsl/internal/ir"
 	"github.com/quench-mrf/quench/dsl/internal/lower"
 	"github.com/quench-mrf/quench/dsl/internal/vm"
@@ -37,13 +38,10 @@ func (e *emitter) watched(cost func(float64) float64, message string) func(float
 	}
 }
 
-// closure returns weight times an expression as a Go function of one variable, the others being bound.
-func (e *emitter) closure(weight float64, n, variable *ir.Node, rest vm.Binding) func(float64) float64 {
-	graph := e.Graph
-	e.Graph = graph.Scratch()
-	defer func() { e.Graph = graph }()
-	n = e.Binary(ir.Mul, e.Bind(n, rest.Vars, rest.Values), e.Const(weight))
-	return vm.Closure(e.copies.Detach(e.Graph, n), variable)
+// bound returns weight times an expression, with values for some variables, over data that no caller can change.
+func (e *emitter) bound(weight float64, n *ir.Node, b vm.Binding) *ir.Node {
+	g := e.Scratch()
+	return e.copies.Detach(g, g.Binary(ir.Mul, g.Bind(n, b.Vars, b.Values), g.Const(weight)))
 }
 
 // emitCustom adds a Go function of a clique, or a function of one.
@@ -53,8 +51,8 @@ func (e *emitter) emitCustom(p product, call *ir.Node) {
 	if on.Op == ir.Add && !on.IsBool() {
 		on = on.Args[slices.IndexFunc(on.Args, func(n *ir.Node) bool { return n.Reads })]
 	}
-	outer, form := p.nest.Vars(), e.template(p.part, []*ir.Node{call})
-	rows, memory := e.newSummand(outer, product{call.Nest, e.Const(1), on}), &atomic.Int64{}
+	form := e.template(p.part, []*ir.Node{call})
+	rows, memory := e.newSummand(p.nest.Vars(), product{call.Nest, e.Const(1), on}), &atomic.Int64{}
 	e.env.Each(p.nest, func(b vm.Binding) {
 		var shared costs
 		weight := e.env.Eval(p.weight, b)
@@ -65,9 +63,11 @@ func (e *emitter) emitCustom(p product, call *ir.Node) {
 		for _, n := range form.data {
 			data.Values = append(data.Values, e.env.Eval(n, b))
 		}
+		outer := e.bound(weight, form.body, data)
 		f := &custom{
-			function: call.Func, outer: e.closure(weight, form.body, form.holes[0], data), report: e.reporter(),
-			known: map[string]float64{}, memory: memory,
+			function: call.Func, outer: vm.Closure(outer, form.holes[0]), report: e.reporter(),
+			promised: call.Func.Submodular && concave.New(outer).IsRisingLine(),
+			known:    map[string]float64{}, memory: memory,
 		}
 		maps := make([]mrf.LabelMap, len(rows.ids))
 		for i, id := range rows.ids {
@@ -111,7 +111,7 @@ func (e *emitter) addCustom(ids []int32, maps []mrf.LabelMap, f *custom) {
 		return
 	}
 	e.env.Spend(float64(potentialBytes+8*len(ids)), "the cliques")
-	c := mrf.Clique{Members: ids, Weight: 1, Potential: e.addPotential(mrf.Potential{Kind: mrf.Custom, Func: f.cost})}
+	c := mrf.Clique{Members: ids, Weight: 1, Potential: e.addPotential(mrf.Potential{Kind: mrf.Custom, Func: f.cost, Promised: f.promised})}
 	if slices.ContainsFunc(maps, func(m mrf.LabelMap) bool { return !slices.Equal(m.Bin, []int32{0, 1}) }) {
 		for _, labelMap := range maps {
 			index := slices.IndexFunc(e.piece.labelMaps, func(m mrf.LabelMap) bool { return m.Amount == nil && slices.Equal(m.Bin, labelMap.Bin) })
@@ -129,6 +129,7 @@ type custom struct {
 	function *ir.Func
 	sites    []int
 	outer    func(float64) float64
+	promised bool // the model says that the function is submodular, and outer keeps it so
 	report   func(format string, args ...any) float64
 
 	lock   sync.Mutex

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/quench-mrf/quench/dsl/internal/ir"
+	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
 // linear is a sum of unary costs, for one binding: offset + slope · Σ_i scale_i · shape_i(label of member i).
@@ -15,27 +16,13 @@ type linear struct {
 	offset, slope float64
 }
 
-// members is the variables of a sum. Equal lists are one value.
-type members struct {
-	ids    []int32
-	scales []float64 // nil where each is 1
-	total  float64   // of the scales, in order
-	next   *members  // with the same hash
-}
-
-func (m *members) scale(i int) float64 {
-	if m.scales == nil {
-		return 1
-	}
-	return m.scales[i]
-}
-
 // shape is what each label of a member adds to a sum. Equal shapes are one value.
 type shape struct {
 	labels    int
 	only      int       // the one label that adds 1, where amounts is nil
 	amounts   []float64 // by label
 	low, high float64
+	gap       float64 // see gapOf
 	isWhole   bool
 	index     int32 // of its label map among the piece's, plus 1, once it is used
 }
@@ -87,11 +74,12 @@ func (s *sumSet) ready() {
 func (s *sumSet) shapeOf(labels, only int, amounts []float64) *shape {
 	key := appendKey(appendKey(nil, float64(labels), float64(only)), amounts...)
 	if s.shapes[string(key)] == nil {
-		facts := ir.Indexes(min(labels, 2))
+		facts, gap := ir.Indexes(min(labels, 2)), 1.0
 		if amounts != nil {
 			facts = ir.FactsOf(amounts...)
+			gap = gapOf(amounts, facts.Low, facts.High)
 		}
-		s.shapes[string(key)] = &shape{labels: labels, only: only, amounts: amounts, low: facts.Low, high: facts.High, isWhole: facts.Whole}
+		s.shapes[string(key)] = &shape{labels: labels, only: only, amounts: amounts, low: facts.Low, high: facts.High, gap: gap, isWhole: facts.Whole}
 	}
 	return s.shapes[string(key)]
 }
@@ -133,41 +121,9 @@ func (s *sumSet) costsOf(values []float64) costs {
 	return costs{shape: s.shapeOf(len(values), -1, amounts), base: base, step: other - base}
 }
 
-// listOf returns members whose scales, times a factor, are these weights. It leaves out those of weight 0.
-func (e *emitter) listOf(ids []int32, weights []float64) (list *members, factor float64) {
-	m := &members{ids: make([]int32, 0, len(ids))}
-	uniform, negative := true, true
-	for i, weight := range weights {
-		if weight != 0 {
-			uniform, negative = uniform && (factor == 0 || weight == factor), negative && weight < 0
-			m.ids, factor = append(m.ids, ids[i]), weight
-		}
-	}
-	if m.total = float64(len(m.ids)); !uniform {
-		if m.total, factor = 0, 1; negative {
-			factor = -1
-		}
-		for _, weight := range weights {
-			if weight != 0 {
-				m.scales, m.total = append(m.scales, factor*weight), m.total+factor*weight
-			}
-		}
-	}
-	hash := hashOf(e.large.seed, m.ids) + hashOf(e.large.seed, m.scales)
-	for list = e.large.lists[hash]; list != nil; list = list.next {
-		if slices.Equal(list.ids, m.ids) && slices.Equal(list.scales, m.scales) {
-			return list, factor
-		}
-	}
-	e.large.held += float64(8*len(m.ids) + 16*len(m.scales) + 4*cliqueBytes)
-	e.env.Afford(e.large.held, "the cliques")
-	m.next, e.large.lists[hash] = e.large.lists[hash], m
-	return m, factor
-}
-
 // evaluate returns a sum for one binding.
 func (e *emitter) evaluate(summands []*summand, binding []float64) linear {
-	var offset float64
+	var offset mrf.Sum
 	var reading []*summand
 	var shared []costs
 	for _, s := range summands {
@@ -176,7 +132,7 @@ func (e *emitter) evaluate(summands []*summand, binding []float64) linear {
 			continue
 		}
 		for _, x := range s.weights {
-			offset += x
+			offset.Add(x)
 		}
 	}
 	if s := reading; len(s) == 1 && !s[0].varies {
@@ -184,16 +140,19 @@ func (e *emitter) evaluate(summands []*summand, binding []float64) linear {
 			s[0].list, s[0].factor = e.listOf(s[0].ids, s[0].weights)
 		}
 		c, list, factor := shared[0], s[0].list, s[0].factor
-		return linear{list, []*shape{c.shape}, offset + factor*c.base*list.total, factor * c.step}
+		return linear{list, []*shape{c.shape}, offset.Value() + factor*c.base*list.total, factor * c.step}
 	}
 	ids, each := e.byMember(reading, shared)
-	l := linear{offset: offset}
+	var l linear
 	steps := make([]float64, len(each))
 	for i, c := range each {
-		if l.offset, steps[i] = l.offset+c.base, c.step; c.step != 0 {
+		offset.Add(c.base)
+		steps[i] = c.step
+		if c.step != 0 {
 			l.shapes = append(l.shapes, c.shape)
 		}
 	}
+	l.offset = offset.Value()
 	l.members, l.slope = e.listOf(ids, steps)
 	if len(slices.Compact(slices.Clone(l.shapes))) == 1 {
 		l.shapes = l.shapes[:1]
@@ -267,4 +226,16 @@ func (l *linear) ratio(to *linear) (float64, bool) {
 		}
 	}
 	return ratio, true
+}
+
+// isSwamped reports whether the offset is so large that, where the members cancel it, most of them are lost in its rounding.
+func (l *linear) isSwamped() bool {
+	const widest = 1e11
+	if l.scales == nil || math.Abs(l.offset) <= widest*math.Abs(l.slope)*l.gap() {
+		return false
+	}
+	low, high, _ := l.bounds()
+	first, last := l.offset+l.slope*low, l.offset+l.slope*high
+	cancels := first*last <= 0 || min(math.Abs(first), math.Abs(last)) < math.Abs(l.offset)/1e3
+	return cancels && math.Abs(l.offset) > widest*math.Abs(l.slope)*typicalOf(l.scales)
 }

@@ -44,9 +44,8 @@ func (e *emitter) byMajority(p product) *ir.Node {
 	if best.Fold == ir.Max {
 		wins = e.Binary(ir.Le, bestMinor, h(n))
 	}
-	const largest = 1e9 // of a constant that may be taken out and put back
 	holds := e.Or(e.Binary(ir.Eq, f(h(n)), constant), e.And(e.Not(isMinor(n)), wins))
-	holds = e.And(e.Reduce(ir.Min, nil, best.Nest.With(loop), holds), e.Binary(ir.Le, e.Unary(ir.Abs, constant), e.Const(largest)))
+	holds = e.And(e.Reduce(ir.Min, nil, best.Nest.With(loop), holds), e.Binary(ir.Le, e.Unary(ir.Abs, constant), e.Const(math.MaxFloat64)))
 	always := true
 	e.env.Serial(vm.Compile(nil, p.nest, holds), func(m *vm.Machine) {
 		always = always && !slices.ContainsFunc(m.Output(0), func(x float64) bool { return x != 1 })
@@ -54,9 +53,35 @@ func (e *emitter) byMajority(p product) *ir.Node {
 	if !always {
 		return nil
 	}
-	// Taking the least of it and inf keeps the difference from being split, which would add C once for each label.
-	gain := e.Binary(ir.Min, e.Binary(ir.Sub, f(best.Args[0]), constant), e.Const(math.Inf(1)))
-	return e.Binary(ir.Add, constant, e.Reduce(ir.Add, nil, best.Nest, gain))
+	// Taking the least of it and inf keeps a difference from being split, which would add C once for each label.
+	overLabels := func(cost *ir.Node) *ir.Node {
+		return e.Reduce(ir.Add, nil, best.Nest, e.Binary(ir.Min, cost, e.Const(math.Inf(1))))
+	}
+	cost := f(best.Args[0])
+	if !e.tooMuch(e.magnitude(p.weight)*e.magnitude(p.part)) || !e.listsEveryLabel(best, count) {
+		return e.Binary(ir.Add, constant, overLabels(e.Binary(ir.Sub, cost, constant)))
+	}
+	// A huge C must not be taken out and put back. The counts add up to the size, so each label can bear its members' share of it.
+	others := count
+	if count.Args[0].Op == ir.Eq {
+		others = e.Binary(ir.Sub, size, count)
+	}
+	share := e.Binary(ir.Div, others, e.Binary(ir.Max, size, e.Const(1)))
+	ofNobody := e.Select(size, e.Const(0), constant)
+	return e.Binary(ir.Add, ofNobody, overLabels(e.Select(size, e.Binary(ir.Sub, cost, e.Binary(ir.Mul, constant, share)), e.Const(0))))
+}
+
+// listsEveryLabel reports whether a loop over labels counts each member for one of them, whatever its label is.
+func (e *emitter) listsEveryLabel(loop, count *ir.Node) bool {
+	test := count.Args[0]
+	labels := test.Labels()
+	if len(labels) != 1 {
+		return false
+	}
+	each, position := e.Loop(e.Int(labels[0].Block.Labels))
+	has := e.Substitution(labels, []*ir.Node{position}).Node(e.Binary(ir.Eq, test.Args[0], test.Args[1]))
+	always := e.Reduce(ir.Min, nil, ir.Nest{each}, e.Reduce(ir.Max, nil, loop.Nest, has))
+	return always.Is(1)
 }
 
 // countsOneLabel reports whether a sum counts the members that have, or that lack, a label that differs for each l.

@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"math"
 	"slices"
 
 	"github.com/quench-mrf/quench/solvers/mrf"
@@ -99,13 +100,23 @@ func addCurves(a, b mrf.Curve) mrf.Curve {
 	case a.Scale == 0:
 		return b
 	case a.Func != nil || b.Func != nil:
-		return mrf.Curve{Scale: 1, Low: min(a.Low, b.Low), High: max(a.High, b.High), Func: func(sum float64) float64 { return a.At(sum) + b.At(sum) }}
+		return addFunctions(a, b)
 	}
 	values := make([]float64, max(len(a.Values), len(b.Values)))
 	for sum := range values {
 		values[sum] = a.At(float64(sum)) + b.At(float64(sum))
 	}
 	return mrf.CountCurve(values)
+}
+
+// addFunctions adds two curves of one sum, of which one may be a table.
+func addFunctions(a, b mrf.Curve) mrf.Curve {
+	low, high := min(a.Low, b.Low), max(a.High, b.High)
+	sum := mrf.Curve{Scale: 1, Low: low, High: high, Func: func(sum float64) float64 { return a.Between(sum) + b.Between(sum) }}
+	sum.Concave = a.IsConcave(low, high) && b.IsConcave(low, high)
+	sum.Least = a.LeastOn(low, high) + b.LeastOn(low, high)
+	sum.HasLeast = sum.Least > math.Inf(-1)
+	return sum
 }
 
 // addTiny adds a clique of two members or fewer as a table, which every solver takes, and reports whether it did.

@@ -1,6 +1,8 @@
 package emit
 
 import (
+	"errors"
+	"math"
 	"slices"
 
 	"github.com/quench-mrf/quench/dsl/internal/ir"
@@ -22,6 +24,10 @@ type Piece struct {
 	Name  string
 	Count int // of bindings
 	Bytes int
+	// IsVerbatim says that the term reads one variable at most, so its costs are the values of its expression, with no rewrite.
+	IsVerbatim bool
+	// Cancelled is about the greatest size of the costs that a rewrite of the term makes cancel, or would.
+	Cancelled float64
 
 	constant mrf.Sum
 	dense    []denseCosts
@@ -110,28 +116,51 @@ func (p *Piece) Err() error {
 	return nil
 }
 
-// Energy returns the piece's share of the energy of a labeling. The piece must have come from Assemble.
-func (p *Piece) Energy(labels []int32) float64 {
-	sum := p.constant
+// Energy returns the piece's share of the energy of a labeling, and the sum of the sizes of its costs.
+// The piece must have come from Assemble.
+func (p *Piece) Energy(labels []int32) (sum mrf.Sum, magnitude float64) {
+	sum, magnitude = p.constant, math.Abs(p.constant.Value())
+	add := func(cost float64) {
+		sum.Add(cost)
+		magnitude += math.Abs(cost)
+	}
 	for _, d := range p.dense {
 		for i, label := range labels[d.block.First:][:d.block.Size] {
-			sum.Add(d.costs[i*d.block.Labels+int(label)])
+			add(d.costs[i*d.block.Labels+int(label)])
 		}
 	}
 	counts, at := p.model.LabelCounts(), 0
 	for _, v := range p.rowVariables {
-		sum.Add(p.rowCosts[at+int(labels[v])])
+		add(p.rowCosts[at+int(labels[v])])
 		at += int(counts[v])
 	}
 	tables := p.model.Tables()
 	for _, edges := range p.runs {
 		for e, u := range edges.U {
-			sum.Add(edges.Weight[e] * tables[edges.Table[e]].At(labels[u], labels[edges.V[e]]))
+			add(edges.Weight[e] * tables[edges.Table[e]].At(labels[u], labels[edges.V[e]]))
 		}
 	}
 	var scratch mrf.CliqueScratch
 	for c := range int32(len(p.cliques)) {
-		sum.Add(p.model.CliqueCost(p.firstClique+c, labels, &scratch))
+		add(p.model.CliqueCost(p.firstClique+c, labels, &scratch))
 	}
-	return sum.Value()
+	return sum, magnitude
+}
+
+// BrokenPromise returns the witness that a Go function which the model declares submodular is not, if samples find one.
+// The piece must have come from Assemble.
+func (p *Piece) BrokenPromise() error {
+	if !p.model.IsBinary() || !slices.ContainsFunc(p.potentials, func(f mrf.Potential) bool { return f.Promised }) {
+		return nil
+	}
+	checker := mrf.SubmodularChecker{Model: p.model}
+	for c := p.firstClique; c < p.firstClique+int32(len(p.cliques)); c++ {
+		if !p.model.KeepsPromise(c) {
+			continue
+		}
+		if witness, found := errors.AsType[*mrf.Violation](checker.Check(c)); found {
+			return witness
+		}
+	}
+	return nil
 }

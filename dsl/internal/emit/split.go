@@ -1,7 +1,6 @@
 package emit
 
 import (
-	"math"
 	"slices"
 
 	"github.com/quench-mrf/quench/dsl/internal/ir"
@@ -158,7 +157,8 @@ func (x *expansion) isSettled(weight, part *ir.Node) bool {
 	case arity == 2 && x.toUnaries:
 		return false
 	case arity == 2 && part.Op == ir.Add && (x.arity(part.Args[0]) == 1 || x.arity(part.Args[1]) == 1):
-		return x.factsOf(part).pure && min(x.Binary(ir.Mul, weight, part.Args[0]).Low, x.Binary(ir.Mul, weight, part.Args[1]).Low) < -huge
+		lowest := min(x.Binary(ir.Mul, weight, part.Args[0]).Low, x.Binary(ir.Mul, weight, part.Args[1]).Low)
+		return x.factsOf(part).pure && x.tooMuch(-lowest)
 	case arity == 2 && !x.factsOf(part).pure:
 		_, _, isPotts := x.potts(part)
 		return isPotts
@@ -169,67 +169,18 @@ func (x *expansion) isSettled(weight, part *ir.Node) bool {
 	}
 }
 
-// huge is the size from which a cost is likely to stand for a constraint.
-const huge = 1e10
-
-// cancels reports whether a huge weight would give a part's summands huge costs of both signs, which swallow small ones.
-func (x *expansion) cancels(weight, part *ir.Node) bool {
-	mixed := part.Op == ir.Sub
-	if part.Op == ir.Add || part.Op == ir.Reduce {
-		mixed = weight.High < 0 || slices.ContainsFunc(part.Args, func(n *ir.Node) bool { return n.Low < 0 })
-	}
-	if !mixed || x.toUnaries {
-		return false
-	}
-	// The weight may also be written on each summand, as in n * w - w * sum(x).
-	inner := math.Inf(1)
-	for _, summand := range part.Args {
-		w, _ := x.factor(summand)
-		inner = min(inner, x.magnitude(w))
-	}
-	if len(part.Args) < 2 {
-		inner = 1
-	}
-	return x.magnitude(weight)*max(inner, 1) >= huge
-}
-
-// magnitude estimates the greatest size of a weight from the constants and the finite data in it.
-func (e *emitter) magnitude(n *ir.Node) float64 {
-	f := e.factsOf(n)
-	if f.magnitude > 0 {
-		return f.magnitude
-	}
-	size := 1.0
-	switch {
-	case n.Op == ir.Const, n.IsFinite():
-		size = max(-n.Low, n.High)
-	case n.Op == ir.Load:
-		for _, x := range n.Table.Floats {
-			if x = math.Abs(x); x > size && x <= math.MaxFloat64 {
-				size = x
-			}
-		}
-	case n.Op == ir.Mul:
-		size = e.magnitude(n.Args[0]) * e.magnitude(n.Args[1])
-	case n.Op == ir.Neg, n.Op == ir.Abs, n.Op == ir.Div:
-		size = e.magnitude(n.Args[0])
-	case n.Op == ir.Add, n.Op == ir.Sub, n.Op == ir.Max, n.Op == ir.Select:
-		last := len(n.Args) - 1
-		size = max(e.magnitude(n.Args[last-1]), e.magnitude(n.Args[last]))
-	}
-	f.magnitude = max(size, math.SmallestNonzeroFloat64)
-	return f.magnitude
-}
-
 func hasDataGuard(n *ir.Node) bool { return n.Op == ir.Select && !n.Args[0].Reads }
 
 // divide adds the summands of a part, if it has any.
 func (x *expansion) divide(nest ir.Nest, weight, part *ir.Node) bool {
 	args, zero := part.Args, x.Const(0)
 	switch {
-	case part.Op == ir.Add:
+	case part.Op == ir.Add || part.Op == ir.Total:
+		for _, summand := range args {
+			x.add(nest, weight, summand)
+		}
+	case part.Op == ir.Tidy && x.multiplyOut:
 		x.add(nest, weight, args[0])
-		x.add(nest, weight, args[1])
 	case part.Op == ir.Sub:
 		x.add(nest, weight, args[0])
 		x.add(nest, x.Unary(ir.Neg, weight), args[1])

@@ -18,33 +18,41 @@ type entry struct {
 	curve  *mrf.Curve // or else, a function
 }
 
-// summedFill adds a function of sums that are all one sum T, give or take an offset and a slope.
+// sumsAs is how the sums of a part become one, and what is done with a binding whose sums do not.
+type sumsAs int
+
+const (
+	oneSum          sumsAs = iota // they differ only by an offset and a slope; otherwise nothing is added
+	oneSumOrWritten               // the same, but such a binding is written out
+	packedSums                    // they are the digits of one sum; otherwise nothing is added
+)
+
+// summedFill adds a function of sums as a function of one sum T.
 type summedFill struct {
 	*emitter
 	product
 	ofSums
+	as       sumsAs
 	summands [][]*summand
-	// curve is the part as a function of T, given params: the data, then each sum's offset and slope.
+	// curve is the part as a function of T, given params: the data, then each sum's offset and slope, and its digit's.
 	curve, sum *ir.Node
 	params     []*ir.Node
 	tabulator  *vm.Machine // takes the params and a count, and gives the curve from 0 on
 	tabulated  map[string]*table
 	key        []byte
-	lastKey    []float64 // the params and the weight of lastCost, which the next binding often shares
-	lastCost   func(float64) float64
+	last       boundCurve
 	longest    float64 // the most entries of a table of sums, unless it has about as many members
 }
 
-// emitSummed adds a function of sums. Where the sums of a binding are not one, it writes that binding out if it may,
-// and otherwise adds nothing at all and returns false.
-func (e *emitter) emitSummed(p product, f ofSums, mayWriteOut bool) bool {
+// emitSummed adds a function of sums, and reports whether it did.
+func (e *emitter) emitSummed(p product, f ofSums, as sumsAs) bool {
 	e.large.ready()
 	outer := p.nest.Vars()
-	fill := e.newSummedFill(p, f, outer)
+	fill := e.newSummedFill(p, f, as)
 	program := vm.Compile(nil, p.nest, slices.Concat([]*ir.Node{p.weight}, f.data, outer)...)
 	count := e.count(p.nest, program, 2*cliqueBytes)
 	fill.afford(float64(count))
-	e.large.entries, fill.longest = slices.Grow(e.large.entries, count), min(max(1<<10, 1<<22/float64(count)), 1<<20)
+	e.large.entries, fill.longest = slices.Grow(e.large.entries, count), min(max(1<<6, 1<<22/float64(count)), 1<<20)
 	before, numbers := len(e.large.entries), make([]float64, 1+len(f.data)+len(outer))
 	_, refused := vm.Try[tooLong](func() {
 		e.env.Serial(program, func(m *vm.Machine) {
@@ -58,7 +66,8 @@ func (e *emitter) emitSummed(p product, f ofSums, mayWriteOut bool) bool {
 				if !failed {
 					continue
 				}
-				if e.suspect(&vm.Fault{Binding: binding, Labels: why.labels}); !mayWriteOut {
+				e.suspect(&vm.Fault{Binding: binding, Labels: why.labels})
+				if as != oneSumOrWritten {
 					panic(tooLong{})
 				}
 				e.writeOut(p, binding)
@@ -71,8 +80,9 @@ func (e *emitter) emitSummed(p product, f ofSums, mayWriteOut bool) bool {
 	return !refused
 }
 
-func (e *emitter) newSummedFill(p product, f ofSums, outer []*ir.Node) *summedFill {
-	fill := &summedFill{emitter: e, product: p, ofSums: f, params: slices.Clone(f.inputs), tabulated: map[string]*table{}}
+func (e *emitter) newSummedFill(p product, f ofSums, as sumsAs) *summedFill {
+	outer := p.nest.Vars()
+	fill := &summedFill{emitter: e, product: p, ofSums: f, as: as, params: slices.Clone(f.inputs), tabulated: map[string]*table{}}
 	fill.sum = e.Var(ir.Unknown())
 	var sums []*ir.Node
 	for _, products := range f.sums {
@@ -82,7 +92,12 @@ func (e *emitter) newSummedFill(p product, f ofSums, outer []*ir.Node) *summedFi
 		}
 		offset, slope := e.Var(ir.Unknown()), e.Var(ir.Unknown())
 		fill.summands, fill.params = append(fill.summands, summands), append(fill.params, offset, slope)
-		sums = append(sums, e.MulAdd(slope, fill.sum, offset))
+		sum := fill.sum
+		if as == packedSums {
+			digit, params := e.digit(sum)
+			sum, fill.params = digit, append(fill.params, params...)
+		}
+		sums = append(sums, e.Binary(ir.Tidy, e.MulAdd(slope, sum, offset), e.Unary(ir.Abs, offset)))
 	}
 	fill.curve = e.Substitution(f.holes, sums).Node(f.body)
 	count := e.Var(ir.Unknown())
@@ -115,17 +130,22 @@ func (f *summedFill) afford(bindings float64) {
 
 // add adds the entry of one binding.
 func (f *summedFill) add(weight float64, data []float64, binding vm.Binding) {
-	sum, params := f.oneSum(data, binding.Values)
+	joined := f.oneSum
+	if f.as == packedSums {
+		joined = f.packedSum
+	}
+	sum, params := joined(data, binding.Values)
 	low, high, isWhole := sum.bounds()
 	fault := func(at float64) *vm.Fault {
 		return &vm.Fault{Node: f.whole(f.product), Binding: binding, Labels: sum.reaching(at)}
 	}
-	if isWhole && high-low <= max(float64(16*len(sum.ids)), f.longest) {
-		sum = f.fromZero(sum)
-		for i := len(data); i < len(params); i += 2 {
-			params[i] += params[i+1] * low
+	if isWhole && high-f.tableStart(low) <= max(float64(16*len(sum.ids)), f.longest) {
+		if f.as != packedSums {
+			sum, high = f.fromZero(sum), high-low
+			for i := len(data); i < len(params); i += 2 {
+				params[i] = ir.Scalar(ir.Tidy, params[i]+params[i+1]*low, math.Abs(params[i]))
+			}
 		}
-		low, high = 0, high-low
 		costs := f.table(params, high, func(at float64) float64 { return f.under(fault(at)).Eval(f.part, binding) })
 		if costs.takes(weight) {
 			if weight != 0 {
@@ -141,42 +161,16 @@ func (f *summedFill) add(weight float64, data []float64, binding vm.Binding) {
 		}
 		f.suspect(worst)
 	}
-	if key := append(params, weight); !slices.Equal(key, f.lastKey) {
-		f.lastKey, f.lastCost = key, f.closure(weight, f.curve, f.sum, vm.Binding{Vars: f.params, Values: params})
-	}
-	cost := f.lastCost
-	if isWhole {
-		cost = orAtWhole(cost)
-	}
-	const samples = 16
-	for i := range samples + 1 {
-		if at := min(low+(high-low)*float64(i)/samples, high); !ir.IsCost(cost(at)) {
-			f.suspect(fault(at))
-		}
-	}
-	low, high = inward(cost, low, high-low, fault), inward(cost, high, low-high, fault)
-	curve := &mrf.Curve{Scale: 1, Low: low, High: high, Func: f.watched(cost, "at a weighted sum of %v, the cost is %v")}
+	curve := f.function(sum, params, weight, fault)
 	f.large.entries = append(f.large.entries, entry{members: sum.members, shapes: sum.shapes, weight: 1, curve: curve})
 }
 
-// inward moves the end of a range by the few roundings that have carried it outside a cost's domain, if any have.
-func inward(cost func(float64) float64, end, towards float64, fault func(float64) *vm.Fault) float64 {
-	for share := 0.0; share < 1e-12; share = max(2*share, 1e-16) {
-		if at := end + share*towards; ir.IsCost(cost(at)) {
-			return at
-		}
+// tableStart returns the first sum that a table lists, given the least that labels reach. A packed sum cannot be shifted.
+func (f *summedFill) tableStart(low float64) float64 {
+	if f.as == packedSums {
+		return 0
 	}
-	panic(fault(end))
-}
-
-// orAtWhole lets solvers sample, between whole sums, a cost that is defined only at them.
-func orAtWhole(cost func(float64) float64) func(float64) float64 {
-	return func(sum float64) float64 {
-		if x := cost(sum); ir.IsCost(x) {
-			return x
-		}
-		return cost(math.Round(sum))
-	}
+	return low
 }
 
 // fromZero returns members and shapes whose sum is that of l less its least value, with nothing negative in it.
@@ -218,6 +212,10 @@ func (f *summedFill) oneSum(data, binding []float64) (linear, []float64) {
 		if len(l.ids) == 0 || l.slope == 0 {
 			params = append(params, l.offset, 0)
 			continue
+		}
+		if l.isSwamped() {
+			f.swamped = true
+			panic(misfit{})
 		}
 		if first.members == nil {
 			first = l
@@ -262,13 +260,15 @@ func (l *linear) bounds() (low, high float64, isWhole bool) {
 		s := l.shapes[0]
 		return s.low * l.total, s.high * l.total, s.isWhole
 	}
+	var least, most mrf.Sum
 	isWhole = true
 	for i := range l.ids {
 		s, scale := l.shape(i), l.scale(i)
-		low, high = low+min(scale*s.low, scale*s.high), high+max(scale*s.low, scale*s.high)
+		least.Add(min(scale*s.low, scale*s.high))
+		most.Add(max(scale*s.low, scale*s.high))
 		isWhole = isWhole && s.isWhole && scale == math.Floor(scale)
 	}
-	return low, high, isWhole
+	return least.Value(), most.Value(), isWhole
 }
 
 // reaching returns labels whose sum is about this much.

@@ -101,6 +101,9 @@ func (e *emitter) fold(loop *ir.Node, parts []*ir.Node) *ir.Node {
 	before := e.At
 	defer func() { e.At = before }()
 	e.At = loop.At
+	if loop.Fold == ir.Add {
+		return e.Total(parts)
+	}
 	return e.Fold(loop.Fold, loop.Func, parts)
 }
 

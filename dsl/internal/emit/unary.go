@@ -182,6 +182,9 @@ func (e *emitter) addRow(v int32, labels int) []float64 {
 	return p.rowCosts[len(p.rowCosts)-labels:]
 }
 
+// worthAdopting is the most variables whose costs a model copies even if it could take them as they are.
+const worthAdopting = 64
+
 // dense returns the piece's costs for every variable of a block.
 func (e *emitter) dense(block *ir.Block) []float64 {
 	if costs := e.piece.denseOf(block); costs != nil {
@@ -189,14 +192,16 @@ func (e *emitter) dense(block *ir.Block) []float64 {
 	}
 	e.env.Spend(8*float64(block.Size)*float64(block.Labels), "the unary costs")
 	padding := 0
-	for _, v := range e.variables {
-		if v.Block.Size > 0 {
-			padding = max(padding, v.Block.Labels)
-		}
+	if block.Size > worthAdopting {
+		padding = e.variables[len(e.variables)-1].MostLabels
 	}
 	buffer := make([]float64, padding+block.Size*block.Labels)
-	e.piece.dense = append(e.piece.dense, denseCosts{block: *block, costs: buffer[padding:], buffer: buffer})
-	return buffer[padding:]
+	costs := denseCosts{block: *block, costs: buffer[padding:]}
+	if padding > 0 {
+		costs.buffer = buffer
+	}
+	e.piece.dense = append(e.piece.dense, costs)
+	return costs.costs
 }
 
 // determined returns the variables whose values can be told from a node's.

@@ -17,6 +17,7 @@ type Graph struct {
 	parent *Graph
 	nodes  map[key]*Node
 	made   int
+	errors roundingErrors
 }
 
 type key struct {
@@ -182,7 +183,11 @@ func (g *Graph) Binary(op Op, a, b *Node) *Node {
 	if simpler := g.simplify(op, a, b); simpler != nil {
 		return simpler
 	}
-	return g.intern(Node{Op: op, Args: []*Node{a, b}, Facts: infer(op, a.Facts, b.Facts)})
+	facts := infer(op, a.Facts, b.Facts)
+	if op == Mul && a == b {
+		facts.Low = max(facts.Low, 0)
+	}
+	return g.intern(Node{Op: op, Args: []*Node{a, b}, Facts: facts})
 }
 
 // folds reports whether a result may replace its operation. One that makes a NaN or -Inf stays, to take the blame.
@@ -195,7 +200,7 @@ func commutes(op Op) bool { return slices.Contains([]Op{Add, Mul, Min, Max, Eq, 
 // simplify applies rules that change no result by a single bit. It returns nil where none applies.
 func (g *Graph) simplify(op Op, a, b *Node) *Node {
 	switch {
-	case op == Add && b.Is(0), b.Is(1) && (op == Mul || op == Div || op == Pow || op == Quot):
+	case (op == Add || op == Tidy) && b.Is(0), b.Is(1) && (op == Mul || op == Div || op == Pow || op == Quot):
 		return a
 	case op == Mul && b.Is(0) && a.Safe:
 		return b
@@ -231,7 +236,7 @@ func (g *Graph) simplifyEquality(op Op, a, b *Node) *Node {
 	case a.Op == Add && b.Op == Add && a.Whole && b.Whole && a.Args[1] == b.Args[1] && a.Args[1].Op == Const,
 		a.Op == Load && b.Op == Load && a.Table == b.Table && a.Table.Distinct && a.Table.Ints == nil:
 		return g.Binary(op, a.Args[0], b.Args[0])
-	case a.Op == Sub && a.Whole && b.Is(0):
+	case a.Op == Sub && a.Whole && !a.Spread && b.Is(0):
 		return g.Binary(op, a.Args[0], a.Args[1])
 	}
 	return nil

@@ -82,12 +82,25 @@ func (n Nest) IsRegular() bool {
 
 // IsClosed reports whether the nest depends on no outer loop and no label.
 func (n Nest) IsClosed() bool {
-	return len(n.outer(nil)) == 0 && !slices.ContainsFunc(n, func(c Clause) bool { return c.Expr.Reads })
+	return len(n.outer(nil)) == 0 && !n.reads()
+}
+
+func (n Nest) reads() bool {
+	return slices.ContainsFunc(n, func(c Clause) bool { return c.Expr.Reads })
 }
 
 // Equal reports whether two nests make the same bindings of the same variables.
 func (n Nest) Equal(other Nest) bool {
 	return slices.EqualFunc(n, other, func(a, b Clause) bool { return a.Expr == b.Expr && slices.Equal(a.Vars, b.Vars) })
+}
+
+// Outer returns the variables that the clauses and some expressions inside them take from outside.
+func (n Nest) Outer(inside ...*Node) []*Node {
+	var free []*Node
+	for _, expr := range inside {
+		free = union(free, expr.Free)
+	}
+	return n.outer(free)
 }
 
 // outer returns the variables that the clauses use, with those of free, less the ones that the nest binds.

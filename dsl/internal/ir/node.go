@@ -26,6 +26,7 @@ const (
 	Select           // b if a is not zero, else c
 	Reduce           // a folded over Nest
 	Apply            // Func of the arguments, each made by Member
+	Total            // the sum of the arguments, rounded once
 
 	Neg
 	Abs
@@ -37,6 +38,7 @@ const (
 	Floor
 	Round
 	IsNaN
+	Tolerance // how far rounding may carry a result from terms of size a
 
 	Add
 	Sub
@@ -50,8 +52,10 @@ const (
 	Ne
 	Lt
 	Le
-	Quot // a / b rounded down, for a whole a >= 0 and a constant b
-	Rem  // what Quot leaves
+	Quot   // a / b rounded down, for a whole a >= 0 and a constant b
+	Rem    // what Quot leaves
+	Random // a uniform number between 0 and 1, which the bits of a and b decide
+	Tidy   // a, or the short decimal from which rounding in terms of size b has carried it
 	BitAnd
 	BitOr
 	BitClear
@@ -154,7 +158,9 @@ type Table struct {
 	Ints     []int32
 	Facts    Facts
 	Distinct bool // no entry that matters occurs twice
-	Borrowed bool // Floats belongs to the caller, who may change it after compiling
+	Computed bool // the entries come from arithmetic, so they may have been rounded
+	// Borrowed names the param whose numbers Floats is, if it is one's. The caller may change them after compiling.
+	Borrowed string
 	// Blame words the error for an entry that is NaN or infinite. It may be nil.
 	Blame func(at grammar.Span, index int) *grammar.Error
 }
@@ -199,8 +205,9 @@ func (b *Block) Site(v int32) int {
 
 // Func is a Go function of which members of a clique are on. Call is safe for concurrent use.
 type Func struct {
-	Name string
-	Call func(members []int, on []bool) float64
+	Name       string
+	Submodular bool // the model promises so
+	Call       func(members []int, on []bool) float64
 }
 
 // Of calls the function on numbers that Member made. A negative one is a member left out.

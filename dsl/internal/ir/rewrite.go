@@ -1,6 +1,10 @@
 package ir
 
-import "math"
+import (
+	"math"
+
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
 
 // shortLoop is the longest loop that is written out, as over the channels of a pixel.
 const shortLoop = 4
@@ -20,10 +24,7 @@ func (g *Graph) Reduce(fold Op, function *Func, nest Nest, body *Node) *Node {
 			return g.Fold(fold, nil, parts)
 		}
 	}
-	n := g.add(Node{Op: Reduce, Fold: fold, Func: function, Nest: nest, Args: []*Node{body}, Facts: Unknown()})
-	if body.Low >= 0 && (fold == Add || fold == Min) {
-		n.Low = 0
-	}
+	n := g.add(Node{Op: Reduce, Fold: fold, Func: function, Nest: nest, Args: []*Node{body}, Facts: reduced(fold, nest, body.Facts)})
 	if n.Spread = n.Spread || overlap(n.Picks, nest.Vars()); n.Reads {
 		n.Picks = nest.outer(n.Picks)
 	}
@@ -37,6 +38,44 @@ func (g *Graph) Reduce(fold Op, function *Func, nest Nest, body *Node) *Node {
 		}
 	}
 	return n
+}
+
+// reduced returns the facts of a fold from those of its body. Its nest may make no binding at all.
+func reduced(fold Op, nest Nest, body Facts) Facts {
+	facts := Unknown()
+	switch {
+	case fold == Add:
+		steps := Indexes(2)
+		for _, clause := range nest {
+			if clause.IsLoop() {
+				steps.High = Scalar(Mul, steps.High, max(clause.Expr.High, 0))
+			}
+		}
+		facts = infer(Mul, steps, body)
+		facts.Safe = false
+	case fold == Min && body.Low >= 0:
+		facts.Low = 0
+	}
+	return facts
+}
+
+// Total adds parts as Reduce adds the steps of a loop: with no rounding between them.
+func (g *Graph) Total(parts []*Node) *Node {
+	facts, constants, sum := FactsOf(0), 0, mrf.Sum{}
+	for _, part := range parts {
+		facts = infer(Add, facts, part.Facts)
+		if part.Op == Const {
+			sum.Add(part.Value)
+			constants++
+		}
+	}
+	switch {
+	case facts.Whole || len(parts) <= 2:
+		return g.Fold(Add, nil, parts)
+	case constants == len(parts) && IsCost(sum.Value()):
+		return g.Const(sum.Value())
+	}
+	return g.add(Node{Op: Total, Args: parts, Facts: facts})
 }
 
 // Fold combines parts from the left.
@@ -156,6 +195,8 @@ func (r *Rewriter) Rebuild(n *Node) *Node {
 		return g.Reduce(n.Fold, n.Func, nest, args[0])
 	case Apply:
 		return g.Fold(Apply, n.Func, args)
+	case Total:
+		return g.Total(args)
 	}
 	if n.Op.IsUnary() {
 		return g.Unary(n.Op, args[0])
@@ -163,24 +204,37 @@ func (r *Rewriter) Rebuild(n *Node) *Node {
 	return g.Binary(n.Op, args[0], args[1])
 }
 
-// Detacher copies the tables that belong to the caller, for expressions that are evaluated after compiling.
-type Detacher map[*Table]*Table
-
-// Detach returns n over tables that no caller can change.
-func (d Detacher) Detach(g *Graph, n *Node) *Node {
+// Retabler returns a Rewriter that looks numbers up in the table that replace gives for each.
+func (g *Graph) Retabler(replace func(*Table) *Table) *Rewriter {
 	var r *Rewriter
 	r = g.Rewriter(func(n *Node) *Node {
-		if n.Op != Load || !n.Table.Borrowed {
+		if n.Op != Load || replace(n.Table) == n.Table {
 			return nil
-		}
-		if d[n.Table] == nil {
-			own := *n.Table
-			own.Floats, own.Borrowed, own.Blame = append([]float64{}, own.Floats...), false, nil
-			d[n.Table] = &own
 		}
 		index := r.Node(n.Args[0])
 		g.At = n.At
-		return g.Load(d[n.Table], index)
+		return g.Load(replace(n.Table), index)
 	})
-	return r.Node(n)
+	return r
 }
+
+// Detacher copies the tables that belong to the caller, for expressions that are evaluated after compiling.
+type Detacher map[*Table]*Table
+
+// Rewriter returns one that puts expressions over tables that no caller can change.
+func (d Detacher) Rewriter(g *Graph) *Rewriter {
+	return g.Retabler(func(table *Table) *Table {
+		if table.Borrowed == "" {
+			return table
+		}
+		if d[table] == nil {
+			own := *table
+			own.Floats, own.Borrowed, own.Blame = append([]float64{}, own.Floats...), "", nil
+			d[table] = &own
+		}
+		return d[table]
+	})
+}
+
+// Detach returns n over tables that no caller can change.
+func (d Detacher) Detach(g *Graph, n *Node) *Node { return d.Rewriter(g).Node(n) }

@@ -1,13 +1,16 @@
 package ir
 
-import "math"
+import (
+	"fmt"
+	"math"
+)
 
 // Scalar defines the arithmetic of Check and of the operations from Neg on. A unary one ignores b.
 func Scalar(op Op, a, b float64) float64 {
 	if op.IsUnary() {
 		return unary(op, a)
 	}
-	if math.IsNaN(a) || math.IsNaN(b) {
+	if math.IsNaN(a) || math.IsNaN(b) && op != Tidy {
 		return math.NaN()
 	}
 	switch op {
@@ -42,6 +45,13 @@ func Scalar(op Op, a, b float64) float64 {
 		return math.Floor(a / b)
 	case Rem:
 		return a - b*math.Floor(a/b)
+	case Random:
+		return uniform(a, b)
+	case Tidy:
+		if math.Abs(a) >= b/mildCancellation {
+			return a
+		}
+		return ShortDecimal(a, b)
 	case Check:
 		if a >= 0 && a < b && a == math.Floor(a) {
 			return a
@@ -71,8 +81,26 @@ func unary(op Op, a float64) float64 {
 		return math.Floor(a)
 	case Round:
 		return math.Round(a)
+	case IsNaN:
+		return truth(math.IsNaN(a))
+	case Tolerance:
+		return tolerance(a)
 	}
-	return truth(math.IsNaN(a))
+	panic(fmt.Sprintf("ir: operation %d has no arithmetic", op))
+}
+
+// uniform hashes two numbers to one strictly between 0 and 1.
+func uniform(a, b float64) float64 {
+	const golden = 0x9e3779b97f4a7c15
+	bits := mix(mix(math.Float64bits(a+0)+golden) + golden*mix(math.Float64bits(b+0)+golden))
+	return (float64(bits>>12) + 0.5) / (1 << 52)
+}
+
+// mix is the last step of SplitMix64 (Steele, Lea and Flood).
+func mix(z uint64) uint64 {
+	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
+	z = (z ^ z>>27) * 0x94d049bb133111eb
+	return z ^ z>>31
 }
 
 // exact is the size below which a float64 holds every whole number.
@@ -106,9 +134,10 @@ func bitwise(op Op, a, b float64) float64 {
 		return float64(x &^ y)
 	case ShiftLeft:
 		return math.Ldexp(a, int(min(y, 2048)))
-	default:
+	case ShiftRight:
 		return float64(x >> y)
 	}
+	panic(fmt.Sprintf("ir: operation %d has no arithmetic", op))
 }
 
 func truth(b bool) float64 {
@@ -170,6 +199,12 @@ func infer(op Op, a, b Facts) Facts {
 			return Unknown()
 		}
 		f.High = b.High - 1
+	case Random:
+		f.High, f.Whole = 1, false
+	case Tolerance:
+		return Facts{High: precision * min(max(a.High, 0), math.MaxFloat64), Safe: true}
+	case Tidy:
+		return Facts{Low: math.Floor(a.Low), High: math.Ceil(a.High), Whole: a.Whole, Safe: a.Safe}
 	case Check:
 		f.High, f.Whole, f.Safe = max(math.Ceil(b.High)-1, 0), true, false
 	case Eq, Ne, Lt, Le, IsNaN:

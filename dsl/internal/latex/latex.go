@@ -2,6 +2,7 @@
 package latex
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/quench-mrf/quench/dsl/internal/builtin"
 	"github.com/quench-mrf/quench/dsl/internal/check"
 	"github.com/quench-mrf/quench/grammar"
 )
@@ -257,10 +259,10 @@ func (p printer) cases(e *grammar.If) formula {
 }
 
 func (p printer) call(e *grammar.Call) formula {
-	function, builtin := e.Func.Name, p.Builtins[e]
-	if builtin != nil {
-		if generator, ok := builtin.First.(*grammar.Generator); ok {
-			return p.generator(function, generator)
+	call := p.Builtins[e]
+	if call != nil {
+		if generator, ok := call.First.(*grammar.Generator); ok {
+			return p.generator(call.Builtin, generator)
 		}
 	}
 	args := make([]string, len(e.Args))
@@ -270,30 +272,24 @@ func (p printer) call(e *grammar.Call) formula {
 		}
 	}
 	inside := strings.Join(args, ", ")
-	if builtin == nil {
-		return formula{name(function) + `\!\left(` + inside + `\right)`, atom}
+	if call == nil {
+		return formula{name(e.Func.Name) + `\!\left(` + inside + `\right)`, atom}
 	}
-	switch function {
-	case "abs", "size":
-		return formula{`\left|` + inside + `\right|`, atom}
-	case "floor":
-		return formula{`\left\lfloor ` + inside + `\right\rfloor`, atom}
-	case "sqrt":
-		return formula{`\sqrt{` + inside + "}", power}
-	case "sum":
-		return formula{`\sum ` + p.number(builtin.First).within(bigOperator), bigOperator}
-	case "count":
-		return formula{`\#\left\{` + inside + `\right\}`, power}
+	switch style := call.LaTeX; {
+	case style.Encloses:
+		return formula{style.Open + inside + style.Close, atom}
+	case style.Open != "":
+		return formula{style.Open + inside + style.Close, power}
+	case style.Operator != "":
+		return formula{style.Operator + " " + p.number(call.First).within(bigOperator), bigOperator}
 	}
-	return formula{`\operatorname{` + function + `}\left(` + inside + `\right)`, power}
+	return formula{`\operatorname{` + call.Name + `}\left(` + inside + `\right)`, power}
 }
 
-func (p printer) generator(function string, g *grammar.Generator) formula {
-	switch function {
-	case "sum", "min", "max":
-		return p.sum(`\`+function, g.Clauses, g.Body)
-	case "count":
-		return formula{`\sum` + p.limits(g.Clauses) + ` \left[` + p.expr(g.Body).text + `\right]`, bigOperator}
+func (p printer) generator(function *builtin.Builtin, g *grammar.Generator) formula {
+	operator := cmp.Or(function.LaTeX.Operator, `\operatorname*{`+function.Name+`}`)
+	if function.LaTeX.Tests {
+		return formula{operator + p.limits(g.Clauses) + ` \left[` + p.expr(g.Body).text + `\right]`, bigOperator}
 	}
-	return p.sum(`\operatorname*{`+function+`}`, g.Clauses, g.Body)
+	return p.sum(operator, g.Clauses, g.Body)
 }

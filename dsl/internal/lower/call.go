@@ -5,54 +5,58 @@ import (
 	"slices"
 
 	"github.com/quench-mrf/quench/dsl/array"
+	"github.com/quench-mrf/quench/dsl/internal/builtin"
 	"github.com/quench-mrf/quench/dsl/internal/check"
 	"github.com/quench-mrf/quench/dsl/internal/ir"
 	"github.com/quench-mrf/quench/dsl/internal/sets"
 	"github.com/quench-mrf/quench/grammar"
 )
 
-// functions gives the operation of each built-in that works elementwise on one argument.
-var functions = map[string]ir.Op{
-	"abs": ir.Abs, "sqrt": ir.Sqrt, "exp": ir.Exp, "log": ir.Log, "sin": ir.Sin, "cos": ir.Cos,
-	"floor": ir.Floor, "round": ir.Round, "isnan": ir.IsNaN,
-}
-
 func (l *lowerer) call(call *grammar.Call) value {
 	if path := check.FileOfPart(call); path != nil {
 		return l.given(call, l.files[path])
 	}
 	args := l.info.Builtins[call]
-	if args == nil {
+	switch {
+	case args == nil:
 		return l.userCall(call)
+	case args.Reduce != nil && len(args.Rest) == 0:
+		return l.reduction(call, args)
+	case args.Each != nil:
+		var operands []value
+		for _, name := range args.Params {
+			operands = append(operands, l.array(args.Named[name]))
+		}
+		for _, e := range args.Rest {
+			operands = append(operands, l.array(e))
+		}
+		return l.elementwise(call, func(x []*ir.Node) *ir.Node { return args.Each(l.Graph, x) }, operands...)
 	}
-	if op, ok := functions[args.Name]; ok {
-		return l.elementwise(call, func(x []*ir.Node) *ir.Node { return l.Unary(op, x[0]) }, l.array(args.First))
-	}
-	switch args.Name {
-	case "gray":
+	switch args.Form {
+	case builtin.Gray:
 		return l.gray(args.First)
-	case "cut":
+	case builtin.Cut:
 		return l.cut(call, args.First)
-	case "grid4", "grid8":
-		return l.grid(args, 2, args.Name == "grid8")
-	case "grid6", "grid26":
-		return l.grid(args, 3, args.Name == "grid26")
-	case "stencil":
+	case builtin.Random:
+		return l.random(args)
+	case builtin.Grid:
+		return l.grid(args)
+	case builtin.Stencil:
 		return l.stencil(args)
-	case "pairs":
+	case builtin.Pairs:
 		return l.pairs(args)
-	case "rows":
+	case builtin.Rows:
 		return l.rows(args)
-	case "windows":
+	case builtin.Windows:
 		return l.windows(call, args)
-	case "regions":
+	case builtin.Regions:
 		return l.regions(call, args)
-	case "superpixels":
+	case builtin.Superpixels:
 		return l.superpixels(call, args)
-	case "grow":
+	case builtin.Grow:
 		return l.grow(call, args)
 	}
-	return l.reduction(call, args)
+	panic(grammar.Errorf(call, "internal error: the compiler cannot compute the built-in %s", args.Name))
 }
 
 func (l *lowerer) userCall(call *grammar.Call) value {
@@ -102,73 +106,52 @@ func (l *lowerer) goCall(call *grammar.Call, function *ir.Func) value {
 	return number(l.Reduce(ir.Apply, function, loops.nest, l.Member(site, on)))
 }
 
-func (l *lowerer) reduction(call *grammar.Call, args *check.Arguments) value {
-	fold := ir.Add
-	switch args.Name {
-	case "min":
-		fold = ir.Min
-	case "max":
-		fold = ir.Max
-	}
-	if len(args.Rest) > 0 {
-		operands := []value{l.array(args.First)}
-		for _, e := range args.Rest {
-			operands = append(operands, l.array(e))
-		}
-		return l.elementwise(call, func(x []*ir.Node) *ir.Node { return l.Fold(fold, nil, x) }, operands...)
-	}
+func (l *lowerer) reduction(call *grammar.Call, args *builtin.Call) value {
 	if generator, ok := args.First.(*grammar.Generator); ok {
-		return l.generate(call, args.Name, fold, generator)
+		return l.generate(call, args, generator)
 	}
-	return l.reduceValue(call, args, fold)
+	return l.reduceValue(call, args)
 }
 
 // total folds the instances of a reduction.
-func (l *lowerer) total(call *grammar.Call, name string, fold ir.Op, instances []Instance) *ir.Node {
+func (l *lowerer) total(call *grammar.Call, args *builtin.Call, instances []Instance) *ir.Node {
 	l.At = call.Span
-	over := func(body func(*ir.Node) *ir.Node) *ir.Node {
+	return args.Reduce(l.Graph, func(fold ir.Op, of func(*ir.Node) *ir.Node) *ir.Node {
 		parts := make([]*ir.Node, len(instances))
 		for i, instance := range instances {
-			if parts[i] = body(instance.Body); len(instance.Nest) > 0 {
+			parts[i] = of(instance.Body)
+			if len(instance.Nest) > 0 {
 				nest, part := l.join(instance.Nest, parts[i], fold == ir.Add)
-				parts[i] = l.Reduce(fold, nil, nest, part)
+				parts[i] = l.Reduction(fold, nest, part)
 			}
 		}
 		return l.Fold(fold, nil, parts)
-	}
-	same, one := func(n *ir.Node) *ir.Node { return n }, func(*ir.Node) *ir.Node { return l.Const(1) }
-	switch name {
-	case "count":
-		return over(l.Truth)
-	case "size":
-		return over(one)
-	case "mean":
-		return l.Binary(ir.Div, over(same), over(one))
-	}
-	return over(same)
+	})
 }
 
-func (l *lowerer) reduceValue(call *grammar.Call, args *check.Arguments, fold ir.Op) value {
+func (l *lowerer) reduceValue(call *grammar.Call, args *builtin.Call) value {
 	var v value
 	loops, body := looper{lowerer: l}, l.Const(1)
-	if args.Name != "size" {
+	if args.Form != builtin.Size {
 		v = l.array(args.First)
 		body = v.at(loops.elements(v))
-	} else if v = l.expr(args.First); v.set != nil {
+	} else if v = l.expr(args.First); v.set != nil && v.set.count != nil {
+		return number(v.set.count)
+	} else if v.set != nil {
 		v.set.bind(&loops, 1)
 	} else if loops.elements(v); v.rank() == 0 && !v.at(nil).Reads {
 		panic(grammar.Errorf(args.First, "size takes an array or a set, and this is a number"))
 	}
-	return number(l.total(call, args.Name, fold, []Instance{{Nest: loops.nest, Body: body}}))
+	return number(l.total(call, args, []Instance{{Nest: loops.nest, Body: body}}))
 }
 
 // generate reduces a generator. Arrays from it are reduced elementwise.
-func (l *lowerer) generate(call *grammar.Call, name string, fold ir.Op, generator *grammar.Generator) value {
+func (l *lowerer) generate(call *grammar.Call, args *builtin.Call, generator *grammar.Generator) value {
 	var shape []axis
 	locals := maps.Clone(l.locals)
 	at := func(index []*ir.Node) *ir.Node {
 		return l.within(maps.Clone(locals), func() value {
-			return number(l.total(call, name, fold, l.instances(generator.Clauses, func() *ir.Node {
+			return number(l.total(call, args, l.instances(generator.Clauses, func() *ir.Node {
 				v := l.array(generator.Body)
 				if _, isFixed := v.shape(); !isFixed || v.has != nil {
 					return l.single(v, generator.Body, "each value of this generator")
@@ -180,7 +163,7 @@ func (l *lowerer) generate(call *grammar.Call, name string, fold ir.Op, generato
 			})))
 		}).at(nil)
 	}
-	if first := at(nil); len(shape) == 0 || name == "size" {
+	if first := at(nil); len(shape) == 0 || args.Form == builtin.Size {
 		return number(first)
 	}
 	return value{axes: shape, at: at}
@@ -202,6 +185,42 @@ func (l *lowerer) gray(e grammar.Expr) value {
 			luma = l.MulAdd(v.at(append(slices.Clip(index), l.Int(channel))), l.Const(share), luma)
 		}
 		return l.Binary(ir.Div, luma, l.Const(1000))
+	}}
+}
+
+// random lowers an array of random numbers. Each element is a hash of the seed and its own place, so it is computed where it is read.
+func (l *lowerer) random(args *builtin.Call) value {
+	shape, labels := l.shapeOf(args.Rest)
+	key := l.Const(0)
+	mixIn := func(n *ir.Node) { key = l.Binary(ir.Random, key, n) }
+	for _, letter := range args.Name {
+		mixIn(l.Int(int(letter)))
+	}
+	for _, size := range shape {
+		mixIn(l.Int(size))
+	}
+	seed := number(l.Const(0))
+	if e := args.Named["seed"]; e != nil {
+		seed = l.array(e)
+		sizes := l.fixedShape(seed, e, "the length of a seed")
+		const longest = 64
+		if volume(sizes) > longest {
+			panic(grammar.Errorf(e, "a seed is a number, or a list of up to %d, but this is %s", longest, seed.describe()))
+		}
+	}
+	sizes, _ := seed.shape()
+	for i := range array.Size(sizes) {
+		mixIn(seed.at(l.Coordinates(l.Int(i), sizes)))
+	}
+	if key.Reads {
+		panic(check.ReadsVariable(args.Named["seed"], "a seed"))
+	}
+	return value{axes: l.axesOf(shape, labels), at: func(index []*ir.Node) *ir.Node {
+		stream := key
+		return args.Draw(l.Graph, func() *ir.Node {
+			stream = l.Binary(ir.Random, stream, l.Const(0))
+			return l.Binary(ir.Random, stream, l.flatten(index, shape))
+		})
 	}}
 }
 

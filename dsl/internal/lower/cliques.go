@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/quench-mrf/quench/dsl/array"
+	"github.com/quench-mrf/quench/dsl/internal/builtin"
 	"github.com/quench-mrf/quench/dsl/internal/check"
 	"github.com/quench-mrf/quench/dsl/internal/ir"
 	"github.com/quench-mrf/quench/dsl/internal/sets"
@@ -16,24 +17,28 @@ import (
 
 // clique is what a list of sites knows beyond their positions.
 type clique struct {
-	shape   []int       // of the array that the positions are in; nil for a sets param, whose array is the one it indexes
-	labels  []*LabelSet // of that array's axes; may be nil
-	typical float64     // its mean size
+	family  check.Family // of a sets param, which has no shape
+	shape   []int        // of the array that the positions are in; nil for a sets param, whose array is the one it indexes
+	labels  []*LabelSet  // of that array's axes; may be nil
+	typical float64      // its mean size
 	// neighbours returns the pairs of places in the clique that are 4-neighbours, as a list of twice their number. It may be nil.
 	neighbours func(shape []int) value
 }
 
-// member returns the site at a position of a clique's array.
+// member returns the site at a position of a clique's array. As an index it picks what the clique picks at that place.
 func (l *lowerer) member(c *clique, flat *ir.Node) value {
-	if c.shape == nil {
-		if subjects := l.subjects(); len(subjects) > 0 && len(subjects[0].Shape) > 1 {
-			v := number(flat)
-			v.role = position
-			return v
-		}
-		return number(flat)
+	v := number(flat)
+	if c.shape != nil {
+		v = l.siteAt(l.axesOf(c.shape, c.labels), l.Coordinates(flat, c.shape))
 	}
-	return l.siteAt(l.axesOf(c.shape, c.labels), l.Coordinates(flat, c.shape))
+	v.member = &member{c, flat}
+	return v
+}
+
+// member is a row-major position from a clique.
+type member struct {
+	of   *clique
+	flat *ir.Node
 }
 
 // list returns the members of clique k of a family, which are below a bound.
@@ -57,7 +62,7 @@ func (l *lowerer) list(f *sets.Family, bound int) func(k *ir.Node) value {
 }
 
 // family binds c, or c and the value that second gives for its position.
-func (l *lowerer) family(f *sets.Family, shape []int, labels []*LabelSet, skipEmpty bool, second func(k *ir.Node) value) value {
+func (l *lowerer) family(name check.Family, f *sets.Family, shape []int, labels []*LabelSet, second func(k *ir.Node) value) value {
 	bound := array.Size(shape)
 	if shape == nil && len(f.Members) > 0 {
 		bound = int(slices.Max(f.Members)) + 1
@@ -65,8 +70,9 @@ func (l *lowerer) family(f *sets.Family, shape []int, labels []*LabelSet, skipEm
 	list, pairLists := l.list(f, bound), map[string]func(*ir.Node) value{}
 	_, greatest := f.Sizes()
 	cliqueAt := func(k *ir.Node) value {
+		l.needsMasks(name)
 		v := list(k)
-		v.role, v.clique = members, &clique{shape: shape, labels: labels, typical: float64(len(f.Members)) / float64(max(f.Len(), 1))}
+		v.role, v.clique = members, &clique{family: name, shape: shape, labels: labels, typical: float64(len(f.Members)) / float64(max(f.Len(), 1))}
 		v.clique.neighbours = func(shape []int) value {
 			key := fmt.Sprint(shape)
 			if pairLists[key] == nil {
@@ -76,12 +82,9 @@ func (l *lowerer) family(f *sets.Family, shape []int, labels []*LabelSet, skipEm
 		}
 		return v
 	}
-	return l.cliqueSet(f.Len(), cliqueAt, second, func(c value) *ir.Node {
-		if skipEmpty {
-			return c.axes[0].size
-		}
-		return l.Const(1)
-	})
+	v := l.cliqueSet(f.Len(), cliqueAt, second, func(value) *ir.Node { return l.Const(1) })
+	v.set.count = l.Int(f.Len())
+	return v
 }
 
 // cliqueSet is the set of so many cliques, less those for which keep gives 0.
@@ -101,7 +104,7 @@ func (l *lowerer) cliqueSet(count int, cliqueAt, second func(k *ir.Node) value, 
 	}}
 }
 
-func (l *lowerer) windows(call *grammar.Call, args *check.Arguments) value {
+func (l *lowerer) windows(call *grammar.Call, args *builtin.Call) value {
 	v := l.array(args.First)
 	if rank := len(args.Rest); rank == 0 || rank != max(v.rank(), 1) && (rank != v.rank()-1 || v.role == decision) {
 		panic(grammar.Errorf(call, "a window of %s needs %s, one for each axis, but is given %d",
@@ -168,84 +171,13 @@ func (l *lowerer) strides(e grammar.Expr, rank int) []int {
 	return strides
 }
 
-// subjects returns the decision variables that the declaration is about: those it mentions, or else all before it.
-func (l *lowerer) subjects() []*Variable {
-	var mentioned, earlier []*Variable
-	for _, v := range l.Variables {
-		if slices.Contains(l.unit.Variables, v.symbol) {
-			mentioned = append(mentioned, v)
-		} else if v.symbol.Unit.Index < l.unit.Index {
-			earlier = append(earlier, v)
-		}
-	}
-	if len(mentioned) > 0 {
-		return mentioned
-	}
-	return earlier
-}
-
-// maskOf returns the mask that the subjects of some shape share, or nil. A nil shape stands for any with axes.
-func (l *lowerer) maskOf(shape []int) []bool {
-	var mask []bool
-	for _, v := range l.subjects() {
-		if len(v.Shape) == 0 || shape != nil && !slices.Equal(shape, v.Shape) {
-			continue
-		}
-		if v.Mask == nil || mask != nil && !slices.Equal(mask, v.Mask) {
-			return nil
-		}
-		mask = v.Mask
-	}
-	return mask
-}
-
-func missingFrom(mask []bool) func(site int32) bool {
-	if mask == nil {
-		return nil
-	}
-	return func(site int32) bool { return int(site) < len(mask) && !mask[site] }
-}
-
-// givenSets lowers a sets param.
-func (l *lowerer) givenSets(f *sets.Family) value {
-	mask := l.maskOf(nil)
-	if mask != nil {
-		f = f.Without(missingFrom(mask))
-	}
-	return l.family(f, nil, nil, mask != nil, number)
-}
-
-// picture returns an image or a map, whose last axis is channels if the others are the shape of a subject,
-// and the labels of its axes.
-func (l *lowerer) picture(e grammar.Expr) (*sets.Picture, []*LabelSet) {
-	s := l.store(l.array(e), e, brief(e))
-	rank := len(s.shape)
-	if rank == 0 || volume(s.shape) > math.MaxInt32 {
-		panic(grammar.Errorf(e, "this must be an image or a map with under 2^31 entries"))
-	}
-	shaped := func(shape []int) bool {
-		return slices.ContainsFunc(l.subjects(), func(v *Variable) bool { return len(shape) > 0 && slices.Equal(v.Shape, shape) })
-	}
-	p := &sets.Picture{Shape: s.shape, Channels: 1, Data: s.table.Floats}
-	if !shaped(s.shape) && (shaped(s.shape[:rank-1]) || rank == 3 && s.shape[2] == 3) {
-		p.Shape, p.Channels = s.shape[:rank-1], s.shape[rank-1]
-	}
-	p.Missing = missingFrom(l.maskOf(p.Shape))
-	for i, x := range p.Data {
-		if !(math.Abs(x) <= math.MaxFloat64) && (p.Missing == nil || !p.Missing(int32(i/p.Channels))) {
-			panic(s.table.Blame(e.Pos(), i))
-		}
-	}
-	return p, s.axes
-}
-
 // remembered returns the family that a call made last time, if its picture and its options are the same.
-func (l *lowerer) remembered(call *grammar.Call, p *sets.Picture, options []float64, build func() *sets.Family) *sets.Family {
+func (l *lowerer) remembered(call *grammar.Call, p picture, options []float64, build func() *sets.Family) *sets.Family {
 	h := l.newHasher()
 	h.ints(p.Shape)
 	h.floats(p.Data)
 	h.floats(options)
-	h.bools(l.maskOf(p.Shape))
+	h.bools(p.mask)
 	if last, ok := l.memo.families[call]; !ok || last.key != h.Sum64() {
 		l.memo.families[call] = keyedFamily{h.Sum64(), build()}
 	}
@@ -254,12 +186,12 @@ func (l *lowerer) remembered(call *grammar.Call, p *sets.Picture, options []floa
 
 func (l *lowerer) runner() sets.Runner { return sets.Runner{Threads: l.env.Threads, Poll: l.env.Poll} }
 
-func (l *lowerer) regions(call *grammar.Call, args *check.Arguments) value {
-	p, labels := l.picture(args.First)
+func (l *lowerer) regions(call *grammar.Call, args *builtin.Call) value {
+	p := l.picture(call, args.First)
 	if p.Channels > sets.MaxChannels || p.Channels < 1 {
 		panic(grammar.Errorf(args.First, "a map of regions has 1 to %d channels, but this has %d", sets.MaxChannels, p.Channels))
 	}
-	f := l.remembered(call, p, nil, func() *sets.Family { return sets.Regions(p) })
+	f := l.remembered(call, p, nil, func() *sets.Family { return sets.Regions(p.Picture) })
 	var ids []float64
 	for c := range f.Len() {
 		ids = append(ids, p.Colour(int(f.Clique(c)[0]))...)
@@ -269,24 +201,24 @@ func (l *lowerer) regions(call *grammar.Call, args *check.Arguments) value {
 		shape = shape[:1]
 	}
 	all := l.storedValue(newStored("the ids", shape, ids))
-	return l.family(f, p.Shape, labels, false, func(k *ir.Node) value { return l.row(all, k) })
+	return l.family(call, f, p.Shape, p.labels, func(k *ir.Node) value { return l.row(all, k) })
 }
 
-func (l *lowerer) superpixels(call *grammar.Call, args *check.Arguments) value {
+func (l *lowerer) superpixels(call *grammar.Call, args *builtin.Call) value {
 	const usual = 20
-	p, labels := l.picture(args.First)
+	p := l.picture(call, args.First)
 	count, compactness := l.whole(args.Named["count"], "count", 1), l.option(args, "compactness", usual)
 	if compactness <= 0 || compactness > 1e9 {
 		panic(grammar.Errorf(args.Named["compactness"], "compactness must be above 0 and at most 1e9, but this is %s", vm.Format(compactness)))
 	}
 	f := l.remembered(call, p, []float64{float64(count), compactness}, func() *sets.Family {
-		return sets.Superpixels(p, count, compactness, l.runner())
+		return sets.Superpixels(p.Picture, count, compactness, l.runner())
 	})
-	return l.family(f, p.Shape, labels, false, number)
+	return l.family(call, f, p.Shape, p.labels, number)
 }
 
-func (l *lowerer) grow(call *grammar.Call, args *check.Arguments) value {
-	p, labels := l.picture(args.First)
+func (l *lowerer) grow(call *grammar.Call, args *builtin.Call) value {
+	p := l.picture(call, args.First)
 	count, size := l.whole(args.Named["count"], "count", 0), l.whole(args.Named["size"], "size", 1)
 	seed := l.option(args, "seed", 0)
 	total := float64(count) * float64(min(size, array.Size(p.Shape)))
@@ -295,7 +227,7 @@ func (l *lowerer) grow(call *grammar.Call, args *check.Arguments) value {
 	}
 	l.env.Afford(8*total+64*float64(count), "the regions")
 	f := l.remembered(call, p, []float64{float64(count), float64(size), seed}, func() *sets.Family {
-		return sets.Grow(p, count, size, math.Float64bits(seed), l.runner())
+		return sets.Grow(p.Picture, count, size, math.Float64bits(seed), l.runner())
 	})
-	return l.family(f, p.Shape, labels, false, number)
+	return l.family(call, f, p.Shape, p.labels, number)
 }

@@ -23,7 +23,7 @@ type lowerer struct {
 	*Program
 	unit   *check.Unit
 	locals map[*check.Symbol]value
-	macros map[*check.Symbol]value
+	macros map[*check.Symbol]macro
 
 	// guards is the conditions around the expression being lowered, back to the nearest loop.
 	// needs is what must hold for the masked sites that the loop's body reads to exist.
@@ -35,7 +35,7 @@ type lowerer struct {
 func (p *Program) newLowerer(unit *check.Unit) *lowerer {
 	return &lowerer{
 		Graph: p.env.NewGraph(), Program: p, unit: unit,
-		locals: map[*check.Symbol]value{}, macros: map[*check.Symbol]value{},
+		locals: map[*check.Symbol]value{}, macros: map[*check.Symbol]macro{},
 	}
 }
 
@@ -247,7 +247,7 @@ func (l *lowerer) unary(e *grammar.Unary) value {
 		case "-":
 			return l.Unary(ir.Neg, x[0])
 		case "!":
-			return l.Not(x[0])
+			return l.Not(l.Condition(x[0]))
 		}
 		return x[0]
 	}, l.array(e.X))
@@ -263,7 +263,7 @@ var operators = map[string]ir.Op{
 func (l *lowerer) binary(e *grammar.Binary) value {
 	x := l.array(e.X)
 	second := func() value {
-		return l.elementwise(e, func(y []*ir.Node) *ir.Node { return l.Truth(y[0]) }, l.array(e.Y))
+		return l.elementwise(e, func(y []*ir.Node) *ir.Node { return l.Truth(l.Condition(y[0])) }, l.array(e.Y))
 	}
 	switch e.Op {
 	case "&&":
@@ -277,13 +277,14 @@ func (l *lowerer) binary(e *grammar.Binary) value {
 	}
 	op := operators[e.Op]
 	if e.Op == ">" || e.Op == ">=" {
-		return l.elementwise(e, func(x []*ir.Node) *ir.Node { return l.Binary(op, x[1], x[0]) }, x, y)
+		return l.elementwise(e, func(x []*ir.Node) *ir.Node { return l.Arithmetic(op, x[1], x[0]) }, x, y)
 	}
-	return l.elementwise(e, func(x []*ir.Node) *ir.Node { return l.Binary(op, x[0], x[1]) }, x, y)
+	return l.elementwise(e, func(x []*ir.Node) *ir.Node { return l.Arithmetic(op, x[0], x[1]) }, x, y)
 }
 
 // choice lowers if, && and ||.
 func (l *lowerer) choice(e grammar.Expr, condition value, yes, no func() value) value {
+	condition = l.elementwise(e, func(x []*ir.Node) *ir.Node { return l.Condition(x[0]) }, condition)
 	guarded := func(branch func() value, taken func(*ir.Node) *ir.Node) value {
 		if condition.rank() > 0 || condition.at(nil).Reads {
 			return branch()

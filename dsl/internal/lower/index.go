@@ -2,7 +2,6 @@ package lower
 
 import (
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/quench-mrf/quench/dsl/array"
@@ -54,8 +53,8 @@ func (x *indexer) add(e grammar.Expr, room int) {
 	v := x.array(e)
 	x.At = e.Pos()
 	switch {
-	case v.role == position:
-		x.positions(e, v, x.shapeFilled(e, room), func([]*ir.Node) []*ir.Node { return nil })
+	case v.member != nil && len(v.member.of.shape) <= room:
+		x.positions(e, x.shaped(e, v.member.of, room), number(v.member.flat).at)
 	case v.role == members:
 		x.members(e, v, room)
 	case v.rank() == 0:
@@ -138,53 +137,48 @@ func (x *indexer) spread(e grammar.Expr, v value, room int) {
 }
 
 func (x *indexer) members(e grammar.Expr, v value, room int) {
-	if v.clique.shape == nil {
-		resolved := *v.clique
-		resolved.shape = x.shapeFilled(e, room)
-		v.clique = &resolved
-	}
+	v.clique = x.shaped(e, v.clique, room)
 	if len(v.clique.shape) > room {
 		panic(x.tooMany(e).WithHint("the sites of %s have %d coordinates", brief(e), len(v.clique.shape)))
 	}
-	x.positions(e, v, v.clique.shape, x.gather(e, v))
+	own := x.gather(e, v)
+	x.positions(e, v.clique, func(index []*ir.Node) *ir.Node { return v.at(own(index)) })
 }
 
-// shapeFilled returns the axes that a row-major position with no shape of its own runs over:
-// those of a decision variable, where the array goes on with them, and otherwise all that are left.
-func (x *indexer) shapeFilled(e grammar.Expr, room int) []int {
-	left := x.fixedShape(value{axes: x.base.axes[len(x.picks):][:room]}, e, "an array that a set indexes")
-	longest := 0
-	for _, v := range x.subjects() {
-		if n := len(v.Shape); n <= room && x.base.role != decision && slices.Equal(v.Shape, left[:n]) {
-			longest = max(longest, n)
-		}
+// shaped returns a clique with the shape that its positions run over here.
+func (x *indexer) shaped(e grammar.Expr, c *clique, room int) *clique {
+	if c.shape != nil {
+		return c
 	}
-	if longest > 0 {
-		return left[:longest]
-	}
-	return left
+	resolved := *c
+	resolved.shape = x.shapeFilled(e, c, room)
+	return &resolved
 }
 
-// positions fills axes from row-major positions in an array of some shape.
-func (x *indexer) positions(e grammar.Expr, v value, shape []int, own func([]*ir.Node) []*ir.Node) {
+// positions fills axes from row-major positions in a clique's array.
+func (x *indexer) positions(e grammar.Expr, c *clique, position element) {
+	shape := c.shape
 	size := array.Size(shape)
 	fault := func(index, _ float64) *grammar.Error {
 		return grammar.Errorf(e, "position %s is outside %s, whose positions run 0..%d", vm.Format(index), brief(x.e.X), size-1)
 	}
 	for i := range shape {
 		coordinate := func(index []*ir.Node) *ir.Node {
-			flat := v.at(own(index))
+			flat := position(index)
 			x.At = e.Pos()
 			return x.Coordinates(x.Check(flat, x.Int(size), fault), shape)[i]
 		}
-		switch a := x.base.axes[len(x.picks)]; {
-		case a.size.Is(float64(shape[i])):
-			x.picks = append(x.picks, coordinate)
-		case v.clique != nil && v.clique.labels != nil:
-			x.pick(e, nil, func(index []*ir.Node) *ir.Node { return x.labelValue(v.clique.labels[i], coordinate(index)) })
-		default:
-			x.pick(e, nil, coordinate)
+		var labels *LabelSet
+		if c.labels != nil {
+			labels = c.labels[i]
 		}
+		// Axes of one size go together place by place, unless both have labels, which then say what goes with what.
+		a := x.base.axes[len(x.picks)]
+		if a.size.Is(float64(shape[i])) && (a.labels == nil || labels == nil || a.labels == labels) {
+			x.picks = append(x.picks, coordinate)
+			continue
+		}
+		x.pick(e, labels.namedSet(), func(index []*ir.Node) *ir.Node { return x.labelValue(labels, coordinate(index)) })
 	}
 }
 
@@ -256,7 +250,7 @@ func (x *indexer) finish() value {
 	}
 	if v.rank() > 0 {
 		if base.role == members && v.rank() == 1 {
-			v.role, v.clique = members, &clique{shape: base.clique.shape, labels: base.clique.labels}
+			v.role, v.clique = members, &clique{family: base.clique.family, shape: base.clique.shape, labels: base.clique.labels}
 		} else if v.rank() > 1 {
 			v.clique = nil
 		}

@@ -205,7 +205,7 @@ func (l *lowerer) settle(loops *looper) {
 // clause lowers one clause, and binds its names.
 func (l *lowerer) clause(clause *grammar.Clause, pinned []float64) ir.Nest {
 	if clause.IsWhere() {
-		condition := l.scalar(clause.Expr, "a condition")
+		condition := l.Condition(l.scalar(clause.Expr, "a condition"))
 		if _, inTerm := l.unit.Decl.(*grammar.Term); condition.Reads && inTerm {
 			panic(check.ReadsVariable(clause.Expr, "where"))
 		}

@@ -93,6 +93,9 @@ func (p *Program) key(symbol *check.Symbol) uint64 {
 }
 
 func (p *Program) hashUses(h *hasher, unit *check.Unit) {
+	if unit.HasFamily {
+		h.add(p.Layout())
+	}
 	for _, symbol := range unit.Uses {
 		h.add(p.key(symbol))
 	}
@@ -100,6 +103,9 @@ func (p *Program) hashUses(h *hasher, unit *check.Unit) {
 
 // Layout returns a hash of the decision variables: their shapes, labels and masks.
 func (p *Program) Layout() uint64 {
+	if p.layout != 0 && p.laidOut == len(p.Variables) {
+		return p.layout
+	}
 	h := p.newHasher()
 	for _, v := range p.Variables {
 		h.ints(v.Shape)
@@ -114,7 +120,8 @@ func (p *Program) Layout() uint64 {
 			}
 		}
 	}
-	return h.Sum64()
+	p.layout, p.laidOut = h.Sum64(), len(p.Variables)
+	return p.layout
 }
 
 // Key returns a hash of the data that a term depends on. With the Layout, it decides what the term compiles to.

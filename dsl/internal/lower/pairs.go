@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/quench-mrf/quench/dsl/array"
+	"github.com/quench-mrf/quench/dsl/internal/builtin"
 	"github.com/quench-mrf/quench/dsl/internal/check"
 	"github.com/quench-mrf/quench/dsl/internal/ir"
 	"github.com/quench-mrf/quench/dsl/internal/sets"
@@ -36,7 +37,7 @@ func (l *lowerer) pairSet(s sites, source pairSource, tags int) value {
 }
 
 // option returns a constant argument, or a default.
-func (l *lowerer) option(args *check.Arguments, name string, absent float64) float64 {
+func (l *lowerer) option(args *builtin.Call, name string, absent float64) float64 {
 	e := args.Named[name]
 	if e == nil {
 		return absent
@@ -45,8 +46,8 @@ func (l *lowerer) option(args *check.Arguments, name string, absent float64) flo
 }
 
 // grid lowers a set of the pairs whose coordinates differ by at most 1, on one axis or on any.
-func (l *lowerer) grid(args *check.Arguments, rank int, diagonals bool) value {
-	v := l.array(args.First)
+func (l *lowerer) grid(args *builtin.Call) value {
+	v, rank := l.array(args.First), args.Axes
 	if v.role == members {
 		panic(grammar.Errorf(args.First, "%s takes an array, and this is a clique", args.Name).WithHint("cut(x[c]) counts the neighbours that differ"))
 	}
@@ -54,13 +55,13 @@ func (l *lowerer) grid(args *check.Arguments, rank int, diagonals bool) value {
 		rank = 1
 	}
 	s, radius := l.sitesOf(args.First, v, args.Name, rank), 1.0
-	if diagonals {
+	if args.Diagonals {
 		radius = math.Sqrt(float64(rank))
 	}
 	return l.pairSet(s, sets.Near(s.shape, radius, l.option(args, "wrap", 0) != 0), 0)
 }
 
-func (l *lowerer) stencil(args *check.Arguments) value {
+func (l *lowerer) stencil(args *builtin.Call) value {
 	e := args.Named["offsets"]
 	v, listed := l.array(args.First), l.store(l.array(e), e, "the offsets")
 	rank := max(v.rank(), 1)
@@ -81,7 +82,7 @@ func (l *lowerer) stencil(args *check.Arguments) value {
 	return l.pairSet(s, sets.Offsets(s.shape, offsets, l.option(args, "wrap", 0) != 0), max(len(offsets), 1))
 }
 
-func (l *lowerer) pairs(args *check.Arguments) value {
+func (l *lowerer) pairs(args *builtin.Call) value {
 	v := l.array(args.First)
 	radius := l.option(args, "radius", math.Inf(1))
 	if args.Named["radius"] != nil && (v.role == members || v.role == listed) {
@@ -117,7 +118,7 @@ func (l *lowerer) varyingPairs(v value) value {
 	}}}
 }
 
-func (l *lowerer) rows(args *check.Arguments) value {
+func (l *lowerer) rows(args *builtin.Call) value {
 	v := l.array(args.First)
 	if v.rank() == 0 {
 		panic(grammar.Errorf(args.First, "rows takes an array, and this is a number"))

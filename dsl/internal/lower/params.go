@@ -61,7 +61,7 @@ func (a *Argument) numbers(at grammar.Node, name string) array.Array {
 // given lowers a name or a file in an expression that stands alone.
 func (l *lowerer) given(e grammar.Expr, a Argument) value {
 	if a.Sets != nil && slices.ContainsFunc(a.Sets, func(set []int) bool { return len(set) != len(a.Sets[0]) }) {
-		return l.givenSets(a.family(e, brief(e)))
+		return l.givenSets(e, &global{family: a.family(e, brief(e))})
 	}
 	data := a.numbers(e, brief(e))
 	s := newStored(brief(e), data.Shape, data.Data)
@@ -106,7 +106,7 @@ func (l *lowerer) param(d *grammar.Param) {
 	case d.Kind == grammar.FuncParam && a.Func == nil:
 		panic(grammar.Errorf(d.Name, "%s takes a Go func(members []int, on []bool) float64, but is given %s", name, a.describe()))
 	case d.Kind == grammar.FuncParam:
-		l.define(d.Name, &global{function: &ir.Func{Name: name, Call: a.Func}})
+		l.define(d.Name, &global{function: &ir.Func{Name: name, Submodular: d.Submodular, Call: a.Func}})
 		return
 	case d.Kind == grammar.SetsParam:
 		l.define(d.Name, &global{family: a.family(d.Name, name)})
@@ -157,7 +157,8 @@ func (l *lowerer) fit(d *grammar.Param, a *Argument) *stored {
 		}
 	}
 	s := newStored(name, data.Shape, data.Data)
-	s.axes, s.image, s.table.Borrowed = labels, a.Image, true
+	s.axes, s.image, s.table.Borrowed = labels, a.Image, name
+	l.borrowed[name] = data.Data
 	blame, path := s.table.Blame, a.Path
 	s.table.Blame = func(at grammar.Span, index int) *grammar.Error {
 		e := blame(at, index)

@@ -32,9 +32,16 @@ type Program struct {
 	info      *check.Info
 	arguments map[string]Argument
 	files     map[*grammar.String]Argument
+	borrowed  map[string][]float64 // the numbers of each param
 	globals   map[*check.Symbol]*global
 	memo      *Memo
 	earlier   *Memo // may be nil
+	// checking lowers the lets and tables that read decision variables, which is only to find their errors. It serves them
+	// all, so that a chain of them is not written out again for each link.
+	checking *lowerer
+	declared bool   // every variable is
+	layout   uint64 // the hash of the first laidOut variables
+	laidOut  int
 }
 
 // global is what a declared name stands for. With no field set, it is a let or a table that is lowered at each use.
@@ -43,6 +50,8 @@ type global struct {
 	labels   *LabelSet
 	variable *Variable
 	family   *sets.Family
+	present  *sets.Family // the family less its masked sites, once that is known
+	reads    bool         // it is a let or a table that reads decision variables
 	function *ir.Func
 	origin   string // of a size: where it was found
 }
@@ -51,7 +60,7 @@ type global struct {
 func NewProgram(env *vm.Env, info *check.Info, arguments map[string]Argument, earlier *Memo) *Program {
 	p := &Program{
 		Numbers: map[string]float64{}, env: env, info: info, arguments: arguments,
-		globals: map[*check.Symbol]*global{}, memo: newMemo(), earlier: earlier,
+		globals: map[*check.Symbol]*global{}, borrowed: map[string][]float64{}, memo: newMemo(), earlier: earlier,
 	}
 	if earlier != nil {
 		p.memo.seed, p.memo.families = earlier.seed, maps.Clone(earlier.families)
@@ -63,77 +72,124 @@ func NewProgram(env *vm.Env, info *check.Info, arguments map[string]Argument, ea
 func (p *Program) Memo() *Memo { return p.memo }
 
 // run lowers something in a graph of its own.
-func (p *Program) run(unit *check.Unit, lower func(*lowerer)) {
-	if cause, varies := vm.Try[varying](func() { lower(p.newLowerer(unit)) }); varies {
+func (p *Program) run(unit *check.Unit, lower func(*lowerer)) { p.newLowerer(unit).run(lower) }
+
+func (l *lowerer) run(lower func(*lowerer)) {
+	if cause, varies := vm.Try[varying](func() { lower(l) }); varies {
 		panic(cause.Error)
 	}
 }
 
-// Declare gives a declaration other than a term or a report its value.
+// Declare gives a declaration other than a term or a report its value. It passes over a let or a table with a family of
+// cliques in it, whose members may depend on a variable that is still to come.
 func (p *Program) Declare(unit *check.Unit) {
-	p.run(unit, func(l *lowerer) {
-		switch d := unit.Decl.(type) {
-		case *grammar.Param:
-			l.param(d)
-		case *grammar.Labels:
-			l.define(d.Name, &global{labels: l.labelSet(d.Set)})
-		case *grammar.Var:
-			l.variables(d)
-		case *grammar.Table:
-			l.named(d.Name)
-		case *grammar.Let:
-			if !d.IsFunc {
-				l.named(d.Name)
-			}
+	switch d := unit.Decl.(type) {
+	case *grammar.Param:
+		p.run(unit, func(l *lowerer) { l.param(d) })
+	case *grammar.Labels:
+		p.run(unit, func(l *lowerer) { l.define(d.Name, &global{labels: l.labelSet(d.Set)}) })
+	case *grammar.Var:
+		p.run(unit, func(l *lowerer) { l.variables(d) })
+	default:
+		if !unit.HasFamily {
+			p.named(unit)
 		}
-	})
+	}
+}
+
+// Complete gives a value to a declaration that Declare has passed over. It comes after Declare for them all.
+func (p *Program) Complete(unit *check.Unit) {
+	p.declared = true
+	if unit.HasFamily {
+		p.named(unit)
+	}
 }
 
 func (l *lowerer) define(name *grammar.Ident, g *global) { l.globals[l.info.Symbols[name]] = g }
 
 // named computes a let or a table now, to report its errors, unless it has been computed before from the same data.
-func (l *lowerer) named(name *grammar.Ident) {
-	symbol := l.info.Symbols[name]
-	if l.earlier == nil || l.earlier.keys[symbol] != l.key(symbol) {
-		l.compute(symbol)
+func (p *Program) named(unit *check.Unit) {
+	var symbol *check.Symbol
+	switch d := unit.Decl.(type) {
+	case *grammar.Table:
+		symbol = p.info.Symbols[d.Name]
+	case *grammar.Let:
+		symbol = p.info.Symbols[d.Name]
+	}
+	if symbol == nil || symbol.Kind != check.Value || p.globals[symbol] != nil {
+		return
+	}
+	if p.earlier == nil || p.earlier.keys[symbol] != p.key(symbol) {
+		p.compute(symbol)
 	}
 }
 
 // largestStored is the most entries that a let or a table keeps in memory, unless it has loops.
 const largestStored = 1 << 22
 
-func (l *lowerer) compute(symbol *check.Symbol) {
-	v, g := l.macro(symbol), &global{}
-	if _, isFixed := v.shape(); isFixed && v.set == nil && v.has == nil && (v.role == plain || v.role == site) {
-		loops := looper{lowerer: l}
-		element, hasLoop := v.at(loops.over(v.axes)), false
-		element.Visit(func(n *ir.Node) bool {
-			hasLoop = hasLoop || n.Op == ir.Reduce
-			return !hasLoop
-		})
-		if !element.Reads && (hasLoop || loops.nest.Steps() <= largestStored) {
-			g.stored = l.store(v, symbol.Name, symbol.Name.Name)
-		}
+func (p *Program) compute(symbol *check.Symbol) {
+	g := &global{reads: slices.ContainsFunc(symbol.Unit.Uses, func(used *check.Symbol) bool { return p.globals[used] != nil && p.globals[used].reads })}
+	l := p.newLowerer(symbol.Unit)
+	if g.reads && p.checking != nil {
+		l, p.checking = p.checking, nil // it is taken while in use, and dropped if it fails
+		l.unit, l.operations = symbol.Unit, 0
 	}
-	l.globals[symbol] = g
+	l.run(func(l *lowerer) {
+		v := l.macro(symbol)
+		if !g.reads {
+			l.keep(g, v, symbol)
+		}
+	})
+	if g.reads && (p.checking == nil || p.checking.Size() < l.Size()) {
+		p.checking, l.needs = l, nil
+	}
+	p.globals[symbol] = g
 }
 
-// macro lowers a let or a table where it is used.
-func (l *lowerer) macro(symbol *check.Symbol) value {
-	if v, ok := l.macros[symbol]; ok {
-		return v
+// keep stores a let or a table that reads only data, where that is worth the memory.
+func (l *lowerer) keep(g *global, v value, symbol *check.Symbol) {
+	if _, isFixed := v.shape(); !isFixed || v.set != nil {
+		return
 	}
-	v := l.within(map[*check.Symbol]value{}, func() value {
-		if table, ok := symbol.Unit.Decl.(*grammar.Table); ok {
-			return l.table(table)
-		}
-		return l.expr(symbol.Unit.Decl.(*grammar.Let).Value)
+	loops := looper{lowerer: l}
+	element, hasLoop := v.at(loops.over(v.axes)), false
+	g.reads = element.Reads
+	if g.reads || v.has != nil || v.member != nil || v.role != plain && v.role != site {
+		return
+	}
+	element.Visit(func(n *ir.Node) bool {
+		hasLoop = hasLoop || n.Op == ir.Reduce
+		return !hasLoop
 	})
-	// Reading a masked site adds a condition to the loop around each use.
-	if !slices.ContainsFunc(symbol.Unit.Variables, func(s *check.Symbol) bool { return l.globals[s].variable.Mask != nil }) {
-		l.macros[symbol] = v
+	if hasLoop || loops.nest.Steps() <= largestStored {
+		g.stored = l.store(v, symbol.Name, symbol.Name.Name)
 	}
-	return v
+}
+
+// macro is a let or a table, lowered for the declaration that uses it.
+type macro struct {
+	value
+	needs []*ir.Node // reading a masked site adds a condition to the loop around each use
+}
+
+func (l *lowerer) macro(symbol *check.Symbol) value {
+	m, known := l.macros[symbol]
+	if !known {
+		guards, needs := l.guards, l.needs
+		l.guards, l.needs = nil, nil
+		m.value = l.within(map[*check.Symbol]value{}, func() value {
+			if table, ok := symbol.Unit.Decl.(*grammar.Table); ok {
+				return l.table(table)
+			}
+			return l.expr(symbol.Unit.Decl.(*grammar.Let).Value)
+		})
+		m.needs = l.needs
+		l.macros[symbol], l.guards, l.needs = m, guards, needs
+	}
+	for _, condition := range m.needs {
+		l.need(condition)
+	}
+	return m.value
 }
 
 func (l *lowerer) name(e *grammar.Ident) value {
@@ -151,7 +207,7 @@ func (l *lowerer) name(e *grammar.Ident) value {
 		return l.given(e, l.arguments[e.Name])
 	}
 	if l.globals[symbol] == nil {
-		l.run(symbol.Unit, func(own *lowerer) { own.compute(symbol) })
+		l.compute(symbol)
 	}
 	switch g := l.globals[symbol]; {
 	case g.stored != nil && len(g.stored.shape) == 0:
@@ -165,7 +221,7 @@ func (l *lowerer) name(e *grammar.Ident) value {
 	case g.variable != nil:
 		return l.variable(g.variable, e)
 	case g.family != nil:
-		return l.givenSets(g.family)
+		return l.givenSets(symbol.Name, g)
 	case g.function != nil:
 		panic(grammar.Errorf(e, "%s is a Go function, and needs a clique", e.Name).WithHint("write %s(x[c])", e.Name))
 	}
@@ -221,7 +277,8 @@ func (l *lowerer) table(d *grammar.Table) value {
 	}
 	if body.stored != nil && body.rank() == len(axes) {
 		s := newStored(d.Name.Name, shape, body.stored.table.Floats)
-		s.axes, s.labels, s.table.Borrowed = labels, body.labels, body.stored.table.Borrowed
+		s.axes, s.labels = labels, body.labels
+		s.table.Borrowed, s.table.Computed = body.stored.table.Borrowed, body.stored.table.Computed
 		return l.storedValue(s)
 	}
 	entry := func(part element) element {

@@ -44,6 +44,9 @@ func (l *lowerer) store(v value, at grammar.Node, name string) *stored {
 	if n.Reads || slices.ContainsFunc(n.Free, func(x *ir.Node) bool { return !slices.Contains(loops.nest.Vars(), x) }) {
 		l.fixed(n, at, name)
 	}
+	if n.Op == ir.Reduce {
+		n = l.Tidied(n)
+	}
 	l.env.Spend(8*loops.nest.Steps(), name)
 	data := make([]float64, array.Size(shape))
 	l.env.Tabulate(loops.nest, n, data)
@@ -51,7 +54,7 @@ func (l *lowerer) store(v value, at grammar.Node, name string) *stored {
 	for _, a := range v.axes {
 		s.axes = append(s.axes, a.labels)
 	}
-	s.labels = v.labels
+	s.labels, s.table.Computed = v.labels, !l.IsExact(n)
 	if first := slices.IndexFunc(data, math.IsNaN); first >= 0 {
 		l.blameNaN(s, name, first, &vm.Fault{Node: n, Binding: vm.Binding{Vars: loops.nest.Vars(), Values: []float64{float64(first)}[:len(loops.nest)]}})
 	}

@@ -6,6 +6,7 @@ package lower
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -26,6 +27,7 @@ type value struct {
 	role   role
 	labels *grammar.SetLit // the named labels that the elements are among
 	clique *clique         // whose members the one axis runs over
+	member *member         // where it is a site of a clique
 	stored *stored         // the same array in memory, if it is there
 
 	set *set // for a set that is not an array; the other fields are then unused
@@ -37,7 +39,6 @@ type role int
 const (
 	plain    role = iota
 	site          // a vector of coordinates
-	position      // a number that is a row-major position in whichever array it indexes
 	members       // a clique, whose elements are row-major positions
 	listed        // a range, a list or a label set: a loop binds its elements and not their indexes
 	decision      // a whole decision variable
@@ -55,6 +56,8 @@ type set struct {
 	bind func(loops *looper, names int) []value
 	// pick returns one clique of a family. It may be nil.
 	pick func(k *ir.Node, at grammar.Node) value
+	// count is the number of bindings, where that is known without them. It may be nil.
+	count *ir.Node
 }
 
 // stored is an array in memory.
@@ -90,6 +93,11 @@ func volume(shape []int) float64 {
 	}
 	return size
 }
+
+// mostSites is the most elements of an array whose positions are listed.
+const mostSites = math.MaxInt32
+
+func isFinite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 
 // describe says what a value is, for a message.
 func (v value) describe() string {
@@ -177,10 +185,16 @@ func (l *lowerer) labelValue(s *LabelSet, position *ir.Node) *ir.Node {
 
 func (l *lowerer) label(s *LabelSet, position *ir.Node) value {
 	v := number(l.labelValue(s, position))
-	if s != nil {
-		v.labels = s.named
-	}
+	v.labels = s.namedSet()
 	return v
+}
+
+// namedSet returns the named labels that the set's are among, or nil. The set may be nil.
+func (s *LabelSet) namedSet() *grammar.SetLit {
+	if s == nil {
+		return nil
+	}
+	return s.named
 }
 
 func (l *lowerer) labelSetValue(s *LabelSet) value {

@@ -23,6 +23,8 @@ type Variable struct {
 	Labels *LabelSet
 	Mask   []bool // nil where every site exists
 	Block  *ir.Block
+	// MostLabels is the most labels of a site of this variable or an earlier one.
+	MostLabels int
 
 	symbol *check.Symbol
 	axes   []*LabelSet
@@ -53,6 +55,9 @@ func (v *Variable) Axes() []array.Axis {
 	}
 	return axes
 }
+
+// lacks reports whether the mask removes a site.
+func (v *Variable) lacks(site int32) bool { return int(site) < len(v.Mask) && !v.Mask[site] }
 
 // Owner returns the declared variable that a model variable belongs to.
 func Owner(variables []*Variable, id int32) *Variable {
@@ -126,6 +131,12 @@ func (l *lowerer) variables(d *grammar.Var) {
 		v.Block = &ir.Block{Index: len(l.Variables), First: first, Size: array.Size(v.Shape), Labels: labels.Len}
 		if d.Where != nil {
 			l.mask(v, d.Where)
+		}
+		if v.Block.Size > 0 {
+			v.MostLabels = labels.Len
+		}
+		if len(l.Variables) > 0 {
+			v.MostLabels = max(v.MostLabels, l.Variables[len(l.Variables)-1].MostLabels)
 		}
 		l.Variables = append(l.Variables, v)
 		l.define(name.Name, &global{variable: v})

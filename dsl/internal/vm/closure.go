@@ -27,7 +27,7 @@ func Closure(n, variable *ir.Node) func(float64) float64 {
 }
 
 func closure(n *ir.Node, budget *int) func(float64) float64 {
-	if *budget--; *budget < 0 || n.Op == ir.Reduce || n.Op == ir.Apply {
+	if *budget--; *budget < 0 || n.Op == ir.Reduce || n.Op == ir.Apply || n.Op == ir.Total {
 		return nil
 	}
 	var args [3]func(float64) float64

@@ -13,7 +13,7 @@ type kernel func(out, a, b []float64)
 // kernelOf returns the kernel of an arithmetic node, or nil for any other.
 func kernelOf(n *ir.Node) kernel {
 	switch n.Op {
-	case ir.Label, ir.Select, ir.Apply:
+	case ir.Label, ir.Select, ir.Apply, ir.Total:
 		return nil
 	case ir.Find:
 		return func(out, a, _ []float64) {
@@ -154,6 +154,16 @@ func fill[T any](out []T, x T) {
 	for i := range out {
 		out[i] = x
 	}
+}
+
+// addCarrying adds values to a total, and what each addition loses by rounding to lost (Knuth's two-sum).
+func addCarrying(total, lost float64, values []float64) (float64, float64) {
+	for _, x := range values {
+		next := total + x
+		added := next - total
+		total, lost = next, lost+((total-(next-added))+(x-added))
+	}
+	return total, lost
 }
 
 func accumulate(fold ir.Op, total float64, values []float64) float64 {

@@ -1,9 +1,11 @@
 package vm
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/quench-mrf/quench/dsl/internal/ir"
+	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
 const (
@@ -242,9 +244,23 @@ func (m *Machine) execute(l *level, n int) {
 			choose(out, m.columns[code.in[0]], m.columns[code.in[1]], m.columns[code.in[2]])
 		case ir.Reduce:
 			m.reduce(code, out)
-		default:
+		case ir.Total:
+			m.total(code, out)
+		case ir.Apply:
 			m.apply(code, out)
+		default:
+			panic(fmt.Sprintf("vm: operation %d has no code", code.node.Op))
 		}
+	}
+}
+
+func (m *Machine) total(code *instruction, out []float64) {
+	for lane := range out {
+		var sum mrf.Sum
+		for _, column := range code.in {
+			sum.Add(m.columns[column][lane])
+		}
+		out[lane] = sum.Value()
 	}
 }
 
@@ -264,8 +280,13 @@ func (m *Machine) reduce(code *instruction, out []float64) {
 	fold, chain := code.node.Fold, code.chain
 	fill(out, ir.Identity(fold))
 	var members [][]float64
-	if fold == ir.Apply {
+	var lost []float64
+	switch {
+	case fold == ir.Apply:
 		members = make([][]float64, len(out))
+	case code.lost > 0:
+		lost = m.columns[code.lost][:len(out)]
+		clear(lost)
 	}
 	owner := func(l *level, lane int) int {
 		for ; len(chain) > 0 && l != chain[0].parent; l = l.parent {
@@ -286,14 +307,22 @@ func (m *Machine) reduce(code *instruction, out []float64) {
 					}
 					lane = owner(last, from)
 				}
-				if members != nil {
+				switch {
+				case members != nil:
 					members[lane] = append(members[lane], values[from:to]...)
-				} else {
+				case lost != nil:
+					out[lane], lost[lane] = addCarrying(out[lane], lost[lane], values[from:to])
+				default:
 					out[lane] = accumulate(fold, out[lane], values[from:to])
 				}
 			}
 		},
 	})
+	for lane, carried := range lost {
+		if !math.IsInf(out[lane], 0) {
+			out[lane] += carried
+		}
+	}
 	for lane := range members {
 		if !math.IsNaN(out[lane]) {
 			out[lane] = code.node.Func.Of(members[lane])

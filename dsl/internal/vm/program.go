@@ -48,11 +48,12 @@ type instruction struct {
 	// A Load reads entry in[0]*stride + offset.
 	stride, offset int
 	chain          []*level // of a Reduce; in[0] is then a column of the last
+	lost           int      // of a sum that may round: the column of what rounding has lost
 }
 
 // Compile prepares a program. The params are the variables that the nest does not bind.
 func Compile(params []*ir.Node, nest ir.Nest, outputs ...*ir.Node) *Program {
-	p := &Program{constants: map[*ir.Node]int{}, widest: 1}
+	p := &Program{constants: map[*ir.Node]int{}, widest: 1, columns: 1} // column 0 stands for none
 	p.root = p.newLevel(nil, ir.Clause{Vars: params})
 	p.chain = p.newChain(p.root, nest)
 	last := p.last()
@@ -152,6 +153,9 @@ func (p *Program) instruction(l *level, n *ir.Node) instruction {
 		panic("vm: a variable is neither bound nor a param")
 	case ir.Reduce:
 		code.chain = p.newChain(l, n.Nest)
+		if n.Fold == ir.Add && !n.Whole {
+			code.lost = p.newColumn()
+		}
 		if len(code.chain) > 0 {
 			l = code.chain[len(code.chain)-1]
 		}

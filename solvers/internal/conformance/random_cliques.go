@@ -93,7 +93,7 @@ func (g *generator) addCounts(members []int32) {
 
 func (g *generator) addWeightedSum(members []int32) {
 	clique := mrf.Clique{Members: append(members, members[0]), Weight: 1, Offsets: []float64{math.Abs(g.number())}}
-	curve := mrf.Curve{Scale: 2 * g.Scale, Func: math.Sqrt, High: clique.Offsets[0]}
+	curve := mrf.Curve{Scale: 2 * g.Scale, Func: math.Sqrt, Concave: true, High: clique.Offsets[0]}
 	if !g.Submodular {
 		curve.Scale = g.cost()
 	}
@@ -114,6 +114,6 @@ func (g *generator) addWeightedSum(members []int32) {
 }
 
 func (g *generator) addCustom(members []int32) {
-	potential := g.b.AddPotential(mrf.Potential{Name: "custom", Kind: mrf.Custom, Func: g.coverage(len(members))})
+	potential := g.b.AddPotential(mrf.Potential{Name: "custom", Kind: mrf.Custom, Promised: true, Func: g.coverage(len(members))})
 	g.b.AddClique(mrf.Clique{Members: members, Weight: 1, Potential: potential})
 }

@@ -43,9 +43,6 @@ import (
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
-// gapTolerance is the gap, as a share of the summed absolute costs, that counts as rounding.
-const gapTolerance = 1e-12
-
 // NoBound is the bound of a step that proves nothing.
 func NoBound() float64 { return math.Inf(-1) }
 
@@ -61,7 +58,8 @@ type Run struct {
 	result    mrf.Result
 	magnitude float64
 	// claim is the best bound that the solver has given. The result has as much of it as the model's precision supports.
-	claim float64
+	claim    float64
+	withheld bool // the bounds are no proofs
 }
 
 // Begin checks that the solver accepts the model, and takes step 1: the start, or else each variable's cheapest label.
@@ -123,7 +121,7 @@ func (r *Run) Tolerance() float64 {
 	if math.IsInf(r.result.Energy, 1) {
 		return 0
 	}
-	return gapTolerance * r.magnitude
+	return mrf.ProofTolerance * r.magnitude
 }
 
 // Proved reports whether the bound has met the energy.
@@ -171,11 +169,22 @@ func (r *Run) raise(bound float64) {
 }
 
 func (r *Run) record() {
-	point := mrf.Point{Seconds: time.Since(r.began).Seconds(), Energy: r.result.Energy, Bound: r.result.Bound}
+	point := mrf.Point{Seconds: time.Since(r.began).Seconds(), Energy: r.result.Energy, Bound: r.claimedBound()}
 	r.result.Trace = append(r.result.Trace, point)
 	if r.settings.Progress != nil {
 		r.settings.Progress(mrf.Progress{Point: point, Steps: r.result.Steps, Labels: r.result.Labels})
 	}
+}
+
+// WithholdBounds keeps the bounds out of the result and the progress, for a solver whose bounds rest on something that is
+// not proved. They still end the run.
+func (r *Run) WithholdBounds() { r.withheld = true }
+
+func (r *Run) claimedBound() float64 {
+	if r.withheld {
+		return NoBound()
+	}
+	return r.result.Bound
 }
 
 // Note tells the user about a choice that the solver made. A repeated note is kept once.
@@ -191,6 +200,7 @@ func (r *Run) Result() *mrf.Result {
 		r.Note("%s", reason)
 	}
 	result := r.result
+	result.Bound = r.claimedBound()
 	result.Seconds = time.Since(r.began).Seconds()
 	result.Status, result.Stopped = mrf.StatusOf(result.Energy, result.Bound), r.stopped()
 	r.release()

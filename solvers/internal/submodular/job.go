@@ -49,6 +49,14 @@ func (j *Job) Solve(ctx context.Context, solver mrf.Solver, m *mrf.Model, settin
 		return nil, err
 	}
 	j.run, j.Threads = run, settings.Threads
+	switch assumed := m.Assumes(); {
+	case assumed.Promised:
+		run.Note("the proof rests on the promise that the Go function in term %s is submodular, which samples did not contradict", assumed.Term)
+	case assumed.Term != "":
+		run.WithholdBounds()
+		run.Note("the Go function in term %s is submodular in samples, but too large to check, so there is no bound; "+
+			"to promise that it is, declare it as `param f submodular func`", assumed.Term)
+	}
 	l := &j.loader
 	l.model, l.p, l.threads, l.halted = m, &j.Problem, settings.Threads, run.Halted
 	l.tabulate = j.Tabulate

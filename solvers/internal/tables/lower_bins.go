@@ -130,7 +130,9 @@ func (b *bin) measure() {
 		b.findLines(int(b.high - b.low))
 	case b.curve.Func != nil:
 		scaled := *b.curve
-		if scaled.Scale *= b.weight; scaled.IsConcave(b.offset+b.low, b.offset+b.high) {
+		scaled.Scale *= b.weight
+		b.least = scaled.LeastOn(b.offset+b.low, b.offset+b.high)
+		if scaled.IsConcave(b.offset+b.low, b.offset+b.high) {
 			b.findLines(fewLines)
 		}
 	}

@@ -79,7 +79,7 @@ func (r Recipe) Model(seed uint64) *mrf.Model {
 			g.addTable(g.members(3 + rng.IntN(4)))
 		case kind == 4 && r.Functions:
 			members := g.members(r.Largest)
-			g.b.AddClique(mrf.Clique{Members: members, Weight: g.scale, Potential: g.b.AddPotential(mrf.Potential{Kind: mrf.Custom, Func: g.coverage(len(members))})})
+			g.b.AddClique(mrf.Clique{Members: members, Weight: g.scale, Potential: g.b.AddPotential(mrf.Potential{Kind: mrf.Custom, Promised: true, Func: g.coverage(len(members))})})
 		default:
 			g.addSum(g.members(2+rng.IntN(r.Largest-1)), kind == 3)
 		}
@@ -181,7 +181,7 @@ func (g *generator) addSum(members []int32, weighted bool) {
 			func(sum float64) float64 { return sum * (total - sum) / total },
 			func(sum float64) float64 { return min(sum, 1) },
 		}[g.rng.IntN(4)]
-		if curves[bin] = (mrf.Curve{Scale: 1, Func: curve, High: total}); !weighted {
+		if curves[bin] = (mrf.Curve{Scale: 1, Func: curve, Concave: true, High: total}); !weighted {
 			values := make([]float64, int(total)+1)
 			for k := range values {
 				values[k] = curve(float64(k))

@@ -1,0 +1,187 @@
+package check
+
+// Which decision variables a family of cliques indexes, anywhere in the model. Their mask decides which members it has,
+// so a family means the same in every declaration, whatever else that declaration mentions.
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/quench-mrf/quench/dsl/internal/builtin"
+	"github.com/quench-mrf/quench/grammar"
+)
+
+// Family names a family of cliques: the *grammar.Ident that declares a sets param, or a *grammar.Call such as regions(ids).
+type Family = grammar.Expr
+
+// Indexing is a place at which a family's cliques, or their members, are the one index of a decision variable.
+type Indexing struct {
+	Variable *Symbol
+	At       grammar.Span
+}
+
+// flow is what an expression may stand for.
+type flow struct {
+	families  []Family  // it is one of these, or a clique or a member from one
+	variables []*Symbol // it has an element for each site of these
+}
+
+// tracer follows families and variables through lets, loops and calls to the indexes where they meet.
+type tracer struct {
+	*Info
+	named  map[*Symbol]flow
+	called map[string]flow // by function and arguments
+}
+
+func (info *Info) findDomains() {
+	t := tracer{Info: info, named: map[*Symbol]flow{}, called: map[string]flow{}}
+	for _, unit := range info.Units {
+		switch d := unit.Decl.(type) {
+		case *grammar.Let:
+			if !d.IsFunc {
+				t.named[info.Symbols[d.Name]] = t.trace(d.Value)
+			}
+		case *grammar.Table:
+			t.named[info.Symbols[d.Name]] = flow{variables: t.trace(d.Value).variables}
+		case *grammar.Term:
+			t.clauses(d.Clauses)
+			t.trace(d.Body)
+		case *grammar.Report:
+			t.trace(d.Value)
+		}
+	}
+}
+
+func (t *tracer) clauses(clauses []*grammar.Clause) {
+	for _, clause := range clauses {
+		bound := flow{families: t.trace(clause.Expr).families}
+		call, _ := clause.Expr.(*grammar.Call)
+		isPairs := t.Builtins[call] != nil && t.Builtins[call].Form == builtin.Pairs
+		for i, name := range clause.Names {
+			if i == 0 || isPairs {
+				t.named[t.Symbols[name]] = bound
+			}
+		}
+	}
+}
+
+func (t *tracer) trace(e grammar.Expr) flow {
+	switch e := e.(type) {
+	case *grammar.Ident:
+		return t.name(t.Symbols[e])
+	case *grammar.Index:
+		return t.index(e)
+	case *grammar.Call:
+		return t.call(e)
+	case *grammar.Generator:
+		t.clauses(e.Clauses)
+		return flow{variables: t.trace(e.Body).variables}
+	case *grammar.If:
+		yes, no := t.trace(e.Then), t.trace(e.Else)
+		return flow{merged(yes.families, no.families), merged(t.trace(e.Cond).variables, merged(yes.variables, no.variables))}
+	case *grammar.Unary, *grammar.Binary:
+		return flow{variables: t.inside(e)}
+	}
+	t.inside(e)
+	return flow{}
+}
+
+// inside traces the parts of an expression, and returns their variables.
+func (t *tracer) inside(e grammar.Expr) (variables []*Symbol) {
+	grammar.Walk(e, func(part grammar.Expr) bool {
+		if part != e {
+			variables = merged(variables, t.trace(part).variables)
+		}
+		return part == e
+	})
+	return variables
+}
+
+func (t *tracer) name(symbol *Symbol) flow {
+	switch {
+	case symbol.Kind == Variable && symbol.Axes > 0:
+		return flow{variables: []*Symbol{symbol}}
+	case symbol.isSets():
+		return flow{families: []Family{symbol.Name}}
+	}
+	return t.named[symbol]
+}
+
+func (t *tracer) index(e *grammar.Index) flow {
+	base := t.trace(e.X)
+	for _, index := range e.Indexes {
+		families := t.trace(index).families
+		if len(e.Indexes) > 1 {
+			continue
+		}
+		for _, family := range families {
+			for _, variable := range base.variables {
+				t.link(family, Indexing{variable, e.Span})
+			}
+		}
+	}
+	return flow{families: base.families}
+}
+
+func (t *tracer) link(family Family, indexing Indexing) {
+	if !slices.ContainsFunc(t.Domains[family], func(known Indexing) bool { return known.Variable == indexing.Variable }) {
+		t.Domains[family] = append(t.Domains[family], indexing)
+	}
+}
+
+func (t *tracer) call(e *grammar.Call) flow {
+	args := make([]flow, len(e.Args))
+	var all flow
+	for i, arg := range e.Args {
+		args[i] = t.trace(arg.Value)
+		all = flow{merged(all.families, args[i].families), merged(all.variables, args[i].variables)}
+	}
+	call := t.Builtins[e]
+	switch {
+	case call == nil:
+		return t.userCall(t.Symbols[e.Func], args)
+	case call.FindsCliques():
+		return flow{families: []Family{e}}
+	case call.Form == builtin.Pairs:
+		return flow{families: all.families}
+	}
+	_, ofGenerator := call.First.(*grammar.Generator)
+	if ofGenerator || call.Each != nil && (call.Reduce == nil || len(call.Rest) > 0) {
+		return flow{variables: all.variables}
+	}
+	return flow{}
+}
+
+func (t *tracer) userCall(function *Symbol, args []flow) flow {
+	let, isLet := function.Unit.Decl.(*grammar.Let)
+	if !isLet {
+		return flow{}
+	}
+	key := fmt.Sprintf("%p", let)
+	for i, arg := range args {
+		t.named[t.Symbols[let.Params[i]]] = arg
+		key += ";"
+		for _, family := range arg.families {
+			key += fmt.Sprintf("%p", family)
+		}
+		for _, variable := range arg.variables {
+			key += fmt.Sprintf("%p", variable)
+		}
+	}
+	result, known := t.called[key]
+	if !known {
+		result = t.trace(let.Value)
+		t.called[key] = result
+	}
+	return result
+}
+
+// merged returns the elements of two lists, each once. It leaves both as they are.
+func merged[T comparable](a, b []T) []T {
+	for _, x := range b {
+		if !slices.Contains(a, x) {
+			a = append(slices.Clip(a), x)
+		}
+	}
+	return a
+}

@@ -1,0 +1,242 @@
+package ir
+
+// How much may have cancelled inside an expression, as an expression. See rounding.go. Here a nil node stands for 0.
+
+import "math"
+
+// widestCancellation limits what counts as cancelled in a sum over labels, as a multiple of its least term. The bound
+// holds for all labelings at once, so without this limit a huge pair of terms would hide the small ones even when it is off.
+const widestCancellation = 1e-3 / precision
+
+func (g *Graph) cancelled(n *Node) *Node {
+	if len(n.Args) == 0 || g.signOf(n).whole {
+		return nil
+	}
+	return remembered(&g.errors.cancelled, n, func() *Node {
+		amount := g.cancelledInOperation(n)
+		if amount == nil || amount.Is(0) {
+			return nil
+		}
+		if isSum := n.Op == Add || n.Op == Sub || n.Op == Reduce; isSum && n.Reads && g.extentOf(n) != nil {
+			return g.Binary(Min, amount, g.Binary(Mul, g.extentOf(n).least, g.Const(widestCancellation)))
+		}
+		return amount
+	})
+}
+
+func (g *Graph) cancelledInOperation(n *Node) *Node {
+	a, b := n.Args[0], n.Args[len(n.Args)-1]
+	switch n.Op {
+	case Neg, Abs:
+		return g.cancelled(a)
+	case Tidy:
+		return b
+	case Add, Sub:
+		return g.plus(g.plus(g.cancelledInSummand(a, n), g.cancelledInSummand(b, n)), g.opposed(n))
+	case Mul:
+		return g.plus(g.cancelledInFactor(a, b), g.cancelledInFactor(b, a))
+	case Div:
+		amount := g.plus(g.cancelled(a), g.cancelledInFactor(b, n))
+		return g.divided(amount, g.abs(b))
+	case Sqrt:
+		return g.divided(g.cancelled(a), n)
+	case Min:
+		return g.either(func() *Node { return g.Binary(Le, a, b) }, a, b)
+	case Max:
+		return g.either(func() *Node { return g.Binary(Le, b, a) }, a, b)
+	case Select:
+		return g.either(func() *Node { return a }, n.Args[1], b)
+	case Reduce:
+		return g.cancelledInLoop(n)
+	}
+	return nil
+}
+
+// cancelledInSummand keeps the invariant: it leaves out what would make the amount for a linear sum depend on labels.
+func (g *Graph) cancelledInSummand(summand, sum *Node) *Node {
+	amount := g.cancelled(summand)
+	if amount != nil && amount.Reads && g.extentOf(sum) != nil {
+		return nil
+	}
+	return amount
+}
+
+// cancelledInFactor returns a factor's share of what has cancelled in its product with another.
+func (g *Graph) cancelledInFactor(factor, other *Node) *Node {
+	amount := g.cancelled(factor)
+	if amount == nil {
+		return nil
+	}
+	if factor.Reads || !other.Reads {
+		return g.Binary(Mul, amount, g.abs(other))
+	}
+	if reach := g.extentOf(other); reach != nil && !other.Spread {
+		return g.Binary(Mul, amount, g.Binary(Max, reach.above, reach.below))
+	}
+	return nil
+}
+
+// opposed returns how much of the two terms of an addition or a subtraction may have opposite signs.
+func (g *Graph) opposed(n *Node) *Node {
+	a, b := n.Args[0], n.Args[1]
+	signA, signB := g.signOf(a), g.signOf(b)
+	if n.Op == Sub {
+		signB = signB.flipped()
+	}
+	switch {
+	case !(signA.positive && signB.negative || signA.negative && signB.positive):
+		return nil
+	case a.Reads && !b.Reads:
+		return g.abs(b)
+	case b.Reads && !a.Reads:
+		return g.abs(a)
+	case a.Reads && g.extentOf(n) != nil:
+		return g.Binary(Min, g.extentOf(n).above, g.extentOf(n).below)
+	}
+	return g.Binary(Min, g.abs(a), g.abs(b))
+}
+
+func (g *Graph) cancelledInLoop(n *Node) *Node {
+	if n.Fold != Add {
+		return nil
+	}
+	body := n.Args[0]
+	each, mixed := g.cancelledInSummand(body, n), g.signOf(body).positive && g.signOf(body).negative
+	var across *Node
+	switch {
+	case mixed && n.Reads && g.extentOf(n) != nil:
+		across = g.Binary(Min, g.extentOf(n).above, g.extentOf(n).below)
+	case mixed:
+		each = g.plus(each, g.abs(body))
+	}
+	if each != nil {
+		each = g.Reduce(Add, nil, n.Nest, each)
+	}
+	return g.plus(each, across)
+}
+
+// either returns what has cancelled in whichever of two numbers a condition picks.
+func (g *Graph) either(condition func() *Node, yes, no *Node) *Node {
+	a, b := g.cancelled(yes), g.cancelled(no)
+	if a == nil && b == nil {
+		return nil
+	}
+	return g.Select(condition(), g.plus(a, g.Const(0)), g.plus(b, g.Const(0)))
+}
+
+func (g *Graph) plus(a, b *Node) *Node {
+	switch {
+	case a == nil:
+		return b
+	case b == nil:
+		return a
+	}
+	return g.Binary(Add, a, b)
+}
+
+func (g *Graph) divided(amount, by *Node) *Node {
+	if amount == nil {
+		return nil
+	}
+	return g.Binary(Div, amount, by)
+}
+
+// extent describes the terms of a sum of unary costs under all labelings, and reads only data.
+type extent struct {
+	above, below *Node // the most that its positive terms, and its negative ones, add up to
+	least        *Node // the size of its least term that is not 0, or inf
+}
+
+// extentOf returns nil for an expression that is not a sum of unary costs.
+func (g *Graph) extentOf(n *Node) *extent {
+	return remembered(&g.errors.extents, n, func() *extent {
+		if !n.Reads {
+			return g.extentOfTerm(n)
+		}
+		if whole := g.extentFromArguments(n); whole != nil {
+			return whole
+		}
+		return g.extentOverLabels(n)
+	})
+}
+
+func (g *Graph) extentOfTerm(n *Node) *extent {
+	zero := g.Const(0)
+	return &extent{
+		above: g.Binary(Max, n, zero), below: g.Binary(Max, g.Unary(Neg, n), zero),
+		least: g.Select(n, g.abs(n), g.Const(math.Inf(1))),
+	}
+}
+
+func (g *Graph) extentFromArguments(n *Node) *extent {
+	a, b := n.Args[0], n.Args[len(n.Args)-1]
+	switch {
+	case n.Op == Neg:
+		return g.extentOf(a).flipped()
+	case n.Op == Add:
+		return g.joined(g.extentOf(a), g.extentOf(b))
+	case n.Op == Sub:
+		return g.joined(g.extentOf(a), g.extentOf(b).flipped())
+	case n.Op == Select && !a.Reads:
+		yes, no := g.extentOf(n.Args[1]), g.extentOf(b)
+		if yes != nil && no != nil {
+			return &extent{g.Select(a, yes.above, no.above), g.Select(a, yes.below, no.below), g.Select(a, yes.least, no.least)}
+		}
+	case n.Op == Mul && !a.Reads:
+		return g.weighted(g.extentOf(b), a)
+	case n.Op == Mul && !b.Reads:
+		return g.weighted(g.extentOf(a), b)
+	case n.Op == Div && !b.Reads:
+		return g.weighted(g.extentOf(a), g.Binary(Div, g.Const(1), b))
+	case n.Op == Reduce && n.Fold == Add && !n.Nest.reads():
+		if each := g.extentOf(a); each != nil {
+			over := func(fold Op, body *Node) *Node { return g.Reduce(fold, nil, n.Nest, body) }
+			return &extent{over(Add, each.above), over(Add, each.below), over(Min, each.least)}
+		}
+	}
+	return nil
+}
+
+// extentOverLabels returns the extent of a function of one variable, or nil for any other.
+func (g *Graph) extentOverLabels(n *Node) *extent {
+	if n.Spread {
+		return nil
+	}
+	labels := n.Labels()
+	switch {
+	case len(labels) != 1:
+		return nil
+	case n.Whole:
+		return &extent{g.Const(max(n.High, 0)), g.Const(max(-n.Low, 0)), g.Const(1)}
+	}
+	loop, label := g.Loop(g.Int(labels[0].Block.Labels))
+	each := g.extentOfTerm(g.Substitution(labels, []*Node{label}).Node(n))
+	over := func(fold Op, body *Node) *Node { return g.Reduce(fold, nil, Nest{loop}, body) }
+	return &extent{over(Max, each.above), over(Max, each.below), over(Min, each.least)}
+}
+
+func (e *extent) flipped() *extent {
+	if e == nil {
+		return nil
+	}
+	return &extent{e.below, e.above, e.least}
+}
+
+func (g *Graph) joined(a, b *extent) *extent {
+	if a == nil || b == nil {
+		return nil
+	}
+	return &extent{g.Binary(Add, a.above, b.above), g.Binary(Add, a.below, b.below), g.Binary(Min, a.least, b.least)}
+}
+
+func (g *Graph) weighted(e *extent, weight *Node) *extent {
+	if e == nil {
+		return nil
+	}
+	w := g.extentOfTerm(weight)
+	return &extent{
+		above: g.MulAdd(e.above, w.above, g.Binary(Mul, e.below, w.below)),
+		below: g.MulAdd(e.below, w.above, g.Binary(Mul, e.above, w.below)),
+		least: g.Binary(Mul, e.least, w.least),
+	}
+}

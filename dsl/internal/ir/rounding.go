@@ -1,0 +1,251 @@
+package ir
+
+// The operations as a model writes them, with the answers that arithmetic on its typed decimals gives.
+//
+// The compiler adds the terms of a sum in one order for a small clique, and as an offset plus a slope times a count for a
+// large one. The results differ in their last bits, and a comparison or a floor turns that into another cost. So each
+// operation that jumps is given a tolerance here, once, as part of the expression. Every form that the compiler later
+// makes then carries the same tolerance, and has the same answer.
+//
+// The tolerance follows a running error analysis (Higham, "Accuracy and Stability of Numerical Algorithms", section
+// 3.3): a result is rounded in proportion to its own size, plus the size of whatever has cancelled inside it.
+//
+// Invariant: what has cancelled in a sum of unary costs is bounded from the data alone. Otherwise the tolerance would be
+// a second sum over the labels, and the clique would no longer be a function of one.
+
+import "slices"
+
+// roundingErrors remembers the analysis of each node.
+type roundingErrors struct {
+	signs     map[*Node]sign
+	tables    map[*Table]sign
+	cancelled map[*Node]*Node
+	extents   map[*Node]*extent
+}
+
+// Arithmetic returns a binary operation as the language defines it.
+func (g *Graph) Arithmetic(op Op, a, b *Node) *Node {
+	if a.Op == Const && b.Op == Const {
+		if x, ok := onDecimals(op, a.Value, b.Value); ok {
+			return g.Const(x)
+		}
+	}
+	switch {
+	case op == Eq || op == Ne || op == Lt || op == Le:
+		return g.compare(op, a, b)
+	case op == Mod:
+		return g.remainder(a, b)
+	case op == Div:
+		b = g.settled(b)
+	case op == Pow || op == Min || op == Max || op == Mul && a.Reads && b.Reads:
+		a, b = g.settled(a), g.settled(b)
+	}
+	return g.Binary(op, a, b)
+}
+
+// Function returns a unary operation as the language defines it.
+func (g *Graph) Function(op Op, a *Node) *Node {
+	switch {
+	case op == Abs || op == Sqrt || op == Log:
+		a = g.settled(a)
+	case op != Floor && op != Round || g.IsExact(a):
+	case a.Op == Div && g.signOf(a.Args[0]).whole && g.signOf(a.Args[1]).whole:
+		// A quotient of whole numbers is rounded once, and so never across a whole number or a half.
+	case op == Floor:
+		a = g.Binary(Add, a, g.toleranceOf(a, a))
+	default:
+		a = g.Binary(Add, a, g.signed(g.toleranceOf(a, a), a))
+	}
+	return g.Unary(op, a)
+}
+
+// Reduction returns a fold over a nest as the language defines it.
+func (g *Graph) Reduction(fold Op, nest Nest, body *Node) *Node {
+	n := g.Reduce(fold, nil, nest, body)
+	if fold != Add || n.Op != Const || n.Whole || !n.IsFinite() {
+		return n
+	}
+	// A constant keeps no record of how it was rounded, so the rounding comes off now.
+	size := n
+	if g.signOf(body).negative {
+		size = g.Reduce(Add, nil, nest, g.abs(body))
+	}
+	return g.Const(ShortDecimal(n.Value, size.Value))
+}
+
+// Condition returns a number that is 0 wherever n is within rounding of 0.
+func (g *Graph) Condition(n *Node) *Node {
+	if g.cancelled(n) == nil {
+		return n
+	}
+	return g.compare(Ne, n, g.Const(0))
+}
+
+// Tidied returns a sum with the rounding taken off it, where that leaves a short decimal.
+func (g *Graph) Tidied(n *Node) *Node {
+	if cancelled := g.cancelled(n); cancelled != nil {
+		return g.Binary(Tidy, n, cancelled)
+	}
+	return n
+}
+
+// settled tidies a sum over variables on its way into a function, which may magnify the rounding around 0.
+func (g *Graph) settled(n *Node) *Node {
+	isSum := n.Op == Add || n.Op == Sub || n.Op == Reduce || n.Op == Neg || n.Op == Mul || n.Op == Div
+	if !n.Spread || !isSum {
+		return n
+	}
+	return g.Tidied(n)
+}
+
+func (g *Graph) compare(op Op, a, b *Node) *Node {
+	againstZero := (a.Is(0) || b.Is(0)) && g.cancelled(a) == nil && g.cancelled(b) == nil
+	if againstZero || g.IsExact(a) && g.IsExact(b) {
+		return g.Binary(op, a, b)
+	}
+	// Where the tolerance matters the sides are alike in size. It moves the side that reads no label, if one does not.
+	fixed := b
+	if b.Reads && !a.Reads {
+		fixed = a
+	}
+	within := g.toleranceOf(fixed, a, b)
+	sides := func(shift Op, opposite Op) (*Node, *Node) {
+		if fixed == b {
+			return a, g.Binary(shift, b, within)
+		}
+		return g.Binary(opposite, a, within), b
+	}
+	lowA, lowB := sides(Sub, Add)
+	highA, highB := sides(Add, Sub)
+	switch op {
+	case Lt:
+		return g.Binary(Lt, lowA, lowB)
+	case Le:
+		return g.Binary(Le, highA, highB)
+	case Eq:
+		return g.Binary(Min, g.Binary(Le, lowB, lowA), g.Binary(Le, highA, highB))
+	}
+	return g.Binary(Max, g.Binary(Lt, lowA, lowB), g.Binary(Lt, highB, highA))
+}
+
+func (g *Graph) remainder(a, b *Node) *Node {
+	if g.signOf(a).whole && g.signOf(b).whole {
+		return g.Binary(Mod, a, b)
+	}
+	nudge := g.signed(g.toleranceOf(a, a), b)
+	rest := g.Binary(Sub, g.Binary(Mod, g.Binary(Add, a, nudge), b), nudge)
+	return g.Binary(Tidy, rest, g.plus(g.abs(a), g.cancelled(a)))
+}
+
+// toleranceOf returns the tolerance for a result of some size, in which whatever has cancelled in some operands counts too.
+func (g *Graph) toleranceOf(result *Node, operands ...*Node) *Node {
+	size := g.abs(result)
+	for _, operand := range operands {
+		size = g.plus(size, g.cancelled(operand))
+	}
+	return g.Unary(Tolerance, size)
+}
+
+// signed gives a size the sign of another number.
+func (g *Graph) signed(size, like *Node) *Node {
+	if !g.signOf(like).negative {
+		return size
+	}
+	return g.Select(g.Binary(Lt, like, g.Const(0)), g.Unary(Neg, size), size)
+}
+
+func (g *Graph) abs(n *Node) *Node {
+	if n.Low >= 0 {
+		return n
+	}
+	return g.Unary(Abs, n)
+}
+
+// IsExact reports whether a number is as the user gave it, or is whole.
+func (g *Graph) IsExact(n *Node) bool {
+	for n.Op == Neg || n.Op == Abs {
+		n = n.Args[0]
+	}
+	switch {
+	case g.signOf(n).whole:
+		return true
+	case n.Op == Const:
+		_, isTyped := typed(n.Value)
+		return isTyped || !n.IsFinite()
+	}
+	return n.Op == Load && !n.Table.Computed
+}
+
+// sign is what a number may be. It goes beyond Facts by reading large tables, which is worth the time only here.
+type sign struct{ positive, negative, whole bool }
+
+func (s sign) flipped() sign { return sign{s.negative, s.positive, s.whole} }
+
+func (s sign) or(other sign) sign {
+	return sign{s.positive || other.positive, s.negative || other.negative, s.whole && other.whole}
+}
+
+func (g *Graph) signOf(n *Node) sign {
+	return remembered(&g.errors.signs, n, func() sign {
+		s := sign{positive: true, negative: true}
+		if !n.Whole {
+			s = g.signFromArguments(n)
+		}
+		return sign{s.positive && n.High > 0, s.negative && n.Low < 0, s.whole || n.Whole}
+	})
+}
+
+func (g *Graph) signFromArguments(n *Node) sign {
+	arg := func(i int) sign { return g.signOf(n.Args[i]) }
+	switch n.Op {
+	case Load:
+		return remembered(&g.errors.tables, n.Table, func() sign { return signOfAll(n.Table.Floats) })
+	case Neg:
+		return arg(0).flipped()
+	case Abs, Tidy:
+		return sign{arg(0).positive || n.Op == Abs, arg(0).negative, arg(0).whole}
+	case Add, Min, Max:
+		return arg(0).or(arg(1))
+	case Sub:
+		return arg(0).or(arg(1).flipped())
+	case Select:
+		return arg(1).or(arg(2))
+	case Mul, Div:
+		a, b := arg(0), arg(1)
+		return sign{
+			positive: a.positive && b.positive || a.negative && b.negative || n.Op == Div,
+			negative: a.positive && b.negative || a.negative && b.positive,
+			whole:    a.whole && b.whole && n.Op == Mul,
+		}
+	case Mod:
+		return sign{true, arg(1).negative, arg(0).whole && arg(1).whole}
+	case Reduce:
+		if n.Fold != Apply {
+			return arg(0)
+		}
+	case Sqrt, Exp:
+		return sign{positive: true}
+	}
+	return sign{positive: true, negative: true, whole: n.Op == Floor || n.Op == Round || n.Op >= BitAnd}
+}
+
+func signOfAll(numbers []float64) sign {
+	return sign{
+		positive: slices.ContainsFunc(numbers, func(x float64) bool { return x > 0 }),
+		negative: slices.ContainsFunc(numbers, func(x float64) bool { return x < 0 }),
+		whole:    !slices.ContainsFunc(numbers, func(x float64) bool { return !isSmallWhole(x) }),
+	}
+}
+
+// remembered returns the value for a key, which it computes once.
+func remembered[K comparable, V any](known *map[K]V, key K, compute func() V) V {
+	value, ok := (*known)[key]
+	if !ok {
+		value = compute()
+		if *known == nil {
+			*known = map[K]V{}
+		}
+		(*known)[key] = value
+	}
+	return value
+}

@@ -1,0 +1,74 @@
+// Package written evaluates a term under one labeling, from its expression as the model writes it.
+//
+// It is the second opinion on a result. It shares the front of the compiler, which binds names and lists sets, and none of
+// package emit, which splits terms, pulls weights out, multiplies sums out and tabulates. So a rewrite that changes a term's
+// meaning shows as a difference. It costs one pass over the term's bindings, on all threads.
+package written
+
+import (
+	"math"
+
+	"github.com/quench-mrf/quench/dsl/internal/ir"
+	"github.com/quench-mrf/quench/dsl/internal/lower"
+	"github.com/quench-mrf/quench/dsl/internal/vm"
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+// Cost is the sum of some costs, and of their sizes, which sets the scale of its rounding.
+type Cost struct {
+	mrf.Sum
+	Magnitude float64
+}
+
+// Join adds another sum, with what its rounding has lost.
+func (c *Cost) Join(other Cost) {
+	c.Sum.Join(other.Sum)
+	c.Magnitude += other.Magnitude
+}
+
+// Evaluate returns the cost of a term under the environment's labels. It raises its errors for vm.Env.Catch.
+func Evaluate(env *vm.Env, instances []lower.Instance) (total Cost) {
+	for _, instance := range instances {
+		nest, body := instance.Nest, withCountsListed(env, instance.Body)
+		// Most pairs of a good labeling agree, and 0 times any weight is 0, so their weights need no computing.
+		if test := labelTest(body); test != nil && len(nest) > 0 {
+			nest = nest.Where(test)
+		}
+		program := vm.Compile(nil, nest, body)
+		jobs := env.Cut(nest, program.Work())
+		costs := make([]Cost, jobs.Count)
+		env.Parallel(program, jobs, func(job int, m *vm.Machine) func() {
+			return func() { costs[job] = added(costs[job], m.Output(0)) }
+		})
+		for _, cost := range costs {
+			total.Join(cost)
+		}
+	}
+	return total
+}
+
+func added(cost Cost, costs []float64) Cost {
+	for _, x := range costs {
+		cost.Add(x)
+		cost.Magnitude += math.Abs(x)
+	}
+	return cost
+}
+
+// labelTest returns a comparison of labels that is a factor of an expression, or nil.
+func labelTest(n *ir.Node) *ir.Node {
+	switch {
+	case n.Op == ir.Mul:
+		for _, factor := range n.Args {
+			if factor.Reads && factor.IsBool() && !factor.Spread {
+				return factor
+			}
+			if test := labelTest(factor); factor.Reads && test != nil {
+				return test
+			}
+		}
+	case n.Op == ir.Select && n.Args[2].Is(0) && n.Args[0].Reads && !n.Args[0].Spread:
+		return n.Args[0]
+	}
+	return nil
+}
