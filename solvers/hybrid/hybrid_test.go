@@ -85,7 +85,7 @@ func TestAwkwardCosts(t *testing.T) {
 			b.AddUnary(0, []float64{math.Inf(1), 0})
 			b.AddUnary(4, []float64{0, math.Inf(1)})
 			some := func(on []bool) float64 { return float64(bit(slices.Contains(on[1:], true))) }
-			b.AddClique(mrf.Clique{Members: all, Weight: 1, Potential: b.AddPotential(mrf.Potential{Kind: mrf.Custom, Func: some})})
+			b.AddClique(mrf.Clique{Members: all, Weight: 1, Potential: b.AddPotential(mrf.Potential{Kind: mrf.Custom, Promised: true, Func: some})})
 		},
 	} {
 		for _, solver := range []Solver{{}, {Plain: true}} {
@@ -104,7 +104,7 @@ func TestLargeFunctionsEqualTheirCounts(t *testing.T) {
 	for k := range costs {
 		costs[k] = math.Sqrt(float64(k*(size-k))) / 8
 	}
-	function := mrf.Potential{Kind: mrf.Custom, Func: func(on []bool) float64 {
+	function := mrf.Potential{Kind: mrf.Custom, Promised: true, Func: func(on []bool) float64 {
 		k := 0
 		for _, isOn := range on {
 			k += bit(isOn)
