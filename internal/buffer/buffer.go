@@ -1,6 +1,8 @@
 // Package buffer reuses the memory of slices.
 package buffer
 
+import "unsafe"
+
 // Resized returns a slice of length n with unspecified contents, in s's memory where that suffices.
 // New memory is left untouched, so the pages that a caller never reaches cost nothing.
 func Resized[T any](s []T, n int) []T {
@@ -16,4 +18,10 @@ func Zeroed[T any](s []T, n int) []T {
 		clear(s[:n])
 	}
 	return Resized(s, n)
+}
+
+// Bytes returns the memory of a slice, without a copy.
+func Bytes[T bool | int | float64](s []T) []byte {
+	var one T
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*int(unsafe.Sizeof(one)))
 }

@@ -45,6 +45,8 @@ func For(threads, jobs int, do func(worker, job int)) {
 	for worker := 1; worker < workers; worker++ {
 		group.Go(func() { work(worker) })
 	}
+	// The scheduler reserves the newest goroutine for this thread, and an idle one sleeps for 80 µs before it takes that.
+	go func() {}()
 	work(0)
 	group.Wait()
 	if cause := failure.Load(); cause != nil {

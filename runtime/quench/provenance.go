@@ -2,7 +2,6 @@ package quench
 
 import (
 	"crypto/sha256"
-	"encoding/binary"
 	"encoding/hex"
 	"fmt"
 	"hash"
@@ -14,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/quench-mrf/quench/dsl"
+	"github.com/quench-mrf/quench/internal/buffer"
 	"github.com/quench-mrf/quench/internal/paths"
 	"github.com/quench-mrf/quench/internal/record"
 )
@@ -110,30 +110,26 @@ func describeInputs(values map[string]dsl.Value) map[string]input {
 func hashValue(value dsl.Value) string {
 	h := sha256.New()
 	fmt.Fprint(h, value.Array.Shape, len(value.Sets))
-	writeWords(h, value.Array.Data, math.Float64bits)
+	writeWords(h, value.Array.Data)
 	for _, set := range value.Sets {
 		fmt.Fprint(h, len(set))
-		writeWords(h, set, intBits)
+		writeWords(h, set)
 	}
 	return hex.EncodeToString(h.Sum(nil))
 }
 
 func hashLabels(labels []int) string {
 	h := sha256.New()
-	writeWords(h, labels, intBits)
+	writeWords(h, labels)
 	return hex.EncodeToString(h.Sum(nil))
 }
 
-func intBits(n int) uint64 { return uint64(n) }
-
-func writeWords[T any](h hash.Hash, numbers []T, bits func(T) uint64) {
-	buffer := make([]byte, 0, 8*min(len(numbers), 1024))
-	for chunk := range slices.Chunk(numbers, 1024) {
-		buffer = buffer[:0]
-		for _, number := range chunk {
-			buffer = binary.LittleEndian.AppendUint64(buffer, bits(number))
-		}
-		h.Write(buffer)
+// writeWords hashes numbers as they lie in memory: in eight bytes, little-endian, on every system that quench builds for.
+func writeWords[T int | float64](h hash.Hash, numbers []T) {
+	// One call of the hash cannot be preempted, and would hold up the collector.
+	const chunk = 1 << 14
+	for part := range slices.Chunk(numbers, chunk) {
+		h.Write(buffer.Bytes(part))
 	}
 }
 

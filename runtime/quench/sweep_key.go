@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"hash"
 	"maps"
-	"math"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -116,7 +115,7 @@ func hashMRF(m *MRF) string {
 	h := sha256.New()
 	known := hashDeep(h, reflect.ValueOf([]any{m.Shape(), m.LabelCounts(), m.Constant(), m.Edges(), m.Tables(), m.Potentials(), m.LabelMaps()}))
 	for v := range int32(m.NumVariables()) {
-		writeWords(h, m.Unary(v), math.Float64bits)
+		writeWords(h, m.Unary(v))
 	}
 	for c := range int32(m.NumCliques()) {
 		known = hashDeep(h, reflect.ValueOf(m.Clique(c))) && known
@@ -130,7 +129,7 @@ func hashMRF(m *MRF) string {
 // hashDeep hashes plain data, and reports whether that is all there was.
 func hashDeep(h hash.Hash, v reflect.Value) bool {
 	if number, ok := numberOf(v); ok {
-		writeWords(h, []float64{number}, math.Float64bits)
+		writeWords(h, []float64{number})
 		return true
 	}
 	known := true
@@ -138,7 +137,7 @@ func hashDeep(h hash.Hash, v reflect.Value) bool {
 	case reflect.String:
 		fmt.Fprintf(h, "%q", v.String())
 	case reflect.Slice, reflect.Array:
-		writeWords(h, []int{v.Len()}, intBits)
+		writeWords(h, []int{v.Len()})
 		for i := range v.Len() {
 			known = known && hashDeep(h, v.Index(i))
 		}

@@ -64,18 +64,20 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 	if err != nil {
 		return nil, err
 	}
-	var g Graph
 	if run.Continues() {
+		g := takeGraph()
 		m, _ = submodular(m) // Begin has checked it
-		build(&g, m, settings.Threads)
+		build(g, m, settings.Threads)
 		if !run.Halted() && g.Solve(settings.Threads, run.Halted) {
-			run.Prove(labels(&g, m))
+			run.Prove(labels(g, m))
 		}
+		spareGraph(g)
 	}
 	return run.Result(), nil
 }
 
-// build makes the graph whose cuts cost what labelings do, up to a constant.
+// build makes the graph whose cuts cost what labelings do, up to a constant. It keeps the lists of arcs of a graph that
+// an earlier build gave the same edges.
 func build(g *Graph, m *mrf.Model, threads int) {
 	edges, terms := m.Edges(), make([][2]binary.Term, len(m.Tables()))
 	shifts := make([][2]bool, len(terms))
@@ -90,16 +92,32 @@ func build(g *Graph, m *mrf.Model, threads int) {
 			shifts[i][j] = t.U[0] != t.U[1] || t.V[0] != t.V[1]
 		}
 	}
-	g.Connect(m.NumVariables(), edges.U, edges.V, threads)
-	parallel.Spans(threads, edges.Len(), span, func(from, to int) {
-		for e := from; e < to; e++ {
-			table, side, weight := edges.Table[e], sign(edges.Weight[e]), math.Abs(edges.Weight[e])
-			g.SetEdge(int32(e), weight*terms[table][side].One, weight*terms[table][side].Zero)
-			if shifts[table][side] && !shifted.Load() {
+	// setEdges reports whether the graph has the model's edges, which costs little beside writing their capacities.
+	setEdges := func() bool {
+		var differs atomic.Bool
+		parallel.Spans(threads, edges.Len(), span, func(from, to int) {
+			us, vs, tables, weights := edges.U[from:to], edges.V[from:to], edges.Table[from:to], edges.Weight[from:to]
+			shift := false
+			for i, weight := range weights {
+				e, table, side, size := int32(from+i), tables[i], sign(weight), math.Abs(weight)
+				if u, v := g.Ends(e); u != us[i] || v != vs[i] {
+					differs.Store(true)
+					return
+				}
+				g.SetEdge(e, size*terms[table][side].One, size*terms[table][side].Zero)
+				shift = shift || shifts[table][side]
+			}
+			if shift {
 				shifted.Store(true)
 			}
-		}
-	})
+		})
+		return !differs.Load()
+	}
+	g.Restart()
+	if g.Nodes() != m.NumVariables() || g.Edges() != edges.Len() || !setEdges() {
+		g.Connect(m.NumVariables(), edges.U, edges.V, threads)
+		setEdges()
+	}
 	var forbidden atomic.Bool
 	parallel.Spans(threads, m.NumVariables(), span, func(from, to int) {
 		for v := int32(from); v < int32(to); v++ {
@@ -107,11 +125,12 @@ func build(g *Graph, m *mrf.Model, threads int) {
 			if len(costs) == 2 {
 				one = costs[1]
 			}
-			if excess := costs[0] - one; math.IsNaN(excess) {
+			excess := costs[0] - one
+			if math.IsNaN(excess) {
 				forbidden.Store(true)
-			} else {
-				g.SetExcess(v, excess)
+				excess = 0
 			}
+			g.SetExcess(v, excess)
 		}
 	})
 	if forbidden.Load() {

@@ -2,6 +2,9 @@ package maxflow
 
 import (
 	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -31,5 +34,34 @@ func TestJudgesParallelEdgesTogether(t *testing.T) {
 	}
 	if err := (Solver{}).Accepts(model(-4)); err == nil || !strings.Contains(err.Error(), "x[1]") {
 		t.Errorf("the refusal is %v, want a witness", err)
+	}
+}
+
+// Each model finds a graph of its own size waiting, with the same edges or with nearly the same.
+func TestASpareGraphShapesNoResult(t *testing.T) {
+	const variables = 60
+	random := rand.New(rand.NewPCG(1, 2))
+	model := func(lastPartner int32) *mrf.Model {
+		b := mrf.NewBuilder(slices.Repeat([]int32{2}, variables))
+		table := b.AddTable(2, 2, []float64{0, float64(random.IntN(3)), 2, 0})
+		for v := range int32(variables) {
+			b.AddUnary(v, []float64{float64(random.IntN(6)), float64(random.IntN(6))}) // whole numbers, for ties
+			b.AddEdge(v, (v+7)%variables, table, float64(1+random.IntN(2)))
+		}
+		b.AddEdge(0, lastPartner, table, 9)
+		if random.IntN(8) == 0 {
+			b.AddUnary(3, []float64{math.Inf(1), math.Inf(1)})
+		}
+		m, _ := b.Build()
+		return m
+	}
+	for range 200 {
+		m := model(1 + random.Int32N(2))
+		got, _ := Solver{}.Solve(t.Context(), m, mrf.Settings{})
+		takeGraph()
+		want, _ := Solver{}.Solve(t.Context(), m, mrf.Settings{})
+		if got.Status != want.Status || got.Energy != want.Energy || !slices.Equal(got.Labels, want.Labels) {
+			t.Fatalf("a spare graph gives %+v, and a new one %+v", got, want)
+		}
 	}
 }

@@ -101,9 +101,9 @@ func (b *Builder) normaliseEdges() {
 		return
 	}
 	hardened := map[int32]int32{}
-	kept := 0
-	for e, u := range edges.U {
-		v, table, weight := edges.V[e], edges.Table[e], edges.Weight[e]
+	kept := m.leadingPositiveEdges()
+	for e := kept; e < edges.Len(); e++ {
+		u, v, table, weight := edges.U[e], edges.V[e], edges.Table[e], edges.Weight[e]
 		if weight == 0 {
 			continue
 		}
@@ -116,12 +116,38 @@ func (b *Builder) normaliseEdges() {
 			}
 			edges.Table[e], edges.Weight[e] = table, weight
 		}
+		if weight < 0 {
+			m.hasNegativeWeight = true
+		}
 		if kept != e {
 			edges.U[kept], edges.V[kept], edges.Table[kept], edges.Weight[kept] = u, v, table, weight
 		}
 		kept++
 	}
 	m.edges = edges.truncated(kept)
+}
+
+// leadingPositiveEdges counts the first edges that are plain and have positive weights, where that takes no look-ups:
+// all variables have the same number of labels, and all tables fit them. Image models are like that throughout.
+func (m *Model) leadingPositiveEdges() int {
+	labels := int32(m.maxLabels)
+	if slices.ContainsFunc(m.counts, func(count int32) bool { return count != labels }) {
+		return 0
+	}
+	for i := range m.tables {
+		if m.tables[i].Rows != labels || m.tables[i].Cols != labels {
+			return 0
+		}
+	}
+	variables, tables, us := uint(len(m.counts)), uint(len(m.tables)), m.edges.U
+	vs, tableOf, weights := m.edges.V[:len(us)], m.edges.Table[:len(us)], m.edges.Weight[:len(us)]
+	for e, u := range us {
+		joins := u != vs[e] && uint(u) < variables && uint(vs[e]) < variables && uint(tableOf[e]) < tables
+		if !joins || !(weights[e] > 0 && weights[e] <= math.MaxFloat64) {
+			return e
+		}
+	}
+	return len(us)
 }
 
 func (m *Model) isPlainEdge(u, v, table int32, weight float64) bool {

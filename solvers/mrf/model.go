@@ -23,6 +23,8 @@ type Model struct {
 	shape     []int
 	hasInf    bool
 
+	hasNegativeWeight bool // on an edge
+
 	// unary opens with maxLabels zeros, shared by every variable that has no costs of its own.
 	unary   []float64
 	unaryAt []int

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 )
 
 // The most binary variables whose labelings are all listed. A Go function may be slow, and gets fewer.
@@ -53,6 +54,9 @@ func (m *Model) CheckSubmodularEdges() error {
 		case t.HasInf || !t.IsSubmodular(-1):
 			wrong[i] = -1
 		}
+	}
+	if !m.hasNegativeWeight && !slices.Contains(wrong, 1) {
+		return nil
 	}
 	for e, table := range m.edges.Table {
 		if float64(wrong[table])*m.edges.Weight[e] > 0 {

@@ -11,6 +11,7 @@ package flow
 
 import (
 	"math"
+	"unsafe"
 
 	"github.com/quench-mrf/quench/internal/buffer"
 )
@@ -83,6 +84,11 @@ func (g *Graph) Nodes() int { return len(g.nodes) }
 
 // Edges returns the number of edges.
 func (g *Graph) Edges() int { return len(g.arcs) / 2 }
+
+// Bytes returns the memory that the graph holds for nodes and edges.
+func (g *Graph) Bytes() int {
+	return cap(g.nodes)*int(unsafe.Sizeof(node{})) + cap(g.arcs)*int(unsafe.Sizeof(arc{}))
+}
 
 // AddNode adds a node and returns its number.
 func (g *Graph) AddNode() int32 {
