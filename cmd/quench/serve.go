@@ -3,8 +3,16 @@ package main
 import (
 	"os"
 	"os/signal"
+	"runtime"
 
+	"github.com/quench-mrf/quench/internal/memory"
 	"github.com/quench-mrf/quench/runtime/serve"
+)
+
+// The ballast is at most this size, and at most one part in so many of the memory limit.
+const (
+	ballastBytes = 32 << 20
+	ballastShare = 32
 )
 
 type serveCommand struct {
@@ -14,9 +22,13 @@ type serveCommand struct {
 func (c *serveCommand) Run() error {
 	// Ctrl-C reaches every process of the terminal or the kernel. Python decides which call it is meant for.
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
+	// With so little alive, the collector would run for each small solve, and give back the pages that the next one needs.
+	// It counts this memory, which is never touched and so takes none of the machine's.
+	ballast := make([]byte, min(ballastBytes, memory.Limit()/ballastShare))
+	defer runtime.KeepAlive(ballast)
 	var shared *os.File
 	if c.Shared != nil {
 		shared = os.NewFile(uintptr(*c.Shared), "shared memory")
 	}
-	return serve.Serve(os.Stdin, os.Stdout, shared)
+	return serve.Serve(requests(), os.Stdout, shared)
 }

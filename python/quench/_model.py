@@ -62,6 +62,7 @@ class Model(Remote):
         steps: int | None = None,
         seed: int | None = None,
         threads: int | None = None,
+        workers: int | None = None,
         start: object = None,
         evidence: StrPath | None = None,
         progress: bool | None = None,
@@ -72,9 +73,10 @@ class Model(Remote):
             args: The value of each param: a number, an array, a list of sets, or a path.
             solver: The text after `with`, such as "vcycle(inner = qpbo)". By default, the model file's own, or auto.
             time: A limit, in seconds. A solver that can go on improving uses all of it.
-            steps: A limit. A result's steps and seed repeat it exactly.
+            steps: A limit. A result's steps, seed and workers repeat it exactly.
             seed: The source of all randomness; 0 by default.
-            threads: The most cores to use. It changes only the speed.
+            threads: The most cores to use.
+            workers: How many searches run side by side. By default two, or the threads under a time limit.
             start: A result, an array of label values, a dict of those by variable, or a path.
             evidence: A UAI evidence file, whose variables are fixed.
             progress: Whether a long solve shows itself. By default it does in a notebook and on a terminal.
@@ -84,7 +86,7 @@ class Model(Remote):
 
         def build(request: Request) -> Header:
             header = self._bound("solve", args, request)
-            header["settings"] = settings(time, evidence, steps=steps, seed=seed, threads=threads)
+            header["settings"] = settings(time, evidence, steps=steps, seed=seed, threads=threads, workers=workers)
             if solver is not None:
                 header["solver"] = text(solver, "solver")
             if start is not None:

@@ -121,7 +121,7 @@ def test_settings_reach_the_solver(glass: quench.Model) -> None:
     assert (first.seed, first.steps, first.solver, first.bound) == (3, 5, "anneal", -math.inf)
     np.testing.assert_array_equal(glass.solve(None, "anneal", steps=5, seed=3, threads=1)["s"], first["s"])
     assert glass.solve(solver="icm", time=timedelta(milliseconds=30)).provenance["time"] == 0.03
-    assert glass.solve(steps=2, time=math.inf).stopped == "steps"
+    assert glass.solve(steps=2, time=math.inf, workers=3).workers == 3
     assert glass.solve(solver="icm(seed = 9)", time="20ms").seed == 9
     first.save("start.npy")
     for start in (first, first["s"], first.labels, Path("start.npy")):

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/quench-mrf/quench/internal/buffer"
 	"github.com/quench-mrf/quench/runtime/display"
 )
 
@@ -70,7 +71,7 @@ func readRequest(in io.Reader) (number uint32, r *request, err error) {
 	if _, err := io.ReadFull(in, header); err != nil {
 		return 0, nil, err
 	}
-	r = &request{payload: bytesOf(make([]float64, (payloadBytes+7)/8))[:payloadBytes]} // aligned for numbers
+	r = &request{payload: buffer.Bytes(make([]float64, (payloadBytes+7)/8))[:payloadBytes]} // aligned for numbers
 	r.err = json.Unmarshal(header, r)
 	if misfit, ok := errors.AsType[*json.UnmarshalTypeError](r.err); ok {
 		r.err = fmt.Errorf("%s: the %s is out of range", strings.ToLower(strings.TrimPrefix(misfit.Field, "Settings.")), misfit.Value)

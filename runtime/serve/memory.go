@@ -38,11 +38,6 @@ func (m *sharedMemory) bytes(r region) ([]byte, error) {
 	return data, nil
 }
 
-func bytesOf[T float64 | int | bool](list []T) []byte {
-	var one T
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(list))), len(list)*int(unsafe.Sizeof(one)))
-}
-
 func floatsOf(data []byte) []float64 {
 	if len(data) == 0 {
 		return nil

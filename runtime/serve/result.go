@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/quench-mrf/quench/internal/buffer"
 	"github.com/quench-mrf/quench/runtime/quench"
 )
 
@@ -45,7 +46,7 @@ func (c *call) resultReply(r *quench.Result, err error) (reply, error) {
 	header.LabelBytes = writeLabels(&payload, r.Labels)
 	for _, v := range r.Variables() {
 		header.Variables = append(header.Variables, variableReply{v.Name, append([]int{}, v.Shape...), v.Mask != nil})
-		payload.Write(bytesOf(v.Mask))
+		payload.Write(buffer.Bytes(v.Mask))
 	}
 	if err := r.WriteJSON(&payload, false); err != nil {
 		return reply{}, err
@@ -71,7 +72,7 @@ func writeLabels(to *bytes.Buffer, labels []int) (width int) {
 	narrow := to.AvailableBuffer()[:len(labels)]
 	for i, label := range labels {
 		if label < math.MinInt8 || label > math.MaxInt8 {
-			to.Write(bytesOf(labels))
+			to.Write(buffer.Bytes(labels))
 			return strconv.IntSize / 8
 		}
 		narrow[i] = byte(label)

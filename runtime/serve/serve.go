@@ -25,6 +25,7 @@ import (
 // server is the state that calls share.
 type server struct {
 	in     *bufio.Reader
+	turn   chan struct{} // wakes an idle worker to read
 	ended  chan error
 	shared *sharedMemory
 
@@ -38,8 +39,8 @@ type server struct {
 
 // Serve answers requests until the client closes its end. The shared file may be nil.
 func Serve(in io.Reader, out io.Writer, shared *os.File) error {
-	s := &server{in: bufio.NewReader(in), out: out, ended: make(chan error, 1), shared: &sharedMemory{file: shared}}
-	go s.listen()
+	s := &server{in: bufio.NewReader(in), out: out, turn: make(chan struct{}), ended: make(chan error, 1), shared: &sharedMemory{file: shared}}
+	go s.work()
 	err := <-s.ended
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		return nil
@@ -47,26 +48,41 @@ func Serve(in io.Reader, out io.Writer, shared *os.File) error {
 	return err
 }
 
-// listen reads up to the next call and runs it. It leaves further reading to a new goroutine, rather than the call, since
-// waking a thread takes as long as a small solve.
-func (s *server) listen() {
+// work takes turns with other workers at reading the next call, which it then runs. It hands on the reading rather than
+// the call, since waking a thread takes as long as a small solve. Workers stay, and so do their grown stacks.
+func (s *server) work() {
+	for {
+		c, err := s.nextCall()
+		if err != nil {
+			close(s.turn)
+			s.ended <- err
+			return
+		}
+		select {
+		case s.turn <- struct{}{}:
+		default:
+			go s.work()
+		}
+		c.run()
+		if _, open := <-s.turn; !open {
+			return
+		}
+	}
+}
+
+func (s *server) nextCall() (*call, error) {
 	for {
 		number, r, err := readRequest(s.in)
 		if err != nil {
-			s.ended <- err
-			return
+			return nil, err
 		}
 		for _, handle := range r.Release {
 			s.objects.Delete(handle)
 		}
-		if r.Op == "interrupt" || r.Op == "answer" {
-			s.forward(number, r)
-			continue
+		if r.Op != "interrupt" && r.Op != "answer" {
+			return s.begin(number, r), nil
 		}
-		c := s.begin(number, r)
-		go s.listen()
-		c.run()
-		return
+		s.forward(number, r)
 	}
 }
 

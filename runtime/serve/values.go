@@ -79,9 +79,9 @@ func (v value) sets(payload []byte) ([][]int, error) {
 
 // settings are those that every solver takes. Nil leaves one to the solver's text.
 type settings struct {
-	Time                 string
-	Seed, Steps, Threads *int
-	Evidence             string
+	Time                          string
+	Seed, Steps, Threads, Workers *int
+	Evidence                      string
 }
 
 func (s settings) options() ([]quench.Option, error) {
@@ -101,6 +101,9 @@ func (s settings) options() ([]quench.Option, error) {
 	}
 	if s.Threads != nil {
 		options = append(options, quench.Threads(*s.Threads))
+	}
+	if s.Workers != nil {
+		options = append(options, quench.Workers(*s.Workers))
 	}
 	if s.Evidence != "" {
 		options = append(options, quench.Evidence(s.Evidence))
