@@ -14,7 +14,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/quench-mrf/quench/internal/jupyterclient"
+	"github.com/quench-mrf/quench/e2e/jupyterclient"
 	"github.com/quench-mrf/quench/runtime/quench"
 )
 

@@ -132,13 +132,13 @@ class Call:
                 self._listener(self, frame)
 
     def _on_ctrl_c(self, *_: object) -> None:
-        if self.pressed is not None:
+        if self.pressed is not None or self.child.ended:
             raise KeyboardInterrupt
         self.pressed = monotonic()
         self._interrupt()
 
     def _interrupt(self) -> None:
-        if not self._sending:  # or else this thread may hold the pipe
+        if not self._sending and not self.child.ended:  # while it sends, this thread may hold the pipe
             self.child.send(self._number, {"op": "interrupt"})
 
     def settle_ctrl_c(self, header: Header) -> None:

@@ -10,6 +10,7 @@ ended, and the next call starts another.
 from __future__ import annotations
 
 import atexit
+import errno
 import itertools
 import json
 import os
@@ -30,6 +31,7 @@ Header = dict[str, Any]
 # The call's number, the length of the header, and that of the payload.
 PREFIX = struct.Struct("<IIQ")
 READ_SIZE = 1 << 16
+BROKEN_PIPE = (errno.EPIPE, errno.EINVAL)  # the second is that of Windows
 
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
@@ -98,11 +100,11 @@ class Child:
                     rest = memoryview(part)
                     while rest:
                         rest = rest[self._requests.write(rest) :]
-            except OSError:
-                self.process.kill()
-            except BaseException:
-                self.kill()
-                raise
+            except BaseException as error:
+                # A signal handler may raise TimeoutError, which is an OSError too.
+                if getattr(error, "errno", None) not in BROKEN_PIPE:
+                    self.kill()
+                    raise
 
     def receive(self, number: int) -> Frame:
         """Wait for the next frame of a call."""
@@ -191,6 +193,7 @@ def _disown() -> None:
     _starting = threading.RLock()
     if _child is not None:
         _child.process.returncode = 0  # so that nothing here signals it or waits for it
+        _child.ended = True
         _child.close()
         _child = None
 
