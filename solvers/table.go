@@ -105,8 +105,13 @@ func All() []Entry {
 		{
 			Name:    "sosmnp",
 			Summary: "Block descent to the min-norm point: exact for binary submodular models, and the baseline of hybrid.",
-			Options: []Option{epsilon},
-			build:   func(v Values) mrf.Solver { return sosmnp.Solver{Epsilon: value[float64](v, "epsilon")} },
+			Options: []Option{
+				{Name: "plain", Kind: Switch, Default: false, Help: "run SOSMNP as published, with full projections, for comparison"},
+				epsilon,
+			},
+			build: func(v Values) mrf.Solver {
+				return sosmnp.Solver{Plain: value[bool](v, "plain"), Epsilon: value[float64](v, "epsilon")}
+			},
 		},
 		{
 			Name:    "vcycle",

@@ -17,6 +17,7 @@ const edgeRelaxation = 1.6
 // Solver is exact on binary submodular models. It uses only the values of a clique, and none of its structure.
 type Solver struct {
 	Epsilon float64 // stop once the energy is this close to the bound
+	Plain   bool    // project each clique in full at each visit, as published, and overshoot on no edge
 }
 
 // Name returns "sosmnp".
@@ -39,12 +40,17 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 		p := &job.Problem
 		corrals := make([]Corral, len(p.Terms))
 		var wolfe Wolfe
+		relaxation, visit := edgeRelaxation, wolfe.Step
+		if s.Plain {
+			relaxation = 1
+			visit = func(p *submodular.Problem, t *submodular.Term, c *Corral) { wolfe.Project(p, t, c, job.Halted) }
+		}
 		job.Descend(func() {
 			for i := range p.Edges {
-				p.Edges[i].Balance(p.X, edgeRelaxation)
+				p.Edges[i].Balance(p.X, relaxation)
 			}
 			for i := 0; i < len(p.Terms) && !job.Halted(); i++ {
-				wolfe.Step(p, &p.Terms[i], &corrals[i])
+				visit(p, &p.Terms[i], &corrals[i])
 			}
 		}, nil)
 	})

@@ -7,3 +7,5 @@ import (
 )
 
 func TestEqualsBruteForce(t *testing.T) { submodulartest.Conform(t, Solver{}, 2000) }
+
+func TestPlainEqualsBruteForce(t *testing.T) { submodulartest.Conform(t, Solver{Plain: true}, 500) }

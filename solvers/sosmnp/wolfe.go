@@ -44,8 +44,25 @@ type Wolfe struct {
 	sorter                submodular.Sorter
 }
 
+// Project moves a term's base to the one that gives X the least norm, unless it is halted first.
+func (w *Wolfe) Project(p *submodular.Problem, t *submodular.Term, c *Corral, halted func() bool) {
+	const (
+		tolerance    = 1e-12 // Wolfe's own, as a share of the squared norm
+		stepsForEach = 20    // member; he needs one or two, but rounding or a full corral could keep him going
+	)
+	members, _ := p.Of(t)
+	for range stepsForEach * len(members) {
+		if gain := w.step(p, t, c); gain <= tolerance*floats.Dot(w.x, w.x) || halted() {
+			return
+		}
+	}
+}
+
 // Step moves a term's base towards the one that gives X the least norm.
-func (w *Wolfe) Step(p *submodular.Problem, t *submodular.Term, c *Corral) {
+func (w *Wolfe) Step(p *submodular.Problem, t *submodular.Term, c *Corral) { w.step(p, t, c) }
+
+// step returns how far the vertex that it admitted lay below the base, or 0 if it admitted none.
+func (w *Wolfe) step(p *submodular.Problem, t *submodular.Term, c *Corral) (gain float64) {
 	members, y := p.Of(t)
 	n := len(members)
 	if len(c.points) == 0 || c.isFull(n, len(p.Members)) {
@@ -57,16 +74,19 @@ func (w *Wolfe) Step(p *submodular.Problem, t *submodular.Term, c *Corral) {
 	}
 	w.settle(c, y)
 	p.Vertex(t, w.sorter.Order(w.x), w.vertex)
-	gain := 0.0
 	for i, x := range w.x {
 		gain += (x - w.x[0]) * (y[i] - w.vertex[i])
 	}
-	if floats.Sub(w.vertex, c.origin); gain > 0 && w.admit(c) {
+	floats.Sub(w.vertex, c.origin)
+	if gain > 0 && w.admit(c) {
 		w.settle(c, y)
+	} else {
+		gain = 0
 	}
 	for i, v := range members {
 		p.X[v] = w.x[i]
 	}
+	return gain
 }
 
 // admit adds w.vertex to the corral, unless it lies in the affine hull.
