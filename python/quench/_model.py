@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from . import _call, _frontend
@@ -65,6 +66,7 @@ class Model(Remote):
         workers: int | None = None,
         start: object = None,
         evidence: StrPath | None = None,
+        fix: Mapping[str, str | int] | None = None,
         progress: bool | None = None,
     ) -> Result:
         """Minimise the energy. Only the terms whose data has changed since the last call are compiled again.
@@ -79,6 +81,7 @@ class Model(Remote):
             workers: How many searches run side by side. By default two, or the threads under a time limit.
             start: A result, an array of label values, a dict of those by variable, or a path.
             evidence: A UAI evidence file, whose variables are fixed.
+            fix: The label to hold each of some variables to, by name, as in {"smoker": "yes", "x[3]": 1}.
             progress: Whether a long solve shows itself. By default it does in a notebook and on a terminal.
 
         Ctrl-C returns the best labeling so far, with `stopped == "interrupted"`.
@@ -87,6 +90,8 @@ class Model(Remote):
         def build(request: Request) -> Header:
             header = self._bound("solve", args, request)
             header["settings"] = settings(time, evidence, steps=steps, seed=seed, threads=threads, workers=workers)
+            if fix is not None:
+                header["settings"]["fix"] = {text(name, "a name in fix"): str(label) for name, label in fix.items()}
             if solver is not None:
                 header["solver"] = text(solver, "solver")
             if start is not None:

@@ -142,6 +142,7 @@ def test_files_follow_the_working_directory(potts: quench.Model) -> None:
     assert flat.solve().energy == pytest.approx(r.energy)
     Path("seen.evid").write_text(f"1 0 {1 - r['x'][0, 0]}")
     assert flat.solve(evidence="seen.evid")["x"][0] != r["x"][0, 0]
+    assert flat.solve(fix={"x[0]": 1 - r["x"][0, 0]})["x"][0] != r["x"][0, 0]
     for stored in (quench.load_result("é folder/r.json"), quench.replay("é folder/r.json")):
         np.testing.assert_array_equal(stored["x"], r["x"])
 

@@ -80,6 +80,13 @@ func TestNamesStayText(t *testing.T) {
 	}
 }
 
+func TestAVariableMayBeCalledTotal(t *testing.T) {
+	got, err := ReadNamed(save(t, "a.csv", ",variable,label\n0,a,1\n1,b,1\n2,total,2\n"))
+	if err != nil || !slices.Equal(got, []NamedLabel{{"a", "1"}, {"b", "1"}, {"total", "2"}}) {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
 func FuzzColumns(f *testing.F) {
 	f.Add("title\n\n,a,b\n0,\"x y\",1.5\n1,z,NA\n")
 	f.Add("\"a\" \"b\"\n\"1\" 2 3\n")

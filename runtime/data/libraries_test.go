@@ -108,8 +108,9 @@ func TestIndexesOfGreyAreNotStretched(t *testing.T) {
 
 func TestArraysSurviveEachFormat(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for _, shape := range [][]int{{2, 5}, {3, 2, 5}, {2, 5, 3}, {2, 5, 4}, {1, 2, 1}, {2, 3, 2, 2}, {40, 3, 2}} {
-		for _, scale := range []float64{1, 300, -1, -1e5, 1e12, 0.25, 0.1} {
+	scales := []float64{-1, -1e5, 1, 300, 1e12, 0.25, 0.1, 1} // each needs another type
+	for i, shape := range [][]int{{2, 5}, {3, 2, 5}, {2, 5, 3}, {2, 5, 4}, {1, 2, 1}, {2, 3, 2, 2}, {40, 3, 2}} {
+		for _, scale := range scales[i : i+2] {
 			want := array.New(shape...)
 			for i := range want.Data {
 				want.Data[i] = scale * float64(random.IntN(200))

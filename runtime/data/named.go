@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/quench-mrf/quench/internal/atomicfile"
+	"github.com/quench-mrf/quench/internal/lazy"
 	"github.com/quench-mrf/quench/internal/textfile"
 )
 
@@ -15,7 +16,10 @@ import (
 // NamedLabel is a variable, such as x[ann], and its label, such as weld or 3.
 type NamedLabel struct{ Variable, Label string }
 
-var namedHeader = []string{"variable", "label"}
+var (
+	namedHeader     = []string{"variable", "label"}
+	namedHeaderText = lazy.Regexp(`(?i)variable\W+label`)
+)
 
 // startsFormula reports whether a spreadsheet would run a cell. An apostrophe before it keeps it text.
 func startsFormula(cell string) bool {
@@ -52,14 +56,16 @@ func ReadNamed(path string) ([]NamedLabel, error) {
 	}
 	text, err := textfile.Read(path)
 	const roomForTitles = 1 << 10
-	if err != nil || !strings.Contains(strings.ToLower(string(text[:min(len(text), roomForTitles)])), namedHeader[0]) {
+	if err != nil || !namedHeaderText().Match(text[:min(len(text), roomForTitles)]) {
 		return nil, err
 	}
-	table, err := decodeColumns(text)
-	if err != nil {
+	t, err := splitEvenly(text)
+	if err != nil || len(t.rows) == 0 {
 		return nil, inFile(path, err)
 	}
-	if !slices.EqualFunc(table.Columns, namedHeader, func(c Column, name string) bool { return strings.EqualFold(c.Name, name) }) {
+	b := belowHeader(t)
+	first := len(b.header.cells) - len(namedHeader) // pandas may have added its index
+	if first < 0 || !slices.EqualFunc(b.header.cells[first:], namedHeader, strings.EqualFold) {
 		return nil, nil
 	}
 	asWritten := func(cell string) string {
@@ -68,9 +74,12 @@ func ReadNamed(path string) ([]NamedLabel, error) {
 		}
 		return cell
 	}
-	labels := make([]NamedLabel, len(table.Lines))
-	for i := range labels {
-		labels[i] = NamedLabel{asWritten(table.Columns[0].Words[i]), asWritten(table.Columns[1].Words[i])}
+	labels := make([]NamedLabel, len(b.rows))
+	for i, r := range b.rows {
+		if len(r.cells) != len(b.header.cells) {
+			return nil, inFile(path, atLine(r.line, "this row should hold a variable and its label, with quotes around a name that has a comma"))
+		}
+		labels[i] = NamedLabel{asWritten(r.cells[first]), asWritten(r.cells[first+1])}
 	}
 	return labels, nil
 }

@@ -82,6 +82,7 @@ type settings struct {
 	Time                          string
 	Seed, Steps, Threads, Workers *int
 	Evidence                      string
+	Fix                           map[string]string
 }
 
 func (s settings) options() ([]quench.Option, error) {
@@ -107,6 +108,9 @@ func (s settings) options() ([]quench.Option, error) {
 	}
 	if s.Evidence != "" {
 		options = append(options, quench.Evidence(s.Evidence))
+	}
+	for variable, label := range s.Fix {
+		options = append(options, quench.Fix(variable, label))
 	}
 	return options, nil
 }
