@@ -70,7 +70,11 @@ func (m *Model) bind(args Args, r request) (instance *Instance, err error) {
 		if previous != nil {
 			options.Previous = previous.compiled.(*dsl.Compiled)
 		}
-		inputs := inBackground(func() map[string]input { return describeInputs(values) })
+		numbers := 0
+		for _, value := range values {
+			numbers += len(value.Array.Data) + len(value.Sets)
+		}
+		inputs := alongside(numbers, func() map[string]input { return describeInputs(values) })
 		instance.compiled, err = m.checked.Compile(r.ctx, values, options)
 		if instance.inputs = inputs(); err != nil {
 			return nil, err
@@ -152,7 +156,7 @@ func (in *Instance) Evaluate(labeling any) (result *Result, err error) {
 	if math.IsInf(result.Energy, 1) {
 		result.Status = "unknown"
 	}
-	in.describe(result, score, labels)
+	in.describe(result, score, in.listLabels(labels)())
 	return result, nil
 }
 
@@ -199,4 +203,14 @@ func inBackground[T any](work func() T) func() T {
 	done := make(chan T, 1)
 	go func() { done <- work() }()
 	return func() T { return <-done }
+}
+
+// alongside is inBackground for a pass over so many numbers. A short one is left to the caller, since it takes less time
+// than waking a thread.
+func alongside[T any](numbers int, work func() T) func() T {
+	const fewestNumbers = 1 << 12
+	if numbers < fewestNumbers {
+		return work
+	}
+	return inBackground(work)
 }

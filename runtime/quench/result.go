@@ -154,13 +154,3 @@ func (r *Result) labeling() Array {
 	}
 	return r.slice(0, []int{len(r.Labels)})
 }
-
-func (r *Result) setLabels(variables []dsl.Variable, values []Array) {
-	r.variables, r.Labels = variables, []int{}
-	for _, variable := range values {
-		r.Labels = slices.Grow(r.Labels, len(variable.Data))
-		for _, value := range variable.Data {
-			r.Labels = append(r.Labels, int(value))
-		}
-	}
-}

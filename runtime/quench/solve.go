@@ -40,6 +40,7 @@ func (in *Instance) solve(p *plan) (result *Result, err error) {
 	if err != nil {
 		return nil, err
 	}
+	listed := in.listLabels(found.Labels)
 	// An interrupted solve still deserves its figures.
 	score, err := in.score(context.WithoutCancel(p.ctx), found.Labels)
 	switch {
@@ -55,7 +56,7 @@ func (in *Instance) solve(p *plan) (result *Result, err error) {
 	result.Notes = append(in.fileNotes(origin), result.Notes...)
 	result.Solver, result.Seed, result.origin = publishText(origin.Directory, p.text), int(settings.Seed), origin
 	result.Workers = settings.Workers
-	in.describe(result, score, found.Labels)
+	in.describe(result, score, listed())
 	solved(result)
 	return result, nil
 }
@@ -88,8 +89,28 @@ func (in *Instance) score(ctx context.Context, labels []int32) (score dsl.Score,
 	return in.compiled.Score(ctx, labels)
 }
 
+// listedLabels is a labeling as solvers see it and as a result holds it, with the hash of the latter.
+type listedLabels struct {
+	positions []int32
+	values    []int
+	hash      string
+}
+
+// listLabels starts on a valid labeling, so that it can be scored meanwhile, and returns a function that waits.
+func (in *Instance) listLabels(positions []int32) func() listedLabels {
+	return alongside(len(positions), func() listedLabels {
+		values := make([]int, 0, len(positions))
+		for _, variable := range in.compiled.Values(positions) {
+			for _, value := range variable.Data {
+				values = append(values, int(value))
+			}
+		}
+		return listedLabels{positions, values, hashLabels(values)}
+	})
+}
+
 // describe fills in what the model says about a labeling.
-func (in *Instance) describe(r *Result, score dsl.Score, labels []int32) {
+func (in *Instance) describe(r *Result, score dsl.Score, labels listedLabels) {
 	r.Model, r.dir = in.model.Name(), in.model.host.Dir
 	r.Seconds.Load, r.Seconds.Compile = in.seconds.Load, in.seconds.Compile
 	r.Terms, r.Reports, r.Params = map[string]float64{}, map[string]float64{}, map[string]any{}
@@ -107,10 +128,8 @@ func (in *Instance) describe(r *Result, score dsl.Score, labels []int32) {
 	for name, number := range in.compiled.Numbers() {
 		r.Params[name] = number
 	}
-	r.setLabels(in.compiled.Variables(), in.compiled.Values(labels))
-	r.layouts, r.positions = in.layouts(r.variables), labels
-	r.namedByFile = in.namedByFile(labels)
-	r.origin.Labels = hashLabels(r.Labels)
+	r.variables, r.Labels, r.positions, r.origin.Labels = in.compiled.Variables(), labels.values, labels.positions, labels.hash
+	r.layouts, r.namedByFile = in.layouts(r.variables), in.namedByFile(labels.positions)
 	for i, note := range r.Notes {
 		r.Notes[i] = publishText(r.origin.Directory, note)
 	}

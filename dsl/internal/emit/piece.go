@@ -137,7 +137,9 @@ func (p *Piece) Energy(labels []int32) (sum mrf.Sum, magnitude float64) {
 	tables := p.model.Tables()
 	for _, edges := range p.runs {
 		for e, u := range edges.U {
-			add(edges.Weight[e] * tables[edges.Table[e]].At(labels[u], labels[edges.V[e]]))
+			if cost := tables[edges.Table[e]].At(labels[u], labels[edges.V[e]]); cost != 0 { // few are, in a segmented image
+				add(edges.Weight[e] * cost)
+			}
 		}
 	}
 	var scratch mrf.CliqueScratch
