@@ -17,15 +17,19 @@ class _File(NamedTuple):
     """A model's file as it was when loaded."""
 
     path: str
+    format: str
     stamp: tuple[int, int] | None
 
     @classmethod
-    def at(cls, path: str) -> _File:
+    def at(cls, path: str, format: str) -> _File:
         try:
             status = os.stat(path)
         except (OSError, ValueError):  # the child says why
-            return cls(path, None)
-        return cls(path, (status.st_size, status.st_mtime_ns))
+            return cls(path, format, None)
+        return cls(path, format, (status.st_size, status.st_mtime_ns))
+
+    def request(self) -> Header:
+        return {"op": "load", "path": self.path, "text": self.format}
 
 
 class Model(Remote):
@@ -50,9 +54,9 @@ class Model(Remote):
     def _restore(self, child: Child) -> Handle:
         if isinstance(self._origin, str):
             return _call.call_on(child, {"op": "compile", "text": self._origin}).handle("model")
-        if _File.at(self._origin.path) != self._origin:
+        if _File.at(self._origin.path, self._origin.format) != self._origin:
             raise Error(f"{self._origin.path} has changed or gone since it was loaded, and a new process needs it")
-        return _call.call_on(child, {"op": "load", "path": self._origin.path}).handle("model")
+        return _call.call_on(child, self._origin.request()).handle("model")
 
     def solve(
         self,
@@ -65,8 +69,8 @@ class Model(Remote):
         threads: int | None = None,
         workers: int | None = None,
         start: object = None,
+        fix: Mapping[str, object] | None = None,
         evidence: StrPath | None = None,
-        fix: Mapping[str, str | int] | None = None,
         progress: bool | None = None,
     ) -> Result:
         """Minimise the energy. Only the terms whose data has changed since the last call are compiled again.
@@ -80,8 +84,8 @@ class Model(Remote):
             threads: The most cores to use.
             workers: How many searches run side by side. By default two, or the threads under a time limit.
             start: A result, an array of label values, a dict of those by variable, or a path.
+            fix: Labels to hold, by variable as the model spells it, as in {"smoker": "yes", "x[2, 3]": 1}.
             evidence: A UAI evidence file, whose variables are fixed.
-            fix: The label to hold each of some variables to, by name, as in {"smoker": "yes", "x[3]": 1}.
             progress: Whether a long solve shows itself. By default it does in a notebook and on a terminal.
 
         Ctrl-C returns the best labeling so far, with `stopped == "interrupted"`.
@@ -89,9 +93,7 @@ class Model(Remote):
 
         def build(request: Request) -> Header:
             header = self._bound("solve", args, request)
-            header["settings"] = settings(time, evidence, steps=steps, seed=seed, threads=threads, workers=workers)
-            if fix is not None:
-                header["settings"]["fix"] = {text(name, "a name in fix"): str(label) for name, label in fix.items()}
+            header["settings"] = settings(time, evidence, fix, steps=steps, seed=seed, threads=threads, workers=workers)
             if solver is not None:
                 header["solver"] = text(solver, "solver")
             if start is not None:
@@ -122,12 +124,15 @@ class Model(Remote):
         return _call.card(self)
 
 
-def load(path: StrPath) -> Model:
-    """Read a .mrf file, or a model in another format. A solve statement in the file gives the defaults of `solve`."""
+def load(path: StrPath, format: str = "") -> Model:
+    """Read a .mrf file, or a model in another format, such as "uai", which need be given only if the name does not say.
+
+    A solve statement in the file gives the defaults of `solve`.
+    """
     name = path_text(path)
     # The model outlives any change of directory.
-    file = _File.at(name if os.path.isabs(name) else os.path.join(os.getcwd(), name))
-    return Model.__new__(Model)._adopt(_call.call(lambda _: {"op": "load", "path": file.path}), file)
+    file = _File.at(name if os.path.isabs(name) else os.path.join(os.getcwd(), name), text(format, "format"))
+    return Model.__new__(Model)._adopt(_call.call(lambda _: file.request()), file)
 
 
 def declared(answer: _call.Answer) -> Model:

@@ -187,11 +187,17 @@ def whole_number(value: Any, role: str) -> int:
         raise Error(f"{role} must be a whole number, not {value!r}") from None
 
 
-def settings(time: Duration | None = None, evidence: StrPath | None = None, **counts: int | None) -> Header:
+def settings(
+    time: Duration | None = None, evidence: StrPath | None = None, fix: Args | None = None, **counts: int | None
+) -> Header:
     """Describe the settings that every solver takes, but for those that are None."""
     given: Header = {name: whole_number(count, name) for name, count in counts.items() if count is not None}
     if evidence is not None:
         given["evidence"] = path_text(evidence)
+    if fix is not None:
+        if not isinstance(fix, Mapping):
+            raise Error(f'fix takes labels by variable, as in {{"x[2, 3]": 1}}, not {_kind(fix)}')
+        given["fix"] = [(str(variable), str(label)) for variable, label in fix.items()]
     if isinstance(time, timedelta):
         time = time.total_seconds()
     if isinstance(time, numbers.Real):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import os
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -46,6 +47,7 @@ class Result(Remote):
         self.terms = {name: float(value) for name, value in header["terms"]}
         self.reports = {name: float(value) for name, value in header["reports"]}
         self._text: str = header["text"]
+        self._directory: str = header["directory"]
 
         # The payload has the labels, the masks, and the JSON of the rest, which is parsed only on demand.
         at = 0
@@ -122,6 +124,9 @@ class Result(Remote):
 
     def _restore(self, child: Child) -> Handle:
         record = json.loads(self._json)
+        if "provenance" in record:
+            origin = record["provenance"]
+            origin["directory"] = os.path.normpath(os.path.join(self._directory, origin["directory"]))
         if self._labels:
             record["labels"] = {name: labels.tolist() for name, labels in self._labels.items()}
             record["masks"] = {name: mask.astype(int).tolist() for name, mask in self._masks.items()}

@@ -66,7 +66,7 @@ class Runs(Remote, Sequence[Run]):
         _call.save(self, path)
 
     def save_plots(self, anytime: StrPath = "", profile: StrPath = "") -> None:
-        """Write the anytime plot, the performance profile, or both, as SVG."""
+        """Write the anytime plot, the performance profile, or both, as .svg, .pdf or .png."""
         plots = {"anytime": path_text(anytime), "profile": path_text(profile)}
         _call.call(lambda request: {"op": "save plots", "handle": request.handle(self), "plots": plots})
 
@@ -95,6 +95,8 @@ def sweep(
     time: Duration | None = None,
     steps: int | None = None,
     threads: int | None = None,
+    by: str | Iterable[str] = (),
+    average: str | Iterable[str] = (),
     labels: bool = False,
     journal: StrPath | None = None,
     progress: bool | None = None,
@@ -111,6 +113,8 @@ def sweep(
         time: The limit of each run, in seconds.
         steps: The limit of each run, in steps.
         threads: The cores of the whole sweep.
+        by: What gets rows of its own in the summary: params, sizes, reports, "file" or "variables".
+        average: Varied params that the summary averages over.
         labels: Whether each run keeps its labeling.
         journal: A JSON Lines file that takes each finished run, and from which the same sweep resumes.
         progress: As for `Model.solve`.
@@ -123,6 +127,8 @@ def sweep(
     experiment = {
         "files": [path_text(source) for source in sources if not isinstance(source, Model)],
         "solvers": [text(solver, "solver") for solver in listed(solvers, str)],
+        "by": [text(name, "by") for name in listed(by, str)],
+        "average": [text(name, "average") for name in listed(average, str)],
         "seeds": whole_number(seeds, "seeds"),
         "labels": bool(labels),
         "journal": "" if journal is None else path_text(journal),

@@ -68,12 +68,36 @@ def test_an_array_that_changes_in_place_is_read_again() -> None:
     np.testing.assert_array_equal(first["x"], DIGITS)
 
 
-def test_a_term_that_is_kept_does_not_read_the_shared_memory_again(potts: quench.Model) -> None:
-    cost = np.random.default_rng(1).normal(size=(20, 20, 2))
-    for weight in (0.1, 0.5, 0.9):
+def test_a_term_that_is_kept_does_not_read_old_shared_memory() -> None:
+    model = quench.Model("""model m {
+        param cost[H, W, 2]  param image[H, W]  var x[H, W] in 2
+        unary data for p in x: cost[p, x[p]]
+        pairwise smooth for p, q in grid4(x): (image[p] + image[q]) * (x[p] - x[q])^2 + image[p] * (x[p] + x[q])
+        report light = sum(image * x)
+    }""")
+    rng = np.random.default_rng(1)
+    image = rng.random((20, 20))
+    for order in (1, -1, 1):  # so that the image moves
         quench.Model(ECHO).solve({"a": DIGITS})  # overwrites the region
-        r = potts.solve({"lambda": weight, "cost": cost})
-        assert r.energy == pytest.approx(potts_energy(cost, weight, r["x"]))
+        args = {"cost": 9 * rng.normal(size=(20, 20, 2)), "image": image}
+        r = model.solve(dict(list(args.items())[::order]))
+        fresh = copy.copy(model).solve(args)
+        assert (r.status, r.terms, r.reports) == ("optimal", fresh.terms, fresh.reports)
+
+
+def test_names_survive_a_pickle() -> None:
+    Path("network").write_text("""network n {}
+        variable rain { type discrete [2] { yes, no }; }
+        variable grass { type discrete [2] { wet, dry }; }
+        probability (rain) { table 0.3, 0.7; }
+        probability (grass | rain) { (yes) 0.9, 0.1; (no) 0.1, 0.9; }""")
+    shifts = quench.Model("model m { labels Who = {ann, bo}  labels Shift = {day, night}  var x[Who] in Shift }")
+    for model, fix, named in [
+        (quench.load("network", format="bif"), {"grass": "wet"}, {"rain": "yes", "grass": "wet"}),
+        (shifts, {"x[bo]": "night"}, {"x[ann]": "day", "x[bo]": "night"}),
+    ]:
+        r = copy.copy(model).solve(fix=fix)
+        assert r.named == pickle.loads(pickle.dumps(r)).named == named
 
 
 @pytest.mark.parametrize("sets", [[[0, 1, 2], [2, 3]], [{2, 1, 0}, {3, 2}], (np.arange(3), range(2, 4))])
@@ -139,11 +163,12 @@ def test_files_follow_the_working_directory(potts: quench.Model) -> None:
     flat = quench.load("potts.uai")
     r.save("r.json")
     os.chdir("..")
+    copy.copy(r).save("copy.json")
     assert flat.solve().energy == pytest.approx(r.energy)
     Path("seen.evid").write_text(f"1 0 {1 - r['x'][0, 0]}")
     assert flat.solve(evidence="seen.evid")["x"][0] != r["x"][0, 0]
     assert flat.solve(fix={"x[0]": 1 - r["x"][0, 0]})["x"][0] != r["x"][0, 0]
-    for stored in (quench.load_result("é folder/r.json"), quench.replay("é folder/r.json")):
+    for stored in (quench.load_result("é folder/r.json"), quench.replay("é folder/r.json"), quench.replay("copy.json")):
         np.testing.assert_array_equal(stored["x"], r["x"])
 
 

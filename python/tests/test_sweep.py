@@ -33,6 +33,13 @@ def test_a_sweep_agrees_with_solves_and_resumes(potts: quench.Model) -> None:
     assert "<svg" in Path("anytime.svg").read_text()
 
 
+def test_the_rows_of_the_summary(potts: quench.Model) -> None:
+    instances = [{"cost": COSTS[0]}, {"cost": COSTS[0, :5]}]
+    runs = quench.sweep(potts, instances=instances, vary={"lambda": [1, 2]}, by="H", average="lambda")
+    header, *rows = runs.table("csv").splitlines()
+    assert ("H" in header.split(","), "lambda" in header, len(rows)) == (True, False, 2)
+
+
 def test_failures_keep_the_other_runs(potts: quench.Model) -> None:
     with pytest.raises(quench.SweepError, match="1 of 2 runs failed") as caught:
         quench.sweep([potts], {"cost": COSTS[0]}, vary={"lambda": [1, -1]}, solvers=["maxflow"])

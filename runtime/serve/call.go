@@ -44,7 +44,7 @@ func (c *call) perform() (final reply, err error) {
 	case "compile":
 		return c.modelReply(quench.Compile(c.Text))
 	case "load":
-		return c.modelReply(quench.Load(c.Path))
+		return c.modelReply((&quench.Host{Format: c.Text}).Load(c.Path))
 	case "solve":
 		return c.resultReply(c.solve())
 	case "evaluate":

@@ -16,6 +16,7 @@ import (
 // so it outlives this process.
 type resultReply struct {
 	Handle     int64           `json:"handle"`
+	Directory  string          `json:"directory"` // where the relative directory in its JSON starts
 	Text       string          `json:"text"`
 	Energy     string          `json:"energy"`
 	Bound      string          `json:"bound"`
@@ -40,7 +41,7 @@ func (c *call) resultReply(r *quench.Result, err error) (reply, error) {
 	}
 	header := &resultReply{
 		Text: r.String(), Energy: exactly(r.Energy), Bound: exactly(r.Bound), Gap: exactly(r.Gap()), Status: r.Status, Stopped: r.Stopped,
-		Terms: figures(r.Terms), Reports: figures(r.Reports), Variables: []variableReply{},
+		Terms: figures(r.Terms), Reports: figures(r.Reports), Variables: []variableReply{}, Directory: string(c.Directory),
 	}
 	var payload bytes.Buffer
 	header.LabelBytes = writeLabels(&payload, r.Labels)
@@ -48,11 +49,17 @@ func (c *call) resultReply(r *quench.Result, err error) (reply, error) {
 		header.Variables = append(header.Variables, variableReply{v.Name, append([]int{}, v.Shape...), v.Mask != nil})
 		payload.Write(buffer.Bytes(v.Mask))
 	}
-	if err := r.WriteJSON(&payload, false); err != nil {
+	if err := r.WriteJSON(&payload, isNamedByFile(r)); err != nil {
 		return reply{}, err
 	}
 	header.Handle = c.keep(r)
 	return reply{Result: header, payload: payload.Bytes()}, nil
+}
+
+// isNamedByFile reports whether a result has names that its variables do not give, and that only its whole JSON holds.
+func isNamedByFile(r *quench.Result) bool {
+	hasNames := func(v quench.Variable) bool { return v.Names != nil || v.Axes != nil }
+	return !slices.ContainsFunc(r.Variables(), hasNames) && len(r.Named()) > 0
 }
 
 // exactly writes a number as text, since JSON has neither infinities nor NaN.

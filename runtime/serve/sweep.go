@@ -10,14 +10,15 @@ import (
 // experiment is a quench.Experiment, whose Args are those of the request. Runs keep their arguments, so the client
 // sends them in the frame and not in shared memory.
 type experiment struct {
-	Files     []string
-	Models    []int64
-	Instances []map[string]value
-	Vary      map[string][]value
-	Solvers   []string
-	Seeds     int
-	Labels    bool
-	Journal   string
+	Files       []string
+	Models      []int64
+	Instances   []map[string]value
+	Vary        map[string][]value
+	Solvers     []string
+	By, Average []string
+	Seeds       int
+	Labels      bool
+	Journal     string
 }
 
 // runsReply counts the runs of a sweep. An event "run" has come before it for each that finished.
@@ -59,7 +60,8 @@ func (c *call) sweep() (reply, error) {
 func (c *call) experiment() (quench.Experiment, error) {
 	given := c.Sweep
 	e := quench.Experiment{
-		Files: given.Files, Solvers: given.Solvers, Seeds: given.Seeds, Labels: given.Labels, Journal: given.Journal, Vary: map[string]any{},
+		Files: given.Files, Solvers: given.Solvers, Seeds: given.Seeds, Labels: given.Labels, Journal: given.Journal,
+		By: given.By, Average: given.Average, Vary: map[string]any{},
 	}
 	var err error
 	if e.Args, err = c.decodeArgs(c.Args, c.payload); err != nil {

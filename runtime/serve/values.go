@@ -81,8 +81,8 @@ func (v value) sets(payload []byte) ([][]int, error) {
 type settings struct {
 	Time                          string
 	Seed, Steps, Threads, Workers *int
+	Fix                           [][2]string // variables and their labels
 	Evidence                      string
-	Fix                           map[string]string
 }
 
 func (s settings) options() ([]quench.Option, error) {
@@ -106,11 +106,11 @@ func (s settings) options() ([]quench.Option, error) {
 	if s.Workers != nil {
 		options = append(options, quench.Workers(*s.Workers))
 	}
+	for _, pair := range s.Fix {
+		options = append(options, quench.Fix(pair[0], pair[1]))
+	}
 	if s.Evidence != "" {
 		options = append(options, quench.Evidence(s.Evidence))
-	}
-	for variable, label := range s.Fix {
-		options = append(options, quench.Fix(variable, label))
 	}
 	return options, nil
 }
