@@ -26,6 +26,7 @@ func TestEverySolverConforms(t *testing.T) {
 		t.Run(entry.Name, func(t *testing.T) {
 			t.Parallel()
 			conformance.Test(t, defaults(t, entry), conformance.Promises{Seeds: max(*soak, 2)})
+			conformance.TestStopping(t, defaults(t, entry))
 		})
 	}
 }

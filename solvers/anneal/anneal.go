@@ -1,7 +1,15 @@
 // Package anneal is simulated annealing: Kirkpatrick, Gelatt and Vecchi, "Optimization by Simulated Annealing".
 //
 // It cools random labelings again and again, each time for longer, at temperatures that it takes from the model.
-// A binary pairwise model is first reduced, and then sixteen replicas are annealed at once. A sweep is linear in the model.
+// Each result gives the best labeling the regions in which it is better.
+//
+// A binary pairwise model is first reduced exactly: variables whose field outweighs their couplings are fixed, and those
+// with one dominant coupling, or three at most, are minimised out. Sixteen replicas are then annealed at once in 16-bit
+// numbers (package spin). Where an independent set holds most couplings, as in a Boltzmann machine, every other worker
+// minimises that set in closed form inside each move (collapsed.go). Other models are annealed by Gibbs sampling from a
+// table of conditional energies (package local).
+//
+// Cost: a sweep is linear in the model.
 package anneal
 
 import (

@@ -6,6 +6,8 @@ package auto
 // results were measured, and need to be right only within a factor of two or three.
 
 import (
+	"slices"
+
 	"github.com/quench-mrf/quench/solvers/anneal"
 	"github.com/quench-mrf/quench/solvers/cluster"
 	"github.com/quench-mrf/quench/solvers/expand"
@@ -90,12 +92,12 @@ func clusterMoves(t *traits) portfolio.Candidate {
 }
 
 func annealing(t *traits) portfolio.Candidate {
-	prior := t.prior(likely, priors{sparseSpins: leading / 4, denseSpins: leading, image: longShot, smoothing: possible})
+	prior := t.prior(1.5*likely, priors{sparseSpins: leading / 4, denseSpins: leading, image: longShot, smoothing: possible})
 	return t.copies(anneal.Solver{}, prior, 10*t.pass)
 }
 
 func vCycles(t *traits) portfolio.Candidate {
-	prior := t.prior(likely, priors{sparseSpins: leading, denseSpins: leading / 2, matching: possible, clustering: possible})
+	prior := t.prior(likely, priors{unstructured: 3 * likely, sparseSpins: leading, denseSpins: leading / 2, matching: possible, clustering: possible})
 	if t.structure == image || t.structure == smoothing {
 		return t.copies(vcycle.Solver{}, prior, 40*t.pass) // its inner solver is expand
 	}
@@ -108,6 +110,7 @@ func tabuSearch(t *traits) portfolio.Candidate {
 }
 
 func messagePassing(t *traits) portfolio.Candidate {
+	const rowsPerThread, mostParts, widePass = 16, 8, 5e6
 	m, solver := t.Model, trws.Solver{}
 	prior := t.prior(likely, priors{smoothing: 2 * likely, sparseSpins: possible, denseSpins: longShot, matching: longShot, clustering: longShot})
 	switch {
@@ -115,7 +118,7 @@ func messagePassing(t *traits) portfolio.Candidate {
 		return portfolio.Candidate{Prior: never}
 	case t.structure == image:
 		c := t.single(solver, leading, 2*t.pass)
-		c.Source, c.Wide = portfolio.Single(t.Setup, solver.NewSearch), true
+		c.Width = m.Shape()[0] / rowsPerThread
 		return c
 	case m.NumCliques() == 0 && m.Edges().Len() < m.NumVariables() && !t.structure.isSpins():
 		prior = leading // likely a forest, where it is exact
@@ -124,11 +127,18 @@ func messagePassing(t *traits) portfolio.Candidate {
 	size := mrf.SizeOf(m)
 	c := t.single(solver, prior, int64(10*(size.EdgeLabels+size.Labels)+30*size.MemberLabels+4*size.TableEntries)+100*t.terms)
 	c.FirstRound = c.FirstWork
+	if len(m.Shape()) > 1 && t.pass > widePass {
+		c.Width = mostParts // a large grid is swept in parts
+	}
 	return c
 }
 
 func expansion(t *traits) portfolio.Candidate {
-	return t.single(expand.Solver{}, t.prior(never, priors{smoothing: leading, unstructured: t.bySize(longShot, likely)}), 5*t.pass)
+	prior := t.prior(never, priors{smoothing: leading, unstructured: t.bySize(longShot, likely)})
+	if slices.ContainsFunc(t.Model.Tables(), func(table mrf.Table) bool { return table.Kind == mrf.TruncatedQuadratic }) {
+		prior = min(prior, likely) // its moves are exact only on a metric
+	}
+	return t.single(expand.Solver{}, prior, 5*t.pass)
 }
 
 func repainting(t *traits) portfolio.Candidate {

@@ -1,9 +1,13 @@
 // Package exact finds a labeling of least energy, and proves it.
 //
-// It simplifies the model, and confines it to what a dual bound leaves open. Two searches then race on the rest and
-// share what they find: elimination and its tree search, for models of small width, and branch and bound, for models
-// whose bound or constraints are strong. Further workers split the tree of the latter. Beside them,
-// neighbourhood search supplies good labelings early.
+//  1. Message passing raises a bound, and rules out each label that would take it past the best energy. Dominated labels
+//     and thin variables go. This repeats whenever a much better labeling is found.
+//  2. Two searches race on each component of what is left. One eliminates variables; where the tables would be too large,
+//     smaller ones bound an AND/OR search. The other branches, passes messages at each node, and simplifies again as the
+//     subproblem shrinks. Further workers split its tree.
+//  3. Neighbourhood search runs beside them, and supplies labelings.
+//
+// The searches are in package treesearch.
 package exact
 
 import (

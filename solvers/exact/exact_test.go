@@ -165,3 +165,27 @@ func TestPublishedOptima(t *testing.T) {
 		}
 	}
 }
+
+func TestManyWorkersProveWhatTwoDo(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow under the race detector")
+	}
+	const variables, labels = 26, 6
+	rng, b := rand.New(rand.NewPCG(1, 1)), mrf.NewBuilder(slices.Repeat([]int32{labels}, variables))
+	for u := range int32(variables) {
+		for v := range u {
+			costs := make([]float64, labels*labels)
+			for i := range costs {
+				costs[i] = float64(rng.IntN(20))
+			}
+			if rng.IntN(5) < 2 {
+				b.AddFactor([]int32{u, v}, costs)
+			}
+		}
+	}
+	m := build(t, b)
+	two, many := solve(t, m, mrf.Settings{Steps: 500}), solve(t, m, mrf.Settings{Steps: 500, Workers: 16})
+	if many.Status != mrf.Optimal || many.Energy != two.Energy || 4*many.Steps > 3*two.Steps {
+		t.Errorf("%s at %v after %d steps, where two workers prove %v in %d", many.Status, many.Energy, many.Steps, two.Energy, two.Steps)
+	}
+}

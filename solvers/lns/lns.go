@@ -1,6 +1,7 @@
 // Package lns is large-neighbourhood search: it frees one region of variables after another, and solves it exactly
 // while the rest keep their labels (Ouali et al., "Variable neighborhood search for graphical model energy
 // minimization"). Wide regions are thinned until elimination solves them; small ones go to branch and bound.
+// Kicks force one variable to change, and may be kept although they cost more.
 package lns
 
 import (

@@ -34,10 +34,16 @@ type level struct {
 }
 
 func newLevel(height, width, labels, threads int) *level {
-	l := &level{Strips: dual.NewStrips(height, width, labels), height: height, width: width, threads: threads}
-	l.threads = parallel.Workers(threads, l.strips())
-	l.scratch = make([]dual.Vector, l.threads*run*labels)
+	l := &level{Strips: dual.NewStrips(height, width, labels), height: height, width: width}
+	l.useThreads(threads)
 	return l
+}
+
+func (l *level) useThreads(threads int) {
+	l.threads = parallel.Workers(threads, l.strips())
+	if size := l.threads * run * l.Labels; size > len(l.scratch) {
+		l.scratch = make([]dual.Vector, size)
+	}
 }
 
 func (l *level) strips() int { return (l.height + dual.Lanes - 1) / dual.Lanes }

@@ -59,6 +59,17 @@ type passer struct {
 	err     error
 }
 
+// UseThreads implements search.Parallel.
+func (s *passer) UseThreads(threads int) {
+	s.threads = threads
+	if s.grid != nil {
+		s.grid.useThreads(threads)
+	}
+	if s.general != nil {
+		s.general.threads = threads
+	}
+}
+
 // Offer implements search.Search. Messages have no use for a labeling.
 func (s *passer) Offer([]int32, float64) {}
 

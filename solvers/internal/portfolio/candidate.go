@@ -20,11 +20,11 @@ type Candidate struct {
 	Trial int64
 	// Bytes is the memory that each of its jobs takes.
 	Bytes int64
-	// Independent says that it makes its labelings with no help from the others, so that their energies show its progress.
-	// It is offered only what is known before the first round.
+	// Independent says that it makes its labelings with no help from the others. It is
+	// offered only what is known before the first round.
 	Independent bool
-	// Wide says that its one job uses every thread itself, and so has a round alone.
-	Wide bool
+	// Width is how many workers its one job takes at once, if that is a search.Parallel. 0 means 1.
+	Width int
 }
 
 // Source supplies the jobs of one candidate. Its methods are called between rounds.
@@ -41,23 +41,19 @@ type Source interface {
 
 // Copies returns a source of independent searches, which makes each when a worker is first free for it.
 func Copies(setup search.Setup, most int, construct search.Constructor) Source {
-	return &copies{most: most, construct: func(index int) search.Search { return construct(setup.ForCopy(index)) }}
-}
-
-// Single returns the source of one search, which may use the threads of the setup.
-func Single(setup search.Setup, construct search.Constructor) Source {
-	return &copies{most: 1, construct: func(int) search.Search { return construct(setup) }}
+	return &copies{setup: setup, construct: construct, most: most}
 }
 
 type copies struct {
-	construct  func(index int) search.Search
+	setup      search.Setup
+	construct  search.Constructor
 	made, most int
 	live       []*Job
 }
 
 func (c *copies) Job(i int) *Job {
 	if i == len(c.live) && c.made < c.most {
-		c.live = append(c.live, NewJob(c.construct(c.made)))
+		c.live = append(c.live, NewJob(c.construct(c.setup.ForCopy(c.made))))
 		c.made++
 	}
 	if i < len(c.live) {

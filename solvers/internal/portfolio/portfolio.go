@@ -68,6 +68,7 @@ func New(setup search.Setup, workers int, candidates ...Candidate) *Portfolio {
 	}
 	for _, candidate := range candidates {
 		candidate.Prior = cmp.Or(candidate.Prior, 1)
+		candidate.Width = min(max(candidate.Width, 1), workers)
 		p.arms = append(p.arms, &arm{Candidate: candidate, jobs: 1})
 	}
 	p.fitInMemory()
@@ -121,15 +122,15 @@ func (p *Portfolio) adopt(labels []int32, energy, magnitude float64) {
 // Advance implements search.Search. A round's work is that of its longest slice.
 func (p *Portfolio) Advance(ctx context.Context) search.Round {
 	due, quota := p.schedule()
-	parallel.For(p.setup.Threads, len(due), func(_, i int) { due[i].run(ctx, p.setup, &p.best, quota) })
+	parallel.For(p.shareThreads(due), len(due), func(_, i int) { due[i].run(ctx, p.setup, &p.best, quota*int64(due[i].arm.Width)) })
 	if ctx.Err() != nil {
 		return search.Round{Bound: search.NoBound()}
 	}
 
 	round, before := search.Round{Work: p.charge(due)}, p.best.version
+	p.measure(due, round.Work)
 	p.elapsed += round.Work
 	p.ending.spend(round.Work)
-	p.measure(due)
 	p.gather(due)
 	p.settle()
 	if p.best.version != before {

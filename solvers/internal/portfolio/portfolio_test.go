@@ -53,7 +53,7 @@ func ladder() search.Setup {
 }
 
 func only(s search.Search) Source {
-	return Single(search.Setup{}, func(search.Setup) search.Search { return s })
+	return Copies(search.Setup{}, 1, func(search.Setup) search.Search { return s })
 }
 
 func advance(t *testing.T, p *Portfolio, rounds int) {
@@ -99,7 +99,7 @@ func TestASearchThatIsCatchingUpGetsThere(t *testing.T) {
 	rounds := map[bool]int{}
 	for _, independent := range []bool{false, true} {
 		behind := &scripted{script: func(round int) search.Round {
-			return search.Round{Labels: []int32{max(rungs-1-10*int32(round), 0)}, Bound: search.NoBound(), Work: lastQuota}
+			return search.Round{Labels: []int32{max(rungs-1-10*int32(round), 0)}, Bound: 0, Work: lastQuota}
 		}}
 		p := New(ladder(), 1, Candidate{Source: only(finding(rungs / 2)), Prior: 3}, Candidate{Source: only(idling(lastQuota)), Prior: 3},
 			Candidate{Source: only(behind), Prior: 0.3, Independent: independent})

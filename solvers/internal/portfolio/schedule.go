@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/quench-mrf/quench/internal/parallel"
 	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
@@ -53,7 +54,7 @@ func (p *Portfolio) schedule() (due []slice, quota int64) {
 		a.picks, a.full = 0, false
 	}
 	due, waited := p.slices[:0], 0.0
-	for len(due) < len(p.slices) && (len(due) == 0 || !due[0].arm.Wide) {
+	for free := len(p.slices); free > 0; {
 		a := p.nextArm(quota, len(due) == 0)
 		if a == nil {
 			break
@@ -65,6 +66,7 @@ func (p *Portfolio) schedule() (due []slice, quota int64) {
 		}
 		waited = a.wait(quota)
 		a.picks++
+		free -= a.Width
 		due = due[:len(due)+1]
 		due[len(due)-1].job, due[len(due)-1].arm = job, a
 	}
@@ -77,9 +79,9 @@ func (p *Portfolio) schedule() (due []slice, quota int64) {
 	}
 	// No worker should wait long for another that cannot pause.
 	for _, s := range due {
-		quota = max(quota, s.job.grain)
+		quota = max(quota, s.job.grain/int64(s.arm.Width))
 		if s.arm.work == 0 {
-			quota = max(quota, s.arm.FirstRound)
+			quota = max(quota, s.arm.FirstRound/int64(s.arm.Width))
 		}
 	}
 	return due, quota
@@ -90,7 +92,7 @@ func (p *Portfolio) nextArm(quota int64, mayBeWide bool) *arm {
 	var next *arm
 	least := math.Inf(1)
 	for _, a := range p.arms {
-		if wait := a.wait(quota); wait < least && !a.full && (mayBeWide || !a.Wide) {
+		if wait := a.wait(quota); wait < least && !a.full && (mayBeWide || a.Width == 1) {
 			next, least = a, wait
 		}
 	}
@@ -119,10 +121,12 @@ func (p *Portfolio) nextJob(a *arm, due []slice) *Job {
 
 // charge counts the work of a round against the arms and the workers, and returns its length.
 func (p *Portfolio) charge(due []slice) (length int64) {
+	length = leastRound
 	for _, s := range due {
 		s.arm.grain, s.arm.stalled = 0, true
 	}
-	for worker, s := range due {
+	worker := 0
+	for _, s := range due {
 		a := s.arm
 		a.ahead += float64(s.work)
 		if a.work == 0 && a.FirstRound > 0 {
@@ -132,15 +136,22 @@ func (p *Portfolio) charge(due []slice) (length int64) {
 		if !slices.Contains(p.Ran, a.Name) {
 			p.Ran = append(p.Ran, a.Name)
 		}
-		if !a.Wide {
-			p.Loads[worker] += s.work
-			length = max(length, s.work)
-			continue
+		for range a.Width {
+			p.Loads[worker] += s.work / int64(a.Width)
+			worker++
 		}
-		length = s.work / int64(len(p.Loads))
-		for i := range p.Loads {
-			p.Loads[i] += length
-		}
+		length = max(length, s.work/int64(a.Width))
 	}
 	return length
+}
+
+// shareThreads gives a wide job, which comes first, its part of the threads. It returns how many slices may run at once.
+func (p *Portfolio) shareThreads(due []slice) int {
+	threads := parallel.Workers(p.setup.Threads, math.MaxInt)
+	if len(due) == 0 || due[0].arm.Width == 1 {
+		return threads
+	}
+	own := max(threads*due[0].arm.Width/(due[0].arm.Width+len(due)-1), 1)
+	due[0].job.search.(search.Parallel).UseThreads(own)
+	return threads - own + 1
 }

@@ -5,9 +5,15 @@ package portfolio
 //   - Its prior, which shrinks when it stalls.
 //   - What it has lately taken off the best energy, for its work. That fades with its own further work, so an arm that
 //     is run for nothing soon loses its share, while one that is passed over keeps its claim until it is tried again.
-//   - How fast it is closing in on the best energy: from below with a bound, or from above with labelings of its own.
+//   - How fast it is closing in on the best energy: from below with a bound, or from above with the labelings that it
+//     rounds from that. Any descent nears the best at first, so other labelings do not count.
 
-import "math"
+import (
+	"math"
+	"slices"
+
+	"github.com/quench-mrf/quench/solvers/internal/search"
+)
 
 const (
 	// stalledWeight multiplies the claims of an arm that says that its progress has ended.
@@ -17,11 +23,12 @@ const (
 	mostLastingPrior, headStart, lastingWeight = 3, 30, 0.15
 	// After its trial, a prover's prior is weighted by so many times its promise, but no less than this.
 	proverWeight, leastProverWeight = 20, 0.1
-	// trialShare is the least share of an arm with a prior of 1, until it has had the work of its first result.
+	// trialShare is the least share of an arm with a prior of 1, until it has had the work of its first result. It waits
+	// for another's head start to end.
 	trialShare = 0.15
 
-	// fading is the power of an arm's work by which its earlier gains fade: to a sixteenth when the work has doubled.
-	fading = 4
+	// An arm's gains fade with this power of its own work, and with that of the length of the run: early gains were easy.
+	fading, ageing = 2, 2
 	// mostEarned is the part of the work that follows gains in the energy while they are fresh. Priors share the rest.
 	mostEarned = 0.75
 
@@ -62,7 +69,7 @@ func (a approach) closure(target float64) float64 {
 }
 
 // measure credits each slice with its gain over the best labeling that the round began with, or else over its worst.
-func (p *Portfolio) measure(due []slice) {
+func (p *Portfolio) measure(due []slice, length int64) {
 	reference := p.best.energy
 	if math.IsInf(reference, 1) {
 		reference = math.Inf(-1)
@@ -71,6 +78,10 @@ func (p *Portfolio) measure(due []slice) {
 				reference = max(reference, s.energy)
 			}
 		}
+	}
+	aged := math.Pow(float64(p.elapsed)/float64(p.elapsed+length), ageing)
+	for _, a := range p.arms {
+		a.gains.energy *= aged
 	}
 	for i := range due {
 		p.credit(&due[i], reference)
@@ -85,7 +96,7 @@ func (p *Portfolio) credit(s *slice, reference float64) {
 	if s.found && s.energy < reference {
 		a.gains.energy += reference - s.energy
 	}
-	if a.Independent {
+	if a.Independent && s.bound > search.NoBound() {
 		a.energies.record(a.work, s.ownEnergy)
 	}
 	p.raise(a, s.bound)
@@ -137,6 +148,7 @@ func (p *Portfolio) setShares() {
 	for _, a := range p.arms {
 		allPriors, allEarned = allPriors+p.prior(a), allEarned+a.earned()
 	}
+	inHeadStart := slices.ContainsFunc(p.arms, func(a *arm) bool { return a.hasHeadStart() && p.prior(a) == a.Prior })
 	// The longer ago the last gain, the less it says about the next.
 	trust := 0.0
 	if allEarned > 0 {
@@ -147,7 +159,7 @@ func (p *Portfolio) setShares() {
 		if allEarned > 0 {
 			a.share += trust * a.earned() / allEarned
 		}
-		if a.work < a.FirstWork {
+		if a.work < a.FirstWork && !inHeadStart {
 			a.share = max(a.share, trialShare*min(a.Prior, 1))
 		}
 		if p.ending.slow && !a.isTried() {

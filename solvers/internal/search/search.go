@@ -16,6 +16,9 @@ type Search interface {
 	Offer(labels []int32, energy float64)
 }
 
+// Parallel is a search that can use several threads, and a different number in each round.
+type Parallel interface{ UseThreads(threads int) }
+
 // Round is the outcome of one round of a search.
 type Round struct {
 	// Labels is the best labeling that the search has found, valid until it is next used, or nil if that is no news.

@@ -27,6 +27,13 @@ func TestSearchesMatchElimination(t *testing.T) {
 				}
 			}
 		},
+		"in cubes": func(n *tables.Network, goal tables.Goal) {
+			stack := &cubeStack{brancher: NewBrancher(len(n.Counts), meter)}
+			stack.split(n, goal, nil, splitDepth)
+			for _, c := range stack.waiting {
+				stack.brancher.Solve(c.restrict(n), nil, goal, 1e10)
+			}
+		},
 		"short of memory": func(n *tables.Network, goal tables.Goal) {
 			s := NewBrancher(len(n.Counts), meter)
 			s.saved = 2 * savedPerStride
