@@ -110,7 +110,7 @@ func solve(run *search.Run, m *mrf.Model, settings mrf.Settings) {
 func prepare(run *search.Run, s structure) (reduced *tables.Reduced, t *traits) {
 	setup := run.Setup()
 	if s.wantsPresolve() {
-		reduced = tables.Reduce(run.Context(), setup.Model, setup.Threads)
+		reduced = tables.Reduce(run.Context(), setup.Model)
 		if reduced.Model != setup.Model {
 			setup, s = search.NewSetup(reduced.Model, setup.Seed, setup.Threads), structureOf(reduced.Model)
 		}
@@ -159,6 +159,5 @@ func (l *lifted) Advance(ctx context.Context) search.Round {
 	if round.Labels != nil {
 		round.Labels = l.reduced.Lift(round.Labels)
 	}
-	round.Bound = max(round.Bound, l.reduced.Bound)
 	return round
 }

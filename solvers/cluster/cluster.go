@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/quench-mrf/quench/solvers/internal/portfolio"
 	"github.com/quench-mrf/quench/solvers/internal/search"
@@ -69,71 +70,57 @@ type partition struct {
 // topTier is where recombination starts over, since parents of a high tier no longer differ.
 const topTier = 5
 
-// search builds fresh partitions and recombines them in pairs of equal tier, and each result with the best.
-type multilevel struct {
+// patience is how many partitions in a row may gain nothing: two whole tournaments.
+const patience = 4 << topTier
+
+// tournament builds fresh partitions and recombines them in pairs of equal tier, and each result with the best.
+type tournament struct {
 	optimiser
-	model            *mrf.Model
-	graph            *graph
-	waiting          []partition
-	best             partition
-	offered          []int32
-	rounds, lastGain int
+	graph    *graph
+	waiting  []partition
+	best     partition
+	polishes bool // not the first partition, which should come soon
 }
 
 // NewSearch returns one search of the solver, for a model that it accepts.
 func (Solver) NewSearch(setup search.Setup) search.Search {
-	return &multilevel{model: setup.Model, optimiser: optimiser{rng: setup.Rng()}, best: partition{cost: math.Inf(1)}}
-}
-
-func (s *multilevel) Offer(labels []int32, _ float64) { s.offered = append(s.offered[:0], labels...) }
-
-func (s *multilevel) Advance(ctx context.Context) search.Round {
-	s.ctx, s.work, s.limit = ctx, 0, s.model.MaxLabels()
-	if s.graph == nil {
-		s.graph = s.graphOf(s.model)
-	}
-	if ctx.Err() != nil {
-		return search.Round{Bound: search.NoBound()}
-	}
-	before := s.best.cost
-	if s.offered != nil {
-		renumber(s.offered)
-		s.keep(s.scored(s.graph, s.offered))
-		s.offered = nil
-	}
-	s.keep(s.next())
-	s.rounds++
-	round := search.Round{Bound: search.NoBound(), Work: s.work}
-	if s.best.cost < before {
-		round.Labels = s.best.labels
-		if before-s.best.cost > 1e-5*math.Abs(s.best.cost) {
-			s.lastGain = s.rounds
+	return search.New(setup, patience, func(c *search.Coroutine) {
+		t := &tournament{optimiser: optimiser{Coroutine: c, limit: c.Model.MaxLabels()}, best: partition{cost: math.Inf(1)}}
+		t.graph = t.graphOf(c.Model)
+		for {
+			if c.TakeOffer() {
+				offered := slices.Clone(c.Best())
+				renumber(offered)
+				t.keep(t.scored(t.graph, offered))
+			}
+			t.keep(t.next())
+			c.EndAttempt()
 		}
-	}
-	round.Stalled = s.rounds > 2*s.lastGain+min(4<<topTier, 2+int(3e8/(s.work+1)))
-	return round
+	})
 }
 
 // next does one recombination where two partitions of a tier are waiting, and otherwise makes a fresh one.
-func (s *multilevel) next() partition {
-	n := len(s.waiting)
-	if n < 2 || s.waiting[n-1].tier != s.waiting[n-2].tier {
-		s.waiting = append(s.waiting, s.fresh(s.graph, s.rounds > 0)) // the first answer should come soon
-		return s.waiting[n]
+func (t *tournament) next() partition {
+	n := len(t.waiting)
+	if n < 2 || t.waiting[n-1].tier != t.waiting[n-2].tier {
+		t.waiting = append(t.waiting, t.fresh(t.graph, t.polishes))
+		t.polishes = true
+		return t.waiting[n]
 	}
-	child := s.recombine(s.graph, s.waiting[n-2], s.waiting[n-1])
-	child.tier, s.waiting = s.waiting[n-1].tier+1, s.waiting[:n-2]
+	child := t.recombine(t.graph, t.waiting[n-2], t.waiting[n-1])
+	child.tier, t.waiting = t.waiting[n-1].tier+1, t.waiting[:n-2]
 	if child.tier < topTier {
-		s.waiting = append(s.waiting, child)
+		t.waiting = append(t.waiting, child)
 	}
-	if child.tier > 1 && child.cost != s.best.cost {
-		s.keep(s.recombine(s.graph, s.best, child))
+	if child.tier > 1 && child.cost != t.best.cost {
+		t.keep(t.recombine(t.graph, t.best, child))
 	}
 	return child
 }
 
-func (s *multilevel) keep(p partition) {
-	if p.cost < s.best.cost {
-		s.best = p
+func (t *tournament) keep(p partition) {
+	if p.cost < t.best.cost || t.best.labels == nil {
+		t.best = p
+		t.Report(p.labels)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/quench-mrf/quench/solvers/internal/conformance"
+	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -35,15 +36,18 @@ func TestRecoversPlantedClustersWithALabelForEachVariable(t *testing.T) {
 		}
 	}
 	m, _ := b.Build()
-	if result, err := (Solver{}).Solve(t.Context(), m, mrf.Settings{Steps: 3}); err != nil || result.Energy != 0 {
+	if result, err := (Solver{}).Solve(t.Context(), m, mrf.Settings{}); err != nil || result.Energy != 0 {
 		t.Errorf("energy %v, error %v; the planted partition has 0", result.Energy, err)
 	}
 }
 
 func TestDescentEndsWhereRoundingGivesALinkTwoSigns(t *testing.T) {
 	g := &graph{start: []int32{0, 1, 2}, links: []link{{1, 1e-19}, {0, -1e-19}}}
-	o := optimiser{ctx: t.Context(), rng: rand.New(rand.NewPCG(0, 0)), limit: 2}
-	if o.improve(g, []int32{0, 1}); o.work > 1e4 {
-		t.Errorf("two nodes took %d units of work", o.work)
+	m, _ := mrf.NewBuilder([]int32{2, 2}).Build()
+	descent := search.New(search.NewSetup(m, 0, 1), search.Finite, func(c *search.Coroutine) {
+		(&optimiser{Coroutine: c, limit: 2}).improve(g, []int32{0, 1})
+	})
+	if round := descent.Advance(t.Context()); !round.Exhausted || round.Work > 1e4 {
+		t.Errorf("two nodes took %d units of work", round.Work)
 	}
 }

@@ -5,35 +5,29 @@ import (
 	"slices"
 )
 
-// crossover takes from b each connected region in which it differs from a and costs less. The regions share no edge,
-// so the child is at least as good as either parent (Tinós, Whitley and Chicano, "Partition crossover").
+// crossover returns a with each region of b that costs less, once the clusters of b are named after those of a.
 func (o *optimiser) crossover(g *graph, a, b []int32) []int32 {
 	b = aligned(b, a, min(o.limit, g.size()))
-	child, seen := slices.Clone(a), make([]bool, g.size())
-	var region []int32
-	for root := range int32(g.size()) {
-		if seen[root] || a[root] == b[root] {
-			continue
-		}
-		gain := 0.0
-		region, seen[root] = append(region[:0], root), true
-		for head := 0; head < len(region); head++ {
-			v := region[head]
-			for _, l := range g.of(v) {
-				inside := a[l.to] != b[l.to]
-				if inside && !seen[l.to] {
-					region, seen[l.to] = append(region, l.to), true
-				}
-				if !inside || l.to > v {
-					gain += l.pull * (isCut(a, v, l.to) - isCut(b, v, l.to))
-				}
+	child, differs := slices.Clone(a), o.regions.Begin(g.size())
+	for v := range differs {
+		differs[v] = a[v] != b[v]
+	}
+	o.regions.Run(func(v int32) (change float64) {
+		for _, l := range g.of(v) {
+			o.regions.Reach(l.to)
+			if a[l.to] == b[l.to] || l.to > v { // a link within the region counts once
+				change += l.pull * (isCut(b, v, l.to) - isCut(a, v, l.to))
 			}
 		}
-		for i := 0; gain > 0 && i < len(region); i++ {
-			child[region[i]] = b[region[i]]
+		return change
+	}, func(region []int32, change float64) {
+		if change < 0 {
+			for _, v := range region {
+				child[v] = b[v]
+			}
 		}
-	}
-	o.work += int64(3*len(g.links) + 100*g.size())
+	})
+	o.Spend(int64(3*len(g.links) + 100*g.size()))
 	return child
 }
 

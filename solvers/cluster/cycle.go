@@ -2,10 +2,12 @@ package cluster
 
 import (
 	"cmp"
-	"context"
 	"math"
-	"math/rand/v2"
 	"slices"
+
+	"github.com/quench-mrf/quench/solvers/internal/contract"
+	"github.com/quench-mrf/quench/solvers/internal/local"
+	"github.com/quench-mrf/quench/solvers/internal/search"
 )
 
 // bondNoise is how much chance may add to a bond's strength, which makes fresh partitions differ.
@@ -13,11 +15,10 @@ const bondNoise = 3
 
 // optimiser improves partitions of any graph.
 type optimiser struct {
-	ctx   context.Context
-	rng   *rand.Rand
-	limit int // the most clusters allowed
-	work  int64
-	mover mover
+	*search.Coroutine
+	limit   int // the most clusters allowed
+	mover   mover
+	regions local.Crossover
 }
 
 // fresh grows clusters from single nodes with no limit on their number, and then folds them into the labels there are.
@@ -39,22 +40,22 @@ func (o *optimiser) fresh(g *graph, polish bool) partition {
 // agglomerate contracts bonds for as long as there are any, and improves the clusters on the way back.
 func (o *optimiser) agglomerate(g *graph) []int32 {
 	groups, count := o.bond(g, make([]int32, g.size()))
-	if o.shrinks(g, count) {
+	if shrinks(g, count) {
 		groups = interpolate(o.agglomerate(o.contract(g, groups, count)), groups)
 	}
 	o.improve(g, groups)
 	return groups
 }
 
-func (o *optimiser) shrinks(g *graph, count int) bool {
-	return count < g.size()-g.size()/50 && o.ctx.Err() == nil
+func shrinks(g *graph, count int) bool {
+	return count < g.size()-g.size()/50
 }
 
 // fold labels the nodes at random, and then anneals.
 func (o *optimiser) fold(g *graph) []int32 {
 	labels := make([]int32, g.size())
 	for v := range labels {
-		labels[v] = o.rng.Int32N(int32(o.limit))
+		labels[v] = o.Rng.Int32N(int32(o.limit))
 	}
 	o.anneal(g, labels)
 	return labels
@@ -62,19 +63,18 @@ func (o *optimiser) fold(g *graph) []int32 {
 
 // descend repeats cycles until one gains next to nothing.
 func (o *optimiser) descend(g *graph, p partition) partition {
-	for o.ctx.Err() == nil {
+	for {
 		next := o.scored(g, o.cycle(g, slices.Clone(p.labels)))
 		if next.cost >= p.cost*(1-1e-3) {
 			return next
 		}
 		p = next
 	}
-	return p
 }
 
 // cycle moves ever smaller parts of clusters, from whole clusters down to single nodes.
 func (o *optimiser) cycle(g *graph, labels []int32) []int32 {
-	if groups, count := o.bond(g, labels); o.shrinks(g, count) {
+	if groups, count := o.bond(g, labels); shrinks(g, count) {
 		labels = interpolate(o.cycle(o.contract(g, groups, count), restrict(labels, groups, count)), groups)
 	}
 	o.improve(g, labels)
@@ -95,7 +95,7 @@ func (o *optimiser) bond(g *graph, labels []int32) (groups []int32, count int) {
 		for _, l := range g.of(v) {
 			total += math.Abs(l.pull)
 			if l.pull > 0 && labels[l.to] == labels[v] {
-				if strength := l.pull * (1 + bondNoise*o.rng.Float64()); strength > best.strength {
+				if strength := l.pull * (1 + bondNoise*o.Rng.Float64()); strength > best.strength {
 					best.partner, best.strength = l.to, strength
 				}
 			}
@@ -106,20 +106,12 @@ func (o *optimiser) bond(g *graph, labels []int32) (groups []int32, count int) {
 		}
 	}
 	slices.SortFunc(bonds, func(a, b bond) int { return cmp.Compare(b.strength, a.strength) })
-	groups = identity(g.size())
-	root := func(v int32) int32 {
-		for ; groups[v] != v; v = groups[v] {
-			groups[v] = groups[groups[v]]
-		}
-		return v
-	}
+	sets := contract.NewSets(g.size())
 	for _, b := range bonds[:(len(bonds)+1)/2] {
-		groups[root(b.node)] = root(b.partner)
+		sets.Join(b.node, b.partner)
 	}
-	for v := range groups {
-		groups[v] = root(int32(v))
-	}
-	o.work += int64(4*len(g.links) + 100*g.size())
+	groups, _ = sets.Roots()
+	o.Spend(int64(4*len(g.links) + 100*g.size()))
 	return groups, renumber(groups)
 }
 
@@ -138,25 +130,16 @@ func (o *optimiser) recombine(g *graph, a, b partition) partition {
 
 // agreement groups the connected nodes that both labelings keep together.
 func agreement(g *graph, a, b []int32) (groups []int32, count int) {
-	groups = slices.Repeat([]int32{-1}, g.size())
-	var stack []int32
-	for root := range int32(g.size()) {
-		if groups[root] >= 0 {
-			continue
-		}
-		groups[root], stack = int32(count), append(stack, root)
-		for len(stack) > 0 {
-			v := stack[len(stack)-1]
-			stack = stack[:len(stack)-1]
-			for _, l := range g.of(v) {
-				if groups[l.to] < 0 && l.pull > 0 && a[l.to] == a[v] && b[l.to] == b[v] {
-					groups[l.to], stack = int32(count), append(stack, l.to)
-				}
+	sets := contract.NewSets(g.size())
+	for v := range int32(g.size()) {
+		for _, l := range g.of(v) {
+			if l.to < v && l.pull > 0 && a[l.to] == a[v] && b[l.to] == b[v] {
+				sets.Join(v, l.to)
 			}
 		}
-		count++
 	}
-	return groups, count
+	groups, _ = sets.Roots()
+	return groups, renumber(groups)
 }
 
 func restrict(labels, groups []int32, count int) []int32 {
@@ -178,9 +161,9 @@ func interpolate(coarse, groups []int32) []int32 {
 
 // shuffled returns 0..n-1 in an order that is random within blocks that fit the cache.
 func (o *optimiser) shuffled(n int) []int32 {
-	order := identity(n)
+	order := []int32(contract.NewSets(n))
 	for block := range slices.Chunk(order, 4096) {
-		o.rng.Shuffle(len(block), func(i, j int) { block[i], block[j] = block[j], block[i] })
+		o.Rng.Shuffle(len(block), func(i, j int) { block[i], block[j] = block[j], block[i] })
 	}
 	return order
 }

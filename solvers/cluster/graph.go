@@ -3,6 +3,8 @@ package cluster
 import (
 	"math"
 
+	"github.com/quench-mrf/quench/solvers/internal/contract"
+	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -20,7 +22,7 @@ type link struct {
 func (g *graph) size() int         { return len(g.start) - 1 }
 func (g *graph) of(v int32) []link { return g.links[g.start[v]:g.start[v+1]] }
 
-// graphOf gives a hard constraint a pull that outweighs all the soft ones together. It returns nil once the context ends.
+// graphOf gives a hard constraint a pull that outweighs all the soft ones together.
 func (o *optimiser) graphOf(m *mrf.Model) *graph {
 	edges, adjacency := m.Edges(), m.Adjacency()
 	pulls, soft := make([]float64, edges.Len()), 0.0
@@ -36,14 +38,12 @@ func (o *optimiser) graphOf(m *mrf.Model) *graph {
 	if hard == 0 {
 		hard = 1
 	}
-	if o.ctx.Err() != nil {
-		return nil
-	}
+	o.Spend(20 * search.Terms(m))
 	g := &graph{start: adjacency.Start, links: make([]link, len(adjacency.Arcs))}
 	for i, arc := range adjacency.Arcs {
 		g.links[i] = link{arc.To, min(max(pulls[arc.Edge()], -hard), hard)}
 	}
-	return o.contract(g, identity(g.size()), g.size()) // merges repeated pairs
+	return o.contract(g, contract.NewSets(g.size()), g.size()) // merges repeated pairs
 }
 
 // contract returns the graph of the groups 0..count-1.
@@ -70,7 +70,7 @@ func (o *optimiser) contract(g *graph, groups []int32, count int) *graph {
 		}
 		coarse.start[group+1] = int32(len(coarse.links))
 	}
-	o.work += int64(4*len(g.links) + 20*g.size())
+	o.Spend(int64(4*len(g.links) + 20*g.size()))
 	return coarse
 }
 
@@ -84,16 +84,8 @@ func (o *optimiser) scored(g *graph, labels []int32) partition {
 			}
 		}
 	}
-	o.work += int64(3 * len(g.links))
+	o.Spend(int64(3 * len(g.links)))
 	return partition{labels: labels, cost: cost.Value()}
-}
-
-func identity(n int) []int32 {
-	labels := make([]int32, n)
-	for v := range labels {
-		labels[v] = int32(v)
-	}
-	return labels
 }
 
 // renumber numbers the labels from 0 in order of appearance, and returns how many there are.

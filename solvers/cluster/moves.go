@@ -26,7 +26,6 @@ type mover struct {
 	pulls   []float64
 	touched []int32
 	marked  []bool // by label: it is in touched
-	work    int64
 }
 
 // move takes a node to a label, and gains the drop in cost.
@@ -36,12 +35,16 @@ type move struct {
 	weight      float64 // the absolute pulls that the gain was summed from, which sets its rounding
 }
 
+// visitWork is what it takes to find the best move of a node.
+func visitWork(g *graph, v int32) int64 { return int64(40 + 4*len(g.of(v))) }
+
 // improve moves nodes until none near a change gains.
 func (o *optimiser) improve(g *graph, labels []int32) {
 	m := &o.mover
 	m.reset(g, labels, min(o.limit, g.size()))
 	queue, queued := o.shuffled(g.size()), slices.Repeat([]bool{true}, g.size())
-	for head := 0; head < min(len(queue), mostVisits*g.size()) && (head%256 != 0 || o.ctx.Err() == nil); head++ {
+	for head := 0; head < min(len(queue), mostVisits*g.size()); head++ {
+		o.Spend(visitWork(g, queue[head]))
 		queued[queue[head]] = false
 		next := m.bestMove(queue[head])
 		if next.gain <= 1e-12*next.weight {
@@ -54,7 +57,6 @@ func (o *optimiser) improve(g *graph, labels []int32) {
 			}
 		}
 	}
-	o.work += m.work
 }
 
 // anneal makes each node's best other move with the Metropolis probability while it cools, and then improves.
@@ -65,20 +67,21 @@ func (o *optimiser) anneal(g *graph, labels []int32) {
 	for _, l := range g.links {
 		heat += annealHeat * math.Abs(l.pull) / float64(len(g.links))
 	}
-	for sweep := annealSweeps; sweep > 0 && o.ctx.Err() == nil; sweep-- {
+	for sweep := annealSweeps; sweep > 0; sweep-- {
 		temperature := heat * float64(sweep) / annealSweeps
 		for v := range int32(g.size()) {
-			if next := m.bestMove(v); -next.gain < temperature*o.rng.ExpFloat64() {
+			o.Spend(visitWork(g, v))
+			next := m.bestMove(v)
+			if -next.gain < temperature*o.Rng.ExpFloat64() {
 				m.apply(next)
 			}
 		}
 	}
-	o.work += m.work
 	o.improve(g, labels)
 }
 
 func (m *mover) reset(g *graph, labels []int32, limit int) {
-	m.graph, m.labels, m.work = g, labels, 0
+	m.graph, m.labels = g, labels
 	m.sizes, m.pulls, m.marked = buffer.Zeroed(m.sizes, limit), buffer.Zeroed(m.pulls, limit), buffer.Zeroed(m.marked, limit)
 	m.unused = m.unused[:0]
 	for _, label := range labels {
@@ -128,7 +131,6 @@ func (m *mover) bestMove(v int32) move {
 	for _, label := range m.touched {
 		m.pulls[label], m.marked[label] = 0, false
 	}
-	m.work += int64(40 + 4*len(links))
 	return best
 }
 

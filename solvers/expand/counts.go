@@ -14,6 +14,7 @@ import (
 
 	"github.com/quench-mrf/quench/solvers/internal/flow"
 	"github.com/quench-mrf/quench/solvers/internal/moves"
+	"github.com/quench-mrf/quench/solvers/internal/submodular"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -63,6 +64,9 @@ type counts struct {
 	slopes []float64 // by label: what a member pays for taking alpha, short of any corner
 	amount []float64 // by variable; zero between uses
 	stale  []int32
+
+	members []int32   // of the hub that is being added
+	sent    []float64 // by each of them
 }
 
 // newCounts returns nil unless every clique is of this kind, with distinct members.
@@ -83,7 +87,7 @@ func newCounts(state *moves.State) *counts {
 		curves, ok := known[key]
 		if !ok {
 			given := m.Potentials()[key.potential].Curves
-			if curves, ok = bend(given[:min(len(given), m.MaxLabels())], key.size, key.sign); !ok {
+			if curves, ok = piecewiseLinear(given[:min(len(given), m.MaxLabels())], key.size, key.sign); !ok {
 				return nil
 			}
 			known[key] = curves
@@ -107,8 +111,8 @@ func (k *counts) hasRepeats(members []int32) (repeats bool) {
 	return repeats
 }
 
-// bend finds the corners of sign times each curve on the counts 0..size, if they are finite, concave and few.
-func bend(given []mrf.Curve, size int, sign float64) (curves []curve, ok bool) {
+// piecewiseLinear finds the corners of sign times each curve on the counts 0..size, if they are finite, concave and few.
+func piecewiseLinear(given []mrf.Curve, size int, sign float64) (curves []curve, ok bool) {
 	var costs []float64
 	for i := range given {
 		c := &given[i]
@@ -135,32 +139,15 @@ func bend(given []mrf.Curve, size int, sign float64) (curves []curve, ok bool) {
 
 // throughCosts returns the curve that passes through the costs of the counts 0, 1, 2 and so on.
 func throughCosts(costs []float64) (c curve, ok bool) {
-	rounding := 4e-15 * max(slices.Max(costs), -slices.Min(costs))
-	if !(rounding <= math.MaxFloat64) {
-		return c, false
+	points, ok := submodular.Corners(nil, costs, mostCorners)
+	if !ok || len(points) == 1 {
+		return c, ok
 	}
-	from := 0 // where the last straight piece begins
-	for i := 1; i+1 < len(costs); i++ {
-		drop := 2*costs[i] - costs[i-1] - costs[i+1]
-		switch last := len(c.corners) - 1; {
-		case drop < -rounding:
-			return c, false
-		case drop <= rounding:
-			continue
-		case last >= 0 && c.corners[last].at == float64(i-1):
-			// One corner between two counts gives both their costs.
-			total := c.corners[last].drop + drop
-			c.corners[last] = corner{float64(i-1) + drop/total, total}
-		case len(c.corners) == mostCorners:
-			return c, false
-		default:
-			c.corners = append(c.corners, corner{float64(i), drop})
-		}
-		from = i
+	last := len(points) - 1
+	for i := 1; i < last; i++ {
+		c.corners = append(c.corners, corner{points[i].Sum, submodular.Drop(points, i)})
 	}
-	if last := len(costs) - 1; last > 0 {
-		c.slope = (costs[last] - costs[from]) / float64(last-from)
-	}
+	c.slope = submodular.Slope(points, last)
 	return c, true
 }
 
@@ -314,12 +301,13 @@ func (k *counts) addHub(g *flow.Graph, t *tally, h *hub) {
 	for _, f := range k.flows[h.from:h.to] {
 		k.amount[f.variable] = f.amount
 	}
-	node := g.AddNode()
+	k.members, k.sent = k.members[:0], k.sent[:0]
 	for _, v := range t.members {
 		if k.counted(h, v) {
-			g.AddEdge(node, v, max(h.capacity-k.amount[v], 0), k.amount[v])
+			k.members, k.sent = append(k.members, v), append(k.sent, -k.amount[v])
 			k.amount[v] = 0
 		}
 	}
+	(&submodular.Hub{Members: k.members, Low: -h.capacity}).AddTo(g, k.sent)
 	k.state.Work += 50 * int64(h.size)
 }

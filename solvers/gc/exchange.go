@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/quench-mrf/quench/internal/buffer"
 	"github.com/quench-mrf/quench/solvers/internal/submodular"
 )
 
@@ -40,7 +41,7 @@ func (g *Network) findReach(t *submodular.Term) {
 }
 
 func (g *Network) subsetSums(y []float64) []float64 {
-	g.slack = submodular.Resized(g.slack, 1<<len(y))
+	g.slack = buffer.Resized(g.slack, 1<<len(y))
 	g.work += len(g.slack)
 	return submodular.SubsetSums(y, g.slack)
 }

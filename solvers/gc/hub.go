@@ -14,7 +14,7 @@ type hub struct {
 	queued bool
 }
 
-// hubNetwork is a Network as package star sees it.
+// hubNetwork is a Network as submodular.Stars sees it.
 type hubNetwork Network
 
 func (g *hubNetwork) AddHub(given *submodular.Hub, flows []float64, x float64) int32 {

@@ -1,6 +1,9 @@
 package gc
 
-import "github.com/quench-mrf/quench/solvers/internal/submodular"
+import (
+	"github.com/quench-mrf/quench/internal/buffer"
+	"github.com/quench-mrf/quench/solvers/internal/submodular"
+)
 
 // MinNorm is MinNormGC: it finds the point of least norm of a problem whose terms are all small, by one flow for each
 // level. Flow that tries to bring every X to the mean either succeeds, or cuts the variables into two parts that are
@@ -35,7 +38,7 @@ func (m *MinNorm) solve(p *submodular.Problem, depth int, halted func() bool) bo
 		m.levels = append(m.levels, &normLevel{})
 	}
 	level, below := m.levels[depth], 0
-	level.classes = submodular.Resized(level.classes, len(p.X))
+	level.classes = buffer.Resized(level.classes, len(p.X))
 	for v, label := range m.network.Labels() {
 		level.classes[v], below = submodular.High-submodular.Class(label), below+int(label)
 	}

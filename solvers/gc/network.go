@@ -3,6 +3,7 @@ package gc
 import (
 	"math"
 
+	"github.com/quench-mrf/quench/internal/buffer"
 	"github.com/quench-mrf/quench/solvers/internal/submodular"
 )
 
@@ -61,8 +62,8 @@ func IsSmall(t *submodular.Term) bool {
 // build lays out the network of a problem.
 func (g *Network) build(p *submodular.Problem) {
 	n := len(p.X)
-	g.p, g.nodes, g.large, g.hubs, g.flows = p, submodular.Resized(g.nodes, n+1), g.large[:0], g.hubs[:0], g.flows[:0]
-	g.label, g.labels, g.work = submodular.Resized(g.label, n), submodular.Resized(g.labels, n), 0
+	g.p, g.nodes, g.large, g.hubs, g.flows = p, buffer.Resized(g.nodes, n+1), g.large[:0], g.hubs[:0], g.flows[:0]
+	g.label, g.labels, g.work = buffer.Resized(g.label, n), buffer.Resized(g.labels, n), 0
 	nodes := g.nodes
 	clear(nodes)
 	for i := range p.Edges {
@@ -91,7 +92,7 @@ func (g *Network) build(p *submodular.Problem) {
 	for v, x := range p.X {
 		nodes[v].x = x
 	}
-	g.arcs, g.places, g.arcOf = submodular.Resized(g.arcs, int(arcs)), submodular.Resized(g.places, int(places)), submodular.Resized(g.arcOf, len(p.Edges))
+	g.arcs, g.places, g.arcOf = buffer.Resized(g.arcs, int(arcs)), buffer.Resized(g.places, int(places)), buffer.Resized(g.arcOf, len(p.Edges))
 	for i := len(p.Edges) - 1; i >= 0; i-- {
 		e := &p.Edges[i]
 		nodes[e.U].arcs--
@@ -104,7 +105,7 @@ func (g *Network) build(p *submodular.Problem) {
 
 func (g *Network) placeTerms() {
 	p := g.p
-	g.reach, g.largeOf = submodular.Resized(g.reach, len(p.Members)), submodular.Resized(g.largeOf, len(p.Terms))
+	g.reach, g.largeOf = buffer.Resized(g.reach, len(p.Members)), buffer.Resized(g.largeOf, len(p.Terms))
 	g.stars.Reset(p, (*hubNetwork)(g))
 	for i := range p.Terms {
 		t := &p.Terms[i]

@@ -6,7 +6,7 @@ package hybrid
 import (
 	"math"
 
-	"github.com/quench-mrf/quench/solvers/internal/submodular"
+	"github.com/quench-mrf/quench/internal/buffer"
 )
 
 // bucket holds members whose z, for each unit of weight, lie within one width.
@@ -31,7 +31,7 @@ func (w *projector) newBinning(members int, weight, sum, squares, origin float64
 		count = int(min(wanted, float64(16+members/2)))
 	}
 	count = min(count, 1<<14)
-	w.buckets, w.bucketOf = submodular.Resized(w.buckets, count), submodular.Resized(w.bucketOf, members)
+	w.buckets, w.bucketOf = buffer.Resized(w.buckets, count), buffer.Resized(w.bucketOf, members)
 	clear(w.buckets)
 	b := binning{top: origin + mean + radius, width: 2 * radius / float64(count), last: count - 1}
 	if b.width > 1e-300 {

@@ -5,6 +5,7 @@ package hybrid
 // The set is the source's side, so a node's excess is -X.
 
 import (
+	"github.com/quench-mrf/quench/internal/buffer"
 	"github.com/quench-mrf/quench/internal/parallel"
 	"github.com/quench-mrf/quench/solvers/internal/flow"
 	"github.com/quench-mrf/quench/solvers/internal/submodular"
@@ -58,7 +59,7 @@ func (c *cutter) build() {
 	const span = 1 << 15
 	p, g := c.p, &c.graph
 	n, edges := len(p.X), len(p.Edges)
-	c.us, c.vs = submodular.Resized(c.us, edges), submodular.Resized(c.vs, edges)
+	c.us, c.vs = buffer.Resized(c.us, edges), buffer.Resized(c.vs, edges)
 	parallel.Spans(c.threads, edges, span, func(from, to int) {
 		for e := from; e < to; e++ {
 			c.us[e], c.vs[e] = p.Edges[e].U, p.Edges[e].V
@@ -74,7 +75,7 @@ func (c *cutter) build() {
 		}
 	})
 	c.stars.Reset(p, c)
-	c.hubs, c.labels, c.classes, c.nudges = c.hubs[:0], submodular.Resized(c.labels, n), submodular.Resized(c.classes, n), submodular.Resized(c.nudges, len(p.Terms))
+	c.hubs, c.labels, c.classes, c.nudges = c.hubs[:0], buffer.Resized(c.labels, n), buffer.Resized(c.classes, n), buffer.Resized(c.nudges, len(p.Terms))
 	clear(c.nudges)
 }
 
@@ -141,19 +142,16 @@ func (c *cutter) bound() float64 {
 	return bound
 }
 
-// AddHub is for package star.
+// AddHub implements submodular.HubNetwork.
 func (c *cutter) AddHub(hub *submodular.Hub, flows []float64, x float64) int32 {
 	g := &c.graph
 	c.hubs = append(c.hubs, graphHub{*hub, int32(g.Edges())})
-	node := g.AddNode()
+	node := hub.AddTo(g, flows)
 	g.AddTerminal(node, 0, x)
-	for i, v := range hub.Members {
-		g.AddEdge(v, node, hub.Weight(i)*(hub.High-flows[i]), hub.Weight(i)*(flows[i]-hub.Low))
-	}
 	return node
 }
 
-// Shrink is for package star.
+// Shrink implements submodular.HubNetwork.
 func (c *cutter) Shrink(node int32, kept float64, freed []float64) float64 {
 	g, h := &c.graph, &c.hubs[int(node)-len(c.labels)]
 	for i := range freed {
@@ -167,7 +165,7 @@ func (c *cutter) Shrink(node int32, kept float64, freed []float64) float64 {
 	return x
 }
 
-// AddX is for package star.
+// AddX implements submodular.HubNetwork.
 func (c *cutter) AddX(members []int32, amounts []float64) {
 	for i, v := range members {
 		if amounts[i] != 0 {

@@ -13,6 +13,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/quench-mrf/quench/internal/buffer"
 	"github.com/quench-mrf/quench/internal/parallel"
 	"github.com/quench-mrf/quench/solvers/internal/submodular"
 	"github.com/quench-mrf/quench/solvers/sosmnp"
@@ -53,7 +54,7 @@ type descent struct {
 func (d *descent) begin(p *submodular.Problem, threads int, halted func() bool) {
 	d.p, d.corrals, d.skip, d.sweeps = p, nil, nil, 0
 	d.plan(p, threads, halted)
-	d.lead = submodular.Resized(d.lead, len(p.X))
+	d.lead = buffer.Resized(d.lead, len(p.X))
 	for len(d.workers) < parallel.Workers(d.threads, 1<<d.depth) {
 		d.workers = append(d.workers, &projector{})
 	}

@@ -3,6 +3,7 @@ package hybrid
 import (
 	"math"
 
+	"github.com/quench-mrf/quench/internal/buffer"
 	"github.com/quench-mrf/quench/solvers/internal/submodular"
 )
 
@@ -13,7 +14,7 @@ func (w *Workspace) solveWithFunctions() {
 	job, p, d := &w.job, &w.job.Problem, &w.descent
 	d.begin(p, job.Threads, job.Halted)
 	d.beExact()
-	w.signs = submodular.Resized(w.signs, len(p.X))
+	w.signs = buffer.Resized(w.signs, len(p.X))
 	var relaxed submodular.Problem
 	isFunction := func(t *submodular.Term) bool { return t.Kind == submodular.Function }
 	rounds := 0

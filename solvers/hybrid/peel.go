@@ -7,6 +7,7 @@ package hybrid
 import (
 	"bytes"
 
+	"github.com/quench-mrf/quench/internal/buffer"
 	"github.com/quench-mrf/quench/solvers/internal/submodular"
 )
 
@@ -59,7 +60,7 @@ func (l *peeler) peel(d *descent, threshold float64) bool {
 // classify returns the size of the Middle.
 func (l *peeler) classify(width float64) (middle int) {
 	x := l.p.X
-	l.classes, l.marks, l.strikes = submodular.Resized(l.classes, len(x)), submodular.Resized(l.marks, len(x)), submodular.Resized(l.strikes, len(x))
+	l.classes, l.marks, l.strikes = buffer.Resized(l.classes, len(x)), buffer.Resized(l.marks, len(x)), buffer.Resized(l.strikes, len(x))
 	var counts [1 << deepest]int
 	l.ranges(len(x), func(leaf, from, to int) {
 		count, classes := 0, l.classes[from:to]

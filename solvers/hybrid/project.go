@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/quench-mrf/quench/internal/buffer"
 	"github.com/quench-mrf/quench/solvers/internal/submodular"
 	"github.com/quench-mrf/quench/solvers/sosmnp"
 )
@@ -69,7 +70,7 @@ func (w *projector) visit(p *submodular.Problem, t *submodular.Term) {
 // aim returns the point to project.
 func (w *projector) aim(p *submodular.Problem, t *submodular.Term) []float64 {
 	members, y := p.Of(t)
-	w.z = submodular.Resized(w.z, len(members))
+	w.z = buffer.Resized(w.z, len(members))
 	x, z, y := p.X, w.z[:len(members)], y[:len(members)]
 	if t.Kind == submodular.Weighted {
 		// The step suits the norm that projectSum uses, so the point of rest is still the one of least norm.
@@ -101,7 +102,7 @@ func (w *projector) projectCount(z, costs []float64, scale float64) {
 		w.projectLargeCount(z, costs, scale)
 		return
 	}
-	w.ranked = submodular.Resized(w.ranked, len(z))
+	w.ranked = buffer.Resized(w.ranked, len(z))
 	ranked := w.ranked
 	if len(z) <= mostSorted {
 		rankFew(z, ranked)
@@ -190,7 +191,7 @@ func (w *projector) projectTable(z, costs []float64, scale float64, below, part 
 		entries[i] += total / float64(size)
 		z[bits.TrailingZeros(uint(rest))] = entries[i]
 	}
-	w.sums = submodular.Resized(w.sums, 1<<size)
+	w.sums = buffer.Resized(w.sums, 1<<size)
 	fullest, least, set := 0, scale*costs[below], 0
 	for _, sum := range submodular.SubsetSums(entries[:size], w.sums)[1 : 1<<size-1] {
 		set = (set - part) & part

@@ -4,7 +4,10 @@ package hybrid
 // the nearest variables that have X to spare. If it can reach too little, all that it can reach moves to the Middle:
 // the edges around that set are saturated already, so the move disturbs no edge.
 
-import "github.com/quench-mrf/quench/solvers/internal/submodular"
+import (
+	"github.com/quench-mrf/quench/internal/buffer"
+	"github.com/quench-mrf/quench/solvers/internal/submodular"
+)
 
 // reached marks, in a class, the variables of the search in hand.
 const reached submodular.Class = 4
@@ -31,7 +34,7 @@ type branch struct {
 // linkEdges lists the edges of each variable.
 func (l *peeler) linkEdges() {
 	p := l.p
-	l.first, l.next = submodular.Resized(l.first, len(p.X)), submodular.Resized(l.next, 2*len(p.Edges))
+	l.first, l.next = buffer.Resized(l.first, len(p.X)), buffer.Resized(l.next, 2*len(p.Edges))
 	first, next := l.first, l.next
 	l.ranges(len(first), func(_, from, to int) { clear(first[from:to]) })
 	l.run(func(_ int, t *task) {

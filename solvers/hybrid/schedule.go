@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/quench-mrf/quench/internal/buffer"
 	"github.com/quench-mrf/quench/internal/parallel"
 	"github.com/quench-mrf/quench/solvers/internal/submodular"
 )
@@ -57,7 +58,7 @@ func (s *schedule) plan(p *submodular.Problem, threads int, halted func() bool) 
 		}
 	})
 	slices.SortStableFunc(s.tasks, func(a, b task) int { return cmp.Or(cmp.Compare(a.block, b.block), cmp.Compare(a.high, b.high)) })
-	s.starts = submodular.Resized(s.starts, 2<<s.depth+1)
+	s.starts = buffer.Resized(s.starts, 2<<s.depth+1)
 	for block := range s.starts {
 		s.starts[block], _ = slices.BinarySearchFunc(s.tasks, int32(block), func(t task, block int32) int { return cmp.Compare(t.block, block) })
 	}

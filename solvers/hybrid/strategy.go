@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/quench-mrf/quench/internal/buffer"
 	"github.com/quench-mrf/quench/solvers/internal/submodular"
 )
 
@@ -74,7 +75,7 @@ func (w *Workspace) descend(p *submodular.Problem) outcome {
 	if p.Size() <= smallestPeeled {
 		return stalled
 	}
-	w.signs = submodular.Resized(w.signs, len(p.X))
+	w.signs = buffer.Resized(w.signs, len(p.X))
 	carry := sync.OnceValue(func() bool { return cliquesCarryFlow(p) })
 	gate, foretold := firstGate, 0.0
 	for due := 2; due <= mostSweeps; due += 1 + due/4 {
@@ -138,7 +139,7 @@ func (w *Workspace) cutMinor(p *submodular.Problem) *submodular.Problem {
 	minor := w.minors[w.depth]
 	minor.Cut(p, w.peeler.classes, w.job.Threads)
 	if w.depth == 0 {
-		w.labels = submodular.Resized(w.labels, len(p.X))
+		w.labels = buffer.Resized(w.labels, len(p.X))
 		for v, class := range w.peeler.classes {
 			w.labels[v] = int32(bit(class == submodular.Low))
 		}

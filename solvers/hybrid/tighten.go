@@ -2,7 +2,10 @@ package hybrid
 
 // Projections onto the bases that are tight on the classes of peeling: each class is projected on its own.
 
-import "github.com/quench-mrf/quench/solvers/internal/submodular"
+import (
+	"github.com/quench-mrf/quench/internal/buffer"
+	"github.com/quench-mrf/quench/solvers/internal/submodular"
+)
 
 // tighten projects z onto the bases of a term that are tight on the classes, and makes that its base.
 func (w *projector) tighten(p *submodular.Problem, t *submodular.Term, classes []submodular.Class, z []float64) {
@@ -40,7 +43,7 @@ func (w *projector) tighten(p *submodular.Problem, t *submodular.Term, classes [
 
 // groupByClass returns z in the order of w.positions, which it sorts by class, and where each class ends.
 func (w *projector) groupByClass(z []float64, members []int32, classes []submodular.Class) (grouped []float64, ends [3]int) {
-	w.positions, w.sums = submodular.Resized(w.positions, len(members)), submodular.Resized(w.sums, len(members))
+	w.positions, w.sums = buffer.Resized(w.positions, len(members)), buffer.Resized(w.sums, len(members))
 	positions, grouped := w.positions, w.sums
 	middles, highs := 0, 0
 	for _, v := range members {
@@ -57,7 +60,7 @@ func (w *projector) groupByClass(z []float64, members []int32, classes []submodu
 }
 
 func (w *projector) projectSumByClass(z []float64, s *submodular.Sum, ends [3]int) {
-	w.weights = submodular.Resized(w.weights, len(z))
+	w.weights = buffer.Resized(w.weights, len(z))
 	from, low := 0, 0.0
 	for _, to := range ends {
 		if to == from {

@@ -5,26 +5,26 @@ type region struct {
 	price   float64
 	typical float64 // what the last proposal promised for each variable that it changed
 
-	// Since the labeling last changed, a price of bold proposed only losses, and one of timid proposed nothing.
-	bold, timid       float64
-	hasBold, hasTimid bool
-	failures          int
+	// Since the labeling last changed, a price of tooLow proposed only losses, and one of tooHigh proposed nothing.
+	tooLow, tooHigh       float64
+	hasTooLow, hasTooHigh bool
+	failures              int
 }
 
 // adapt sets the next price from the outcome of this one. It returns false once no price is left to try.
-func (r *region) adapt(changes, kept int, gain, promise float64) bool {
+func (r *region) adapt(o outcome) bool {
 	const (
 		growth    = 1.5
 		trusted   = 0.25 // the share of its promise that a good approximation delivers
 		narrowest = 1.01
 		patience  = 24
 	)
-	if changes > 0 {
-		r.typical = promise / float64(changes)
+	if o.changes > 0 {
+		r.typical = o.promise / float64(o.changes)
 	}
-	if kept > 0 {
+	if o.kept > 0 {
 		*r = region{price: r.price, typical: r.typical}
-		if gain < trusted*promise {
+		if o.gain < trusted*o.promise {
 			r.price = max(growth*r.price, r.typical/8)
 		} else {
 			r.price /= growth
@@ -32,16 +32,16 @@ func (r *region) adapt(changes, kept int, gain, promise float64) bool {
 		return true
 	}
 	r.failures++
-	if changes > 0 {
-		r.bold, r.hasBold = r.price, true
+	if o.changes > 0 {
+		r.tooLow, r.hasTooLow = r.price, true
 	} else {
-		r.timid, r.hasTimid = r.price, true
+		r.tooHigh, r.hasTooHigh = r.price, true
 	}
 	switch {
-	case r.hasBold && r.hasTimid:
-		r.price = (r.bold + r.timid) / 2
-		return r.timid > narrowest*r.bold && r.failures < patience
-	case r.hasBold:
+	case r.hasTooLow && r.hasTooHigh:
+		r.price = (r.tooLow + r.tooHigh) / 2
+		return r.tooHigh > narrowest*r.tooLow && r.failures < patience
+	case r.hasTooLow:
 		// At a price near the promise for each variable, the same proposal no longer pays.
 		r.price = max(growth*r.price, r.typical/2)
 		return r.price > 0 && r.failures < patience
@@ -50,5 +50,5 @@ func (r *region) adapt(changes, kept int, gain, promise float64) bool {
 	default:
 		r.price = 0
 	}
-	return r.timid > 0
+	return r.tooHigh > 0
 }

@@ -7,10 +7,15 @@ import (
 
 	"github.com/quench-mrf/quench/solvers/internal/binary"
 	"github.com/quench-mrf/quench/solvers/internal/flow"
+	"github.com/quench-mrf/quench/solvers/internal/local"
 	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
+// The work of an iteration: for each variable and edge, for each arc that the cut visits, and for each arc of a change.
+const passWork, visitWork, arcWork = 8, 6, 10
+
+// trustRegion is the search.
 type trustRegion struct {
 	model             *mrf.Model
 	seed              uint64
@@ -27,12 +32,11 @@ type trustRegion struct {
 	applied []float64 // the pull that the graph holds
 	largest float64   // the largest pull since the graph was built
 
-	// The proposed change, as disjoint sets of variables. What a set gains is kept at its root.
-	part        []int32
-	gain, scale []float64
+	merged    *mrf.Model
+	penalty   binary.Penalty
+	proposed  []int32 // the labeling of the latest cut
+	crossover local.Crossover
 }
-
-const unchanged = -1
 
 func (s *trustRegion) Offer(labels []int32, energy float64) {
 	if s.labels == nil || energy < s.model.Energy(s.labels) {
@@ -46,13 +50,13 @@ func (s *trustRegion) prepare(halted func() bool) bool {
 	if s.labels == nil {
 		s.labels = s.model.CheapestLabels()
 	}
-	merged := binary.Merged(s.model)
-	if !s.problem.Load(merged, binary.PenaltyOf(merged), halted) {
+	s.merged = binary.Merged(s.model)
+	s.penalty = binary.PenaltyOf(s.merged)
+	if !s.problem.Load(s.merged, s.penalty, halted) {
 		return false
 	}
 	s.problem.BuildCut(&s.graph)
-	floats := func() []float64 { return make([]float64, n) }
-	s.share, s.pull, s.applied, s.gain, s.scale, s.part = floats(), floats(), floats(), floats(), floats(), make([]int32, n)
+	s.share, s.pull, s.applied, s.proposed = make([]float64, n), make([]float64, n), make([]float64, n), make([]int32, n)
 	rng := rand.New(rand.NewPCG(s.seed, 0x15a))
 	for v := range s.share {
 		s.share[v] = 1 + rng.Float64()/4
@@ -61,7 +65,7 @@ func (s *trustRegion) prepare(halted func() bool) bool {
 }
 
 func (s *trustRegion) Advance(ctx context.Context) search.Round {
-	round := search.Round{Bound: search.NoBound(), Work: 30 * int64(s.model.NumVariables()+s.model.Edges().Len())}
+	round := search.Round{Bound: search.NoBound(), Work: passWork * int64(s.model.NumVariables()+s.model.Edges().Len())}
 	halted := func() bool { return ctx.Err() != nil }
 	if s.iterations++; s.iterations == 1 && !s.prepare(halted) {
 		return round
@@ -70,19 +74,24 @@ func (s *trustRegion) Advance(ctx context.Context) search.Round {
 	if !s.graph.Solve(s.threads, halted) {
 		return round
 	}
-	changes := s.propose()
+	for v := range s.proposed {
+		s.proposed[v] = 0
+		if s.graph.Side(int32(v)) == flow.Source {
+			s.proposed[v] = 1
+		}
+	}
+	round.Work += visitWork * int64(s.graph.Visits())
 	if len(s.problem.Repels) == 0 {
 		// The approximation is the energy itself.
-		s.flip(func(int32) bool { return true })
-		round.Labels, round.Bound, round.Exhausted = s.labels, math.Inf(1), true
+		round.Labels, round.Bound, round.Exhausted = s.proposed, math.Inf(1), true
 		return round
 	}
-	gain, promise := s.weigh()
-	kept := s.flip(func(root int32) bool { return s.gain[root] > 1e-13*s.scale[root] })
-	if kept > 0 {
+	step := s.cross()
+	round.Work += arcWork * int64(step.arcs)
+	if step.kept > 0 {
 		round.Labels = s.labels
 	}
-	round.Exhausted = !s.region.adapt(changes, kept, gain, promise) || s.iterations == s.limit
+	round.Exhausted = !s.region.adapt(step) || s.iterations == s.limit
 	return round
 }
 
@@ -113,79 +122,62 @@ func (s *trustRegion) approximate() {
 	}
 }
 
-// propose makes a part of each variable that the cut changes, and returns how many there are.
-func (s *trustRegion) propose() (changes int) {
-	for v, label := range s.labels {
-		s.part[v] = unchanged
-		if (s.graph.Side(int32(v)) == flow.Source) != (label == 1) {
-			now, then := s.problem.Unary[v][label], s.problem.Unary[v][label^1]
-			s.part[v], s.gain[v], s.scale[v] = int32(v), now-then, math.Abs(now)+math.Abs(then)
-			changes++
-		}
-	}
-	return changes
+// outcome is what came of one cut.
+type outcome struct {
+	changes, kept int     // how many variables the cut changed, and how many of those changes were made
+	gain, promise float64 // of all the changes: in the energy, and in the approximation
+	arcs          int
 }
 
-// weigh joins changed neighbours into parts and finds the true gain of each.
-// It returns their sum, and the gain that the approximation promised.
-func (s *trustRegion) weigh() (gain, promise float64) {
-	for repels, pairs := range [][]binary.Pair{s.problem.Attracts, s.problem.Repels} {
-		for i := range pairs {
-			if pair := &pairs[i]; s.part[pair.U]&s.part[pair.V] != unchanged {
-				promise += s.weighPair(pair, int32(repels))
+// cross keeps each connected part of the proposed change that gains.
+func (s *trustRegion) cross() (o outcome) {
+	m, adjacency := s.merged, s.merged.Adjacency()
+	differs := s.crossover.Begin(len(s.labels))
+	for v, label := range s.labels {
+		differs[v] = label != s.proposed[v]
+	}
+	scale := 0.0 // of the costs that the change of the part in hand is summed from
+	s.crossover.Run(func(v int32) float64 {
+		costs, own := m.Unary(v), s.labels[v]
+		before, after := s.penalty.Soften(costs[own]), s.penalty.Soften(costs[own^1])
+		change := after - before
+		scale += math.Abs(before) + math.Abs(after)
+		for _, arc := range adjacency.Of(v) {
+			theirs, proposed := s.labels[arc.To], s.proposed[arc.To]
+			s.crossover.Reach(arc.To)
+			if theirs != proposed && arc.FromV() {
+				continue // an edge within the part counts from its other end
+			}
+			before, after := s.cost(arc, own, theirs), s.cost(arc, own^1, proposed)
+			change += after - before
+			scale += math.Abs(before) + math.Abs(after)
+			if theirs != proposed {
+				// The approximation leaves out what a repelling pair's two changes add to each other.
+				interaction := before + after - s.cost(arc, own^1, theirs) - s.cost(arc, own, proposed)
+				if repels := (interaction > 0) == (own == theirs); repels {
+					o.promise += interaction
+				}
 			}
 		}
-	}
-	for v, part := range s.part {
-		if part == int32(v) {
-			gain += s.gain[v]
+		o.arcs += len(adjacency.Of(v))
+		return change
+	}, func(part []int32, change float64) {
+		o.changes, o.gain = o.changes+len(part), o.gain-change
+		if -change > rounding*scale {
+			o.kept += len(part)
+			for _, v := range part {
+				s.labels[v] = s.proposed[v]
+			}
 		}
-	}
-	return gain, gain + promise
+		scale = 0
+	})
+	o.promise += o.gain
+	return o
 }
 
-// weighPair returns by how much the approximation overstates the pair's gain.
-func (s *trustRegion) weighPair(pair *binary.Pair, repels int32) (overstated float64) {
-	u, v := s.labels[pair.U], s.labels[pair.V]^repels
-	now := pair.Apart(u, v)
-	var root int32
-	switch {
-	case s.part[pair.V] == unchanged:
-		root, u = s.find(pair.U), u^1
-	case s.part[pair.U] == unchanged:
-		root, v = s.find(pair.V), v^1
-	default:
-		if repels == 1 {
-			overstated = now + pair.Apart(u^1, v^1) - pair.Apart(u^1, v) - pair.Apart(u, v^1)
-		}
-		root, u, v = s.find(pair.U), u^1, v^1
-		if other := s.find(pair.V); other != root {
-			s.part[other] = root
-			s.gain[root] += s.gain[other]
-			s.scale[root] += s.scale[other]
-		}
-	}
-	then := pair.Apart(u, v)
-	s.gain[root] += now - then
-	s.scale[root] += now + then
-	return overstated
-}
+// rounding is the share of the summed costs that a gain must exceed.
+const rounding = 1e-13
 
-func (s *trustRegion) find(v int32) int32 {
-	for s.part[v] != v {
-		s.part[v] = s.part[s.part[v]]
-		v = s.part[v]
-	}
-	return v
-}
-
-// flip changes the parts whose root passes the test, and returns how many variables that is.
-func (s *trustRegion) flip(keep func(root int32) bool) (flipped int) {
-	for v, part := range s.part {
-		if part != unchanged && keep(s.find(part)) {
-			s.labels[v] ^= 1
-			flipped++
-		}
-	}
-	return flipped
+func (s *trustRegion) cost(arc mrf.Arc, own, other int32) float64 {
+	return s.penalty.Soften(s.merged.ArcCost(arc, own, other))
 }

@@ -12,6 +12,14 @@ func (a Arc) Edge() int32 { return a.half >> 1 }
 // FromV reports whether the arc leaves its edge's V, whose labels are the table's columns.
 func (a Arc) FromV() bool { return a.half&1 == 1 }
 
+// ArcCost returns the cost of an arc of a variable with the label own, when the other end has the label other.
+func (m *Model) ArcCost(arc Arc, own, other int32) float64 {
+	if arc.FromV() {
+		own, other = other, own
+	}
+	return m.EdgeCost(arc.Edge(), own, other)
+}
+
 // Adjacency lists each variable's edges in compressed rows, in the order of Edges.
 type Adjacency struct {
 	Start []int32

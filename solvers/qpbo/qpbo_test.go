@@ -5,6 +5,7 @@ import (
 	"math"
 	"testing"
 
+	"github.com/quench-mrf/quench/solvers/internal/binary"
 	"github.com/quench-mrf/quench/solvers/internal/conformance"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
@@ -20,15 +21,18 @@ func TestPersistenciesHoldInAnOptimum(t *testing.T) {
 	for _, family := range []conformance.Family{{}, {Whole: true}, {Forbid: math.Inf(1)}, {Mixed: true}, {Forbid: 1e18, Scale: 1e-3}} {
 		for seed := range uint64(150) {
 			m := family.Model(seed)
-			labels, bound := Persistencies(context.Background(), m, 1)
+			var (
+				problem binary.Problem
+				roof    binary.Roof
+			)
+			never := func() bool { return false }
+			problem.Load(m, binary.PenaltyOf(m), never)
+			roof.Solve(&problem, 1, never)
+			bound := m.Constant() + roof.Bound()
+			decided += m.NumVariables() - roof.Open()
 			best := conformance.BruteForce(m)
 			optimum, magnitude := m.Score(best)
-			for v, label := range labels {
-				if label != Undecided {
-					best[v] = label
-					decided++
-				}
-			}
+			roof.Fuse(best)
 			if limit := optimum + 1e-12*magnitude; m.Energy(best) > limit || bound > limit {
 				t.Fatalf("%+v, seed %d: energy %v and bound %v, but the optimum is %v", family, seed, m.Energy(best), bound, optimum)
 			}

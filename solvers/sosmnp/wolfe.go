@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/quench-mrf/quench/internal/buffer"
 	"github.com/quench-mrf/quench/internal/memory"
 	"github.com/quench-mrf/quench/solvers/internal/submodular"
 )
@@ -68,7 +69,7 @@ func (w *Wolfe) step(p *submodular.Problem, t *submodular.Term, c *Corral) (gain
 	if len(c.points) == 0 || c.isFull(n, len(p.Members)) {
 		*c = Corral{origin: slices.Clone(y), points: [][]float64{make([]float64, n)}, weights: []float64{1}}
 	}
-	w.x, w.vertex = submodular.Resized(w.x, n), submodular.Resized(w.vertex, n)
+	w.x, w.vertex = buffer.Resized(w.x, n), buffer.Resized(w.vertex, n)
 	for i, v := range members {
 		w.x[i] = p.X[v]
 	}
@@ -145,7 +146,7 @@ func (w *Wolfe) settle(c *Corral, y []float64) {
 // affineStep returns the change of weights, with sum 0, that minimises the norm. Solving for the change and not for
 // the weights corrects the rounding of earlier visits.
 func (w *Wolfe) affineStep(c *Corral) []float64 {
-	w.pull, w.ones = submodular.Resized(w.pull, len(c.points)), submodular.Resized(w.ones, len(c.points))
+	w.pull, w.ones = buffer.Resized(w.pull, len(c.points)), buffer.Resized(w.ones, len(c.points))
 	for k, point := range c.points {
 		w.pull[k], w.ones[k] = -floats.Dot(point, w.x), 1
 	}

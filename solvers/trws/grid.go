@@ -9,6 +9,7 @@ import (
 	"context"
 
 	"github.com/quench-mrf/quench/solvers/internal/dual"
+	"github.com/quench-mrf/quench/solvers/internal/local"
 	"github.com/quench-mrf/quench/solvers/internal/search"
 )
 
@@ -22,12 +23,13 @@ const (
 
 type grid struct {
 	*level
-	scale          float64 // quanta in a unit of energy
-	floor          float64 // the energy that the quanta leave out
-	total          int     // the bound, in quanta
-	ascent         ascent
-	labels         []int32
-	picked, region []int32
+	scale     float64 // quanta in a unit of energy
+	floor     float64 // the energy that the quanta leave out
+	total     int     // the bound, in quanta
+	ascent    ascent
+	labels    []int32
+	picked    []int32 // the latest rounding
+	crossover local.Crossover
 	expansion
 	nextExpansion int // the number of iterations before it
 	ended         bool

@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/quench-mrf/quench/solvers/internal/contract"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -84,20 +85,10 @@ func firstWith(voters []parent, v, label int32) int {
 
 // components returns, for each variable, the lowest one that related neighbours connect it to, and the number of such roots.
 func components(m *mrf.Model, related func(u, v int32) bool) (roots []int32, count int) {
-	roots = make([]int32, m.NumVariables())
-	for v := range roots {
-		roots[v] = int32(v)
-	}
-	find := func(v int32) int32 {
-		for roots[v] != v {
-			roots[v], v = roots[roots[v]], roots[roots[v]]
-		}
-		return v
-	}
+	sets := contract.NewSets(m.NumVariables())
 	join := func(u, v int32) {
 		if related(u, v) {
-			u, v = find(u), find(v)
-			roots[max(u, v)] = min(u, v)
+			sets.Join(u, v)
 		}
 	}
 	edges := m.Edges()
@@ -105,12 +96,7 @@ func components(m *mrf.Model, related func(u, v int32) bool) (roots []int32, cou
 		join(u, edges.V[e])
 	}
 	cliqueLinks(m, join)
-	for v, root := range roots {
-		if roots[v] = roots[root]; root == int32(v) {
-			count++
-		}
-	}
-	return roots, count
+	return sets.Roots()
 }
 
 // cliqueLinks visits the pairs of members that stand next to each other in a clique. They stand in for all its pairs.

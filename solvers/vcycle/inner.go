@@ -27,55 +27,45 @@ func brief(solver mrf.Solver, finest bool) mrf.Solver {
 	return solver
 }
 
-// innerSolver runs the inner solver on levels.
-type innerSolver struct {
-	solver  mrf.Solver // nil if there is none
-	lane    *search.Coroutine
-	threads int
-	log     *journal
-}
-
-// expand is improve for the usual inner solver of large models, whose whole solve would be far too long a round.
-func (in *innerSolver) expand(solver expand.Solver, m *mrf.Model, labels []int32) {
-	moved := slices.Clone(labels)
-	in.lane.Descend(solver.NewSearch, m, moved)
-	if m.Energy(moved) <= m.Energy(labels) {
-		copy(labels, moved)
-	}
-}
-
-// improve changes the labels, never for the worse.
-func (in *innerSolver) improve(m *mrf.Model, labels []int32) {
-	solver := brief(in.solver, m == in.lane.Model)
-	if in.log.err != nil {
+// runInner lets the inner solver change the labels of a level, never for the worse.
+func (d *driver) runInner(m *mrf.Model, labels []int32) {
+	if d.err != nil {
 		return
 	}
+	solver, result := brief(d.options.Inner, m == d.Model), slices.Clone(labels)
 	if expansion, ok := solver.(expand.Solver); ok {
-		in.expand(expansion, m, labels)
-		return
+		d.Descend(expansion.NewSearch, m, result) // on a large model, its whole solve would be far too long a round
+	} else {
+		d.err = d.solveLevel(solver, m, result)
 	}
+	if m.Energy(result) <= m.Energy(labels) {
+		copy(labels, result)
+	}
+	d.Spend(2 * search.ScoreWork(m))
+}
+
+// solveLevel replaces the labels by the result of a whole solve from them.
+func (d *driver) solveLevel(solver mrf.Solver, m *mrf.Model, labels []int32) error {
 	if refusal := solver.Accepts(m); refusal != nil {
-		if len(in.log.notes) == 0 {
-			const note = "icm ran on the levels that %s refused; on the first, of %d variables: %v"
-			in.log.notes = append(in.log.notes, fmt.Sprintf(note, solver.Name(), m.NumVariables(), refusal))
-		}
+		const note = "icm ran on the levels that %s refused; on the first, of %d variables: %v"
+		d.note = cmp.Or(d.note, fmt.Sprintf(note, solver.Name(), m.NumVariables(), refusal))
 		solver = icm.Solver{}
 	}
-	settings := mrf.Settings{Start: slices.Clone(labels), Seed: in.lane.Rng.Uint64() >> 12, Threads: in.threads}
-	result, err := solver.Solve(in.lane.Context(), m, settings)
+	settings := mrf.Settings{Start: slices.Clone(labels), Seed: d.Rng.Uint64() >> 12, Threads: d.Threads}
+	result, err := solver.Solve(d.Context(), m, settings)
 	if err == nil {
 		err = m.CheckLabels(result.Labels)
 	}
 	if err != nil {
-		in.log.err = fmt.Errorf("the inner solver %s, on a level of %d variables: %w", solver.Name(), m.NumVariables(), err)
-		return
+		return fmt.Errorf("the inner solver %s, on a level of %d variables: %w", solver.Name(), m.NumVariables(), err)
 	}
-	if m.Energy(result.Labels) <= m.Energy(labels) {
-		copy(labels, result.Labels)
+	copy(labels, result.Labels)
+	if m == d.Model {
+		d.Report(labels)
+		d.Bound(result.Bound)
 	}
-	if m == in.lane.Model {
-		in.lane.Report(labels)
-		in.lane.Bound(result.Bound)
-	}
-	in.lane.Spend(2000 + int64(result.Steps)*int64(m.NumVariables()+m.Edges().Len())*int64(40+2*min(m.MaxLabels(), 64)))
+	// A solver does not tell its work, so each step counts as one cut.
+	const perSolve, perTerm = 2000, 40
+	d.Spend(perSolve + int64(result.Steps)*search.Terms(m)*int64(perTerm+2*min(m.MaxLabels(), 64)))
+	return nil
 }

@@ -22,8 +22,9 @@ type grouping interface {
 // level is one model of the hierarchy.
 type level struct {
 	model   *mrf.Model
-	problem *local.Problem // shared by the coarse levels, so valid only after cycler.prepare
+	problem *local.Problem // shared by the coarse levels, so valid only after models.prepare
 	parents []parent       // the best first; none on a cold start
+	result  []int32        // after the work on this level
 	rule    contract.Contraction
 	seeds   []int32 // for each coarse variable, a member whose map is one to one
 }
@@ -73,11 +74,13 @@ func (l *level) restrict(labels []int32, coarse *mrf.Model) []int32 {
 	return restricted
 }
 
-// enumerate returns an optimum of a model of one or two variables with few labels.
-func enumerate(m *mrf.Model) (best []int32, ok bool) {
-	if m.NumVariables() > 2 || m.MaxLabels()*m.MaxLabels() > maxEnumerated {
-		return nil, false
-	}
+// isTiny reports whether a model has one or two variables with few labels.
+func isTiny(m *mrf.Model) bool {
+	return m.NumVariables() <= 2 && m.MaxLabels()*m.MaxLabels() <= maxEnumerated
+}
+
+// enumerate returns an optimum of a tiny model.
+func enumerate(m *mrf.Model) (best []int32) {
 	counts := append(slices.Clone(m.LabelCounts()), 1, 1)
 	best = make([]int32, m.NumVariables())
 	least := m.Energy(best)
@@ -87,5 +90,5 @@ func enumerate(m *mrf.Model) (best []int32, ok bool) {
 			best, least = labels, energy
 		}
 	}
-	return best, true
+	return best
 }

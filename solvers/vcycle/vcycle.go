@@ -56,95 +56,93 @@ func (s Solver) Accepts(*mrf.Model) error {
 	return fmt.Errorf("there is no grouping %q", s.Grouping)
 }
 
-// Solve implements mrf.Solver. It runs a search on each worker, or only one where an inner solver can use the threads,
-// or where a second hierarchy of tables would take much memory.
+// Solve implements mrf.Solver.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
 	run, err := search.Begin(ctx, s, m, settings)
 	if err != nil {
 		return nil, err
 	}
-	s = s.chosenFor(m)
-	watched := &watcher{}
+	chosen, watched := s.chosenFor(m), &watcher{}
 	construct := func(setup search.Setup) search.Search {
-		watched.logs = append(watched.logs, &journal{})
-		return s.newSearch(setup, watched.logs[len(watched.logs)-1])
+		d := &driver{options: chosen}
+		watched.drivers = append(watched.drivers, d)
+		return d.start(setup)
 	}
-	if s.Inner == nil && (s.Grouping == Agreement || m.Edges().Len() < largeLevel) {
-		watched.Search = portfolio.OfCopies(run, construct)
-	} else {
+	// A given inner solver is promised one call at a time. Cuts use two threads better than two searches would.
+	if s.Inner != nil || chosen.Inner != nil && run.Workers() <= mrf.DefaultWorkers {
 		watched.Search = construct(run.Setup())
+	} else {
+		watched.Search = portfolio.OfCopies(run, construct)
 	}
 	defer search.Close(watched.Search)
 	run.Drive(watched)
-	for _, log := range watched.logs {
-		for _, note := range log.notes {
-			run.Note("%s", note)
+	for _, d := range watched.drivers {
+		if d.note != "" {
+			run.Note("%s", d.note)
 		}
-		err = cmp.Or(err, log.err)
+		err = cmp.Or(err, d.err)
 	}
 	result := run.Result()
 	if err != nil {
 		return nil, err
 	}
-	if result.Levels = watched.levels; result.Levels == nil {
-		result.Levels = []mrf.Level{{Variables: m.NumVariables(), Edges: m.Edges().Len()}}
+	result.Levels = watched.levels
+	if result.Levels == nil {
+		result.Levels = []mrf.Level{levelOf(m)}
 	}
 	result.Levels[0].Energy = result.Energy
 	return result, nil
 }
 
+func levelOf(m *mrf.Model) mrf.Level {
+	return mrf.Level{Variables: m.NumVariables(), Edges: m.Edges().Len()}
+}
+
 // NewSearch returns one search, which recombines each labeling that it is offered with its own.
 func (s Solver) NewSearch(setup search.Setup) search.Search {
-	return s.chosenFor(setup.Model).newSearch(setup, &journal{})
+	return (&driver{options: s.chosenFor(setup.Model)}).start(setup)
 }
 
 func (s Solver) usesSpins(m *mrf.Model) bool { return s.Grouping == Agreement && spin.Fits(m) }
 
-func (s Solver) newSearch(setup search.Setup, log *journal) search.Search {
-	limit := patience
-	if s.Cycles > 0 {
-		limit = search.Finite
+// start returns the driver's search, on the layout that suits the model.
+func (d *driver) start(setup search.Setup) search.Search {
+	cycles, attempts := d.options.Cycles, patience
+	if cycles > 0 {
+		attempts = search.Finite
 	}
-	return search.New(setup, limit, func(lane *search.Coroutine) {
-		inner := &innerSolver{solver: s.Inner, lane: lane, threads: setup.Threads, log: log}
-		var cycle func() (more bool)
-		if s.usesSpins(setup.Model) {
-			reduction := spin.SharedReduction(lane)
-			if reduction == nil {
-				return
-			}
-			cycle = newGlassCycler(lane, reduction, inner, log).cycle
-		} else {
-			cycle = newCycler(s, lane, inner, log).cycle
+	return search.New(setup, attempts, func(c *search.Coroutine) {
+		d.Coroutine = c
+		if !d.options.usesSpins(c.Model) {
+			d.run(newModels(d), cycles)
+			return
 		}
-		for done := 1; cycle() && log.err == nil && done != s.Cycles; done++ {
-			lane.EndAttempt()
+		reduction := spin.SharedReduction(c)
+		if reduction == nil {
+			return
 		}
+		if reduction.Core.Len() == 0 {
+			cycles = 1 // the reduction has solved the model
+		}
+		d.run(newGlasses(d, reduction), cycles)
 	})
 }
-
-// journal is what a lane has to tell besides its labelings.
-type journal struct {
-	levels []mrf.Level // of its best cycle, merges of the pool aside
-	notes  []string
-	err    error
-}
-
-// wants reports whether a cycle that ended at this energy is the one to show.
-func (j *journal) wants(energy float64) bool { return j.levels == nil || energy < j.levels[0].Energy }
 
 // watcher keeps the best levels of the rounds that count.
 type watcher struct {
 	search.Search
-	logs   []*journal
-	levels []mrf.Level
+	drivers []*driver
+	levels  []mrf.Level
 }
 
 func (w *watcher) Advance(ctx context.Context) search.Round {
 	round := w.Search.Advance(ctx)
-	for _, log := range w.logs {
-		if ctx.Err() == nil && log.levels != nil && (w.levels == nil || log.levels[0].Energy < w.levels[0].Energy) {
-			w.levels = log.levels
+	if ctx.Err() != nil {
+		return round
+	}
+	for _, d := range w.drivers {
+		if d.shown != nil && (w.levels == nil || d.shown[0].Energy < w.levels[0].Energy) {
+			w.levels = d.shown
 		}
 	}
 	return round

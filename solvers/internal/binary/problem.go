@@ -73,28 +73,3 @@ func (p *Problem) Load(m *mrf.Model, penalty Penalty, stop func() bool) bool {
 	}
 	return true
 }
-
-// Energy returns the energy of a labeling.
-func (p *Problem) Energy(labels []int32) float64 {
-	var sum mrf.Sum
-	for v := range p.Unary {
-		sum.Add(p.Unary[v][labels[v]])
-	}
-	for i := range p.Attracts {
-		pair := &p.Attracts[i]
-		sum.Add(pair.Apart(labels[pair.U], labels[pair.V]))
-	}
-	for i := range p.Repels {
-		pair := &p.Repels[i]
-		sum.Add(pair.Together(labels[pair.U], labels[pair.V]))
-	}
-	return sum.Value()
-}
-
-// Apart returns the cost of a pair that attracts.
-func (p *Pair) Apart(u, v int32) float64 {
-	return p.One*float64(u&^v) + p.Zero*float64(v&^u)
-}
-
-// Together returns the cost of a pair that repels.
-func (p *Pair) Together(u, v int32) float64 { return p.Apart(u, v^1) }

@@ -23,6 +23,27 @@ type Roof struct {
 	trial   flow.Graph // for Improve, with the same nodes
 	doubled bool       // if not, node v is variable v
 	open    []int32
+	work    int64
+}
+
+// The work of building a graph, for each node and edge, and of a search, for each arc that it visits.
+const buildWork, visitWork = 12, 6
+
+// TakeWork returns the work done since the last call, in units of about a nanosecond.
+func (r *Roof) TakeWork() int64 {
+	work := r.work
+	r.work = 0
+	return work
+}
+
+// cut solves a graph that was just built, or only changed.
+func (r *Roof) cut(g *flow.Graph, isNew bool, threads int, stop func() bool) bool {
+	finished := g.Solve(threads, stop)
+	r.work += visitWork * int64(g.Visits())
+	if isNew {
+		r.work += buildWork * int64(g.Nodes()+g.Edges())
+	}
+	return finished
 }
 
 // Solve finds the roof dual, and returns false if it is stopped. See flow.Graph.Solve.
@@ -30,7 +51,7 @@ func (r *Roof) Solve(p *Problem, threads int, stop func() bool) bool {
 	r.doubled, r.open = len(p.Repels) > 0, r.open[:0]
 	if !r.doubled {
 		p.BuildCut(&r.graph)
-		return r.graph.Solve(threads, stop)
+		return r.cut(&r.graph, true, threads, stop)
 	}
 	g := &r.graph
 	g.Reset(2*len(p.Unary), 2*(len(p.Attracts)+len(p.Repels)))
@@ -48,7 +69,7 @@ func (r *Roof) Solve(p *Problem, threads int, stop func() bool) bool {
 			g.AddEdge(v^1, u^1, pair.One, pair.Zero)
 		}
 	}
-	if !g.Solve(threads, stop) {
+	if !r.cut(g, true, threads, stop) {
 		return false
 	}
 	for v := range int32(len(p.Unary)) {
@@ -130,7 +151,7 @@ func (r *Roof) Improve(labels []int32, rng *rand.Rand, stop func() bool) {
 		holds := 2*v + 1 - labels[v]
 		g.AddTerminal(holds, math.Inf(1), 0)
 		g.AddTerminal(holds^1, 0, math.Inf(1))
-		if stop() || !g.Solve(1, stop) {
+		if stop() || !r.cut(g, false, 1, stop) {
 			return
 		}
 	}
@@ -168,7 +189,7 @@ func (r *Roof) buildTrial(stop func() bool) bool {
 			r.trial.AddEdge(v^1, u^1, f, b)
 		}
 	}
-	return r.trial.Solve(1, stop) // only plants the trees, as nothing has excess
+	return r.cut(&r.trial, true, 1, stop) // only plants the trees, as nothing has excess
 }
 
 // Footprint returns the memory of a Problem and a Roof on all of a model's variables, with its index of edges. Where

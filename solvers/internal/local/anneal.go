@@ -80,33 +80,6 @@ func (s *State) Anneal(schedule Schedule, sweeps int, rng *rand.Rand, spend func
 	spend(s.TakeWork())
 }
 
-// Cross gives each connected set of variables on which another labeling differs the other's labels, if that gains.
-func (s *State) Cross(other []int32) {
-	seen, own := make([]bool, len(other)), slices.Clone(s.labels)
-	var region []int32
-	for root := range int32(len(other)) {
-		if seen[root] || own[root] == other[root] {
-			continue
-		}
-		seen[root], region = true, append(region[:0], root)
-		violations, change := s.violations, 0.0
-		for next := 0; next < len(region); next++ {
-			v := region[next]
-			change += s.Move(v, other[v])
-			for _, arc := range s.p.Arcs(v) {
-				if !seen[arc.To] && own[arc.To] != other[arc.To] {
-					seen[arc.To], region = true, append(region, arc.To)
-				}
-			}
-		}
-		if s.violations > violations || s.violations == violations && change >= 0 {
-			for _, v := range region {
-				s.Move(v, own[v])
-			}
-		}
-	}
-}
-
 // RandomLabels returns a random labeling.
 func (p *Problem) RandomLabels(rng *rand.Rand) []int32 {
 	labels := make([]int32, len(p.counts))

@@ -31,6 +31,9 @@ type State struct {
 	slot    []int32 // for each label, its index in options plus 1, or 0
 	spare   int32   // where the search for a label that no neighbour has goes on
 	queue   queue
+
+	crossover Crossover
+	before    []int32 // the labels before a crossover
 }
 
 // Reset starts from a copy of the labels.

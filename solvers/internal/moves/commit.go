@@ -44,14 +44,11 @@ func (s *State) Commit(changes []Change) bool {
 		old, costs, arcs := s.Labels[change.Variable], m.Unary(change.Variable), adjacency.Of(change.Variable)
 		effect.replace(costs[old], costs[change.Label])
 		for _, arc := range arcs {
-			e, b := arc.Edge(), s.Labels[arc.To]
-			switch j := s.node[arc.To]; {
-			case j == outside && arc.FromV():
-				effect.replace(m.EdgeCost(e, b, old), m.EdgeCost(e, b, change.Label))
-			case j == outside:
-				effect.replace(m.EdgeCost(e, old, b), m.EdgeCost(e, change.Label, b))
-			case !arc.FromV():
-				effect.replace(m.EdgeCost(e, old, b), m.EdgeCost(e, change.Label, changes[j].Label))
+			theirs := s.Labels[arc.To]
+			if j := s.node[arc.To]; j == outside {
+				effect.replace(m.ArcCost(arc, old, theirs), m.ArcCost(arc, change.Label, theirs))
+			} else if !arc.FromV() {
+				effect.replace(m.ArcCost(arc, old, theirs), m.ArcCost(arc, change.Label, changes[j].Label))
 			}
 		}
 		s.Work += 5 * int64(1+len(arcs))

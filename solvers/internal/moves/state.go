@@ -99,7 +99,7 @@ func (s *State) solvePairwise(ctx context.Context, choices []Choice) {
 		s.roof.Fuse(s.bits)
 		s.roof.Improve(s.bits, s.rng, halted)
 	}
-	s.Work += 60*int64(len(s.problem.Attracts)+len(s.problem.Repels)) + 300*int64(s.roof.Open())
+	s.Work += 20*int64(len(s.problem.Attracts)+len(s.problem.Repels)) + s.roof.TakeWork()
 }
 
 // buildPairwise makes the problem of the move's unary and pairwise terms, unless it is halted.

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/quench-mrf/quench/internal/buffer"
+	"github.com/quench-mrf/quench/solvers/internal/local"
 )
 
 // maxPasses ends a descent that rounding has sent round in a circle.
@@ -11,9 +12,8 @@ const maxPasses = 1000
 
 // Improver lowers the energy of spins. The zero value is ready, and reuses its memory.
 type Improver struct {
-	fields []float64
-	seen   []bool
-	region []int32
+	fields    []float64
+	crossover local.Crossover
 }
 
 // Descend flips single spins until none gains, and returns the gain.
@@ -44,41 +44,30 @@ func (im *Improver) Descend(g *Glass, spins []int8) (gain float64) {
 // Cross flips each connected set of spins that differ from the other labeling's, if that gains. Then it does the same with
 // the other's mirror image, which is as good where there are no fields. It returns the gain.
 func (im *Improver) Cross(g *Glass, spins, other []int8) (gain float64) {
-	for _, differ := range [...]int8{-1, 1} {
-		seen := buffer.Resized(im.seen, len(spins))
-		for v := range seen {
-			seen[v] = spins[v]*other[v] != differ
+	for _, product := range [...]int8{-1, 1} { // of the two spins, where they count as different
+		differs := im.crossover.Begin(len(spins))
+		for v := range differs {
+			differs[v] = spins[v]*other[v] == product
 		}
-		im.seen = seen
-		for root := range int32(len(spins)) {
-			if !seen[root] {
-				gain += im.crossRegion(g, spins, other, root)
+		im.crossover.Run(func(v int32) float64 {
+			field := g.Field[v]
+			to, j := g.Row(v)
+			for i, u := range to {
+				if spins[u]*other[u] == product {
+					im.crossover.Reach(u)
+				} else {
+					field += j[i] * float64(spins[u])
+				}
 			}
-		}
+			return -2 * field * float64(spins[v])
+		}, func(region []int32, change float64) {
+			if change < 0 {
+				gain -= change
+				for _, v := range region {
+					spins[v] = -spins[v]
+				}
+			}
+		})
 	}
 	return gain
-}
-
-func (im *Improver) crossRegion(g *Glass, spins, other []int8, root int32) float64 {
-	region, differ, boundary := append(im.region[:0], root), spins[root]*other[root], 0.0
-	im.seen[root] = true
-	for next := 0; next < len(region); next++ {
-		v := region[next]
-		field := g.Field[v]
-		to, j := g.Row(v)
-		for i, u := range to {
-			if spins[u]*other[u] != differ {
-				field += j[i] * float64(spins[u])
-			} else if !im.seen[u] {
-				im.seen[u], region = true, append(region, u)
-			}
-		}
-		boundary += field * float64(spins[v])
-	}
-	if im.region = region; boundary > 0 {
-		for _, v := range region {
-			spins[v] = -spins[v]
-		}
-	}
-	return max(2*boundary, 0)
 }

@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/quench-mrf/quench/internal/buffer"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -112,7 +113,7 @@ type LevelSets struct {
 // Best puts the cheapest level set in Labels, and returns how far its energy lies above the bound.
 func (l *LevelSets) Best(p *Problem) (gap float64) {
 	n := len(p.X)
-	l.order, l.rank, l.Labels = append(l.order[:0], l.sorter.Order(p.X)...), Resized(l.rank, n), Resized(l.Labels, n)
+	l.order, l.rank, l.Labels = append(l.order[:0], l.sorter.Order(p.X)...), buffer.Resized(l.rank, n), buffer.Resized(l.Labels, n)
 	for k, v := range l.order {
 		l.rank[v] = int32(k)
 	}
@@ -152,7 +153,7 @@ func (l *LevelSets) findGains(p *Problem) {
 	for i := range p.Terms {
 		t := &p.Terms[i]
 		members, y := p.Of(t)
-		l.local = Resized(l.local, len(members))
+		l.local = buffer.Resized(l.local, len(members))
 		for i, v := range members {
 			l.local[i] = float64(l.rank[v])
 		}

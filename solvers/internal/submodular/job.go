@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/quench-mrf/quench/internal/buffer"
 	"github.com/quench-mrf/quench/solvers/internal/binary"
 	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/mrf"
@@ -161,7 +162,7 @@ func (j *Job) allowed(labels []int32) []int32 {
 	counts := j.loader.model.LabelCounts()
 	for v, label := range labels {
 		if label >= counts[v] {
-			j.labels = Resized(j.labels, len(labels))
+			j.labels = buffer.Resized(j.labels, len(labels))
 			for v, label := range labels {
 				j.labels[v] = min(label, counts[v]-1)
 			}

@@ -4,7 +4,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/quench-mrf/quench/internal/buffer"
 	"github.com/quench-mrf/quench/internal/parallel"
+	"github.com/quench-mrf/quench/solvers/internal/binary"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -88,7 +90,7 @@ func (l *loader) load(limit float64) {
 }
 
 func (l *loader) inChunks(n int, do func(from, to int, s *chunkSpread)) {
-	l.chunks = Resized(l.chunks, (n+loadChunk-1)/loadChunk)
+	l.chunks = buffer.Resized(l.chunks, (n+loadChunk-1)/loadChunk)
 	parallel.For(l.threads, len(l.chunks), func(_, chunk int) {
 		var s chunkSpread
 		do(chunk*loadChunk, min((chunk+1)*loadChunk, n), &s)
@@ -128,7 +130,7 @@ func (l *loader) clampUnaries(from, to int, s *chunkSpread) {
 
 func (l *loader) loadEdges() {
 	edges, tables := l.model.Edges(), l.model.Tables()
-	l.cuts = Resized(l.cuts, len(tables))
+	l.cuts = buffer.Resized(l.cuts, len(tables))
 	for i := range tables {
 		l.cuts[i].is = false
 		if t := &tables[i]; t.Rows == 2 && t.Cols == 2 && t.At(0, 0) == t.At(1, 1) {
@@ -136,7 +138,7 @@ func (l *loader) loadEdges() {
 			l.cuts[i] = plainCut{same, t.At(1, 0) - same, t.At(0, 1) - same, true}
 		}
 	}
-	l.p.Edges = Resized(l.p.Edges, edges.Len())
+	l.p.Edges = buffer.Resized(l.p.Edges, edges.Len())
 	l.inChunks(edges.Len(), l.loadPlainEdges)
 	for chunk := range l.chunks {
 		if !l.chunks[chunk].deferred {
@@ -168,54 +170,19 @@ func (l *loader) loadPlainEdges(from, to int, s *chunkSpread) {
 	}
 }
 
-// loadEdge writes a table as its least entry plus pieces that are not negative, so that nothing huge ever cancels.
+// loadEdge writes a table in normal form, in which nothing huge ever cancels.
 func (l *loader) loadEdge(e *Edge, t *mrf.Table, weight float64) {
-	at := func(a, b int32) float64 { return weight * t.At(min(a, t.Rows-1), min(b, t.Cols-1)) }
-	neither, onlyV, onlyU, both := at(0, 0), at(0, 1), at(1, 0), at(1, 1)
 	l.unmerged = l.unmerged || !t.IsSubmodular(weight)
-	least := min(neither, onlyV, onlyU, both)
+	term := binary.SplitTable(t, weight)
+	least := min(term.U[0], term.U[1])
 	l.floor.Add(least)
 	e.Out, e.In = 0, 0
 	if math.IsInf(least, 1) {
 		return
 	}
-	neither, onlyV, onlyU, both = neither-least, onlyV-least, onlyU-least, both-least
-	var offU, onU, offV, onV float64
-	switch {
-	case t.Rows == 1 || t.Cols == 1:
-		offU, onU, offV, onV = min(neither, onlyV), min(onlyU, both), min(neither, onlyU), min(onlyV, both)
-	case neither == 0:
-		onU, onV = share(both, onlyU, onlyV)
-		e.Out, e.In = less(onlyU, onU), less(onlyV, onV)
-	case both == 0:
-		offU, offV = share(neither, onlyV, onlyU)
-		e.Out, e.In = less(onlyU, offV), less(onlyV, offU)
-	case onlyU == 0:
-		offU, onV, e.In = neither, both, less(onlyV, neither+both)
-	default:
-		onU, offV, e.Out = both, neither, less(onlyU, neither+both)
-	}
-	l.addUnary(e.U, offU, onU)
-	l.addUnary(e.V, offV, onV)
-	e.Out, e.In = l.clamp(e.Out, l.limit), l.clamp(e.In, l.limit)
-}
-
-// share splits an amount into two parts, of at most a and b.
-func share(amount, a, b float64) (first, second float64) {
-	if a < b {
-		second, first = share(amount, b, a)
-		return first, second
-	}
-	first = min(amount, a)
-	return first, min(less(amount, first), b)
-}
-
-// less returns a - b, or 0 if b is as large.
-func less(a, b float64) float64 {
-	if a <= b {
-		return 0
-	}
-	return a - b
+	l.addUnary(e.U, term.U[0]-least, term.U[1]-least)
+	l.addUnary(e.V, term.V[0], term.V[1])
+	e.Out, e.In = l.clamp(term.One, l.limit), l.clamp(term.Zero, l.limit)
 }
 
 // edgeIndex finds the edge between two variables, so that cliques add to the edges that are there.
@@ -227,7 +194,7 @@ type edgeIndex struct {
 func (l *loader) addCut(u, v int32, out, in float64) {
 	p, index := l.p, &l.index
 	if len(index.first) == 0 {
-		index.first = Resized(index.first, len(p.X))
+		index.first = buffer.Resized(index.first, len(p.X))
 		clear(index.first)
 		index.next = slices.Grow(index.next[:0], len(p.Edges))
 		for _, e := range p.Edges {

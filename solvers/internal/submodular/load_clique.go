@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/quench-mrf/quench/internal/buffer"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -113,7 +114,7 @@ func (l *loader) distinctAndBinary(c int32, members []int32) bool {
 	}
 	counts := l.model.LabelCounts()
 	if len(l.seen) == 0 {
-		l.seen = Resized(l.seen, len(counts))
+		l.seen = buffer.Resized(l.seen, len(counts))
 		for v, count := range counts {
 			l.seen[v] = [3]int32{1: math.MaxInt32, 2: -1}[count]
 		}
@@ -173,7 +174,7 @@ func (l *loader) loadClique(c int32, clique *mrf.Clique) {
 }
 
 func (l *loader) tabulateRidge(r *mrf.Ridge) {
-	l.costs = Resized(l.costs, len(r.Members)+1)
+	l.costs = buffer.Resized(l.costs, len(r.Members)+1)
 	for k := range l.costs {
 		l.costs[k] = r.At(float64(k))
 	}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/quench-mrf/quench/internal/buffer"
 	"github.com/quench-mrf/quench/internal/parallel"
 )
 
@@ -31,7 +32,7 @@ type Minor struct {
 // Every base must be tight on the Low variables, and on those with the Middle ones. p has no Function.
 func (m *Minor) Cut(p *Problem, classes []Class, threads int) {
 	m.sift(p, classes, threads)
-	m.Variables, m.index = m.Variables[:0], Resized(m.index, len(p.X))
+	m.Variables, m.index = m.Variables[:0], buffer.Resized(m.index, len(p.X))
 	constant, edges := p.Constant, 0
 	for i := range m.parts {
 		part := &m.parts[i]

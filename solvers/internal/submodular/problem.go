@@ -13,6 +13,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/quench-mrf/quench/internal/buffer"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -67,7 +68,7 @@ type Problem struct {
 // Reset leaves n variables with unspecified X, and nothing else. It keeps the memory.
 func (p *Problem) Reset(n int) {
 	*p = Problem{
-		X: Resized(p.X, n), Edges: p.Edges[:0], Terms: p.Terms[:0], Members: p.Members[:0], Y: p.Y[:0],
+		X: buffer.Resized(p.X, n), Edges: p.Edges[:0], Terms: p.Terms[:0], Members: p.Members[:0], Y: p.Y[:0],
 		Values: p.Values[:0], Sums: p.Sums[:0], Oracles: p.Oracles[:0],
 	}
 }
@@ -129,7 +130,7 @@ func NegativePart(x []float64) float64 {
 
 // reserve makes room for terms. Fresh memory is left for whoever first uses it to touch, on several threads.
 func (p *Problem) reserve(terms, members int) {
-	p.Terms, p.Members = Resized(p.Terms, terms)[:0], Resized(p.Members, members)[:0]
+	p.Terms, p.Members = buffer.Resized(p.Terms, terms)[:0], buffer.Resized(p.Members, members)[:0]
 	if p.cleared = members; members > cap(p.Y) {
 		p.Y = make([]float64, 0, members)
 	} else {
@@ -147,14 +148,6 @@ func (p *Problem) addTerm(t Term, members []int32) []float64 {
 		p.Y = append(p.Y, make([]float64, len(members))...)
 	}
 	return p.Y[t.At:]
-}
-
-// Resized returns a slice of length n with unspecified contents, in s's memory where that suffices.
-func Resized[T any](s []T, n int) []T {
-	if n <= cap(s) {
-		return s[:n]
-	}
-	return make([]T, n)
 }
 
 // Footprint returns the memory of a model's Problem, and of so many more bytes for each variable, edge and member.

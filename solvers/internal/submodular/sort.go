@@ -3,6 +3,8 @@ package submodular
 import (
 	"cmp"
 	"slices"
+
+	"github.com/quench-mrf/quench/internal/buffer"
 )
 
 // Ranked is an index with the key that it is sorted by.
@@ -19,7 +21,7 @@ type Sorter struct {
 
 // Order returns the positions of the keys, least key first. It is valid until the next call.
 func (s *Sorter) Order(keys []float64) []int32 {
-	s.items, s.order = Resized(s.items, len(keys)), Resized(s.order, len(keys))
+	s.items, s.order = buffer.Resized(s.items, len(keys)), buffer.Resized(s.order, len(keys))
 	for i, key := range keys {
 		s.items[i] = Ranked{key, int32(i)}
 	}
@@ -47,7 +49,7 @@ func (s *Sorter) Sort(items []Ranked) {
 		compareSort(items)
 		return
 	}
-	s.spare, s.ends = append(s.spare[:0], items...), Resized(s.ends, len(items)+1)
+	s.spare, s.ends = append(s.spare[:0], items...), buffer.Resized(s.ends, len(items)+1)
 	ends := s.ends
 	clear(ends)
 	for _, item := range items {

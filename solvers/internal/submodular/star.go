@@ -3,6 +3,8 @@ package submodular
 import (
 	"math"
 	"slices"
+
+	"github.com/quench-mrf/quench/internal/buffer"
 )
 
 // This file puts the concave terms of a problem into a flow network, ever more exactly.
@@ -10,25 +12,6 @@ import (
 // The chords through a few of a term's sums lie below it, and take one hub for each corner. Whenever a minimum cut
 // meets a term between corners, its sum becomes a corner too, and the new hub inherits the flow that its neighbours
 // give up. A cut that meets every term at a corner is a true minimiser.
-
-// rounding is the share of a cost that counts as nothing.
-const rounding = 4e-15
-
-// Hub is the node of one corner. Each member sends it a flow from Low to High, for each unit of the member's weight.
-type Hub struct {
-	Term      int32
-	Members   []int32
-	Weights   []float64 // nil means 1
-	Low, High float64
-}
-
-// Weight returns the weight of the member at a position.
-func (h *Hub) Weight(position int) float64 {
-	if h.Weights == nil {
-		return 1
-	}
-	return h.Weights[position]
-}
 
 // HubNetwork is a flow network whose first nodes are the variables.
 type HubNetwork interface {
@@ -57,7 +40,7 @@ type star struct {
 
 // Reset leaves every term asleep: its base stands in for it, as a part of X.
 func (s *Stars) Reset(p *Problem, network HubNetwork) {
-	s.p, s.network, s.index, s.stars = p, network, Resized(s.index, len(p.Terms)), s.stars[:0]
+	s.p, s.network, s.index, s.stars = p, network, buffer.Resized(s.index, len(p.Terms)), s.stars[:0]
 	clear(s.index)
 }
 
@@ -88,12 +71,12 @@ func (s *Stars) Wake(term int32) {
 	own.points, own.hubs = s.firstPoints(t, own.points[:0]), own.hubs[:0]
 	_, y := s.p.Of(t)
 	last := own.points[len(own.points)-1]
-	s.rest, s.flows = Resized(s.rest, len(y)), Resized(s.flows, len(y))
+	s.rest, s.flows = buffer.Resized(s.rest, len(y)), buffer.Resized(s.flows, len(y))
 	for i, value := range y {
 		s.rest[i] = value/hub.Weight(i) - last.Cost/last.Sum
 	}
 	for corner := 1; corner < len(own.points)-1; corner++ {
-		rise, fall := Tent(own.points, corner)
+		rise, fall := tent(own.points, corner)
 		hub.Low, hub.High = -fall, rise
 		level, total := hub.waterLevel(s.rest, last.Sum), 0.0
 		for i, wanted := range s.rest {
@@ -118,11 +101,11 @@ func (s *Stars) firstPoints(t *Term, points []Point) []Point {
 		for i := 0; i < len(sum.Weights)-1 && half < total/2; i++ {
 			half += sum.Weights[i]
 		}
-	} else if points = Corners(points, s.p.Costs(t)); len(points) <= mostCorners+2 {
-		for i := range points {
-			points[i].Cost *= t.Scale
+	} else if all, few := Corners(points, s.p.Costs(t), mostCorners); few {
+		for i := range all {
+			all[i].Cost *= t.Scale
 		}
-		return points
+		return all
 	}
 	if half >= total {
 		return append(points[:0], s.point(t, 0), s.point(t, total))
@@ -188,20 +171,20 @@ func (s *Stars) addCorner(own *star, hub *Hub, corner int, at Point) {
 	var rises [2]float64
 	for side := range rises {
 		if neighbour := corner - 1 + side; neighbour > 0 && neighbour < len(own.points)-1 {
-			rises[side], _ = Tent(own.points, neighbour)
+			rises[side], _ = tent(own.points, neighbour)
 		}
 	}
 	own.points = slices.Insert(own.points, corner, at)
-	s.flows = Resized(s.flows, len(hub.Members))
+	s.flows = buffer.Resized(s.flows, len(hub.Members))
 	clear(s.flows)
 	x := 0.0
 	for side, old := range rises {
 		if old > 0 {
-			rise, _ := Tent(own.points, corner-1+2*side)
+			rise, _ := tent(own.points, corner-1+2*side)
 			x += s.network.Shrink(own.hubs[corner-2+side], min(rise/old, 1), s.flows)
 		}
 	}
-	rise, fall := Tent(own.points, corner)
+	rise, fall := tent(own.points, corner)
 	hub.Low, hub.High = -fall, rise
 	// Flows that were at their limit still are, but for rounding.
 	near := rounding * (rise + fall)

@@ -13,13 +13,13 @@ func TestOptimumAndEnergiesAreKept(t *testing.T) {
 	for _, family := range conformance.Families() {
 		for seed := range uint64(12) {
 			m := family.Model(seed)
-			r := Reduce(t.Context(), m, 1)
+			r := Reduce(t.Context(), m)
 			if r.Model != m {
 				shrunk++
 			}
 			optimum, magnitude := m.Score(conformance.BruteForce(m))
-			if got := m.Energy(r.Lift(conformance.BruteForce(r.Model))); got > optimum+1e-12*magnitude || r.Bound > optimum+1e-10*magnitude {
-				t.Fatalf("%s, seed %d: the optimum %v became %v, with bound %v", family.Name, seed, optimum, got, r.Bound)
+			if got := m.Energy(r.Lift(conformance.BruteForce(r.Model))); got > optimum+1e-12*magnitude {
+				t.Fatalf("%s, seed %d: the optimum %v became %v", family.Name, seed, optimum, got)
 			}
 			labels := r.Project(conformance.RandomLabels(m, seed))
 			want, magnitude := m.Score(r.Lift(labels))
@@ -60,14 +60,14 @@ func cliques(t *testing.T, labels int32, sizes ...int32) *mrf.Model {
 }
 
 func TestSmallComponentsAreSolved(t *testing.T) {
-	r := Reduce(t.Context(), cliques(t, 2, 3, 5, 20), 1)
+	r := Reduce(t.Context(), cliques(t, 2, 3, 5, 20))
 	if n, constant := r.Model.NumVariables(), r.Model.Constant(); n != 20 || constant != 1+4 {
 		t.Errorf("%d variables and the constant %v are left, want 20 and 5", n, constant)
 	}
 }
 
 func TestModelWithNothingToGainIsKept(t *testing.T) {
-	if m := cliques(t, 4, 20); Reduce(t.Context(), m, 1).Model != m {
+	if m := cliques(t, 4, 20); Reduce(t.Context(), m).Model != m {
 		t.Error("the model was rebuilt")
 	}
 }

@@ -3,6 +3,8 @@ package tables
 import (
 	"cmp"
 	"slices"
+
+	"github.com/quench-mrf/quench/solvers/internal/contract"
 )
 
 // Part is a network over some variables of another, with no constant.
@@ -20,30 +22,20 @@ func (p Part) Place(whole, labels []int32) {
 
 // Split returns the connected components, smallest first.
 func (n *Network) Split() []Part {
-	leaders := make([]int32, len(n.Counts))
-	for v := range leaders {
-		leaders[v] = int32(v)
-	}
-	find := func(v int32) int32 {
-		for leaders[v] != v {
-			leaders[v] = leaders[leaders[v]]
-			v = leaders[v]
-		}
-		return v
-	}
+	sets := contract.NewSets(len(n.Counts))
 	for _, f := range n.Factors {
 		for _, v := range f.Scope[1:] {
-			a, b := find(f.Scope[0]), find(v)
-			leaders[max(a, b)] = min(a, b)
+			sets.Join(f.Scope[0], v)
 		}
 	}
+	roots, _ := sets.Roots()
 	var parts []Part
 	partOf, index := make([]int32, len(n.Counts)), make([]int32, len(n.Counts))
 	for v := range int32(len(n.Counts)) {
-		if find(v) == v {
+		if roots[v] == v {
 			partOf[v], parts = int32(len(parts)), append(parts, Part{Network: &Network{}})
 		}
-		partOf[v] = partOf[find(v)]
+		partOf[v] = partOf[roots[v]]
 		p := &parts[partOf[v]]
 		index[v] = int32(len(p.Variables))
 		p.Variables, p.Counts, p.Unary = append(p.Variables, v), append(p.Counts, n.Counts[v]), append(p.Unary, n.Unary[v])
