@@ -19,7 +19,7 @@ import (
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
-var measuredSide = flag.Int("peaks", 0, "side of the grids on which to measure the peak of every solver, and compare it with its footprint")
+var measuredSide = flag.Int("measure", 0, "side of the grids on which to measure every solver's peak of memory, and the time of its counted work")
 
 // sample builds models of one side, whose kinds differ in what takes the memory.
 type sample struct {
@@ -151,10 +151,10 @@ func peakDuring(solve func()) int {
 }
 
 // This takes a minute, and what it sees depends on when the collector runs, so it is run by hand after a change to a
-// solver's memory: go test ./solvers -run Peaks -peaks 300 -v
+// solver's memory: go test ./solvers -run Peaks -measure 300 -v
 func TestFootprintsMatchMeasuredPeaks(t *testing.T) {
 	if *measuredSide == 0 {
-		t.Skip("needs -peaks")
+		t.Skip("needs -measure")
 	}
 	for name, build := range samples(int32(*measuredSide)) {
 		for _, entry := range All() {

@@ -28,7 +28,7 @@ func (Solver) Accepts(m *mrf.Model) error { return binary.Accepts(m) }
 
 // Footprint implements mrf.Estimator.
 func (Solver) Footprint(m *mrf.Model) mrf.Footprint {
-	return mrf.Fixed(mrf.SizeOf(m).Bytes(110, 72, 0))
+	return mrf.Fixed(mrf.SizeOf(m).Bytes(104, 120, 0))
 }
 
 // Solve implements mrf.Solver. Each iteration is a step.

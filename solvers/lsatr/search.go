@@ -13,7 +13,7 @@ import (
 )
 
 // The work of an iteration: for each variable and edge, for each arc that the cut visits, and for each arc of a change.
-const passWork, visitWork, arcWork = 8, 6, 10
+const passWork, visitWork, arcWork = 8, 6, 4
 
 // trustRegion is the search.
 type trustRegion struct {
@@ -32,8 +32,7 @@ type trustRegion struct {
 	applied []float64 // the pull that the graph holds
 	largest float64   // the largest pull since the graph was built
 
-	merged    *mrf.Model
-	penalty   binary.Penalty
+	couplings couplings
 	proposed  []int32 // the labeling of the latest cut
 	crossover local.Crossover
 }
@@ -50,12 +49,12 @@ func (s *trustRegion) prepare(halted func() bool) bool {
 	if s.labels == nil {
 		s.labels = s.model.CheapestLabels()
 	}
-	s.merged = binary.Merged(s.model)
-	s.penalty = binary.PenaltyOf(s.merged)
-	if !s.problem.Load(s.merged, s.penalty, halted) {
+	merged := binary.Merged(s.model)
+	if !s.problem.Load(merged, binary.PenaltyOf(merged), halted) {
 		return false
 	}
 	s.problem.BuildCut(&s.graph)
+	s.couplings = newCouplings(&s.problem)
 	s.share, s.pull, s.applied, s.proposed = make([]float64, n), make([]float64, n), make([]float64, n), make([]int32, n)
 	rng := rand.New(rand.NewPCG(s.seed, 0x15a))
 	for v := range s.share {
@@ -120,64 +119,4 @@ func (s *trustRegion) approximate() {
 			}
 		}
 	}
-}
-
-// outcome is what came of one cut.
-type outcome struct {
-	changes, kept int     // how many variables the cut changed, and how many of those changes were made
-	gain, promise float64 // of all the changes: in the energy, and in the approximation
-	arcs          int
-}
-
-// cross keeps each connected part of the proposed change that gains.
-func (s *trustRegion) cross() (o outcome) {
-	m, adjacency := s.merged, s.merged.Adjacency()
-	differs := s.crossover.Begin(len(s.labels))
-	for v, label := range s.labels {
-		differs[v] = label != s.proposed[v]
-	}
-	scale := 0.0 // of the costs that the change of the part in hand is summed from
-	s.crossover.Run(func(v int32) float64 {
-		costs, own := m.Unary(v), s.labels[v]
-		before, after := s.penalty.Soften(costs[own]), s.penalty.Soften(costs[own^1])
-		change := after - before
-		scale += math.Abs(before) + math.Abs(after)
-		for _, arc := range adjacency.Of(v) {
-			theirs, proposed := s.labels[arc.To], s.proposed[arc.To]
-			s.crossover.Reach(arc.To)
-			if theirs != proposed && arc.FromV() {
-				continue // an edge within the part counts from its other end
-			}
-			before, after := s.cost(arc, own, theirs), s.cost(arc, own^1, proposed)
-			change += after - before
-			scale += math.Abs(before) + math.Abs(after)
-			if theirs != proposed {
-				// The approximation leaves out what a repelling pair's two changes add to each other.
-				interaction := before + after - s.cost(arc, own^1, theirs) - s.cost(arc, own, proposed)
-				if repels := (interaction > 0) == (own == theirs); repels {
-					o.promise += interaction
-				}
-			}
-		}
-		o.arcs += len(adjacency.Of(v))
-		return change
-	}, func(part []int32, change float64) {
-		o.changes, o.gain = o.changes+len(part), o.gain-change
-		if -change > rounding*scale {
-			o.kept += len(part)
-			for _, v := range part {
-				s.labels[v] = s.proposed[v]
-			}
-		}
-		scale = 0
-	})
-	o.promise += o.gain
-	return o
-}
-
-// rounding is the share of the summed costs that a gain must exceed.
-const rounding = 1e-13
-
-func (s *trustRegion) cost(arc mrf.Arc, own, other int32) float64 {
-	return s.penalty.Soften(s.merged.ArcCost(arc, own, other))
 }

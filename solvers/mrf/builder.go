@@ -134,10 +134,12 @@ func (b *Builder) Build() (*Model, error) {
 	if b.err == nil {
 		b.normaliseEdges()
 	}
-	hasInf, invalid := scanCosts(m.unary)
+	ordinary := ordinaryPrefix(m.unary)
+	hasInf, invalid := scanCosts(m.unary[ordinary:])
 	if invalid >= 0 {
-		b.failUnary(invalid)
+		b.failUnary(ordinary + invalid)
 	}
+	m.largestUnary = largestFinite(m.unary[ordinary:])
 	m.constant = b.constant.Value()
 	if math.IsNaN(m.constant) || math.IsInf(m.constant, -1) {
 		b.fail("the constant is %v", m.constant)

@@ -119,6 +119,9 @@ func (b *Builder) normaliseEdges() {
 		if weight < 0 {
 			m.hasNegativeWeight = true
 		}
+		if size := math.Abs(weight); size > m.heaviestEdge {
+			m.heaviestEdge = size
+		}
 		if kept != e {
 			edges.U[kept], edges.V[kept], edges.Table[kept], edges.Weight[kept] = u, v, table, weight
 		}

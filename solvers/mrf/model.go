@@ -23,6 +23,9 @@ type Model struct {
 	shape     []int
 	hasInf    bool
 
+	// For largestCost: the largest size of a unary cost, if that is huge, and of an edge's weight.
+	largestUnary, heaviestEdge float64
+
 	hasNegativeWeight bool // on an edge
 
 	// unary opens with maxLabels zeros, shared by every variable that has no costs of its own.

@@ -51,21 +51,32 @@ func (m *Model) measurePrecision() (p precision) {
 	return p
 }
 
-// largestCost returns a size that no finite cost exceeds. It is the quick look that spares most models the rest.
+// largestCost returns a size that no huge finite cost exceeds. It is the quick look that spares most models the rest,
+// so it leaves the unary costs and the edges to Build, which reads them anyway.
 func (m *Model) largestCost() float64 {
-	entry := 0.0
+	largest := max(math.Abs(m.constant), m.largestUnary)
 	for i := range m.tables {
-		entry = max(entry, largestFinite(m.tables[i].Costs()))
+		largest = max(largest, m.heaviestEdge*largestFinite(m.tables[i].Costs()))
 	}
-	largest := max(math.Abs(m.constant), largestFinite(m.unary), entry*largestFinite(m.edges.Weight))
-	entries := slices.Repeat([]float64{-1}, len(m.potentials))
-	m.SampleCliques(func(c *Clique, costs []float64) {
-		if entries[c.Potential] < 0 {
-			entries[c.Potential] = largestFinite(costs)
+	sizes := slices.Repeat([]float64{-1}, len(m.potentials))
+	for i := range m.cliques.records {
+		c := &m.cliques.records[i]
+		if p := &m.potentials[c.potential]; sizes[c.potential] < 0 {
+			sizes[c.potential] = largestFinite(p.kind().sampleCosts(p, int(c.size)))
 		}
-		largest = max(largest, math.Abs(c.Weight)*entries[c.Potential])
-	})
+		largest = max(largest, math.Abs(c.weight)*sizes[c.potential])
+	}
 	return largest
+}
+
+// ordinaryPrefix returns how many costs come before the first that is huge, infinite or NaN.
+func ordinaryPrefix(costs []float64) int {
+	for i, cost := range costs {
+		if !(math.Abs(cost) < hugeReward) {
+			return i
+		}
+	}
+	return len(costs)
 }
 
 func largestFinite(numbers []float64) (largest float64) {

@@ -55,12 +55,12 @@ func (s Solver) NewSearch(setup search.Setup) search.Search {
 		roof.Fuse(labels)
 		c.Report(labels)
 		isInfeasible := m.HasInf() && roof.Bound() > binary.Ceiling(m)
-		if roof.Open() == 0 || isInfeasible {
+		isProved := roof.Open() == 0 || isInfeasible
+		if isProved {
 			c.Bound(math.Inf(1))
-			return
 		}
 		c.Spend(loadWork*search.Terms(m) + roof.TakeWork())
-		for round := 0; s.Rounds == 0 || round < s.Rounds; round++ {
+		for round := 0; !isProved && (s.Rounds == 0 || round < s.Rounds); round++ {
 			if c.TakeOffer() {
 				copy(labels, c.Best())
 				roof.Fuse(labels)

@@ -119,7 +119,8 @@ func (s *State) solveContracted(ctx context.Context, choices []Choice) {
 	for _, choice := range choices {
 		c.Follow(choice.Variable, c.AddVariable(2), c.Pair(choice.Labels[0], choice.Labels[1]))
 	}
-	s.Work += 50*int64(len(s.Labels)+s.Model.Edges().Len()+len(s.Model.Incidence().Memberships)) + 500*int64(len(choices))
+	const contractionWork, stepWork = 12, 40 // for each variable, edge and member: of the model, and of the move
+	s.Work += contractionWork * termsAndMembers(s.Model)
 	move, err := c.Build()
 	if err != nil {
 		return // its costs overflow, so there is nothing to compare
@@ -133,5 +134,11 @@ func (s *State) solveContracted(ctx context.Context, choices []Choice) {
 	}
 	if err == nil {
 		copy(s.bits, result.Labels)
+		s.Work += stepWork * int64(result.Steps) * termsAndMembers(move)
 	}
+}
+
+func termsAndMembers(m *mrf.Model) int64 {
+	size := mrf.SizeOf(m)
+	return int64(size.Variables + size.Edges + size.Members)
 }
