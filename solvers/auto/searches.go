@@ -30,8 +30,8 @@ const (
 	leading  = 20.0 // it is made for them, and the others wait until it stalls
 )
 
-// proofTrial is the work that a prover gets on a small model before a run with no budget may end.
-const proofTrial = 2e8
+// proofTrial is the work that a likely prover gets on a small model before a run with no budget may end.
+const proofTrial = 1e8
 
 // candidates returns the searches that apply to a model.
 func candidates(t *traits) (all []portfolio.Candidate) {
@@ -164,7 +164,8 @@ func neighbourhoods(t *traits) portfolio.Candidate {
 }
 
 func provers(t *traits) portfolio.Candidate {
-	prior, trial := t.prior(3*likely, priors{sparseSpins: likely, denseSpins: likely, matching: likely, clustering: possible}), int64(proofTrial)
+	prior := t.prior(3*likely, priors{sparseSpins: likely, denseSpins: likely, matching: likely, clustering: possible})
+	trial := int64(prior * proofTrial)
 	if !t.small || t.structure == denseSpins && t.Model.NumVariables() > denseProvable {
 		prior, trial = t.prior(longShot, priors{unstructured: possible}), 0
 	}

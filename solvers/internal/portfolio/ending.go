@@ -54,11 +54,22 @@ func (p *Portfolio) hasStalled() bool {
 	if math.IsInf(p.best.energy, 1) {
 		p.ending.slow = p.elapsed > infeasibleWork
 	} else {
-		// A prover never stalls by itself.
-		searching := slices.ContainsFunc(p.arms, func(a *arm) bool { return !a.stalled && a.Trial == 0 })
-		p.ending.slow = !searching || p.ending.stall.Reached()
+		p.ending.slow = !p.isSearching() || p.ending.stall.Reached()
 	}
 	return p.ending.slow && !slices.ContainsFunc(p.arms, func(a *arm) bool { return !a.isTried() || p.isClosingIn(a) })
+}
+
+// isSearching reports whether an arm that matters has not stalled: the one with the best labeling, or one with a high prior.
+func (p *Portfolio) isSearching() bool {
+	const minor = 0.2 // of the highest prior
+	highest := 0.0
+	for _, a := range p.arms {
+		highest = max(highest, a.Prior)
+	}
+	return slices.ContainsFunc(p.arms, func(a *arm) bool {
+		matters := a.Name == p.Finder || a.Prior > minor*highest
+		return matters && !a.stalled && a.Trial == 0 // a prover never stalls
+	})
 }
 
 // isClosingIn reports whether an arm is on its way to a proof, or to a gain that would count.

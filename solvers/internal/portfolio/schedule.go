@@ -122,8 +122,8 @@ func (p *Portfolio) nextJob(a *arm, due []slice) *Job {
 // charge counts the work of a round against the arms and the workers, and returns its length.
 func (p *Portfolio) charge(due []slice) (length int64) {
 	length = leastRound
-	for _, s := range due {
-		s.arm.grain, s.arm.stalled = 0, true
+	for _, s := range slices.Backward(due) {
+		s.arm.grain, s.arm.stalled = 0, s.job.stalled // an arm's first job has had the most work, and speaks for it
 	}
 	worker := 0
 	for _, s := range due {
@@ -132,7 +132,7 @@ func (p *Portfolio) charge(due []slice) (length int64) {
 		if a.work == 0 && a.FirstRound > 0 {
 			s.job.grain /= 3 // most of a first round is set-up
 		}
-		a.grain, a.stalled = max(a.grain, s.job.grain), a.stalled && s.job.stalled
+		a.grain = max(a.grain, s.job.grain)
 		if !slices.Contains(p.Ran, a.Name) {
 			p.Ran = append(p.Ran, a.Name)
 		}
