@@ -1,4 +1,4 @@
-// Command expand times the expand solver: beside standard expansion over Boykov-Kolmogorov on stereo pairs,
+// Command expand times the expand solver: on stereo pairs beside gco, where package peer finds it,
 // and with clique terms beside itself without them.
 package main
 
@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"log"
 	"math"
+	"os/exec"
 	"runtime/debug"
 
 	"github.com/quench-mrf/quench/bench/internal/bk"
@@ -31,7 +32,7 @@ func main() {
 		}
 	}
 	err := compareStereo(pairs, *dataDir, *threads)
-	if errors.Is(err, bk.ErrMissing) || errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
 		fmt.Println("Skipped:", err)
 	} else if err != nil {
 		log.Fatal(err)
@@ -49,16 +50,16 @@ func solve(m *mrf.Model, start []int32, threads int) (*mrf.Result, error) {
 }
 
 func compareStereo(pairs []stereo.Pair, dataDir string, threads int) error {
-	fmt.Printf("## Expansion on %d threads against standard expansion over Boykov-Kolmogorov\n\n", threads)
+	fmt.Printf("## Expansion on %d threads against gco\n\n", threads)
 	fmt.Println("Both start from all zeros and take the labels in order. Each cell is the peer's seconds, ours, and the speed-up.")
-	fmt.Println("\n| Pair | Labels | Final energy | To within 1% | To within 0.1% | To the final energy | To convergence |")
-	fmt.Println("|---|--:|--:|--:|--:|--:|--:|")
+	fmt.Println("\n| Pair | Labels | gco's energy | Ours | To within 1% | To within 0.1% | To within 0.01% | To gco's energy | To convergence |")
+	fmt.Println("|---|--:|--:|--:|--:|--:|--:|--:|--:|")
 	for _, pair := range pairs {
 		m, err := pair.Model(dataDir)
 		if err != nil {
 			return err
 		}
-		peer, err := stereo.Baseline(m, nil)
+		peer, err := gco(m)
 		if err != nil {
 			return err
 		}
@@ -67,15 +68,12 @@ func compareStereo(pairs []stereo.Pair, dataDir string, threads int) error {
 			return err
 		}
 		end := peer[len(peer)-1]
-		if result.Energy != end.Energy {
-			return fmt.Errorf("%s: our energy is %v and the peer's %v", pair.Name, result.Energy, end.Energy)
-		}
 		var ours []bk.Point
 		for _, point := range result.Trace {
 			ours = append(ours, bk.Point{Seconds: point.Seconds, Energy: point.Energy})
 		}
-		fmt.Printf("| %s | %d | %.0f |", pair.Name, pair.Disparities, end.Energy)
-		for _, gap := range []float64{1e-2, 1e-3, 0} {
+		fmt.Printf("| %s | %d | %.0f | %.0f |", pair.Name, pair.Disparities, end.Energy, result.Energy)
+		for _, gap := range []float64{1e-2, 1e-3, 1e-4, 0} {
 			printTimes(timeTo(peer, end.Energy*(1+gap)), timeTo(ours, end.Energy*(1+gap)))
 		}
 		printTimes(end.Seconds, result.Seconds)
@@ -84,7 +82,13 @@ func compareStereo(pairs []stereo.Pair, dataDir string, threads int) error {
 	return nil
 }
 
-func printTimes(peer, ours float64) { fmt.Printf(" %.2f / %.2f = **%.1f** |", peer, ours, peer/ours) }
+func printTimes(peer, ours float64) {
+	if math.IsInf(ours, 1) { // where moves tie, the two may part ways
+		fmt.Printf(" %.2f / never |", peer)
+		return
+	}
+	fmt.Printf(" %.2f / %.2f = **%.1f** |", peer, ours, peer/ours)
+}
 
 func timeTo(trace []bk.Point, energy float64) float64 {
 	for _, point := range trace {

@@ -1,94 +1,167 @@
-// Command maxflow times our max-flow beside Boykov-Kolmogorov on the same graphs.
+// Command maxflow times the maxflow solver, on one thread and on two, beside the peers that are on the PATH.
+// Package peer says how to wrap one.
 package main
 
 import (
-	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"io/fs"
 	"log"
 	"math"
-	"path/filepath"
+	"os"
 	"regexp"
-	"runtime"
-	"runtime/debug"
+	"slices"
 	"time"
-
-	"github.com/quench-mrf/quench/bench/internal/bk"
-	"github.com/quench-mrf/quench/runtime/data"
-	"github.com/quench-mrf/quench/solvers/maxflow"
-	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
+// graph is a row of the table. Names that end in 1 are for tuning, and those that end in 2 are held out.
+type graph struct {
+	name, title string
+	make        maker
+}
+
+func graphs() []graph {
+	return []graph{
+		{"colour1", "Photograph with colour models (llama)", photo("llama", 4, true)},
+		{"colour2", "Photograph with colour models (memorial)", photo("memorial", 4, true)},
+		{"diagonal1", "The same, 8-connected (banana)", photo("banana1", 8, true)},
+		{"diagonal2", "The same, 8-connected (flowers)", photo("124084", 8, true)},
+		{"seeds1", "Photograph, seeds only (llama)", photo("llama", 4, false)},
+		{"seeds2", "Photograph, seeds only (teddy)", photo("teddy", 4, false)},
+		{"mri1", "MRI with region terms (ch2)", scan("ch2", regionTerms)},
+		{"mri2", "MRI with region terms (inia19)", scan("inia19-t1-brain", regionTerms)},
+		{"mriseeds1", "MRI, seeds only (ch2)", scan("ch2", seedTerms)},
+		{"mriseeds2", "MRI, seeds only (inia19)", scan("inia19-t1-brain", seedTerms)},
+		{"stereo1", "Stereo as 15 layers (tsukuba)", layers("tsukuba")},
+		{"stereo2", "Stereo as 15 layers (venus)", layers("venus")},
+		{"matching1", "Bipartite matching, degree 5", generated(matching(200000, 5))},
+		{"matching2", "Bipartite matching, degree 3", generated(matching(300000, 3))},
+		{"genrmf1", "GENRMF, 16×16×256", generated(genrmf(16, 256))},
+		{"genrmf2", "GENRMF, 24×24×200", generated(genrmf(24, 200))},
+		{"widermf1", "GENRMF, 64×64×16", generated(genrmf(64, 16))},
+		{"widermf2", "GENRMF, 90×90×10", generated(genrmf(90, 10))},
+		{"levels1", "Random levels, 4,096 of 32", generated(levels(4096, 32))},
+		{"levels2", "Random levels, 2,048 of 100", generated(levels(2048, 100))},
+		{"widelevels1", "Random levels, 32 of 4,096", generated(levels(32, 4096))},
+		{"widelevels2", "Random levels, 64 of 3,000", generated(levels(64, 3000))},
+		{"line1", "Washington line, degree 16", generated(line(30000, 4, 16))},
+		{"line2", "Washington line, degree 40", generated(line(16000, 8, 40))},
+		{"ak1", "AK, 4,096", generated(ak(4096))},
+		{"ak2", "AK, 10,000", generated(ak(10000))},
+		{"pit1", "Open pit, 80×80×24", generated(closure(80, 24))},
+		{"pit2", "Open pit, 70×70×50", generated(closure(70, 50))},
+		{"mesh1", "Irregular mesh", generated(mesh(150000, false))},
+		{"mesh2", "Irregular mesh", generated(mesh(300000, false))},
+		{"meshseeds1", "Irregular mesh, seeds only", generated(mesh(100000, true))},
+		{"meshseeds2", "Irregular mesh, seeds only", generated(mesh(200000, true))},
+		{"columns1", "Ishikawa's graph as a network, 16 labels", generated(columns(100, 16))},
+		{"columns2", "Ishikawa's graph as a network, 40 labels", generated(columns(80, 40))},
+	}
+}
+
+type options struct {
+	data, via, profile string
+	folder             string // for temporary files
+	scale              float64
+	seed               uint64
+	threads, runs      int
+	limit              time.Duration
+	peers              *regexp.Regexp
+}
+
 func main() {
-	dataDir := flag.String("data", "../shared/data", "the folder of public data")
-	full := flag.Bool("full", false, "add the graphs of 4 million nodes")
-	only := flag.String("only", "", "a regular expression that picks rows")
-	threads := flag.Int("threads", 2, "our threads")
+	var o options
+	flag.StringVar(&o.data, "data", "../shared/data", "the folder of public data")
+	full := flag.Bool("full", false, "add the graphs that the solver was tuned on, whose names end in 1")
+	only := flag.String("only", "", "a regular expression that picks graphs by name")
+	peers := flag.String("peers", "", "a regular expression that picks peers")
+	solve := flag.String("solve", "", "only solve this graph once, and print the outcome")
+	flag.IntVar(&o.threads, "threads", 2, "our threads, with -solve")
+	flag.StringVar(&o.profile, "profile", "", "a file for a CPU profile, with -solve")
+	flag.StringVar(&o.via, "via", "file", "how we get a network: as a .max `file`, a model, or a graph")
+	flag.Float64Var(&o.scale, "scale", 1, "a factor for the number of nodes")
+	flag.Uint64Var(&o.seed, "seed", 1, "the seed of generated networks")
+	flag.IntVar(&o.runs, "runs", 1, "how many runs to take the best of")
+	flag.DurationVar(&o.limit, "limit", 20*time.Second, "the time for one solve")
 	flag.Parse()
-	sizes := []int{1e4, 25e4, 1e6}
-	if *full {
-		sizes = append(sizes, 4e6)
+	o.peers = regexp.MustCompile(*peers)
+	switch {
+	case *solve != "":
+		*only = "^" + *solve + "$"
+	case *only == "" && !*full:
+		*only = "2$"
 	}
-	err := compare(families(*dataDir), sizes, regexp.MustCompile(*only), *threads)
-	if errors.Is(err, bk.ErrMissing) {
-		fmt.Println("Skipped:", bk.ErrMissing)
-	} else if err != nil {
+	wanted := regexp.MustCompile(*only)
+	picked := slices.DeleteFunc(graphs(), func(g graph) bool { return !wanted.MatchString(g.name) })
+	if err := run(picked, &o, *solve != ""); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func families(dataDir string) []family {
-	both := []smoothing{{"weak", 2}, {"strong", 20}}
-	generated := []family{{"3-D volume", both, volume}, {"irregular", both, irregular}}
-	photo, _, err := data.Read(filepath.Join(dataDir, "photos", "astronaut.png"))
-	if errors.Is(err, fs.ErrNotExist) {
-		fmt.Printf("Skipped the images: %v\n\n", err)
-		return generated
-	} else if err != nil {
-		log.Fatal(err)
+func run(picked []graph, o *options, once bool) error {
+	if len(picked) == 0 {
+		return errors.New("no graph has such a name")
 	}
-	return append([]family{
-		{"image, 4-connected", both, image(photo, []offset{{1, 0, 0}, {0, 1, 0}})},
-		{"image, 8-connected", both, image(photo, []offset{{1, 0, 0}, {0, 1, 0}, {1, 1, 0}, {-1, 1, 0}})},
-		{"image, seeds only", both[1:], seeded(photo)},
-	}, generated...)
-}
-
-func compare(families []family, sizes []int, only *regexp.Regexp, threads int) error {
-	fmt.Printf("## Max-flow on %d threads against Boykov-Kolmogorov (BK)\n\n", threads)
-	fmt.Println("Milliseconds to build and to solve, in fresh memory. The last time is the `maxflow` solver on a model, all included.")
-	fmt.Println("\n| Graph | Smoothing | Nodes | BK build | BK solve | Build | Solve | Speed-up, solve | Speed-up, both | Bytes a node | From a model |")
-	fmt.Println("|---|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|")
-	var solve, both summary
-	for _, f := range families {
-		for _, smoothing := range f.smoothings {
-			for _, size := range sizes {
-				if !only.MatchString(fmt.Sprint(f.name, " ", smoothing.name, " ", size)) {
-					continue
-				}
-				g, runs := f.make(size, smoothing.weight), min(1+6e5/size, 20)
-				peer, err := bk.MinCut(g, runs)
-				if err != nil {
-					return err
-				}
-				ours, bytes := timeGraph(g, runs, threads)
-				energy, seconds, err := timeModel(g, runs, threads)
-				if err != nil {
-					return err
-				}
-				if math.Abs(ours.Value-peer.Value) > 1e-9*peer.Value || math.Abs(energy-peer.Value) > 1e-9*peer.Value {
-					return fmt.Errorf("%s: our flow is %v and our cut %v, but the peer's flow is %v", f.name, ours.Value, energy, peer.Value)
-				}
-				fmt.Printf("| %s | %s | %d | %.2f | %.2f | %.2f | %.2f | %.2f | %.2f | %d | %.2f |\n",
-					f.name, smoothing.name, len(g.Source), 1e3*peer.Build, 1e3*peer.Solve, 1e3*ours.Build, 1e3*ours.Solve,
-					solve.add(peer.Solve/ours.Solve), both.add((peer.Build+peer.Solve)/(ours.Build+ours.Solve)), bytes/len(g.Source), 1e3*seconds)
-			}
+	folder, err := os.MkdirTemp("", "maxflow")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(folder)
+	o.folder = folder
+	if once {
+		return solveHere(picked[0], o)
+	}
+	fmt.Println("## Max-flow\n\nMilliseconds to build and solve. A peer's time is that of its best variant.")
+	fmt.Println("\n| Name | Graph | Nodes | One thread | Best peer | Speed-up | Two threads | Best peer | Speed-up | All peers |")
+	fmt.Println("|---|---|--:|--:|---|--:|--:|---|--:|---|")
+	var ratios [2]summary
+	for _, g := range picked {
+		err := compare(g, o, &ratios)
+		if errors.Is(err, fs.ErrNotExist) {
+			fmt.Printf("| %s | Skipped: %v |\n", g.name, err)
+		} else if err != nil {
+			return fmt.Errorf("%s: %w", g.name, err)
 		}
 	}
-	fmt.Printf("\nAll cut values agree. Speed-up of the solve: %v. With building: %v.\n", solve, both)
+	if ratios[0].count > 0 {
+		fmt.Printf("\nAll cuts agree. Speed-up on one thread: %v. On two: %v.\n", ratios[0], ratios[1])
+	}
 	return nil
+}
+
+// compare prints a row, and checks that every solve found the same energy.
+func compare(g graph, o *options, ratios *[2]summary) error {
+	p, err := g.make(o)
+	if err != nil {
+		return err
+	}
+	field := contest{options: o, problem: p, best: map[string]float64{}, energy: math.NaN()}
+	row := fmt.Sprintf("| %s | %s | %d |", g.name, g.title, p.instance.MRF().NumVariables())
+	for threads := 1; threads <= 2; threads++ {
+		ours, err := field.timeOurs(g.name, threads)
+		if err != nil {
+			return err
+		}
+		if err := field.timePeers(threads); err != nil {
+			return err
+		}
+		row += fmt.Sprintf(" %s |", milliseconds(ours))
+		if ranking := field.ranking(); len(ranking) == 0 {
+			row += " | |"
+		} else {
+			row += fmt.Sprintf(" %s | %.2f |", field.describe(ranking[:1]), ratios[threads-1].add(field.best[ranking[0]]/ours))
+		}
+	}
+	fmt.Println(row, field.describe(field.ranking()), "|")
+	return nil
+}
+
+func milliseconds(seconds float64) string {
+	if math.IsInf(seconds, 1) {
+		return "over the limit"
+	}
+	return fmt.Sprintf("%.1f", 1e3*seconds)
 }
 
 // summary collects ratios.
@@ -104,72 +177,4 @@ func (s *summary) add(ratio float64) float64 {
 
 func (s summary) String() string {
 	return fmt.Sprintf("%.2f in the geometric mean, %.2f at least", math.Exp(s.logs/s.count), s.least)
-}
-
-// forget frees the last run's memory. As with the peer's allocator, only large blocks go back to the system.
-func forget(g *bk.Graph) {
-	if len(g.Edges) > 1<<19 {
-		debug.FreeOSMemory()
-	} else {
-		runtime.GC()
-	}
-}
-
-// timeGraph returns the fastest of the runs, and the bytes that a solved graph holds.
-func timeGraph(g *bk.Graph, runs, threads int) (best bk.Cut, bytes int) {
-	for run := range runs {
-		forget(g)
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		began := time.Now()
-		var graph maxflow.Graph
-		graph.Reset(len(g.Source), len(g.Edges))
-		for v, source := range g.Source {
-			graph.AddTerminal(int32(v), source, g.Sink[v])
-		}
-		for _, e := range g.Edges {
-			graph.AddEdge(e.U, e.V, e.Forward, e.Backward)
-		}
-		built := time.Now()
-		graph.Solve(threads, nil)
-		cut := bk.Cut{Value: graph.Flow(), Build: built.Sub(began).Seconds(), Solve: time.Since(built).Seconds()}
-		runtime.GC()
-		runtime.ReadMemStats(&after)
-		runtime.KeepAlive(&graph)
-		if run == 0 || cut.Build+cut.Solve < best.Build+best.Solve {
-			best, bytes = cut, int(after.HeapAlloc-before.HeapAlloc)
-		}
-	}
-	return best, bytes
-}
-
-// timeModel solves the graph, whose edges are symmetric, as a Potts model.
-func timeModel(g *bk.Graph, runs, threads int) (energy, seconds float64, err error) {
-	counts := make([]int32, len(g.Source))
-	for v := range counts {
-		counts[v] = 2
-	}
-	b := mrf.NewBuilder(counts)
-	costs, potts := b.Unaries(0, int32(len(counts))), b.AddPotts(2, 2, 0, 1)
-	for v, source := range g.Source {
-		costs[2*v], costs[2*v+1] = source, g.Sink[v]
-	}
-	edges := b.AddEdges(len(g.Edges))
-	for i, e := range g.Edges {
-		edges.U[i], edges.V[i], edges.Table[i], edges.Weight[i] = e.U, e.V, potts, e.Forward
-	}
-	m, err := b.Build()
-	if err != nil {
-		return 0, 0, err
-	}
-	seconds = math.Inf(1)
-	for range runs {
-		forget(g)
-		result, err := maxflow.Solver{}.Solve(context.Background(), m, mrf.Settings{Threads: threads})
-		if err != nil {
-			return 0, 0, err
-		}
-		energy, seconds = result.Energy, min(seconds, result.Seconds)
-	}
-	return energy, seconds, nil
 }
