@@ -29,6 +29,8 @@ func (g *Graph) cancelledInOperation(n *Node) *Node {
 	switch n.Op {
 	case Neg, Abs:
 		return g.cancelled(a)
+	case Total:
+		return g.cancelled(g.Fold(Add, nil, n.Args))
 	case Tidy:
 		return b
 	case Add, Sub:
@@ -173,6 +175,8 @@ func (g *Graph) extentFromArguments(n *Node) *extent {
 	switch {
 	case n.Op == Neg:
 		return g.extentOf(a).flipped()
+	case n.Op == Total:
+		return g.extentOf(g.Fold(Add, nil, n.Args))
 	case n.Op == Add:
 		return g.joined(g.extentOf(a), g.extentOf(b))
 	case n.Op == Sub:

@@ -91,8 +91,8 @@ func (g *Graph) Tidied(n *Node) *Node {
 
 // settled tidies a sum over variables on its way into a function, which may magnify the rounding around 0.
 func (g *Graph) settled(n *Node) *Node {
-	isSum := n.Op == Add || n.Op == Sub || n.Op == Reduce || n.Op == Neg || n.Op == Mul || n.Op == Div
-	if !n.Spread || !isSum {
+	isSum := n.Op == Add || n.Op == Sub || n.Op == Total || n.Op == Reduce || n.Op == Neg || n.Op == Mul || n.Op == Div
+	if !isSum || !n.Spread && !(n.Op == Total && n.Reads) {
 		return n
 	}
 	return g.Tidied(n)
@@ -206,6 +206,8 @@ func (g *Graph) signFromArguments(n *Node) sign {
 		return sign{arg(0).positive || n.Op == Abs, arg(0).negative, arg(0).whole}
 	case Add, Min, Max:
 		return arg(0).or(arg(1))
+	case Total:
+		return g.signOf(g.Fold(Add, nil, n.Args))
 	case Sub:
 		return arg(0).or(arg(1).flipped())
 	case Select:

@@ -125,24 +125,47 @@ func (l *lowerer) total(call *grammar.Call, args *builtin.Call, instances []Inst
 				parts[i] = l.Reduction(fold, nest, part)
 			}
 		}
+		if fold == ir.Add {
+			return l.Total(parts)
+		}
 		return l.Fold(fold, nil, parts)
 	})
 }
 
 func (l *lowerer) reduceValue(call *grammar.Call, args *builtin.Call) value {
-	var v value
-	loops, body := looper{lowerer: l}, l.Const(1)
-	if args.Form != builtin.Size {
-		v = l.array(args.First)
-		body = v.at(loops.elements(v))
-	} else if v = l.expr(args.First); v.set != nil && v.set.count != nil {
-		return number(v.set.count)
-	} else if v.set != nil {
-		v.set.bind(&loops, 1)
-	} else if loops.elements(v); v.rank() == 0 && !v.at(nil).Reads {
-		panic(grammar.Errorf(args.First, "size takes an array or a set, and this is a number"))
+	if args.Form == builtin.Size {
+		return l.size(call, args)
 	}
-	return number(l.total(call, args, []Instance{{Nest: loops.nest, Body: body}}))
+	return number(l.total(call, args, l.elementsOf(l.array(args.First))))
+}
+
+// elementsOf returns loops over the elements of an array. Those of a literal are taken one by one, since a loop would
+// have to choose among them all at every step.
+func (l *lowerer) elementsOf(v value) (instances []Instance) {
+	for _, elem := range v.elems {
+		instances = append(instances, l.elementsOf(elem)...)
+	}
+	if v.elems != nil {
+		return instances
+	}
+	loops := looper{lowerer: l}
+	body := v.at(loops.elements(v))
+	return []Instance{{Nest: loops.nest, Body: body}}
+}
+
+func (l *lowerer) size(call *grammar.Call, args *builtin.Call) value {
+	v, loops := l.expr(args.First), looper{lowerer: l}
+	switch {
+	case v.set != nil && v.set.count != nil:
+		return number(v.set.count)
+	case v.set != nil:
+		v.set.bind(&loops, 1)
+	case v.rank() == 0 && !v.at(nil).Reads:
+		panic(grammar.Errorf(args.First, "size takes an array or a set, and this is a number"))
+	default:
+		loops.elements(v)
+	}
+	return number(l.total(call, args, []Instance{{Nest: loops.nest, Body: l.Const(1)}}))
 }
 
 // generate reduces a generator. Arrays from it are reduced elementwise.

@@ -27,6 +27,7 @@ type value struct {
 	role   role
 	labels *grammar.SetLit // the named labels that the elements are among
 	clique *clique         // whose members the one axis runs over
+	elems []value // the elements of a literal, which a reduction takes one by one
 	member *member         // where it is a site of a clique
 	stored *stored         // the same array in memory, if it is there
 
@@ -270,7 +271,7 @@ func (l *lowerer) vector(elems []value) value {
 		v.at = func([]*ir.Node) *ir.Node { return l.Const(0) }
 		return v
 	}
-	v.axes, v.labels = append(v.axes, elems[0].axes...), elems[0].labels
+	v.axes, v.labels, v.elems = append(v.axes, elems[0].axes...), elems[0].labels, elems
 	choose := func(part func(value) element) element {
 		return func(index []*ir.Node) *ir.Node {
 			if i := index[0]; i.Op == ir.Const && i.Whole {
