@@ -21,13 +21,15 @@ import (
 	"github.com/quench-mrf/quench/grammar"
 )
 
-// Value is an argument: a Func if that is set, else Sets if those are not nil, else an Array.
+// Value is an argument: a Func if that is set, else Sets or Columns if those are not nil, else an Array.
 type Value struct {
-	Array array.Array // a number is an array with no axes
-	Image bool        // Array is a picture, [H, W] or [H, W, 3], so grey fills three channels and equal channels fit one
-	Path  string      // where Array came from, for messages; optional
-	Sets  [][]int
-	Func  func(members []int, on []bool) float64
+	Array   array.Array  // a number is an array with no axes
+	Image   bool         // Array is a picture, [H, W] or [H, W, 3], so grey fills three channels and equal channels fit one
+	Path    string       // where Array came from, for messages; optional
+	At      grammar.Span // the argument in a solve statement, for messages; optional
+	Sets    [][]int
+	Columns []array.Column // of a table
+	Func    func(members []int, on []bool) float64
 }
 
 // Number returns the argument that is one number.
@@ -42,6 +44,7 @@ const (
 	ArrayParam  ParamKind = "array"
 	SetsParam   ParamKind = "sets"
 	FuncParam   ParamKind = "func"
+	TableParam  ParamKind = "table"
 )
 
 // Param describes a declared param.
@@ -86,6 +89,8 @@ func describeParam(d *grammar.Param) Param {
 		p.Kind = SetsParam
 	case grammar.FuncParam:
 		p.Kind = FuncParam
+	case grammar.TableParam:
+		p.Kind = TableParam
 	}
 	return p
 }

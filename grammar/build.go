@@ -54,7 +54,7 @@ func (p *parser) buildDecl(r *declarationRule) Decl {
 	case r.Param != nil:
 		return p.buildParam(span, r.Param)
 	case r.Labels != nil:
-		return &Labels{Span: span, Name: p.ident(&r.Labels.Name), Set: r.Labels.Set}
+		return &Labels{Span: span, Name: p.ident(&r.Labels.Name), Set: r.Labels.Set, More: r.Labels.More}
 	case r.Var != nil:
 		decl := &Var{Span: span, Set: r.Var.Set, Where: r.Var.Where}
 		for _, v := range r.Var.Names {
@@ -86,9 +86,12 @@ func (p *parser) buildDecl(r *declarationRule) Decl {
 
 func (p *parser) buildParam(span Span, r *paramRule) *Param {
 	param := &Param{Span: span, Name: p.ident(&r.Name), Shape: r.Shape.Axes, Default: cmp.Or(r.Default, r.Number)}
-	if r.Sets {
+	switch {
+	case r.Sets:
 		param.Kind = SetsParam
-	} else if r.Func || r.Submodular {
+	case r.Table:
+		param.Kind = TableParam
+	case r.Func || r.Submodular:
 		param.Kind, param.Submodular = FuncParam, r.Submodular
 	}
 	return param

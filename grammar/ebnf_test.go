@@ -16,7 +16,8 @@ const ebnfPreface = `(* The modelling language. Generated from the parser by: go
 // ebnfOperands spells out the part of expr.go that no table describes.
 const ebnfOperands = `Power = Operand ("[" Index ("," Index)* ","? "]")* ("^" Signed)? .
 Index = ":" | Expr .
-Operand = <number> | "inf" | <duration> | <string> | <name> | Call | If | "(" Expr ")" | "[" List? "]" | "{" List? "}" .
+Operand = <number> | "inf" | <duration> | <string> | <name> | Field | Call | If | "(" Expr ")" | "[" List? "]" | "{" List? "}" .
+Field = <name> "." (<name> | <string>) .
 If = "if" Expr "then" Expr "else" Expr .
 List = Expr ("," Expr)* ","? .
 Call = <name> "(" (Expr Loop Clause* | Expr ("," Expr)* ("," Named)* ","?) ")" | <name> Arguments .
@@ -28,7 +29,7 @@ Solver = <name> Arguments? .
 `
 
 func ebnf() string {
-	rules := strings.NewReplacer("Rule", "", `(?= <name> "in") `, "").Replace(newParser("", "").rules().String())
+	rules := strings.NewReplacer("Rule", "", `(?= <name> "in") `, "", `((?! "table" <name>) "table")`, `"table"`).Replace(newParser("", "").rules().String())
 	text := fmt.Sprintf(ebnfPreface, strings.Join(keywords, " ")) + rules + "\n\n"
 	alternatives := func(list []string) string {
 		if len(list) == 1 {

@@ -29,7 +29,7 @@ var habits = map[string]string{
 	"“": `write a plain "`, "”": `write a plain "`, "−": "write a plain -", "–": "write a plain -",
 	"×": "write *", "·": "write *", "≠": "write !=", "≤": "write <=", "≥": "write >=", "∞": "write inf", "∈": "write in",
 	"∑": "write sum(... for i in N)", "~": "write ! for not, and != for not equal",
-	".": "values have no fields: give the value a name of its own first",
+	".": "only a table, one of its rows or a label set has fields, as in jobs.cost",
 }
 
 func quote(text string) string { return `"` + text + `"` }
@@ -195,8 +195,8 @@ func (p *parser) notADeclaration(i int) *Error {
 	if t.Value == "for" {
 		failure.Hint = "a term's loops go before its colon; elsewhere write sum(... for i in N)"
 	} else if i >= 2 && p.tokens[i-2].Value == "param" {
-		failure = p.expected(i, `a shape, "=", sets or func`).WithHint("as in: param lambda = 2, or param image[H, W]").
-			Suggest(t.Value, []string{"sets", "func", "submodular"})
+		failure = p.expected(i, `a shape, "=", sets, table or func`).WithHint("as in: param lambda = 2, or param image[H, W]").
+			Suggest(t.Value, []string{"sets", "table", "func", "submodular"})
 	}
 	return failure
 }

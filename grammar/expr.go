@@ -168,6 +168,10 @@ func (p *parser) operand() Expr {
 		return p.stringLiteral(p.lex.Next())
 	case t.Type == nameToken:
 		name := p.name()
+		if p.accept(".") {
+			field := p.fieldName()
+			return &Field{Span: p.since(start), X: name, Name: field}
+		}
 		if p.peek().Value != "(" {
 			return name
 		}
@@ -196,6 +200,18 @@ func (p *parser) operand() Expr {
 		return &SetLit{Span: p.since(start), Elems: elems}
 	}
 	panic(p.expected(start, aValue))
+}
+
+// fieldName takes a keyword too, since a column may be called anything.
+func (p *parser) fieldName() *Ident {
+	switch t := p.peek(); {
+	case t.Type == stringToken:
+		text := p.stringLiteral(p.lex.Next())
+		return &Ident{Span: text.Span, Name: text.Value}
+	case isWord(t) && !p.startsLine(p.cursor()):
+		return p.ident(p.lex.Next())
+	}
+	panic(p.expected(p.cursor(), "the name of a column or a label"))
 }
 
 func (p *parser) elements(closer string) (elems []Expr) {

@@ -89,7 +89,7 @@ func measure(words []word) {
 		case before.text == ",", w.text == ".." && strings.HasSuffix(before.text, "."):
 			w.spaced = true
 		case isOpener(before.text), isCloser(w.text), w.text == ",", w.text == ":":
-		case w.text == "^", before.text == "^", w.text == "..", before.text == "..":
+		case w.text == "^", before.text == "^", w.text == "..", before.text == "..", w.text == ".", before.text == ".":
 		case before.level == 0 && slices.Contains(signs, before.text):
 		default:
 			w.spaced = !afterValue || w.text != "(" && w.text != "["

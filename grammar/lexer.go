@@ -28,7 +28,7 @@ var (
 		[]string{"with", "as", "for", "in", "where", "if", "then", "else", "inf"})
 
 	// Longer symbols come first. The parser has no use for **, but it has a hint.
-	symbols = strings.Fields(`.. == != <= >= && || &^ << >> ** , ( ) [ ] { } + - * / % ^ & | ! < > = :`)
+	symbols = strings.Fields(`.. == != <= >= && || &^ << >> ** , ( ) [ ] { } + - * / % ^ & | ! < > = : .`)
 )
 
 // Keywords returns the reserved words.

@@ -81,6 +81,8 @@ func (p *printer) expr(e Expr, level int) {
 	case *Index:
 		p.expr(e.X, operandLevel)
 		p.list("[", e.Indexes, "]")
+	case *Field:
+		p.WriteString(e.X.Name + "." + e.Name.Text())
 	case *Call:
 		p.call(e.Func, e.Args)
 	case *Solver:

@@ -51,6 +51,7 @@ type paramRule struct {
 	Sets       bool        `parser:"( @'sets'"`
 	Submodular bool        `parser:"| @'submodular' 'func'"`
 	Func       bool        `parser:"| @'func'"`
+	Table      bool        `parser:"| (?! 'table' Name) @'table'"`
 	Shape      shapeRule   `parser:"| @@ ('='"`
 	Default    Expr        `parser:"      @@)?"`
 	Number     Expr        `parser:"| '=' @@ )?"`
@@ -63,6 +64,7 @@ type shapeRule struct {
 type labelsRule struct {
 	Name lexer.Token `parser:"'labels' @Name"`
 	Set  Expr        `parser:"'=' @@"`
+	More []Expr      `parser:"(',' @@)*"`
 }
 
 type varRule struct {

@@ -57,9 +57,10 @@ const (
 	NumericParam ParamKind = iota // a number or an array
 	SetsParam                     // param groups sets
 	FuncParam                     // param f func
+	TableParam                    // param jobs table
 )
 
-// Param is `param NAME[SHAPE] = DEFAULT`, `param NAME sets` or `param NAME func`.
+// Param is `param NAME[SHAPE] = DEFAULT`, `param NAME sets`, `param NAME func` or `param NAME table`.
 type Param struct {
 	Span
 	Name    *Ident
@@ -75,6 +76,7 @@ type Labels struct {
 	Span
 	Name *Ident
 	Set  Expr
+	More []Expr // after commas: the other columns of `labels Node = edges.source, edges.target`
 }
 
 // Var is `var a, x[H, W] in SET where MASK`.

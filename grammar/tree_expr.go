@@ -110,6 +110,13 @@ type Index struct {
 	Indexes []Expr
 }
 
+// Field is `X.NAME` or `X."TEXT"`: a column of a table, or a label of a set.
+type Field struct {
+	Span
+	X    *Ident
+	Name *Ident // its span includes any quotes
+}
+
 // Colon is the index `:`, which keeps an axis. It only ever occurs in an Index.
 type Colon struct{ Span }
 
@@ -126,6 +133,7 @@ func (*If) expr()        {}
 func (*Call) expr()      {}
 func (*Generator) expr() {}
 func (*Index) expr()     {}
+func (*Field) expr()     {}
 func (*Colon) expr()     {}
 func (*Solver) expr()    {}
 
@@ -156,6 +164,8 @@ func Walk(e Expr, visit func(Expr) bool) {
 	case *Index:
 		walk(e.X)
 		walk(e.Indexes...)
+	case *Field:
+		walk(e.X)
 	case *Call:
 		for _, arg := range e.Args {
 			walk(arg.Value)

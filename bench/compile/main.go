@@ -24,6 +24,7 @@ import (
 	"github.com/quench-mrf/quench/examples"
 	"github.com/quench-mrf/quench/grammar"
 	"github.com/quench-mrf/quench/runtime/data"
+	"github.com/quench-mrf/quench/solvers/icm"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -46,8 +47,8 @@ func main() {
 	if *full {
 		runs = 15
 	}
-	fmt.Println("| Model | Go loop, ms | Compiler, ms | Ratio | On one thread | Again with a new lambda, ms | Model, MB | Allocated, MB |")
-	fmt.Println("|---|--:|--:|--:|--:|--:|--:|--:|")
+	fmt.Println("| Model | Go loop, ms | Compiler, ms | Ratio | On one thread | Again with a new lambda, ms | Scoring, share | Model, MB | Allocated, MB |")
+	fmt.Println("|---|--:|--:|--:|--:|--:|--:|--:|--:|")
 	for _, j := range jobs(*dir, *full) {
 		if !strings.Contains(j.name, *only) {
 			continue
@@ -168,17 +169,28 @@ func (j job) measure(runs int) error {
 		changed["lambda"] = dsl.Number(3)
 	}
 	var (
-		loop, all, one, again stopwatch
-		compiled              *dsl.Compiled
-		built                 *mrf.Model
+		loop, all, one, again, score stopwatch
+		compiled                     *dsl.Compiled
+		built                        *mrf.Model
 	)
 	compile := func(given args, options dsl.Options) func() error {
 		return func() error {
+			options.Borrow = true // as Model.Solve does
 			_, err := model.Compile(context.Background(), given, options)
 			return err
 		}
 	}
 	if compiled, err = model.Compile(context.Background(), j.args, dsl.Options{}); err != nil {
+		return err
+	}
+	const steps = 3 // enough for a labeling whose neighbours mostly agree, as a result's do
+	found, err := icm.Solver{}.Solve(context.Background(), compiled.MRF(), mrf.Settings{Steps: steps})
+	if err != nil {
+		return err
+	}
+	confirm := func() error {
+		scored, err := compiled.Score(context.Background(), found.Labels)
+		compiled.Confirm(found, scored)
 		return err
 	}
 	for range runs {
@@ -189,7 +201,7 @@ func (j job) measure(runs int) error {
 			})
 		}
 		if err = errors.Join(err, all.run(compile(j.args, dsl.Options{})), one.run(compile(j.args, dsl.Options{Threads: 1})),
-			again.run(compile(changed, dsl.Options{Previous: compiled}))); err != nil {
+			again.run(compile(changed, dsl.Options{Previous: compiled})), score.run(confirm)); err != nil {
 			return err
 		}
 	}
@@ -199,7 +211,8 @@ func (j job) measure(runs int) error {
 			all.milliseconds()/loop.milliseconds(), one.milliseconds()/loop.milliseconds())
 		err = agree(compiled.MRF(), built)
 	}
-	fmt.Printf("| %s | %s | %.1f | %.0f | %.0f |\n", j.name, against, again.milliseconds(), float64(compiled.MRF().Bytes())/1e6, float64(all.allocated)/1e6)
+	fmt.Printf("| %s | %s | %.1f | %.2f | %.0f | %.0f |\n", j.name, against, again.milliseconds(), score.milliseconds()/all.milliseconds(),
+		float64(compiled.MRF().Bytes())/1e6, float64(all.allocated)/1e6)
 	return err
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/quench-mrf/quench/dsl/array"
 	"github.com/quench-mrf/quench/internal/textfile"
 )
 
@@ -21,16 +22,7 @@ type Table struct {
 }
 
 // Column is one column of a Table.
-type Column struct {
-	Name    string
-	Words   []string  // each cell as it is written, without quotes or spaces around it
-	Numbers []float64 // nil unless every cell is a number
-
-	// Missing is nil unless a cell is empty, or is a mark such as NA among numbers. It is for whoever uses the column to report.
-	Missing error
-	// NotNumbers says why Numbers is nil. Both errors name the file and the line.
-	NotNumbers error
-}
+type Column = array.Column
 
 // ReadTable loads a table with a header. It drops titles, notes, empty rows, and row numbers that have no name in the header.
 // Words that name the rows, and have no name themselves, are the column "name".

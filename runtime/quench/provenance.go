@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/quench-mrf/quench/dsl"
+	"github.com/quench-mrf/quench/dsl/array"
 	"github.com/quench-mrf/quench/internal/buffer"
 	"github.com/quench-mrf/quench/internal/paths"
 	"github.com/quench-mrf/quench/internal/record"
@@ -49,12 +50,13 @@ type modelOrigin struct {
 
 // input identifies an argument. The hash is of its numbers, so saving them another way changes nothing. A function has none.
 type input struct {
-	Path  string    `json:"path,omitempty"`
-	Hash  string    `json:"sha256,omitempty"`
-	Shape []int     `json:"shape,omitempty"`
-	Data  []float64 `json:"data,omitempty"`
-	Sets  [][]int   `json:"sets,omitempty"`
-	Image bool      `json:"image,omitempty"`
+	Path    string         `json:"path,omitempty"`
+	Hash    string         `json:"sha256,omitempty"`
+	Shape   []int          `json:"shape,omitempty"`
+	Data    []float64      `json:"data,omitempty"`
+	Sets    [][]int        `json:"sets,omitempty"`
+	Columns []array.Column `json:"columns,omitempty"`
+	Image   bool           `json:"image,omitempty"`
 }
 
 func (in *Instance) provenance() *provenance {
@@ -96,9 +98,12 @@ func describeInputs(values map[string]dsl.Value) map[string]input {
 		for _, set := range value.Sets {
 			size += len(set)
 		}
-		// JSON has no infinity.
-		if value.Path == "" && size <= maxInlined && !slices.ContainsFunc(value.Array.Data, isNotFinite) {
-			source.Data = slices.Clone(value.Array.Data)
+		isFinite := !slices.ContainsFunc(value.Array.Data, isNotFinite) // JSON has no infinity
+		for _, column := range value.Columns {
+			size, isFinite = size+column.Len(), isFinite && !slices.ContainsFunc(column.Numbers, isNotFinite)
+		}
+		if value.Path == "" && size <= maxInlined && isFinite {
+			source.Data, source.Columns = slices.Clone(value.Array.Data), cloneColumns(value.Columns)
 			for _, set := range value.Sets {
 				source.Sets = append(source.Sets, append([]int{}, set...))
 			}
@@ -114,6 +119,13 @@ func hashValue(value dsl.Value) string {
 	for _, set := range value.Sets {
 		fmt.Fprint(h, len(set))
 		writeWords(h, set)
+	}
+	for _, column := range value.Columns {
+		fmt.Fprintf(h, "%q %d", column.Name, column.Len())
+		writeWords(h, column.Numbers)
+		if column.Numbers == nil {
+			fmt.Fprintf(h, "%q", column.Words)
+		}
 	}
 	return hex.EncodeToString(h.Sum(nil))
 }

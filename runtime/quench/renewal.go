@@ -35,6 +35,7 @@ func (m *Model) bindRenewable(args Args, r request) (instance *Instance, err err
 	kept := Args{}
 	for name, value := range values {
 		value.Array = Array{Shape: slices.Clone(value.Array.Shape), Data: slices.Clone(value.Array.Data)}
+		value.Columns = cloneColumns(value.Columns)
 		value.Sets = slices.Clone(value.Sets)
 		for i, set := range value.Sets {
 			value.Sets[i] = slices.Clone(set)

@@ -156,8 +156,8 @@ func (r replay) argument(param dsl.Param, stored input, given any) (value dsl.Va
 			return value, hashValue(value), err
 		})
 	default:
-		value = dsl.Value{Array: Array{Shape: stored.Shape, Data: stored.Data}, Sets: stored.Sets}
-		if value.Sets == nil && value.Array.Check() != nil {
+		value = dsl.Value{Array: Array{Shape: stored.Shape, Data: stored.Data}, Sets: stored.Sets, Columns: stored.Columns}
+		if value.Sets == nil && value.Columns == nil && value.Array.Check() != nil {
 			return value, fmt.Errorf("%s came from a Go value that the result does not hold: give it again, as with --set %[1]s=FILE", param.Name)
 		}
 	}

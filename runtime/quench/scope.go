@@ -144,6 +144,9 @@ func (m *Model) evaluateArgs(ctx context.Context, args []*grammar.Arg, env envir
 		} else if values[name], err = toValue(ctx, literal, param, env.dir); err != nil {
 			err = fmt.Errorf("param %s: %w", name, err)
 		}
+		value := values[name]
+		value.At = arg.Span
+		values[name] = value
 		errs.Add(placed(arg.Value, err))
 	}
 	return errs.Err()

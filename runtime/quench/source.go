@@ -85,6 +85,11 @@ func loadFile(path string, param dsl.Param) (value dsl.Value, err error) {
 	switch param.Kind {
 	case dsl.SetsParam:
 		value.Sets, err = data.ReadSets(path)
+	case dsl.TableParam:
+		var table *data.Table
+		if table, err = data.ReadTable(path); err == nil {
+			value.Columns = table.Columns
+		}
 	case dsl.ArrayParam:
 		value.Array, value.Image, err = data.ReadShape(path, declaredShape(param))
 	case dsl.NumberParam:

@@ -20,7 +20,7 @@ import (
 )
 
 // Args gives params their values: numbers, Arrays, nested slices, images, gonum matrices, paths, [][]int for sets,
-// or a func(members []int, on []bool) float64. In place of a path may stand an expression over files: `gray("cat.png")`.
+// a slice of structs for a table, or a func(members []int, on []bool) float64. In place of a path may stand an expression over files: `gray("cat.png")`.
 type Args map[string]any
 
 // ParseValue reads an argument as the command line gives it: a number, an array literal, arithmetic on those, or else
@@ -223,6 +223,10 @@ func toValue(ctx context.Context, value any, param dsl.Param, dir string) (dsl.V
 			return dsl.Value{}, errors.New("it is a nil function")
 		}
 		return dsl.Value{Func: v}, nil
+	}
+	if param.Kind == dsl.TableParam {
+		columns, err := toColumns(value)
+		return dsl.Value{Columns: columns}, err
 	}
 	if param.Kind == dsl.SetsParam {
 		if sets, ok := toSets(reflect.ValueOf(value)); ok {

@@ -35,15 +35,14 @@ type Symbol struct {
 	Unit     *Unit           // nil for a Local, a Truth, Pi or a Free name
 	Set      *grammar.SetLit // the named labels that its values are known to be among, or nil
 	Position int             // of a Label in its set
+	Namesake *Symbol         // of a Label: the label with its name in an earlier set, or nil
 	Axes     int             // of a Variable
 	Masked   bool            // it is a Variable with a mask
 }
 
-func (s *Symbol) isSets() bool {
-	if s.Kind != Param {
-		return false
-	}
-	return s.Unit.Decl.(*grammar.Param).Kind == grammar.SetsParam
+// IsParam reports whether the symbol is a param of some kind. It may be nil.
+func (s *Symbol) IsParam(kind grammar.ParamKind) bool {
+	return s != nil && s.Kind == Param && s.Unit.Decl.(*grammar.Param).Kind == kind
 }
 
 // Unit is one declaration.
@@ -62,7 +61,9 @@ type Info struct {
 	Symbols  map[*grammar.Ident]*Symbol // for declarations and uses alike
 	Builtins map[*grammar.Call]*builtin.Call
 	SetNames map[*grammar.SetLit]string // for each list that declares labels
-	Domains  map[Family][]Indexing
+	// ColumnSets stands for the labels of each declaration that takes them from columns. Its elements come with the data.
+	ColumnSets map[*grammar.Labels]*grammar.SetLit
+	Domains    map[Family][]Indexing
 }
 
 type checker struct {
@@ -81,6 +82,7 @@ func newChecker() *checker {
 		Info: &Info{
 			Symbols: map[*grammar.Ident]*Symbol{}, Builtins: map[*grammar.Call]*builtin.Call{},
 			SetNames: map[*grammar.SetLit]string{}, Domains: map[Family][]Indexing{},
+			ColumnSets: map[*grammar.Labels]*grammar.SetLit{},
 		},
 		used: map[*Symbol]*Unit{}, globals: map[string]*Symbol{}, later: map[string]*grammar.Ident{}, unit: &Unit{},
 	}
@@ -156,6 +158,10 @@ func (c *checker) declaration(decl grammar.Decl) {
 		c.data(d.Default, "a default")
 		c.declare(d.Name, Param)
 	case *grammar.Labels:
+		if c.namesColumns(d) {
+			c.declare(d.Name, Labels)
+			return
+		}
 		set := c.labelSet(d.Set, d.Name.Name)
 		c.declare(d.Name, Labels).Set = set
 	case *grammar.Var:
@@ -202,6 +208,26 @@ func (c *checker) variables(d *grammar.Var) {
 	}
 }
 
+// namesColumns checks a labels declaration whose labels are the values in some columns, and reports whether it is one.
+func (c *checker) namesColumns(d *grammar.Labels) bool {
+	isColumn := func(e grammar.Expr) bool {
+		field, ok := e.(*grammar.Field)
+		return ok && c.globals[field.X.Name].IsParam(grammar.TableParam)
+	}
+	if len(d.More) == 0 && !isColumn(d.Set) {
+		return false
+	}
+	for _, e := range append([]grammar.Expr{d.Set}, d.More...) {
+		c.expr(e)
+		if !isColumn(e) {
+			c.errors.Add(grammar.Errorf(e, "only the columns of a table can be listed so").WithHint("write the labels in braces, as in {a, b}"))
+		}
+	}
+	c.ColumnSets[d] = &grammar.SetLit{Span: d.Span}
+	c.SetNames[c.ColumnSets[d]] = d.Name.Name
+	return true
+}
+
 // labelSet checks the set of a labels or var declaration. A list with a new name in it declares named labels.
 func (c *checker) labelSet(set grammar.Expr, name string) *grammar.SetLit {
 	list, _ := set.(*grammar.SetLit)
@@ -229,6 +255,9 @@ func (c *checker) declare(name *grammar.Ident, kind Kind) *Symbol {
 	symbol := &Symbol{Kind: kind, Name: name, Unit: c.unit}
 	c.Symbols[name] = symbol
 	first := c.globals[name.Name]
+	if first != nil && first.Kind == Label && kind == Label && first.Unit != c.unit {
+		symbol.Namesake, first = first, nil
+	}
 	if first == nil {
 		c.globals[name.Name] = symbol
 		return symbol

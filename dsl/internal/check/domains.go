@@ -79,6 +79,8 @@ func (t *tracer) trace(e grammar.Expr) flow {
 	case *grammar.If:
 		yes, no := t.trace(e.Then), t.trace(e.Else)
 		return flow{merged(yes.families, no.families), merged(t.trace(e.Cond).variables, merged(yes.variables, no.variables))}
+	case *grammar.Field:
+		return flow{}
 	case *grammar.Unary, *grammar.Binary:
 		return flow{variables: t.inside(e)}
 	}
@@ -101,7 +103,7 @@ func (t *tracer) name(symbol *Symbol) flow {
 	switch {
 	case symbol.Kind == Variable && symbol.Axes > 0:
 		return flow{variables: []*Symbol{symbol}}
-	case symbol.isSets():
+	case symbol.IsParam(grammar.SetsParam):
 		return flow{families: []Family{symbol.Name}}
 	}
 	return t.named[symbol]

@@ -67,7 +67,7 @@ func (c *checker) reads(e grammar.Expr) []grammar.Expr {
 			if c.axesOf(e.X) > 0 {
 				reads = append(reads, e)
 			}
-		case *grammar.Generator:
+		case *grammar.Generator, *grammar.Field:
 			return false
 		case *grammar.Call:
 			call := c.Builtins[e]
@@ -129,7 +129,7 @@ func (c *checker) record(name *grammar.Ident, symbol *Symbol) {
 	}
 	unit.Uses, c.used[symbol] = append(unit.Uses, symbol), unit
 	isWrittenOut := symbol.Kind == Value || symbol.Kind == Function
-	unit.HasFamily = unit.HasFamily || symbol.isSets() || isWrittenOut && symbol.Unit.HasFamily
+	unit.HasFamily = unit.HasFamily || symbol.IsParam(grammar.SetsParam) || isWrittenOut && symbol.Unit.HasFamily
 }
 
 func (c *checker) use(name *grammar.Ident) {
@@ -248,7 +248,7 @@ func (c *checker) setOf(e grammar.Expr) *grammar.SetLit {
 	if index, ok := e.(*grammar.Index); ok {
 		e = index.X
 	}
-	if name, ok := e.(*grammar.Ident); ok && c.Symbols[name] != nil {
+	if name, ok := e.(*grammar.Ident); ok && c.Symbols[name] != nil && c.Symbols[name].Namesake == nil {
 		return c.Symbols[name].Set
 	}
 	return nil
@@ -281,6 +281,7 @@ func (c *checker) arity(term *grammar.Term) {
 		return plain
 	})
 	var distinct []string
+	seen := map[string]bool{}
 	for _, read := range c.reads(term.Body) {
 		if index, ok := read.(*grammar.Index); ok && slices.ContainsFunc(index.Indexes, func(e grammar.Expr) bool {
 			name, _ := e.(*grammar.Ident)
@@ -288,8 +289,8 @@ func (c *checker) arity(term *grammar.Term) {
 		}) {
 			continue
 		}
-		if text := grammar.ExprString(read); !slices.Contains(distinct, text) {
-			distinct = append(distinct, text)
+		if text := grammar.ExprString(read); !seen[text] {
+			distinct, seen[text] = append(distinct, text), true
 		}
 	}
 	if plain && len(distinct) > MostVariables(term.Kind) {

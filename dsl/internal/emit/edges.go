@@ -134,9 +134,12 @@ func (e *emitter) emitEdges(s *scope, t *table) {
 }
 
 func (e *emitter) affordEdges(count float64) {
-	e.env.Afford(edgeBytes*count, "the edges")
-	if count > mrf.MaxEdges {
-		panic(grammar.Errorf(nil, "%.3g edges are over the limit of %d", count, mrf.MaxEdges))
+	refusal, refused := vm.Try[*grammar.Error](func() { e.env.Afford(edgeBytes*count, "the edges") })
+	if !refused && count > mrf.MaxEdges {
+		refusal, refused = grammar.Errorf(nil, "%.3g edges are over the limit of %d", count, mrf.MaxEdges), true
+	}
+	if refused {
+		panic(refusal.WithHint("join only the sites that are near each other, as in pairs(x, radius = 5)"))
 	}
 }
 

@@ -31,6 +31,7 @@ type Piece struct {
 
 	constant mrf.Sum
 	dense    []denseCosts
+	denseAt  map[int]int // by block
 	// Unary costs of single variables, end to end. A variable may have several rows.
 	rowVariables []int32
 	rowCosts     []float64
@@ -76,7 +77,7 @@ type cliqueExtras struct {
 }
 
 func (p *Piece) denseOf(block *ir.Block) []float64 {
-	if i := slices.IndexFunc(p.dense, func(d denseCosts) bool { return d.block.Index == block.Index }); i >= 0 {
+	if i, ok := p.denseAt[block.Index]; ok {
 		return p.dense[i].costs
 	}
 	return nil

@@ -200,6 +200,10 @@ func (e *emitter) dense(block *ir.Block) []float64 {
 	if padding > 0 {
 		costs.buffer = buffer
 	}
+	if e.piece.denseAt == nil {
+		e.piece.denseAt = map[int]int{}
+	}
+	e.piece.denseAt[block.Index] = len(e.piece.dense)
 	e.piece.dense = append(e.piece.dense, costs)
 	return costs.costs
 }

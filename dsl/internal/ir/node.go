@@ -158,6 +158,7 @@ type Table struct {
 	Ints     []int32
 	Facts    Facts
 	Distinct bool // no entry that matters occurs twice
+	Sorted   bool // Floats rises
 	Computed bool // the entries come from arithmetic, so they may have been rounded
 	// Borrowed names the param whose numbers Floats is, if it is one's. The caller may change them after compiling.
 	Borrowed string
@@ -181,7 +182,11 @@ func (t *Table) At(index float64) float64 {
 
 // Find returns the position of x among the Floats, or NaN.
 func (t *Table) Find(x float64) float64 {
-	if i := slices.Index(t.Floats, x); i >= 0 {
+	if t.Sorted {
+		if i, found := slices.BinarySearch(t.Floats, x); found {
+			return float64(i)
+		}
+	} else if i := slices.Index(t.Floats, x); i >= 0 {
 		return float64(i)
 	}
 	return math.NaN()

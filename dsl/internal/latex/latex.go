@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/quench-mrf/quench/dsl/internal/builtin"
@@ -118,6 +119,16 @@ func name(text string) string {
 	return `\mathrm{` + escape(text) + `}`
 }
 
+// fieldName keeps the name of a column or a label as text. It may hold anything, so what a name could not becomes an underscore.
+func fieldName(text string) string {
+	return name(strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return r
+		}
+		return '_'
+	}, text))
+}
+
 func nameList(names []*grammar.Ident) string {
 	texts := make([]string, len(names))
 	for i, n := range names {
@@ -175,6 +186,8 @@ func (p printer) expr(e grammar.Expr) formula {
 		return literal(e.Value)
 	case *grammar.Ident:
 		return formula{name(e.Name), atom}
+	case *grammar.Field:
+		return formula{name(e.X.Name) + "." + fieldName(e.Name.Name), atom}
 	case *grammar.ArrayLit:
 		return formula{`\left(` + p.list(e.Elems) + `\right)`, atom}
 	case *grammar.SetLit:

@@ -74,6 +74,8 @@ func (l *lowerer) expr(e grammar.Expr) value {
 		return l.choice(e, l.array(e.Cond), func() value { return l.array(e.Then) }, func() value { return l.array(e.Else) })
 	case *grammar.Call:
 		return l.call(e)
+	case *grammar.Field:
+		return l.field(e)
 	case *grammar.Index:
 		return l.index(e)
 	}
@@ -81,8 +83,12 @@ func (l *lowerer) expr(e grammar.Expr) value {
 }
 
 // array lowers an expression that must be a number or an array.
-func (l *lowerer) array(e grammar.Expr) value {
-	v := l.expr(e)
+func (l *lowerer) array(e grammar.Expr) value { return l.asArray(l.expr(e), e) }
+
+func (l *lowerer) asArray(v value, e grammar.Expr) value {
+	if v.row != nil || v.set != nil && v.set.isTable {
+		panic(grammar.Errorf(e, "this is a table or one of its rows, not a number").WithHint("name a column, as in %s.cost", brief(e)))
+	}
 	if v.set != nil {
 		panic(grammar.Errorf(e, "this is a set, which only for can walk"))
 	}
@@ -153,6 +159,7 @@ func (l *lowerer) count(n *ir.Node) *ir.Node {
 func (l *lowerer) span(e *grammar.Range) value {
 	const what = "the end of a range"
 	first, last := l.array(e.From), l.array(e.To)
+	l.agree(&first, &last)
 	from, to := l.wholeNode(l.single(first, e.From, what), e.From, what), l.wholeNode(l.single(last, e.To, what), e.To, what)
 	l.At = e.Span
 	v := value{
@@ -191,6 +198,7 @@ func (l *lowerer) literal(e grammar.Expr, list []grammar.Expr) value {
 			panic(grammar.Errorf(elem, "this is %s, but the first element is %s", elems[i].describe(), elems[0].describe()))
 		}
 	}
+	l.agreeAll(elems)
 	v := l.vector(elems)
 	if shape, data, ok := l.constants(v); ok {
 		s := newStored(brief(e), shape, data)
@@ -272,6 +280,7 @@ func (l *lowerer) binary(e *grammar.Binary) value {
 		return l.choice(e, x, func() value { return number(l.Const(1)) }, second)
 	}
 	y := l.array(e.Y)
+	l.agree(&x, &y)
 	if x.labels != nil && y.labels != nil && x.labels != y.labels && check.IsComparison(e.Op) {
 		panic(l.info.MixedSets(e, x.labels, y.labels))
 	}
@@ -302,6 +311,7 @@ func (l *lowerer) choice(e grammar.Expr, condition value, yes, no func() value) 
 		}
 	}
 	a, b := guarded(yes, l.Truth), guarded(no, l.Not)
+	l.agree(&a, &b)
 	v := l.elementwise(e, func(x []*ir.Node) *ir.Node { return l.Select(x[0], x[1], x[2]) }, condition, a, b)
 	if a.labels == b.labels {
 		v.labels = a.labels

@@ -51,6 +51,7 @@ func (x *indexer) add(e grammar.Expr, room int) {
 		return
 	}
 	v := x.array(e)
+	v = x.among(v, x.base.axes[len(x.picks)].labels.namedSet())
 	x.At = e.Pos()
 	switch {
 	case v.member != nil && len(v.member.of.shape) <= room:

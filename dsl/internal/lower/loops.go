@@ -231,19 +231,23 @@ func (l *lowerer) clause(clause *grammar.Clause, pinned []float64) ir.Nest {
 // shower returns how to spell the values of a loop's names.
 func (l *lowerer) shower(names []*grammar.Ident, values []value) func(func(*ir.Node) float64) string {
 	return func(eval func(*ir.Node) float64) string {
-		parts := make([]string, len(names))
+		var parts []string
 		for i, name := range names {
-			parts[i] = name.Name + " = " + l.spell(values[i], eval)
+			// A column of words that no label set numbers has no value to show.
+			vm.Try[*grammar.Error](func() { parts = append(parts, name.Name+" = "+l.spell(values[i], eval)) })
 		}
 		return strings.Join(parts, ", ")
 	}
 }
 
 func (l *lowerer) spell(v value, eval func(*ir.Node) float64) string {
+	if v.row != nil {
+		return "row " + vm.Format(eval(v.row.position)+1)
+	}
 	if v.rank() == 0 {
 		x := eval(v.at(nil))
-		if v.labels != nil && x >= 0 && int(x) < len(v.labels.Elems) {
-			return v.labels.Elems[int(x)].Pos().Text()
+		if name, ok := l.labelText(v.labels, x); ok {
+			return name
 		}
 		return vm.Format(x)
 	}

@@ -2,6 +2,7 @@ package lower
 
 import (
 	"hash/maphash"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"unsafe"
@@ -84,12 +85,28 @@ func (p *Program) key(symbol *check.Symbol) uint64 {
 		for _, set := range a.Sets {
 			h.add(maphash.Bytes(h.Seed(), bytesOf(set)))
 		}
+		if a.Columns != nil {
+			h.tables()
+		}
 		if a.Func != nil {
 			h.add(rand.Uint64()) // functions cannot be compared, so each counts as new
 		}
 	}
 	p.memo.keys[symbol] = h.Sum64()
 	return p.memo.keys[symbol]
+}
+
+// tables adds every table, since the numbers of one's words depend on the others that share its label sets.
+func (h *hasher) tables() {
+	for _, name := range slices.Sorted(maps.Keys(h.program.arguments)) {
+		for _, column := range h.program.arguments[name].Columns {
+			h.add(maphash.String(h.Seed(), column.Name))
+			h.floats(column.Numbers)
+			for _, word := range column.Words {
+				h.add(maphash.String(h.Seed(), word))
+			}
+		}
+	}
 }
 
 func (p *Program) hashUses(h *hasher, unit *check.Unit) {

@@ -119,7 +119,11 @@ func (l *lowerer) varyingPairs(v value) value {
 }
 
 func (l *lowerer) rows(args *builtin.Call) value {
-	v := l.array(args.First)
+	v := l.expr(args.First)
+	if v.set != nil && v.set.isTable {
+		return v
+	}
+	v = l.asArray(v, args.First)
 	if v.rank() == 0 {
 		panic(grammar.Errorf(args.First, "rows takes an array, and this is a number"))
 	}

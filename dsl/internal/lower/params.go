@@ -21,6 +21,8 @@ func (a *Argument) describe() string {
 	switch {
 	case a.Func != nil:
 		return "a function"
+	case a.Columns != nil:
+		what = "a table with a header"
 	case a.Sets != nil:
 		what = "a list of sets"
 	case len(a.Array.Shape) == 0:
@@ -39,7 +41,7 @@ func (a *Argument) describe() string {
 // numbers returns an argument as an array. Sets of one size are its rows.
 func (a *Argument) numbers(at grammar.Node, name string) array.Array {
 	ragged := slices.ContainsFunc(a.Sets, func(set []int) bool { return len(set) != len(a.Sets[0]) })
-	if a.Func != nil || ragged {
+	if a.Func != nil || a.Columns != nil || ragged {
 		panic(grammar.Errorf(at, "%s must be a number or an array with rows of one length, but is given %s", name, a.describe()))
 	}
 	if a.Sets == nil {
@@ -79,7 +81,7 @@ func (a *Argument) family(at grammar.Node, name string) *sets.Family {
 			panic(grammar.Errorf(at, "%s has over %d members in all", name, mrf.MaxMembers))
 		}
 	}
-	if a.Func != nil || a.Sets == nil && (a.Array.Check() != nil || len(a.Array.Shape) != 2 && len(a.Array.Data) > 0) {
+	if a.Func != nil || a.Columns != nil || a.Sets == nil && (a.Array.Check() != nil || len(a.Array.Shape) != 2 && len(a.Array.Data) > 0) {
 		panic(grammar.Errorf(at, "%s takes a list of lists of positions, but is given %s", name, a.describe()).WithHint("write [[0, 1, 2], [2, 3]]"))
 	}
 	for _, set := range a.Sets {
@@ -107,6 +109,9 @@ func (l *lowerer) param(d *grammar.Param) {
 		panic(grammar.Errorf(d.Name, "%s takes a Go func(members []int, on []bool) float64, but is given %s", name, a.describe()))
 	case d.Kind == grammar.FuncParam:
 		l.define(d.Name, &global{function: &ir.Func{Name: name, Submodular: d.Submodular, Call: a.Func}})
+		return
+	case d.Kind == grammar.TableParam:
+		l.define(d.Name, &global{table: newDataTable(d.Name, &a)})
 		return
 	case d.Kind == grammar.SetsParam:
 		l.define(d.Name, &global{family: a.family(d.Name, name)})
@@ -195,6 +200,9 @@ func (l *lowerer) origin(e grammar.Expr) string {
 }
 
 func (l *lowerer) misfit(d *grammar.Param, a *Argument, at grammar.Node, why string) *grammar.Error {
+	if a.At.Source != nil {
+		at = a.At
+	}
 	if len(d.Shape) == 0 {
 		return grammar.Errorf(at, "%s is a number, but is given %s", d.Name.Name, a.describe()).
 			WithHint("an array's axes are declared, as in param %s[N]", d.Name.Name)

@@ -16,11 +16,13 @@ import (
 
 // Argument is the data of one param.
 type Argument struct {
-	Array array.Array
-	Image bool
-	Path  string
-	Sets  [][]int
-	Func  func(members []int, on []bool) float64
+	Array   array.Array
+	Image   bool
+	Path    string
+	At      grammar.Span
+	Sets    [][]int
+	Columns []array.Column
+	Func    func(members []int, on []bool) float64
 }
 
 // Program is a model's declarations, given their data.
@@ -32,7 +34,8 @@ type Program struct {
 	info      *check.Info
 	arguments map[string]Argument
 	files     map[*grammar.String]Argument
-	borrowed  map[string][]float64 // the numbers of each param
+	words     map[*grammar.SetLit][]string // the labels of each set that columns give
+	borrowed  map[string][]float64         // the numbers of each param
 	globals   map[*check.Symbol]*global
 	memo      *Memo
 	earlier   *Memo // may be nil
@@ -53,6 +56,7 @@ type global struct {
 	present  *sets.Family // the family less its masked sites, once that is known
 	reads    bool         // it is a let or a table that reads decision variables
 	function *ir.Func
+	table    *dataTable
 	origin   string // of a size: where it was found
 }
 
@@ -60,7 +64,7 @@ type global struct {
 func NewProgram(env *vm.Env, info *check.Info, arguments map[string]Argument, earlier *Memo) *Program {
 	p := &Program{
 		Numbers: map[string]float64{}, env: env, info: info, arguments: arguments,
-		globals: map[*check.Symbol]*global{}, borrowed: map[string][]float64{}, memo: newMemo(), earlier: earlier,
+		globals: map[*check.Symbol]*global{}, borrowed: map[string][]float64{}, words: map[*grammar.SetLit][]string{}, memo: newMemo(), earlier: earlier,
 	}
 	if earlier != nil {
 		p.memo.seed, p.memo.families = earlier.seed, maps.Clone(earlier.families)
@@ -87,7 +91,7 @@ func (p *Program) Declare(unit *check.Unit) {
 	case *grammar.Param:
 		p.run(unit, func(l *lowerer) { l.param(d) })
 	case *grammar.Labels:
-		p.run(unit, func(l *lowerer) { l.define(d.Name, &global{labels: l.labelSet(d.Set)}) })
+		p.run(unit, func(l *lowerer) { l.define(d.Name, &global{labels: l.declaredLabels(d)}) })
 	case *grammar.Var:
 		p.run(unit, func(l *lowerer) { l.variables(d) })
 	default:
@@ -148,7 +152,7 @@ func (p *Program) compute(symbol *check.Symbol) {
 
 // keep stores a let or a table that reads only data, where that is worth the memory.
 func (l *lowerer) keep(g *global, v value, symbol *check.Symbol) {
-	if _, isFixed := v.shape(); !isFixed || v.set != nil {
+	if _, isFixed := v.shape(); !isFixed || v.set != nil || v.namesakes != nil {
 		return
 	}
 	loops := looper{lowerer: l}
@@ -198,9 +202,7 @@ func (l *lowerer) name(e *grammar.Ident) value {
 	case check.Local:
 		return l.locals[symbol]
 	case check.Truth, check.Label:
-		v := number(l.Int(symbol.Position))
-		v.labels = symbol.Set
-		return v
+		return l.labelName(e, symbol)
 	case check.Pi:
 		return number(l.Const(math.Pi))
 	case check.Free:
@@ -222,6 +224,8 @@ func (l *lowerer) name(e *grammar.Ident) value {
 		return l.variable(g.variable, e)
 	case g.family != nil:
 		return l.givenSets(symbol.Name, g)
+	case g.table != nil:
+		return l.tableRows(g.table)
 	case g.function != nil:
 		panic(grammar.Errorf(e, "%s is a Go function, and needs a clique", e.Name).WithHint("write %s(x[c])", e.Name))
 	}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/quench-mrf/quench/dsl/internal/check"
 	"github.com/quench-mrf/quench/dsl/internal/ir"
 	"github.com/quench-mrf/quench/dsl/internal/vm"
 	"github.com/quench-mrf/quench/grammar"
@@ -24,12 +25,14 @@ type value struct {
 	at   element
 	has  element // whether an element exists; nil means always
 
-	role   role
-	labels *grammar.SetLit // the named labels that the elements are among
-	clique *clique         // whose members the one axis runs over
-	elems []value // the elements of a literal, which a reduction takes one by one
-	member *member         // where it is a site of a clique
-	stored *stored         // the same array in memory, if it is there
+	role      role
+	labels    *grammar.SetLit // the named labels that the elements are among
+	clique    *clique         // whose members the one axis runs over
+	elems     []value         // the elements of a literal, which a reduction takes one by one
+	row       *tableRow       // where it is a row of a table, which is no number
+	namesakes *check.Symbol   // where it is a name in several label sets, and what it meets has yet to say which
+	member    *member         // where it is a site of a clique
+	stored    *stored         // the same array in memory, if it is there
 
 	set *set // for a set that is not an array; the other fields are then unused
 }
@@ -58,7 +61,8 @@ type set struct {
 	// pick returns one clique of a family. It may be nil.
 	pick func(k *ir.Node, at grammar.Node) value
 	// count is the number of bindings, where that is known without them. It may be nil.
-	count *ir.Node
+	count   *ir.Node
+	isTable bool
 }
 
 // stored is an array in memory.
@@ -141,10 +145,11 @@ func (s *LabelSet) Value(position int) float64 {
 
 // Position returns the position of the label with a value, or -1.
 func (s *LabelSet) Position(value float64) int {
+	position := ir.Scalar(ir.Check, value-s.low, float64(s.Len))
 	if s.table != nil {
-		return slices.Index(s.table.Floats, value)
+		position = s.table.Find(value)
 	}
-	if position := ir.Scalar(ir.Check, value-s.low, float64(s.Len)); position >= 0 {
+	if position >= 0 {
 		return int(position)
 	}
 	return -1

@@ -8,13 +8,9 @@ import (
 	"github.com/quench-mrf/quench/dsl/array"
 	"github.com/quench-mrf/quench/dsl/internal/check"
 	"github.com/quench-mrf/quench/dsl/internal/ir"
-	"github.com/quench-mrf/quench/dsl/internal/vm"
 	"github.com/quench-mrf/quench/grammar"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
-
-// MaxLabels bounds the size of a label set.
-const MaxLabels = 1 << 24
 
 // Variable is a declared decision variable.
 type Variable struct {
@@ -71,50 +67,6 @@ func Count(variables []*Variable) int {
 	}
 	last := variables[len(variables)-1].Block
 	return last.First + last.Size
-}
-
-// labelSet lowers a number n, a range, a list or the name of a label set.
-func (l *lowerer) labelSet(e grammar.Expr) *LabelSet {
-	if name, ok := e.(*grammar.Ident); ok && l.info.Symbols[name].Kind == check.Labels {
-		return l.globals[l.info.Symbols[name]].labels
-	}
-	v := l.array(e)
-	if v.rank() > 1 || v.rank() == 1 && v.role != listed {
-		panic(grammar.Errorf(e, "this must be a number, a range or a list in braces, but is %s", v.describe()).WithHint("write 4, 0..3 or {a, b}"))
-	}
-	s := &LabelSet{named: v.labels}
-	if v.rank() == 0 {
-		s.Len, s.named = l.whole(e, "the number of labels", 1), nil
-	} else {
-		s.Len = int(min(l.constant(v.axes[0].size, e, "a label set"), MaxLabels+1))
-	}
-	if s.Len < 1 || s.Len > MaxLabels {
-		panic(grammar.Errorf(e, "a label set has 1 to %d labels, but this one is empty or over that limit", MaxLabels))
-	}
-	if v.rank() == 0 {
-		return s
-	}
-	values := l.store(v, e, "a label set").table.Floats
-	s.low = values[0]
-	for i, x := range values {
-		if s.table == nil && (x != s.low+float64(i) || x != math.Floor(x) || math.Abs(x) > 1<<40) {
-			s.table = &ir.Table{Floats: values, Facts: ir.FactsOf(values...), Distinct: true}
-		}
-		if s.named != nil {
-			s.Names = append(s.Names, s.named.Elems[int(x)].Pos().Text())
-		}
-	}
-	if s.table == nil {
-		return s
-	}
-	if i := slices.IndexFunc(values, func(x float64) bool { return !ir.FactsOf(x).Whole }); i >= 0 {
-		panic(grammar.Errorf(e, "a label must be a whole number of up to 15 digits, but this set holds %s", vm.Format(values[i])).
-			WithHint("number the labels, and scale them or look them up: x[p] / 2, or level[x[p]] with table level[3] = [0, 0.25, 1]"))
-	}
-	if sorted := slices.Sorted(slices.Values(values)); len(slices.Compact(sorted)) < len(values) {
-		panic(grammar.Errorf(e, "this label set lists a label twice"))
-	}
-	return s
 }
 
 func (l *lowerer) variables(d *grammar.Var) {

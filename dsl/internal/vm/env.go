@@ -226,21 +226,30 @@ func (env *Env) Starts(nest ir.Nest, jobs Jobs, check func(estimate float64)) []
 		starts[jobs.Count] = int(nest.Steps())
 		return starts
 	}
-	const sampled = 256 // one job in so many is counted first
-	p := Compile(nil, nest)
-	for _, sample := range []bool{true, false} {
+	// Ever larger samples of the jobs are counted, and each is trusted more, before the rest are.
+	p, counted := Compile(nil, nest), make([]bool, jobs.Count)
+	for _, stage := range []struct {
+		every int
+		trust float64
+	}{{512, 0.5}, {64, 0.85}, {8, 0.97}, {1, 0}} {
+		const fewestSampled = 16
+		if stage.every > 1 && (check == nil || jobs.Count < fewestSampled*stage.every) {
+			continue
+		}
+		inSample := func(job int) bool { return job%stage.every == stage.every/2 }
 		env.Parallel(p, jobs, func(job int, m *Machine) func() {
-			if (job%sampled == sampled/2) != sample {
+			if !inSample(job) || counted[job] {
 				return nil
 			}
+			counted[job] = true
 			return func() { starts[job+1] += m.Len() }
 		})
-		if sample && check != nil && jobs.Count >= 16*sampled {
-			total := 0
-			for _, n := range starts {
-				total += n
-			}
-			check(float64(total) * sampled / 2)
+		total := 0
+		for job := stage.every / 2; job < jobs.Count; job += stage.every {
+			total += starts[job+1]
+		}
+		if check != nil {
+			check(float64(total*stage.every) * stage.trust)
 		}
 	}
 	for job := range jobs.Count {
