@@ -34,6 +34,7 @@ mkdir -p "$prefix/bin" "$prefix/share/quench"
 prefix=$(cd "$prefix" && pwd)
 quench=$prefix/bin/quench
 private=$prefix/share/quench/lab
+manual=$prefix/share/quench/manual
 cd "$(dirname "$0")"
 
 build() {
@@ -44,6 +45,14 @@ build() {
 	else # a release archive holds the binary
 		install -m 755 quench "$quench"
 	fi
+}
+
+# The tour links to the manual, which must outlive this folder.
+copy_manual() {
+	rm -rf "$manual"
+	mkdir -p "$manual/grammar"
+	cp -R docs examples notebooks ./*.md LICENSE "$manual"
+	cp grammar/grammar.ebnf "$manual/grammar"
 }
 
 lab_by_pip() {
@@ -80,7 +89,8 @@ find_lab() {
 build
 "$quench" install
 echo
-"$quench" run notebooks/tour.ipynb -o "$prefix/share/quench/tour.html"
+copy_manual
+"$quench" run "$manual/notebooks/tour.ipynb" -o "$prefix/share/quench/tour.html"
 echo
 echo "The tour, with its pictures: $prefix/share/quench/tour.html"
 case :$PATH: in

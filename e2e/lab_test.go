@@ -117,6 +117,27 @@ func (b browser) screenshot(name string) {
 	}
 }
 
+func (b browser) stopDuringRunAll() {
+	b.do(`cell.model.sharedModel.setSource("solve ising with vcycle(grouping = entropy, cycles = 1000000, time = 10m) as stopped");
+		book.model.sharedModel.addCell({cell_type: "code", source: "ranOn := stopped.Energy"})`)
+	b.await(`book.widgets.at(-1).model.sharedModel.source.startsWith("ranOn")`)
+	b.command("notebook:run-all-below")
+	b.await(`book.widgets.at(-2).node.innerText.includes("solving")`)
+	b.command("notebook:interrupt-kernel")
+	b.await(`kernel.status == "idle" && book.widgets.at(-2).node.innerText.includes("stopped: interrupted")`)
+	b.do(`book.activeCellIndex = book.widgets.length - 1`)
+	b.run("%who")
+	b.await(`output.includes("stopped") && !output.includes("ranOn")`)
+}
+
+func (b browser) shiftTabExplainsAParam() {
+	b.do(`cell.model.sharedModel.setSource("solve segment(lambda"); book.mode = "edit"; cell.editor.focus();
+		cell.editor.setCursorPosition({line: 0, column: 17})`)
+	b.command("tooltip:launch-notebook")
+	b.await(`document.querySelector(".jp-Tooltip")?.innerText.includes("param lambda = 3")`)
+	b.command("tooltip:dismiss")
+}
+
 func TestJupyterLab(t *testing.T) {
 	t.Parallel()
 	b := startBrowser(t)
@@ -154,6 +175,8 @@ func TestJupyterLab(t *testing.T) {
 	b.await(`output.includes("stopped: interrupted") && !output.includes("solving")`)
 	b.run("len(long.Labels) == len(field.Data)")
 	b.await(`output.includes("true")`)
+	b.stopDuringRunAll()
+	b.shiftTabExplainsAParam()
 
 	if *screenshots != "" {
 		b.do(`app.commands.execute("apputils:change-theme", {theme: "JupyterLab Dark"})`)

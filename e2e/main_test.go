@@ -64,6 +64,15 @@ func python(t *testing.T, module string) string {
 	return path
 }
 
+func tool(t *testing.T, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		missing(t, name)
+	}
+	return path
+}
+
 // expect runs a command, and checks its exit code and that its output has each of the given texts.
 func expect(t *testing.T, code int, command []string, texts ...string) string {
 	t.Helper()

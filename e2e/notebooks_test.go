@@ -1,8 +1,13 @@
 package e2e
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
+	"image"
+	"image/color"
+	"image/draw"
+	"image/png"
 	"os"
 	"path/filepath"
 	"strings"
@@ -18,8 +23,11 @@ var claims = map[string][]string{
 		`slices.IsSortedFunc(energies.Y, func(a, b float64) int { return cmp.Compare(b, a) })`,
 		`table.Rows[0][1] == "icm" && number(table, 0, 4) < 1.1*number(table, 0, 2)`,
 		`number(table, 3, 4) < number(table, 3, 2) && number(table, 4, 4) < number(table, 4, 2)`,
+		`quench.Must(quench.Accuracy(glyphCycled.Var("s"), character(0))) > 0.98`,
+		`cutCycled.Energy < cutAlone.Energy`,
+		`len(hard.Rows) == 16 && len(characters.Rows) == 7 && len(potts.Rows) == 10`,
 	},
-	"hybrid": { // its tables fail by themselves if the three solvers disagree
+	"hybrid": { // its tables fail by themselves if the four solvers disagree
 		`!slices.ContainsFunc(scores.Rows, func(row []any) bool { return row[1] != "optimal" })`,
 		`number(scores, 0, 2)+15 < min(number(scores, 1, 2), number(scores, 2, 2))`,
 		`number(scores, 3, 2) > max(number(scores, 1, 2), number(scores, 2, 2))+1`,
@@ -82,6 +90,36 @@ func TestNotebooksShowWhatTheyClaim(t *testing.T) {
 			path := filepath.Join(filepath.Dir(copyTour(t)), name+".ipynb")
 			must(t, os.WriteFile(path, withLastCell(t, stored, code), 0o600))
 			expect(t, 0, []string{quench, "run", path}, held...)
+		})
+	}
+}
+
+func TestNotebooksTakeGreyAndFlatPhotographs(t *testing.T) {
+	dir := t.TempDir()
+	grey, backdrop := image.NewGray(image.Rect(0, 0, 30, 40)), image.NewRGBA(image.Rect(0, 0, 30, 40))
+	for i := range grey.Pix {
+		grey.Pix[i] = uint8(i * i % 251)
+	}
+	draw.Draw(backdrop, backdrop.Rect, image.White, image.Point{}, draw.Src)
+	draw.Draw(backdrop, backdrop.Rect.Inset(10), image.NewUniform(color.RGBA{200, 0, 0, 255}), image.Point{}, draw.Src)
+	for name, img := range map[string]image.Image{"grey": grey, "backdrop": backdrop, "black": image.NewGray(grey.Rect)} {
+		var file bytes.Buffer
+		must(t, png.Encode(&file, img))
+		must(t, os.WriteFile(filepath.Join(dir, name+".png"), file.Bytes(), 0o600))
+	}
+	for _, test := range []struct{ notebook, photograph, params, want string }{
+		{"tour", "grey", "path", "status: optimal"},
+		{"stereo", "grey", "leftPath rightPath", "% above the bound"},
+		{"grabcut", "backdrop", "path", "optimal"},
+		{"grabcut", "black", "path", "optimal"},
+	} {
+		t.Run(test.notebook+" on "+test.photograph, func(t *testing.T) {
+			t.Parallel()
+			command := []string{quench, "run", "../notebooks/" + test.notebook + ".ipynb"}
+			for param := range strings.FieldsSeq(test.params) {
+				command = append(command, "--set", param+"="+filepath.Join(dir, test.photograph+".png"))
+			}
+			expect(t, 0, command, test.want)
 		})
 	}
 }

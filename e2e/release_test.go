@@ -4,8 +4,10 @@ import (
 	"crypto/sha256"
 	"debug/elf"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"testing"
@@ -25,8 +27,36 @@ func installFrom(t *testing.T, folder string) string {
 	prefix := t.TempDir()
 	expect(t, 0, []string{"env", "PREFIX=" + prefix, "JUPYTER_DATA_DIR=" + prefix, filepath.Join(folder, "install.sh")})
 	contains(t, read(t, filepath.Join(prefix, "share/quench/tour.html")), "optimal", "data:image/png")
+	checkLinks(t, filepath.Join(prefix, "share/quench"))
 	contains(t, read(t, filepath.Join(prefix, "kernels/quench/kernel.json")), "bin/quench")
 	return filepath.Join(prefix, "bin/quench")
+}
+
+// checkLinks follows each relative link of the pages and notebooks in a folder, apart from the licences of others.
+func checkLinks(t *testing.T, folder string) {
+	t.Helper()
+	links := map[string]*regexp.Regexp{
+		".md": regexp.MustCompile(`\]\(([\w./-]+)[#)]`), ".html": regexp.MustCompile(`href="([\w./-]+)[#"]`),
+	}
+	links[".ipynb"] = links[".md"]
+	code, count := regexp.MustCompile("(?s)```.*?```|`[^`\n]*`"), 0
+	must(t, filepath.WalkDir(folder, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Name() == "licenses" {
+			return fs.SkipDir
+		}
+		if pattern := links[filepath.Ext(path)]; pattern != nil {
+			for _, link := range pattern.FindAllStringSubmatch(code.ReplaceAllString(read(t, path), ""), -1) {
+				count++
+				if _, err := os.Stat(filepath.Join(filepath.Dir(path), link[1])); err != nil {
+					t.Errorf("%s has a dead link to %s", path, link[1])
+				}
+			}
+		}
+		return err
+	}))
+	if count == 0 {
+		t.Errorf("%s has no links", folder)
+	}
 }
 
 func TestReleaseArchiveRunsTheTour(t *testing.T) {
@@ -37,6 +67,7 @@ func TestReleaseArchiveRunsTheTour(t *testing.T) {
 	contains(t, read(t, filepath.Join(dist, "SHA256SUMS")), fmt.Sprintf("%x  %s.tar.gz\n", sha256.Sum256([]byte(read(t, archive))), name))
 	expect(t, 0, []string{"tar", "-xzvf", archive, "-C", dist},
 		name+"/LICENSE", "licenses/go/LICENSE", "licenses/github.com/traefik/yaegi/LICENSE", "docs/files.md", "examples/ising.mrf")
+	checkLinks(t, filepath.Join(dist, name))
 	program := installFrom(t, filepath.Join(dist, name))
 	expect(t, 0, []string{program, "version"}, "quench 1.2.3")
 	if runtime.GOOS == "linux" {

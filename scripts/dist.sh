@@ -26,7 +26,7 @@ fail() {
 # Copies what users read and run to a folder. A checkout gives only the files that git tracks.
 copy_manual() {
 	to=$1
-	set -- LICENSE docs examples notebooks
+	set -- LICENSE docs examples notebooks grammar/grammar.ebnf
 	[ "$GOOS" = windows ] || set -- "$@" install.sh
 	for page in *.md; do
 		[ ! -f "$page" ] || set -- "$@" "$page"

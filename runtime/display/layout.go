@@ -4,11 +4,9 @@ package display
 // Write, and the picture that every bundle carries for nbconvert's PDF, get it as one scene.
 
 import (
-	"bytes"
 	"encoding/base64"
 	"fmt"
 	"image"
-	"image/jpeg"
 	"strings"
 	"sync"
 
@@ -63,18 +61,17 @@ func (v view) bundle() Bundle {
 		return Bundle{MIMEText: v.text}
 	}
 	if picture, ok := v.part.(*bitmap); ok {
-		return Bundle{MIMEText: v.text, MIMEPNG: picture.encoded()}
+		kind, data := picture.encoded()
+		return Bundle{MIMEText: v.text, kind: data}
 	}
 	b := Bundle{MIMEText: v.text, MIMEHTML: v.part.html()}
 	switch v.part.content() {
 	case someDrawing:
 		const zoom = 1.5 // enough for print; each solve pays for it
-		b[MIMEPNG] = base64.StdEncoding.EncodeToString(scene.EncodePNG(v.part.draw(pageWidth).Raster(zoom, paperInk)))
+		b[MIMEPNG] = base64.StdEncoding.EncodeToString(scene.EncodeDrawing(v.part.draw(pageWidth).Raster(zoom, paperInk)))
 	case somePhotograph:
-		const quality = 85 // a second copy as PNG would double the size of a notebook
-		var file bytes.Buffer
-		_ = jpeg.Encode(&file, v.part.draw(pageWidth).Raster(1, paperInk), &jpeg.Options{Quality: quality}) // a Buffer does not fail
-		b[MIMEJPEG] = base64.StdEncoding.EncodeToString(file.Bytes())
+		const quality = 70 // a second copy as PNG would double the size of a notebook
+		b[MIMEJPEG] = base64.StdEncoding.EncodeToString(scene.EncodeJPEG(v.part.draw(pageWidth).Raster(1, paperInk), quality))
 	}
 	return b
 }
@@ -170,19 +167,27 @@ type bitmap struct {
 	alt   string
 	kind  content
 	image func() image.Image // never empty
+	lossy bool               // it is opaque, and no reader needs its exact pixels
 }
 
 func newBitmap(alt string, kind content, paint func() image.Image) *bitmap {
-	return &bitmap{alt, kind, sync.OnceValue(paint)}
+	return &bitmap{alt: alt, kind: kind, image: sync.OnceValue(paint)}
 }
 
 func (b *bitmap) content() content { return b.kind }
 
-func (b *bitmap) encoded() string {
-	return base64.StdEncoding.EncodeToString(scene.EncodePNG(b.image()))
+func (b *bitmap) encoded() (mimeType, base64Data string) {
+	const quality = 85
+	if b.lossy {
+		return MIMEJPEG, base64.StdEncoding.EncodeToString(scene.EncodeJPEG(b.image(), quality))
+	}
+	return MIMEPNG, base64.StdEncoding.EncodeToString(scene.EncodePNG(b.image()))
 }
 
-func (b *bitmap) html() string { return imageTag(MIMEPNG, b.encoded(), b.alt) }
+func (b *bitmap) html() string {
+	mimeType, data := b.encoded()
+	return imageTag(mimeType, data, b.alt)
+}
 
 func (b *bitmap) draw(float64) *scene.Scene {
 	size := sizeOf(b.image())

@@ -33,7 +33,9 @@ func (o Overlay) view() (view, error) {
 			array.FormatShape(shape), array.FormatShape(o.Image.Shape))
 	}
 	text := "overlay " + array.FormatShape(shape)
-	return view{text, newBitmap(text, somePhotograph, o.paint)}, nil
+	picture := newBitmap(text, somePhotograph, o.paint)
+	picture.lossy = true
+	return view{text, picture}, nil
 }
 
 func (o Overlay) paint() image.Image {

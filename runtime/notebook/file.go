@@ -145,7 +145,7 @@ func toBundle(data any) display.Bundle {
 func fromBundle(b display.Bundle) object {
 	data := object{}
 	for mime, text := range b {
-		if data[mime] = split(text); mime == display.MIMEPNG {
+		if data[mime] = split(text); mime == display.MIMEPNG || mime == display.MIMEJPEG {
 			data[mime] = text
 		}
 	}

@@ -59,3 +59,6 @@ func Select(a, mask Array, value float64) (Array, error) { return arrays.Select(
 func KMeans(points Array, k, seed int) (centres, clusters Array, err error) {
 	return arrays.KMeans(points, k, seed)
 }
+
+// RGB returns a photograph as [H, W, 3]. A grey one gets three equal channels.
+func RGB(a Array) (Array, error) { return arrays.RGB(a) }

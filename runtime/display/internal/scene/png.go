@@ -12,7 +12,11 @@ import (
 // EncodePNG returns a picture, which must not be empty, as a file with 8 bits a channel.
 func EncodePNG(img image.Image) []byte {
 	var file bytes.Buffer
-	encoder := png.Encoder{CompressionLevel: png.BestSpeed}
+	const quick = 200_000 // pixels that compress well in a few milliseconds
+	var encoder png.Encoder
+	if img.Bounds().Dx()*img.Bounds().Dy() > quick {
+		encoder.CompressionLevel = png.BestSpeed
+	}
 	pixels := NRGBA(img)
 	if indexed := paletted(pixels); indexed != nil {
 		_ = encoder.Encode(&file, indexed) // a Buffer does not fail

@@ -1,6 +1,7 @@
 package scene
 
 import (
+	"bytes"
 	"image"
 	"image/color"
 	"math"
@@ -18,10 +19,9 @@ const maxPixels = 1 << 25
 func (s *Scene) Raster(zoom float64, ink color.NRGBA) *image.RGBA {
 	width, height := max(s.Width, 1), max(s.Height, 1)
 	zoom = min(zoom, math.Sqrt(maxPixels/width/height))
-	r := &rasterizer{zoom: zoom, img: image.NewRGBA(image.Rect(0, 0, int(math.Ceil(zoom*width)), int(math.Ceil(zoom*height))))}
-	for i := range r.img.Pix {
-		r.img.Pix[i] = 255
-	}
+	bounds := image.Rect(0, 0, int(math.Ceil(zoom*width)), int(math.Ceil(zoom*height)))
+	white := bytes.Repeat([]byte{255}, 4*bounds.Dx()*bounds.Dy())
+	r := &rasterizer{zoom: zoom, img: &image.RGBA{Pix: white, Stride: 4 * bounds.Dx(), Rect: bounds}}
 	s.paint(r, Point{}, ink)
 	return r.img
 }

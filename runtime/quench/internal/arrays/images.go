@@ -89,3 +89,19 @@ func Crop(a Array, top, left, height, width int) (Array, error) {
 	}
 	return cropped, nil
 }
+
+// RGB gives a grey picture three equal channels, and copies a colour one.
+func RGB(a Array) (Array, error) {
+	rows, cols, channels, err := picture(a)
+	if err != nil {
+		return Array{}, err
+	}
+	if len(a.Shape) > 3 || channels != 1 && channels != 3 {
+		return Array{}, fmt.Errorf("a photograph is [H, W] or [H, W, 3], and this array has the shape %s", array.FormatShape(a.Shape))
+	}
+	colour := array.New(rows, cols, 3)
+	for i := range colour.Data {
+		colour.Data[i] = a.Data[i/3*channels+i%channels]
+	}
+	return colour, nil
+}
