@@ -136,6 +136,16 @@ func TestTheHelpPageRuns(t *testing.T) {
 	play(t, blocks[1], "^$", blocks[3], "status: optimal")
 }
 
+func TestTheManualRuns(t *testing.T) {
+	page, err := os.ReadFile("../docs/notebooks.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Chdir(t.TempDir())
+	blocks := strings.Split(strings.ReplaceAll(string(page), "```go", "```"), "```")
+	play(t, blocks[1], "^$", blocks[3], "status: optimal", blocks[5], "^$", `string(quench.Must(os.ReadFile("denoised.pdf"))[:4])`, "^%PDF$")
+}
+
 func TestCellsReadStandardInput(t *testing.T) {
 	play(t, "var a, b int\nfmt.Scan(&a, &b)\na + b", "^42$")
 }
