@@ -22,6 +22,7 @@ type serveCommand struct {
 func (c *serveCommand) Run() error {
 	// Ctrl-C reaches every process of the terminal or the kernel. Python decides which call it is meant for.
 	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
+	os.Unsetenv("PWD") // calls change the directory, and each result would check this against it
 	// With so little alive, the collector would run for each small solve, and give back the pages that the next one needs.
 	// It counts this memory, which is never touched and so takes none of the machine's.
 	ballast := make([]byte, min(ballastBytes, memory.Limit()/ballastShare))

@@ -158,6 +158,7 @@ def call(
     build: Build, *, in_place: bool = False, progress: Progress | None = None, listener: Listener | None = None
 ) -> Answer:
     """Make a call, and raise its error unless that comes with the runs of a sweep."""
+    __tracebackhide__ = True  # from IPython and pytest
     may_repeat = True
     while True:
         attempt = Call(_child.current(), progress, listener)
@@ -181,6 +182,7 @@ def call_on(child: Child, header: Header) -> Answer:
 
 
 def _checked(attempt: Call, answer: Answer) -> Answer:
+    __tracebackhide__ = True
     header = answer.frame.header
     try:
         attempt.settle_ctrl_c(header)
