@@ -58,7 +58,7 @@ def measure(segment: Segment, frames: list[Arrays], calls: int) -> dict[str, obj
         energy, _ = segment(frames[call % len(frames)])
         seconds.append(time.perf_counter() - began)
         energies[call % len(frames)] = energy
-    return {"seconds": statistics.median_high(seconds), "energies": energies}
+    return {"first": seconds[0], "seconds": statistics.median_high(seconds), "energies": energies}
 
 
 def main() -> None:

@@ -47,10 +47,10 @@ type job struct {
 	Calls  int                 `json:"calls"`
 }
 
-// timing is the median time of a call, and the energy of each frame.
+// timing is the time of the first call and the median of all, and the energy of each frame.
 type timing struct {
-	Seconds  float64
-	Energies []float64
+	First, Seconds float64
+	Energies       []float64
 }
 
 func main() {
@@ -89,7 +89,7 @@ func run(photo, python, program string, sides []int) error {
 			return fmt.Errorf("%w\n%s", err, output)
 		}
 	}
-	table := quench.Table{Header: []string{"side", "smoothing", "Go API, ms", "Python, ms", "Python / Go", "PyMaxflow, ms", "speed-up"}}
+	table := quench.Table{Header: []string{"side", "smoothing", "Go API, ms", "Python, ms", "Python / Go", "PyMaxflow, ms", "speed-up", "on the first call"}}
 	for _, side := range sides {
 		for _, j := range jobs(writeFrames(photo, side, folder), side) {
 			inGo := timeGo(j)
@@ -103,9 +103,10 @@ func run(photo, python, program string, sides []int) error {
 				}
 			}
 			ours := timings["quench"].Seconds
-			row := []any{side, j.Name, milliseconds(inGo.Seconds), milliseconds(ours), fmt.Sprintf("%.2f", ours/inGo.Seconds), "", ""}
+			row := []any{side, j.Name, milliseconds(inGo.Seconds), milliseconds(ours), fmt.Sprintf("%.2f", ours/inGo.Seconds), "", "", ""}
 			if peer, ran := timings["pymaxflow"]; ran {
 				row[5], row[6] = milliseconds(peer.Seconds), fmt.Sprintf("%.2fx", peer.Seconds/ours)
+				row[7] = fmt.Sprintf("%.2fx", peer.First/timings["quench"].First)
 			}
 			table.Rows = append(table.Rows, row)
 		}
@@ -140,7 +141,7 @@ func jobs(files []map[string]string, side int) []job {
 	for _, frame := range files {
 		costs = append(costs, map[string]string{"cost": frame["cost"]})
 	}
-	calls := min(max(3_000_000/(side*side), 2*frames), 1000)
+	calls := min(max(3_000_000/(side*side), 5*frames), 1000)
 	return []job{
 		{"weak", uniformModel, 0.2, costs, calls},
 		{"strong", uniformModel, 1, costs, calls},
@@ -163,8 +164,9 @@ func timeGo(j job) timing {
 		result := quench.Must(model.Solve(args[call%frames], ""))
 		seconds[call], energies[call%frames] = time.Since(began).Seconds(), result.Energy
 	}
+	first := seconds[0]
 	slices.Sort(seconds)
-	return timing{seconds[j.Calls/2], energies}
+	return timing{first, seconds[j.Calls/2], energies}
 }
 
 func timePython(j job, python, program string) (timings map[string]timing, err error) {

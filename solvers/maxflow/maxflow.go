@@ -80,43 +80,21 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 // an earlier build gave the same edges.
 func build(g *Graph, m *mrf.Model, threads int) {
 	edges, terms := m.Edges(), make([][2]binary.Term, len(m.Tables()))
-	shifts := make([][2]bool, len(terms))
-	var shifted atomic.Bool
 	for i := range terms {
 		table := &m.Tables()[i]
 		terms[i][0] = binary.SplitTable(table, 1)
 		if !table.HasInf {
 			terms[i][1] = binary.SplitTable(table, -1)
 		}
-		for j, t := range terms[i] {
-			shifts[i][j] = t.U[0] != t.U[1] || t.V[0] != t.V[1]
-		}
-	}
-	// setEdges reports whether the graph has the model's edges, which costs little beside writing their capacities.
-	setEdges := func() bool {
-		var differs atomic.Bool
-		parallel.Spans(threads, edges.Len(), span, func(from, to int) {
-			us, vs, tables, weights := edges.U[from:to], edges.V[from:to], edges.Table[from:to], edges.Weight[from:to]
-			shift := false
-			for i, weight := range weights {
-				e, table, side, size := int32(from+i), tables[i], sign(weight), math.Abs(weight)
-				if u, v := g.Ends(e); u != us[i] || v != vs[i] {
-					differs.Store(true)
-					return
-				}
-				g.SetEdge(e, size*terms[table][side].One, size*terms[table][side].Zero)
-				shift = shift || shifts[table][side]
-			}
-			if shift {
-				shifted.Store(true)
-			}
-		})
-		return !differs.Load()
 	}
 	g.Restart()
-	if g.Nodes() != m.NumVariables() || g.Edges() != edges.Len() || !setEdges() {
+	var matches, shifted bool
+	if g.Nodes() == m.NumVariables() && g.Edges() == edges.Len() {
+		matches, shifted = setEdges(g, edges, terms, threads)
+	}
+	if !matches {
 		g.Connect(m.NumVariables(), edges.U, edges.V, threads)
-		setEdges()
+		_, shifted = setEdges(g, edges, terms, threads)
 	}
 	var forbidden atomic.Bool
 	parallel.Spans(threads, m.NumVariables(), span, func(from, to int) {
@@ -136,11 +114,37 @@ func build(g *Graph, m *mrf.Model, threads int) {
 	if forbidden.Load() {
 		g.AddTerminal(0, math.Inf(1), math.Inf(1))
 	}
-	for e := 0; shifted.Load() && e < edges.Len(); e++ {
+	for e := 0; shifted && e < edges.Len(); e++ {
 		t, weight := &terms[edges.Table[e]][sign(edges.Weight[e])], math.Abs(edges.Weight[e])
 		g.AddTerminal(edges.U[e], weight*t.U[0], weight*t.U[1])
 		g.AddTerminal(edges.V[e], weight*t.V[0], weight*t.V[1])
 	}
+}
+
+// setEdges writes the capacities, given each table's term for either sign of weight. It reports whether the graph has
+// these very edges, which costs little on the way, and whether some term also has a part for the terminals.
+func setEdges(g *Graph, edges mrf.Edges, terms [][2]binary.Term, threads int) (matches, shifted bool) {
+	var differs, shifts atomic.Bool
+	parallel.Spans(threads, edges.Len(), span, func(from, to int) {
+		us, vs, tables, weights := edges.U[from:to], edges.V[from:to], edges.Table[from:to], edges.Weight[from:to]
+		for i := 0; i < len(weights); {
+			// Edges come in long runs with one term.
+			table, side := tables[i], sign(weights[i])
+			t := &terms[table][side]
+			if (t.U[0] != t.U[1] || t.V[0] != t.V[1]) && !shifts.Load() {
+				shifts.Store(true)
+			}
+			for one, zero := t.One, t.Zero; i < len(weights) && tables[i] == table && sign(weights[i]) == side; i++ {
+				e, size := int32(from+i), math.Abs(weights[i])
+				if u, v := g.Ends(e); u != us[i] || v != vs[i] {
+					differs.Store(true)
+					return
+				}
+				g.SetEdge(e, size*one, size*zero)
+			}
+		}
+	})
+	return !differs.Load(), shifts.Load()
 }
 
 // labels returns the labeling of the cut, or nil if no cut is finite.

@@ -114,6 +114,13 @@ func (m *Model) tallyUnaries(from, to int, labels []int32) (t tally) {
 
 func (m *Model) tallyEdges(from, to int, labels []int32) (t tally) {
 	vs, tables, weights := m.edges.V[from:to], m.edges.Table[from:to], m.edges.Weight[from:to]
+	if len(m.tables) == 1 && m.tables[0].Values != nil { // as in most images, which then take two thirds of the time
+		values, cols := m.tables[0].Values, int(m.tables[0].Cols)
+		for e, u := range m.edges.U[from:to] {
+			t = t.plus(weights[e] * values[int(labels[u])*cols+int(labels[vs[e]])])
+		}
+		return t
+	}
 	for e, u := range m.edges.U[from:to] {
 		t = t.plus(weights[e] * m.tables[tables[e]].At(labels[u], labels[vs[e]]))
 	}
