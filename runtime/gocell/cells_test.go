@@ -27,6 +27,16 @@ func newNotebook(t testing.TB) *notebook {
 	return n
 }
 
+// onBothPaths runs a test as users run cells, and again with functions and loops left to yaegi.
+func onBothPaths(t *testing.T, test func(n *notebook)) {
+	t.Run("closures", func(t *testing.T) { test(newNotebook(t)) })
+	t.Run("yaegi", func(t *testing.T) {
+		n := newNotebook(t)
+		n.compiler.InterpretAll = true
+		test(n)
+	})
+}
+
 // try runs a cell. One that starts with "// interrupt" is interrupted after a while.
 func (n *notebook) try(cell string) (value any, err error) {
 	limit := time.Minute

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -26,22 +27,26 @@ func TestRandomPrograms(t *testing.T) {
 	}
 	for i, want := range compiledOutputs(t, string(prelude)) {
 		t.Run(fmt.Sprint("seed ", *firstSeed+i), func(t *testing.T) {
-			n := newNotebook(t)
 			declarations, cells := randomProgram(*firstSeed + i)
-			n.run(string(prelude))
-			for _, cell := range append(declarations, cells...) {
-				n.run(cell)
-			}
-			got, want := strings.Split(n.output.String(), "\n"), strings.Split(want, "\n")
-			for line := range min(len(got), len(want)) {
-				if got[line] != want[line] {
-					t.Fatalf("line %d of the output is\n%s\nbut go run gives\n%s", line+1, got[line], want[line])
+			onBothPaths(t, func(n *notebook) {
+				n.run(string(prelude))
+				for _, cell := range slices.Concat(declarations, cells) {
+					n.run(cell)
 				}
-			}
-			if len(got) != len(want) {
-				t.Errorf("got %d lines, want %d", len(got), len(want))
-			}
+				compareLines(n.t, strings.Split(n.output.String(), "\n"), strings.Split(want, "\n"))
+			})
 		})
+	}
+}
+
+func compareLines(t testing.TB, got, want []string) {
+	for line := range min(len(got), len(want)) {
+		if got[line] != want[line] {
+			t.Fatalf("line %d of the output is\n%s\nbut go run gives\n%s", line+1, got[line], want[line])
+		}
+	}
+	if len(got) != len(want) {
+		t.Errorf("got %d lines, want %d", len(got), len(want))
 	}
 }
 

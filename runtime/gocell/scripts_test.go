@@ -20,10 +20,15 @@ func TestScripts(t *testing.T) {
 		for _, script := range strings.Split("\n"+strings.ReplaceAll(string(text), "\r\n", "\n"), "\n=== ")[1:] {
 			name, cells, _ := strings.Cut(script, "\n")
 			t.Run(strings.TrimSuffix(filepath.Base(file), ".cells")+"/"+name, func(t *testing.T) {
-				if testing.Short() && strings.HasSuffix(name, "(slow)") {
+				play := func(n *notebook) { runScript(n, strings.Split(cells, "\n---\n")) }
+				switch {
+				case !strings.HasSuffix(name, "(slow)"):
+					onBothPaths(t, play)
+				case testing.Short():
 					t.Skip()
+				default: // these recurse deeply, which yaegi is never asked to
+					play(newNotebook(t))
 				}
-				runScript(newNotebook(t), strings.Split(cells, "\n---\n"))
 			})
 		}
 	}

@@ -3,46 +3,30 @@ package host
 import (
 	"errors"
 	"reflect"
-	"runtime"
 	"time"
 
 	"github.com/quench-mrf/quench/runtime/gocell/internal/rtabi"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/source"
 )
 
-// Go ends the process when a stack overflows, and a panic through n of yaegi's frames takes time n². So deep
-// recursion hops to a new goroutine whenever a stack has reached stackPerHop, and the hops are counted.
-const (
-	stackPerHop = 112 << 10
-	maxHops     = 4096
-)
+// stackLimit is a little under the largest stack that Go allows, 512 MB, beyond which it ends the process.
+const stackLimit = 480 << 20
 
-// Enter begins a function that calls others and does not recover. If it returns true, the function has to Hop.
-func (r *Runtime) Enter() bool {
-	r.Poll()
-	if r.offered.Load() > 0 {
-		r.Claim() // only the deferred function itself may recover
-	}
-	return rtabi.StackUsed() > stackPerHop
+// StackRoom returns the bytes of stack that the calling goroutine may still use.
+func StackRoom() int { return stackLimit - int(rtabi.StackUsed()) }
+
+// Overflow stops the run of a goroutine that has no room left.
+func (r *Runtime) Overflow(place source.Place) {
+	r.abortAt(place, errors.New("stack overflow: the recursion is endless, or too deep for a cell"))
 }
 
-// Hop calls a function on a fresh stack, and waits for it.
-func (r *Runtime) Hop(fn reflect.Value, in []reflect.Value) (out []reflect.Value) {
-	parent := r.self()
-	if parent.hops == maxHops {
-		r.abort(errors.New("stack overflow: the recursion is endless, or too deep for a cell"))
-	}
-	result, returned := make(chan *Panic), false
-	child := &thread{run: parent.run, hops: parent.hops + 1, cleanUntil: parent.cleanUntil}
-	r.spawn(child, func() { out, returned = fn.Call(in), true }, func(p *Panic) { result <- p })
-	p := <-result
-	if returned {
-		return out
-	}
-	if p == nil || p.fatal && parent.hops > 0 { // nothing here could recover, so take the quick way out
-		parent.dying = p
-		runtime.Goexit()
-	}
-	panic(p)
+// Alert reports whether Enter has anything to do.
+func (r *Runtime) Alert() bool { return r.Stopping || r.offered.Load() > 0 }
+
+// Enter begins a function that calls others and does not recover.
+func (r *Runtime) Enter(place source.Place) {
+	r.PollAt(place)
+	r.Claim() // only the deferred function itself may recover
 }
 
 // Defers holds the deferred calls of one call of a function, and its panic.
@@ -53,6 +37,12 @@ type Defers struct {
 
 // Add is the defer statement.
 func (d *Defers) Add(call func()) { d.calls = append(d.calls, call) }
+
+func (d *Defers) pop() func() {
+	call := d.calls[len(d.calls)-1]
+	d.calls = d.calls[:len(d.calls)-1]
+	return call
+}
 
 // AddRecover is defer recover(), which never stops the function's own panic.
 func (d *Defers) AddRecover(claimed *Defers) {
@@ -95,8 +85,11 @@ func (r *Runtime) Protect(body func(*Defers)) {
 }
 
 func (r *Runtime) unwind(d *Defers) {
-	if d.panic == nil && !r.Stopping && len(d.calls) == 0 {
-		return
+	for d.panic == nil && !r.Stopping {
+		if len(d.calls) == 0 {
+			return
+		}
+		d.panic = catch(d.pop())
 	}
 	t, release := r.attach()
 	defer release()
@@ -104,8 +97,7 @@ func (r *Runtime) unwind(d *Defers) {
 		t.cleanUntil = time.Now().Add(grace / 2)
 	}
 	for len(d.calls) > 0 && (d.panic == nil || !isExit(d.panic)) {
-		call := d.calls[len(d.calls)-1]
-		d.calls = d.calls[:len(d.calls)-1]
+		call := d.pop()
 		if d.panic != nil {
 			t.offer = d
 			t.panicking.Store(true)
@@ -118,7 +110,7 @@ func (r *Runtime) unwind(d *Defers) {
 		}
 	}
 	t.panicking.Store(d.panic != nil)
-	if d.panic != nil && t.dying == nil {
+	if d.panic != nil {
 		panic(d.panic)
 	}
 }
@@ -139,12 +131,12 @@ func (r *Runtime) attach() (t *thread, release func()) {
 	}
 }
 
-// Bind returns the operation that makes a closure: a function of the given type that calls the one in slot with the
+// Bind returns the operation that makes a closure for yaegi: a function of the given type that calls another with the
 // operation's arguments before its own.
-func Bind(slot reflect.Value, signature reflect.Type) Op {
+func Bind(fn reflect.Value, signature reflect.Type) Op {
 	return func(bound []reflect.Value) []reflect.Value {
 		return one(reflect.MakeFunc(signature, func(in []reflect.Value) []reflect.Value {
-			return slot.Call(append(bound[:len(bound):len(bound)], in...))
+			return fn.Call(append(bound[:len(bound):len(bound)], in...))
 		}))
 	}
 }

@@ -18,15 +18,16 @@ func (r *Runtime) spawn(t *thread, body func(), done func(*Panic)) {
 		r.mu.Lock()
 		r.threads[id] = t
 		r.mu.Unlock()
-		defer func() {
-			done(t.dying)
+		var failure *Panic
+		defer func() { // deferred, as the body may call runtime.Goexit
+			done(failure)
 			r.mu.Lock()
 			defer r.mu.Unlock()
 			delete(r.threads, id)
 			t.run.goroutines--
 			r.review()
 		}()
-		t.dying = catch(body)
+		failure = catch(body)
 	}()
 }
 

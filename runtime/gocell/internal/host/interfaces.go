@@ -2,8 +2,8 @@ package host
 
 import (
 	"fmt"
+	"os"
 	"reflect"
-	"slices"
 	"unsafe"
 
 	"github.com/quench-mrf/quench/runtime/gocell/internal/rtabi"
@@ -21,8 +21,14 @@ func (r *Runtime) Box(v reflect.Value, iface reflect.Type) reflect.Value {
 	return boxed
 }
 
-// Any returns a value as an empty interface.
-func Any(x any) reflect.Value { return reflect.ValueOf(&x).Elem() }
+// Boxer returns the primitive that converts a value to an interface type.
+func (r *Runtime) Boxer(from, iface reflect.Type) Primitive {
+	if from.Kind() == reflect.Interface || from == reflect.TypeFor[*os.File]() {
+		return func(v, result, _, _ unsafe.Pointer) { rtabi.At(iface, result).Set(r.Box(rtabi.At(from, v), iface)) }
+	}
+	box := rtabi.Boxer(from, iface)
+	return func(v, result, _, _ unsafe.Pointer) { box(result, v) }
+}
 
 // open returns the value in an interface, which is not valid if there is none.
 func (r *Runtime) open(iface reflect.Value) reflect.Value {
@@ -30,30 +36,27 @@ func (r *Runtime) open(iface reflect.Value) reflect.Value {
 	if !v.IsValid() {
 		return v
 	}
-	return rtabi.Cast(undisguise(v), r.latest(undisguise(v).Type()))
+	v = undisguise(v)
+	return rtabi.Cast(v, r.latest(v.Type()))
 }
 
-// Assert returns the type assertion to target, in the form with two results or in the one that panics.
-func (r *Runtime) Assert(target reflect.Type, commaOK bool) Op {
-	return func(in []reflect.Value) []reflect.Value {
-		v := r.open(in[0])
-		result, ok := reflect.Zero(target), false
+// Assert returns the type assertion to target. It gives a value and whether that is valid; unless commaOK, it panics if not.
+func (r *Runtime) Assert(iface, target reflect.Type, commaOK bool) Primitive {
+	raw, toInterface := rtabi.TypeOf(target), target.Kind() == reflect.Interface
+	return func(subject, result, ok, _ unsafe.Pointer) {
+		v := r.open(rtabi.At(iface, subject))
+		*(*bool)(ok) = true
 		switch {
-		case !v.IsValid():
-		case target.Kind() == reflect.Interface:
-			if ok = v.Type().Implements(target); ok {
-				result = r.Box(v, target)
-			}
-		case v.Type() == r.latest(target):
-			result, ok = v, true
+		case v.IsValid() && toInterface && v.Type().Implements(target):
+			rtabi.At(target, result).Set(r.stdio.disguise(v, target))
+		case v.IsValid() && !toInterface && v.Type() == r.latest(target):
+			rtabi.At(target, result).Set(rtabi.Cast(v, target))
+		case commaOK:
+			raw.Clear(result)
+			*(*bool)(ok) = false
+		default:
+			panic(failedAssertion(iface, v, target))
 		}
-		if commaOK {
-			return []reflect.Value{result, reflect.ValueOf(ok)}
-		}
-		if !ok {
-			panic(failedAssertion(in[0].Type(), v, target))
-		}
-		return one(result)
 	}
 }
 
@@ -76,31 +79,18 @@ func failedAssertion(iface reflect.Type, v reflect.Value, target reflect.Type) R
 	return RuntimeError(message)
 }
 
-// Equal compares two values of any comparable types.
-func (r *Runtime) Equal(in []reflect.Value) []reflect.Value {
-	var sides [2]any
-	for i, v := range in {
-		if v.Kind() == reflect.Interface {
-			v = r.open(v)
-		}
-		if v.IsValid() {
-			sides[i] = rtabi.Cast(v, r.latest(v.Type())).Interface()
-		}
+// Equal returns the comparison of two values of one type, or of two interface types.
+func (r *Runtime) Equal(left, right reflect.Type) Primitive {
+	if raw := rtabi.TypeOf(left); left.Kind() != reflect.Interface {
+		return func(x, y, equal, _ unsafe.Pointer) { *(*bool)(equal) = raw.Equal(x, y) }
 	}
-	return one(reflect.ValueOf(sides[0] == sides[1]))
-}
-
-// Invoke returns the call of an interface's method. Its first argument is the interface value, which is not nil.
-func Invoke(iface reflect.Type, name string) Op {
-	method, _ := iface.MethodByName(name)
-	params := slices.AppendSeq([]reflect.Type{reflect.TypeFor[unsafe.Pointer]()}, method.Type.Ins())
-	signature := reflect.FuncOf(params, slices.Collect(method.Type.Outs()), false)
-	return func(in []reflect.Value) []reflect.Value {
-		var fn reflect.Value
-		fn, in[0] = rtabi.Dispatch(in[0], method.Index, signature)
-		for i := range in {
-			in[i] = rtabi.Cast(in[i], params[i])
+	inside := func(iface reflect.Value) any {
+		if v := r.open(iface); v.IsValid() {
+			return v.Interface()
 		}
-		return fn.Call(in)
+		return nil
+	}
+	return func(x, y, equal, _ unsafe.Pointer) {
+		*(*bool)(equal) = inside(rtabi.At(left, x)) == inside(rtabi.At(right, y))
 	}
 }

@@ -3,53 +3,124 @@ package host
 import (
 	"reflect"
 	"sync"
+	"unsafe"
+
+	"github.com/quench-mrf/quench/runtime/gocell/internal/rtabi"
 )
 
 // lock guards one access to a map, because Go ends the process when it notices two at once.
-func (r *Runtime) lock(m reflect.Value) *sync.Mutex {
-	mu := &r.mapLocks[m.Pointer()>>4%uintptr(len(r.mapLocks))]
+func (r *Runtime) lock(m unsafe.Pointer) *sync.Mutex {
+	mu := &r.mapLocks[uintptr(m)>>4%uintptr(len(r.mapLocks))]
 	mu.Lock()
 	return mu
 }
 
+func pointerAt(address unsafe.Pointer) unsafe.Pointer { return *(*unsafe.Pointer)(address) }
+
 // MapGet takes a map and a key, and gives the element and whether it was there.
-func (r *Runtime) MapGet(in []reflect.Value) []reflect.Value {
-	defer r.lock(in[0]).Unlock()
-	if v := in[0].MapIndex(in[1]); v.IsValid() {
-		return []reflect.Value{v, reflect.ValueOf(true)}
+func (r *Runtime) MapGet(t reflect.Type) Primitive {
+	raw := rtabi.MapTypeOf(t)
+	return func(m, key, elem, ok unsafe.Pointer) {
+		defer r.lock(pointerAt(m)).Unlock()
+		held, found := raw.Find(pointerAt(m), key)
+		*(*bool)(ok) = found
+		if found {
+			raw.Elem.Move(elem, held)
+		} else {
+			raw.Elem.Clear(elem)
+		}
 	}
-	return []reflect.Value{reflect.Zero(in[0].Type().Elem()), reflect.ValueOf(false)}
 }
 
 // MapSet takes a map, a key and an element.
-func (r *Runtime) MapSet(in []reflect.Value) []reflect.Value {
-	defer r.lock(in[0]).Unlock()
-	in[0].SetMapIndex(in[1], in[2])
-	return nil
+func (r *Runtime) MapSet(t reflect.Type) Primitive {
+	raw := rtabi.MapTypeOf(t)
+	return func(m, key, elem, _ unsafe.Pointer) {
+		defer r.lock(pointerAt(m)).Unlock()
+		raw.Elem.Move(raw.Insert(pointerAt(m), key), elem)
+	}
+}
+
+// CanMapAdd reports whether MapAdd serves a map type.
+func CanMapAdd(t reflect.Type) bool {
+	return t.Elem().Kind() == reflect.Int || t.Elem().Kind() == reflect.Float64
+}
+
+// MapAdd takes a map, a key and an amount, and adds or subtracts that with one look-up.
+func (r *Runtime) MapAdd(t reflect.Type, subtract bool) Primitive {
+	raw, isFloat, sign := rtabi.MapTypeOf(t), t.Elem().Kind() == reflect.Float64, 1
+	if subtract {
+		sign = -1
+	}
+	return func(m, key, amount, _ unsafe.Pointer) {
+		defer r.lock(pointerAt(m)).Unlock()
+		elem := raw.Insert(pointerAt(m), key)
+		if isFloat {
+			*(*float64)(elem) += float64(sign) * *(*float64)(amount)
+		} else {
+			*(*int)(elem) += sign * *(*int)(amount)
+		}
+	}
 }
 
 // Delete is the built-in delete.
-func (r *Runtime) Delete(in []reflect.Value) []reflect.Value {
-	return r.MapSet(append(in, reflect.Value{}))
+func (r *Runtime) Delete(t reflect.Type) Primitive {
+	raw := rtabi.MapTypeOf(t)
+	return func(m, key, _, _ unsafe.Pointer) {
+		defer r.lock(pointerAt(m)).Unlock()
+		raw.Delete(pointerAt(m), key)
+	}
 }
 
-// Clear is the built-in clear.
-func (r *Runtime) Clear(in []reflect.Value) []reflect.Value {
-	if in[0].Kind() == reflect.Map {
-		defer r.lock(in[0]).Unlock()
+// Clear is the built-in clear, of a map or a slice.
+func (r *Runtime) Clear(t reflect.Type) Primitive {
+	isMap := t.Kind() == reflect.Map
+	return func(v, _, _, _ unsafe.Pointer) {
+		if isMap {
+			defer r.lock(pointerAt(v)).Unlock()
+		}
+		rtabi.At(t, v).Clear()
 	}
-	in[0].Clear()
-	return nil
 }
 
-// MapRange takes a map and gives an iterator.
-func MapRange(in []reflect.Value) []reflect.Value { return one(Any(in[0].MapRange())) }
-
-// MapNext takes a map and its iterator, and gives a key, an element and whether there were any.
-func (r *Runtime) MapNext(in []reflect.Value) []reflect.Value {
-	defer r.lock(in[0]).Unlock()
-	if iterator := in[1].Interface().(*reflect.MapIter); iterator.Next() {
-		return []reflect.Value{iterator.Key(), iterator.Value(), reflect.ValueOf(true)}
+// Measure is len, or else cap, of a map or a channel.
+func Measure(t reflect.Type, capacity bool) Primitive {
+	return func(v, result, _, _ unsafe.Pointer) {
+		if capacity {
+			*(*int)(result) = rtabi.At(t, v).Cap()
+		} else {
+			*(*int)(result) = rtabi.At(t, v).Len()
+		}
 	}
-	return []reflect.Value{reflect.Zero(in[0].Type().Key()), reflect.Zero(in[0].Type().Elem()), reflect.ValueOf(false)}
+}
+
+type mapIterator struct {
+	reflect.MapIter
+	m unsafe.Pointer
+}
+
+// MapRange takes a map and gives a pointer to an iterator.
+func MapRange(t reflect.Type) Primitive {
+	return func(m, result, _, _ unsafe.Pointer) {
+		iterator := &mapIterator{m: pointerAt(m)}
+		iterator.Reset(rtabi.At(t, unsafe.Pointer(&iterator.m)))
+		*(**mapIterator)(result) = iterator
+	}
+}
+
+// MapNext takes that pointer, and gives a key, its element if that is wanted, and whether there were any.
+func (r *Runtime) MapNext(t reflect.Type, wantsElem bool) Primitive {
+	keyType, elemType := t.Key(), t.Elem()
+	return func(pointer, key, elem, ok unsafe.Pointer) {
+		iterator := *(**mapIterator)(pointer)
+		defer r.lock(iterator.m).Unlock()
+		found := iterator.Next()
+		*(*bool)(ok) = found
+		if found {
+			rtabi.At(keyType, key).SetIterKey(&iterator.MapIter)
+		}
+		if found && wantsElem {
+			rtabi.At(elemType, elem).SetIterValue(&iterator.MapIter)
+		}
+	}
 }

@@ -3,7 +3,6 @@ package host
 import (
 	"errors"
 	"fmt"
-	"reflect"
 
 	"github.com/quench-mrf/quench/runtime/gocell/internal/source"
 )
@@ -36,8 +35,8 @@ func interruption() *Panic { return &Panic{Value: ErrInterrupted, fatal: true} }
 // Interrupted reports whether the code was stopped from outside.
 func (p *Panic) Interrupted() bool { return p.fatal && errors.Is(p, ErrInterrupted) }
 
-// locate gives a recovered value a place, unless it has one.
-func locate(value any, place source.Place) *Panic {
+// Locate gives a recovered value a place, unless it has one.
+func Locate(value any, place source.Place) *Panic {
 	p, ok := value.(*Panic)
 	switch {
 	case !ok:
@@ -48,28 +47,39 @@ func locate(value any, place source.Place) *Panic {
 	return p
 }
 
-// catch runs f and returns its panic, if any.
-func catch(f func()) (p *Panic) {
+// attempt runs f and returns what it panics with, if it does.
+func attempt(f func()) (failure any) {
+	returned := false
 	defer func() {
-		if value := recover(); value != nil {
-			p = locate(value, source.Place{})
+		if !returned {
+			failure = recover()
 		}
 	}()
 	f()
+	returned = true
 	return nil
 }
 
-// At makes the panics of an operation point at a place.
-func At(place source.Place, op Op) Op {
-	return func(in []reflect.Value) []reflect.Value {
-		defer func() {
-			if value := recover(); value != nil {
-				panic(locate(value, place))
-			}
-		}()
-		return op(in)
+// catch runs f and returns its panic, if any.
+func catch(f func()) *Panic {
+	if failure := attempt(f); failure != nil {
+		return Locate(failure, source.Place{})
+	}
+	return nil
+}
+
+// Guard makes the panics of f point at a place. It panics again only once the stack is unwound, or else a panic through
+// n guards would take time n².
+func Guard(place source.Place, f func()) {
+	if failure := attempt(f); failure != nil {
+		panic(Locate(failure, place))
 	}
 }
+
+// Throw panics at a place.
+//
+//go:noinline
+func Throw(place source.Place, value any) { panic(&Panic{Value: value, Place: place}) }
 
 // A RuntimeError is a runtime.Error that has to be raised by hand.
 type RuntimeError string
@@ -87,42 +97,39 @@ const (
 	RangeContinued RuntimeError = "runtime error: range function continued iteration after function for loop body returned false"
 )
 
-// Fail returns an operation that panics with a value.
-func Fail(value any) Op { return func([]reflect.Value) []reflect.Value { panic(value) } }
+// An IndexError is the runtime.Error of an index out of range.
+type IndexError struct{ Index, Length int }
 
-// Refuse returns an operation that ends the cell with a message.
-func Refuse(message string) Op { return Fail(&Panic{Value: errors.New(message), fatal: true}) }
+func (e IndexError) Error() string {
+	if e.Index < 0 {
+		return fmt.Sprintf("runtime error: index out of range [%d]", e.Index)
+	}
+	return fmt.Sprintf("runtime error: index out of range [%d] with length %d", e.Index, e.Length)
+}
+
+// RuntimeError marks the type as a runtime.Error.
+func (IndexError) RuntimeError() {}
+
+// Refusal returns a function that ends the cell with a message.
+func Refusal(place source.Place, message string) func() {
+	return func() { panic(&Panic{Value: errors.New(message), Place: place, fatal: true}) }
+}
 
 // Raise is the built-in panic.
-func Raise(in []reflect.Value) []reflect.Value { panic(in[0].Interface()) }
+func Raise(value any) { panic(value) }
 
-// BadIndex panics as Go does for an index and a length.
-func BadIndex(in []reflect.Value) []reflect.Value {
-	_ = make([]struct{}, in[1].Int())[in[0].Int()]
-	return nil
+// BadSubstring panics as Go does for text[low:high].
+func BadSubstring(place source.Place, text string, low, high int) {
+	Guard(place, func() { _ = text[low:high] })
 }
 
-// BadSlice panics as Go does for a capacity and two or three bounds.
-func BadSlice(in []reflect.Value) []reflect.Value {
-	s := make([]struct{}, in[0].Int())
-	if len(in) == 4 {
-		_ = s[in[1].Int():in[2].Int():in[3].Int()]
-	}
-	_ = s[in[1].Int():in[2].Int()]
-	return nil
-}
-
-// Convert returns a conversion to or from a string, or from a slice to an array or a pointer to one.
-func Convert(to reflect.Type) Op {
-	array := to
-	if to.Kind() == reflect.Pointer {
-		array = to.Elem()
-	}
-	return func(in []reflect.Value) []reflect.Value {
-		if array.Kind() == reflect.Array && in[0].Len() < array.Len() {
-			panic(RuntimeError(fmt.Sprintf("runtime error: cannot convert slice with length %d to array or pointer to array with length %d",
-				in[0].Len(), array.Len())))
+// BadSlice panics as Go does for s[low:high], or if full for s[low:high:limit].
+func BadSlice(place source.Place, capacity, low, high, limit int, full bool) {
+	Guard(place, func() {
+		s := make([]struct{}, capacity)
+		if full {
+			_ = s[low:high:limit]
 		}
-		return one(in[0].Convert(to))
-	}
+		_ = s[low:high]
+	})
 }

@@ -104,7 +104,7 @@ func (w renewal) follow(v reflect.Value) {
 		}
 	case reflect.Map:
 		var entries [][2]reflect.Value
-		mu := w.lock(v)
+		mu := w.lock(v.UnsafePointer())
 		for key, elem := range v.Seq2() {
 			entries = append(entries, [2]reflect.Value{key, elem})
 		}
@@ -112,9 +112,14 @@ func (w renewal) follow(v reflect.Value) {
 		for _, entry := range entries {
 			key, keyChanged := w.renewCopy(entry[0])
 			if elem, elemChanged := w.renewCopy(entry[1]); keyChanged || elemChanged {
-				w.Delete([]reflect.Value{v, entry[0]})
-				w.MapSet([]reflect.Value{v, key, elem})
+				w.replace(v, entry[0], key, elem)
 			}
 		}
 	}
+}
+
+func (w renewal) replace(m, oldKey, key, elem reflect.Value) {
+	defer w.lock(m.UnsafePointer()).Unlock()
+	m.SetMapIndex(oldKey, reflect.Value{})
+	m.SetMapIndex(key, elem)
 }

@@ -9,10 +9,17 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+	"unsafe"
+
+	"github.com/quench-mrf/quench/runtime/gocell/internal/source"
 )
 
 // An Op is an operation on values that lowered code calls as a function.
 type Op = func(in []reflect.Value) []reflect.Value
+
+// A Primitive is a quicker form of operation, for those that loops depend on. It takes the addresses of its arguments
+// and then of its results, at most four in all. They may lie in a stack, so it must not store them in the heap.
+type Primitive = func(_, _, _, _ unsafe.Pointer)
 
 const (
 	// grace is how long a stopped cell may stay in compiled code before it is left behind.
@@ -28,11 +35,12 @@ type Runtime struct {
 	// Stopping is set while any code has to stop. Loops read it without a lock, and then call Poll.
 	Stopping bool
 
-	latest      func(reflect.Type) reflect.Type
-	stdio       stdio
-	offered     atomic.Int32 // panics that a deferred call has yet to claim
-	mapLocks    [64]sync.Mutex
-	memoryLimit func() uint64
+	latest       func(reflect.Type) reflect.Type
+	stdio        stdio
+	offered      atomic.Int32 // panics that a deferred call has yet to claim
+	abandonments atomic.Int32 // runs that have been left behind so far
+	mapLocks     [64]sync.Mutex
+	memoryLimit  func() uint64
 
 	mu      sync.Mutex
 	threads map[uintptr]*thread
@@ -56,8 +64,6 @@ type run struct {
 // A thread is the state of one goroutine. Goroutines that compiled code started have one only when they need it.
 type thread struct {
 	run        *run
-	hops       int // see Hop
-	dying      *Panic
 	panicking  atomic.Bool
 	offer      *Defers
 	cleanUntil time.Time // until then, deferred calls may run although the run has stopped
@@ -126,6 +132,9 @@ func (r *Runtime) wind(run *run, result chan *Panic) *Panic {
 			since = time.Now()
 		}
 		run.abandoned = time.Since(since) > grace
+		if run.abandoned {
+			r.abandonments.Add(1)
+		}
 		done = run.goroutines == 0 || run.abandoned
 		r.mu.Unlock()
 	}
@@ -142,7 +151,7 @@ func (r *Runtime) wind(run *run, result chan *Panic) *Panic {
 			return p // it has the place; or it is nil, as the cell finished anyway
 		}
 		if p != nil {
-			return locate(cause, p.Place)
+			return Locate(cause, p.Place)
 		}
 	default:
 	}
@@ -226,6 +235,9 @@ func (r *Runtime) Poll() {
 	}
 }
 
+// PollAt is Poll, with a place for the panic.
+func (r *Runtime) PollAt(place source.Place) { Guard(place, r.Poll) }
+
 func (r *Runtime) poll(t *thread, leniency time.Duration) {
 	r.mu.Lock()
 	cause, finishing := t.run.cause, t.run.patient > 0 && time.Since(t.run.stoppedAt) < leniency
@@ -243,32 +255,46 @@ func stopFor(cause *Panic) *Panic {
 }
 
 // abort stops the calling goroutine's run for good, even if compiled code recovers from the panic.
-func (r *Runtime) abort(err error) {
-	p := &Panic{Value: err, fatal: true}
+func (r *Runtime) abort(err error) { r.abortAt(source.Place{}, err) }
+
+func (r *Runtime) abortAt(place source.Place, err error) {
+	p := &Panic{Value: err, Place: place, fatal: true}
 	r.stop(r.self().run, p)
 	panic(p)
 }
 
-// Compiled wraps the call of a compiled function. A stopped cell starts no such call, and one that was left behind
-// in it does not go on.
-func (r *Runtime) Compiled(call Op, patient bool) Op {
-	return func(in []reflect.Value) []reflect.Value {
-		t := r.self()
-		if patient {
-			r.poll(t, 0)
-			r.addPatience(t.run, 1)
-			defer r.addPatience(t.run, -1)
-		} else {
-			r.Poll()
-		}
-		out := call(in)
-		r.mu.Lock()
-		abandoned := t.run.abandoned
-		r.mu.Unlock()
-		if abandoned {
-			r.poll(t, 0)
-		}
-		return out
+// Compiled makes the call of a compiled function. A stopped cell starts no such call, and one that was left behind in
+// it does not go on. A patient call is one of quench's own, which see the interrupt themselves.
+func (r *Runtime) Compiled(place source.Place, patient bool, call func()) {
+	if r.Stopping && !patient {
+		r.PollAt(place)
+	}
+	before := r.abandonments.Load()
+	if patient {
+		Guard(place, func() { r.patiently(call) })
+	} else if failure := attempt(call); failure != nil {
+		panic(Locate(failure, place))
+	}
+	if r.abandonments.Load() != before {
+		Guard(place, r.stopIfAbandoned)
+	}
+}
+
+func (r *Runtime) patiently(call func()) {
+	t := r.self()
+	r.poll(t, 0)
+	r.addPatience(t.run, 1)
+	defer r.addPatience(t.run, -1)
+	call()
+}
+
+func (r *Runtime) stopIfAbandoned() {
+	t := r.self()
+	r.mu.Lock()
+	abandoned := t.run.abandoned
+	r.mu.Unlock()
+	if abandoned {
+		r.poll(t, 0)
 	}
 }
 

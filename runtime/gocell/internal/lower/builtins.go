@@ -1,22 +1,21 @@
 package lower
 
 import (
-	"fmt"
 	"go/ast"
-	"go/token"
 	"go/types"
 	"reflect"
 
 	"github.com/quench-mrf/quench/runtime/gocell/internal/host"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/ir"
 )
 
 func (f *function) builtin(name string, e *ast.CallExpr) call {
 	var made types.Type
-	exprs := e.Args
-	if len(exprs) > 0 && f.source.Info.Types[exprs[0]].IsType() {
-		made, exprs = f.typeOf(exprs[0]), exprs[1:]
+	list := e.Args
+	if len(list) > 0 && f.source.Info.Types[list[0]].IsType() {
+		made, list = f.typeOf(list[0]), list[1:]
 	}
-	args := f.values(exprs...)
+	args := f.values(list...)
 	f.at(e.Pos())
 	switch name {
 	case "panic":
@@ -25,33 +24,30 @@ func (f *function) builtin(name string, e *ast.CallExpr) call {
 		args[1] = f.assignable(args[1], args[0].typ.Underlying().(*types.Map).Key())
 	}
 	return call{args, func(f *function, args []operand) []operand {
-		if op := f.effect(name); op != nil {
-			return f.host(op, args)
+		if f.effect(name, args) {
+			return nil
 		}
 		return []operand{f.builtinValue(name, e, made, args)}
 	}}
 }
 
-// effect returns the operation of a built-in function that has no result, or else nil.
-func (f *function) effect(name string) host.Op {
+// effect emits a built-in function that has no result. It reports whether the name is one.
+func (f *function) effect(name string, args []operand) bool {
 	switch name {
 	case "panic":
-		return host.Raise
+		f.hostFunction(host.Raise, args)
 	case "delete":
-		return f.runtime.Delete
+		f.primitive(f.runtime.Delete(f.types.Real(args[0].typ)), args)
 	case "clear":
-		return f.runtime.Clear
+		f.safePrimitive(f.runtime.Clear(f.types.Real(args[0].typ)), args)
 	case "print", "println":
-		return f.runtime.Print(name == "println")
+		f.host(f.runtime.Print(name == "println"), args)
 	case "close":
-		return func(in []reflect.Value) []reflect.Value { in[0].Close(); return nil }
+		f.host(func(in []reflect.Value) []reflect.Value { in[0].Close(); return nil }, args)
+	default:
+		return false
 	}
-	return nil
-}
-
-// valued makes an operation of a function that returns one plain value.
-func valued(op func(in []reflect.Value) any) host.Op {
-	return func(in []reflect.Value) []reflect.Value { return []reflect.Value{reflect.ValueOf(op(in))} }
+	return true
 }
 
 func (f *function) builtinValue(name string, e *ast.CallExpr, made types.Type, args []operand) operand {
@@ -64,93 +60,76 @@ func (f *function) builtinValue(name string, e *ast.CallExpr, made types.Type, a
 			return f.allocate(made)
 		}
 		p := f.allocate(args[0].typ)
-		f.store(pointee(p.code, args[0].typ), args[0])
+		f.store(pointee(p, args[0].typ), args[0])
 		return p
 	case "make":
 		for i := range args {
 			args[i] = f.convert(args[i], intType)
 		}
-		return f.host(f.runtime.Make(f.types.Real(t)), args, t)[0]
+		return f.make(t, args...)
 	case "append":
 		return f.append(args[0], args[1:], e.Ellipsis.IsValid())
 	case "copy":
-		return f.hostErased(valued(func(in []reflect.Value) any { return reflect.Copy(in[0], in[1]) }), args, t)[0]
+		return f.safePrimitive(host.Copy(args[1].expr.Type), args, t)[0]
 	case "min":
-		return f.extreme(token.LSS, args, t)
+		return f.extreme(ir.Min, args, t)
 	case "max":
-		return f.extreme(token.GTR, args, t)
+		return f.extreme(ir.Max, args, t)
 	case "recover":
-		return f.host(func(in []reflect.Value) []reflect.Value {
-			return []reflect.Value{host.Any(in[0].Interface().(*host.Defers).Recover())}
-		}, []operand{f.variable(&f.claim)}, t)[0]
+		return f.hostFunction((*host.Defers).Recover, []operand{f.variable(&f.claim)}, t)[0]
+	case "complex":
+		return f.safePrimitive(host.Complex(f.erased(t)), args, t)[0]
 	}
-	return f.complex(name, args, t)
+	return f.safePrimitive(host.ComplexPart(f.erased(t), name == "imag"), args, t)[0]
 }
 
 func (f *function) length(name string, v operand) operand {
 	switch t := v.typ.Underlying().(type) {
+	case *types.Array:
+		return f.integer(int(t.Len()))
 	case *types.Pointer:
-		return f.measure(name, operand{typ: t.Elem()})
+		return f.length(name, operand{typ: t.Elem()})
 	case *types.Map, *types.Chan:
-		if name == "cap" {
-			return f.host(valued(func(in []reflect.Value) any { return in[0].Cap() }), []operand{v}, intType)[0]
-		}
-		return f.host(valued(func(in []reflect.Value) any { return in[0].Len() }), []operand{v}, intType)[0]
+		return f.safePrimitive(host.Measure(f.types.Real(v.typ), name == "cap"), []operand{v}, intType)[0]
 	}
-	return f.measure(name, f.inVariable(v))
+	if name == "cap" {
+		return f.compute(intType, f.operation(ir.Cap, intType, v))
+	}
+	return f.compute(intType, f.operation(ir.Len, intType, v))
+}
+
+// make takes sizes that are ints, and gives the primitive both a length and a capacity.
+func (f *function) make(t types.Type, sizes ...operand) operand {
+	if len(sizes) == 0 {
+		sizes = []operand{f.integer(0)}
+	}
+	return f.primitive(f.runtime.Maker(f.types.Real(t)), []operand{sizes[0], sizes[len(sizes)-1]}, t)[0]
 }
 
 func (f *function) append(slice operand, more []operand, spread bool) operand {
-	elem := slice.typ.Underlying().(*types.Slice).Elem()
 	var tail operand
-	switch kind := f.erased(elem).Kind(); {
+	switch {
+	case spread && isNil(more[0]):
+		return f.copyOf(slice)
 	case spread:
-		tail = f.convert(more[0], slice.typ)
-	case len(more) == 1 && kind != reflect.Slice && kind != reflect.Array: // which yaegi might spread
-		f.failIf(fmt.Sprintf("len(%s) == cap(%[1]s)", slice.code), f.runtime.Reserve, slice)
-		return f.compute(slice.typ, "append("+slice.code+", "+f.inVariable(f.assignable(more[0], elem)).code+")")
+		tail = more[0]
+	case len(more) == 1:
+		last := f.assignable(more[0], slice.typ.Underlying().(*types.Slice).Elem())
+		return f.compute(slice.typ, f.checked(ir.Append, slice.typ, slice, last))
 	default:
 		tail = f.pack(slice.typ, more)
 	}
-	return f.hostErased(f.runtime.Append, []operand{slice, tail}, slice.typ)[0]
+	return f.primitive(f.runtime.AppendAll(tail.expr.Type), []operand{slice, tail}, slice.typ)[0]
 }
 
 // extreme is min or max.
-func (f *function) extreme(better token.Token, args []operand, t types.Type) operand {
-	if is(t, types.IsFloat) { // NaN and the sign of zero matter
-		erased := f.erased(t)
-		return f.hostErased(func(in []reflect.Value) []reflect.Value {
-			best := in[0].Float()
-			for _, v := range in[1:] {
-				if better == token.LSS {
-					best = min(best, v.Float())
-				} else {
-					best = max(best, v.Float())
-				}
-			}
-			return []reflect.Value{reflect.ValueOf(best).Convert(erased)}
-		}, args, t)[0]
+func (f *function) extreme(op ir.Op, args []operand, t types.Type) operand {
+	if len(args) == 1 {
+		return f.copyOf(args[0])
 	}
-	best := f.compute(t, args[0].code)
+	best := args[0]
 	for _, v := range args[1:] {
-		f.emit("if %s { %s = %s }", f.compare(v, better, best, true), best.code, v.code)
+		best = f.compute(t, f.operation(op, t, best, v))
 	}
 	return best
-}
-
-// complex is complex, real or imag.
-func (f *function) complex(name string, args []operand, t types.Type) operand {
-	erased := f.erased(t)
-	return f.hostErased(func(in []reflect.Value) []reflect.Value {
-		var result any
-		switch name {
-		case "real":
-			result = real(in[0].Complex())
-		case "imag":
-			result = imag(in[0].Complex())
-		default:
-			result = complex(in[0].Float(), in[1].Float())
-		}
-		return []reflect.Value{reflect.ValueOf(result).Convert(erased)}
-	}, args, t)[0]
 }

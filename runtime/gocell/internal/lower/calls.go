@@ -10,7 +10,7 @@ import (
 
 	"github.com/quench-mrf/quench/runtime/gocell/internal/catalog/offer"
 	"github.com/quench-mrf/quench/runtime/gocell/internal/check"
-	"github.com/quench-mrf/quench/runtime/gocell/internal/host"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/ir"
 	"github.com/quench-mrf/quench/runtime/gocell/internal/rtabi"
 	"github.com/quench-mrf/quench/runtime/gocell/internal/rtypes"
 )
@@ -28,6 +28,9 @@ func (f *function) prepare(e *ast.CallExpr) call {
 	}
 	f.hoist(fun)
 	f.hoist(e.Args...)
+	if c, ok := f.arrayAccess(e); ok {
+		return c
+	}
 	signature := f.typeOf(fun).Underlying().(*types.Signature)
 	c, pos := f.callee(fun, signature)
 	args, params := f.values(e.Args...), rtypes.TypesOf(signature.Params())
@@ -55,10 +58,8 @@ func (f *function) callee(fun ast.Expr, signature *types.Signature) (call, token
 		}
 	}
 	return call{[]operand{f.operand(fun)}, func(f *function, operands []operand) []operand {
-		fn := f.simple(operands[0])
-		f.failIf(fn.code+" == nil", host.Fail(host.NilDereference))
 		f.calls = true
-		return f.invoke(fn.code, operands[1:], rtypes.TypesOf(signature.Results()))
+		return f.invoke(operands[0].expr, ir.Ordinary, operands[1:], rtypes.TypesOf(signature.Results()))
 	}}, fun.Pos()
 }
 
@@ -97,40 +98,52 @@ func (f *function) functionValue(id *ast.Ident, t types.Type) operand {
 	}
 	f.at(id.Pos())
 	signature := flatten(t.Underlying().(*types.Signature))
-	return f.delay(f.static(fn, f.typeArguments(id), signature), t) // so a stored value reaches the latest definition
+	if slot := f.lowered(fn, f.typeArguments(id), signature); slot != nil {
+		return f.functionIn(slot, t)
+	}
+	return f.delay(f.static(fn, nil, signature), t)
 }
 
-// interpreted returns the variable that holds a function, unless the function is compiled.
-func (f *function) interpreted(fn *types.Func, typeArguments []types.Type, signature *types.Signature) reflect.Value {
+// lowered returns the slot of a function that has source, or nil for one that was compiled into quench.
+func (f *function) lowered(fn *types.Func, typeArguments []types.Type, signature *types.Signature) *rtabi.Closure {
 	switch {
 	case check.IsGeneric(fn):
 		return f.instantiate(fn, typeArguments, signature)
 	case fn.Pkg().Path() == rtabi.Package:
 		return f.slot(fn)
 	}
-	return reflect.Value{}
+	return nil
 }
 
 // static returns the call of a function or a concrete method, whose signature has been flattened.
 func (f *function) static(fn *types.Func, typeArguments []types.Type, signature *types.Signature) call {
 	results, path := rtypes.TypesOf(signature.Results()), fn.Pkg().Path()
-	target := f.interpreted(fn, typeArguments, signature)
-	if !target.IsValid() {
-		target = f.compiled(fn, signature)
+	var target *ir.Expr
+	callee := ir.Ordinary
+	if slot := f.lowered(fn, typeArguments, signature); slot != nil {
+		target = f.functionIn(slot, signature).expr
+		if path != rtabi.Package {
+			callee = ir.Unplaced
+		}
+	} else {
+		target, callee = constantExpr(f.compiled(fn, signature)), ir.Compiled
+		if strings.HasPrefix(path, offer.Quench) {
+			callee = ir.Patient
+		}
 	}
 	return call{run: func(f *function, args []operand) []operand {
-		if path == "math" && fn.Signature().Recv() == nil { // quick, and cannot fail
-			return f.invoke(f.module.export(target), args, results)
+		if path == "math" && isRealFunction(target.Type) { // quick, and cannot fail
+			e := f.operation(ir.Apply, results[0], args...)
+			e.Value = target.Value
+			return []operand{f.compute(results[0], e)}
 		}
 		f.calls = true
-		switch {
-		case path == rtabi.Package:
-			return f.invoke(f.hostVariable(target.Addr(), signature).primary(), args, results)
-		case check.IsGeneric(fn): // the library's source has no places, so a panic in it gets the caller's
-			return f.hostErased(func(in []reflect.Value) []reflect.Value { return target.Call(in) }, args, results...)
-		}
-		return f.hostErased(f.runtime.Compiled(target.Call, strings.HasPrefix(path, offer.Quench)), args, results...)
+		return f.invoke(target, callee, args, results)
 	}}
+}
+
+func isRealFunction(t reflect.Type) bool {
+	return t == reflect.TypeFor[func(float64) float64]() || t == reflect.TypeFor[func(float64, float64) float64]()
 }
 
 // compiled returns a compiled function or method, or what overrides it, with its erased type.
@@ -176,23 +189,31 @@ func (f *function) method(v operand, selected types.Object) call {
 		v = f.field(v, i)
 	}
 	if types.IsInterface(v.typ) {
-		f.failIf(v.primary()+".F0 == nil", host.Fail(host.NilDereference))
-		op := host.Invoke(f.types.Real(v.typ), fn.Name())
-		return call{[]operand{v}, func(f *function, args []operand) []operand {
-			f.calls = true
-			return f.hostErased(op, args, rtypes.TypesOf(fn.Signature().Results())...)
-		}}
+		return f.dynamic(v, fn)
 	}
-	_, isPointer := v.typ.Underlying().(*types.Pointer)
-	if wantsPointer := rtypes.HasPointerReceiver(fn); wantsPointer && !isPointer {
+	if wantsPointer := rtypes.HasPointerReceiver(fn); wantsPointer && !isPointer(v.typ) {
 		v = f.addressOf(v)
-	} else if isPointer && !wantsPointer {
+	} else if isPointer(v.typ) && !wantsPointer {
 		v = f.dereference(v)
 	}
 	params := append([]types.Type{v.typ}, rtypes.TypesOf(fn.Signature().Params())...)
 	c := f.static(fn, slices.Collect(baseOf(v.typ).TypeArgs().Types()), signatureOf(params, rtypes.TypesOf(fn.Signature().Results())))
 	c.operands = []operand{v}
 	return c
+}
+
+// dynamic returns the call of a method of an interface value.
+func (f *function) dynamic(v operand, fn *types.Func) call {
+	results := rtypes.TypesOf(fn.Signature().Results())
+	signature := signatureOf(append([]types.Type{opaqueType}, rtypes.TypesOf(fn.Signature().Params())...), results)
+	method, _ := f.types.Real(v.typ).MethodByName(fn.Name())
+	lookup := f.checked(ir.Method, signature, v)
+	lookup.Index = method.Index
+	receiver := operand{expr: ir.FieldOf(v.expr, 1), typ: opaqueType}
+	return call{[]operand{f.compute(signature, lookup), receiver}, func(f *function, operands []operand) []operand {
+		f.calls = true
+		return f.invoke(operands[0].expr, ir.Unplaced, operands[1:], results)
+	}}
 }
 
 // delay returns a function of type t that makes a call, with its own parameters after the call's operands.

@@ -1,23 +1,22 @@
-// Package lower turns checked cells into the small part of Go that yaegi runs right, and has yaegi compile that.
+// Package lower turns checked cells into the three-address code of package ir, and has that compiled.
 //
-// What yaegi sees is like three-address code: top-level functions whose variables are declared once, with one
-// operation a statement and goto for all control flow, over erased types (see package rtypes). Closures are lifted to
-// the top level, generic functions are instantiated, every run-time check is spelt out, and whatever involves an
-// interface, a map, a channel or compiled code is a call to package host. Global variables and functions live outside
-// yaegi, so each cell gets fresh interpreters, which are collected when nothing needs their code.
+// Closures are lifted to the top level, generic functions are instantiated, types are erased (see package rtypes), and
+// whatever involves an interface, a map or a channel is a call to package host. The statements of a cell go to yaegi
+// (package script). Its functions, and those of its statements that loop, become typed closures (package fast), which
+// yaegi calls like any other symbol. Global variables and functions live outside yaegi, so each cell gets a fresh interpreter.
 package lower
 
 import (
 	"fmt"
 	"go/types"
 	"reflect"
-	"unsafe"
 
 	"github.com/quench-mrf/quench/runtime/gocell/internal/catalog"
 	"github.com/quench-mrf/quench/runtime/gocell/internal/check"
 	"github.com/quench-mrf/quench/runtime/gocell/internal/host"
 	"github.com/quench-mrf/quench/runtime/gocell/internal/rtabi"
 	"github.com/quench-mrf/quench/runtime/gocell/internal/rtypes"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/script"
 	"github.com/quench-mrf/quench/runtime/gocell/internal/source"
 )
 
@@ -27,8 +26,10 @@ type Compiler struct {
 	table     *rtypes.Table
 	runtime   *host.Runtime
 	overrides map[string]any
-	// slots holds the variable through which each function is called, so that callers reach its latest definition.
-	slots map[string]*unsafe.Pointer
+	// slots holds the one value of each function. A later definition changes what it runs, so callers and stored copies follow.
+	slots map[string]*rtabi.Closure
+	// InterpretAll gives yaegi the functions and loops too, so that tests can hold it to the same results.
+	InterpretAll bool
 }
 
 // NewCompiler returns a compiler. The overrides are by import path and name.
@@ -39,7 +40,7 @@ func NewCompiler(c *catalog.Catalog, table *rtypes.Table, runtime *host.Runtime,
 			all[path+"."+name] = value
 		}
 	}
-	return &Compiler{c, table, runtime, all, map[string]*unsafe.Pointer{}}
+	return &Compiler{catalog: c, table: table, runtime: runtime, overrides: all, slots: map[string]*rtabi.Closure{}}
 }
 
 // A Program is a compiled cell.
@@ -60,20 +61,20 @@ func (p *Program) TakeResult() []any {
 // A compilation is the work on one plan. The operations that it makes outlive it, and must not refer to it.
 type compilation struct {
 	*Compiler
-	plan  *check.Plan
-	types *rtypes.Mapper
-	// The statements have an interpreter of their own, so that functions do not keep the cell's variables alive.
-	statementModule, functionModule *module
-	instances                       map[string]reflect.Value
-	queue                           []func()
-	result                          *[]any
-	place                           source.Place // for an error
+	plan      *check.Plan
+	types     *rtypes.Mapper
+	script    *script.Script
+	installs  []func() // each makes a function the current one
+	instances map[string]*rtabi.Closure
+	queue     []func()
+	result    *[]any
+	place     source.Place // for an error
 }
 
 // Compile compiles a plan.
 func (c *Compiler) Compile(plan *check.Plan) (program *Program, err error) {
-	x := &compilation{Compiler: c, plan: plan, types: c.table.Mapper(), statementModule: newModule(), functionModule: newModule(),
-		instances: map[string]reflect.Value{}, result: new([]any)}
+	x := &compilation{Compiler: c, plan: plan, types: c.table.Mapper(), script: script.New(c.runtime),
+		instances: map[string]*rtabi.Closure{}, result: new([]any)}
 	defer func() {
 		if failure := recover(); failure != nil {
 			message, ok := failure.(rtypes.Refusal)
@@ -86,11 +87,11 @@ func (c *Compiler) Compile(plan *check.Plan) (program *Program, err error) {
 	}()
 	program = &Program{result: x.result}
 	x.lower(program)
-	assignments := append(x.functionModule.compile(), x.statementModule.compile()...)
+	installs := append([]func(){x.script.Compile()}, x.installs...)
 	program.Discard = x.types.Discard
 	program.Install = func() {
-		for _, a := range assignments {
-			a.slot.Set(rtabi.Cast(a.function, a.slot.Type()))
+		for _, install := range installs {
+			install()
 		}
 		x.types.Commit(plan.Types)
 	}
@@ -109,7 +110,7 @@ func (x *compilation) lower(program *Program) {
 		x.declared(fn, nil, x.slot(fn.Object), 0)
 	}
 	if x.plan.Main != nil {
-		x.main(reflect.ValueOf(&program.Run).Elem())
+		program.Run = x.main().As(reflect.TypeFor[func()]()).Interface().(func())
 	}
 	for len(x.queue) > 0 || len(x.types.Unbound) > 0 {
 		queue, methods := x.queue, x.types.Unbound
@@ -139,17 +140,16 @@ func (x *compilation) address(v *check.Variable) reflect.Value {
 	return reflect.NewAt(t, v.Address)
 }
 
-// slot returns the variable that holds a function or method that is not generic.
-func (x *compilation) slot(fn *types.Func) reflect.Value {
-	signature := flatten(fn.Signature())
-	key := fn.Name() + rtypes.Layout(signature)
+// slot returns the value of a function or method that is not generic.
+func (x *compilation) slot(fn *types.Func) *rtabi.Closure {
+	key := fn.Name() + rtypes.Layout(flatten(fn.Signature()))
 	if fn.Signature().Recv() != nil {
 		key = "." + key
 	}
 	if x.slots[key] == nil {
-		x.slots[key] = new(unsafe.Pointer)
+		x.slots[key] = new(rtabi.Closure)
 	}
-	return reflect.NewAt(x.erased(signature), unsafe.Pointer(x.slots[key])).Elem()
+	return x.slots[key]
 }
 
 func (x *compilation) erased(t types.Type) reflect.Type { return x.table.Erase(x.types.Real(t)) }
@@ -164,9 +164,7 @@ func (c *Compiler) Value(object types.Object, v *check.Variable) (value reflect.
 		return realConstant(object.Val(), x.types.Real(object.Type()))
 	case *types.Func:
 		if !check.IsGeneric(object) && object.Signature().Recv() == nil {
-			slot := x.slot(object)
-			latest := reflect.MakeFunc(slot.Type(), slot.Call)
-			return rtabi.Cast(latest, x.types.Real(object.Type())), true
+			return x.slot(object).As(x.types.Real(object.Type())), true
 		}
 	}
 	return reflect.Value{}, false

@@ -3,9 +3,9 @@ package lower
 import (
 	"go/ast"
 	"go/types"
-	"reflect"
 
 	"github.com/quench-mrf/quench/runtime/gocell/internal/host"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/ir"
 	"github.com/quench-mrf/quench/runtime/gocell/internal/rtabi"
 )
 
@@ -17,17 +17,17 @@ func (f *function) assignable(v operand, t types.Type) operand {
 	case !types.IsInterface(t) || f.types.Real(v.typ) == f.types.Real(t):
 		return f.relabel(v, t)
 	}
-	runtime, iface := f.runtime, f.types.Real(t)
-	if v.constant.IsValid() && iface.NumMethod() == 0 {
-		return f.hostValue(runtime.Box(rtabi.Cast(v.constant, f.types.Real(v.typ)), iface), t)
+	from, iface := f.types.Real(v.typ), f.types.Real(t)
+	if v.isConstant() && iface.NumMethod() == 0 {
+		return f.hostValue(f.runtime.Box(rtabi.Cast(v.expr.Value, from), iface), t)
 	}
-	return f.host(func(in []reflect.Value) []reflect.Value { return []reflect.Value{runtime.Box(in[0], iface)} }, []operand{v}, t)[0]
+	return f.safePrimitive(f.runtime.Boxer(from, iface), []operand{v}, t)[0]
 }
 
 // relabel gives a value another type with the same memory layout.
 func (f *function) relabel(v operand, t types.Type) operand {
 	if f.erased(v.typ) != f.erased(t) { // only recursive types keep their identity when erased
-		return f.hostErased(func(in []reflect.Value) []reflect.Value { return in }, []operand{v}, t)[0]
+		return f.compute(t, v.expr)
 	}
 	v.typ = t
 	return v
@@ -54,20 +54,14 @@ func (f *function) convert(v operand, t types.Type) operand {
 	switch {
 	case from.Kind() == to.Kind():
 		return f.relabel(v, t)
-	case v.constant.IsValid() && is(t, types.IsConstType) && from.ConvertibleTo(to):
-		return f.known(v.constant.Convert(to), t)
-	case to.Kind() == reflect.Float32 && is(v.typ, types.IsInteger):
-		return f.hostErased(roundToFloat32, []operand{v}, t)[0]
+	case v.isConstant() && is(t, types.IsConstType) && from.ConvertibleTo(to):
+		return f.known(v.expr.Value.Convert(to), t)
 	case is(v.typ, types.IsNumeric) && is(t, types.IsNumeric):
-		return f.compute(t, to.Name()+"("+v.code+")")
+		return f.compute(t, f.operation(ir.Convert, t, v))
+	case is(v.typ, types.IsInteger):
+		return f.safePrimitive(host.RuneToString, []operand{f.convert(v, intType)}, t)[0]
+	case is(v.typ, types.IsString) || is(t, types.IsString):
+		return f.safePrimitive(host.ConvertString(from, to), []operand{v}, t)[0]
 	}
-	return f.hostErased(host.Convert(to), []operand{v}, t)[0]
-}
-
-// roundToFloat32 rounds once, where reflect goes through float64.
-func roundToFloat32(in []reflect.Value) []reflect.Value {
-	if in[0].CanInt() {
-		return []reflect.Value{reflect.ValueOf(float32(in[0].Int()))}
-	}
-	return []reflect.Value{reflect.ValueOf(float32(in[0].Uint()))}
+	return f.hostErased(host.ConvertToArray(to), []operand{v}, t)[0]
 }

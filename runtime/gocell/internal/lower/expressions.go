@@ -5,10 +5,9 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"reflect"
-	"unsafe"
 
-	"github.com/quench-mrf/quench/runtime/gocell/internal/host"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/ir"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/source"
 )
 
 func (f *function) evaluate(e ast.Expr) []operand {
@@ -56,11 +55,11 @@ func (f *function) single(e ast.Expr) operand {
 			f.at(e.Pos())
 			return f.named(v)
 		}
-		return operand{code: "nil", typ: types.Typ[types.UntypedNil]}
+		return operand{typ: types.Typ[types.UntypedNil]}
 	case *ast.FuncLit:
 		f.at(e.Pos())
 		return f.lift(f.typeOf(e), nil, func(g *function) {
-			g.functionBody(f.source.Info.TypeOf(e).(*types.Signature), e.Body, func(*function) {})
+			g.functionBody(f.source.Info.TypeOf(e).(*types.Signature), e.Body, (*function).statements)
 		})
 	case *ast.CompositeLit:
 		return f.literal(e, f.typeOf(e))
@@ -108,7 +107,7 @@ func (f *function) selector(e *ast.SelectorExpr) operand {
 
 // field selects the i-th field of a struct, or of the struct that v points to.
 func (f *function) field(v operand, i int) operand {
-	if _, ok := v.typ.Underlying().(*types.Pointer); ok {
+	if isPointer(v.typ) {
 		v = f.dereference(v)
 	}
 	field, real := v.typ.Underlying().(*types.Struct).Field(i), f.types.Real(v.typ)
@@ -119,69 +118,40 @@ func (f *function) field(v operand, i int) operand {
 		}
 		i = found.Index[0]
 	}
-	if f.isLarge(v.typ) {
-		return f.part(v, f.integer(int(real.Field(i).Offset)), 1, field.Type())
-	}
-	return operand{code: fmt.Sprintf("%s.F%d", v.primary(), i), typ: field.Type()}
+	return operand{expr: ir.FieldOf(v.expr, i), typ: field.Type(), within: v.within}
 }
 
-// isLarge reports whether values of a type are better not mentioned: each expression costs yaegi a slot of its type
-// in every call.
-func (f *function) isLarge(t types.Type) bool { return f.erased(t).Size() > 512 }
-
-// part returns what is count strides into a struct, an array or the elements of a slice.
-func (f *function) part(whole, count operand, stride uintptr, t types.Type) operand {
-	if _, isSlice := whole.typ.Underlying().(*types.Slice); !isSlice {
-		whole = f.addressOf(whole)
-	}
-	p := f.hostErased(func(in []reflect.Value) []reflect.Value {
-		return []reflect.Value{reflect.ValueOf(unsafe.Add(in[0].UnsafePointer(), uintptr(in[1].Int())*stride))}
-	}, []operand{whole, count}, types.NewPointer(t))[0]
-	return pointee(p.code, t)
-}
-
-// sequence dereferences a pointer to an array, and makes a slice or a string cheap to read.
+// sequence dereferences a pointer to an array.
 func (f *function) sequence(v operand) operand {
-	switch v.typ.Underlying().(type) {
-	case *types.Pointer:
+	if isPointer(v.typ) {
 		return f.dereference(v)
-	case *types.Array:
-		return v
 	}
-	return f.simple(f.inVariable(v))
-}
-
-// measure applies len or cap to an array, a slice or a string.
-func (f *function) measure(builtin string, v operand) operand {
-	if array, ok := v.typ.Underlying().(*types.Array); ok {
-		return f.integer(int(array.Len()))
-	}
-	return f.compute(intType, builtin+"("+v.code+")")
+	return v
 }
 
 func (f *function) index(base, index operand) operand {
-	base, index = f.sequence(base), f.simple(f.convert(index, intType))
-	length := f.measure("len", base)
-	switch {
-	case !index.constant.IsValid():
-		f.failIf(fmt.Sprintf("%s < 0 || %[1]s >= %s", index.code, length.code), host.BadIndex, index, length)
-	case !length.constant.IsValid() || index.constant.Int() >= length.constant.Int():
-		index = f.inVariable(index)
-		f.failIf(index.code+" >= "+length.code, host.BadIndex, index, length)
+	base, index = f.sequence(base), f.convert(index, intType)
+	if is(base.typ, types.IsString) {
+		return f.compute(types.Typ[types.Byte], f.checked(ir.Byte, types.Typ[types.Byte], base, index))
 	}
-	return f.element(base, index)
+	return f.elementAt(f.here(), base, index)
 }
 
-// element indexes an array, a slice or a string without a check.
+// element indexes an array or a slice that is known to be long enough.
 func (f *function) element(base, index operand) operand {
-	var elem types.Type = types.Typ[types.Byte]
-	if t, ok := base.typ.Underlying().(interface{ Elem() types.Type }); ok {
-		elem = t.Elem()
+	return f.elementAt(source.Place{}, base, index)
+}
+
+func (f *function) elementAt(place source.Place, base, index operand) operand {
+	elem := base.typ.Underlying().(interface{ Elem() types.Type }).Elem()
+	pointer := types.NewPointer(elem)
+	e := f.operation(ir.Element, pointer, base, index)
+	e.Place = place
+	v := pointee(f.compute(pointer, e), elem)
+	if _, isArray := base.typ.Underlying().(*types.Array); isArray {
+		v.within = base.within
 	}
-	if f.isLarge(base.typ) || f.isLarge(elem) {
-		return f.part(base, index, f.erased(elem).Size(), elem)
-	}
-	return operand{code: base.primary() + "[" + index.code + "]", typ: elem}
+	return v
 }
 
 func (f *function) slice(e *ast.SliceExpr) operand {
@@ -190,31 +160,20 @@ func (f *function) slice(e *ast.SliceExpr) operand {
 	f.at(e.Lbrack)
 	base = f.sequence(base)
 	if array, ok := base.typ.Underlying().(*types.Array); ok {
-		base = f.hostErased(func(in []reflect.Value) []reflect.Value {
-			return []reflect.Value{in[0].Elem().Slice(0, in[0].Elem().Len())}
-		}, []operand{f.addressOf(base)}, types.NewSlice(array.Elem()))[0]
+		whole := types.NewSlice(array.Elem())
+		base = f.compute(whole, f.operation(ir.Whole, whole, f.addressOf(base)))
 	}
-	bounds := []operand{f.integer(0), f.measure("len", base)}
-	limit := bounds[1]
-	if e.Slice3 {
-		bounds = append(bounds, operand{})
+	args := []operand{base}
+	if e.Low == nil {
+		args = append(args, f.integer(0))
 	}
-	if !is(base.typ, types.IsString) {
-		limit = f.measure("cap", base)
-	}
-	for i, bound := range []ast.Expr{e.Low, e.High, e.Max} {
+	for _, bound := range []ast.Expr{e.Low, e.High, e.Max} {
 		if bound != nil {
-			bounds[i] = f.simple(f.convert(f.operand(bound), intType))
+			args = append(args, f.convert(f.operand(bound), intType))
 		}
 	}
-	bad, indexes, previous := "", "", "0"
-	for i := range bounds {
-		bounds[i] = f.inVariable(bounds[i])
-		bad, indexes, previous = bad+previous+" > "+bounds[i].code+" || ", indexes+":"+bounds[i].code, bounds[i].code
-	}
 	f.at(e.Lbrack)
-	f.failIf(bad+previous+" > "+limit.code, host.BadSlice, append([]operand{limit}, bounds...)...)
-	return f.relabel(f.compute(base.typ, base.code+"["+indexes[1:]+"]"), f.typeOf(e))
+	return f.relabel(f.compute(base.typ, f.checked(ir.Slice, base.typ, args...)), f.typeOf(e))
 }
 
 func (f *function) isMapElement(e *ast.IndexExpr) bool {
@@ -232,11 +191,16 @@ func (f *function) mapAndKey(e *ast.IndexExpr) (m, key operand) {
 }
 
 func (f *function) mapGet(m, key operand) []operand {
-	return f.host(f.runtime.MapGet, []operand{m, key}, m.typ.Underlying().(*types.Map).Elem(), boolType)
+	t := m.typ.Underlying().(*types.Map)
+	get, args := f.runtime.MapGet(f.types.Real(m.typ)), []operand{m, key}
+	if isScalar(t.Key()) {
+		return f.safePrimitive(get, args, t.Elem(), boolType)
+	}
+	return f.primitive(get, args, t.Elem(), boolType) // the key may hold something that has no hash
 }
 
 func (f *function) mapSet(m, key, v operand) {
-	f.host(f.runtime.MapSet, []operand{m, key, f.assignable(v, m.typ.Underlying().(*types.Map).Elem())})
+	f.primitive(f.runtime.MapSet(f.types.Real(m.typ)), []operand{m, key, f.assignable(v, m.typ.Underlying().(*types.Map).Elem())})
 }
 
 func (f *function) receive(channel operand) []operand {
@@ -244,9 +208,9 @@ func (f *function) receive(channel operand) []operand {
 }
 
 func (f *function) assert(v operand, t types.Type, commaOK bool) []operand {
-	results := []types.Type{t}
+	assertion := f.runtime.Assert(f.types.Real(v.typ), f.types.Real(t), commaOK)
 	if commaOK {
-		results = append(results, boolType)
+		return f.safePrimitive(assertion, []operand{v}, t, boolType)
 	}
-	return f.host(f.runtime.Assert(f.types.Real(t), commaOK), []operand{v}, results...)
+	return f.primitive(assertion, []operand{v}, t, boolType)[:1]
 }

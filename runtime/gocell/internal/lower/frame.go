@@ -4,13 +4,13 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"reflect"
 	"slices"
 
 	"github.com/quench-mrf/quench/runtime/gocell/internal/host"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/ir"
 )
 
-// A frame is a function as the user wrote it. It becomes several of yaegi's if it defers or ranges over a function.
+// A frame is a function as the user wrote it. It becomes several functions of package ir if it defers or ranges over a function.
 type frame struct {
 	resultVars *types.Tuple
 	end        *target
@@ -21,10 +21,10 @@ type frame struct {
 	deferred, claim bool
 }
 
-// A target is a label in one of yaegi's functions.
+// A target is a label in one of those functions.
 type target struct {
 	owner *function
-	label string
+	label *ir.Label
 }
 
 // A breakable is a loop, switch or select that the present statement is in.
@@ -33,9 +33,9 @@ type breakable struct {
 	end, next *target // next is nil unless it is a loop
 }
 
-func (f *function) newTarget() *target { return &target{f, f.newLabel()} }
+func (f *function) newTarget() *target { return &target{f, new(ir.Label)} }
 
-// jump goes to a target. From the body of a range over a function, that means to stop the iteration first.
+// jump goes to a target. From a lifted loop, that means to return first; see liftLeaving.
 func (f *function) jump(to *target) {
 	if to.owner == f {
 		f.goTo(to.label)
@@ -45,11 +45,11 @@ func (f *function) jump(to *target) {
 		f.exits = append(f.exits, to)
 	}
 	f.store(f.variable(f.exit), f.integer(1+slices.Index(f.exits, to)))
-	f.emit("return")
+	f.goTo(f.returning)
 }
 
-// functionBody lowers a function whose parameters are those of the signature, followed by whatever more emits.
-func (f *function) functionBody(signature *types.Signature, body *ast.BlockStmt, more func(*function)) {
+// functionBody lowers a function whose parameters are those of the signature, with a given way to lower its statements.
+func (f *function) functionBody(signature *types.Signature, body *ast.BlockStmt, statements func(*function, []ast.Stmt)) {
 	f.frame = &frame{resultVars: signature.Results(), labels: map[string]*target{}}
 	params := slices.Collect(signature.Params().Variables())
 	if signature.Recv() != nil {
@@ -62,33 +62,26 @@ func (f *function) functionBody(signature *types.Signature, body *ast.BlockStmt,
 		f.variables[signature.Results().At(i)] = result
 	}
 	f.survey(body)
-	runtime := f.runtime
-	if f.entered = !f.claim; f.claim {
-		f.variables[&f.claim] = f.local(anyType)
-		f.store(f.variables[&f.claim], f.host(func([]reflect.Value) []reflect.Value {
-			return []reflect.Value{host.Any(runtime.Claim())}
-		}, nil, anyType)[0])
+	f.entered = !f.claim
+	if f.claim {
+		f.variables[&f.claim] = f.local(opaqueType)
+		f.store(f.variables[&f.claim], f.hostFunction(f.runtime.Claim, nil, opaqueType)[0])
 	}
 	write := func(g *function) {
-		g.end = g.newTarget()
-		g.statements(body.List)
-		more(g)
-		g.mark(g.end.label)
+		g.end, g.interpreted = g.newTarget(), f.interpreted
+		statements(g, body.List)
+		g.emit(g.end.label)
 	}
 	if !f.deferred {
 		write(f)
 		return
 	}
-	protected := f.lift(signatureOf([]types.Type{anyType}, nil), nil, func(g *function) {
+	protected := f.lift(signatureOf([]types.Type{opaqueType}, nil), nil, func(g *function) {
 		g.variables[&f.deferred] = g.params[0]
 		write(g)
 	})
 	f.calls = true
-	f.host(func(in []reflect.Value) []reflect.Value {
-		body := in[0].Interface().(func(any))
-		runtime.Protect(func(d *host.Defers) { body(d) })
-		return nil
-	}, []operand{protected})
+	f.hostFunction(f.runtime.Protect, []operand{protected})
 }
 
 // survey notes whether a body, without the function literals in it, defers, recovers or has a goto. It also makes the
@@ -108,47 +101,41 @@ func (f *function) survey(body *ast.BlockStmt) {
 			if outdated := f.source.Outdated[f.source.Info.Uses[n]]; !guarded[outdated] && (f.parent != nil || f.source != f.plan.Main) {
 				guarded[outdated] = true
 				f.at(n.Pos())
-				f.failIf(f.hostVariable(reflect.ValueOf(outdated), boolType).code,
-					host.Refuse(n.Name+" has been redefined since this function value was made; run the cell that makes it again"))
+				f.refuseOnce(outdated, n.Name+" has been redefined since this function value was made; run the cell that makes it again")
 			}
 		}
 		return true
 	})
 }
 
+// refuseOnce makes the function refuse to run once a flag is set.
+func (f *function) refuseOnce(flag *bool, message string) {
+	f.code.Guards = append(f.code.Guards, ir.Flag{Value: flag, Fail: host.Refusal(f.here(), message)})
+}
+
 func (f *function) returnStatement(s *ast.ReturnStmt) {
 	values := f.values(s.Results...)
 	for i, v := range values {
 		values[i] = f.assignable(v, f.substitute(f.resultVars.At(i).Type()))
-		if len(values) > 1 {
-			values[i] = f.copyOf(values[i])
+		if i > 0 {
+			values[i] = f.snapshot(values[i])
 		}
 	}
 	for i, v := range values {
-		f.storeLast(f.variable(f.resultVars.At(i)), v)
+		f.store(f.variable(f.resultVars.At(i)), v)
 	}
 	f.jump(f.end)
 }
 
 func (f *function) deferStatement(s *ast.DeferStmt) {
 	if id, ok := ast.Unparen(s.Call.Fun).(*ast.Ident); ok && f.source.Info.Uses[id] == types.Universe.Lookup("recover") {
-		f.host(func(in []reflect.Value) []reflect.Value {
-			in[0].Interface().(*host.Defers).AddRecover(in[1].Interface().(*host.Defers))
-			return nil
-		}, []operand{f.variable(&f.deferred), f.variable(&f.claim)})
+		f.hostFunction((*host.Defers).AddRecover, []operand{f.variable(&f.deferred), f.variable(&f.claim)})
 		return
 	}
 	delayed := f.delay(f.prepare(s.Call), signatureOf(nil, nil))
-	f.host(func(in []reflect.Value) []reflect.Value {
-		in[0].Interface().(*host.Defers).Add(in[1].Interface().(func()))
-		return nil
-	}, []operand{f.variable(&f.deferred), delayed})
+	f.hostFunction((*host.Defers).Add, []operand{f.variable(&f.deferred), delayed})
 }
 
 func (f *function) goStatement(s *ast.GoStmt) {
-	runtime := f.runtime
-	f.host(func(in []reflect.Value) []reflect.Value {
-		runtime.Go(in[0].Interface().(func()))
-		return nil
-	}, []operand{f.delay(f.prepare(s.Call), signatureOf(nil, nil))})
+	f.hostFunction(f.runtime.Go, []operand{f.delay(f.prepare(s.Call), signatureOf(nil, nil))})
 }

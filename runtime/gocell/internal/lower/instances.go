@@ -8,7 +8,10 @@ import (
 
 	"github.com/quench-mrf/quench/runtime/gocell/internal/check"
 	"github.com/quench-mrf/quench/runtime/gocell/internal/host"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/ir"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/rtabi"
 	"github.com/quench-mrf/quench/runtime/gocell/internal/rtypes"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/source"
 )
 
 // An instance is a checked function, with types for its type parameters if it has any.
@@ -59,8 +62,8 @@ func (in *instance) typeOf(e ast.Expr) types.Type {
 	return in.substitute(types.Default(in.source.Info.TypeOf(e)))
 }
 
-// instantiate returns the variable that will hold an instance of a generic function or method.
-func (f *function) instantiate(fn *types.Func, arguments []types.Type, signature *types.Signature) reflect.Value {
+// instantiate returns the slot that will run an instance of a generic function or method.
+func (f *function) instantiate(fn *types.Func, arguments []types.Type, signature *types.Signature) *rtabi.Closure {
 	source := f.plan.Generic(fn)
 	switch {
 	case source == nil:
@@ -69,8 +72,8 @@ func (f *function) instantiate(fn *types.Func, arguments []types.Type, signature
 		refuse("instantiation cycle: %s is used with ever larger types", fn.Name())
 	}
 	key := fn.Origin().FullName() + rtypes.Key(signatureOf(append(slices.Clone(arguments), signature), nil))
-	if !f.instances[key].IsValid() {
-		slot := reflect.New(f.erased(signature)).Elem()
+	if f.instances[key] == nil {
+		slot := new(rtabi.Closure)
 		f.instances[key] = slot
 		f.queue = append(f.queue, func() { f.declared(source, arguments, slot, f.depth+1) })
 	}
@@ -78,44 +81,60 @@ func (f *function) instantiate(fn *types.Func, arguments []types.Type, signature
 }
 
 // declared lowers a declared function or method.
-func (x *compilation) declared(source *check.Function, arguments []types.Type, slot reflect.Value, depth int) {
+func (x *compilation) declared(source *check.Function, arguments []types.Type, slot *rtabi.Closure, depth int) {
 	if source.Fault != "" {
-		x.functionModule.ready = append(x.functionModule.ready, assignment{slot, reflect.MakeFunc(slot.Type(), host.Refuse(source.Fault))})
+		x.broken(source, slot)
 		return
 	}
 	in := newInstance(source, arguments, depth)
 	signature := in.substitute(flatten(source.Signature())).(*types.Signature)
-	f := x.newFunction(x.functionModule, in, rtypes.TypesOf(signature.Params()), rtypes.TypesOf(signature.Results()))
+	f := x.newFunction(in, rtypes.TypesOf(signature.Params()), rtypes.TypesOf(signature.Results()))
 	f.at(source.Decl.Name.Pos())
 	if source.Superseded != nil {
-		f.failIf(f.hostVariable(reflect.ValueOf(source.Superseded), boolType).code, host.Refuse(source.Object.Name()+
-			" has been redefined in a way that this stored value of it cannot follow; run the cell that stores it again"))
+		f.refuseOnce(source.Superseded,
+			source.Object.Name()+" has been redefined in a way that this stored value of it cannot follow; run the cell that stores it again")
 	}
-	f.functionBody(source.Signature(), source.Decl.Body, func(*function) {})
+	f.functionBody(source.Signature(), source.Decl.Body, (*function).statements)
 	f.at(source.Decl.Name.Pos())
 	f.finish(slot)
 }
 
+// broken makes a function that no longer compiles say so. It never returns, so it serves for any signature.
+func (x *compilation) broken(fn *check.Function, slot *rtabi.Closure) {
+	refusal := reflect.ValueOf(host.Refusal(source.Place{}, fn.Fault))
+	x.installs = append(x.installs, func() { slot.Define(nil, refusal) })
+}
+
 // main lowers the cell's statements, and then the calls of its init and main functions.
-func (x *compilation) main(slot reflect.Value) {
-	source := x.plan.Main
-	f := x.newFunction(x.statementModule, newInstance(source, nil, 0), nil, nil)
-	f.functionBody(source.Signature(), source.Decl.Body, func(f *function) {
+func (x *compilation) main() *rtabi.Closure {
+	source, slot := x.plan.Main, new(rtabi.Closure)
+	f := x.newFunction(newInstance(source, nil, 0), nil, nil)
+	f.interpreted = true
+	f.functionBody(source.Signature(), source.Decl.Body, func(f *function, list []ast.Stmt) {
+		f.cellStatements(list)
 		for _, fn := range x.plan.Startup {
-			startup := reflect.New(reflect.TypeFor[func()]())
-			x.declared(fn, nil, startup.Elem(), 0)
-			f.invoke(f.hostVariable(startup, signatureOf(nil, nil)).primary(), nil, nil)
+			startup := new(rtabi.Closure)
+			x.declared(fn, nil, startup, 0)
+			f.invoke(f.functionIn(startup, signatureOf(nil, nil)).expr, ir.Ordinary, nil, nil)
 		}
 	})
 	f.entered = false
 	f.finish(slot)
+	return slot
 }
 
-// tableEntry writes the code that compiled callers reach through a type's method table.
+// tableEntry points an entry of a type's method table at the method, or at code that finds its receiver and calls it.
 func (x *compilation) tableEntry(method rtypes.Method) {
-	signature := method.Func.Signature()
-	params := append([]types.Type{method.Receiver}, rtypes.TypesOf(signature.Params())...)
-	f := x.newFunction(x.functionModule, &instance{source: &check.Function{}}, params, rtypes.TypesOf(signature.Results()))
-	f.forward(f.method(f.params[0], method.Func), f.params[1:])
-	f.finish(method.Entry.Target(x.erased(f.signature())))
+	fn, signature := method.Func, method.Func.Signature()
+	var slot *rtabi.Closure
+	if fn.Pkg() != nil && fn.Pkg().Path() == rtabi.Package && !check.IsGeneric(fn) && types.Identical(signature.Recv().Type(), method.Receiver) {
+		slot = x.slot(fn)
+	} else {
+		params := append([]types.Type{method.Receiver}, rtypes.TypesOf(signature.Params())...)
+		f := x.newFunction(&instance{source: &check.Function{}}, params, rtypes.TypesOf(signature.Results()))
+		f.forward(f.method(f.params[0], fn), f.params[1:])
+		slot = new(rtabi.Closure)
+		f.finish(slot)
+	}
+	x.installs = append(x.installs, func() { method.Entry.Lead(slot) })
 }

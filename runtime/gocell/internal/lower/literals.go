@@ -7,6 +7,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/quench-mrf/quench/runtime/gocell/internal/host"
 	"github.com/quench-mrf/quench/runtime/gocell/internal/rtabi"
 )
 
@@ -15,8 +16,11 @@ func (f *function) literal(e *ast.CompositeLit, t types.Type) operand {
 	f.at(e.Pos())
 	if pointer, ok := t.Underlying().(*types.Pointer); ok {
 		p := f.allocate(pointer.Elem())
-		f.fill(pointee(p.code, pointer.Elem()), e)
+		f.fill(pointee(p, pointer.Elem()), e)
 		return f.relabel(p, t)
+	}
+	if v, ok := f.constantLiteral(e, t); ok {
+		return v
 	}
 	result := f.temp(t)
 	switch t.Underlying().(type) {
@@ -25,6 +29,40 @@ func (f *function) literal(e *ast.CompositeLit, t types.Type) operand {
 	}
 	f.fill(result, e)
 	return result
+}
+
+// constantLiteral builds a small literal of constants now, so that a loop only has to copy it.
+func (f *function) constantLiteral(e *ast.CompositeLit, t types.Type) (v operand, ok bool) {
+	const largest = 1 << 12 // bytes
+	erased := f.erased(t)
+	element, size := erased, erased.Size()
+	if erased.Kind() == reflect.Slice {
+		element, size = erased.Elem(), erased.Elem().Size()*uintptr(lengthOf(f.elements(e, t)))
+	}
+	if len(e.Elts) == 0 || size > largest || !isFlat(element) {
+		return operand{}, false
+	}
+	set := f.constantSetter(e, t)
+	if set == nil {
+		return operand{}, false
+	}
+	template := reflect.New(erased)
+	set(template.Elem())
+	if erased.Kind() == reflect.Slice {
+		return f.safePrimitive(host.Clone(erased), []operand{f.hostVariable(template, t)}, t)[0], true
+	}
+	return f.copyOf(f.hostVariable(template, t)), true
+}
+
+// isFlat reports whether a copy of a value shares nothing with it that could change.
+func isFlat(t reflect.Type) bool {
+	switch t.Kind() {
+	case reflect.Array:
+		return isFlat(t.Elem())
+	case reflect.Struct:
+		return !slices.ContainsFunc(slices.Collect(t.Fields()), func(field reflect.StructField) bool { return !isFlat(field.Type) })
+	}
+	return t.Kind() <= reflect.Complex128 || t.Kind() == reflect.String
 }
 
 // fill stores a literal in a variable, which for a struct or an array is zero already.
@@ -39,7 +77,7 @@ func (f *function) fill(to operand, e *ast.CompositeLit) {
 			f.release(busy)
 		}
 	case *types.Map:
-		f.store(to, f.host(f.runtime.Make(f.types.Real(to.typ)), nil, to.typ)[0])
+		f.store(to, f.make(to.typ))
 		for _, element := range e.Elts {
 			busy, pair := len(f.busy), element.(*ast.KeyValueExpr)
 			f.mapSet(to, f.assignable(f.operand(pair.Key), t.Key()), f.operand(pair.Value))
@@ -49,7 +87,7 @@ func (f *function) fill(to operand, e *ast.CompositeLit) {
 		f.fillElements(to, t.Elem(), f.elements(e, to.typ))
 	case *types.Slice:
 		elements := f.elements(e, to.typ)
-		f.store(to, f.makeSlice(to.typ, lengthOf(elements)))
+		f.store(to, f.make(to.typ, f.integer(lengthOf(elements))))
 		f.fillElements(to, t.Elem(), elements)
 	}
 }
@@ -90,7 +128,8 @@ func lengthOf(elements []element) (length int) {
 }
 
 func (f *function) fillElements(to operand, elem types.Type, elements []element) {
-	if len(elements) > 4 {
+	const fewest = 32 // below which plain stores are quicker
+	if len(elements) >= fewest {
 		elements = f.fillConstants(to, elem, elements)
 	}
 	for _, element := range elements {
@@ -169,19 +208,12 @@ func isIrregular(field *types.Var) bool {
 	return field.Name() == "_" || !field.Exported() && field.Pkg().Path() != rtabi.Package
 }
 
-func (f *function) makeSlice(t types.Type, length int) operand {
-	if length > 1<<16 {
-		return f.host(f.runtime.Make(f.types.Real(t)), []operand{f.integer(length)}, t)[0]
-	}
-	return f.compute(t, "make("+f.module.typeName(f.erased(t))+", "+f.integer(length).code+")")
-}
-
 // pack returns the slice that a variadic parameter receives.
 func (f *function) pack(t types.Type, values []operand) operand {
 	if len(values) == 0 {
 		return f.zero(t)
 	}
-	slice := f.makeSlice(t, len(values))
+	slice := f.make(t, f.integer(len(values)))
 	for i, v := range values {
 		busy := len(f.busy)
 		v = f.assignable(v, t.Underlying().(*types.Slice).Elem())

@@ -4,25 +4,24 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"reflect"
-	"unicode/utf8"
 
 	"github.com/quench-mrf/quench/runtime/gocell/internal/host"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/ir"
 )
 
 // loop emits a loop. Its head may jump to the label that it is given, to end it.
-func (f *function) loop(label string, head func(end string), body *ast.BlockStmt, step func()) {
-	top, b := f.newLabel(), breakable{label, f.newTarget(), f.newTarget()}
+func (f *function) loop(label string, head func(end *ir.Label), body *ast.BlockStmt, step func()) {
+	top, b := new(ir.Label), breakable{label, f.newTarget(), f.newTarget()}
 	f.loops++
-	f.mark(top)
+	f.emit(top)
 	head(b.end.label)
 	f.within(b, body.List)
-	f.mark(b.next.label)
+	f.emit(b.next.label)
 	step()
 	f.at(body.Lbrace)
 	f.poll()
 	f.goTo(top)
-	f.mark(b.end.label)
+	f.emit(b.end.label)
 	f.loops--
 }
 
@@ -30,7 +29,7 @@ func (f *function) forStatement(s *ast.ForStmt, label string) {
 	f.loops++
 	f.statement(s.Init, "")
 	f.loops--
-	f.loop(label, func(end string) {
+	f.loop(label, func(end *ir.Label) {
 		if s.Cond != nil {
 			f.branch(s.Cond, false, end)
 		}
@@ -83,9 +82,10 @@ func (f *function) rangeStatement(s *ast.RangeStmt, label string) {
 		}
 		f.count(s, label, f.length("len", over), element)
 	case *types.Map:
-		iterator := f.host(host.MapRange, []operand{over}, anyType)[0]
+		real := f.types.Real(t)
+		iterator := f.safePrimitive(host.MapRange(real), []operand{over}, opaqueType)
 		f.iterate(s, label, func() []operand {
-			return f.host(f.runtime.MapNext, []operand{over, iterator}, t.Key(), t.Elem(), boolType)
+			return f.safePrimitive(f.runtime.MapNext(real, wantsValue), iterator, t.Key(), t.Elem(), boolType)
 		})
 	case *types.Chan:
 		f.iterate(s, label, func() []operand { return f.receive(over) })
@@ -102,64 +102,49 @@ func (f *function) rangeStatement(s *ast.RangeStmt, label string) {
 
 // count loops from zero up to a limit.
 func (f *function) count(s *ast.RangeStmt, label string, limit operand, element func(index operand) operand) {
-	i := f.compute(limit.typ, f.zero(limit.typ).code)
-	f.loop(label, func(end string) {
-		f.goToIf(i.code+" >= "+limit.code, end)
+	i := f.compute(limit.typ, f.zero(limit.typ).expr)
+	f.loop(label, func(end *ir.Label) {
+		f.goToIf(f.compare(i, token.LSS, limit), false, end)
 		if element == nil {
 			f.setRangeVariables(s, i)
 		} else {
 			f.setRangeVariables(s, i, element(i))
 		}
-	}, s.Body, func() { f.storeLast(i, f.apply(i, token.ADD, f.one(i.typ))) })
+	}, s.Body, func() { f.emit(&ir.Update{To: i.expr, By: f.one(i.typ).expr, Token: token.ADD}) })
 }
 
 // iterate loops while the last result of next is true.
 func (f *function) iterate(s *ast.RangeStmt, label string, next func() []operand) {
-	f.loop(label, func(end string) {
+	f.loop(label, func(end *ir.Label) {
 		values := next()
-		f.goToIf("!"+values[len(values)-1].code, end)
+		f.goToIf(values[len(values)-1].expr, false, end)
 		f.setRangeVariables(s, values[:len(values)-1]...)
 	}, s.Body, func() {})
 }
 
 func (f *function) rangeOverString(s *ast.RangeStmt, label string, text operand) {
-	offset := f.compute(intType, "0")
-	f.iterate(s, label, func() []operand {
-		start := f.copyOf(offset)
-		next := f.hostErased(func(in []reflect.Value) []reflect.Value {
-			r, size := utf8.DecodeRuneInString(in[0].String()[in[1].Int():])
-			return []reflect.Value{reflect.ValueOf(int(in[1].Int()) + size), reflect.ValueOf(r), reflect.ValueOf(size > 0)}
-		}, []operand{text, offset}, intType, types.Typ[types.Rune], boolType)
-		f.store(offset, next[0])
-		return []operand{start, next[1], next[2]}
-	})
+	offset := f.compute(intType, f.integer(0).expr)
+	var size operand
+	f.loop(label, func(end *ir.Label) {
+		f.goToIf(f.compare(offset, token.LSS, f.length("len", text)), false, end)
+		decoded := f.safePrimitive(host.DecodeRune, []operand{text, offset}, types.Typ[types.Rune], intType)
+		size = decoded[1]
+		f.setRangeVariables(s, offset, decoded[0])
+	}, s.Body, func() { f.emit(&ir.Update{To: offset.expr, By: size.expr, Token: token.ADD}) })
 }
 
-// rangeOverFunction makes the body a function. A jump out of it sets a variable, stops the iteration, and is repeated
-// once the iterator has returned.
+// rangeOverFunction makes the body a function, which returns false to stop the iteration if it is left by a jump.
 func (f *function) rangeOverFunction(s *ast.RangeStmt, label string, iterator operand, yield types.Type) {
-	exit, end := f.local(intType), f.newTarget()
-	f.variables[s] = exit
-	f.store(exit, f.integer(0))
-	var exits []*target
-	body := f.lift(yield, nil, func(g *function) {
-		g.exit = s
-		g.failIf(g.variable(s).code+" != 0", host.Fail(host.RangeContinued))
-		next := g.newTarget()
+	end := f.newTarget()
+	f.liftLeaving(yield, func(g *function) {
+		begin, next := new(ir.Label), g.newTarget()
+		g.goToIf(g.compare(g.variable(g.exit), token.EQL, g.integer(0)), true, begin)
+		g.hostFunction(func() { panic(host.RangeContinued) }, nil)
+		g.emit(begin)
 		g.setRangeVariables(s, g.params...)
 		g.within(breakable{label, end, next}, s.Body.List)
-		g.mark(next.label)
+		g.emit(next.label)
 		g.store(g.results[0], g.boolean(true))
-		exits = g.exits
-	})
-	f.failIf(iterator.code+" == nil", host.Fail(host.NilDereference))
-	f.calls = true
-	f.invoke(iterator.code, []operand{body}, nil)
-	for i, to := range exits {
-		other := f.newLabel()
-		f.goToIf(exit.code+" != "+f.integer(i+1).code, other)
-		f.jump(to)
-		f.mark(other)
-	}
-	f.mark(end.label)
+	}, func(body operand) { f.invoke(iterator.expr, ir.Ordinary, []operand{body}, nil) })
+	f.emit(end.label)
 }

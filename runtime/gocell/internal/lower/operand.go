@@ -6,43 +6,34 @@ import (
 	"go/types"
 	"math"
 	"reflect"
-	"strconv"
-	"strings"
 
-	"github.com/quench-mrf/quench/runtime/gocell/internal/host"
-	"github.com/quench-mrf/quench/runtime/gocell/internal/rtabi"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/ir"
 )
 
 var (
 	boolType = types.Typ[types.Bool]
 	intType  = types.Typ[types.Int]
 	anyType  = types.Universe.Lookup("any").Type()
+	// opaqueType is for pointers that only the host looks through.
+	opaqueType = types.NewPointer(types.Typ[types.Byte])
 )
 
-// An operand is code that cannot fail and has no effect: a constant, a variable, or a part of one. It is read when it
-// is used, so it must be copied if a call or an assignment comes first.
+// An operand cannot fail and has no effect: it is a constant, a variable, or a part of one. It is read when it is used,
+// so it must be copied if a call or an assignment comes first.
 type operand struct {
-	code     string
-	typ      types.Type
-	pointer  string        // if the code only dereferences this
-	constant reflect.Value // erased
-	fresh    bool          // it is a temporary that holds the result of arithmetic, for one use
+	expr   *ir.Expr // nil for the untyped nil
+	typ    types.Type
+	within *ir.Storage // the local variable that it is a part of, if any
 }
 
-// primary returns the code in a form that a selector, an index or arguments may follow.
-func (v operand) primary() string {
-	if v.pointer != "" {
-		return "(" + v.code + ")"
-	}
-	return v.code
-}
+func (v operand) isConstant() bool { return v.expr != nil && v.expr.Op == ir.Constant }
 
-func codes(list []operand) string {
-	parts := make([]string, len(list))
+func exprs(list []operand) []*ir.Expr {
+	result := make([]*ir.Expr, len(list))
 	for i, v := range list {
-		parts[i] = v.code
+		result[i] = v.expr
 	}
-	return strings.Join(parts, ", ")
+	return result
 }
 
 func typesOf(list []operand) []types.Type {
@@ -60,65 +51,71 @@ func is(t types.Type, info types.BasicInfo) bool {
 
 func isNil(v operand) bool { return v.typ == types.Typ[types.UntypedNil] }
 
-func (f *function) store(to, v operand) { f.emit("%s = %s", to.code, v.code) }
+func (f *function) store(to, v operand) { f.emit(&ir.Assign{To: to.expr, From: v.expr}) }
+
+// operation returns an operation that cannot fail, whose result has type t.
+func (f *function) operation(op ir.Op, t types.Type, args ...operand) *ir.Expr {
+	return &ir.Expr{Op: op, Type: f.erased(t), Args: exprs(args)}
+}
+
+// checked returns an operation that may fail at the present place.
+func (f *function) checked(op ir.Op, t types.Type, args ...operand) *ir.Expr {
+	e := f.operation(op, t, args...)
+	e.Place = f.here()
+	return e
+}
 
 // compute emits one operation, and returns the temporary that holds its result.
-func (f *function) compute(t types.Type, code string) operand {
+func (f *function) compute(t types.Type, e *ir.Expr) operand {
 	result := f.temp(t)
-	f.emit("%s = %s", result.code, code)
+	f.emit(&ir.Assign{To: result.expr, From: e})
 	return result
 }
 
 // copyOf returns the operand's present value.
 func (f *function) copyOf(v operand) operand {
-	if isNil(v) || v.constant.IsValid() {
+	if isNil(v) || v.isConstant() {
 		return v
 	}
-	return f.compute(v.typ, v.code)
+	return f.compute(v.typ, v.expr)
 }
 
-// simple returns an operand that is cheap to read twice.
-func (f *function) simple(v operand) operand {
-	if strings.ContainsAny(v.code, "*.[") {
-		return f.copyOf(v)
+// snapshot returns the operand in a form that assignments to the user's variables do not change.
+func (f *function) snapshot(v operand) operand {
+	if !isNil(v) && v.expr.Op == ir.Local && v.expr.Variable.Temporary {
+		return v
 	}
-	return v
+	return f.copyOf(v)
 }
 
-// inVariable keeps yaegi from treating an operand as a constant, whose rules are stricter.
-func (f *function) inVariable(v operand) operand {
-	if v.constant.IsValid() {
-		return f.compute(v.typ, v.code)
-	}
-	return v
-}
-
-func pointee(pointer string, t types.Type) operand {
-	return operand{code: "*" + pointer, typ: t, pointer: pointer}
+func pointee(pointer operand, t types.Type) operand {
+	return operand{expr: ir.Pointee(pointer.expr), typ: t}
 }
 
 func (f *function) dereference(p operand) operand {
-	p = f.simple(p)
-	f.failIf(p.code+" == nil", host.Fail(host.NilDereference))
-	return pointee(p.code, p.typ.Underlying().(*types.Pointer).Elem())
+	return pointee(f.compute(p.typ, f.checked(ir.NotNil, p.typ, p)), p.typ.Underlying().(*types.Pointer).Elem())
 }
 
 func (f *function) addressOf(v operand) operand {
-	if v.pointer != "" {
-		return operand{code: v.pointer, typ: types.NewPointer(v.typ)}
+	if v.within != nil {
+		v.within.Escapes = true
 	}
-	return f.compute(types.NewPointer(v.typ), "&"+v.code)
+	t := types.NewPointer(v.typ)
+	if v.expr.Op == ir.Deref && v.expr.Args[0].Type == f.erased(t) {
+		return operand{expr: v.expr.Args[0], typ: t}
+	}
+	return f.compute(t, f.operation(ir.Address, t, v))
 }
 
 // allocate returns a pointer to a new zero value.
 func (f *function) allocate(t types.Type) operand {
-	return f.compute(types.NewPointer(t), "new("+f.module.typeName(f.erased(t))+")")
+	pointer := types.NewPointer(t)
+	return f.compute(pointer, f.operation(ir.New, pointer))
 }
 
 // hostVariable returns the variable that a pointer of the host's points to.
 func (f *function) hostVariable(pointer reflect.Value, t types.Type) operand {
-	pointer = rtabi.Cast(pointer, reflect.PointerTo(f.erased(t)))
-	return pointee(f.module.share(pointer.Interface(), func() reflect.Value { return pointer }), t)
+	return operand{expr: &ir.Expr{Op: ir.Global, Type: f.erased(t), Address: pointer.UnsafePointer()}, typ: t}
 }
 
 // hostValue returns a value that is known already.
@@ -129,22 +126,19 @@ func (f *function) hostValue(v reflect.Value, t types.Type) operand {
 }
 
 func (f *function) zero(t types.Type) operand {
-	erased := f.erased(t)
 	if is(t, types.IsConstType) {
-		return f.known(reflect.Zero(erased), t)
+		return f.known(reflect.Zero(f.erased(t)), t)
 	}
-	return pointee(f.module.share([1]reflect.Type{erased}, func() reflect.Value { return reflect.New(erased) }), t)
+	return operand{expr: f.operation(ir.Zero, t), typ: t}
 }
 
-// known returns a constant. All but small ones are the host's values, so that yaegi has nothing to parse or convert.
+func constantExpr(v reflect.Value) *ir.Expr {
+	return &ir.Expr{Op: ir.Constant, Type: v.Type(), Value: v}
+}
+
+// known returns a constant, whose value is erased.
 func (f *function) known(v reflect.Value, t types.Type) operand {
-	result := operand{typ: t, constant: v}
-	if v.Kind() == reflect.Int && v.Int() >= 0 && v.Int() <= math.MaxInt32 {
-		result.code = strconv.FormatInt(v.Int(), 10)
-	} else {
-		result.code = f.module.export(v)
-	}
-	return result
+	return operand{expr: constantExpr(v), typ: t}
 }
 
 func (f *function) integer(n int) operand { return f.known(reflect.ValueOf(n), intType) }

@@ -1,13 +1,12 @@
 package lower
 
 import (
-	"fmt"
 	"go/ast"
 	"go/token"
 	"go/types"
 	"reflect"
 
-	"github.com/quench-mrf/quench/runtime/gocell/internal/host"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/ir"
 )
 
 func (f *function) unary(e *ast.UnaryExpr) operand {
@@ -17,28 +16,30 @@ func (f *function) unary(e *ast.UnaryExpr) operand {
 		}
 		return f.addressOf(f.operand(e.X))
 	}
-	v := f.inVariable(f.operand(e.X))
+	v := f.operand(e.X)
 	if e.Op == token.ADD {
 		return v
 	}
-	return f.relabel(f.compute(v.typ, e.Op.String()+v.code), f.typeOf(e))
+	operation := f.operation(ir.Unary, v.typ, v)
+	operation.Token = e.Op
+	return f.compute(f.typeOf(e), operation)
 }
 
 func isComparison(op token.Token) bool { return op.Precedence() == token.EQL.Precedence() }
 
 func (f *function) binary(e *ast.BinaryExpr) operand {
 	if e.Op == token.LAND || e.Op == token.LOR {
-		result, end := f.compute(f.typeOf(e), f.boolean(false).code), f.newLabel()
+		result, end := f.compute(f.typeOf(e), f.boolean(false).expr), new(ir.Label)
 		f.branch(e, false, end)
 		f.store(result, f.boolean(true))
-		f.mark(end)
+		f.emit(end)
 		return result
 	}
 	x := f.operand(e.X)
 	if isComparison(e.Op) {
 		y := f.operand(e.Y)
 		f.at(e.OpPos)
-		return f.compute(f.typeOf(e), f.compare(x, e.Op, y, true))
+		return f.compute(f.typeOf(e), f.compare(x, e.Op, y))
 	}
 	return f.arithmetic(x, e.Op, e.Y, e.OpPos)
 }
@@ -56,54 +57,46 @@ func (f *function) arithmetic(x operand, op token.Token, right ast.Expr, pos tok
 }
 
 func (f *function) apply(x operand, op token.Token, y operand) operand {
-	if y.constant.IsValid() {
-		x = f.inVariable(x)
-		if y.constant.IsZero() && (op == token.QUO || op == token.REM) {
-			y = f.inVariable(y)
-		}
-	}
+	isShift := op == token.SHL || op == token.SHR
 	switch {
-	case y.constant.IsValid():
-	case is(y.typ, types.IsString) && !x.constant.IsValid():
-		f.failIf(fmt.Sprintf("len(%s) > %d", y.code, host.Large), f.runtime.Reserve, x, y)
-	case (op == token.QUO || op == token.REM) && is(y.typ, types.IsInteger):
-		f.failIf(y.code+" == 0", host.Fail(host.DivideByZero))
-	case (op == token.SHL || op == token.SHR) && !is(y.typ, types.IsUnsigned):
-		f.failIf(y.code+" < 0", host.Fail(host.NegativeShift))
+	case isShift && is(y.typ, types.IsUnsigned):
+		y = f.convert(y, types.Typ[types.Uint64])
+	case isShift:
+		y = f.convert(y, intType)
 	}
-	if op == token.SHL || op == token.SHR {
-		x = f.inVariable(x)
+	e := f.operation(ir.Binary, x.typ, x, y)
+	e.Token = op
+	divides := (op == token.QUO || op == token.REM) && is(y.typ, types.IsInteger)
+	isHarmless := y.isConstant() && !y.expr.Value.IsZero() && !isShift
+	if (divides || isShift && !is(y.typ, types.IsUnsigned) || is(y.typ, types.IsString)) && !isHarmless {
+		e.Place = f.here()
 	}
-	result := f.compute(x.typ, x.code+" "+op.String()+" "+y.code)
-	result.fresh = true
-	return result
+	return f.compute(x.typ, e)
 }
 
-// compare returns the condition that a comparison has the wanted outcome.
-func (f *function) compare(x operand, op token.Token, y operand, wanted bool) string {
-	if !wanted && (op == token.EQL || op == token.NEQ || !is(x.typ, types.IsFloat)) {
-		op, wanted = map[token.Token]token.Token{token.EQL: token.NEQ, token.NEQ: token.EQL, token.LSS: token.GEQ,
-			token.GEQ: token.LSS, token.GTR: token.LEQ, token.LEQ: token.GTR}[op], true
-	}
+// compare returns a comparison, as an operation or an operand.
+func (f *function) compare(x operand, op token.Token, y operand) *ir.Expr {
 	if isNil(x) {
 		x, y = y, x
 	}
+	var equal operand
 	switch {
-	case isNil(y) && types.IsInterface(x.typ):
-		x.code = x.primary() + ".F0"
 	case isNil(y):
+		equal = f.compute(boolType, f.operation(ir.IsNil, boolType, x))
 	case !isScalar(x.typ) || !isScalar(y.typ):
-		return truth(f.host(f.runtime.Equal, f.alike(x, y), boolType)[0], op == token.EQL)
-	case y.constant.IsValid():
-		x = f.inVariable(x)
+		sides := f.alike(x, y)
+		equal = f.primitive(f.runtime.Equal(f.types.Real(sides[0].typ), f.types.Real(sides[1].typ)), sides, boolType)[0]
 	default:
-		y = f.relabel(y, x.typ)
+		e := f.operation(ir.Compare, boolType, x, f.relabel(y, x.typ))
+		e.Token = op
+		return e
 	}
-	condition := x.code + " " + op.String() + " " + y.code
-	if !wanted {
-		return "!(" + condition + ")"
+	if op == token.EQL {
+		return equal.expr
 	}
-	return condition
+	e := f.operation(ir.Unary, boolType, equal)
+	e.Token = token.NOT
+	return e
 }
 
 // alike gives two operands one type, as one can be assigned to the other.
@@ -125,15 +118,8 @@ func isScalar(t types.Type) bool {
 	return false
 }
 
-func truth(v operand, wanted bool) string {
-	if wanted {
-		return v.code
-	}
-	return "!" + v.code
-}
-
 // branch jumps to a label if a condition has the wanted value.
-func (f *function) branch(e ast.Expr, wanted bool, label string) {
+func (f *function) branch(e ast.Expr, wanted bool, label *ir.Label) {
 	defer f.release(len(f.busy))
 	if v, ok := f.constantOf(e); ok {
 		if v.Bool() == wanted {
@@ -152,17 +138,17 @@ func (f *function) branch(e ast.Expr, wanted bool, label string) {
 		case isComparison(e.Op):
 			sides := f.values(e.X, e.Y)
 			f.at(e.OpPos)
-			f.goToIf(f.compare(sides[0], e.Op, sides[1], wanted), label)
+			f.goToIf(f.compare(sides[0], e.Op, sides[1]), wanted, label)
 		case (e.Op == token.LOR) == wanted: // either side decides
 			f.branch(e.X, wanted, label)
 			f.branch(e.Y, wanted, label)
 		default:
-			skip := f.newLabel()
+			skip := new(ir.Label)
 			f.branch(e.X, !wanted, skip)
 			f.branch(e.Y, wanted, label)
-			f.mark(skip)
+			f.emit(skip)
 		}
 		return
 	}
-	f.goToIf(truth(f.inVariable(f.value(e)), wanted), label)
+	f.goToIf(f.value(e).expr, wanted, label)
 }

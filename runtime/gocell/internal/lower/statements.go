@@ -7,6 +7,8 @@ import (
 	"go/types"
 	"reflect"
 	"slices"
+
+	"github.com/quench-mrf/quench/runtime/gocell/internal/ir"
 )
 
 func (f *function) statements(list []ast.Stmt) {
@@ -46,7 +48,7 @@ func (f *function) statement(s ast.Stmt, label string) {
 	case *ast.SendStmt:
 		f.host(f.runtime.Send, f.sendOperands(s))
 	case *ast.LabeledStmt:
-		f.mark(f.labels[s.Label.Name].label)
+		f.emit(f.labels[s.Label.Name].label)
 		f.statement(s.Stmt, s.Label.Name)
 	case *ast.BranchStmt:
 		f.branchStatement(s)
@@ -100,15 +102,15 @@ func (f *function) sendOperands(s *ast.SendStmt) []operand {
 
 func (f *function) ifStatement(s *ast.IfStmt) {
 	f.statement(s.Init, "")
-	otherwise, end := f.newLabel(), f.newLabel()
+	otherwise, end := new(ir.Label), new(ir.Label)
 	f.branch(s.Cond, false, otherwise)
 	f.statements(s.Body.List)
 	if s.Else != nil {
 		f.goTo(end)
 	}
-	f.mark(otherwise)
+	f.emit(otherwise)
 	f.statement(s.Else, "")
-	f.mark(end)
+	f.emit(end)
 }
 
 func (f *function) branchStatement(s *ast.BranchStmt) {

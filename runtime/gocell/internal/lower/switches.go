@@ -5,13 +5,15 @@ import (
 	"go/token"
 	"go/types"
 	"reflect"
+
+	"github.com/quench-mrf/quench/runtime/gocell/internal/ir"
 )
 
 // dispatch emits the tests of a switch, and returns a label for each clause. The default comes last wherever it is.
-func (f *function) dispatch(body *ast.BlockStmt, end *target, test func(clause int, e ast.Expr, label string)) []string {
-	labels, otherwise := make([]string, len(body.List)), end.label
+func (f *function) dispatch(body *ast.BlockStmt, end *target, test func(clause int, e ast.Expr, label *ir.Label)) []*ir.Label {
+	labels, otherwise := make([]*ir.Label, len(body.List)), end.label
 	for i, clause := range body.List {
-		labels[i] = f.newLabel()
+		labels[i] = new(ir.Label)
 		if clause.(*ast.CaseClause).List == nil {
 			otherwise = labels[i]
 		}
@@ -29,7 +31,7 @@ func (f *function) switchStatement(s *ast.SwitchStmt, label string) {
 	if s.Tag != nil {
 		tag = f.copyOf(f.value(s.Tag))
 	}
-	test := func(_ int, e ast.Expr, label string) {
+	test := func(_ int, e ast.Expr, label *ir.Label) {
 		if s.Tag == nil && is(f.typeOf(e), types.IsBoolean) {
 			f.branch(e, true, label)
 			return
@@ -37,18 +39,18 @@ func (f *function) switchStatement(s *ast.SwitchStmt, label string) {
 		defer f.release(len(f.busy))
 		v := f.value(e)
 		f.at(e.Pos())
-		f.goToIf(f.compare(tag, token.EQL, v, true), label)
+		f.goToIf(f.compare(tag, token.EQL, v), true, label)
 	}
 	end := f.newTarget()
 	for i, start := range f.dispatch(s.Body, end, test) {
 		body := s.Body.List[i].(*ast.CaseClause).Body
-		f.mark(start)
+		f.emit(start)
 		f.within(breakable{name: label, end: end}, body)
 		if !fallsThrough(body) {
 			f.jump(end)
 		}
 	}
-	f.mark(end.label)
+	f.emit(end.label)
 }
 
 func fallsThrough(body []ast.Stmt) bool {
@@ -77,19 +79,19 @@ func (f *function) typeSwitch(s *ast.TypeSwitchStmt, label string) {
 	}
 	subject, end := f.copyOf(f.value(ast.Unparen(guard).(*ast.TypeAssertExpr).X)), f.newTarget()
 	narrowed := map[int]operand{}
-	labels := f.dispatch(s.Body, end, func(clause int, e ast.Expr, label string) {
+	labels := f.dispatch(s.Body, end, func(clause int, e ast.Expr, label *ir.Label) {
 		if f.source.Info.Types[e].IsNil() {
-			f.goToIf(subject.code+".F0 == nil", label)
+			f.goToIf(f.operation(ir.IsNil, boolType, subject), true, label)
 			return
 		}
 		results := f.assert(subject, f.typeOf(e), true)
-		f.goToIf(results[1].code, label)
+		f.goToIf(results[1].expr, true, label)
 		if len(s.Body.List[clause].(*ast.CaseClause).List) == 1 {
 			narrowed[clause] = results[0]
 		}
 	})
 	for i, clause := range s.Body.List {
-		f.mark(labels[i])
+		f.emit(labels[i])
 		if object := f.source.Info.Implicits[clause]; object != nil {
 			v, ok := narrowed[i]
 			if !ok {
@@ -100,7 +102,7 @@ func (f *function) typeSwitch(s *ast.TypeSwitchStmt, label string) {
 		f.within(breakable{name: label, end: end}, clause.(*ast.CaseClause).Body)
 		f.jump(end)
 	}
-	f.mark(end.label)
+	f.emit(end.label)
 }
 
 func (f *function) selectStatement(s *ast.SelectStmt, label string) {
@@ -129,8 +131,8 @@ func (f *function) selectStatement(s *ast.SelectStmt, label string) {
 	results, end := f.host(f.runtime.Select(directions), operands, resultTypes...), f.newTarget()
 	chosen, ok, received := results[0], results[1], results[2:]
 	for i, clause := range s.Body.List {
-		other := f.newLabel()
-		f.goToIf(chosen.code+" != "+f.integer(i).code, other)
+		other := new(ir.Label)
+		f.goToIf(f.compare(chosen, token.EQL, f.integer(i)), false, other)
 		if directions[i] == reflect.SelectRecv {
 			if assign, assigns := clause.(*ast.CommClause).Comm.(*ast.AssignStmt); assigns {
 				f.hoist(assign.Lhs...)
@@ -140,7 +142,7 @@ func (f *function) selectStatement(s *ast.SelectStmt, label string) {
 		}
 		f.within(breakable{name: label, end: end}, clause.(*ast.CommClause).Body)
 		f.jump(end)
-		f.mark(other)
+		f.emit(other)
 	}
-	f.mark(end.label)
+	f.emit(end.label)
 }

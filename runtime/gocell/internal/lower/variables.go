@@ -4,10 +4,10 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"reflect"
 
 	"github.com/quench-mrf/quench/runtime/gocell/internal/check"
 	"github.com/quench-mrf/quench/runtime/gocell/internal/host"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/ir"
 	"github.com/quench-mrf/quench/runtime/gocell/internal/rtabi"
 	"github.com/quench-mrf/quench/runtime/gocell/internal/rtypes"
 )
@@ -25,7 +25,7 @@ func escaping(fn *check.Function) map[types.Object]bool {
 			}
 			if id, ok := n.(*ast.Ident); ok && fn.Info.Uses[id] != nil && fn.Info.Uses[id].Pos() < body.Pos() {
 				escapes[fn.Info.Uses[id]] = true
-			} else if id := root(addressed(fn.Info, n)); id != nil {
+			} else if id := root(fn.Info, addressed(fn.Info, n)); id != nil {
 				escapes[fn.Info.Uses[id]] = true
 			}
 			return true
@@ -43,12 +43,12 @@ func addressed(info *types.Info, n ast.Node) ast.Expr {
 			return n.X
 		}
 	case *ast.SliceExpr:
-		if _, isSlice := info.TypeOf(n.X).Underlying().(*types.Slice); !isSlice {
+		if !isReference(info.TypeOf(n.X)) {
 			return n.X
 		}
 	case *ast.SelectorExpr:
 		if selection := info.Selections[n]; selection != nil && selection.Kind() == types.MethodVal {
-			if _, isPointer := selection.Recv().(*types.Pointer); !isPointer && !types.IsInterface(selection.Recv()) {
+			if rtypes.HasPointerReceiver(selection.Obj().(*types.Func)) && !isPointer(selection.Recv()) {
 				return n.X
 			}
 		}
@@ -56,17 +56,34 @@ func addressed(info *types.Info, n ast.Node) ast.Expr {
 	return nil
 }
 
-// root returns the variable that an expression selects from, or nil.
-func root(e ast.Expr) *ast.Ident {
+func isPointer(t types.Type) bool {
+	_, ok := t.Underlying().(*types.Pointer)
+	return ok
+}
+
+// isReference reports whether what is selected from a value of some type lies outside that value.
+func isReference(t types.Type) bool {
+	_, isSlice := t.Underlying().(*types.Slice)
+	return isSlice || isPointer(t) || is(t, types.IsString)
+}
+
+// root returns the variable that an expression is a part of, or nil.
+func root(info *types.Info, e ast.Expr) *ast.Ident {
+	var whole ast.Expr
 	switch e := ast.Unparen(e).(type) {
 	case *ast.Ident:
 		return e
 	case *ast.SelectorExpr:
-		return root(e.X)
+		whole = e.X
 	case *ast.IndexExpr:
-		return root(e.X)
+		whole = e.X
+	default:
+		return nil
 	}
-	return nil
+	if t := info.TypeOf(whole); t == nil || isReference(t) {
+		return nil
+	}
+	return root(info, whole)
 }
 
 // define executes the declaration of a variable with its first value. Each call has its own frame, so only a variable
@@ -80,26 +97,26 @@ func (f *function) define(object types.Object, value operand) {
 	if global := f.source.Globals[v]; global != nil {
 		f.store(f.hostVariable(f.address(global), t), value)
 		if !global.Bound {
-			f.host(func([]reflect.Value) []reflect.Value { global.Bind(); return nil }, nil)
+			f.hostFunction(global.Bind, nil)
 		}
 		return
 	}
 	if f.escapes[v] && (f.loops > 0 || f.hasGoto) {
 		box := f.local(types.NewPointer(t))
 		f.store(box, f.allocate(t))
-		f.variables[v] = pointee(box.code, t)
+		f.variables[v] = pointee(box, t)
 	} else {
 		f.variables[v] = f.local(t)
 	}
-	f.storeLast(f.variables[v], value)
+	f.store(f.variables[v], value)
 }
 
 // renew gives the next iteration of a loop its own copy of a variable.
 func (f *function) renew(object types.Object) {
-	if v := f.variables[object]; v.pointer != "" {
+	if v, ok := f.variables[object]; ok && v.expr.Op == ir.Deref {
 		box := f.allocate(v.typ)
-		f.store(pointee(box.code, v.typ), v)
-		f.emit("%s = %s", v.pointer, box.code)
+		f.store(pointee(box, v.typ), v)
+		f.store(f.addressOf(v), box)
 	}
 }
 
@@ -109,9 +126,9 @@ func (f *function) variable(key any) operand {
 		return v
 	}
 	outer := f.parent.variable(key)
-	param := operand{code: f.module.newName("c"), typ: types.NewPointer(outer.typ)}
-	f.captured, f.captures = append(f.captured, outer), append(f.captures, param)
-	f.variables[key] = pointee(param.code, outer.typ)
+	pointer := f.local(types.NewPointer(outer.typ))
+	f.captured, f.code.Bound = append(f.captured, outer), append(f.code.Bound, pointer.expr.Variable)
+	f.variables[key] = pointee(pointer, outer.typ)
 	return f.variables[key]
 }
 
@@ -119,8 +136,8 @@ func (f *function) variable(key any) operand {
 func (f *function) named(v *types.Var) operand {
 	if global := f.source.Globals[v]; global != nil {
 		if !global.Bound && f.source != f.plan.Main {
-			bound := f.hostVariable(reflect.ValueOf(&global.Bound), boolType)
-			f.failIf("!"+bound.code, host.Refuse(v.Name()+" is used before its definition has run"))
+			refusal := host.Refusal(f.here(), v.Name()+" is used before its definition has run")
+			f.emit(&ir.Require{Flag: ir.Flag{Value: &global.Bound, Fail: refusal}})
 		}
 		return f.hostVariable(f.address(global), v.Type())
 	}

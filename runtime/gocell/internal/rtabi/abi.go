@@ -1,9 +1,10 @@
-// Package rtabi makes at run time what reflect cannot: named types, recursive types, interfaces and methods.
-// To compiled code they are ordinary Go types, so fmt, sort, errors and encoding/json treat a cell's values as
-// they treat any others.
+// Package rtabi does at run time what reflect cannot, or cannot do quickly. It makes named types, recursive types,
+// interfaces and methods, which to compiled code are ordinary Go types, so fmt, sort, errors and encoding/json treat a
+// cell's values as they treat any others. It also makes and calls functions by Go's register convention, and moves
+// values and map entries by address.
 //
-// This is the only package that knows how the Go runtime lays out its types (see internal/abi in Go's source).
-// Its tests fail if a release of Go changes that.
+// This is the only package that knows how the Go runtime lays out its data (see internal/abi in Go's source). Check
+// compares each assumption with the running Go, and no cell runs unless it passes.
 package rtabi
 
 import (
@@ -19,7 +20,8 @@ type header struct {
 	hash                    uint32
 	flags                   uint8
 	align, fieldAlign, kind uint8
-	equal, gcData           uintptr
+	equal                   func(x, y unsafe.Pointer) bool
+	gcData                  uintptr
 	name, pointerToThis     int32
 }
 
@@ -103,7 +105,8 @@ func kindSize(kind reflect.Kind) uintptr {
 		return base + 4*word
 	case reflect.Map: // its layout changes between releases, so look where a compiled map has its method
 		specimen := descriptor(reflect.TypeFor[mapSpecimen]())
-		for size := base; ; size += word {
+		const mostWords = 32 // far more than any release has had; Check notices if the search fails
+		for size := base; size < base+mostWords*word; size += word {
 			u := (*uncommon)(unsafe.Add(specimen, size))
 			if u.methods == 1 && u.exported == 1 && uintptr(u.methodsOffset) == unsafe.Sizeof(*u) {
 				return size

@@ -2,7 +2,6 @@ package rtabi
 
 import (
 	"errors"
-	"reflect"
 	"sync/atomic"
 	"unsafe"
 )
@@ -17,8 +16,8 @@ var (
 	entriesUsed atomic.Int32
 )
 
-// entryRow returns the address of the first entry, and the size of each.
-func entryRow() (first unsafe.Pointer, size uintptr)
+// firstEntry is the address of the row. The assembly files define it.
+var firstEntry unsafe.Pointer
 
 // An Entry is machine code that calls a func value.
 type Entry struct {
@@ -32,11 +31,8 @@ func NewEntry() (Entry, error) {
 	if i >= entryCount {
 		return Entry{}, errors.New("this kernel has defined too many methods; restart it")
 	}
-	first, size := entryRow()
-	return Entry{unsafe.Add(first, uintptr(i)*size), &targets[i]}, nil
+	return Entry{unsafe.Add(firstEntry, i*entrySize), &targets[i]}, nil
 }
 
-// Target returns the variable, of the given func type, that holds what the entry calls.
-func (e Entry) Target(signature reflect.Type) reflect.Value {
-	return reflect.NewAt(signature, unsafe.Pointer(e.target)).Elem()
-}
+// Lead makes the entry call a closure.
+func (e Entry) Lead(to *Closure) { *e.target = unsafe.Pointer(to) }

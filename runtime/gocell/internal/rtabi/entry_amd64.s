@@ -14,11 +14,8 @@ TEXT dispatch<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVQ (DX), R12
 	JMP  R12
 
-TEXT ·entryRow(SB), NOSPLIT, $0-16
-	LEAQ entries<>(SB), AX
-	MOVQ AX, first+0(FP)
-	MOVQ $11, size+8(FP)
-	RET
+DATA  ·firstEntry(SB)/8, $entries<>(SB)
+GLOBL ·firstEntry(SB), RODATA, $8
 
 TEXT ·currentGoroutine(SB), NOSPLIT, $0-8
 	MOVQ (TLS), AX

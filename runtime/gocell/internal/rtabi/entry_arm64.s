@@ -15,12 +15,8 @@ TEXT dispatch<>(SB), NOSPLIT|NOFRAME, $0-0
 	MOVD (R26), R20
 	JMP  (R20)
 
-TEXT ·entryRow(SB), NOSPLIT, $0-16
-	MOVD $entries<>(SB), R0
-	MOVD R0, first+0(FP)
-	MOVD $8, R0
-	MOVD R0, size+8(FP)
-	RET
+DATA  ·firstEntry(SB)/8, $entries<>(SB)
+GLOBL ·firstEntry(SB), RODATA, $8
 
 TEXT ·currentGoroutine(SB), NOSPLIT, $0-8
 	MOVD g, ret+0(FP)

@@ -15,7 +15,9 @@ func entryTo(t *testing.T, fn any) Entry {
 	if err != nil {
 		t.Fatal(err)
 	}
-	e.Target(reflect.TypeOf(fn)).Set(reflect.ValueOf(fn))
+	closure := new(Closure)
+	closure.Define(nil, reflect.ValueOf(fn))
+	e.Lead(closure)
 	return e
 }
 
@@ -57,18 +59,18 @@ func TestDispatchThroughAnUnexportedMethod(t *testing.T) {
 	add.ByValue = entryTo(t, func(p *float64, x float64) float64 { return *p + x })
 	pointer.SetMethods([]Method{add})
 	iface.Set(Cast(reflect.ValueOf(new(1.5)), pointer.Type))
-	fn, receiver := Dispatch(iface, 0, reflect.TypeFor[func(unsafe.Pointer, float64) float64]())
-	if got := fn.Call([]reflect.Value{receiver, reflect.ValueOf(2.0)})[0].Float(); got != 3.5 {
+	w := (*words)(iface.Addr().UnsafePointer())
+	method := MethodOf(w.typ, 0)
+	if got := (*(*func(unsafe.Pointer, float64) float64)(unsafe.Pointer(&method)))(w.data, 2); got != 3.5 {
 		t.Errorf("got %v, want 3.5", got)
 	}
 }
 
 func TestEntriesAreEvenlySpaced(t *testing.T) {
-	first, size := entryRow()
 	for _, i := range []uintptr{127, 128, 4095, 4096, entryCount - 1} {
 		target := func() uintptr { return i }
 		targets[i] = *(*unsafe.Pointer)(unsafe.Pointer(&target))
-		closure := new(unsafe.Add(first, i*size))
+		closure := new(unsafe.Add(firstEntry, i*entrySize))
 		if got := (*(*func() uintptr)(unsafe.Pointer(&closure)))(); got != i {
 			t.Errorf("entry %d reached target %d", i, got)
 		}

@@ -13,13 +13,33 @@ type value struct {
 	flags     uintptr
 }
 
-const kindMask = 1<<5 - 1
+const (
+	kindMask        = 1<<5 - 1
+	valueIsVariable = 1<<7 | 1<<8 // flagIndir and flagAddr
+	wordSize        = unsafe.Sizeof(uintptr(0))
+)
 
 // Cast returns v as a value of type t, which must have the same memory layout. Nothing is copied.
 func Cast(v reflect.Value, t reflect.Type) reflect.Value {
 	raw := (*value)(unsafe.Pointer(&v))
 	raw.typ, raw.flags = descriptor(t), raw.flags&^kindMask|uintptr(t.Kind())
 	return v
+}
+
+// At returns the variable of type t at an address.
+func At(t reflect.Type, address unsafe.Pointer) (v reflect.Value) {
+	*(*value)(unsafe.Pointer(&v)) = value{descriptor(t), address, uintptr((*header)(descriptor(t)).kind) | valueIsVariable}
+	return v
+}
+
+// Hide returns a pointer that escape analysis cannot follow, so that what it points to stays on the stack. The result
+// must never be stored in the heap, since a stack may move.
+//
+//go:nosplit
+//go:nocheckptr
+func Hide(p unsafe.Pointer) unsafe.Pointer {
+	address := uintptr(p)
+	return unsafe.Pointer(address ^ 0) //nolint:govet,staticcheck // as in the runtime's noescape
 }
 
 // itab mirrors abi.ITab.
@@ -29,13 +49,15 @@ type itab struct {
 	methods [1]uintptr
 }
 
-// Dispatch looks up a method, exported or not, in an interface value that is not nil. The method is returned with
-// the type signature, whose first parameter is an unsafe.Pointer that takes the receiver.
-func Dispatch(iface reflect.Value, index int, signature reflect.Type) (fn, receiver reflect.Value) {
-	w := (*words)((*value)(unsafe.Pointer(&iface)).data)
+// MethodOf returns a method, exported or not, as a func value whose first parameter is the second word of an interface
+// value. The table is the first word, which is not nil.
+func MethodOf(table unsafe.Pointer, index int) unsafe.Pointer {
 	// A func value is a pointer to a word that holds the address of its code.
-	closure := unsafe.Add(w.typ, unsafe.Offsetof(itab{}.methods)+uintptr(index)*unsafe.Sizeof(uintptr(0)))
-	return Cast(reflect.ValueOf(closure), signature), reflect.ValueOf(w.data)
+	method := unsafe.Add(table, unsafe.Offsetof(itab{}.methods)+uintptr(index)*wordSize)
+	if offset := *(*uintptr)(method) - uintptr(firstEntry); offset < entryCount*entrySize {
+		return targets[offset/entrySize]
+	}
+	return method
 }
 
 // goroutine mirrors the start of the runtime's g, which is fixed because cgo depends on it.

@@ -1,0 +1,4 @@
+package rtabi
+
+// entrySize is the bytes of machine code in one entry.
+const entrySize = 8
