@@ -1,4 +1,5 @@
-// Command kernel times the Jupyter kernel beside ipykernel, and a solve in a cell beside the same on the command line.
+// Command kernel times the Jupyter kernel beside ipykernel, Go cells beside CPython and plain yaegi, and a solve in a cell
+// beside the same on the command line.
 package main
 
 import (
@@ -6,6 +7,7 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
+	"io/fs"
 	"log"
 	"os"
 	"os/exec"
@@ -23,6 +25,7 @@ import (
 type bench struct {
 	ctx          context.Context
 	dir, program string
+	cells        fs.FS // the programs to time as cells
 	runs         int
 }
 
@@ -30,9 +33,13 @@ func main() {
 	flag.String("data", "../shared/data", "unused: this benchmark generates its inputs")
 	full := flag.Bool("full", false, "take three times as many runs")
 	program := flag.String("quench", "", "the program to time; by default it is built")
-	only := flag.String("only", "", "one part: latency, solve or memory")
+	only := flag.String("only", "", "one part: latency, cells, solve or memory")
+	cells := flag.String("cells", "", "a folder of programs to time, in place of those in bench/kernel/programs")
 	flag.Parse()
-	b := bench{program: *program, runs: 7}
+	b := bench{program: *program, runs: 7, cells: builtInPrograms()}
+	if *cells != "" {
+		b.cells = os.DirFS(*cells)
+	}
 	if *full {
 		b.runs *= 3
 	}
@@ -61,7 +68,7 @@ func (b bench) run(only string) (err error) {
 	for _, part := range []struct {
 		name string
 		run  func() error
-	}{{"latency", b.latency}, {"solve", b.solve}, {"memory", b.memory}} {
+	}{{"latency", b.latency}, {"cells", b.programs}, {"solve", b.solve}, {"memory", b.memory}} {
 		if only == "" || only == part.name {
 			if err := part.run(); err != nil {
 				return err

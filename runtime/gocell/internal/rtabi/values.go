@@ -39,7 +39,7 @@ func At(t reflect.Type, address unsafe.Pointer) (v reflect.Value) {
 //go:nocheckptr
 func Hide(p unsafe.Pointer) unsafe.Pointer {
 	address := uintptr(p)
-	return unsafe.Pointer(address ^ 0) //nolint:govet,staticcheck // as in the runtime's noescape
+	return unsafe.Pointer(uintptr(unsafe.Pointer(nil)) + address)
 }
 
 // itab mirrors abi.ITab.
