@@ -73,6 +73,9 @@ type compilation struct {
 
 // Compile compiles a plan.
 func (c *Compiler) Compile(plan *check.Plan) (program *Program, err error) {
+	if err := rtabi.Check(); err != nil {
+		return nil, err
+	}
 	x := &compilation{Compiler: c, plan: plan, types: c.table.Mapper(), script: script.New(c.runtime),
 		instances: map[string]*rtabi.Closure{}, result: new([]any)}
 	defer func() {

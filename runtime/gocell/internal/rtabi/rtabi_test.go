@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"runtime"
+	"strings"
 	"testing"
 	"unsafe"
 )
@@ -92,5 +93,21 @@ func TestGoroutineAndStack(t *testing.T) {
 	}
 	if shallow, deep := descend(0), descend(10000); shallow > 1<<14 || deep < 10000*16 || deep > 1<<22 {
 		t.Errorf("stack use is %d at the top and %d at depth 10000", shallow, deep)
+	}
+}
+
+func TestThisGoIsLaidOutAsAssumed(t *testing.T) {
+	if err := Check(); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestAChangedLayoutIsNamed(t *testing.T) {
+	var missing *header
+	for _, holds := range []func() bool{func() bool { return false }, func() bool { return missing.size > 0 }} {
+		err := checkAll([]assumption{{"the first", holds}, {"the second", func() bool { t.Error("the check went on"); return true }}})
+		if err == nil || !strings.Contains(err.Error(), runtime.Version()+", which has changed the first") {
+			t.Errorf("got %v", err)
+		}
 	}
 }
