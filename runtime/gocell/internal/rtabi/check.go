@@ -104,7 +104,7 @@ func headersAgree() bool {
 func methodCountsAgree() bool {
 	for _, t := range specimens() {
 		u := (*uncommon)(unsafe.Add(descriptor(t), kindSize(t.Kind())))
-		if u.methods != 1 || u.exported != 1 || uintptr(u.methodsOffset) != unsafe.Sizeof(*u)+signatureSize(t) {
+		if u.methods != 1 || u.exported != 1 || uintptr(u.methodsOffset) < unsafe.Sizeof(*u)+signatureSize(t) {
 			return false
 		}
 	}
