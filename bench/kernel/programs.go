@@ -14,7 +14,7 @@ import (
 
 	"github.com/traefik/yaegi/interp"
 
-	"github.com/quench-mrf/quench/internal/jupyterclient"
+	"github.com/quench-mrf/quench/e2e/jupyterclient"
 )
 
 // A program NAME.go.txt is a cell whose value is a checksum. If NAME.py lies beside it, its main returns the same, and

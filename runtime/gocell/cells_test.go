@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/quench-mrf/quench/runtime/gocell/internal/lower"
 )
 
 // A notebook is a session with all its output in one buffer.
@@ -27,14 +29,15 @@ func newNotebook(t testing.TB) *notebook {
 	return n
 }
 
-// onBothPaths runs a test as users run cells, and again with functions and loops left to yaegi.
-func onBothPaths(t *testing.T, test func(n *notebook)) {
-	t.Run("closures", func(t *testing.T) { test(newNotebook(t)) })
-	t.Run("yaegi", func(t *testing.T) {
-		n := newNotebook(t)
-		n.compiler.InterpretAll = true
-		test(n)
-	})
+// onEachEngine runs a test as users run cells, and again with functions and loops left to closures alone, and to yaegi.
+func onEachEngine(t *testing.T, test func(n *notebook)) {
+	for engine, name := range []string{lower.MachineCode: "machine code", lower.Closures: "closures", lower.Yaegi: "yaegi"} {
+		t.Run(name, func(t *testing.T) {
+			n := newNotebook(t)
+			n.compiler.Engine = lower.Engine(engine)
+			test(n)
+		})
+	}
 }
 
 // try runs a cell. One that starts with "// interrupt" is interrupted after a while.

@@ -28,7 +28,7 @@ func TestRandomPrograms(t *testing.T) {
 	for i, want := range compiledOutputs(t, string(prelude)) {
 		t.Run(fmt.Sprint("seed ", *firstSeed+i), func(t *testing.T) {
 			declarations, cells := randomProgram(*firstSeed + i)
-			onBothPaths(t, func(n *notebook) {
+			onEachEngine(t, func(n *notebook) {
 				n.run(string(prelude))
 				for _, cell := range slices.Concat(declarations, cells) {
 					n.run(cell)

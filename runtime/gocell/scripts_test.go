@@ -23,7 +23,7 @@ func TestScripts(t *testing.T) {
 				play := func(n *notebook) { runScript(n, strings.Split(cells, "\n---\n")) }
 				switch {
 				case !strings.HasSuffix(name, "(slow)"):
-					onBothPaths(t, play)
+					onEachEngine(t, play)
 				case testing.Short():
 					t.Skip()
 				default: // these recurse deeply, which yaegi is never asked to

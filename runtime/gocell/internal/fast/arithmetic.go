@@ -237,8 +237,6 @@ func (realClass[T]) convert(c *compiler, e *ir.Expr) any {
 	return conversion[uint](x)
 }
 
-// conversion must not be inlined: the compiler inlines no calls in the copy that it would make of the closure.
-//
 //go:noinline
 func conversion[To, From realNumber](x *operand[From]) func(frame) To {
 	return func(f frame) To { return To(x.get(f)) }

@@ -1,10 +1,8 @@
 package fast
 
 import (
-	"runtime"
 	"unsafe"
 
-	"github.com/quench-mrf/quench/runtime/gocell/internal/host"
 	"github.com/quench-mrf/quench/runtime/gocell/internal/ir"
 	"github.com/quench-mrf/quench/runtime/gocell/internal/rtabi"
 )
@@ -12,38 +10,25 @@ import (
 // A transfer moves an argument or a result between two frames.
 type transfer = func(to, from frame)
 
-// A call is a place where a function is called.
-type call struct{ arguments, results []transfer }
+// A call is a place where a function is called. It takes two steps: one to the callee, and one to come back.
+type call struct {
+	callee             *operand[unsafe.Pointer]
+	signature          *signature
+	arguments, results []transfer
+	// foreign calls a function that is not of this package, with the arguments in a frame.
+	foreign func(fn unsafe.Pointer, f frame)
+}
 
-func (c *compiler) call(s *ir.Call) action {
-	signature, site := signatureOf(s.Func.Type), &call{}
+func (c *compiler) call(s *ir.Call) *call {
+	signature := signatureOf(s.Func.Type)
+	site := &call{callee: value[unsafe.Pointer](c, s.Func), signature: signature, foreign: c.foreign(s, signature)}
 	for i, arg := range s.Args {
 		site.arguments = append(site.arguments, c.pass(signature.params[i], arg))
 	}
 	for i, result := range s.Results {
 		site.results = append(site.results, c.receive(result, signature.results[i]))
 	}
-	callee, foreign, place := value[unsafe.Pointer](c, s.Func), c.foreign(s, signature), s.Place
-	run := func(f frame) {
-		closure, code := callee.get(f), foreign
-		if closure == nil {
-			host.Throw(place, host.NilDereference)
-		}
-		if target := rtabi.TargetOf(closure); target != nil {
-			code = (*Function)(unsafe.Pointer(target)).compiled()
-		}
-		if code.blocks > 1 {
-			site.enter(f, closure, code)
-			return
-		}
-		var small block
-		site.run(f, rtabi.Hide(unsafe.Pointer(&small)), closure, code)
-		runtime.KeepAlive(&small)
-	}
-	if s.Callee == ir.Unplaced && place.Cell != nil {
-		return func(f frame) { host.Guard(place, func() { run(f) }) }
-	}
-	return run
+	return site
 }
 
 func (c *compiler) pass(to slot, from *ir.Expr) transfer {
@@ -62,82 +47,17 @@ func (c *compiler) receive(to *ir.Expr, from slot) transfer {
 	return func(to, from frame) { t.Move(address.get(to), *(*unsafe.Pointer)(unsafe.Add(from, offset))) }
 }
 
-// foreign returns the code that stands in for a callee that is not of this package: its one step makes the real call.
-func (c *compiler) foreign(s *ir.Call, signature *signature) *code {
-	invoke := func(f frame) {
-		fn := (*rtabi.Closure)((*block)(f).closure).As(signature.typ)
-		storeValues(f, signature.results, fn.Call(loadValues(f, signature.params)))
+func (c *compiler) foreign(s *ir.Call, signature *signature) func(unsafe.Pointer, frame) {
+	invoke := func(fn unsafe.Pointer, f frame) {
+		results := (*rtabi.Closure)(fn).As(signature.typ).Call(loadValues(f, signature.params))
+		storeValues(f, signature.results, results)
 	}
-	if convention := signature.convention; convention != nil {
-		invoke = func(f frame) { convention.Call((*block)(f).closure, f) }
+	if signature.convention != nil {
+		invoke = signature.convention.Call
 	}
-	place, session, patient := s.Place, c.runtime, s.Callee == ir.Patient
-	guarded := func(f frame) { host.Guard(place, func() { invoke(f) }) }
-	if s.Callee == ir.Compiled || patient {
-		guarded = func(f frame) { session.Compiled(place, patient, func() { invoke(f) }) }
+	if s.Callee != ir.Compiled && s.Callee != ir.Patient {
+		return invoke
 	}
-	return &code{first: &step{action: guarded}, blocks: signature.layout.blocks(), runtime: session, place: place}
-}
-
-// enter runs code in a frame of its size.
-func (site *call) enter(caller frame, closure unsafe.Pointer, code *code) {
-	switch {
-	case code.blocks <= 1:
-		enterWith[block](site, caller, closure, code)
-	case code.blocks <= 2:
-		enterWith[doubleBlock](site, caller, closure, code)
-	case code.blocks <= 4:
-		enterWith[[2]doubleBlock](site, caller, closure, code)
-	case code.blocks <= 8:
-		enterWith[[4]doubleBlock](site, caller, closure, code)
-	case code.blocks <= 16:
-		enterWith[[8]doubleBlock](site, caller, closure, code)
-	default:
-		enterWith[[mostBlocks / 2]doubleBlock](site, caller, closure, code)
-	}
-}
-
-//go:noinline
-func enterWith[Frame any](site *call, caller frame, closure unsafe.Pointer, code *code) {
-	var f Frame
-	site.run(caller, rtabi.Hide(unsafe.Pointer(&f)), closure, code)
-	runtime.KeepAlive(&f)
-}
-
-// run fills a new frame, takes the function's steps, and hands over its results.
-func (site *call) run(caller, f frame, closure unsafe.Pointer, code *code) {
-	for _, pass := range site.arguments {
-		pass(f, caller)
-	}
-	room := *(*int)(caller) - int(uintptr(caller)-uintptr(f))
-	(*block)(f).room, (*block)(f).closure = room, closure
-	if room < 0 {
-		code.runtime.Overflow(code.place)
-	}
-	if code.enters && code.runtime.Alert() {
-		code.runtime.Enter(code.place)
-	}
-	for _, guard := range code.guards {
-		if *guard.Value {
-			guard.Fail()
-		}
-	}
-	for s := code.first; s != nil; {
-		if s.action != nil {
-			s.action(f)
-			s = s.next
-			continue
-		}
-		if s.poll != nil && code.runtime.Stopping {
-			code.runtime.PollAt(*s.poll)
-		}
-		if s.test(f) {
-			s = s.next
-		} else {
-			s = s.otherwise
-		}
-	}
-	for _, receive := range site.results {
-		receive(caller, f)
-	}
+	runtime, patient := c.runtime, s.Callee == ir.Patient
+	return func(fn unsafe.Pointer, f frame) { runtime.Compiled(patient, func() { invoke(fn, f) }) }
 }

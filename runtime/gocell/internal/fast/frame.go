@@ -17,45 +17,49 @@ import (
 // own. Those that match nowhere, are large, or escape, share one struct in the heap.
 type frame = unsafe.Pointer
 
-// A block is the unit of a frame's size. Its pattern suits numbers, slices and pointers.
+// A block is the unit of a frame's size. The named fields of a frame's first block are its header. Other frames are
+// given by their distances in bytes, which stay right when the stack moves.
 type block struct {
-	room    int // the bytes of stack that are left, in a frame's first block
-	numbers [7]uintptr
-	slices  [2]rtabi.Slice
-	pointer unsafe.Pointer
-	closure unsafe.Pointer // the func value that was called, in a frame's first block
-}
-
-// A doubleBlock adds a pattern for strings, interfaces and structs of several pointers.
-type doubleBlock struct {
-	first    block
-	strings  [3]string
-	pointers [5]unsafe.Pointer
-	rest     [5]uintptr
+	toCaller int
+	toNext   int // where the frame of a callee goes
+	toLimit  int // the end of the room for that
+	_        [9]uintptr
+	_        [3]rtabi.Slice
+	_        [2]string
+	_        [4]unsafe.Pointer
+	closure  unsafe.Pointer // the func value that was called
+	code     *code          // stays alive, even if the function is redefined meanwhile
+	back     *step          // the caller's next step, or nil if the caller is outside
 }
 
 const (
 	word       = unsafe.Sizeof(uintptr(0))
-	blockWords = int(unsafe.Sizeof(block{}) / word)
-	mostBlocks = 64
-	// largestInFrame is the size from which a value is not worth looking for a place for.
+	blockSize  = int(unsafe.Sizeof(block{}))
+	blockWords = blockSize / int(word)
+	mostBlocks = 32
+	// largestInFrame is the longest run of words in the pattern that are not pointers.
 	largestInFrame = 12 * word
 )
 
-var pattern = sync.OnceValue(func() []bool { return rtabi.PointerWords(reflect.TypeFor[doubleBlock]()) })
+var pattern = sync.OnceValue(func() []bool { return rtabi.PointerWords(reflect.TypeFor[block]()) })
 
 // A layout records which words of a frame are taken.
 type layout struct{ taken []bool }
 
 func newLayout() layout {
+	var b block
 	taken := make([]bool, blockWords)
-	taken[unsafe.Offsetof(block{}.room)/word], taken[unsafe.Offsetof(block{}.closure)/word] = true, true
+	for _, offset := range []uintptr{unsafe.Offsetof(b.toCaller), unsafe.Offsetof(b.toNext), unsafe.Offsetof(b.toLimit),
+		unsafe.Offsetof(b.closure), unsafe.Offsetof(b.code), unsafe.Offsetof(b.back)} {
+		taken[offset/word] = true
+	}
 	return layout{taken}
 }
 
 func (l layout) clone() layout { return layout{slices.Clone(l.taken)} }
 
-func (l layout) blocks() int { return (len(l.taken) + blockWords - 1) / blockWords }
+// size returns the bytes of the frame.
+func (l layout) size() int { return (len(l.taken) + blockWords - 1) / blockWords * blockSize }
 
 // fitsInFrame reports whether a type matches the pattern anywhere.
 func fitsInFrame(t reflect.Type) bool {
@@ -63,7 +67,7 @@ func fitsInFrame(t reflect.Type) bool {
 		return false
 	}
 	l := newLayout()
-	_, fits := l.find(rtabi.PointerWords(t), 2*len(pattern()))
+	_, fits := l.find(rtabi.PointerWords(t), 3*blockWords)
 	return fits
 }
 

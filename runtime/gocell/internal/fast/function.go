@@ -1,13 +1,16 @@
-// Package fast runs lowered functions as trees of typed closures, some tens of times faster than yaegi runs them.
+// Package fast runs lowered functions, some tens of times faster than yaegi does.
 //
-// Each statement becomes a step of a flow graph, and each operation a closure of the operation's own Go type, so that no
-// value is boxed and nothing is looked up by name. The variables of a call lie in a frame on the goroutine's stack
-// (frame.go), and a call from one such function to another fills the frame directly (calls.go). To yaegi and to compiled
-// code the functions are ordinary func values. A function is compiled when it is first called.
+// Each statement becomes a step of a flow graph (steps.go), and each operation a closure of the operation's own Go type,
+// so that no value is boxed and nothing is looked up by name. The variables of a call lie in a frame on the goroutine's
+// stack (frame.go), and a machine goes from step to step, and from frame to frame (machine.go). On Linux on amd64 the
+// common case of each step is also translated to machine code (native*.go).
+//
+// To yaegi and to compiled code the functions are ordinary func values. A function is compiled when it is first called.
 package fast
 
 import (
 	"reflect"
+	"runtime"
 	"slices"
 	"strconv"
 	"sync"
@@ -27,17 +30,19 @@ type Function struct {
 	compileOnce func() *code
 	signature   *signature
 	environment reflect.Type
-	outside     call // from yaegi or compiled code
+	runtime     *host.Runtime
 }
 
-// New returns a function, and takes over its source.
-func New(source *ir.Function, runtime *host.Runtime) *Function {
-	fn := &Function{signature: signatureOf(source.Signature()), environment: environmentOf(source)}
+// New returns a function, and takes over its source. Unless native is set, it will have closures only.
+func New(source *ir.Function, runtime *host.Runtime, native bool) *Function {
+	fn := &Function{signature: signatureOf(source.Signature()), environment: environmentOf(source), runtime: runtime}
 	fn.compileOnce = sync.OnceValue(func() *code {
-		fn.code.Store(compile(source, fn, runtime))
+		fn.code.Store(compile(source, fn, native))
 		return fn.code.Load()
 	})
-	fn.acceptOutsideCalls()
+	if convention := fn.signature.convention; convention != nil && convention.CanReceive {
+		fn.target = rtabi.Target{Receive: fn.receiveRegisters, Convention: convention}
+	}
 	return fn
 }
 
@@ -73,38 +78,21 @@ func (fn *Function) Close(environment, result, _, _ unsafe.Pointer) {
 }
 
 func (fn *Function) compiled() *code {
-	if code := fn.code.Load(); code != nil {
-		return code
+	code := fn.code.Load()
+	if code == nil {
+		code = fn.compileOnce()
 	}
-	return fn.compileOnce()
-}
-
-// An outsider stands in for the frame of a caller that has none.
-type outsider struct {
-	room      int // as in a frame's header
-	registers *rtabi.Registers
-	values    []reflect.Value // the arguments, and later the results
-}
-
-func (fn *Function) acceptOutsideCalls() {
-	s := fn.signature
-	if s.convention != nil && s.convention.CanReceive {
-		fn.target = rtabi.Target{Receive: fn.receiveRegisters, Convention: s.convention}
-		fn.outside.arguments = []transfer{func(to, from frame) { s.convention.TakeArguments(to, (*outsider)(from).registers) }}
-		fn.outside.results = []transfer{func(to, from frame) { s.convention.GiveResults((*outsider)(to).registers, from) }}
-		return
-	}
-	fn.outside.arguments = []transfer{func(to, from frame) { storeValues(to, s.params, (*outsider)(from).values) }}
-	fn.outside.results = []transfer{func(to, from frame) { (*outsider)(to).values = loadValues(from, s.results) }}
+	return code
 }
 
 func (fn *Function) receiveRegisters(closure *rtabi.Closure, registers *rtabi.Registers) {
-	caller := outsider{room: host.StackRoom(), registers: registers}
-	fn.outside.enter(rtabi.Hide(unsafe.Pointer(&caller)), unsafe.Pointer(closure), fn.compiled())
+	m := machine{runtime: fn.runtime, registers: registers}
+	(*machine)(rtabi.Hide(unsafe.Pointer(&m))).start(fn, closure)
+	runtime.KeepAlive(&m)
 }
 
 func (fn *Function) receiveValues(closure *rtabi.Closure, arguments []reflect.Value) []reflect.Value {
-	caller := outsider{room: host.StackRoom(), values: arguments}
-	fn.outside.enter(rtabi.Hide(unsafe.Pointer(&caller)), unsafe.Pointer(closure), fn.compiled())
-	return caller.values
+	m := machine{runtime: fn.runtime, values: arguments}
+	(*machine)(rtabi.Hide(unsafe.Pointer(&m))).start(fn, closure)
+	return m.values
 }

@@ -11,6 +11,9 @@ import (
 	"github.com/quench-mrf/quench/runtime/gocell/internal/source"
 )
 
+// Small functions that return closures are marked go:noinline, because the compiler inlines no calls in the copies of
+// closures that inlining makes.
+
 // A location is an offset in the frame, or a fixed address. One formula serves both, so reading it needs no branch.
 type location struct {
 	ignored uintptr // the bits of the frame's address that do not count: none, or all
@@ -166,6 +169,7 @@ func (c *compiler) element(e *ir.Expr) reference {
 	return reference{element: way}
 }
 
+//go:noinline
 func sliceOver(array address, length int) operand[rtabi.Slice] {
 	if array.compute == nil && array.fixed != nil {
 		return operand[rtabi.Slice]{location: fixedAt(unsafe.Pointer(&rtabi.Slice{Data: array.in(nil), Len: length, Cap: length}))}
@@ -176,6 +180,7 @@ func sliceOver(array address, length int) operand[rtabi.Slice] {
 
 func (c *compiler) address(e *ir.Expr) address { return c.refer(e).address() }
 
+//go:noinline
 func (r reference) address() address {
 	switch p, e := r.pointee, r.element; {
 	case p != nil:
@@ -204,6 +209,7 @@ func value[T any](c *compiler, e *ir.Expr) *operand[T] {
 	return &operand[T]{compute: c.operation(e).(func(frame) T)}
 }
 
+//go:noinline
 func load[T any](r reference) *operand[T] {
 	switch p, e := r.pointee, r.element; {
 	case p != nil:

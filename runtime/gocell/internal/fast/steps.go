@@ -2,7 +2,7 @@ package fast
 
 import (
 	"fmt"
-	"unsafe"
+	"slices"
 
 	"github.com/quench-mrf/quench/runtime/gocell/internal/host"
 	"github.com/quench-mrf/quench/runtime/gocell/internal/ir"
@@ -11,41 +11,59 @@ import (
 
 // code is a compiled function.
 type code struct {
-	first   *step
-	blocks  int // of its frame
-	guards  []ir.Flag
-	enters  bool
-	runtime *host.Runtime
-	place   source.Place
+	first *step
+	size  int // of its frame
+	calls bool
+	keep  []any // what its machine code has the addresses of
 }
 
-// A step is an action or a test. The function returns when there is no next step.
+// A step is a node of a function's flow graph.
 type step struct {
+	kind            stepKind
+	polls           bool // a test first lets an interrupt in; after a call of the library, the cell may have been left behind
 	action          action
-	next, otherwise *step
 	test            func(frame) bool
-	poll            *source.Place // where the test lets an interrupt in, unless nil
+	call            *call
+	next, otherwise *step
+	native          uintptr // the address of its machine code, if it has any
+	place           source.Place
+	statement       ir.Statement // nil for a function's first and last step
 }
+
+type stepKind uint8
+
+const (
+	acting stepKind = iota
+	testing
+	calling
+	resuming
+	returning
+)
 
 type action = func(frame)
 
 // A compiler compiles one function.
 type compiler struct {
 	runtime *host.Runtime
+	source  *ir.Function
 	layout  layout
 	offsets map[*ir.Storage]uintptr
 	inHeap  map[*ir.Storage]*ir.Expr
 }
 
-func compile(source *ir.Function, fn *Function, runtime *host.Runtime) *code {
-	c := &compiler{runtime: runtime}
-	body := c.layOut(source, fn, growTrees(source.Body))
-	return &code{first: c.link(body), blocks: c.layout.blocks(), guards: source.Guards, enters: source.Enters, runtime: runtime, place: source.Place}
+func compile(source *ir.Function, fn *Function, native bool) *code {
+	c := &compiler{runtime: fn.runtime, source: source}
+	steps := c.link(c.layOut(source, fn, growTrees(source.Body)))
+	compiled := &code{first: steps[0], size: c.layout.size(), calls: slices.ContainsFunc(steps, func(s *step) bool { return s.kind == calling })}
+	if native {
+		c.translate(compiled, steps)
+	}
+	return compiled
 }
 
-// link makes the flow graph, in which labels and plain jumps are only edges, and returns its first step.
-func (c *compiler) link(body []ir.Statement) *step {
-	steps, labels := make([]step, len(body)), map[*ir.Label]int{}
+// link makes the flow graph, in which labels and plain jumps are only edges. It returns the steps in the body's order.
+func (c *compiler) link(body []ir.Statement) []*step {
+	own, labels, last := make([]step, len(body)), map[*ir.Label]int{}, &step{kind: returning}
 	for i, s := range body {
 		if label, ok := s.(*ir.Label); ok {
 			labels[label] = i
@@ -56,39 +74,58 @@ func (c *compiler) link(body []ir.Statement) *step {
 			if jump, ok := body[i].(*ir.Jump); ok && jump.If == nil {
 				i = labels[jump.To]
 			} else if _, isLabel := body[i].(*ir.Label); !isLabel {
-				return &steps[i]
+				return &own[i]
 			}
 		}
-		return nil
+		return last
 	}
-	for i, s := range body {
-		switch s := s.(type) {
-		case *ir.Label:
+	steps := []*step{{action: c.entrance(), next: reach(0), place: c.source.Place}}
+	for i, statement := range body {
+		s := &own[i]
+		if reach(i) != s {
+			continue
+		}
+		s.statement, s.next, steps = statement, reach(i+1), append(steps, s)
+		switch statement := statement.(type) {
 		case *ir.Poll:
-			steps[i] = step{test: func(frame) bool { return true }, next: reach(i + 1), poll: &s.Place}
+			s.kind, s.test, s.polls, s.place = testing, func(frame) bool { return true }, true, statement.Place
 		case *ir.Jump:
-			if s.If == nil {
-				continue
+			s.kind, s.test, s.next, s.otherwise = testing, function[bool](c, statement.If), reach(labels[statement.To]), s.next
+			if !statement.Wanted {
+				s.next, s.otherwise = s.otherwise, s.next
 			}
-			condition, wanted := s.If, s.Wanted
-			if condition.Op == ir.Unary {
-				condition, wanted = condition.Args[0], !wanted
-			}
-			steps[i] = step{test: function[bool](c, condition), next: reach(labels[s.To]), otherwise: reach(i + 1)}
-			if !wanted {
-				steps[i].next, steps[i].otherwise = steps[i].otherwise, steps[i].next
-			}
+		case *ir.Call:
+			s.kind, s.call, s.place = calling, c.call(statement), statement.Place
+			back := *s
+			back.kind, back.polls = resuming, statement.Callee == ir.Compiled
+			s.next, steps = &back, append(steps, &back)
+		case *ir.Primitive:
+			s.action, s.place = c.primitive(statement), statement.Place
 		default:
-			steps[i] = step{action: c.action(s), next: reach(i + 1)}
+			s.action = c.action(statement)
 		}
 	}
-	for i, s := range body { // a poll mostly leads to a loop's test, and can do that test itself
-		if poll, ok := s.(*ir.Poll); ok && steps[i].next != nil && steps[i].next.test != nil {
-			steps[i] = *steps[i].next
-			steps[i].poll = &poll.Place
+	for _, s := range steps { // a poll mostly leads to a loop's test, and can do that test itself
+		if _, isPoll := s.statement.(*ir.Poll); isPoll && s.next.otherwise != nil {
+			s.test, s.statement, s.next, s.otherwise = s.next.test, s.next.statement, s.next.next, s.next.otherwise
 		}
 	}
-	return reach(0)
+	return append(steps, last)
+}
+
+// entrance returns the action with which a call of the function begins.
+func (c *compiler) entrance() action {
+	runtime, enters, guards := c.runtime, c.source.Enters, c.source.Guards
+	return func(frame) {
+		if enters {
+			runtime.Enter()
+		}
+		for _, guard := range guards {
+			if *guard.Value {
+				guard.Fail()
+			}
+		}
+	}
 }
 
 func (c *compiler) action(s ir.Statement) action {
@@ -97,10 +134,6 @@ func (c *compiler) action(s ir.Statement) action {
 		return classOf(s.To.Type).assign(c, s.To, s.From)
 	case *ir.Update:
 		return classOf(s.To.Type).(updater).update(c, s)
-	case *ir.Call:
-		return c.call(s)
-	case *ir.Primitive:
-		return c.primitive(s)
 	case *ir.Require:
 		return func(frame) {
 			if !*s.Value {
@@ -112,29 +145,9 @@ func (c *compiler) action(s ir.Statement) action {
 }
 
 func (c *compiler) primitive(s *ir.Primitive) action {
-	var at [4]address
-	for i, e := range append(s.Args[:len(s.Args):len(s.Args)], s.Results...) {
+	at, run := new([4]address), s.Run
+	for i, e := range slices.Concat(s.Args, s.Results) {
 		at[i] = c.address(e)
 	}
-	run, place, p := s.Run, s.Place, &at
-	if place.Cell == nil {
-		return func(f frame) { run(p[0].get(f), p[1].get(f), p[2].get(f), p[3].get(f)) }
-	}
-	return func(f frame) {
-		if failure := attempt(run, p[0].get(f), p[1].get(f), p[2].get(f), p[3].get(f)); failure != nil {
-			panic(host.Locate(failure, place))
-		}
-	}
-}
-
-func attempt(run host.Primitive, a, b, c, d unsafe.Pointer) (failure any) {
-	returned := false
-	defer func() {
-		if !returned {
-			failure = recover()
-		}
-	}()
-	run(a, b, c, d)
-	returned = true
-	return nil
+	return func(f frame) { run(at[0].get(f), at[1].get(f), at[2].get(f), at[3].get(f)) }
 }

@@ -1,6 +1,7 @@
 package fast
 
 import (
+	"math"
 	"reflect"
 
 	"github.com/quench-mrf/quench/runtime/gocell/internal/ir"
@@ -82,7 +83,9 @@ func (g *grower) absorb(previous, s ir.Statement) bool {
 	switch {
 	case use == nil, moved.nodes+overtaking.nodes+rest.nodes > largestTree:
 		return false
-	case moved.panics && overtaking.panics, overtaking.writes, moved.writes && overtaking.nodes > 0:
+	case moved.panics && overtaking.panics, overtaking.writes:
+		return false
+	case standsAlone(definition.From) && !isWholeSource(s, use):
 		return false
 	case needsAddress(s, use) && !definition.From.IsOperand():
 		return false
@@ -170,4 +173,21 @@ func walk(at **ir.Expr, visit func(**ir.Expr)) {
 		walkAll((*at).Args, visit)
 		visit(at)
 	}
+}
+
+// standsAlone reports whether an operation has an effect, or takes a call that would cost machine code its registers.
+func standsAlone(e *ir.Expr) bool {
+	return e.Op == ir.Append || e.Op == ir.New || e.Op == ir.Apply && !isInstruction(e)
+}
+
+// isInstruction reports whether processors have an instruction for the function that an expression applies.
+func isInstruction(e *ir.Expr) bool { return isFunction(e, math.Sqrt) || isFunction(e, math.Abs) }
+
+func isFunction(e *ir.Expr, fn func(float64) float64) bool {
+	return e.Value.Pointer() == reflect.ValueOf(fn).Pointer()
+}
+
+func isWholeSource(s ir.Statement, use **ir.Expr) bool {
+	assignment, ok := s.(*ir.Assign)
+	return ok && use == &assignment.From
 }

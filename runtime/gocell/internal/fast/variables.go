@@ -54,6 +54,8 @@ func (c *compiler) bindSignature(source *ir.Function, fn *Function) (prologue, e
 			epilogue = append(epilogue, &ir.Assign{To: inSlot(v.Type, s.Offset), From: ir.Use(v)})
 		default:
 			c.offsets[v.Storage] = s.Offset
+			zero := &ir.Expr{Op: ir.Zero, Type: v.Type} // a frame holds what the last call left there
+			prologue = append(prologue, &ir.Assign{To: ir.Use(v), From: zero})
 		}
 	}
 	environment := ir.Pointee(inSlot(reflect.PointerTo(fn.environment), unsafe.Offsetof(block{}.closure)))

@@ -20,12 +20,9 @@ func (r *Runtime) Overflow(place source.Place) {
 	r.abortAt(place, errors.New("stack overflow: the recursion is endless, or too deep for a cell"))
 }
 
-// Alert reports whether Enter has anything to do.
-func (r *Runtime) Alert() bool { return r.Stopping || r.offered.Load() > 0 }
-
 // Enter begins a function that calls others and does not recover.
-func (r *Runtime) Enter(place source.Place) {
-	r.PollAt(place)
+func (r *Runtime) Enter() {
+	r.Poll()
 	r.Claim() // only the deferred function itself may recover
 }
 
@@ -65,14 +62,14 @@ func (d *Defers) Recover() any {
 
 // Claim begins a function that recovers. It returns the list from which the function was called, if that is panicking.
 func (r *Runtime) Claim() *Defers {
-	if r.offered.Load() == 0 {
+	if r.Offered.Load() == 0 {
 		return nil
 	}
 	t := r.self()
 	d := t.offer
 	if d != nil {
 		t.offer = nil
-		r.offered.Add(-1)
+		r.Offered.Add(-1)
 	}
 	return d
 }
@@ -101,7 +98,7 @@ func (r *Runtime) unwind(d *Defers) {
 		if d.panic != nil {
 			t.offer = d
 			t.panicking.Store(true)
-			r.offered.Add(1)
+			r.Offered.Add(1)
 		}
 		p := catch(call)
 		r.Claim()

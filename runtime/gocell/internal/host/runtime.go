@@ -34,13 +34,15 @@ const (
 type Runtime struct {
 	// Stopping is set while any code has to stop. Loops read it without a lock, and then call Poll.
 	Stopping bool
+	// Offered counts the panics that a deferred call has yet to claim. Unless it or Stopping is set, Enter does nothing.
+	Offered atomic.Int32
+	// Abandonments counts the runs that have been left behind in compiled code; see Compiled.
+	Abandonments atomic.Int32
 
-	latest       func(reflect.Type) reflect.Type
-	stdio        stdio
-	offered      atomic.Int32 // panics that a deferred call has yet to claim
-	abandonments atomic.Int32 // runs that have been left behind so far
-	mapLocks     [64]sync.Mutex
-	memoryLimit  func() uint64
+	latest      func(reflect.Type) reflect.Type
+	stdio       stdio
+	mapLocks    [64]sync.Mutex
+	memoryLimit func() uint64
 
 	mu      sync.Mutex
 	threads map[uintptr]*thread
@@ -133,7 +135,7 @@ func (r *Runtime) wind(run *run, result chan *Panic) *Panic {
 		}
 		run.abandoned = time.Since(since) > grace
 		if run.abandoned {
-			r.abandonments.Add(1)
+			r.Abandonments.Add(1)
 		}
 		done = run.goroutines == 0 || run.abandoned
 		r.mu.Unlock()
@@ -235,9 +237,6 @@ func (r *Runtime) Poll() {
 	}
 }
 
-// PollAt is Poll, with a place for the panic.
-func (r *Runtime) PollAt(place source.Place) { Guard(place, r.Poll) }
-
 func (r *Runtime) poll(t *thread, leniency time.Duration) {
 	r.mu.Lock()
 	cause, finishing := t.run.cause, t.run.patient > 0 && time.Since(t.run.stoppedAt) < leniency
@@ -265,18 +264,27 @@ func (r *Runtime) abortAt(place source.Place, err error) {
 
 // Compiled makes the call of a compiled function. A stopped cell starts no such call, and one that was left behind in
 // it does not go on. A patient call is one of quench's own, which see the interrupt themselves.
-func (r *Runtime) Compiled(place source.Place, patient bool, call func()) {
-	if r.Stopping && !patient {
-		r.PollAt(place)
-	}
-	before := r.abandonments.Load()
+func (r *Runtime) Compiled(patient bool, call func()) {
+	before := r.Abandonments.Load()
 	if patient {
-		Guard(place, func() { r.patiently(call) })
-	} else if failure := attempt(call); failure != nil {
-		panic(Locate(failure, place))
+		r.patiently(call)
+	} else {
+		r.Poll()
+		call()
 	}
-	if r.abandonments.Load() != before {
-		Guard(place, r.stopIfAbandoned)
+	if r.Abandonments.Load() != before {
+		r.StopIfAbandoned()
+	}
+}
+
+// StopIfAbandoned panics if the calling goroutine's run has been left behind.
+func (r *Runtime) StopIfAbandoned() {
+	t := r.self()
+	r.mu.Lock()
+	abandoned := t.run.abandoned
+	r.mu.Unlock()
+	if abandoned {
+		r.poll(t, 0)
 	}
 }
 
@@ -286,16 +294,6 @@ func (r *Runtime) patiently(call func()) {
 	r.addPatience(t.run, 1)
 	defer r.addPatience(t.run, -1)
 	call()
-}
-
-func (r *Runtime) stopIfAbandoned() {
-	t := r.self()
-	r.mu.Lock()
-	abandoned := t.run.abandoned
-	r.mu.Unlock()
-	if abandoned {
-		r.poll(t, 0)
-	}
 }
 
 func (r *Runtime) addPatience(run *run, calls int) {

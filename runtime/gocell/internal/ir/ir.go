@@ -53,7 +53,7 @@ type Variable struct {
 	Temporary bool // it is set before it is read, and is not the user's
 }
 
-// Storage is zero at the start of each call. Temporaries that are never in use at the same time share it.
+// Storage holds anything until it is set, but that of a result starts at zero. Temporaries that are never in use at the same time share it.
 type Storage struct {
 	Type    reflect.Type
 	Escapes bool // a pointer into it may be kept outside the function's variables
@@ -159,7 +159,7 @@ const (
 type Primitive struct {
 	Run           host.Primitive
 	Args, Results []*Expr
-	Place         source.Place // for its panics; nowhere if it has none
+	Place         source.Place // for its panics
 }
 
 // A Label marks its place in the body. It has a size, so that each has an address of its own.

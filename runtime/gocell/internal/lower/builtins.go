@@ -39,7 +39,7 @@ func (f *function) effect(name string, args []operand) bool {
 	case "delete":
 		f.primitive(f.runtime.Delete(f.types.Real(args[0].typ)), args)
 	case "clear":
-		f.safePrimitive(f.runtime.Clear(f.types.Real(args[0].typ)), args)
+		f.primitive(f.runtime.Clear(f.types.Real(args[0].typ)), args)
 	case "print", "println":
 		f.host(f.runtime.Print(name == "println"), args)
 	case "close":
@@ -70,7 +70,7 @@ func (f *function) builtinValue(name string, e *ast.CallExpr, made types.Type, a
 	case "append":
 		return f.append(args[0], args[1:], e.Ellipsis.IsValid())
 	case "copy":
-		return f.safePrimitive(host.Copy(args[1].expr.Type), args, t)[0]
+		return f.primitive(host.Copy(args[1].expr.Type), args, t)[0]
 	case "min":
 		return f.extreme(ir.Min, args, t)
 	case "max":
@@ -78,9 +78,9 @@ func (f *function) builtinValue(name string, e *ast.CallExpr, made types.Type, a
 	case "recover":
 		return f.hostFunction((*host.Defers).Recover, []operand{f.variable(&f.claim)}, t)[0]
 	case "complex":
-		return f.safePrimitive(host.Complex(f.erased(t)), args, t)[0]
+		return f.primitive(host.Complex(f.erased(t)), args, t)[0]
 	}
-	return f.safePrimitive(host.ComplexPart(f.erased(t), name == "imag"), args, t)[0]
+	return f.primitive(host.ComplexPart(f.erased(t), name == "imag"), args, t)[0]
 }
 
 func (f *function) length(name string, v operand) operand {
@@ -90,7 +90,7 @@ func (f *function) length(name string, v operand) operand {
 	case *types.Pointer:
 		return f.length(name, operand{typ: t.Elem()})
 	case *types.Map, *types.Chan:
-		return f.safePrimitive(host.Measure(f.types.Real(v.typ), name == "cap"), []operand{v}, intType)[0]
+		return f.primitive(host.Measure(f.types.Real(v.typ), name == "cap"), []operand{v}, intType)[0]
 	}
 	if name == "cap" {
 		return f.compute(intType, f.operation(ir.Cap, intType, v))

@@ -28,7 +28,7 @@ func (f *function) lift(t types.Type, bound []operand, write func(g *function)) 
 	}
 	values = append(values, bound...)
 	if len(values) > 0 && !g.interpreted {
-		return f.closeOver(fast.New(g.complete(), f.runtime), values, t)
+		return f.closeOver(fast.New(g.complete(), f.runtime, f.Engine == MachineCode), values, t)
 	}
 	slot := new(rtabi.Closure)
 	g.finish(slot)
@@ -46,7 +46,7 @@ func (f *function) closeOver(fn *fast.Function, values []operand, t types.Type) 
 	for i, v := range values {
 		f.emit(&ir.Assign{To: ir.FieldOf(ir.Pointee(pointer), 1+i), From: v.expr})
 	}
-	return f.safePrimitive(fn.Close, []operand{{expr: pointer}}, t)[0]
+	return f.primitive(fn.Close, []operand{{expr: pointer}}, t)[0]
 }
 
 // functionIn returns a slot as a value of type t.
@@ -78,7 +78,7 @@ func (f *function) liftLeaving(t types.Type, write func(g *function), run func(l
 
 // cellStatements lowers the statements of a cell. Each that has a loop becomes a function, which is compiled to closures.
 func (f *function) cellStatements(list []ast.Stmt) {
-	if f.InterpretAll {
+	if f.Engine == Yaegi {
 		f.statements(list)
 		return
 	}

@@ -28,9 +28,19 @@ type Compiler struct {
 	overrides map[string]any
 	// slots holds the one value of each function. A later definition changes what it runs, so callers and stored copies follow.
 	slots map[string]*rtabi.Closure
-	// InterpretAll gives yaegi the functions and loops too, so that tests can hold it to the same results.
-	InterpretAll bool
+	// Engine runs the functions and loops. Only tests change it, to hold each engine to the same results.
+	Engine Engine
 }
+
+// An Engine is a way to run lowered code.
+type Engine int
+
+// The first is the fastest that the system has.
+const (
+	MachineCode Engine = iota // closures, with machine code for their common cases where the system allows
+	Closures
+	Yaegi
+)
 
 // NewCompiler returns a compiler. The overrides are by import path and name.
 func NewCompiler(c *catalog.Catalog, table *rtypes.Table, runtime *host.Runtime, overrides map[string]map[string]any) *Compiler {

@@ -21,7 +21,7 @@ func (f *function) assignable(v operand, t types.Type) operand {
 	if v.isConstant() && iface.NumMethod() == 0 {
 		return f.hostValue(f.runtime.Box(rtabi.Cast(v.expr.Value, from), iface), t)
 	}
-	return f.safePrimitive(f.runtime.Boxer(from, iface), []operand{v}, t)[0]
+	return f.primitive(f.runtime.Boxer(from, iface), []operand{v}, t)[0]
 }
 
 // relabel gives a value another type with the same memory layout.
@@ -59,9 +59,9 @@ func (f *function) convert(v operand, t types.Type) operand {
 	case is(v.typ, types.IsNumeric) && is(t, types.IsNumeric):
 		return f.compute(t, f.operation(ir.Convert, t, v))
 	case is(v.typ, types.IsInteger):
-		return f.safePrimitive(host.RuneToString, []operand{f.convert(v, intType)}, t)[0]
+		return f.primitive(host.RuneToString, []operand{f.convert(v, intType)}, t)[0]
 	case is(v.typ, types.IsString) || is(t, types.IsString):
-		return f.safePrimitive(host.ConvertString(from, to), []operand{v}, t)[0]
+		return f.primitive(host.ConvertString(from, to), []operand{v}, t)[0]
 	}
 	return f.hostErased(host.ConvertToArray(to), []operand{v}, t)[0]
 }

@@ -191,12 +191,7 @@ func (f *function) mapAndKey(e *ast.IndexExpr) (m, key operand) {
 }
 
 func (f *function) mapGet(m, key operand) []operand {
-	t := m.typ.Underlying().(*types.Map)
-	get, args := f.runtime.MapGet(f.types.Real(m.typ)), []operand{m, key}
-	if isScalar(t.Key()) {
-		return f.safePrimitive(get, args, t.Elem(), boolType)
-	}
-	return f.primitive(get, args, t.Elem(), boolType) // the key may hold something that has no hash
+	return f.primitive(f.runtime.MapGet(f.types.Real(m.typ)), []operand{m, key}, m.typ.Underlying().(*types.Map).Elem(), boolType)
 }
 
 func (f *function) mapSet(m, key, v operand) {
@@ -208,9 +203,9 @@ func (f *function) receive(channel operand) []operand {
 }
 
 func (f *function) assert(v operand, t types.Type, commaOK bool) []operand {
-	assertion := f.runtime.Assert(f.types.Real(v.typ), f.types.Real(t), commaOK)
+	results := f.primitive(f.runtime.Assert(f.types.Real(v.typ), f.types.Real(t), commaOK), []operand{v}, t, boolType)
 	if commaOK {
-		return f.safePrimitive(assertion, []operand{v}, t, boolType)
+		return results
 	}
-	return f.primitive(assertion, []operand{v}, t, boolType)[:1]
+	return results[:1]
 }

@@ -39,7 +39,7 @@ type function struct {
 }
 
 func (x *compilation) newFunction(from *instance, params, results []types.Type) *function {
-	f := &function{compilation: x, instance: from, code: &ir.Function{}, returning: new(ir.Label), interpreted: x.InterpretAll,
+	f := &function{compilation: x, instance: from, code: &ir.Function{}, returning: new(ir.Label), interpreted: x.Engine == Yaegi,
 		variables: map[any]operand{},
 		idle:      map[reflect.Type][]*ir.Storage{}, hoisted: map[ast.Expr][]operand{}}
 	for _, t := range params {
@@ -79,7 +79,7 @@ func (f *function) goToIf(condition *ir.Expr, wanted bool, label *ir.Label) {
 // poll lets an interrupt in.
 func (f *function) poll() { f.emit(&ir.Poll{Place: f.here()}) }
 
-// local declares a variable of the function, which starts at zero in each call.
+// local declares a variable of the function.
 func (f *function) local(t types.Type) operand {
 	storage := &ir.Storage{Type: f.erased(t)}
 	return operand{expr: ir.Use(&ir.Variable{Storage: storage}), typ: t, within: storage}
@@ -148,19 +148,9 @@ func (f *function) hostErased(op host.Op, args []operand, results ...types.Type)
 	return f.invoke(constantExpr(fn), ir.Ordinary, args, results)
 }
 
-// primitive emits a primitive that may panic.
-func (f *function) primitive(run host.Primitive, args []operand, results ...types.Type) []operand {
-	return f.primitiveAt(f.here(), run, args, results)
-}
-
-// safePrimitive emits one that cannot.
-func (f *function) safePrimitive(run host.Primitive, args []operand, results ...types.Type) []operand {
-	return f.primitiveAt(source.Place{}, run, args, results)
-}
-
-func (f *function) primitiveAt(place source.Place, run host.Primitive, args []operand, resultTypes []types.Type) []operand {
+func (f *function) primitive(run host.Primitive, args []operand, resultTypes ...types.Type) []operand {
 	results := f.temps(resultTypes)
-	f.emit(&ir.Primitive{Run: run, Args: exprs(args), Results: exprs(results), Place: place})
+	f.emit(&ir.Primitive{Run: run, Args: exprs(args), Results: exprs(results), Place: f.here()})
 	return results
 }
 
@@ -176,6 +166,6 @@ func (f *function) finish(slot *rtabi.Closure) {
 		f.script.Add(f.complete(), slot)
 		return
 	}
-	compiled := fast.New(f.complete(), f.runtime)
+	compiled := fast.New(f.complete(), f.runtime, f.Engine == MachineCode)
 	f.installs = append(f.installs, func() { compiled.Define(slot) })
 }

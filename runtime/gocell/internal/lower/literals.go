@@ -49,7 +49,7 @@ func (f *function) constantLiteral(e *ast.CompositeLit, t types.Type) (v operand
 	template := reflect.New(erased)
 	set(template.Elem())
 	if erased.Kind() == reflect.Slice {
-		return f.safePrimitive(host.Clone(erased), []operand{f.hostVariable(template, t)}, t)[0], true
+		return f.primitive(host.Clone(erased), []operand{f.hostVariable(template, t)}, t)[0], true
 	}
 	return f.copyOf(f.hostVariable(template, t)), true
 }

@@ -83,9 +83,9 @@ func (f *function) rangeStatement(s *ast.RangeStmt, label string) {
 		f.count(s, label, f.length("len", over), element)
 	case *types.Map:
 		real := f.types.Real(t)
-		iterator := f.safePrimitive(host.MapRange(real), []operand{over}, opaqueType)
+		iterator := f.primitive(host.MapRange(real), []operand{over}, opaqueType)
 		f.iterate(s, label, func() []operand {
-			return f.safePrimitive(f.runtime.MapNext(real, wantsValue), iterator, t.Key(), t.Elem(), boolType)
+			return f.primitive(f.runtime.MapNext(real, wantsValue), iterator, t.Key(), t.Elem(), boolType)
 		})
 	case *types.Chan:
 		f.iterate(s, label, func() []operand { return f.receive(over) })
@@ -127,7 +127,7 @@ func (f *function) rangeOverString(s *ast.RangeStmt, label string, text operand)
 	var size operand
 	f.loop(label, func(end *ir.Label) {
 		f.goToIf(f.compare(offset, token.LSS, f.length("len", text)), false, end)
-		decoded := f.safePrimitive(host.DecodeRune, []operand{text, offset}, types.Typ[types.Rune], intType)
+		decoded := f.primitive(host.DecodeRune, []operand{text, offset}, types.Typ[types.Rune], intType)
 		size = decoded[1]
 		f.setRangeVariables(s, offset, decoded[0])
 	}, s.Body, func() { f.emit(&ir.Update{To: offset.expr, By: size.expr, Token: token.ADD}) })

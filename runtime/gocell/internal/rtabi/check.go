@@ -141,7 +141,8 @@ func stackAgrees() bool {
 	var local byte
 	g := currentGoroutine()
 	address := uintptr(unsafe.Pointer(&local))
-	return g.stackLow < address && address < g.stackHigh
+	guarded := int(g.stackGuard) < 0 || g.stackLow < g.stackGuard && g.stackGuard < g.stackHigh
+	return guarded && g.stackLow < address && address < g.stackHigh
 }
 
 func waitGroupAgrees() bool {

@@ -30,11 +30,16 @@ var closureCode uintptr
 func (c *Closure) Define(target *Target, forward reflect.Value) {
 	c.code = closureCode
 	if forward.IsValid() {
-		fn := forward.Interface()
-		c.forward, c.target = (*words)(unsafe.Pointer(&fn)).data, target
+		c.forward, c.target = FuncValue(forward), target
 	} else {
 		c.target, c.forward = target, nil
 	}
+}
+
+// FuncValue returns the pointer that a func value is.
+func FuncValue(fn reflect.Value) unsafe.Pointer {
+	boxed := fn.Interface()
+	return (*words)(unsafe.Pointer(&boxed)).data
 }
 
 // As returns the closure as a value of a func type.

@@ -1,6 +1,8 @@
 package rtabi
 
 import (
+	"iter"
+	"math/bits"
 	"reflect"
 	"unsafe"
 )
@@ -144,5 +146,29 @@ func (c *Convention) GiveResults(r *Registers, frame unsafe.Pointer) {
 	}
 	for _, i := range c.pointerResults {
 		*(*uintptr)(unsafe.Pointer(&r.pointers[i])) = r.words[i]
+	}
+}
+
+// A Part is a piece of an argument or a result that travels in one register.
+type Part struct {
+	Offset, Size uintptr // in the frame
+	Register     int     // counted among those of its kind
+	IsFloat      bool
+}
+
+// Arguments yields the parts of the arguments.
+func (c *Convention) Arguments() iter.Seq[Part] { return partsOf(c.arguments) }
+
+// Results yields the parts of the results.
+func (c *Convention) Results() iter.Seq[Part] { return partsOf(c.results) }
+
+func partsOf(list []part) iter.Seq[Part] {
+	return func(yield func(Part) bool) {
+		for _, p := range list {
+			index := int(p.inRegisters / wordSize)
+			if !yield(Part{p.inFrame, uintptr(bits.Len64(uint64(p.bits)) / 8), index % wordRegisters, index >= wordRegisters}) {
+				return
+			}
+		}
 	}
 }

@@ -41,6 +41,9 @@ func TypeOf(t reflect.Type) *Type { return (*Type)(descriptor(t)) }
 // Size returns the bytes that a value takes.
 func (t *Type) Size() uintptr { return t.size }
 
+// HasPointers reports whether values may hold pointers.
+func (t *Type) HasPointers() bool { return t.ptrBytes > 0 }
+
 // New allocates a zero value.
 func (t *Type) New() unsafe.Pointer { return allocate(t) }
 

@@ -61,7 +61,7 @@ func MethodOf(table unsafe.Pointer, index int) unsafe.Pointer {
 }
 
 // goroutine mirrors the start of the runtime's g, which is fixed because cgo depends on it.
-type goroutine struct{ stackLow, stackHigh uintptr }
+type goroutine struct{ stackLow, stackHigh, stackGuard uintptr }
 
 func currentGoroutine() *goroutine
 

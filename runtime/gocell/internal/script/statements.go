@@ -32,7 +32,7 @@ func (s *Script) Add(fn *ir.Function, slot *rtabi.Closure) {
 		}
 	}
 	if runtime, place := s.runtime, fn.Place; fn.Enters {
-		w.emit("%s()", w.function(func() { runtime.Enter(place) }))
+		w.emit("%s()", w.function(func() { host.Guard(place, runtime.Enter) }))
 	}
 	for _, guard := range fn.Guards {
 		w.emit("if %s { %s() }", w.flag(guard.Value), w.function(guard.Fail))
@@ -84,7 +84,7 @@ func (w *writer) statement(s ir.Statement) {
 		w.jump(s)
 	case *ir.Poll:
 		runtime, place := w.runtime, s.Place
-		w.emit("if %s { %s() }", w.flag(&runtime.Stopping), w.function(func() { runtime.PollAt(place) }))
+		w.emit("if %s { %s() }", w.flag(&runtime.Stopping), w.function(func() { host.Guard(place, runtime.Poll) }))
 	case *ir.Require:
 		w.emit("if !%s { %s() }", w.flag(s.Value), w.function(s.Fail))
 	}
@@ -155,7 +155,7 @@ func (w *writer) call(s *ir.Call) {
 		}
 		call := func() { out = fn.Call(in) }
 		if callee == ir.Compiled || callee == ir.Patient {
-			runtime.Compiled(place, callee == ir.Patient, call)
+			host.Guard(place, func() { runtime.Compiled(callee == ir.Patient, call) })
 		} else {
 			host.Guard(place, call)
 		}

@@ -1,0 +1,337 @@
+package fast
+
+import (
+	"go/token"
+	"math"
+	"reflect"
+	"unsafe"
+
+	"github.com/quench-mrf/quench/runtime/gocell/internal/ir"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/rtabi"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/x86"
+)
+
+// integer evaluates an integer, a bool or a pointer into a register, which the caller has to release.
+func (t *translator) integer(e *ir.Expr) x86.Register {
+	switch e.Op {
+	case ir.Constant:
+		if e.Value.CanInt() {
+			r := t.take()
+			t.Set(r, uint64(e.Value.Int()))
+			return r
+		}
+	case ir.Address, ir.Element:
+		return t.addressOf(t.pointee(e))
+	case ir.NotNil:
+		r := t.integer(e.Args[0])
+		t.giveUpIfZero(r)
+		return r
+	case ir.Byte:
+		return t.load(e.Type, t.element(e.Args[0], e.Args[1], 1))
+	case ir.Len:
+		return t.load(e.Type, plus(t.place(e.Args[0]), unsafe.Offsetof(rtabi.Slice{}.Len)))
+	case ir.Cap:
+		return t.load(e.Type, plus(t.place(e.Args[0]), unsafe.Offsetof(rtabi.Slice{}.Cap)))
+	case ir.Method:
+		return t.method(e)
+	case ir.IsNil, ir.Compare:
+		holds, r := t.condition(e), t.take()
+		t.Apply(x86.SetIf(holds), x86.In(r), 0)
+		return t.narrow(r, e.Type)
+	case ir.Unary:
+		return t.unary(e)
+	case ir.Binary:
+		return t.narrow(t.binary(e), e.Type)
+	case ir.Min, ir.Max:
+		x, y, replaces := t.integer(e.Args[0]), t.integer(e.Args[1]), token.GTR
+		if e.Op == ir.Max {
+			replaces = token.LSS
+		}
+		t.Emit(x86.Compare, x, x86.In(y))
+		t.Emit(x86.LoadIf(conditionOf(replaces, isSigned(e.Type))), x, x86.In(y))
+		t.release(y)
+		return x
+	case ir.Convert:
+		return t.toInteger(e)
+	}
+	return t.load(e.Type, t.place(e))
+}
+
+// narrow wraps a register around, as a value of its type would.
+func (t *translator) narrow(r x86.Register, typ reflect.Type) x86.Register {
+	if typ.Size() < word {
+		t.Emit(loadOf(typ.Size(), isSigned(typ)), r, x86.In(r))
+	}
+	return r
+}
+
+func (t *translator) firstWord(e *ir.Expr) x86.Register {
+	if isWord(e.Type) {
+		return t.integer(e)
+	}
+	return t.load(reflect.TypeFor[uintptr](), t.place(e))
+}
+
+func (t *translator) unary(e *ir.Expr) x86.Register {
+	r := t.integer(e.Args[0])
+	switch e.Token {
+	case token.NOT:
+		t.Apply(x86.XorConstant, x86.In(r), 1)
+	case token.XOR:
+		t.Apply(x86.Not, x86.In(r), 0)
+	default:
+		t.Apply(x86.Negate, x86.In(r), 0)
+	}
+	return t.narrow(r, e.Type)
+}
+
+func (t *translator) binary(e *ir.Expr) x86.Register {
+	x, y := t.integer(e.Args[0]), t.integer(e.Args[1])
+	t.release(y)
+	switch e.Token {
+	case token.ADD:
+		t.Emit(x86.Add, x, x86.In(y))
+	case token.SUB:
+		t.Emit(x86.Subtract, x, x86.In(y))
+	case token.MUL:
+		t.Emit(x86.Multiply, x, x86.In(y))
+	case token.AND:
+		t.Emit(x86.And, x, x86.In(y))
+	case token.OR:
+		t.Emit(x86.Or, x, x86.In(y))
+	case token.XOR:
+		t.Emit(x86.Xor, x, x86.In(y))
+	case token.AND_NOT:
+		t.Apply(x86.Not, x86.In(y), 0)
+		t.Emit(x86.And, x, x86.In(y))
+	case token.SHL, token.SHR:
+		t.shift(e, x, y)
+	default:
+		t.divide(e, x, y)
+	}
+	return x
+}
+
+func (t *translator) shift(e *ir.Expr, x, count x86.Register) {
+	t.Apply(x86.CompareConstant, x86.In(count), 63)
+	t.JumpIf(x86.Above, t.giveUp)
+	t.Emit(x86.Load, x86.CX, x86.In(count))
+	switch {
+	case e.Token == token.SHL:
+		t.Apply(x86.ShiftLeft, x86.In(x), 0)
+	case isSigned(e.Type):
+		t.Apply(x86.ShiftSigned, x86.In(x), 0)
+	default:
+		t.Apply(x86.ShiftUnsigned, x86.In(x), 0)
+	}
+}
+
+func (t *translator) divide(e *ir.Expr, x, y x86.Register) {
+	t.giveUpIfZero(y)
+	t.Emit(x86.Load, x86.AX, x86.In(x))
+	if isSigned(e.Type) {
+		t.Apply(x86.CompareConstant, x86.In(y), -1) // the processor faults if the least number is divided by it
+		t.JumpIf(x86.Equal, t.giveUp)
+		t.ExtendSign()
+		t.Apply(x86.DivideSigned, x86.In(y), 0)
+	} else {
+		t.Set(x86.DX, 0)
+		t.Apply(x86.DivideUnsigned, x86.In(y), 0)
+	}
+	if e.Token == token.REM {
+		t.Emit(x86.Load, x, x86.In(x86.DX))
+	} else {
+		t.Emit(x86.Load, x, x86.In(x86.AX))
+	}
+}
+
+func (t *translator) toInteger(e *ir.Expr) x86.Register {
+	from := e.Args[0]
+	if !isFloat(from.Type) {
+		return t.narrow(t.integer(from), e.Type)
+	}
+	x, r := t.float(from), t.take()
+	t.releaseFloat(x)
+	t.Emit(x86.Truncate.Sized(from.Type.Size()), r, x86.In(x))
+	t.Emit(x86.Load, x86.AX, x86.In(r))
+	t.Emit(x86.Compare, t.narrow(r, e.Type), x86.In(x86.AX)) // what is out of range is for Go to decide
+	t.JumpIf(x86.Equal.Not(), t.giveUp)
+	if !isSigned(e.Type) {
+		t.giveUpIfNegative(r)
+	}
+	return r
+}
+
+func (t *translator) giveUpIfNegative(r x86.Register) {
+	t.Apply(x86.CompareConstant, x86.In(r), 0)
+	t.JumpIf(x86.Less, t.giveUp)
+}
+
+// float evaluates a float into an XMM register, which the caller has to release.
+func (t *translator) float(e *ir.Expr) x86.Register {
+	size := e.Type.Size()
+	signBit := uint64(1) << (8*size - 1)
+	switch e.Op {
+	case ir.Unary:
+		return t.withBits(x86.XorFloat, t.float(e.Args[0]), signBit)
+	case ir.Apply:
+		if !isInstruction(e) {
+			panic(untranslatable{})
+		}
+		x := t.float(e.Args[0])
+		if isFunction(e, math.Abs) {
+			return t.withBits(x86.AndFloat, x, signBit-1)
+		}
+		t.Emit(x86.SquareRoot.Sized(size), x, x86.In(x))
+		return x
+	case ir.Binary:
+		x, y := t.float(e.Args[0]), t.float(e.Args[1])
+		t.Emit(floatOperator(e.Token).Sized(size), x, x86.In(y))
+		t.releaseFloat(y)
+		return x
+	case ir.Min, ir.Max:
+		return t.extremeFloat(e)
+	case ir.Convert:
+		return t.toFloat(e.Args[0], size)
+	}
+	from, r := t.place(e), t.takeFloat()
+	t.Emit(x86.LoadFloat.Sized(size), r, from)
+	t.release(from.Base)
+	return r
+}
+
+func floatOperator(op token.Token) x86.FloatOp {
+	switch op {
+	case token.ADD:
+		return x86.AddFloat
+	case token.SUB:
+		return x86.SubtractFloat
+	case token.MUL:
+		return x86.MultiplyFloat
+	}
+	return x86.DivideFloat
+}
+
+func (t *translator) withBits(op x86.Opcode, x x86.Register, bits uint64) x86.Register {
+	t.Set(scratch, bits)
+	t.Emit(x86.BitsToFloat, floatScratch, x86.In(scratch))
+	t.Emit(op, x, x86.In(floatScratch))
+	return x
+}
+
+// extremeFloat takes the minimum or the maximum in both orders, which differ only in the sign of a zero, and joins the signs.
+func (t *translator) extremeFloat(e *ir.Expr) x86.Register {
+	x, y, size := t.float(e.Args[0]), t.float(e.Args[1]), e.Type.Size()
+	choose, join := x86.MinFloat, x86.OrFloat
+	if e.Op == ir.Max {
+		choose, join = x86.MaxFloat, x86.AndFloat
+	}
+	t.Emit(x86.CompareFloat.Sized(size), x, x86.In(y))
+	t.JumpIf(x86.Unordered, t.giveUp)
+	t.Emit(x86.CopyFloat, floatScratch, x86.In(x))
+	t.Emit(choose.Sized(size), x, x86.In(y))
+	t.Emit(choose.Sized(size), y, x86.In(floatScratch))
+	t.Emit(join, x, x86.In(y))
+	t.releaseFloat(y)
+	return x
+}
+
+func (t *translator) toFloat(from *ir.Expr, size uintptr) x86.Register {
+	if isFloat(from.Type) {
+		x := t.float(from)
+		if from.Type.Size() != size {
+			t.Emit(x86.OtherPrecision.Sized(from.Type.Size()), x, x86.In(x))
+		}
+		return x
+	}
+	r, x := t.integer(from), t.takeFloat()
+	if !isSigned(from.Type) {
+		t.giveUpIfNegative(r)
+	}
+	t.Emit(x86.XorFloat, x, x86.In(x)) // or the conversion would wait for the register's last value
+	t.Emit(x86.FromInteger.Sized(size), x, x86.In(r))
+	t.release(r)
+	return x
+}
+
+func (t *translator) update(s *ir.Update) {
+	to, size := t.place(s.To), s.To.Type.Size()
+	if isFloat(s.To.Type) {
+		by := t.float(s.By)
+		t.Emit(x86.LoadFloat.Sized(size), floatScratch, to)
+		t.Emit(floatOperator(s.Token).Sized(size), floatScratch, x86.In(by))
+		t.Emit(x86.StoreFloat.Sized(size), floatScratch, to)
+		return
+	}
+	by, op := t.integer(s.By), x86.Add
+	if s.Token == token.SUB {
+		op = x86.Subtract
+	}
+	t.Emit(loadOf(size, false), x86.AX, to)
+	t.Emit(op, x86.AX, x86.In(by))
+	t.Emit(storeOf(size), x86.AX, to)
+}
+
+// condition evaluates a bool into the flags, and returns the condition in which it is true.
+func (t *translator) condition(e *ir.Expr) x86.Condition {
+	switch e.Op {
+	case ir.Unary:
+		return t.condition(e.Args[0]).Not()
+	case ir.Compare:
+		return t.compare(e.Args[0], e.Token, e.Args[1])
+	case ir.IsNil:
+		return t.isZero(t.firstWord(e.Args[0]))
+	}
+	return t.isZero(t.integer(e)).Not()
+}
+
+func (t *translator) isZero(r x86.Register) x86.Condition {
+	t.Emit(x86.Test, r, x86.In(r))
+	t.release(r)
+	return x86.Equal
+}
+
+func (t *translator) compare(left *ir.Expr, op token.Token, right *ir.Expr) x86.Condition {
+	isEquality := op == token.EQL || op == token.NEQ
+	switch typ := left.Type; {
+	case isWord(typ):
+		x, y := t.integer(left), t.integer(right)
+		t.Emit(x86.Compare, x, x86.In(y))
+		t.release(x)
+		t.release(y)
+	case isFloat(typ):
+		x, y := t.float(left), t.float(right)
+		t.Emit(x86.CompareFloat.Sized(typ.Size()), x, x86.In(y))
+		t.JumpIf(x86.Unordered, t.giveUp)
+		t.releaseFloat(x)
+		t.releaseFloat(y)
+	case typ.Kind() == reflect.String && isEquality: // only strings of different lengths are settled here
+		length := func(e *ir.Expr) *ir.Expr {
+			return &ir.Expr{Op: ir.Len, Type: reflect.TypeFor[int](), Args: []*ir.Expr{e}}
+		}
+		t.JumpIf(t.compare(length(left), token.EQL, length(right)), t.giveUp)
+	default:
+		panic(untranslatable{})
+	}
+	return conditionOf(op, isSigned(left.Type))
+}
+
+func conditionOf(op token.Token, signed bool) x86.Condition {
+	less, greater := x86.Below, x86.Above
+	if signed {
+		less, greater = x86.Less, x86.Greater
+	}
+	switch op {
+	case token.EQL:
+		return x86.Equal
+	case token.NEQ:
+		return x86.Equal.Not()
+	case token.LSS:
+		return less
+	case token.GEQ:
+		return less.Not()
+	case token.GTR:
+		return greater
+	}
+	return greater.Not()
+}
