@@ -98,7 +98,8 @@ func (c *Catalog) Symbol(object types.Object) (any, bool) {
 	return value, ok
 }
 
-// GenericSource returns the source that stands in for a package's generic functions, which have no compiled form.
+// GenericSource returns the source that stands in for a package's generic functions, which have no compiled form,
+// or for functions that are quicker so.
 func GenericSource(pkg *types.Package) (string, bool) {
 	text, err := files.ReadFile("generic/" + pkg.Name() + "/" + pkg.Name() + ".go")
 	return string(text), err == nil

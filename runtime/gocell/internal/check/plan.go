@@ -65,7 +65,7 @@ func (p *Plan) passes() []func() {
 	return []func(){p.addImports, p.checkHeaders, p.checkStatements, p.checkBodies}
 }
 
-// Generic returns the source of a generic function or method, or nil.
+// Generic returns the source of a generic function or method, or of a library function that has a stand-in, or nil.
 func (p *Plan) Generic(fn *types.Func) *Function {
 	if fn.Pkg() == p.book.pkg {
 		return p.generics[fn.Origin()]

@@ -41,7 +41,7 @@ func (m *machine) start(fn *Function, closure *rtabi.Closure) {
 	code := fn.compiled()
 	blocks := code.size / blockSize
 	if code.calls {
-		blocks += 2
+		blocks += 2 // room for a callee and its own, which spares most short calls a second chunk
 	}
 	switch {
 	case blocks <= 1:

@@ -62,6 +62,24 @@ func (t *translator) roomLeft(r x86.Register) {
 	t.Emit(x86.Subtract, r, at(frameRegister, toNextAt))
 }
 
+// makeRoom goes on to the following chunk if fewer bytes than some size are left. Any frame fits in that.
+func (t *translator) makeRoom(size int) {
+	enough, next, limit := new(x86.Label), x86.AX, x86.CX
+	t.roomLeft(scratch)
+	t.Apply(x86.CompareConstant, x86.In(scratch), int32(size))
+	t.JumpIf(x86.Less.Not(), enough)
+	t.Emit(x86.Load, next, at(frameRegister, toLimitAt))
+	t.Emit(x86.Load, scratch, x86.In(next))
+	t.Emit(x86.Add, scratch, x86.In(frameRegister))
+	t.Emit(x86.Load, limit, at(scratch, unsafe.Offsetof(chunkEnd{}.followingSize)))
+	t.giveUpIfZero(limit)
+	t.Emit(x86.Add, next, at(scratch, unsafe.Offsetof(chunkEnd{}.toFollowing)))
+	t.Emit(x86.Add, limit, x86.In(next))
+	t.Emit(x86.Store, next, at(frameRegister, toNextAt))
+	t.Emit(x86.Store, limit, at(frameRegister, toLimitAt))
+	t.Mark(enough)
+}
+
 func (t *translator) findCallee(r x86.Register) {
 	t.Emit(x86.Load, r, at(frameRegister, toNextAt))
 	t.Emit(x86.Add, r, x86.In(frameRegister))
@@ -69,9 +87,7 @@ func (t *translator) findCallee(r x86.Register) {
 
 func (t *translator) passArguments(s *step, statement *ir.Call) {
 	signature := s.call.signature
-	t.roomLeft(scratch)
-	t.Apply(x86.CompareConstant, x86.In(scratch), int32(signature.layout.size()))
-	t.JumpIf(x86.Less, t.giveUp)
+	t.makeRoom(signature.layout.size())
 	t.findCallee(calleeRegister)
 	for i, arg := range statement.Args {
 		to := at(calleeRegister, signature.params[i].Offset)

@@ -8,6 +8,7 @@ import (
 
 // spawn runs body on a new goroutine, and then done with its panic, if any.
 func (r *Runtime) spawn(t *thread, body func(), done func(*Panic)) {
+	r.maps.disown()
 	r.mu.Lock()
 	t.run.goroutines++
 	r.runs[t.run] = true

@@ -43,10 +43,20 @@ func (r *Runtime) open(iface reflect.Value) reflect.Value {
 // Assert returns the type assertion to target. It gives a value and whether that is valid; unless commaOK, it panics if not.
 func (r *Runtime) Assert(iface, target reflect.Type, commaOK bool) Primitive {
 	raw, toInterface := rtabi.TypeOf(target), target.Kind() == reflect.Interface
+	hasMethods, isPlain := iface.NumMethod() > 0, !toInterface && target != reflect.TypeFor[*os.File]()
 	return func(subject, result, ok, _ unsafe.Pointer) {
-		v := r.open(rtabi.At(iface, subject))
 		*(*bool)(ok) = true
-		switch {
+		dynamic := rtabi.Dynamic(subject, hasMethods)
+		if dynamic == raw {
+			raw.Unbox(result, subject)
+			return
+		}
+		if isPlain && commaOK && (dynamic == nil || r.latest(dynamic.Reflect()) != r.latest(target)) {
+			raw.Clear(result)
+			*(*bool)(ok) = false
+			return
+		}
+		switch v := r.open(rtabi.At(iface, subject)); {
 		case v.IsValid() && toInterface && v.Type().Implements(target):
 			rtabi.At(target, result).Set(r.stdio.disguise(v, target))
 		case v.IsValid() && !toInterface && v.Type() == r.latest(target):

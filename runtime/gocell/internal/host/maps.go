@@ -2,18 +2,10 @@ package host
 
 import (
 	"reflect"
-	"sync"
 	"unsafe"
 
 	"github.com/quench-mrf/quench/runtime/gocell/internal/rtabi"
 )
-
-// lock guards one access to a map, because Go ends the process when it notices two at once.
-func (r *Runtime) lock(m unsafe.Pointer) *sync.Mutex {
-	mu := &r.mapLocks[uintptr(m)>>4%uintptr(len(r.mapLocks))]
-	mu.Lock()
-	return mu
-}
 
 func pointerAt(address unsafe.Pointer) unsafe.Pointer { return *(*unsafe.Pointer)(address) }
 
@@ -21,7 +13,7 @@ func pointerAt(address unsafe.Pointer) unsafe.Pointer { return *(*unsafe.Pointer
 func (r *Runtime) MapGet(t reflect.Type) Primitive {
 	raw := rtabi.MapTypeOf(t)
 	return func(m, key, elem, ok unsafe.Pointer) {
-		defer r.lock(pointerAt(m)).Unlock()
+		defer r.maps.unlock(r.maps.lock(pointerAt(m)))
 		held, found := raw.Find(pointerAt(m), key)
 		*(*bool)(ok) = found
 		if found {
@@ -36,7 +28,7 @@ func (r *Runtime) MapGet(t reflect.Type) Primitive {
 func (r *Runtime) MapSet(t reflect.Type) Primitive {
 	raw := rtabi.MapTypeOf(t)
 	return func(m, key, elem, _ unsafe.Pointer) {
-		defer r.lock(pointerAt(m)).Unlock()
+		defer r.maps.unlock(r.maps.lock(pointerAt(m)))
 		raw.Elem.Move(raw.Insert(pointerAt(m), key), elem)
 	}
 }
@@ -53,7 +45,7 @@ func (r *Runtime) MapAdd(t reflect.Type, subtract bool) Primitive {
 		sign = -1
 	}
 	return func(m, key, amount, _ unsafe.Pointer) {
-		defer r.lock(pointerAt(m)).Unlock()
+		defer r.maps.unlock(r.maps.lock(pointerAt(m)))
 		elem := raw.Insert(pointerAt(m), key)
 		if isFloat {
 			*(*float64)(elem) += float64(sign) * *(*float64)(amount)
@@ -67,7 +59,7 @@ func (r *Runtime) MapAdd(t reflect.Type, subtract bool) Primitive {
 func (r *Runtime) Delete(t reflect.Type) Primitive {
 	raw := rtabi.MapTypeOf(t)
 	return func(m, key, _, _ unsafe.Pointer) {
-		defer r.lock(pointerAt(m)).Unlock()
+		defer r.maps.unlock(r.maps.lock(pointerAt(m)))
 		raw.Delete(pointerAt(m), key)
 	}
 }
@@ -77,7 +69,7 @@ func (r *Runtime) Clear(t reflect.Type) Primitive {
 	isMap := t.Kind() == reflect.Map
 	return func(v, _, _, _ unsafe.Pointer) {
 		if isMap {
-			defer r.lock(pointerAt(v)).Unlock()
+			defer r.maps.unlock(r.maps.lock(pointerAt(v)))
 		}
 		rtabi.At(t, v).Clear()
 	}
@@ -113,7 +105,7 @@ func (r *Runtime) MapNext(t reflect.Type, wantsElem bool) Primitive {
 	keyType, elemType := t.Key(), t.Elem()
 	return func(pointer, key, elem, ok unsafe.Pointer) {
 		iterator := *(**mapIterator)(pointer)
-		defer r.lock(iterator.m).Unlock()
+		defer r.maps.unlock(r.maps.lock(iterator.m))
 		found := iterator.Next()
 		*(*bool)(ok) = found
 		if found {

@@ -104,11 +104,11 @@ func (w renewal) follow(v reflect.Value) {
 		}
 	case reflect.Map:
 		var entries [][2]reflect.Value
-		mu := w.lock(v.UnsafePointer())
+		held := w.maps.lock(v.UnsafePointer())
 		for key, elem := range v.Seq2() {
 			entries = append(entries, [2]reflect.Value{key, elem})
 		}
-		mu.Unlock()
+		w.maps.unlock(held)
 		for _, entry := range entries {
 			key, keyChanged := w.renewCopy(entry[0])
 			if elem, elemChanged := w.renewCopy(entry[1]); keyChanged || elemChanged {
@@ -119,7 +119,7 @@ func (w renewal) follow(v reflect.Value) {
 }
 
 func (w renewal) replace(m, oldKey, key, elem reflect.Value) {
-	defer w.lock(m.UnsafePointer()).Unlock()
+	defer w.maps.unlock(w.maps.lock(m.UnsafePointer()))
 	m.SetMapIndex(oldKey, reflect.Value{})
 	m.SetMapIndex(key, elem)
 }

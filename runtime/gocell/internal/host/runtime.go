@@ -41,7 +41,7 @@ type Runtime struct {
 
 	latest      func(reflect.Type) reflect.Type
 	stdio       stdio
-	mapLocks    [64]sync.Mutex
+	maps        mapLocks
 	memoryLimit func() uint64
 
 	mu      sync.Mutex
@@ -83,7 +83,12 @@ func (r *Runtime) Execute(ctx context.Context, cell func()) *Panic {
 	run, end := r.begin()
 	defer end()
 	result := make(chan *Panic, 1)
-	r.spawn(&thread{run: run}, cell, func(p *Panic) { result <- p })
+	owningMaps := func() {
+		r.maps.own()
+		defer r.maps.disown()
+		cell()
+	}
+	r.spawn(&thread{run: run}, owningMaps, func(p *Panic) { result <- p })
 	tick := time.NewTicker(50 * time.Millisecond)
 	defer tick.Stop()
 	guard := memoryGuard{limit: r.memoryLimit}

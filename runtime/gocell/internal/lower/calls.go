@@ -111,6 +111,8 @@ func (f *function) lowered(fn *types.Func, typeArguments []types.Type, signature
 		return f.instantiate(fn, typeArguments, signature)
 	case fn.Pkg().Path() == rtabi.Package:
 		return f.slot(fn)
+	case f.plan.Generic(fn) != nil:
+		return f.instantiate(fn, nil, signature)
 	}
 	return nil
 }

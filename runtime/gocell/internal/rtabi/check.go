@@ -218,6 +218,9 @@ func methodTablesAgree() bool {
 	if !ok || MethodOf((*words)(unsafe.Pointer(&v)).typ, 0) != unsafe.Pointer(closure) {
 		return false
 	}
+	if Dynamic(unsafe.Pointer(&v), true) != TypeOf(pointer.Type) {
+		return false
+	}
 	tail, product := v.Scale(-3, 0.5, "abc")
 	return tail == "bc" && product == -1.5
 }

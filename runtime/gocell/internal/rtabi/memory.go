@@ -62,7 +62,13 @@ func (t *Type) Move(to, from unsafe.Pointer) {
 }
 
 // Clear assigns the zero value.
-func (t *Type) Clear(p unsafe.Pointer) { typedClear(t, p) }
+func (t *Type) Clear(p unsafe.Pointer) {
+	if t.size == wordSize && t.ptrBytes == 0 {
+		*(*uintptr)(p) = 0
+	} else {
+		typedClear(t, p)
+	}
+}
 
 // Equal is the operator ==.
 func (t *Type) Equal(x, y unsafe.Pointer) bool { return t.equal(x, y) }
@@ -91,6 +97,27 @@ func Boxer(concrete, iface reflect.Type) func(to, from unsafe.Pointer) {
 		*(*words)(to) = words{firstWord(), data}
 	}
 }
+
+// Dynamic returns the type of the value in an interface variable, or nil.
+func Dynamic(iface unsafe.Pointer, hasMethods bool) *Type {
+	first := (*words)(iface).typ
+	if hasMethods && first != nil {
+		return (*itab)(first).dynamic
+	}
+	return (*Type)(first)
+}
+
+// Unbox copies the value out of an interface variable that holds one of this type.
+func (t *Type) Unbox(to, iface unsafe.Pointer) {
+	if data := (*words)(iface).data; t.flags&flagDirect != 0 {
+		*(*unsafe.Pointer)(to) = data
+	} else {
+		t.Move(to, data)
+	}
+}
+
+// Reflect is the inverse of TypeOf.
+func (t *Type) Reflect() reflect.Type { return typeAt(unsafe.Pointer(t)) }
 
 // PointerWords says for each word of a small type whether it is a pointer.
 func PointerWords(t reflect.Type) []bool {

@@ -35,16 +35,14 @@ func At(t reflect.Type, address unsafe.Pointer) (v reflect.Value) {
 // Hide returns a pointer that escape analysis cannot follow, so that what it points to stays on the stack. The result
 // must never be stored in the heap, since a stack may move.
 //
-//go:nosplit
-//go:nocheckptr
-func Hide(p unsafe.Pointer) unsafe.Pointer {
-	address := uintptr(p)
-	return unsafe.Pointer(uintptr(unsafe.Pointer(nil)) + address)
-}
+//go:linkname Hide runtime.noescape
+//go:noescape
+func Hide(p unsafe.Pointer) unsafe.Pointer
 
 // itab mirrors abi.ITab.
 type itab struct {
-	_, _    unsafe.Pointer
+	_       unsafe.Pointer
+	dynamic *Type
 	_       uint32
 	methods [1]uintptr
 }
