@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ._arrays import Column, columns_of, is_list_of_sets, kind_of, real_array
 from ._child import Child, Header
 from ._errors import Error
 
@@ -77,7 +78,7 @@ class Request:
         if args is None:
             return {}
         if not isinstance(args, Mapping):
-            raise Error(f'params are given by name, as in {{"cost": cost}}, not as {_kind(args)}')
+            raise Error(f'params are given by name, as in {{"cost": cost}}, not as {kind_of(args)}')
         return {str(name): self.value(value, f"{noun} {name}") for name, value in args.items()}
 
     def labeling(self, labeling: object, role: str) -> Header:
@@ -95,15 +96,20 @@ class Request:
 
     def describe(self, value: object) -> Header:
         """Describe one value, or raise what NumPy would."""
-        if type(value) is np.ndarray:
-            return self._array(_numeric(value))
+        if type(value) in (int, float):
+            return self._array(np.array(value, np.float64))
+        if type(value) is np.ndarray and value.dtype.names is None:
+            return self._array(real_array(value))
         if isinstance(value, str | os.PathLike):
             return {"kind": "text", "text": os.fsdecode(value)}
         if isinstance(value, Remote):
             return {"kind": "object", "handle": self.handle(value)}
-        if _is_list_of_sets(value):
+        columns = columns_of(value)
+        if columns is not None:
+            return {"kind": "table", "columns": [self._column(column) for column in columns]}
+        if is_list_of_sets(value):
             return self._sets(value)
-        return self._array(_numeric(value))
+        return self._array(real_array(value))
 
     def _array(self, array: NDArray[Any]) -> Header:
         description = {"kind": "array", "shape": array.shape, "at": self.count}
@@ -111,8 +117,14 @@ class Request:
         self.count += array.size
         return description
 
+    def _column(self, column: Column) -> Header:
+        description: Header = {"name": column.name, "missing": column.missing}
+        if isinstance(column.cells, list):
+            return {**description, "words": column.cells}
+        return {**description, "numbers": self._array(column.cells)}
+
     def _sets(self, sets: Any) -> Header:
-        rows = [_numeric(sorted(row) if isinstance(row, AbstractSet) else row) for row in sets]
+        rows = [real_array(sorted(row) if isinstance(row, AbstractSet) else row) for row in sets]
         if any(row.ndim != 1 for row in rows):
             raise ValueError("its rows differ in shape")
         members = self._array(np.concatenate(rows))
@@ -134,48 +146,17 @@ class Request:
         return [whole.data.cast("B")]
 
 
-def _is_list_of_sets(value: object) -> bool:
-    """Tell lists that no array can hold: of sets, or of rows that differ in length."""
-    if not isinstance(value, list | tuple) or not value:
-        return False
-    if not all(isinstance(row, AbstractSet | list | tuple | range) or np.ndim(row) == 1 for row in value):
-        return False
-    return any(isinstance(row, AbstractSet) or len(row) != len(value[0]) for row in value)
-
-
-def _numeric(value: Any) -> NDArray[Any]:
-    """Return a value as an array of real numbers, in whatever type and layout it has."""
-    if hasattr(value, "toarray"):  # sparse
-        value = value.toarray()
-    if isinstance(value, np.ndarray) and hasattr(value, "mask"):  # what lies under a mask is no data
-        return np.where(value.mask, np.nan, _numeric(np.asarray(value)))
-    array = np.asarray(value)
-    if array.dtype.kind in "biuf":
-        return array
-    if array.dtype.kind != "O":
-        raise TypeError(f"it holds {array.dtype}, and must hold real numbers")
-    for element in array.flat:
-        if not isinstance(element, numbers.Number | np.bool_) or isinstance(element, complex):
-            verb = "holds" if array.ndim else "is"
-            raise TypeError(f"it {verb} {_kind(element)}, where a number, an array or a path is needed")
-    return array.astype(np.float64)
-
-
-def _kind(value: object) -> str:
-    return "None" if value is None else f"a value of type {type(value).__name__}"
-
-
 def path_text(path: StrPath) -> str:
     """Return a path as text."""
     if not isinstance(path, str | os.PathLike):
-        raise Error(f"a path is needed, not {_kind(path)}")
+        raise Error(f"a path is needed, not {kind_of(path)}")
     return os.fsdecode(path)
 
 
 def text(value: object, role: str) -> str:
     """Check that a value is text."""
     if not isinstance(value, str):
-        raise Error(f"{role} must be text, not {_kind(value)}")
+        raise Error(f"{role} must be text, not {kind_of(value)}")
     return value
 
 
@@ -196,7 +177,7 @@ def settings(
         given["evidence"] = path_text(evidence)
     if fix is not None:
         if not isinstance(fix, Mapping):
-            raise Error(f'fix takes labels by variable, as in {{"x[2, 3]": 1}}, not {_kind(fix)}')
+            raise Error(f'fix takes labels by variable, as in {{"x[2, 3]": 1}}, not {kind_of(fix)}')
         given["fix"] = [(str(variable), str(label)) for variable, label in fix.items()]
     if isinstance(time, timedelta):
         time = time.total_seconds()

@@ -16,7 +16,7 @@ func toColumns(value any) ([]array.Column, error) {
 	}
 	rows := reflect.ValueOf(value)
 	if rows.Kind() != reflect.Slice && rows.Kind() != reflect.Array || rows.Type().Elem().Kind() != reflect.Struct {
-		return nil, fmt.Errorf("a table is the path of a file with a header, or a slice of structs, not a %T", value)
+		return nil, fmt.Errorf("a table is the path of a file with a header, a slice of structs, or from Python a DataFrame or a dict of columns, not a %T", value)
 	}
 	var columns []array.Column
 	for field := range rows.Type().Elem().Fields() {
@@ -38,6 +38,26 @@ func toColumns(value any) ([]array.Column, error) {
 		return nil, errors.New("its structs have no fields")
 	}
 	return columns, nil
+}
+
+// columnsAsMatrix lets a table of numbers stand where an array is wanted, as a file with a header does.
+func columnsAsMatrix(columns []array.Column) (Array, error) {
+	if len(columns) == 0 {
+		return array.New(0, 0), nil
+	}
+	matrix := array.New(columns[0].Len(), len(columns))
+	for j, column := range columns {
+		switch {
+		case column.Len() != columns[0].Len():
+			return Array{}, fmt.Errorf("its columns %s and %s differ in length", columns[0].Name, column.Name)
+		case len(column.Numbers) != column.Len():
+			return Array{}, fmt.Errorf("its column %s holds words, which only a param that is declared a table takes", column.Name)
+		}
+		for i, number := range column.Numbers {
+			matrix.Data[i*len(columns)+j] = number
+		}
+	}
+	return matrix, nil
 }
 
 func cloneColumns(columns []array.Column) []array.Column {

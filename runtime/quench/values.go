@@ -69,6 +69,8 @@ func ToArray(value any) (Array, error) {
 		return Array{}, fmt.Errorf("it is a nil %T", value)
 	}
 	switch v := value.(type) {
+	case []array.Column:
+		return columnsAsMatrix(v)
 	case *Result:
 		return v.labeling(), nil
 	case image.Image:

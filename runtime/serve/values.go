@@ -12,12 +12,21 @@ import (
 
 // value is an argument or a labeling. Its numbers are float64, and start at the index At of its request's payload.
 type value struct {
-	Kind    string // array, sets, text, named or object
+	Kind    string // array, sets, table, text, named or object
 	Shape   []int  // of an array; for sets, the size of each
 	At      int
 	Text    string
+	Columns []column
 	Members map[string]value
 	Handle  int64
+}
+
+// column is part of a table. It has words or numbers.
+type column struct {
+	Name    string
+	Words   []string
+	Numbers *value
+	Missing *int // the first row that has no value
 }
 
 // decode returns a value in a form that the API takes. Arrays stay in the payload.
@@ -28,6 +37,8 @@ func (s *server) decode(v value, payload []byte) (any, error) {
 		return quench.Array{Shape: v.Shape, Data: numbers}, err
 	case "sets":
 		return v.sets(payload)
+	case "table":
+		return v.table(payload)
 	case "text":
 		return v.Text, nil
 	case "named":
@@ -75,6 +86,25 @@ func (v value) sets(payload []byte) ([][]int, error) {
 		}
 	}
 	return sets, nil
+}
+
+func (v value) table(payload []byte) ([]array.Column, error) {
+	columns := make([]array.Column, len(v.Columns))
+	for i, c := range v.Columns {
+		columns[i] = array.Column{Name: c.Name, Words: c.Words}
+		if c.Missing != nil {
+			columns[i].Missing = fmt.Errorf("row %d, counting from 0, has no value for %s", *c.Missing, c.Name)
+		}
+		if c.Numbers == nil {
+			continue
+		}
+		numbers, err := c.Numbers.numbers(payload, array.Size(c.Numbers.Shape))
+		if err != nil {
+			return nil, err
+		}
+		columns[i].Numbers = numbers
+	}
+	return columns, nil
 }
 
 // settings are those that every solver takes. Nil leaves one to the solver's text.
