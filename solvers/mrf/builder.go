@@ -132,6 +132,7 @@ func (b *Builder) Unaries(from, to int32) []float64 {
 func (b *Builder) Build() (*Model, error) {
 	m := &b.model
 	if b.err == nil {
+		b.placeStencils()
 		b.normaliseEdges()
 	}
 	ordinary := ordinaryPrefix(m.unary)

@@ -96,8 +96,8 @@ func (b *Builder) allocate(n int) []float64 {
 func (b *Builder) normaliseEdges() {
 	m := &b.model
 	edges := m.edges
-	if edges.Len() > MaxEdges {
-		b.fail("%d edges are over the limit of %d", edges.Len(), MaxEdges)
+	if m.NumEdges() > MaxEdges {
+		b.fail("%d edges are over the limit of %d", m.NumEdges(), MaxEdges)
 		return
 	}
 	hardened := map[int32]int32{}

@@ -4,8 +4,9 @@ package mrf
 // labels. It changes labels[v] as it works, and restores it.
 func (m *Model) Conditional(labels []int32, v int32) []float64 {
 	costs := append([]float64(nil), m.Unary(v)...)
+	edges := m.edgeList()
 	for _, arc := range m.Adjacency().Of(v) {
-		table, weight := &m.tables[m.edges.Table[arc.Edge()]], m.edges.Weight[arc.Edge()]
+		table, weight := &m.tables[edges.Table[arc.Edge()]], edges.Weight[arc.Edge()]
 		if arc.FromV() {
 			table.AddRow(costs, labels[arc.To], weight)
 		} else {

@@ -80,7 +80,7 @@ const sliceSize = 1 << 17
 
 // tallies sums the unary, pairwise and clique terms, in slices that the model alone fixes.
 func (m *Model) tallies(threads int, labels []int32) [3]tally {
-	slices := (len(m.counts) + m.edges.Len() + len(m.cliques.members)) / sliceSize
+	slices := (len(m.counts) + m.NumEdges() + len(m.cliques.members)) / sliceSize
 	if slices <= 1 {
 		return m.tallySlice(0, 1, labels)
 	}
@@ -97,9 +97,13 @@ func (m *Model) tallies(threads int, labels []int32) [3]tally {
 
 func (m *Model) tallySlice(i, slices int, labels []int32) [3]tally {
 	n, edges, cliques := len(m.counts), m.edges.Len(), m.NumCliques()
+	pairs := m.tallyEdges(i*edges/slices, (i+1)*edges/slices, labels)
+	for _, s := range m.stencils {
+		pairs = pairs.merged(s.tally(m.tables, labels, i*s.Sites()/slices, (i+1)*s.Sites()/slices))
+	}
 	return [3]tally{
 		m.tallyUnaries(i*n/slices, (i+1)*n/slices, labels),
-		m.tallyEdges(i*edges/slices, (i+1)*edges/slices, labels),
+		pairs,
 		m.tallyCliques(i*cliques/slices, (i+1)*cliques/slices, labels),
 	}
 }

@@ -14,7 +14,7 @@ type Size struct {
 
 // SizeOf counts a model. It reads the edges and members only if the label counts differ.
 func SizeOf(m *Model) Size {
-	s := Size{Variables: len(m.counts), Edges: m.edges.Len(), Cliques: m.NumCliques(), Members: len(m.cliques.members)}
+	s := Size{Variables: len(m.counts), Edges: m.NumEdges(), Cliques: m.NumCliques(), Members: len(m.cliques.members)}
 	for _, count := range m.counts {
 		s.Labels += int(count)
 	}
@@ -29,6 +29,11 @@ func SizeOf(m *Model) Size {
 		rows, cols := int(m.counts[u]), int(m.counts[m.edges.V[e]])
 		s.EdgeLabels += rows + cols
 		s.EdgeEntries += rows * cols
+	}
+	for bond := range m.bonds() {
+		labels := int(m.tables[bond.Table].Rows)
+		s.EdgeLabels += 2 * labels * bond.Count
+		s.EdgeEntries += labels * labels * bond.Count
 	}
 	for _, v := range m.cliques.members {
 		s.MemberLabels += int(m.counts[v])

@@ -51,10 +51,11 @@ func (i *Incidence) Of(v int32) []Membership { return i.Memberships[i.Start[v]:i
 func (m *Model) Incidence() *Incidence { return m.incidence() }
 
 func (m *Model) buildAdjacency() *Adjacency {
-	next := rowCursors(len(m.counts), m.edges.U, m.edges.V)
-	arcs := make([]Arc, 2*m.edges.Len())
-	for e, u := range m.edges.U {
-		v := m.edges.V[e]
+	edges := m.Edges()
+	next := rowCursors(len(m.counts), edges.U, edges.V)
+	arcs := make([]Arc, 2*edges.Len())
+	for e, u := range edges.U {
+		v := edges.V[e]
 		arcs[next[u+1]] = Arc{To: v, half: int32(2 * e)}
 		next[u+1]++
 		arcs[next[v+1]] = Arc{To: u, half: int32(2*e + 1)}

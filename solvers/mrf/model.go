@@ -32,8 +32,12 @@ type Model struct {
 	unary   []float64
 	unaryAt []int
 
-	edges  Edges
+	edges  Edges // those in no stencil
 	tables []Table
+
+	stencils     []*Stencil
+	stencilAt    []int // how many listed edges come before each
+	stencilEdges int
 
 	cliques    cliqueStore
 	potentials []Potential
@@ -42,6 +46,7 @@ type Model struct {
 	names      Names
 	tableNames map[int32]string
 
+	allEdges      func() *Edges
 	adjacency     func() *Adjacency
 	incidence     func() *Incidence
 	precision     func() precision
@@ -97,15 +102,23 @@ func (m *Model) Unary(v int32) []float64 {
 // HasUnary reports whether v has costs of its own. Where it has none, Unary returns zeros.
 func (m *Model) HasUnary(v int32) bool { return m.unaryAt[v] != 0 }
 
-// Edges returns the pairwise terms.
-func (m *Model) Edges() Edges { return m.edges }
+// Edges returns the pairwise terms. If the model has Stencils, the first call builds the list.
+func (m *Model) Edges() Edges { return *m.edgeList() }
+
+func (m *Model) edgeList() *Edges {
+	if m.stencils == nil {
+		return &m.edges
+	}
+	return m.allEdges()
+}
 
 // Tables returns the tables that edges share.
 func (m *Model) Tables() []Table { return m.tables }
 
 // EdgeCost returns the cost of edge e when its U has label a and its V has label b.
 func (m *Model) EdgeCost(e, a, b int32) float64 {
-	return m.edges.Weight[e] * m.tables[m.edges.Table[e]].At(a, b)
+	edges := m.edgeList()
+	return edges.Weight[e] * m.tables[edges.Table[e]].At(a, b)
 }
 
 // VariableName returns the name of v for a message.
@@ -129,7 +142,10 @@ func (m *Model) TableName(table int32) string { return m.tableNames[table] }
 
 // Bytes returns the memory that the model's numbers take, without the indexes that solvers ask for.
 func (m *Model) Bytes() int {
-	total := 12*len(m.counts) + 8*len(m.unary) + 20*m.edges.Len() + m.cliques.bytes()
+	total := 12*len(m.counts) + 8*len(m.unary) + EdgeBytes*m.edges.Len() + m.cliques.bytes()
+	for _, s := range m.stencils {
+		total += s.Bytes()
+	}
 	for i := range m.tables {
 		total += int(unsafe.Sizeof(m.tables[i])) + 8*len(m.tables[i].Values)
 	}
@@ -140,6 +156,7 @@ func (m *Model) Bytes() int {
 }
 
 func (m *Model) indexLazily() {
+	m.allEdges = sync.OnceValue(m.listEdges)
 	m.adjacency = sync.OnceValue(m.buildAdjacency)
 	m.incidence = sync.OnceValue(m.buildIncidence)
 	m.precision = sync.OnceValue(m.measurePrecision)

@@ -67,8 +67,8 @@ func eachTerm[T any](m *Model, summarise func(costs []float64) T, visit func(wei
 	for i := range tables {
 		tables[i] = summarise(m.tables[i].Costs())
 	}
-	for e, index := range m.edges.Table {
-		visit(m.edges.Weight[e], tables[index])
+	for edge := range m.EachEdge() {
+		visit(edge.Weight, tables[edge.Table])
 	}
 	potentials := map[int32]T{}
 	m.SampleCliques(func(c *Clique, costs []float64) {

@@ -4,17 +4,12 @@ import "slices"
 
 // EdgesAttract reports whether every edge's table Attracts at its weight.
 func (m *Model) EdgesAttract() bool {
-	for e, index := range m.edges.Table {
-		if !m.tables[index].Attracts(m.edges.Weight[e]) {
-			return false
-		}
-	}
-	return true
+	return !m.anyEdge(func(table int32, weight float64) bool { return !m.tables[table].Attracts(weight) })
 }
 
 // EdgesArePotts reports whether every edge only tests its labels for equality.
 func (m *Model) EdgesArePotts() bool {
-	return !slices.ContainsFunc(m.edges.Table, func(index int32) bool { return !m.tables[index].IsPotts() })
+	return !m.anyEdge(func(table int32, _ float64) bool { return !m.tables[table].IsPotts() })
 }
 
 // HasFlatUnary reports whether all labels of v have the same unary cost.

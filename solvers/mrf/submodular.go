@@ -58,9 +58,13 @@ func (m *Model) CheckSubmodularEdges() error {
 	if !m.hasNegativeWeight && !slices.Contains(wrong, 1) {
 		return nil
 	}
-	for e, table := range m.edges.Table {
-		if float64(wrong[table])*m.edges.Weight[e] > 0 {
-			return m.CheckSubmodularEdge(int32(e))
+	isWrong := func(table int32, weight float64) bool { return float64(wrong[table])*weight > 0 }
+	if !m.anyEdge(isWrong) {
+		return nil
+	}
+	for edge := range m.EachEdge() {
+		if isWrong(edge.Table, edge.Weight) {
+			return m.checkEdge(edge)
 		}
 	}
 	return nil
@@ -68,14 +72,19 @@ func (m *Model) CheckSubmodularEdges() error {
 
 // CheckSubmodularEdge returns nil if an edge of a binary model is submodular, and otherwise a *Violation.
 func (m *Model) CheckSubmodularEdge(e int32) error {
-	table := m.edges.Table[e]
-	if m.tables[table].IsSubmodular(m.edges.Weight[e]) {
+	edges := m.edgeList()
+	return m.checkEdge(Edge{edges.U[e], edges.V[e], edges.Table[e], edges.Weight[e]})
+}
+
+func (m *Model) checkEdge(e Edge) error {
+	t := &m.tables[e.Table]
+	if t.IsSubmodular(e.Weight) {
 		return nil
 	}
 	return &Violation{
-		model: m, Term: m.TableName(table), Variables: []int32{m.edges.U[e], m.edges.V[e]},
+		model: m, Term: m.TableName(e.Table), Variables: []int32{e.U, e.V},
 		A: []int32{0, 1}, B: []int32{1, 0},
-		CostA: m.EdgeCost(e, 0, 1), CostB: m.EdgeCost(e, 1, 0), CostMin: m.EdgeCost(e, 0, 0), CostMax: m.EdgeCost(e, 1, 1),
+		CostA: e.Weight * t.At(0, 1), CostB: e.Weight * t.At(1, 0), CostMin: e.Weight * t.At(0, 0), CostMax: e.Weight * t.At(1, 1),
 	}
 }
 
