@@ -156,7 +156,7 @@ func TestMemoryIsUnariesAndEdges(t *testing.T) {
 		runtime.ReadMemStats(&after)
 		return c, float64(after.TotalAlloc - before.TotalAlloc)
 	}
-	const unaries, edges = 150 * 200 * 64 * 8, 150 * 200 * 2 * 20
+	const unaries, edges = 150 * 200 * 64 * 8, 150 * 200 * 2 * 8
 	first, bytes := allocated(dsl.Options{Threads: 2, Borrow: true})
 	if bytes > 1.1*(unaries+edges) {
 		t.Errorf("compiling allocates %v bytes for a model of %v", bytes, unaries+edges)

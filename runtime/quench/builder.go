@@ -74,12 +74,14 @@ func (b *Builder) Grid(axis, table int, weight any) {
 	if ok && (axis < 0 || axis >= len(b.shape)) {
 		b.fail(fmt.Errorf("there is no axis %d in the shape %s", axis, array.FormatShape(b.shape)))
 	} else if ok {
-		stride, index := array.Size(b.shape[axis+1:]), narrowed([]int{table})[0]
-		for site := range array.Size(b.shape) {
-			if site/stride%b.shape[axis] < b.shape[axis]-1 {
-				b.inner.AddEdge(int32(site), int32(site+stride), index, weights.Data[min(site, len(weights.Data)-1)])
-			}
+		bond := mrf.Bond{Offset: make([]int, len(b.shape)), Table: narrowed([]int{table})[0]}
+		bond.Offset[axis] = 1
+		if len(weights.Data) == 1 {
+			bond.Weight = weights.Data[0]
+		} else {
+			bond.Weights = slices.Clone(weights.Data)
 		}
+		b.inner.AddStencil(mrf.NewStencil(mrf.Stencil{Shape: b.shape, Bonds: []mrf.Bond{bond}}, 1))
 	}
 }
 

@@ -83,7 +83,7 @@ func (f flatModel) Score(_ context.Context, labels []int32) (dsl.Score, error) {
 	score.Energy = m.Energy(labels)
 	add("constant", m.Constant() != 0, m.Constant())
 	add("unary", f.unaries() > 0, parts.Unary)
-	add("pairwise", m.Edges().Len() > 0, parts.Pairwise)
+	add("pairwise", m.NumEdges() > 0, parts.Pairwise)
 	add("clique", m.NumCliques() > 0, parts.Clique)
 	return score, nil
 }
@@ -109,7 +109,7 @@ func (f flatModel) Terms() []dsl.Term {
 			unary.Bytes += 8 * int(count)
 		}
 	}
-	pairwise := dsl.Term{Name: "pairwise", Kind: "pairwise", Arity: 2, Count: m.Edges().Len(), Bytes: 20 * m.Edges().Len()}
+	pairwise := dsl.Term{Name: "pairwise", Kind: "pairwise", Arity: 2, Count: m.NumEdges(), Bytes: pairwiseBytes(m)}
 	kinds := map[mrf.TableKind]bool{}
 	for _, table := range m.Tables() {
 		kinds[table.Kind] = true
@@ -129,4 +129,12 @@ func (f flatModel) Terms() []dsl.Term {
 		clique.Bytes += 8 * len(potential.Values)
 	}
 	return slices.DeleteFunc([]dsl.Term{unary, pairwise, clique}, func(t dsl.Term) bool { return t.Count == 0 })
+}
+
+func pairwiseBytes(m *mrf.Model) int {
+	bytes := mrf.EdgeBytes * m.ListedEdges().Len()
+	for _, s := range m.Stencils() {
+		bytes += s.Bytes()
+	}
+	return bytes
 }

@@ -80,9 +80,8 @@ func (b block) isChain() bool {
 		apart := max(p-q, q-p)
 		return apart <= 1 || b.length >= long && min(apart, b.length-apart) <= longReach
 	}
-	edges := b.model.Edges()
-	for e := range edges.Len() {
-		if !near(edges.U[e], edges.V[e]) {
+	for edge := range b.model.EachEdge() {
+		if !near(edge.U, edge.V) {
 			return false
 		}
 	}
@@ -99,15 +98,14 @@ func (b block) isChain() bool {
 func (b block) drawableEdges() [][2]int {
 	const mostForASite = 8
 	var all, attracting [][2]int
-	m, edges := b.model, b.model.Edges()
-	for e := range int32(edges.Len()) {
-		p, pInside := b.site(edges.U[e])
-		q, qInside := b.site(edges.V[e])
+	for edge := range b.model.EachEdge() {
+		p, pInside := b.site(edge.U)
+		q, qInside := b.site(edge.V)
 		if !pInside || !qInside {
 			continue
 		}
 		all = append(all, [2]int{p, q})
-		if m.LabelCounts()[edges.V[e]] > 1 && m.EdgeCost(e, 0, 0) < m.EdgeCost(e, 0, 1) {
+		if t := &b.model.Tables()[edge.Table]; t.Cols > 1 && edge.Weight*t.At(0, 0) < edge.Weight*t.At(0, 1) {
 			attracting = append(attracting, [2]int{p, q})
 		}
 	}

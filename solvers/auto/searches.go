@@ -120,7 +120,7 @@ func messagePassing(t *traits) portfolio.Candidate {
 		c := t.single(solver, leading, 2*t.pass)
 		c.Width = m.Shape()[0] / rowsPerThread
 		return c
-	case m.NumCliques() == 0 && m.Edges().Len() < m.NumVariables() && !t.structure.isSpins():
+	case m.NumCliques() == 0 && m.NumEdges() < m.NumVariables() && !t.structure.isSpins():
 		prior = leading // likely a forest, where it is exact
 	}
 	// Its messages are set up, and passed once each way.

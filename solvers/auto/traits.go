@@ -39,7 +39,7 @@ func structureOf(m *mrf.Model) structure {
 	switch {
 	case isTiny(m):
 		return tiny
-	case spin.Fits(m) && 2*m.Edges().Len() <= latticeDegree*m.NumVariables():
+	case spin.Fits(m) && 2*m.NumEdges() <= latticeDegree*m.NumVariables():
 		return sparseSpins
 	case spin.Fits(m):
 		return denseSpins
@@ -117,7 +117,7 @@ func newTraits(setup search.Setup, workers int, s structure) *traits {
 
 func passWork(m *mrf.Model) int64 {
 	const perTerm, mostLabels = 10, 64
-	terms := m.NumVariables() + m.Edges().Len()
+	terms := m.NumVariables() + m.NumEdges()
 	for c := range int32(m.NumCliques()) {
 		terms += len(m.Members(c))
 	}

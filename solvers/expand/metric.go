@@ -19,7 +19,7 @@ import (
 // dualBytes returns the memory of the duals. It is 0 where they would take over half of what is left, and each move
 // then starts from no flow.
 func dualBytes(m *mrf.Model) int {
-	bytes := 8 * m.MaxLabels() * m.Edges().Len()
+	bytes := 8 * m.MaxLabels() * m.NumEdges()
 	if !mrf.Affords(m, 2*bytes) {
 		return 0
 	}

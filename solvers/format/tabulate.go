@@ -44,7 +44,7 @@ func tabulate(m *mrf.Model) (*tabulated, error) {
 }
 
 func (t *tabulated) len() int {
-	n := len(t.unaries) + t.model.Edges().Len() + t.model.NumCliques()
+	n := len(t.unaries) + t.model.NumEdges() + t.model.NumCliques()
 	if t.model.Constant() != 0 {
 		n++
 	}
@@ -54,7 +54,7 @@ func (t *tabulated) len() int {
 // locate returns the index of term i among the edges and among the cliques. It is one of them if that is in range.
 func (t *tabulated) locate(i int) (edge, clique int) {
 	edge = i - len(t.unaries)
-	return edge, edge - t.model.Edges().Len()
+	return edge, edge - t.model.NumEdges()
 }
 
 func (t *tabulated) describe(i int) string {

@@ -146,7 +146,7 @@ func (e *scorer) normalise(spend func(int64)) {
 		strengths[from/span], work = e.addMeans(ks, from, to)
 		return work
 	})
-	total, arcs := 0.0, float64(2*e.model.Edges().Len())
+	total, arcs := 0.0, float64(2*e.model.NumEdges())
 	for _, strength := range strengths {
 		total += strength
 	}

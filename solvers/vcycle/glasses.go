@@ -254,7 +254,7 @@ func (h *glasses) runInnerOnGlass(g *spin.Glass, spins []int8) float64 {
 
 func (h *glasses) describe(coarsest int, energy float64) []mrf.Level {
 	m := h.Model
-	levels := []mrf.Level{{Variables: m.NumVariables(), Edges: m.Edges().Len(), Energy: energy}}
+	levels := []mrf.Level{{Variables: m.NumVariables(), Edges: m.NumEdges(), Energy: energy}}
 	stages := slices.Clone(h.reduction.Levels)
 	for depth, l := range h.levels[:coarsest] {
 		coarse := &l.coarse

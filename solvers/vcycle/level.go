@@ -44,7 +44,7 @@ func (l *level) current() []int32 {
 	return l.parents[0].labels
 }
 
-func (l *level) size() int64 { return int64(l.model.NumVariables() + 2*l.model.Edges().Len()) }
+func (l *level) size() int64 { return int64(l.model.NumVariables() + 2*l.model.NumEdges()) }
 
 // begin starts a new rule.
 func (l *level) begin() {

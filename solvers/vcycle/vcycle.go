@@ -95,7 +95,7 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 }
 
 func levelOf(m *mrf.Model) mrf.Level {
-	return mrf.Level{Variables: m.NumVariables(), Edges: m.Edges().Len()}
+	return mrf.Level{Variables: m.NumVariables(), Edges: m.NumEdges()}
 }
 
 // NewSearch returns one search, which recombines each labeling that it is offered with its own.

@@ -136,8 +136,12 @@ func (a *assembler) addEdges() {
 				a.NameTable(a.AdoptTable(t.rows, t.cols, t.values), p.Name)
 			}
 		}
+		a.addStencils(p, bases[i])
 		if p.loose.Len() > 0 {
 			p.runs, p.loose = append(slices.Clip(p.runs), p.loose), mrf.Edges{}
+		}
+		if len(p.runs) == 0 {
+			p.tableBase = bases[i]
 		}
 		for _, run := range p.runs {
 			total, runs = total+run.Len(), runs+1
@@ -166,6 +170,20 @@ func (a *assembler) addEdges() {
 		if p.runs, p.tableBase = nil, bases[i]; at > first {
 			p.runs = []mrf.Edges{slice(edges, first, at)}
 		}
+	}
+}
+
+// addStencils shares a piece's weights with the model, in which its tables start at a base.
+func (a *assembler) addStencils(p *Piece, base int32) {
+	p.stencils = slices.Clone(p.stencils)
+	for i, s := range p.stencils {
+		own := *s
+		own.Bonds = slices.Clone(s.Bonds)
+		for j := range own.Bonds {
+			own.Bonds[j].Table += base - p.tableBase
+		}
+		p.stencils[i] = &own
+		a.AddStencil(&own)
 	}
 }
 

@@ -129,6 +129,13 @@ func (p *Piece) TypicalCost() float64 {
 		add(1, d.costs)
 	}
 	add(1, p.rowCosts)
+	for _, s := range p.stencils {
+		for i := range s.Bonds {
+			for _, weight := range sampleWeights(s, &s.Bonds[i]) {
+				add(weight, p.tables[s.Bonds[i].Table-p.tableBase].values)
+			}
+		}
+	}
 	for _, edges := range p.runs {
 		for e := range spread(edges.Len()) {
 			t := &p.tables[edges.Table[e]-p.tableBase]

@@ -10,7 +10,7 @@ import (
 // Arity returns the most variables in one of the piece's factors.
 func (p *Piece) Arity() int {
 	arity := min(len(p.dense)+len(p.rowVariables), 1)
-	if len(p.runs) > 0 {
+	if len(p.runs)+len(p.stencils) > 0 {
 		arity = 2
 	}
 	for _, c := range p.cliques {
@@ -67,6 +67,12 @@ func (f *findings) properties() []string {
 func (p *Piece) describeEdges(found *findings) {
 	// The signs of weight that each table has.
 	positive, negative := make([]bool, len(p.tables)), make([]bool, len(p.tables))
+	for _, s := range p.stencils {
+		for _, b := range s.Bonds {
+			table := b.Table - p.tableBase
+			positive[table], negative[table] = positive[table] || b.Range.High > 0, negative[table] || b.Range.Low < 0
+		}
+	}
 	for _, edges := range p.runs {
 		for e, table := range edges.Table {
 			if edges.Weight[e] > 0 {

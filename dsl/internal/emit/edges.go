@@ -91,6 +91,9 @@ type oddEdge struct {
 
 // emitEdges adds an edge for each binding, on all threads.
 func (e *emitter) emitEdges(s *scope, t *table) {
+	if e.emitStencil(s, t) {
+		return
+	}
 	const vast = 1 << 25
 	if s.weight.Op != ir.Const && s.nest.Steps() > vast && s.labels[0].Safe && s.labels[1].Safe {
 		s.nest = s.nest.Where(s.weight) // over so many pairs most weights may be 0, and need no memory

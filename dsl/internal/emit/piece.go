@@ -12,7 +12,7 @@ import (
 
 // What the parts of a model take, in bytes.
 const (
-	edgeBytes      = 20
+	edgeBytes      = mrf.EdgeBytes
 	tableBytes     = 64
 	cliqueBytes    = 32
 	potentialBytes = 104
@@ -36,6 +36,7 @@ type Piece struct {
 	rowVariables []int32
 	rowCosts     []float64
 
+	stencils  []*mrf.Stencil
 	runs      []mrf.Edges
 	loose     mrf.Edges
 	tables    []edgeTable
@@ -136,6 +137,11 @@ func (p *Piece) Energy(labels []int32) (sum mrf.Sum, magnitude float64) {
 		at += int(counts[v])
 	}
 	tables := p.model.Tables()
+	for _, s := range p.stencils {
+		energy, size := s.Score(tables, labels, 0, s.Sites())
+		sum.Join(energy)
+		magnitude += size
+	}
 	for _, edges := range p.runs {
 		for e, u := range edges.U {
 			if cost := tables[edges.Table[e]].At(labels[u], labels[edges.V[e]]); cost != 0 { // few are, in a segmented image

@@ -13,25 +13,18 @@ import (
 // It stores no pair: finding the n-th takes a binary search, and the next ones constant time each.
 type Stencil struct {
 	shape []int
-	moves []move
+	moves []Move
 	count int
 }
 
-// move is an offset that does not wrap, and the box of the sites p that it keeps inside the array.
-type move struct {
-	from, to []int
-	step     int
-	tag      int
-}
-
 func (s *Stencil) add(offset []int, tag int) {
-	m, sites := move{tag: tag}, 1
+	m, sites := Move{shape: s.shape, tag: tag, Offset: slices.Clone(offset)}, 1
 	for axis, n := range s.shape {
 		from, to := max(0, -offset[axis]), min(n, n-offset[axis])
 		if from >= to {
 			return
 		}
-		m.from, m.to, m.step, sites = append(m.from, from), append(m.to, to), m.step*n+offset[axis], sites*(to-from)
+		m.from, m.to, m.Step, sites = append(m.from, from), append(m.to, to), m.Step*n+offset[axis], sites*(to-from)
 	}
 	s.moves, s.count = append(s.moves, m), s.count+sites
 }
@@ -165,7 +158,7 @@ func (s *Stencil) run(place []int, active [][2]float64) ([][2]float64, int) {
 		case place[last] < m.from[last]:
 			end = min(end, m.from[last])
 		default:
-			active, end = append(active, [2]float64{float64(m.step), float64(m.tag)}), min(end, m.to[last])
+			active, end = append(active, [2]float64{float64(m.Step), float64(m.tag)}), min(end, m.to[last])
 		}
 	}
 	return active, end - place[last]

@@ -57,7 +57,7 @@ type sharedTable struct {
 }
 
 func (e *edgeMerger) reset(fine *mrf.Model) {
-	e.fine, e.extra, e.links = fine.Tables(), e.extra[:0], buffer.Resized(e.links, fine.Edges().Len())[:0]
+	e.fine, e.extra, e.links = fine.Tables(), e.extra[:0], buffer.Resized(e.links, fine.NumEdges())[:0]
 	if e.others == nil {
 		e.others, e.potts = map[view]int32{}, map[pottsKey]int32{}
 	}

@@ -41,7 +41,7 @@ func (s *State) Reset(p *Problem, labels []int32) {
 	s.p, s.labels, s.change, s.spare = p, append(s.labels[:0], labels...), 0, 0
 	s.costs, s.slot = buffer.Zeroed(s.costs, p.model.MaxLabels()), buffer.Zeroed(s.slot, p.model.MaxLabels())
 	s.violations, s.rowAt = 0, s.rowAt[:0]
-	s.work += int64(len(labels) + p.model.Edges().Len())
+	s.work += int64(len(labels) + p.model.NumEdges())
 	s.queue.reset(len(labels))
 	s.resetCliques()
 	if p.model.HasInf() {

@@ -70,7 +70,7 @@ func (s *Search) Advance(ctx context.Context) search.Round {
 		s.replaced, s.commits = false, state.Commits
 	}
 	round, commits := search.Round{Bound: search.NoBound()}, state.Commits
-	enough := max(5e6, 40*int64(m.NumVariables()+m.Edges().Len()))
+	enough := max(5e6, 40*int64(m.NumVariables()+m.NumEdges()))
 	for state.Work = 0; state.Work < enough && ctx.Err() == nil; state.Work += 10 {
 		if s.cycle.Next(ctx) {
 			s.cycles++

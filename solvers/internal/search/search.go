@@ -42,7 +42,7 @@ func Close(s Search) {
 // ScoreWork returns the work of scoring one labeling.
 func ScoreWork(m *mrf.Model) int64 {
 	const perTerm, perClique = 2, 40
-	return perTerm*int64(m.NumVariables()+m.Edges().Len()) + perClique*int64(m.NumCliques())
+	return perTerm*int64(m.NumVariables()+m.NumEdges()) + perClique*int64(m.NumCliques())
 }
 
 // Solve is the whole Solve of a solver that only drives one search.

@@ -45,7 +45,7 @@ func NewStall(m *mrf.Model, patience int) *Stall {
 }
 
 // Terms returns the number of a model's variables, edges and cliques.
-func Terms(m *mrf.Model) int64 { return int64(m.NumVariables() + m.Edges().Len() + m.NumCliques()) }
+func Terms(m *mrf.Model) int64 { return int64(m.NumVariables() + m.NumEdges() + m.NumCliques()) }
 
 // Spend counts work.
 func (s *Stall) Spend(work int64) { s.work += work }

@@ -20,7 +20,7 @@ type Reduction struct {
 // NewReduction reduces a model that Fits, and tells spend of its work.
 func NewReduction(m *mrf.Model, spend func(int64)) *Reduction {
 	problem := local.NewProblem(m)
-	spend(15 * int64(m.NumVariables()+m.Edges().Len()))
+	spend(15 * int64(m.NumVariables()+m.NumEdges()))
 	r, scratch := &Reduction{Core: New(problem), model: m}, &Scratch{}
 	spend(8 * r.Core.Size())
 	if level := (&Level{Scratch: scratch}); r.Core.isScattered() {

@@ -24,7 +24,7 @@ func Fits(m *mrf.Model) bool { return m.IsBinary() && m.NumCliques() == 0 }
 // New returns the spin form of a problem whose model Fits. A variable with one label has no field and no couplings.
 func New(p *local.Problem) *Glass {
 	counts := p.Model().LabelCounts()
-	arcs := 2 * p.Model().Edges().Len()
+	arcs := 2 * p.Model().NumEdges()
 	g := &Glass{Field: make([]float64, len(counts)), Start: make([]int32, 1, len(counts)+1), To: make([]int32, 0, arcs), J: make([]float64, 0, arcs)}
 	place := make([]int32, len(counts))
 	for v := range int32(len(counts)) {

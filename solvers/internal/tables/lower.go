@@ -184,7 +184,7 @@ func (w *writer) copyTables() {
 			w.AdoptTable(t.Rows, t.Cols, t.Values)
 		}
 	}
-	from, to := m.Edges(), w.AddEdges(m.Edges().Len())
+	from, to := m.Edges(), w.AddEdges(m.NumEdges())
 	copy(to.U, from.U)
 	copy(to.V, from.V)
 	copy(to.Table, from.Table)

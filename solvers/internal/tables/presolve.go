@@ -129,7 +129,7 @@ func isStructured(m *mrf.Model) bool {
 			formed++
 		}
 	}
-	return 2*formed > m.Edges().Len()
+	return 2*formed > m.NumEdges()
 }
 
 // promises reports whether a quick look finds something to gain. Dominance does little for a binary pairwise model,
