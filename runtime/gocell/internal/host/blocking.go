@@ -2,7 +2,6 @@ package host
 
 import (
 	"context"
-	"reflect"
 	"runtime"
 	"sync"
 	"time"
@@ -10,80 +9,13 @@ import (
 	"github.com/quench-mrf/quench/runtime/gocell/internal/rtabi"
 )
 
-// choose is reflect.Select, but gives up when the run stops.
-func (r *Runtime) choose(cases ...reflect.SelectCase) (chosen int, received reflect.Value, ok bool) {
-	run := r.self().run
-	chosen, received, ok = reflect.Select(append(cases, reflect.SelectCase{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(run.stopped)}))
-	if chosen == len(cases) {
-		// Prefer a case that is ready, so that a deferred call can still release what it holds.
-		if !hasDefault(cases) {
-			cases = append(cases, reflect.SelectCase{Dir: reflect.SelectDefault})
-		}
-		stopped := chosen
-		if chosen, received, ok = reflect.Select(cases); chosen == stopped {
-			panic(stopFor(r.causeOf(run)))
-		}
-	}
-	return chosen, received, ok
-}
-
-func hasDefault(cases []reflect.SelectCase) bool {
-	for _, c := range cases {
-		if c.Dir == reflect.SelectDefault {
-			return true
-		}
-	}
-	return false
-}
-
-// Send takes a channel and a value.
-func (r *Runtime) Send(in []reflect.Value) []reflect.Value {
-	if !in[0].TrySend(in[1]) {
-		r.choose(reflect.SelectCase{Dir: reflect.SelectSend, Chan: in[0], Send: in[1]})
-	}
-	return nil
-}
-
-// Receive takes a channel, and gives a value and whether it was sent.
-func (r *Runtime) Receive(in []reflect.Value) []reflect.Value {
-	v, ok := in[0].TryRecv()
-	if !v.IsValid() {
-		_, v, ok = r.choose(reflect.SelectCase{Dir: reflect.SelectRecv, Chan: in[0]})
-	}
-	return []reflect.Value{v, reflect.ValueOf(ok)}
-}
-
-// Select returns a select statement. It takes the channel of each case, followed for a send by the value. It gives
-// the index of the chosen case, whether a value was sent, and a value for each case that receives.
-func (r *Runtime) Select(directions []reflect.SelectDir) Op {
-	return func(in []reflect.Value) []reflect.Value {
-		cases := make([]reflect.SelectCase, len(directions))
-		for i, direction := range directions {
-			cases[i].Dir = direction
-			if direction != reflect.SelectDefault {
-				cases[i].Chan, in = in[0], in[1:]
-			}
-			if direction == reflect.SelectSend {
-				cases[i].Send, in = in[0], in[1:]
-			}
-		}
-		chosen, received, ok := r.choose(cases...)
-		out := []reflect.Value{reflect.ValueOf(chosen), reflect.ValueOf(ok)}
-		for i, c := range cases {
-			switch {
-			case c.Dir != reflect.SelectRecv:
-			case i == chosen:
-				out = append(out, received)
-			default:
-				out = append(out, reflect.Zero(c.Chan.Type().Elem()))
-			}
-		}
-		return out
-	}
-}
-
 func (r *Runtime) sleep(d time.Duration) {
-	r.choose(reflect.SelectCase{Dir: reflect.SelectRecv, Chan: reflect.ValueOf(time.After(d))})
+	run := r.self().run
+	select {
+	case <-time.After(d):
+	case <-run.stopped:
+		panic(stopFor(r.causeOf(run)))
+	}
 }
 
 // await polls, because a goroutine left waiting in package sync would steal the wake-up of the cell's next run.

@@ -2,6 +2,8 @@ package host
 
 import (
 	"fmt"
+	"sync/atomic"
+	"unsafe"
 
 	"github.com/quench-mrf/quench/runtime/gocell/internal/rtabi"
 )
@@ -15,13 +17,17 @@ func (r *Runtime) spawn(t *thread, body func(), done func(*Panic)) {
 	r.review()
 	r.mu.Unlock()
 	go func() {
+		growStack()
 		id := rtabi.Goroutine()
+		t.id = id
 		r.mu.Lock()
 		r.threads[id] = t
 		r.mu.Unlock()
+		r.recentAt(id).Store(t)
 		var failure *Panic
 		defer func() { // deferred, as the body may call runtime.Goexit
 			done(failure)
+			r.recentAt(id).CompareAndSwap(t, nil)
 			r.mu.Lock()
 			defer r.mu.Unlock()
 			delete(r.threads, id)
@@ -32,11 +38,27 @@ func (r *Runtime) spawn(t *thread, body func(), done func(*Panic)) {
 	}()
 }
 
+// growStack makes the stack as large as a few calls of a cell's functions need, while there is little on it to copy.
+//
+//go:noinline
+func growStack() {
+	var room [6 << 10]byte
+	rtabi.Hide(unsafe.Pointer(&room))
+}
+
+func (r *Runtime) recentAt(id uintptr) *atomic.Pointer[thread] {
+	return &r.recent[id%uintptr(len(r.recent))]
+}
+
 // self returns the calling goroutine's thread. One that compiled code started belongs to the current run.
 func (r *Runtime) self() *thread {
+	id := rtabi.Goroutine()
+	if t := r.recentAt(id).Load(); t != nil && t.id == id {
+		return t
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if t := r.threads[rtabi.Goroutine()]; t != nil {
+	if t := r.threads[id]; t != nil {
 		return t
 	}
 	if r.current == nil {

@@ -42,6 +42,7 @@ type Runtime struct {
 	latest      func(reflect.Type) reflect.Type
 	stdio       stdio
 	maps        mapLocks
+	recent      [61]atomic.Pointer[thread] // most of threads, to be found without the lock
 	memoryLimit func() uint64
 
 	mu      sync.Mutex
@@ -65,6 +66,7 @@ type run struct {
 
 // A thread is the state of one goroutine. Goroutines that compiled code started have one only when they need it.
 type thread struct {
+	id         uintptr // of the goroutine, if spawn started it
 	run        *run
 	panicking  atomic.Bool
 	offer      *Defers

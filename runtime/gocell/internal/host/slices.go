@@ -4,7 +4,6 @@ import (
 	"reflect"
 	"unsafe"
 
-	"github.com/quench-mrf/quench/dsl/array"
 	"github.com/quench-mrf/quench/runtime/gocell/internal/rtabi"
 	"github.com/quench-mrf/quench/runtime/gocell/internal/source"
 )
@@ -93,32 +92,5 @@ func Clone(t reflect.Type) Primitive {
 		clone := elem.MakeSlice(original.Len, original.Len)
 		elem.Copy(clone, original)
 		*(*rtabi.Slice)(result) = clone
-	}
-}
-
-// MostIndexes is how many indexes ArrayAt and ArraySet take.
-const MostIndexes = 5
-
-// indexList copies the indexes, so that the compiler's escape analysis decides where the method finds them.
-func indexList(list *[MostIndexes]int, indexes unsafe.Pointer, count int) []int {
-	for i := range count {
-		list[i] = *(*int)(unsafe.Add(indexes, uintptr(i)*unsafe.Sizeof(i)))
-	}
-	return list[:count]
-}
-
-// ArrayAt takes a quench.Array and an array of some indexes, and gives the element.
-func ArrayAt(count int) Primitive {
-	return func(a, indexes, result, _ unsafe.Pointer) {
-		var list [MostIndexes]int
-		*(*float64)(result) = (*array.Array)(a).At(indexList(&list, indexes, count)...)
-	}
-}
-
-// ArraySet takes a quench.Array, an array of some indexes, and the element's new value.
-func ArraySet(count int) Primitive {
-	return func(a, indexes, value, _ unsafe.Pointer) {
-		var list [MostIndexes]int
-		(*array.Array)(a).Set(*(*float64)(value), indexList(&list, indexes, count)...)
 	}
 }

@@ -2,42 +2,64 @@ package lower
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
 	"reflect"
+	"slices"
 
 	"github.com/quench-mrf/quench/dsl/array"
-	"github.com/quench-mrf/quench/runtime/gocell/internal/host"
+	"github.com/quench-mrf/quench/runtime/gocell/internal/ir"
 )
 
-// arrayAccess returns a call of At or Set on a quench.Array. As an ordinary variadic call it would allocate its indexes.
+// arrayAccess returns a call of At or Set on a quench.Array that finds the element itself, since a variadic call would
+// allocate its indexes. The method is called only for indexes that are wrong, so that it reports them.
 func (f *function) arrayAccess(e *ast.CallExpr) (c call, ok bool) {
 	selector, ok := ast.Unparen(e.Fun).(*ast.SelectorExpr)
-	if !ok || e.Ellipsis.IsValid() || len(e.Args) < 1 || len(e.Args) > host.MostIndexes {
+	if !ok || e.Ellipsis.IsValid() || selector.Sel.Name != "At" && selector.Sel.Name != "Set" {
 		return call{}, false
 	}
-	selection, name := f.source.Info.Selections[selector], selector.Sel.Name
-	if selection == nil || selection.Kind() != types.MethodVal || name != "At" && name != "Set" {
-		return call{}, false
-	}
-	if f.types.Real(f.typeOf(selector.X)) != reflect.TypeFor[array.Array]() {
+	selection := f.source.Info.Selections[selector]
+	if selection == nil || selection.Kind() != types.MethodVal || f.types.Real(f.typeOf(selector.X)) != reflect.TypeFor[array.Array]() {
 		return call{}, false
 	}
 	operands := append([]operand{f.operand(selector.X)}, f.values(e.Args...)...)
 	f.at(selector.Sel.Pos())
 	return call{operands, func(f *function, operands []operand) []operand {
-		if name == "At" {
-			indexes := operands[1:]
-			return f.primitive(host.ArrayAt(len(indexes)), []operand{operands[0], f.indexList(indexes)}, types.Typ[types.Float64])
+		a, values, indexes := operands[0], operands[1:1], operands[1:]
+		if selector.Sel.Name == "Set" {
+			values, indexes = operands[1:2], operands[2:]
 		}
-		indexes := operands[2:]
-		return f.primitive(host.ArraySet(len(indexes)), []operand{operands[0], f.indexList(indexes), operands[1]})
+		wrong, done := new(ir.Label), new(ir.Label)
+		element := f.index(f.fieldNamed(a, "Data"), f.arrayOffset(a, indexes, wrong))
+		var results []operand
+		if len(values) > 0 {
+			f.store(element, values[0])
+		} else {
+			results = []operand{f.copyOf(element)}
+		}
+		f.goTo(done)
+		f.emit(wrong)
+		method := f.method(a, selection.Obj())
+		method.run(f, slices.Concat(method.operands, values, []operand{f.pack(types.NewSlice(intType), indexes)}))
+		f.emit(done)
+		return results
 	}}, true
 }
 
-func (f *function) indexList(indexes []operand) operand {
-	list := f.temp(types.NewArray(intType, int64(len(indexes))))
-	for i, index := range indexes {
-		f.store(f.element(list, f.integer(i)), index)
+func (f *function) fieldNamed(v operand, name string) operand {
+	_, path, _ := types.LookupFieldOrMethod(v.typ, false, nil, name)
+	return f.field(v, path[0])
+}
+
+// arrayOffset returns the row-major offset of an element, or jumps to a label if the array has none at those indexes.
+func (f *function) arrayOffset(a operand, indexes []operand, wrong *ir.Label) operand {
+	shape, offset := f.fieldNamed(a, "Shape"), f.integer(0)
+	f.goToIf(f.compare(f.length("len", shape), token.EQL, f.integer(len(indexes))), false, wrong)
+	for axis, index := range indexes {
+		size := f.copyOf(f.element(shape, f.integer(axis)))
+		f.goToIf(f.compare(index, token.LSS, f.integer(0)), true, wrong)
+		f.goToIf(f.compare(index, token.LSS, size), false, wrong)
+		offset = f.apply(f.apply(offset, token.MUL, size), token.ADD, index)
 	}
-	return list
+	return offset
 }

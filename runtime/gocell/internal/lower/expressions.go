@@ -199,7 +199,7 @@ func (f *function) mapSet(m, key, v operand) {
 }
 
 func (f *function) receive(channel operand) []operand {
-	return f.host(f.runtime.Receive, []operand{channel}, channel.typ.Underlying().(*types.Chan).Elem(), boolType)
+	return f.primitive(f.runtime.Receive(f.types.Real(channel.typ)), []operand{channel}, channel.typ.Underlying().(*types.Chan).Elem(), boolType)
 }
 
 func (f *function) assert(v operand, t types.Type, commaOK bool) []operand {

@@ -72,7 +72,7 @@ func (f *function) rangeStatement(s *ast.RangeStmt, label string) {
 		f.count(s, label, f.integer(int(array.Len())), nil)
 		return
 	}
-	over := f.copyOf(f.value(s.X))
+	over := f.ranged(s.X)
 	f.at(s.X.Pos())
 	switch t := t.Underlying().(type) {
 	case *types.Array, *types.Slice:
@@ -98,6 +98,18 @@ func (f *function) rangeStatement(s *ast.RangeStmt, label string) {
 			f.count(s, label, over, nil)
 		}
 	}
+}
+
+// ranged returns a copy of what a loop ranges over. Nothing else can reach a slice's literal there, so it becomes an
+// array, which needs no allocation.
+func (f *function) ranged(e ast.Expr) operand {
+	literal, isLiteral := ast.Unparen(e).(*ast.CompositeLit)
+	slice, isSlice := f.typeOf(e).Underlying().(*types.Slice)
+	if !isLiteral || !isSlice {
+		return f.copyOf(f.value(e))
+	}
+	f.hoist(literal)
+	return f.literal(literal, types.NewArray(slice.Elem(), int64(lengthOf(f.elements(literal, slice)))))
 }
 
 // count loops from zero up to a limit.

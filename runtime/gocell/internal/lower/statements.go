@@ -46,7 +46,8 @@ func (f *function) statement(s ast.Stmt, label string) {
 	case *ast.IncDecStmt:
 		f.increment(s)
 	case *ast.SendStmt:
-		f.host(f.runtime.Send, f.sendOperands(s))
+		operands := f.sendOperands(s)
+		f.primitive(f.runtime.Send(f.types.Real(operands[0].typ)), operands)
 	case *ast.LabeledStmt:
 		f.emit(f.labels[s.Label.Name].label)
 		f.statement(s.Stmt, s.Label.Name)

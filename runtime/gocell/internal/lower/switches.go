@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"go/types"
 	"reflect"
+	"strconv"
 
 	"github.com/quench-mrf/quench/runtime/gocell/internal/ir"
 )
@@ -105,9 +106,9 @@ func (f *function) typeSwitch(s *ast.TypeSwitchStmt, label string) {
 	f.emit(end.label)
 }
 
-func (f *function) selectStatement(s *ast.SelectStmt, label string) {
-	var operands []operand
-	directions, resultTypes := make([]reflect.SelectDir, len(s.Body.List)), []types.Type{intType, boolType}
+// selectOperands evaluates the channel of each case, and the value that it sends. One that receives gets a zero value.
+func (f *function) selectOperands(s *ast.SelectStmt) (directions []reflect.SelectDir, operands []operand) {
+	directions = make([]reflect.SelectDir, len(s.Body.List))
 	for i, clause := range s.Body.List {
 		var receive ast.Expr
 		switch comm := clause.(*ast.CommClause).Comm.(type) {
@@ -123,22 +124,40 @@ func (f *function) selectStatement(s *ast.SelectStmt, label string) {
 		}
 		if receive != nil {
 			channel := f.copyOf(f.value(ast.Unparen(receive).(*ast.UnaryExpr).X))
-			directions[i], operands = reflect.SelectRecv, append(operands, channel)
-			resultTypes = append(resultTypes, channel.typ.Underlying().(*types.Chan).Elem())
+			directions[i], operands = reflect.SelectRecv, append(operands, channel, f.zero(channel.typ.Underlying().(*types.Chan).Elem()))
 		}
 	}
+	return directions, operands
+}
+
+// gather copies operands into the fields of a new struct.
+func (f *function) gather(operands []operand) operand {
+	fields := make([]*types.Var, len(operands))
+	for i, v := range operands {
+		fields[i] = types.NewField(token.NoPos, nil, "F"+strconv.Itoa(i), v.typ, false)
+	}
+	all := f.temp(types.NewStruct(fields, nil))
+	for i, v := range operands {
+		f.store(f.field(all, i), v)
+	}
+	return all
+}
+
+func (f *function) selectStatement(s *ast.SelectStmt, label string) {
+	directions, operands := f.selectOperands(s)
 	f.at(s.Pos())
-	results, end := f.host(f.runtime.Select(directions), operands, resultTypes...), f.newTarget()
-	chosen, ok, received := results[0], results[1], results[2:]
+	all := f.gather(operands)
+	results := f.primitive(f.runtime.Select(directions, all.expr.Type), []operand{f.addressOf(all)}, intType, boolType)
+	chosen, ok, end, field := results[0], results[1], f.newTarget(), 0
 	for i, clause := range s.Body.List {
 		other := new(ir.Label)
 		f.goToIf(f.compare(chosen, token.EQL, f.integer(i)), false, other)
-		if directions[i] == reflect.SelectRecv {
-			if assign, assigns := clause.(*ast.CommClause).Comm.(*ast.AssignStmt); assigns {
-				f.hoist(assign.Lhs...)
-				f.assign(assign.Lhs, []operand{received[0], ok})
-			}
-			received = received[1:]
+		if assign, assigns := clause.(*ast.CommClause).Comm.(*ast.AssignStmt); assigns {
+			f.hoist(assign.Lhs...)
+			f.assign(assign.Lhs, []operand{f.field(all, field+1), ok})
+		}
+		if directions[i] != reflect.SelectDefault {
+			field += 2
 		}
 		f.within(breakable{name: label, end: end}, clause.(*ast.CommClause).Body)
 		f.jump(end)

@@ -26,10 +26,11 @@ type header struct {
 }
 
 const (
-	flagUncommon  = 1 << 0
-	flagExtraStar = 1 << 1
-	flagNamed     = 1 << 2
-	flagDirect    = 1 << 5
+	flagUncommon    = 1 << 0
+	flagExtraStar   = 1 << 1
+	flagNamed       = 1 << 2
+	flagPlainMemory = 1 << 3 // values are hashed and compared as bytes
+	flagDirect      = 1 << 5
 )
 
 type uncommon struct {

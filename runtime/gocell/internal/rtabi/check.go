@@ -37,6 +37,7 @@ func assumptions() []assumption {
 		{"a goroutine's stack", stackAgrees},
 		{"sync.WaitGroup", waitGroupAgrees},
 		{"slices and maps", collectionsAgree},
+		{"channels", channelsAgree},
 		{"the registers of a call", registersAgree},
 		{"method tables", methodTablesAgree},
 	}
@@ -94,6 +95,10 @@ func headersAgree() bool {
 		sizesAgree := h.size == t.Size() && int(h.align) == t.Align() && int(h.fieldAlign) == t.FieldAlign()
 		flagsAgree := h.flags&flagUncommon != 0 && (h.flags&flagNamed != 0) == (t.Name() != "") && (h.flags&flagDirect != 0) == isDirect
 		partsAgree := (h.ptrBytes == 0) == (kind == reflect.Int16) && (h.equal != nil) == t.Comparable()
+		isPlain := h.flags&flagPlainMemory != 0
+		if isPlain != (t.Comparable() && kind != reflect.Struct) { // the struct has padding
+			return false
+		}
 		if reflect.Kind(h.kind) != kind || !sizesAgree || !flagsAgree || !partsAgree {
 			return false
 		}
@@ -167,6 +172,16 @@ func mapAgrees[K comparable](key K) bool {
 	agrees := found && *(*int)(elem) == 2
 	t.Delete(raw, unsafe.Pointer(&key))
 	return agrees && len(m) == 0
+}
+
+func channelsAgree() bool {
+	channel, sent, got := reflect.ValueOf(make(chan int, 1)).UnsafePointer(), new(5), new(int)
+	cases := []Case{{Direction: reflect.SelectDefault}, {Direction: reflect.SelectRecv, Channel: channel, Value: unsafe.Pointer(got)}}
+	if ready, _ := TryReceive(channel, unsafe.Pointer(got)); ready || !TrySend(channel, unsafe.Pointer(sent)) {
+		return false
+	}
+	chosen, received := Select(cases)
+	return chosen == 1 && received && *got == *sent
 }
 
 // A specimenFrame holds the arguments and the results of scale.

@@ -53,9 +53,29 @@ func (d Draft) Define(underlying reflect.Type) {
 	}
 	h.hash, h.name, h.pointerToThis = own.hash, own.name, own.pointerToThis
 	h.flags = h.flags&^ownFlags | own.flags&ownFlags
+	if size := h.size; underlying.Kind() == reflect.Struct && isPlainMemory(underlying) { // reflect would go field by field
+		h.flags |= flagPlainMemory
+		equal := func(x, y unsafe.Pointer) bool {
+			return unsafe.String((*byte)(x), size) == unsafe.String((*byte)(y), size)
+		}
+		pin(FuncValue(reflect.ValueOf(equal)))
+		h.equal = equal
+	}
 	if underlying.Kind() == reflect.Interface && underlying.NumMethod() > 0 {
 		d.setInterfaceMethods(interfaceMethods(underlying)) // a compiled type's handles mean nothing in ours
 	}
+}
+
+// isPlainMemory reports whether a struct is nothing but integers, pointers and the like, with no padding.
+func isPlainMemory(t reflect.Type) bool {
+	size := uintptr(0)
+	for field := range t.Fields() {
+		if field.Name == "_" || TypeOf(field.Type).flags&flagPlainMemory == 0 {
+			return false
+		}
+		size += field.Type.Size()
+	}
+	return size == t.Size()
 }
 
 // DeclarePointer starts the pointer to the type, which has methods of its own.
