@@ -44,7 +44,7 @@ func takeApart(m *mrf.Model) *parts {
 		clique := m.Clique(c)
 		members, potential := clique.Members, &m.Potentials()[clique.Potential]
 		costs := make([]float64, len(members)+1)
-		if potential.Kind == mrf.Summed {
+		if potential.IsSum() {
 			ridge := splitter.CountRidge(m, &clique)
 			for k := range costs {
 				costs[k] = ridge.At(float64(k))

@@ -135,7 +135,7 @@ func messagePassing(t *traits) portfolio.Candidate {
 
 func expansion(t *traits) portfolio.Candidate {
 	prior := t.prior(never, priors{smoothing: leading, unstructured: t.bySize(longShot, likely)})
-	if slices.ContainsFunc(t.Model.Tables(), func(table mrf.Table) bool { return table.Kind == mrf.TruncatedQuadratic }) {
+	if slices.ContainsFunc(t.Model.Tables(), func(table mrf.Table) bool { return table.GoesByDistance() && !table.IsPotts() && !table.Attracts(1) }) {
 		prior = min(prior, likely) // its moves are exact only on a metric
 	}
 	return t.single(expand.Solver{}, prior, 5*t.pass)

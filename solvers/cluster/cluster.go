@@ -7,6 +7,9 @@
 // Invariant: a cycle never raises the cost of the partition that it starts from.
 //
 // Cost: a cycle is linear in the edges, whatever the number of labels.
+//
+// A fresh partition contracts the strongest bonds level by level. A cycle moves ever smaller parts of clusters between
+// them (cycle.go), and pairs of partitions are recombined region by region (crossover.go).
 package cluster
 
 import (

@@ -98,7 +98,8 @@ func (m *mover) apply(made move) {
 	old := m.labels[made.node]
 	m.labels[made.node] = made.label
 	m.sizes[made.label]++
-	if m.sizes[old]--; m.sizes[old] == 0 {
+	m.sizes[old]--
+	if m.sizes[old] == 0 {
 		m.unused = append(m.unused, old)
 	}
 }

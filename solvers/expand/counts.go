@@ -30,8 +30,8 @@ type curve struct {
 	corners []corner
 }
 
-// tally is one clique.
-type tally struct {
+// countClique is one clique.
+type countClique struct {
 	members []int32
 	weight  float64 // absolute; the curves have the sign
 	curves  []curve
@@ -56,7 +56,7 @@ type memberFlow struct {
 
 type counts struct {
 	state   *moves.State
-	tallies []tally
+	cliques []countClique
 	largest float64 // of the slopes
 
 	alpha  int32
@@ -87,16 +87,17 @@ func newCounts(state *moves.State) *counts {
 		curves, ok := known[key]
 		if !ok {
 			given := m.Potentials()[key.potential].Curves
-			if curves, ok = piecewiseLinear(given[:min(len(given), m.MaxLabels())], key.size, key.sign); !ok {
+			curves, ok = piecewiseLinear(given[:min(len(given), m.MaxLabels())], key.size, key.sign)
+			if !ok {
 				return nil
 			}
 			known[key] = curves
 		}
-		t := tally{members: clique.Members, weight: math.Abs(clique.Weight), curves: curves, counts: state.Counts(c), resume: make([]int32, len(curves))}
+		t := countClique{members: clique.Members, weight: math.Abs(clique.Weight), curves: curves, counts: state.Counts(c), resume: make([]int32, len(curves))}
 		for _, curve := range curves {
 			k.largest = max(k.largest, t.weight*math.Abs(curve.slope), t.weight*math.Abs(curve.slopeAbove(0)))
 		}
-		k.tallies = append(k.tallies, t)
+		k.cliques = append(k.cliques, t)
 	}
 	return k
 }
@@ -170,11 +171,11 @@ func (c *curve) slopeBelow(count float64) float64 {
 // relax adds to each variable's excess a linear lower bound on the cliques in the move to alpha.
 func (k *counts) relax(alpha int32, excess []float64) {
 	k.alpha, k.flows = alpha, k.flows[:0]
-	for i := range k.tallies {
-		k.charge(&k.tallies[i], excess)
+	for i := range k.cliques {
+		k.charge(&k.cliques[i], excess)
 	}
-	for i := range k.tallies {
-		t := &k.tallies[i]
+	for i := range k.cliques {
+		t := &k.cliques[i]
 		for j := range t.hubs {
 			k.spread(t, &t.hubs[j], excess)
 		}
@@ -183,7 +184,7 @@ func (k *counts) relax(alpha int32, excess []float64) {
 }
 
 // charge adds the clique's slopes at the present counts, and lists a hub for each corner that the move could pass.
-func (k *counts) charge(t *tally, excess []float64) {
+func (k *counts) charge(t *countClique, excess []float64) {
 	t.hubs = t.hubs[:0]
 	clear(k.slopes)
 	rise, flat := 0.0, true
@@ -225,7 +226,7 @@ func (k *counts) counted(h *hub, v int32) bool {
 }
 
 // spread gives the hub's excess to members that can absorb it, and what is left to all of them alike.
-func (k *counts) spread(t *tally, h *hub, excess []float64) {
+func (k *counts) spread(t *countClique, h *hub, excess []float64) {
 	h.from = len(k.flows)
 	left, at, seen := h.excess, t.resume[h.label], int32(0)
 	for ; left > 0 && seen < h.size; at++ {
@@ -236,7 +237,8 @@ func (k *counts) spread(t *tally, h *hub, excess []float64) {
 		if !k.counted(h, v) {
 			continue
 		}
-		if seen++; seen == 1 {
+		seen++
+		if seen == 1 {
 			t.resume[h.label] = at
 		}
 		amount := h.capacity
@@ -265,13 +267,13 @@ func (k *counts) tighten(g *flow.Graph, changes []moves.Change) bool {
 	k.stale = k.stale[:0]
 	for _, change := range changes {
 		for _, place := range incidence.Of(change.Variable) {
-			if t := &k.tallies[place.Clique]; !t.stale {
+			if t := &k.cliques[place.Clique]; !t.stale {
 				t.stale, k.stale = true, append(k.stale, place.Clique)
 			}
 		}
 	}
 	for _, c := range k.stale {
-		t := &k.tallies[c]
+		t := &k.cliques[c]
 		t.stale = false
 		t.hubs = slices.DeleteFunc(t.hubs, func(h hub) bool {
 			slack := k.isSlack(g, &h)
@@ -297,7 +299,7 @@ func (k *counts) isSlack(g *flow.Graph, h *hub) bool {
 	return asSink && (asSource || h.to-h.from < int(h.size))
 }
 
-func (k *counts) addHub(g *flow.Graph, t *tally, h *hub) {
+func (k *counts) addHub(g *flow.Graph, t *countClique, h *hub) {
 	for _, f := range k.flows[h.from:h.to] {
 		k.amount[f.variable] = f.amount
 	}

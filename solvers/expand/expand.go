@@ -2,6 +2,16 @@
 // (Boykov, Veksler and Zabih, "Fast approximate energy minimization via graph cuts").
 //
 // Invariant: the energy never rises. Cost: one cut for each label in a cycle, and a few cycles.
+//
+// Most models take a fast path, which makes the same moves as the general one in package moves. It needs finite tables,
+// the same labels for all variables, and submodular edges. Each clique must be a sum over the labels of concave curves of
+// their counts, with few corners, as robust P^n and label costs are.
+//
+//   - One graph serves every move, and starts from the flows of earlier ones. Those are kept as a dual number for each
+//     edge and label, if memory allows (metric.go, move_full.go).
+//   - A label is skipped if nothing has changed since its last move. If little has, and there are no cliques, the move is
+//     solved on a small graph around the changes (move_local.go).
+//   - A clique's corner becomes a node only when the cut shows that it matters (counts.go).
 package expand
 
 import (

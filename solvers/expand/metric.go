@@ -38,8 +38,8 @@ type metric struct {
 	visited []bool      // the labels that have duals
 	held    []float64   // the unary cost of each variable's label
 
-	whole  whole
-	nearby nearby
+	whole  fullMove
+	nearby localMove
 	counts *counts // nil if there are no cliques
 }
 
@@ -58,7 +58,8 @@ func newMetric(state *moves.State, keepDuals bool) *metric {
 	}
 	x := &metric{state: state, edges: m.Edges(), visited: make([]bool, labels), held: make([]float64, n)}
 	if m.NumCliques() > 0 {
-		if x.counts = newCounts(state); x.counts == nil {
+		x.counts = newCounts(state)
+		if x.counts == nil {
 			return nil
 		}
 		x.largest = x.counts.largest
@@ -77,7 +78,7 @@ func newMetric(state *moves.State, keepDuals bool) *metric {
 			x.largest = size
 		}
 	}
-	if keepDuals && (x.edges.Len() == 0 || dualBytes(m) > 0) {
+	if keepDuals && dualBytes(m) > 0 {
 		x.duals = slices.Repeat([][]float64{make([]float64, x.edges.Len())}, labels)
 	}
 	x.whole.init(x)
@@ -128,7 +129,8 @@ func (x *metric) expand(ctx context.Context, alpha int32) bool {
 	}
 	changes, ok := x.nearby.solve(alpha, halted)
 	if !ok {
-		if changes, ok = x.whole.solve(alpha, halted); !ok {
+		changes, ok = x.whole.solve(alpha, halted)
+		if !ok {
 			return false
 		}
 	}

@@ -53,8 +53,8 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 	if err != nil {
 		return nil, err
 	}
-	flips := search.New(run.Setup(), search.Finite, func(lane *search.Coroutine) {
-		newFlipper(lane).run(min(cmp.Or(s.Depth, DefaultDepth), m.NumVariables()))
+	flips := search.New(run.Setup(), search.Finite, func(coroutine *search.Coroutine) {
+		newFlipper(coroutine).run(min(cmp.Or(s.Depth, DefaultDepth), m.NumVariables()))
 	})
 	defer search.Close(flips)
 	flips.Offer(run.Best(), run.Energy())
@@ -63,19 +63,19 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 }
 
 type flipper struct {
-	lane    *search.Coroutine
-	problem local.Problem
-	state   local.State
-	effort  []int64
-	labels  []int32 // the state's, before the set in hand changed
+	coroutine *search.Coroutine
+	problem   local.Problem
+	state     local.State
+	effort    []int64
+	labels    []int32 // the state's, before the set in hand changed
 
-	stirred []int   // for each variable, the last pass in which it or a neighbour changed
+	changed []int   // for each variable, the last pass in which it or a neighbour changed
 	covered []int32 // for each variable, how many members of the set in hand it is, or is next to
 	set     []int32
 	waiting []int32 // a stack of the lists of variables that may extend the set
 	choices []choice
 	pass    int
-	since   int // sets with nothing stirred since this pass are known not to gain
+	since   int // sets with nothing changed since this pass are known not to gain
 	gained  bool
 }
 
@@ -84,12 +84,12 @@ type choice struct {
 	change float64
 }
 
-func newFlipper(lane *search.Coroutine) *flipper {
-	n := lane.Model.NumVariables()
-	f := &flipper{lane: lane, stirred: make([]int, n), covered: make([]int32, n), effort: make([]int64, n)}
-	f.labels = slices.Clone(lane.Best())
-	f.problem.ResetExact(lane.Model)
-	f.state.Reset(&f.problem, lane.Best())
+func newFlipper(coroutine *search.Coroutine) *flipper {
+	n := coroutine.Model.NumVariables()
+	f := &flipper{coroutine: coroutine, changed: make([]int, n), covered: make([]int32, n), effort: make([]int64, n)}
+	f.labels = slices.Clone(coroutine.Best())
+	f.problem.ResetExact(coroutine.Model)
+	f.state.Reset(&f.problem, coroutine.Best())
 	for v := range f.effort {
 		f.effort[v] = f.problem.Effort(int32(v))
 	}
@@ -102,16 +102,17 @@ func (f *flipper) run(depth int) {
 	for size := 1; size <= depth; {
 		f.pass++
 		f.since, f.gained, lastPass[size] = lastPass[size], false, f.pass
-		for root := range int32(len(f.stirred)) {
+		for root := range int32(len(f.changed)) {
 			f.waiting = append(f.waiting[:0], root)
 			f.covered[root]++
 			f.extend(root, 0, size)
 			f.covered[root]--
 		}
-		if before := f.lane.Energy(); f.gained && f.lane.Report(f.state.Labels()) >= before {
+		if before := f.coroutine.Energy(); f.gained && f.coroutine.Report(f.state.Labels()) >= before {
 			unseen++
 		}
-		if size++; f.gained && unseen < maxUnseenPasses {
+		size++
+		if f.gained && unseen < maxUnseenPasses {
 			size = 1
 		}
 	}
@@ -123,11 +124,11 @@ func (f *flipper) neighbours(v int32, visit func(u int32)) {
 		visit(arc.To)
 	}
 	for _, place := range f.problem.Places(v) {
-		members := f.lane.Model.Members(place.Clique)
+		members := f.coroutine.Model.Members(place.Clique)
 		for _, u := range members {
 			visit(u)
 		}
-		f.lane.Spend(int64(len(members)))
+		f.coroutine.Spend(int64(len(members)))
 	}
 }
 
@@ -140,7 +141,8 @@ func (f *flipper) extend(root int32, from, size int) {
 			f.try()
 		} else {
 			f.neighbours(v, func(u int32) {
-				if f.covered[u]++; f.covered[u] == 1 && u > root {
+				f.covered[u]++
+				if f.covered[u] == 1 && u > root {
 					f.waiting = append(f.waiting, u)
 				}
 			})
@@ -153,14 +155,14 @@ func (f *flipper) extend(root int32, from, size int) {
 }
 
 func (f *flipper) try() {
-	f.lane.Spend(10)
-	if !slices.ContainsFunc(f.set, func(v int32) bool { return f.stirred[v] >= f.since }) || !f.change(f.set, 0, 0) {
+	f.coroutine.Spend(10)
+	if !slices.ContainsFunc(f.set, func(v int32) bool { return f.changed[v] >= f.since }) || !f.change(f.set, 0, 0) {
 		return
 	}
 	f.gained = true
 	for _, v := range f.set {
-		f.stirred[v], f.labels[v] = f.pass, f.state.Labels()[v]
-		f.neighbours(v, func(u int32) { f.stirred[u] = f.pass })
+		f.changed[v], f.labels[v] = f.pass, f.state.Labels()[v]
+		f.neighbours(v, func(u int32) { f.changed[u] = f.pass })
 	}
 }
 
@@ -168,7 +170,7 @@ func (f *flipper) try() {
 // The size of the changes so far sets what counts as rounding.
 func (f *flipper) change(set []int32, total, size float64) bool {
 	v := set[0]
-	f.lane.Spend(f.effort[v])
+	f.coroutine.Spend(f.effort[v])
 	labels, costs, current := f.state.Options(v)
 	from, old, found := len(f.choices), labels[current], false
 	for i, cost := range costs {
@@ -186,7 +188,8 @@ func (f *flipper) change(set []int32, total, size float64) bool {
 			found = f.change(set[1:], total+option.change, size+math.Abs(option.change))
 		}
 	}
-	if f.choices = f.choices[:from]; !found {
+	f.choices = f.choices[:from]
+	if !found {
 		f.state.Move(v, old)
 	}
 	return found
@@ -222,9 +225,10 @@ func (f *flipper) finish(v int32, options []choice, total, size float64) bool {
 
 // energyAround returns the sum of the terms of the set in hand, and of their sizes where those are finite.
 func (f *flipper) energyAround(labels []int32) (energy, magnitude float64) {
-	m := f.lane.Model
+	m := f.coroutine.Model
 	add := func(cost float64) {
-		if energy += cost; !math.IsInf(cost, 1) {
+		energy += cost
+		if !math.IsInf(cost, 1) {
 			magnitude += math.Abs(cost)
 		}
 	}
@@ -242,12 +246,12 @@ func (f *flipper) energyAround(labels []int32) (energy, magnitude float64) {
 		for _, place := range f.problem.Places(v) {
 			cliques = append(cliques, place.Clique)
 		}
-		f.lane.Spend(f.effort[v])
+		f.coroutine.Spend(f.effort[v])
 	}
 	slices.Sort(cliques)
 	for _, c := range slices.Compact(cliques) {
 		add(m.CliqueCost(c, labels, &scratch))
-		f.lane.Spend(int64(len(m.Members(c))))
+		f.coroutine.Spend(int64(len(m.Members(c))))
 	}
 	return energy, magnitude
 }

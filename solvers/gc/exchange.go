@@ -63,7 +63,8 @@ func countReach(costs []float64, scale float64, y []float64, tolerance float64, 
 	order := byFallingValue(y)
 	sum, before, done := 0.0, uint16(0), 0
 	for k, last := range order[:len(y)] {
-		if sum += y[last]; scale*costs[k+1]-sum <= tolerance || k == len(y)-1 {
+		sum += y[last]
+		if scale*costs[k+1]-sum <= tolerance || k == len(y)-1 {
 			for ; done <= k; done++ {
 				reach[order[done]] = (before | 1<<last) &^ (1 << order[done])
 			}
@@ -94,7 +95,8 @@ func (g *Network) capacity(t *submodular.Term, from, to int) float64 {
 	sums, others := g.subsetSums(y), (len(costs)-1)&^(1<<from|1<<to)
 	least := math.Inf(1)
 	for set := 0; ; set = (set - others) & others {
-		if least = smaller(least, t.Scale*costs[set|1<<from]-sums[set|1<<from]); set == others {
+		least = smaller(least, t.Scale*costs[set|1<<from]-sums[set|1<<from])
+		if set == others {
 			return least
 		}
 	}

@@ -2,6 +2,9 @@
 //
 // Sources: Arora, Banerjee, Kalra and Maheshwari, "Generalized flows for optimal inference in higher order MRF-MAP";
 // for MinNorm, Shanu, Arora and Maheshwari, "Inference in higher order MRF-MAP problems with small and large cliques".
+//
+// The flow is found by push-relabel. Inside a clique, one member can send another the least slack of the sets that part
+// them. That takes 2^k steps for a general table of k variables, and a sort for a count.
 package gc
 
 import (
@@ -28,7 +31,8 @@ func (Solver) Accepts(m *mrf.Model) error {
 		if len(m.Members(c)) <= MaxClique || !m.IsBinary() {
 			continue
 		}
-		if view.Reset(m, c); len(view.Variables) > MaxClique {
+		view.Reset(m, c)
+		if len(view.Variables) > MaxClique {
 			return fmt.Errorf("%s has a clique of %d variables, over the limit of %d; hybrid takes any size", view.Name(), len(view.Variables), MaxClique)
 		}
 	}

@@ -24,7 +24,7 @@ func (g *hubNetwork) AddHub(given *submodular.Hub, flows []float64, x float64) i
 	g.flows = append(g.flows, flows...)
 	g.hubs = append(g.hubs, hub{Hub: *given, flow: g.flows[len(g.flows)-len(flows):], x: x})
 	id, of := int32(len(g.label)), &g.large[g.largeOf[given.Term]]
-	g.label, *of = append(g.label, dead), append(*of, id)
+	g.label, *of = append(g.label, unreachable), append(*of, id)
 	return id
 }
 
@@ -56,7 +56,7 @@ func (g *Network) refine() (refined bool) {
 	}
 	labels := g.Labels()
 	for term := range int32(len(g.p.Terms)) {
-		if g.stars.Awake(term) && g.stars.Refine(term, labels) {
+		if g.stars.IsActive(term) && g.stars.Refine(term, labels) {
 			refined = true
 		}
 	}
@@ -67,7 +67,7 @@ func (g *Network) refine() (refined bool) {
 func (g *Network) findSpokes(h *hub, level int32, found []int32) []int32 {
 	label, flow, high := g.label, h.flow[:len(h.Members)], h.High
 	for i, v := range h.Members {
-		if label[v] == dead && flow[i] < high {
+		if label[v] == unreachable && flow[i] < high {
 			label[v], found = level, append(found, v)
 		}
 	}
@@ -85,7 +85,8 @@ func (g *Network) pushToHub(id, position int32, excess float64) float64 {
 		amount = excess
 		h.flow[position] += amount / weight
 	}
-	if h.x -= amount; h.x < 0 && !h.queued {
+	h.x -= amount
+	if h.x < 0 && !h.queued {
 		h.queued, g.next = true, append(g.next, id)
 	}
 	return excess - amount
@@ -95,7 +96,7 @@ func (g *Network) dischargeHub(id int32) {
 	h, label := g.hub(id), g.label
 	excess, level := -h.x, label[id]
 	h.x, h.queued = 0, false
-	for level < dead {
+	for level < unreachable {
 		for i := h.cursor; i < len(h.Members); i++ {
 			v := h.Members[i]
 			if label[v] >= level || h.flow[i] <= h.Low {
@@ -113,7 +114,7 @@ func (g *Network) dischargeHub(id int32) {
 			h.flow[i], excess = h.Low, excess-amount
 			g.receive(v, amount)
 		}
-		level = dead - 1
+		level = unreachable - 1
 		for i, v := range h.Members {
 			if label[v] < level && h.flow[i] > h.Low {
 				level = label[v]

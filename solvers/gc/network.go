@@ -10,8 +10,8 @@ import (
 // maxDirect is the most members of a count that exchange flow directly. A larger one gets hubs.
 const maxDirect = 16
 
-// dead is the label of a node that can reach no demand.
-const dead = math.MaxInt32 - 1
+// unreachable is the label of a node that can reach no demand.
+const unreachable = math.MaxInt32 - 1
 
 // node is a variable. Its arcs and places end where those of the next node start.
 type node struct {
@@ -125,7 +125,7 @@ func (g *Network) placeTerms() {
 				g.places[g.nodes[v].spokes] = place{int32(len(g.large)), int32(position)}
 			}
 			g.largeOf[i], g.large = int32(len(g.large)), append(g.large, nil)
-			g.stars.Wake(int32(i))
+			g.stars.Activate(int32(i))
 		}
 	}
 }
@@ -138,11 +138,16 @@ func (g *Network) Minimise(p *submodular.Problem, halted func() bool, report fun
 	g.build(p)
 	stretch := 16*p.Size() + 1<<18
 	for due := stretch; !halted(); {
-		if g.relabelAll(); halted() || len(g.queue) == 0 && !g.refine() {
+		g.relabelAll()
+		if halted() {
+			break
+		}
+		if len(g.queue) == 0 && !g.refine() {
 			return !halted()
 		}
 		if g.work > due && report != nil {
-			if due = g.work + max(stretch, g.work/4); !report(g.Labels(), g.Bound()) {
+			due = g.work + max(stretch, g.work/4)
+			if !report(g.Labels(), g.Bound()) {
 				return false
 			}
 		}
@@ -154,7 +159,7 @@ func (g *Network) Minimise(p *submodular.Problem, halted func() bool, report fun
 // Labels gives label 1 to the variables that can reach no demand. It is valid until the network is next used.
 func (g *Network) Labels() []int32 {
 	for v := range g.labels {
-		g.labels[v] = g.label[v] / dead
+		g.labels[v] = g.label[v] / unreachable
 	}
 	return g.labels
 }

@@ -12,14 +12,14 @@ func (g *Network) relabelAll() {
 	n := int32(len(nodes) - 1)
 	found := g.next[:0]
 	for v := range n {
-		label[v], nodes[v].queued = dead, false
+		label[v], nodes[v].queued = unreachable, false
 		if nodes[v].x > 0 {
 			label[v], found = 0, append(found, v)
 		}
 	}
 	for i := range g.hubs {
 		h := &g.hubs[i]
-		label[n+int32(i)], h.queued, h.cursor = dead, false, 0
+		label[n+int32(i)], h.queued, h.cursor = unreachable, false, 0
 		if h.x > 0 {
 			label[n+int32(i)], found = 0, append(found, n+int32(i))
 		}
@@ -52,7 +52,7 @@ func (g *Network) relabelAll() {
 func (g *Network) findSenders(w, level int32, found []int32) []int32 {
 	here, next, label, arcs := &g.nodes[w], &g.nodes[w+1], g.label, g.arcs
 	for _, a := range arcs[here.arcs:next.arcs] {
-		if label[a.to] == dead && arcs[a.back].residual > 0 {
+		if label[a.to] == unreachable && arcs[a.back].residual > 0 {
 			label[a.to], found = level, append(found, a.to)
 		}
 	}
@@ -60,14 +60,14 @@ func (g *Network) findSenders(w, level int32, found []int32) []int32 {
 		t := &g.p.Terms[at.term]
 		reach := g.reach[t.At : t.At+t.Size]
 		for i, v := range g.p.Members[t.At : t.At+t.Size] {
-			if label[v] == dead && reach[i]>>at.position&1 == 1 {
+			if label[v] == unreachable && reach[i]>>at.position&1 == 1 {
 				label[v], found = level, append(found, v)
 			}
 		}
 	}
 	for _, at := range g.places[here.spokes:next.direct] {
 		for _, id := range g.large[at.term] {
-			if label[id] == dead && g.hub(id).flow[at.position] > g.hub(id).Low {
+			if label[id] == unreachable && g.hub(id).flow[at.position] > g.hub(id).Low {
 				label[id], found = level, append(found, id)
 			}
 		}
@@ -87,7 +87,8 @@ func (g *Network) discharge() {
 				g.dischargeHub(v)
 			}
 			if g.work > poll {
-				if poll = g.work + 1<<16; g.halted() {
+				poll = g.work + 1<<16
+				if g.halted() {
 					return
 				}
 			}
@@ -99,7 +100,8 @@ func (g *Network) discharge() {
 // receive gives a variable excess.
 func (g *Network) receive(v int32, amount float64) {
 	n := &g.nodes[v]
-	if n.x -= amount; n.x < 0 && !n.queued {
+	n.x -= amount
+	if n.x < 0 && !n.queued {
 		n.queued, g.next = true, append(g.next, v)
 	}
 }
@@ -107,7 +109,7 @@ func (g *Network) receive(v int32, amount float64) {
 // dischargeVariable pushes v's excess down. If some is left, it raises v's label and queues it again.
 func (g *Network) dischargeVariable(v int32) {
 	here, next, label := &g.nodes[v], &g.nodes[v+1], g.label
-	excess, level, lowest := -here.x, label[v], int32(dead)
+	excess, level, lowest := -here.x, label[v], int32(unreachable)
 	here.x, here.queued = 0, false
 	g.work += int(next.arcs-here.arcs+next.direct-here.direct) + 4
 	for i := here.arcs; i < next.arcs; i++ {
@@ -121,13 +123,15 @@ func (g *Network) dischargeVariable(v int32) {
 			a.residual -= amount
 			g.arcs[a.back].residual += amount
 			g.receive(a.to, amount)
-			if excess -= amount; excess == 0 {
+			excess -= amount
+			if excess == 0 {
 				return
 			}
 		}
 	}
 	for _, at := range g.places[here.direct:here.spokes] {
-		if excess, lowest = g.pushDirect(at, level, excess, lowest); excess == 0 {
+		excess, lowest = g.pushDirect(at, level, excess, lowest)
+		if excess == 0 {
 			return
 		}
 	}
@@ -142,13 +146,17 @@ func (g *Network) dischargeVariable(v int32) {
 			}
 			if to >= level {
 				lowest = to
-			} else if excess = g.pushToHub(id, at.position, excess); excess == 0 {
+				continue
+			}
+			excess = g.pushToHub(id, at.position, excess)
+			if excess == 0 {
 				return
 			}
 		}
 	}
 	here.x = -excess
-	if label[v] = min(lowest+1, dead); lowest+1 < dead {
+	label[v] = min(lowest+1, unreachable)
+	if lowest+1 < unreachable {
 		here.queued, g.next = true, append(g.next, v)
 	}
 }
@@ -159,7 +167,7 @@ func (g *Network) pushDirect(at place, level int32, excess float64, lowest int32
 	members, y := g.p.Of(t)
 	reach := &g.reach[t.At+at.position]
 	for {
-		target, to := 0, int32(dead)
+		target, to := 0, int32(unreachable)
 		for rest := *reach; rest != 0; rest &= rest - 1 {
 			if i := bits.TrailingZeros16(rest); g.label[members[i]] < to {
 				target, to = i, g.label[members[i]]
@@ -175,7 +183,8 @@ func (g *Network) pushDirect(at place, level int32, excess float64, lowest int32
 			y[target] -= amount
 			g.receive(members[target], amount)
 			g.findReach(t)
-			if excess -= amount; excess == 0 {
+			excess -= amount
+			if excess == 0 {
 				return 0, lowest
 			}
 		}

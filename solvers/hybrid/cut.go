@@ -1,7 +1,7 @@
 package hybrid
 
 // Finishing by augmenting paths, whose work stays near the places where descent left a gap. The graph starts with only
-// the edges. Every term sleeps, with its base standing in for it, until a minimum cut finds slack in it.
+// the edges. Every term is inactive, with its base standing in for it, until a minimum cut finds slack in it.
 // The set is the source's side, so a node's excess is -X.
 
 import (
@@ -11,21 +11,21 @@ import (
 	"github.com/quench-mrf/quench/solvers/internal/submodular"
 )
 
-// mostNudges is how often a term may change its base before it must wake.
-const mostNudges = 2
+// mostTightenings is how often a term may change its base before it must get hubs.
+const mostTightenings = 2
 
 // cutter minimises a problem that has no Table and no Function.
 type cutter struct {
 	*descent
-	graph   flow.Graph
-	stars   submodular.Stars
-	hubs    []graphHub
-	labels  []int32
-	us, vs  []int32
-	cut     [2 << deepest][]int32 // the terms that the latest cut goes through, by block
-	nudges  []uint8               // how often each term's base has been made tight
-	before  []float64
-	classes []submodular.Class
+	graph       flow.Graph
+	stars       submodular.Stars
+	hubs        []graphHub
+	labels      []int32
+	us, vs      []int32
+	cut         [2 << deepest][]int32 // the terms that the latest cut goes through, by block
+	tightenings []uint8               // how often each term's base has been made tight
+	before      []float64
+	classes     []submodular.Class
 }
 
 type graphHub struct {
@@ -75,8 +75,8 @@ func (c *cutter) build() {
 		}
 	})
 	c.stars.Reset(p, c)
-	c.hubs, c.labels, c.classes, c.nudges = c.hubs[:0], buffer.Resized(c.labels, n), buffer.Resized(c.classes, n), buffer.Resized(c.nudges, len(p.Terms))
-	clear(c.nudges)
+	c.hubs, c.labels, c.classes, c.tightenings = c.hubs[:0], buffer.Resized(c.labels, n), buffer.Resized(c.classes, n), buffer.Resized(c.tightenings, len(p.Terms))
+	clear(c.tightenings)
 }
 
 // findCut reads the labels from the graph, and lists the terms that have members on both sides.
@@ -102,20 +102,20 @@ func (c *cutter) findCut() {
 // mend brings the graph nearer to a term if the two differ at the cut, and reports whether they did.
 func (c *cutter) mend(term int32) bool {
 	p, t := c.p, &c.p.Terms[term]
-	if c.stars.Awake(term) {
+	if c.stars.IsActive(term) {
 		return c.stars.Refine(term, c.labels)
 	}
 	members, y := p.Of(t)
 	if p.IsTight(t, c.labels) {
 		return false
 	}
-	if t.Size <= 4 || c.nudges[term] >= mostNudges {
-		c.stars.Wake(term)
+	if t.Size <= 4 || c.tightenings[term] >= mostTightenings {
+		c.stars.Activate(term)
 		c.stars.Refine(term, c.labels)
 		return true
 	}
 	// The nearest base that is tight on the cut often settles the matter with no hub.
-	c.nudges[term]++
+	c.tightenings[term]++
 	for _, v := range members {
 		c.classes[v] = submodular.High - 2*submodular.Class(c.labels[v])
 	}

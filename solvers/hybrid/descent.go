@@ -20,30 +20,30 @@ import (
 )
 
 const (
-	momentum       = 0.9 // the share of its level that a variable takes into the next sweep
-	edgeRelaxation = 1.6
-	briskSweeps    = 3
+	momentum         = 0.9 // the share of its level that a variable takes into the next sweep
+	edgeRelaxation   = 1.6
+	aggressiveSweeps = 3
 )
 
-// pace is how hard a sweep pushes.
-type pace struct {
+// relaxation is how hard a sweep pushes.
+type relaxation struct {
 	small, large float64 // ω for counts and tables
 	weighted     float64 // ω for the heaviest member of a weighted sum
 	passes       int     // over each run of edges, while it is in the cache
 }
 
-// brisk suits the first few sweeps, which are all that most problems need. Kept up under momentum, it can diverge.
-func brisk() pace  { return pace{small: 1.6, large: 1.3, weighted: 1.9, passes: 2} }
-func steady() pace { return pace{small: 1, large: 1, weighted: 1.4, passes: 4} }
+// aggressive suits the first few sweeps, which are all that most problems need. Kept up under momentum, it can diverge.
+func aggressive() relaxation { return relaxation{small: 1.6, large: 1.3, weighted: 1.9, passes: 2} }
+func cautious() relaxation   { return relaxation{small: 1, large: 1, weighted: 1.4, passes: 4} }
 
 // descent sweeps over one problem.
 type descent struct {
 	schedule
-	p       *submodular.Problem
-	workers []*projector
-	sweeps  int
-	sample  []float64
-	lead    []float64 // each variable's level less its X
+	p        *submodular.Problem
+	workers  []*projector
+	sweeps   int
+	sample   []float64
+	velocity []float64 // each variable's level less its X
 
 	// An exact descent converges to the least norm. The other kind is faster, and only comes near.
 	corrals []sosmnp.Corral // nil unless it is exact
@@ -54,12 +54,12 @@ type descent struct {
 func (d *descent) begin(p *submodular.Problem, threads int, halted func() bool) {
 	d.p, d.corrals, d.skip, d.sweeps = p, nil, nil, 0
 	d.plan(p, threads, halted)
-	d.lead = buffer.Resized(d.lead, len(p.X))
+	d.velocity = buffer.Resized(d.velocity, len(p.X))
 	for len(d.workers) < parallel.Workers(d.threads, 1<<d.depth) {
 		d.workers = append(d.workers, &projector{})
 	}
 	for _, worker := range d.workers {
-		worker.exact, worker.resolution, worker.pace = false, math.Inf(1), brisk()
+		worker.exact, worker.resolution, worker.relaxation = false, math.Inf(1), aggressive()
 	}
 }
 
@@ -102,49 +102,50 @@ func (d *descent) sweep() {
 	})
 }
 
-// sweepUntil sweeps with momentum until so many are done in all. The brisk sweeps, and then every other one, leave
+// sweepUntil sweeps with momentum until so many are done in all. The aggressive sweeps, and then every other one, leave
 // out the terms that lie deep inside a region of one sign.
 func (d *descent) sweepUntil(sweeps int) {
 	for d.sweeps < sweeps && !d.halted() {
-		d.addLead()
+		d.addVelocity()
 		distance := d.threshold(0)
-		if d.sweeps >= briskSweeps {
+		if d.sweeps >= aggressiveSweeps {
 			distance *= float64(2 * (d.sweeps % 2))
 			for _, worker := range d.workers {
-				worker.pace = steady()
+				worker.relaxation = cautious()
 			}
 		}
-		if d.skip = nil; distance > 0 {
-			d.skip = func(t *submodular.Term) bool { return isCalm(d.p, t, distance) }
+		d.skip = nil
+		if distance > 0 {
+			d.skip = func(t *submodular.Term) bool { return isFarFromZero(d.p, t, distance) }
 		}
 		d.sweep()
-		d.removeLead()
+		d.removeVelocity()
 	}
 }
 
-// addLead puts the levels of the next sweep in the place of X. The first sweep has no lead.
-func (d *descent) addLead() {
-	d.ranges(len(d.lead), func(_, from, to int) {
-		x, lead := d.p.X[from:to], d.lead[from:to]
+// addVelocity puts the levels of the next sweep in the place of X. The first sweep has no velocity.
+func (d *descent) addVelocity() {
+	d.ranges(len(d.velocity), func(_, from, to int) {
+		x, velocity := d.p.X[from:to], d.velocity[from:to]
 		if d.sweeps == 0 {
-			clear(lead)
+			clear(velocity)
 			return
 		}
-		for v, before := range lead {
-			lead[v] = momentum * (x[v] + before)
-			x[v] += lead[v]
+		for v, before := range velocity {
+			velocity[v] = momentum * (x[v] + before)
+			x[v] += velocity[v]
 		}
 	})
 }
 
-func (d *descent) removeLead() {
+func (d *descent) removeVelocity() {
 	if d.sweeps > 1 {
-		d.ranges(len(d.lead), func(_, from, to int) { floats.Sub(d.p.X[from:to], d.lead[from:to]) })
+		d.ranges(len(d.velocity), func(_, from, to int) { floats.Sub(d.p.X[from:to], d.velocity[from:to]) })
 	}
 }
 
-// isCalm reports whether the X of all members lies beyond a distance, on one side of 0.
-func isCalm(p *submodular.Problem, t *submodular.Term, distance float64) bool {
+// isFarFromZero reports whether the X of all members lies beyond a distance, on one side of 0.
+func isFarFromZero(p *submodular.Problem, t *submodular.Term, distance float64) bool {
 	members, x := p.Members[t.At:t.At+t.Size], p.X
 	sign := math.Copysign(1, x[members[0]])
 	for _, v := range members {
@@ -170,7 +171,7 @@ func balanceEdges(edges []submodular.Edge, x []float64) {
 	}
 }
 
-// threshold returns a size that somewhat more than nine in ten variables have, in X plus a share of the lead.
+// threshold returns a size that somewhat more than nine in ten variables have, in X plus a share of the velocity.
 func (d *descent) threshold(share float64) float64 {
 	const samples = 512
 	x := d.p.X
@@ -181,7 +182,7 @@ func (d *descent) threshold(share float64) float64 {
 			_, fraction := math.Modf(float64(k) * math.Phi)
 			v = int(fraction * float64(len(x)))
 		}
-		d.sample = append(d.sample, math.Abs(x[v]+share*d.lead[v]))
+		d.sample = append(d.sample, math.Abs(x[v]+share*d.velocity[v]))
 	}
 	slices.Sort(d.sample)
 	return 0.6 * d.sample[len(d.sample)/10]
@@ -195,7 +196,7 @@ func (d *descent) gap(labels []int32) float64 {
 		gap := 0.0
 		for v := from; v < to; v++ {
 			x := p.X[v]
-			label := bit(x+d.lead[v] < 0)
+			label := bit(x+d.velocity[v] < 0)
 			labels[v], gap = int32(label), gap+float64(label-bit(x < 0))*x
 		}
 		gaps[leaf] = gap

@@ -4,6 +4,26 @@
 // The paper alternates descent on the norm of a base over the large cliques with flow over the small ones, and
 // plain.go does so. The default method gives each the work that it does best. A few sweeps of descent decide most
 // variables, which are peeled off with a proof. Flow finishes what is left, or whatever descent is slow on.
+//
+// The default method has four stages (strategy.go decides between them):
+//
+//  1. Recognise. A table that is cuts plus a function of the count is taken apart, and its cuts join the edges that are
+//     there. That covers every table of three variables, and the root of the cut on 2×2 (package submodular).
+//  2. Descend on the norm of a base, term by term (descent.go). Large concave terms are projected in linear time, by
+//     buckets. Momentum moves flow across wide regions in doubt. Terms on disjoint ranges of variables run in parallel.
+//  3. Peel. Variables whose level is far from zero are classed as in or out, the bases are made tight on those classes,
+//     and local flow repairs the wrong signs, which proves their labels (peel.go). The rest, typically under a tenth, is
+//     solved in the same way.
+//  4. Let flow finish where descent is slow. A large concave term is a few chords with a node for each corner, and gains
+//     a corner wherever the cut meets it between two. With weak cliques augmenting paths run, and a clique enters the
+//     graph only once a cut needs it (cut.go). With strong cliques or general tables, package gc runs.
+//
+// A Go function can only be evaluated, so a model with a large one is not peeled (function.go). Each step of Wolfe's
+// algorithm calls it once for each member, and a clique needs from ten steps to several hundred.
+//
+// The plain mode is Procedure 1 of the paper, and shares only stage 1. Procedure 2 as printed never ends; ours stops when
+// the cut at the mean leaves a side empty. Unlike in the paper, this mode is usually slower than sosmnp, which takes one
+// step of Wolfe's algorithm a visit, while MinNormGC solves its whole block each time.
 package hybrid
 
 import (
@@ -40,16 +60,16 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 type Workspace struct {
 	Solver
 
-	job     submodular.Job
-	descent descent
-	peeler  peeler
-	network gc.Network
-	cutter  cutter
-	minors  []*submodular.Minor // each is cut from the one before
-	depth   int                 // how many of them are in use
-	labels  []int32             // of the model
-	signs   []int32             // of the problem in hand
-	unshown int                 // the work since a labeling was last reported
+	job        submodular.Job
+	descent    descent
+	peeler     peeler
+	network    gc.Network
+	cutter     cutter
+	minors     []*submodular.Minor // each is cut from the one before
+	depth      int                 // how many of them are in use
+	labels     []int32             // of the model
+	signs      []int32             // of the problem in hand
+	unreported int                 // the work since a labeling was last reported
 }
 
 // Solve is Solver.Solve in the workspace's memory.

@@ -23,7 +23,7 @@ type peeler struct {
 	*descent
 	classes  []submodular.Class
 	marks    []uint8 // of the latest round
-	strikes  []uint8 // how often a variable has been left to its terms
+	retries  []uint8 // how often a variable has been left to its terms
 	patience uint8   // how often it may be
 	margin   float64 // the size of X that a repair aims for
 
@@ -41,7 +41,7 @@ func (l *peeler) peel(d *descent, threshold float64) bool {
 	l.patience = uint8(bit(d.sweeps > 5))
 	// The levels soon have little noise, and then a wide Middle would only upset the bases around it.
 	width := d.threshold(1) / 2
-	if d.sweeps >= briskSweeps {
+	if d.sweeps >= aggressiveSweeps {
 		width *= 0.4
 	}
 	middle, budget := l.classify(width), size+d.sweeps*size/5
@@ -60,17 +60,17 @@ func (l *peeler) peel(d *descent, threshold float64) bool {
 // classify returns the size of the Middle.
 func (l *peeler) classify(width float64) (middle int) {
 	x := l.p.X
-	l.classes, l.marks, l.strikes = buffer.Resized(l.classes, len(x)), buffer.Resized(l.marks, len(x)), buffer.Resized(l.strikes, len(x))
+	l.classes, l.marks, l.retries = buffer.Resized(l.classes, len(x)), buffer.Resized(l.marks, len(x)), buffer.Resized(l.retries, len(x))
 	var counts [1 << deepest]int
 	l.ranges(len(x), func(leaf, from, to int) {
 		count, classes := 0, l.classes[from:to]
 		for i, value := range x[from:to] {
-			level := value + l.lead[from+i]
+			level := value + l.velocity[from+i]
 			classes[i] = submodular.Class(bit(level >= -width) + bit(level > width))
 			count += int(classes[i] & 1)
 		}
 		counts[leaf] = count
-		clear(l.strikes[from:to])
+		clear(l.retries[from:to])
 	})
 	for _, count := range counts {
 		middle += count
@@ -103,6 +103,12 @@ func (l *peeler) repair(budget int) (demoted, unsettled, spent int) {
 // tighten makes every base tight on the classes, or only visits the terms with a variable that is marked as moved.
 func (l *peeler) tighten(all bool) {
 	p, classes, marks := l.p, l.classes, l.marks
+	isDue := func(members []int32) bool {
+		if all {
+			return isMixed(members, classes)
+		}
+		return isMarked(members, marks)
+	}
 	l.run(func(worker int, t *task) {
 		switch {
 		case t.edges && all:
@@ -110,7 +116,8 @@ func (l *peeler) tighten(all bool) {
 		case !t.edges && (all || bytes.IndexByte(marks[t.low:t.high+1], moved) >= 0):
 			for i := t.from; i < t.to; i++ {
 				term := &p.Terms[i]
-				if members, _ := p.Of(term); all && isMixed(members, classes) || !all && isMarked(members, marks) {
+				members, _ := p.Of(term)
+				if isDue(members) {
 					w := l.workers[worker]
 					w.tighten(p, term, classes, w.aim(p, term))
 				}

@@ -16,7 +16,7 @@ const mostSorted = 32
 
 // projector is the scratch memory of one worker.
 type projector struct {
-	pace
+	relaxation
 	exact      bool
 	resolution float64 // the differences in X that an inexact projection should tell apart
 	wolfe      sosmnp.Wolfe

@@ -64,11 +64,11 @@ func TestProjectionsGiveBases(t *testing.T) {
 		if kind == submodular.Table {
 			n = min(n, 7)
 		}
-		p, w := randomTerm(rng, kind, n), projector{pace: brisk(), exact: rng.IntN(4) == 0, resolution: rng.Float64() / 100}
+		p, w := randomTerm(rng, kind, n), projector{relaxation: aggressive(), exact: rng.IntN(4) == 0, resolution: rng.Float64() / 100}
 		term, classes := &p.Terms[0], make([]submodular.Class, n)
 		for range 2 {
 			if kind == submodular.Count && n == 4 {
-				visitFour(p, term, brisk().small)
+				visitFour(p, term, aggressive().small)
 			} else {
 				w.visit(p, term)
 			}

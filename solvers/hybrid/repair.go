@@ -84,14 +84,14 @@ func (r *repairer) repair(v int32) {
 
 // giveUp deals with a whole tree that cannot repair v, so that its other variables need not search it again.
 func (r *repairer) giveUp(v int32, sign float64, closed bool) {
-	demote := closed && r.strikes[v] >= r.patience
+	demote := closed && r.retries[v] >= r.patience
 	for _, b := range r.tree {
 		switch w := b.variable; {
 		case demote:
 			r.classes[w], r.marks[w], r.demoted = submodular.Middle, moved, r.demoted+1
 		case sign*r.p.X[w] >= 0 || r.marks[w] == moved:
 		case closed:
-			r.marks[w], r.strikes[w], r.waiting = moved, r.patience, r.waiting+1
+			r.marks[w], r.retries[w], r.waiting = moved, r.patience, r.waiting+1
 		case r.marks[w] == unmarked:
 			r.marks[w], r.left = deferred, append(r.left, w)
 		}

@@ -43,12 +43,14 @@ func (s *schedule) plan(p *submodular.Problem, threads int, halted func() bool) 
 	}
 	work, pending, from := len(p.Edges), 0, int32(0)
 	for i := range p.Terms {
-		if pending += termWork(&p.Terms[i]); pending >= taskSize/2 || i == len(p.Terms)-1 {
+		pending += termWork(&p.Terms[i])
+		if pending >= taskSize/2 || i == len(p.Terms)-1 {
 			s.tasks = append(s.tasks, task{from: from, to: int32(i + 1)})
 			work, pending, from = work+pending, 0, int32(i+1)
 		}
 	}
-	if s.depth = min(bits.Len(uint(work/leastForLeaf/4)), deepest); s.depth == 0 {
+	s.depth = min(bits.Len(uint(work/leastForLeaf/4)), deepest)
+	if s.depth == 0 {
 		s.threads = 1
 	}
 	const batch = 64

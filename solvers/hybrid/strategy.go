@@ -2,7 +2,7 @@ package hybrid
 
 // When to descend, when to peel and when to let flow finish. The guide is the ratio of the gap to what the variables
 // could spare if each were at the threshold. Peeling works once it is well below 1, and where descent is the right tool it
-// falls at least as 1/sweeps, so the ratio times the sweeps foretells how many are needed.
+// falls at least as 1/sweeps, so the ratio times the sweeps predicts how many are needed.
 
 import (
 	"math"
@@ -32,7 +32,7 @@ const (
 // solveByPeeling descends and peels while that pays, and lets flow finish.
 func (w *Workspace) solveByPeeling() {
 	p := &w.job.Problem
-	w.depth, w.unshown = 0, 0
+	w.depth, w.unreported = 0, 0
 	result := w.descend(p)
 	for ; result == peeled; result = w.descend(p) {
 		p = w.cutMinor(p)
@@ -41,7 +41,8 @@ func (w *Workspace) solveByPeeling() {
 		return
 	}
 	report := func(labels []int32, bound float64) bool { return w.report(labels, bound, p.Size(), w.Epsilon > 0) }
-	if hasTable(p) || p.Size() > smallestPeeled && cliquesCarryFlow(p) {
+	needsManyHubs := p.Size() > smallestPeeled && cliquesCarryFlow(p)
+	if hasTable(p) || needsManyHubs {
 		if w.network.Minimise(p, w.job.Halted, report) {
 			w.job.Prove(w.lift(w.network.Labels()), w.network.Bound())
 		}
@@ -77,7 +78,7 @@ func (w *Workspace) descend(p *submodular.Problem) outcome {
 	}
 	w.signs = buffer.Resized(w.signs, len(p.X))
 	carry := sync.OnceValue(func() bool { return cliquesCarryFlow(p) })
-	gate, foretold := firstGate, 0.0
+	gate, predicted := firstGate, 0.0
 	for due := 2; due <= mostSweeps; due += 1 + due/4 {
 		work := (due - d.sweeps) * p.Size()
 		d.sweepUntil(due)
@@ -96,38 +97,39 @@ func (w *Workspace) descend(p *submodular.Problem) outcome {
 				return peeled
 			}
 			gate = ratio / 2
-		case !w.worthDescending(ratio*float64(due), foretold, carry):
+		case !w.worthDescending(ratio*float64(due), predicted, carry):
 			return stalled
 		}
-		gate, foretold = min(gate, laterGate), ratio*float64(due)
+		gate, predicted = min(gate, laterGate), ratio*float64(due)
 	}
 	return stalled
 }
 
-// worthDescending weighs the sweeps that are foretold against flow, which is dear where the cliques carry it.
-// before is what the previous step foretold.
-func (w *Workspace) worthDescending(foretold, before float64, carry func() bool) bool {
+// worthDescending weighs the sweeps that are predicted against flow, which is dear where the cliques carry it.
+// before is what the previous step predicted.
+func (w *Workspace) worthDescending(predicted, before float64, carry func() bool) bool {
 	switch sweeps := w.descent.sweeps; {
-	case w.depth == 0 && sweeps > 10 && foretold > 0.8*before && !carry(): // the rest has far to go along edges
+	case w.depth == 0 && sweeps > 10 && predicted > 0.8*before && !carry(): // the rest has far to go along edges
 		return false
-	case sweeps < 3 || foretold < 20:
+	case sweeps < 3 || predicted < 20:
 		return true
 	case !carry():
-		return w.depth == 0 && foretold < 150
+		return w.depth == 0 && predicted < 150
 	case w.depth > 0 && sweeps < 40: // tightening has upset the bases of a minor, and its sweeps are cheap
 		return true
-	case sweeps < 18: // too early to tell the pace
-		return foretold < 1000
+	case sweeps < 18: // too early to tell the rate
+		return predicted < 1000
 	}
-	return foretold < 80
+	return predicted < 80
 }
 
 // report ends a step. Scoring a labeling costs a pass over the whole model, so most steps give only the bound.
 func (w *Workspace) report(labels []int32, bound float64, work int, show bool) bool {
-	if w.unshown += work; !show && w.unshown < 8*w.job.Size() {
+	w.unreported += work
+	if !show && w.unreported < 8*w.job.Size() {
 		return w.job.Report(nil, bound)
 	}
-	w.unshown = 0
+	w.unreported = 0
 	return w.job.Report(w.lift(labels), bound)
 }
 

@@ -45,7 +45,8 @@ func (solver Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Setti
 			break
 		}
 		improved := run.Step(state.Labels(), search.NoBound())
-		if !improved && (!math.IsInf(run.Energy(), 1) || pass >= maxInfeasiblePasses) {
+		seeksFeasible := math.IsInf(run.Energy(), 1) && pass < maxInfeasiblePasses
+		if !improved && !seeksFeasible {
 			break
 		}
 	}

@@ -4,6 +4,9 @@
 // Each iteration makes the terms that are not submodular linear at the current labeling, charges a price for
 // each changed variable, and cuts the graph, reusing the last flow. Unlike in the paper, each connected part of
 // the change is kept or undone on its own. Invariant: the energy never rises. Cost: one cut an iteration.
+//
+// The price falls when the true gain is at least a quarter of the promised one, and rises otherwise (region.go). The
+// search ends when no price gives a gain.
 package lsatr
 
 import (

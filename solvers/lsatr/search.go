@@ -66,7 +66,8 @@ func (s *trustRegion) prepare(halted func() bool) bool {
 func (s *trustRegion) Advance(ctx context.Context) search.Round {
 	round := search.Round{Bound: search.NoBound(), Work: passWork * int64(s.model.NumVariables()+s.model.NumEdges())}
 	halted := func() bool { return ctx.Err() != nil }
-	if s.iterations++; s.iterations == 1 && !s.prepare(halted) {
+	s.iterations++
+	if s.iterations == 1 && !s.prepare(halted) {
 		return round
 	}
 	s.approximate()

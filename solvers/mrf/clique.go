@@ -111,11 +111,17 @@ func (m *Model) Contribution(c *Clique, position int, label int32) (bin int32, a
 
 // CliqueScratch is memory that CliqueCost reuses. The zero value is ready.
 type CliqueScratch struct {
-	sums []float64
-	on   []bool
+	clique Clique
+	sums   []float64
+	on     []bool
 }
 
 // CliqueCost returns the weighted cost of clique c under a labeling of the whole model.
 func (m *Model) CliqueCost(c int32, labels []int32, scratch *CliqueScratch) float64 {
-	return m.cliques.records[c].weight * m.PotentialOf(c).kind().cost(m, c, labels, scratch)
+	p := m.PotentialOf(c)
+	if p.IsTable() { // a table's entry takes less time than a view of its clique
+		return m.cliques.records[c].weight * p.entry(m.Members(c), labels)
+	}
+	scratch.clique = m.Clique(c)
+	return scratch.clique.Weight * p.kind().cost(m, &scratch.clique, labels, scratch)
 }

@@ -10,8 +10,8 @@ package mrf
 type potentialKind interface {
 	// check returns what is wrong with a potential, or else what the builder should know of it.
 	check(p *Potential) (potentialFacts, error)
-	// cost returns the cost of clique c, without its weight, under a labeling of the whole model.
-	cost(m *Model, c int32, labels []int32, scratch *CliqueScratch) float64
+	// cost returns the cost of a clique, without its weight, when each member v has the label labels[v].
+	cost(m *Model, c *Clique, labels []int32, scratch *CliqueScratch) float64
 	// sampleCosts returns costs that show the potential's scale. No proof may rest on them.
 	sampleCosts(p *Potential, members int) []float64
 	// hardened returns the potential times +Inf.
@@ -48,4 +48,4 @@ func (p *Potential) IsTable() bool { return p.Kind == Tabulated }
 func (p *Potential) IsSum() bool { return p.Kind == Summed }
 
 // CallsFunction reports whether a cost comes from the user's own code, which may be slow.
-func (p *Potential) CallsFunction() bool { return p.Func != nil }
+func (p *Potential) CallsFunction() bool { return p.Kind == Custom }

@@ -17,14 +17,13 @@ func (functionKind) check(p *Potential) (potentialFacts, error) {
 	return potentialFacts{}, nil
 }
 
-func (functionKind) cost(m *Model, c int32, labels []int32, scratch *CliqueScratch) float64 {
-	clique := m.Clique(c)
-	scratch.on = buffer.Resized(scratch.on, len(clique.Members))
-	for position, v := range clique.Members {
-		bin, _ := m.Contribution(&clique, position, labels[v])
+func (functionKind) cost(m *Model, c *Clique, labels []int32, scratch *CliqueScratch) float64 {
+	scratch.on = buffer.Resized(scratch.on, len(c.Members))
+	for position, v := range c.Members {
+		bin, _ := m.Contribution(c, position, labels[v])
 		scratch.on[position] = bin == 1
 	}
-	return m.PotentialOf(c).Func(scratch.on)
+	return m.potentials[c.Potential].Func(scratch.on)
 }
 
 func (functionKind) sampleCosts(p *Potential, members int) (costs []float64) {

@@ -29,10 +29,10 @@ func (sumKind) check(p *Potential) (facts potentialFacts, err error) {
 	return facts, nil
 }
 
-func (sumKind) cost(m *Model, c int32, labels []int32, scratch *CliqueScratch) float64 {
-	clique, curves := m.Clique(c), m.PotentialOf(c).Curves
+func (sumKind) cost(m *Model, c *Clique, labels []int32, scratch *CliqueScratch) float64 {
+	curves := m.potentials[c.Potential].Curves
 	scratch.sums = buffer.Resized(scratch.sums, len(curves))
-	m.BinSums(&clique, labels, scratch.sums)
+	m.BinSums(c, labels, scratch.sums)
 	cost := 0.0
 	for bin, sum := range scratch.sums {
 		cost += curves[bin].At(sum)

@@ -21,9 +21,13 @@ func (tableKind) check(p *Potential) (potentialFacts, error) {
 	return potentialFacts{hasInf: hasInf}, err
 }
 
-func (tableKind) cost(m *Model, c int32, labels []int32, _ *CliqueScratch) float64 {
-	p, index := m.PotentialOf(c), 0
-	for position, v := range m.Members(c) {
+func (tableKind) cost(m *Model, c *Clique, labels []int32, _ *CliqueScratch) float64 {
+	return m.potentials[c.Potential].entry(c.Members, labels)
+}
+
+func (p *Potential) entry(members, labels []int32) float64 {
+	index := 0
+	for position, v := range members {
 		index = index*int(p.Dims[position]) + int(labels[v])
 	}
 	return p.Values[index]

@@ -128,12 +128,12 @@ func (s *SubmodularChecker) Check(c int32) error {
 	record := &m.cliques.records[c]
 	kind := cliqueKind{record.potential, record.size, math.Copysign(1, record.weight)}
 	potential := &m.potentials[record.potential]
-	shared := record.scalesAt < 0 && record.mapsAt < 0 && record.offsetsAt < 0 && potential.Kind != Custom
+	shared := record.scalesAt < 0 && record.mapsAt < 0 && record.offsetsAt < 0 && !potential.CallsFunction()
 	if shared && (kind == s.last || s.passed[kind]) {
 		s.last = kind
 		return nil
 	}
-	if potential.Kind == Summed {
+	if potential.IsSum() {
 		clique := m.Clique(c)
 		// A curve of the count that is concave all along serves whichever members are repeated or fixed.
 		if shared && s.splitter.CountRidge(m, &clique).IsConcave() {
@@ -146,7 +146,7 @@ func (s *SubmodularChecker) Check(c int32) error {
 	}
 	s.view.Reset(m, c)
 	err := s.search(c, potential)
-	if err == nil && potential.Kind == Tabulated {
+	if err == nil && potential.IsTable() {
 		s.pass(kind)
 	}
 	return err
@@ -164,7 +164,7 @@ func (s *SubmodularChecker) pass(kind cliqueKind) {
 func (s *SubmodularChecker) search(c int32, potential *Potential) error {
 	view := &s.view
 	n := len(view.Variables)
-	if potential.Kind == Tabulated || n <= MaxEnumeratedFunction || potential.Kind == Summed && n <= MaxEnumerated {
+	if potential.IsTable() || n <= MaxEnumeratedFunction || potential.IsSum() && n <= MaxEnumerated {
 		values := view.Tabulate()
 		if _, invalid := scanCosts(values); invalid >= 0 {
 			return view.BadCost(values[invalid])
@@ -175,7 +175,7 @@ func (s *SubmodularChecker) search(c int32, potential *Potential) error {
 		return nil
 	}
 	rng := rand.New(rand.NewPCG(uint64(c), 0x5eed))
-	if potential.Kind == Custom {
+	if potential.CallsFunction() {
 		// The cliques of a term call one function, so a few samples from each of many add up.
 		if s.sampled == nil {
 			s.sampled = map[string]int{}
@@ -256,7 +256,7 @@ func (view *CliqueView) test(a, b []bool) error {
 	if invalid >= 0 {
 		return view.BadCost(costs[invalid])
 	}
-	if hasInf && view.potential.Kind == Custom {
+	if hasInf && view.potential.CallsFunction() {
 		return view.BadCost(math.Inf(1))
 	}
 	view.largest = max(view.largest, largestFinite(costs[:]))

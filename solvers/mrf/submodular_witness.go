@@ -67,7 +67,8 @@ type CliqueView struct {
 	clique    Clique
 	potential *Potential
 	index     map[int32]int32 // into Variables
-	slots     []int32         // each member's index into Variables, or -1
+	slots     []int32         // each member's index into labels
+	labels    []int32         // 0 for the members that have no other label, and then those of Variables
 	scratch   CliqueScratch
 	values    []float64
 	largest   float64 // of the costs sampled so far
@@ -78,7 +79,7 @@ func (view *CliqueView) Reset(m *Model, c int32) {
 	view.model, view.clique, view.largest = m, m.Clique(c), 0
 	view.potential = &m.potentials[view.clique.Potential]
 	view.Variables, view.slots = view.Variables[:0], view.slots[:0]
-	repeats := view.potential.Kind != Tabulated
+	repeats := !view.potential.IsTable()
 	if repeats {
 		view.index = make(map[int32]int32, len(view.clique.Members))
 	}
@@ -93,47 +94,26 @@ func (view *CliqueView) Reset(m *Model, c int32) {
 				view.index[v] = slot
 			}
 		}
-		view.slots = append(view.slots, slot)
+		view.slots = append(view.slots, 1+slot)
 	}
 }
 
 // Cost returns the weighted cost when the variables that are on have label 1.
 func (view *CliqueView) Cost(on []bool) float64 {
-	c, p, s := &view.clique, view.potential, &view.scratch
-	s.on, s.sums = buffer.Resized(s.on, len(view.slots)), buffer.Resized(s.sums, len(p.Curves))
-	if p.Kind == Custom && c.Maps == nil && len(on) == len(view.slots) {
-		copy(s.on, on)
-		return c.Weight * p.Func(s.on)
+	p, s := view.potential, &view.scratch
+	if p.CallsFunction() && view.clique.Maps == nil && len(on) == len(view.slots) {
+		s.on = append(s.on[:0], on...)
+		return view.clique.Weight * p.Func(s.on)
 	}
-	clear(s.sums)
-	copy(s.sums, c.Offsets)
-	index := 0
-	for position, slot := range view.slots {
-		label := int32(0)
-		if slot >= 0 && on[slot] {
-			label = 1
-		}
-		bin, amount := view.model.Contribution(c, position, label)
-		switch {
-		case p.Kind == Tabulated:
-			index = index*int(p.Dims[position]) + int(label)
-		case p.Kind == Custom:
-			s.on[position] = bin == 1
-		case uint(bin) < uint(len(s.sums)):
-			s.sums[bin] += amount
+	view.labels = buffer.Zeroed(view.labels, 1+len(on))
+	for i, isOn := range on {
+		if isOn {
+			view.labels[1+i] = 1
 		}
 	}
-	switch p.Kind {
-	case Tabulated:
-		return c.Weight * p.Values[index]
-	case Custom:
-		return c.Weight * p.Func(s.on)
-	}
-	cost := 0.0
-	for bin, sum := range s.sums {
-		cost += p.Curves[bin].At(sum)
-	}
-	return c.Weight * cost
+	s.clique = view.clique
+	s.clique.Members = view.slots
+	return s.clique.Weight * p.kind().cost(view.model, &s.clique, view.labels, s)
 }
 
 // Name returns the clique's term, for a message.
@@ -151,7 +131,7 @@ func (view *CliqueView) BadCost(cost float64) error {
 func (view *CliqueView) Tabulate() []float64 {
 	n := len(view.Variables)
 	view.values = buffer.Resized(view.values, 1<<n)
-	if view.potential.Kind == Tabulated {
+	if view.potential.IsTable() {
 		for set, cost := range view.potential.Values {
 			view.values[set] = view.clique.Weight * cost
 		}

@@ -1,5 +1,8 @@
 // Package qpbo minimises binary pairwise energies by roof duality, which gives a lower bound and part of an
 // optimum, and then by rounds of Improve (Rother et al., "Optimizing binary MRFs via extended roof duality").
+//
+// A round of Improve fixes undecided variables to their current labels in random order, and takes the labels that roof
+// duality then decides. Package binary holds both algorithms. Invariant: the energy never rises.
 package qpbo
 
 import (

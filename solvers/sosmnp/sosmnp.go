@@ -2,6 +2,9 @@
 //
 // Source: Shanu, Arora and Singla, "Min norm point algorithm for higher order MRF-MAP inference". Each clique in turn
 // moves its base to lower the norm of the sum, by Wolfe's algorithm. The negative part of the sum is a bound throughout.
+//
+// A visit takes one major step of Wolfe's algorithm, and keeps the vertices and their Cholesky factor. Edges have a closed
+// form. The descent is slow where flow must travel far, and if it stalls, the result keeps its gap.
 package sosmnp
 
 import (

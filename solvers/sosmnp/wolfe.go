@@ -26,7 +26,10 @@ func mostPoints(members int) int {
 // isFull reports whether the corral of a term of n members, among so many in all, has used its share of the memory.
 func (c *Corral) isFull(n, members int) bool {
 	points := len(c.points)
-	return points > max(32, maxCorralNumbers/n) || 8*points*members >= memory.Small && points > mostPoints(members)
+	if points > max(32, maxCorralNumbers/n) {
+		return true
+	}
+	return 8*points*members >= memory.Small && points > mostPoints(members)
 }
 
 // Corral is a term's base as a convex combination of affinely independent bases. The zero value is ready.

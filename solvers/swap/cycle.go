@@ -53,7 +53,8 @@ func (c *cycle) Next(ctx context.Context) bool {
 		}
 		return false
 	}
-	if c.alpha++; int(c.alpha) == len(c.labels) {
+	c.alpha++
+	if int(c.alpha) == len(c.labels) {
 		c.alpha = -1
 		return true
 	}

@@ -14,19 +14,19 @@ import (
 
 // expansion is the memory of the moves.
 type expansion struct {
-	hopefuls [][]int32 // for each strip and label, the pixels that may take it
-	nodes    []int32   // for each pixel, its node in the move, plus 1
-	movers   []int32
-	graph    flow.Graph
+	candidates [][]int32 // for each strip and label, the pixels that may take it
+	nodes      []int32   // for each pixel, its node in the move, plus 1
+	movers     []int32
+	graph      flow.Graph
 }
 
-// passAndList is a pass up and to the left that lists the hopefuls.
+// passAndList is a pass up and to the left that lists the candidates.
 func (g *grid) passAndList(ctx context.Context) int {
-	if g.hopefuls == nil {
-		g.hopefuls, g.nodes = make([][]int32, g.strips()*g.Labels), make([]int32, len(g.labels))
+	if g.candidates == nil {
+		g.candidates, g.nodes = make([][]int32, g.strips()*g.Labels), make([]int32, len(g.labels))
 	}
-	for i := range g.hopefuls {
-		g.hopefuls[i] = g.hopefuls[i][:0]
+	for i := range g.candidates {
+		g.candidates[i] = g.candidates[i][:0]
 	}
 	return g.inOrder(ctx, -1, func(first, steps int, beliefs []dual.Vector) int {
 		total := g.Pass(first, steps, -1, beliefs)
@@ -41,7 +41,7 @@ func (g *grid) passAndList(ctx context.Context) int {
 // A wider margin is slower, and ends no lower.
 func (g *grid) list(step int, beliefs []dual.Vector) {
 	strip, t := step/g.Period-1, step%g.Period
-	hopefuls := g.hopefuls[strip*g.Labels:][:len(beliefs)]
+	candidates := g.candidates[strip*g.Labels:][:len(beliefs)]
 	for lane := max(0, t-g.width+1); lane <= min(t, dual.Lanes-1, g.height-1-strip*dual.Lanes); lane++ {
 		v, least := int32((strip*dual.Lanes+lane)*g.width+t-lane), math.MaxUint16
 		for label := range beliefs {
@@ -50,7 +50,7 @@ func (g *grid) list(step int, beliefs []dual.Vector) {
 		limit := least + dual.LargestCap/g.Reach/4
 		for label := range beliefs {
 			if int(uint16(beliefs[label][lane&(dual.Lanes-1)])) <= limit {
-				hopefuls[label] = append(hopefuls[label], v)
+				candidates[label] = append(candidates[label], v)
 			}
 		}
 	}
@@ -62,7 +62,7 @@ func (g *grid) expand(ctx context.Context) (work int) {
 	for label := range int32(g.Labels) {
 		g.movers = g.movers[:0]
 		for strip := range g.strips() {
-			for _, v := range g.hopefuls[strip*g.Labels+int(label)] {
+			for _, v := range g.candidates[strip*g.Labels+int(label)] {
 				if g.labels[v] != label {
 					g.movers = append(g.movers, v)
 					g.nodes[v] = int32(len(g.movers))
@@ -77,7 +77,8 @@ func (g *grid) expand(ctx context.Context) (work int) {
 			break
 		}
 		for node, v := range g.movers {
-			if g.nodes[v] = 0; g.graph.Side(int32(node)) == flow.Sink {
+			g.nodes[v] = 0
+			if g.graph.Side(int32(node)) == flow.Sink {
 				g.labels[v] = label
 			}
 		}
@@ -103,7 +104,8 @@ func (g *grid) addMover(v, label int32) {
 			continue
 		}
 		theirs := e.cost(old, label)
-		if change += mine - theirs - now; u > v {
+		change += mine - theirs - now
+		if u > v {
 			apart := float64(mine + theirs - now)
 			g.graph.AddEdge(node, g.nodes[u]-1, apart, apart)
 		}

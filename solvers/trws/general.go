@@ -18,8 +18,10 @@ const (
 	longestRound = 5e6
 	// slowGain is the share of the gap that the last third of the iterations must close for the bound not to have stalled.
 	slowGain = 0.02
-	// smallGap is the share of the energy within which the bound is not worth waiting for, on a large model.
-	smallGap = 1e-5
+	// smallGap is the share of the energy within which the bound is not worth waiting for, once the work has passed longRun.
+	smallGap, longRun = 1e-5, 100 * longestRound
+	// fewestIterations come before the bound is judged, since momentum takes that long to build up.
+	fewestIterations = 10
 )
 
 // general is the search in float64.
@@ -45,10 +47,12 @@ func newGeneral(ctx context.Context, m *mrf.Model, from *grid, threads int) (*ge
 	finished := search.RunTask(ctx, func(meter *search.Meter) {
 		plan := tables.NewLowering(m, largestTable)
 		var lowered *mrf.Model
-		if lowered, err = plan.Build(meter); err != nil {
+		lowered, err = plan.Build(meter)
+		if err != nil {
 			return
 		}
-		if err = fitsGeneral(lowered); err != nil {
+		err = fitsGeneral(lowered)
+		if err != nil {
 			return
 		}
 		g.bounded, g.graph, g.rounded = plan.Bounded, dual.FromModel(lowered, meter), make([]int32, lowered.NumVariables())
@@ -75,7 +79,7 @@ func newGeneral(ctx context.Context, m *mrf.Model, from *grid, threads int) (*ge
 func (g *general) advance(ctx context.Context) search.Round {
 	round := search.Round{Bound: search.NoBound()}
 	iterations := 0
-	for ; iterations == 0 || iterations < 1+g.ascent.done()/2 && round.Work < longestRound; iterations++ {
+	for most := 1 + g.ascent.done()/2; iterations < most && round.Work < longestRound; iterations++ {
 		if iterations+g.ascent.done() > 0 {
 			round.Work += int64(g.graph.Extrapolate(ctx, g.threads))
 		}
@@ -98,7 +102,9 @@ func (g *general) advance(ctx context.Context) search.Round {
 	}
 	gain, gap := g.ascent.record(iterations, bound), g.energy-bound
 	g.work += round.Work
-	round.Stalled = g.ascent.done() >= 10 && gain <= slowGain*gap || g.work > 100*longestRound && gap <= smallGap*magnitude
-	round.Exhausted = g.ascent.done() >= 30 && !(gain > 1e-14*math.Abs(bound))
+	creeps := g.ascent.done() >= fewestIterations && gain <= slowGain*gap
+	isCloseEnough := g.work > longRun && gap <= smallGap*magnitude
+	round.Stalled = creeps || isCloseEnough
+	round.Exhausted = g.ascent.done() >= 3*fewestIterations && !(gain > 1e-14*math.Abs(bound))
 	return round
 }

@@ -39,7 +39,8 @@ func (g *grid) advance(ctx context.Context) search.Round {
 	iterations := min(2+g.ascent.done()/4, 16)
 	expands := g.ascent.done()+iterations >= max(g.nextExpansion, firstExpansion)
 	for i := range iterations {
-		if g.pass(ctx, 1); expands && i == iterations-1 {
+		g.pass(ctx, 1)
+		if expands && i == iterations-1 {
 			g.total = max(g.total, g.passAndList(ctx))
 		} else {
 			g.total = max(g.total, g.pass(ctx, -1))
@@ -53,7 +54,8 @@ func (g *grid) advance(ctx context.Context) search.Round {
 	if ctx.Err() != nil {
 		return search.Round{Bound: search.NoBound()}
 	}
-	if g.fuse(); expands {
+	g.fuse()
+	if expands {
 		work += len(g.labels)*g.Labels + g.expand(ctx)
 		g.nextExpansion = 2 * (g.ascent.done() + iterations)
 	}

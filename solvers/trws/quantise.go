@@ -44,7 +44,8 @@ func measureGrid(m *mrf.Model) (largest float64, reach int, ok bool) {
 		if slope < height {
 			distance = int(math.Ceil(height/slope - 1e-9))
 		}
-		if joined[u]&way != 0 || e > 0 && distance != reach {
+		isRepeated, reachDiffers := joined[u]&way != 0, e > 0 && distance != reach
+		if isRepeated || reachDiffers {
 			return 0, 0, false
 		}
 		joined[u], largest, reach = joined[u]|way, max(largest, height), distance

@@ -4,6 +4,21 @@
 //
 // An image grid with Potts or truncated linear edges is first solved in 16-bit numbers, sixteen rows at a time
 // (grid.go). Every other model, and a grid once those numbers are too coarse, is solved in float64 (general.go).
+//
+// On the grid, costs are rounded down, and each edge has one message. The arithmetic is exact, so the bound is a true one.
+// Messages start from coarser grids (level.go). Roundings are fused (fuse.go), and mended by expansion moves among the
+// labels that the messages nearly favour (expansion.go). Float64 takes over if 16 bits leave a gap above 0.05%, or if a
+// budget remains when they gain no more.
+//
+// In float64, the messages have momentum (package dual), and package tables first rewrites the symbolic cliques:
+//
+//   - One with few labelings becomes a table.
+//   - A concave function of a count gets a hidden variable that picks a line, or fewer chords where the lines are too many.
+//   - Another function of a count becomes a chain of partial sums or, if that is too large, its least value.
+//   - A function of a weighted sum that is proved concave gets eight chords.
+//   - Any other clique is left out, and the result has no bound.
+//
+// The search stalls when its bound does, which is a test of convergence and not the stall policy of the heuristics.
 package trws
 
 import (
@@ -34,7 +49,7 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 	if err != nil {
 		return nil, err
 	}
-	search := &passer{model: m, threads: settings.Threads}
+	search := &phases{model: m, threads: settings.Threads}
 	run.Drive(search)
 	if search.general != nil && search.general.caveat != "" {
 		run.Note("%s", search.general.caveat)
@@ -48,10 +63,11 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 
 // NewSearch returns the solver's work on a model that it accepts, round by round. It uses no randomness.
 func (Solver) NewSearch(setup search.Setup) search.Search {
-	return &passer{model: setup.Model, threads: setup.Threads}
+	return &phases{model: setup.Model, threads: setup.Threads}
 }
 
-type passer struct {
+// phases is the search: in 16 bits while that suits the model, and then in float64.
+type phases struct {
 	model   *mrf.Model
 	threads int
 	grid    *grid
@@ -60,7 +76,7 @@ type passer struct {
 }
 
 // UseThreads implements search.Parallel.
-func (s *passer) UseThreads(threads int) {
+func (s *phases) UseThreads(threads int) {
 	s.threads = threads
 	if s.grid != nil {
 		s.grid.useThreads(threads)
@@ -71,10 +87,10 @@ func (s *passer) UseThreads(threads int) {
 }
 
 // Offer implements search.Search. Messages have no use for a labeling.
-func (s *passer) Offer([]int32, float64) {}
+func (s *phases) Offer([]int32, float64) {}
 
 // Advance implements search.Search.
-func (s *passer) Advance(ctx context.Context) search.Round {
+func (s *phases) Advance(ctx context.Context) search.Round {
 	if s.grid == nil && s.general == nil {
 		s.grid = newGrid(ctx, s.model, s.threads)
 	}
@@ -92,7 +108,7 @@ func (s *passer) Advance(ctx context.Context) search.Round {
 }
 
 // advanceGrid hands over to float64 once the grid is exhausted, or sooner if it stalls far from its bound.
-func (s *passer) advanceGrid(ctx context.Context) search.Round {
+func (s *phases) advanceGrid(ctx context.Context) search.Round {
 	const closeEnough = 5e-4
 	round := s.grid.advance(ctx)
 	if !round.Stalled || fitsGeneral(s.model) != nil {

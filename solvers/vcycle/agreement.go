@@ -28,7 +28,8 @@ func (agreement) group(l *level, _ *rand.Rand, spend func(int64)) {
 		}
 		var groups int
 		roots, groups = components(m, related)
-		if spend(8 * l.size()); len(voters) == 1 || float64(groups) <= agreementShrink*float64(len(roots)) {
+		spend(8 * l.size())
+		if len(voters) == 1 || float64(groups) <= agreementShrink*float64(len(roots)) {
 			break
 		}
 	}

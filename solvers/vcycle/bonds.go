@@ -22,7 +22,8 @@ func (bonds) group(l *level, rng *rand.Rand, spend func(int64)) {
 	var b binder
 	b.reset(l)
 	for _, table := range l.model.Tables() {
-		b.compares = append(b.compares, b.onlyCopies || max(table.Rows, table.Cols) > 2 && table.ComparesLabels())
+		compares := max(table.Rows, table.Cols) > 2 && table.ComparesLabels()
+		b.compares = append(b.compares, compares || b.onlyCopies)
 	}
 	n := int32(l.model.NumVariables())
 	sizes := make([]int32, n)

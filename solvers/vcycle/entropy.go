@@ -150,7 +150,8 @@ func (e *scorer) normalise(spend func(int64)) {
 	for _, strength := range strengths {
 		total += strength
 	}
-	if e.temperature = warmth * total / arcs / math.Sqrt(arcs/float64(len(counts))); !(e.temperature > 0) {
+	e.temperature = warmth * total / arcs / math.Sqrt(arcs/float64(len(counts)))
+	if !(e.temperature > 0) {
 		e.temperature = 1
 	}
 	e.shares = gibbs{make([]float64, len(e.own)), make([]float64, len(e.own))}
@@ -168,7 +169,8 @@ func (e *scorer) addMeans(ks *kernels, from, to int32) (strength float64, work i
 	p := e.problem
 	for v := from; v < to; v++ {
 		for _, arc := range p.Arcs(v) {
-			if work += 20; onlyCompares(p, v, arc) {
+			work += 20
+			if onlyCompares(p, v, arc) {
 				strength += math.Abs(attraction(p, arc)) / 2
 				continue
 			}
@@ -202,8 +204,9 @@ func (e *scorer) score(ks *kernels, from, to int32) (work int64) {
 	for v := from; v < to; v++ {
 		for i, arc := range p.Arcs(v) {
 			var ofOwn, ofOther float64
-			switch work += 20; {
-			case arc.To < v || e.onlyCopies && !e.mayCopy(v, arc.To):
+			work += 20
+			switch {
+			case arc.To < v, e.onlyCopies && !e.mayCopy(v, arc.To):
 				continue
 			case !onlyCompares(p, v, arc):
 				k, own, other := ks.of(p, v, arc), e.shareOf(v), e.shareOf(arc.To)

@@ -219,7 +219,8 @@ func (h *glasses) contract(l *glassLevel, rank [spin.Replicas]int) {
 			voters |= 1 << replica
 		}
 		groups := l.stages[0].Agree(g, h.population, voters)
-		if h.Spend(3 * g.Size()); l.voters == 1 || float64(groups) <= shrink*float64(g.Len()) {
+		h.Spend(3 * g.Size())
+		if l.voters == 1 || float64(groups) <= shrink*float64(g.Len()) {
 			break
 		}
 	}

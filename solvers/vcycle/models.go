@@ -75,7 +75,8 @@ func (h *models) startFresh() {
 // startFromPool merges by agreement, unless another grouping was named.
 func (h *models) startFromPool() bool {
 	isNamed := h.options.Grouping == Entropy || h.options.Grouping == Bonds
-	if isNamed || len(h.pool) == 1 && slices.Equal(h.pool[0], h.best) {
+	holdsOnlyBest := len(h.pool) == 1 && slices.Equal(h.pool[0], h.best)
+	if isNamed || holdsOnlyBest {
 		return false
 	}
 	h.startFrom(agreement{}, append([][]int32{h.best}, h.pool...))
@@ -92,7 +93,8 @@ func (h *models) startFrom(g grouping, parents [][]int32) {
 
 // bestUnlessStuck returns what the next cycle of a named grouping starts from, if anything.
 func (h *models) bestUnlessStuck() [][]int32 {
-	if h.best == nil || h.stuck && !h.refines {
+	restarts := h.stuck && !h.refines
+	if h.best == nil || restarts {
 		h.before = math.Inf(1)
 		return nil
 	}

@@ -41,7 +41,8 @@ func sharingMatters(m *mrf.Model) bool {
 	if sharesLabels(m) {
 		limit = 1 << 22
 	}
-	return !m.IsBinary() && (entries > max(limit, m.Bytes()) || !mrf.Affords(m, 4*8*entries))
+	isLarge := entries > max(limit, m.Bytes()) || !mrf.Affords(m, 4*8*entries)
+	return isLarge && !m.IsBinary()
 }
 
 func (s *stars) isFree(v int32) bool { return s.rule.Groups()[v] == contract.Fixed }
@@ -74,7 +75,8 @@ func (s *stars) joinAtBest(v int32, arc local.Arc, table, own []float64) {
 	for from := 0; from < len(table); from += len(own) {
 		best, least := 0, math.Inf(1)
 		for label, cost := range table[from:][:len(own)] {
-			if cost += own[label]; cost < least {
+			cost += own[label]
+			if cost < least {
 				best, least = label, cost
 			}
 		}
@@ -101,7 +103,10 @@ func onlyCompares(p *local.Problem, v int32, arc local.Arc) bool {
 	if !p.Model().Tables()[p.ArcTable(arc)].IsPotts() || widest <= 2 {
 		return false
 	}
-	return widest > maxDenseLabels || p.IsSparse(v) || p.Model().HasFlatUnary(v) && p.Model().HasFlatUnary(arc.To)
+	if widest > maxDenseLabels || p.IsSparse(v) {
+		return true
+	}
+	return p.Model().HasFlatUnary(v) && p.Model().HasFlatUnary(arc.To)
 }
 
 // finish pairs what is left along cliques, and leaves the rest alone. A variable with no other in its terms takes its best label.

@@ -7,6 +7,26 @@
 //
 // Invariant: a coarse labeling has the energy of its interpolation, and the best labeling survives each grouping,
 // so no cycle raises the energy. Each level costs time linear in its size, besides the inner solver's.
+//
+// One driver (driver.go) runs the cycles on either of two hierarchies. A binary pairwise model has levels that are spin
+// glasses, with 16 replicas and exact reductions on each (glasses.go). Any other has levels that are models (models.go),
+// made by one of three groupings:
+//
+//   - Agreement joins neighbours that several short anneals relate in the same way. The worst labelings lose their vote
+//     until the level shrinks. A group may flip if it is binary, may take any label where the tables compare labels,
+//     and otherwise chooses among the labelings.
+//   - Bonds joins each variable to the neighbour whose edge the labeling satisfies most strongly.
+//   - Entropy is the paper's rule. With it and with Bonds, a group has the labels of its seed.
+//
+// With the paper's settings, this differs from the paper in four ways:
+//
+//   - The temperature of the entropy comes from the tables, and the bins span the entropies that occur, so the scale of
+//     the energy does not matter.
+//   - A member's interpolation also looks at its other neighbours' current labels. Keeping only the k best coarse labels,
+//     the paper's other proposal, gave no lower energies and is not offered.
+//   - Where a table for each coarse edge would take far more memory than the model, as in stereo, members take their
+//     seed's very label, and tables stay shared. So do the ends of a Potts edge with over 64 labels or no unary costs.
+//   - After a cycle that gains nothing, the next starts from no labeling, unless the solve was given a start.
 package vcycle
 
 import (
@@ -69,7 +89,8 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 		return d.start(setup)
 	}
 	// A given inner solver is promised one call at a time. Cuts use two threads better than two searches would.
-	if s.Inner != nil || chosen.Inner != nil && run.Workers() <= mrf.DefaultWorkers {
+	cutsOnFewWorkers := chosen.Inner != nil && run.Workers() <= mrf.DefaultWorkers
+	if s.Inner != nil || cutsOnFewWorkers {
 		watched.Search = construct(run.Setup())
 	} else {
 		watched.Search = portfolio.OfCopies(run, construct)

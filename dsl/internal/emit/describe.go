@@ -96,9 +96,9 @@ func (p *Piece) describeEdges(found *findings) {
 		switch {
 		case t.Rows <= 2 && t.Cols <= 2:
 			found.test("submodular", func() bool { return (!positive[i] || t.IsSubmodular(1)) && (!negative[i] || t.IsSubmodular(-1)) })
-		case t.Kind == mrf.Potts:
+		case t.IsPotts():
 			found.test("metric", func() bool { return (!positive[i] || t.Same <= t.Apart) && (!negative[i] || t.Same >= t.Apart) })
-		case t.Kind != mrf.General || t.Rows <= mostTested:
+		case t.GoesByDistance() || t.Rows <= mostTested:
 			found.test("metric", func() bool { return !negative[i] && t.IsMetric() })
 		}
 	}
@@ -112,16 +112,18 @@ func (p *Piece) describeCliques(found *findings) {
 		potential := &m.Potentials()[clique.Potential]
 		isBinary := !slices.ContainsFunc(clique.Members, func(v int32) bool { return m.LabelCounts()[v] > 2 })
 		switch {
-		case potential.Kind == mrf.Tabulated:
+		case potential.IsTable():
 			found.kind("table")
-		case potential.Kind == mrf.Custom:
+		case potential.CallsFunction():
 			found.kind("Go function")
+		case !potential.IsSum():
+			found.kind("symbolic")
 		case clique.Scales != nil || slices.ContainsFunc(clique.Maps, func(i int32) bool { return m.LabelMaps()[i].Amount != nil }):
 			found.kind("weighted sum")
 		default:
 			found.kind("count")
 		}
-		if potential.Kind == mrf.Summed {
+		if potential.IsSum() {
 			found.test("concave", func() bool { return isConcave(clique, potential.Curves) })
 		}
 		if isBinary {

@@ -216,7 +216,10 @@ func (c *Contraction) addBothWays(first *link) {
 
 // keepsEquality reports whether the two maps give equal fine labels for equal coarse labels, and only for those.
 func (c *Contraction) keepsEquality(rows, cols Map) bool {
-	return c.maps.entries[rows].identity && c.maps.entries[cols].identity || rows == cols && c.maps.isOneToOne(rows)
+	if c.maps.entries[rows].identity && c.maps.entries[cols].identity {
+		return true
+	}
+	return rows == cols && c.maps.isOneToOne(rows)
 }
 
 // sharedTable returns the coarse table of a link's view, which it makes only once.

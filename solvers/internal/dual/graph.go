@@ -4,9 +4,10 @@
 // Sources: Kolmogorov, "Convergent tree-reweighted message passing for energy minimization", and "A new look at
 // reweighted message passing" for cliques.
 //
-// Each variable keeps a rest, and for each factor a loan: the costs that it has moved into that factor.
-// Invariant: after the first sweep no rest is negative, nor any factor with its loans, and a labeling's energy is the
-// bound plus its rests and factors. A label that is ruled out has +Inf in its rest and in all its loans.
+// The costs are reparametrised: each variable keeps its own unary costs, and for each factor a message, which is the
+// costs that it has moved into that factor.
+// Invariant: after the first sweep no unary cost is negative, nor any factor with its messages, and a labeling's energy is
+// the bound plus its unary costs and factors. A label that is ruled out has +Inf in its unary cost and in all its messages.
 // Cost: a sweep reads each edge's table once, or in linear time if it has a form, and each clique's once a member.
 package dual
 
@@ -18,7 +19,7 @@ import (
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
-// Graph is a model with its loans.
+// Graph is a model with its messages.
 type Graph struct {
 	counts  []int32
 	start   []int32 // of each variable's links
@@ -26,11 +27,11 @@ type Graph struct {
 	tables  []mrf.Table
 	cliques []clique
 
-	// at locates each variable's block in costs: its rest, and then its loans in the order of its links.
+	// at locates each variable's block in costs: its unary costs, and then its messages in the order of its links.
 	at []int32
 	State
 
-	// beliefs holds each variable's rest before it last lent, from beliefAt.
+	// beliefs holds each variable's unary costs before it last sent, from beliefAt.
 	beliefs  []float64
 	beliefAt []int32
 
@@ -51,14 +52,14 @@ type State struct {
 type link struct {
 	other  int32 // the other end of an edge, or -1 in a clique
 	term   int32 // index of the table or of the clique
-	theirs int32 // where the other end's loan is, or this member's position in the clique
+	theirs int32 // where the other end's message is, or this member's position in the clique
 	column bool  // this end's labels are the table's columns
 	weight float64
 }
 
 type clique struct {
 	tables.Factor
-	loans []int32 // where each member's is
+	messages []int32 // where each member's is
 }
 
 // Size returns how many costs the graph of a model holds, which must be below 2^31.
@@ -82,7 +83,7 @@ func FromModel(m *mrf.Model, meter *search.Meter) *Graph {
 	g := newGraph(m.LabelCounts(), degrees, m.Constant())
 	g.tables = m.Tables()
 	for v := range int32(len(degrees)) {
-		meter.Spend(20 + 4*copy(g.rest(v), m.Unary(v))*int(1+g.start[v+1]-g.start[v]))
+		meter.Spend(20 + 4*copy(g.unary(v), m.Unary(v))*int(1+g.start[v+1]-g.start[v]))
 	}
 	for e, u := range edges.U {
 		g.addEdge(u, edges.V[e], edges.Table[e], edges.Weight[e], degrees)
@@ -107,7 +108,7 @@ func FromNetwork(n *tables.Network) *Graph {
 	}
 	g := newGraph(n.Counts, degrees, n.Constant)
 	for v, costs := range n.Unary {
-		copy(g.rest(int32(v)), costs)
+		copy(g.unary(int32(v)), costs)
 	}
 	g.tables = make([]mrf.Table, 0, len(n.Factors))
 	for _, f := range n.Factors {
@@ -150,35 +151,35 @@ func newGraph(counts, degrees []int32, constant float64) *Graph {
 	return g
 }
 
-// nextLink returns the next free link of v, and where its loan is.
+// nextLink returns the next free link of v, and where its message is.
 func (g *Graph) nextLink(v int32, filled []int32) (*link, int32) {
 	filled[v]++
 	return &g.links[g.start[v]+filled[v]-1], g.at[v] + filled[v]*g.counts[v]
 }
 
 func (g *Graph) addEdge(u, v, table int32, weight float64, filled []int32) {
-	fromU, loanU := g.nextLink(u, filled)
-	fromV, loanV := g.nextLink(v, filled)
-	*fromU = link{other: v, term: table, theirs: loanV, weight: weight}
-	*fromV = link{other: u, term: table, theirs: loanU, weight: weight, column: true}
+	fromU, messageU := g.nextLink(u, filled)
+	fromV, messageV := g.nextLink(v, filled)
+	*fromU = link{other: v, term: table, theirs: messageV, weight: weight}
+	*fromV = link{other: u, term: table, theirs: messageU, weight: weight, column: true}
 }
 
 func (g *Graph) addClique(f tables.Factor, weight float64, filled []int32) {
-	loans := make([]int32, len(f.Scope))
+	messages := make([]int32, len(f.Scope))
 	for position, v := range f.Scope {
 		var l *link
-		l, loans[position] = g.nextLink(v, filled)
+		l, messages[position] = g.nextLink(v, filled)
 		*l = link{other: -1, term: int32(len(g.cliques)), theirs: int32(position), weight: weight}
 	}
-	g.cliques = append(g.cliques, clique{f, loans})
+	g.cliques = append(g.cliques, clique{f, messages})
 }
 
 func (g *Graph) linksOf(v int32) []link { return g.links[g.start[v]:g.start[v+1]] }
 
-func (g *Graph) rest(v int32) []float64 { return g.costs[g.at[v]:][:g.counts[v]] }
+func (g *Graph) unary(v int32) []float64 { return g.costs[g.at[v]:][:g.counts[v]] }
 
-// loan returns what v has lent to the factor of its link i.
-func (g *Graph) loan(v int32, i int) []float64 {
+// message returns what v has sent to the factor of its link i.
+func (g *Graph) message(v int32, i int) []float64 {
 	count := int(g.counts[v])
 	return g.costs[int(g.at[v])+(i+1)*count:][:count]
 }
@@ -189,18 +190,18 @@ func (g *Graph) Bound() float64 { return g.bound.Value() }
 // Belief returns by how much, at least, each label of v exceeded the bound when a sweep last came by.
 func (g *Graph) Belief(v int32) []float64 { return g.beliefs[g.beliefAt[v]:g.beliefAt[v+1]] }
 
-// Seed starts v from messages that were found elsewhere, before the first sweep. For each edge of v, message fills in
+// Seed starts v from messages that were found elsewhere, before the first sweep. For each edge of v, incoming fills in
 // what the other end says of each label, or leaves the zeros.
-func (g *Graph) Seed(v int32, message func(other int32, costs []float64)) {
+func (g *Graph) Seed(v int32, incoming func(other int32, costs []float64)) {
 	for i, l := range g.linksOf(v) {
 		if l.other < 0 {
 			continue
 		}
-		loan := g.loan(v, i)
-		message(l.other, loan)
-		add(g.rest(v), loan)
-		for label, cost := range loan {
-			loan[label] = -cost
+		message := g.message(v, i)
+		incoming(l.other, message)
+		add(g.unary(v), message)
+		for label, cost := range message {
+			message[label] = -cost
 		}
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
-// The minima of a factor are, for each label of one variable, its least cost with the other variables' loans.
+// The minima of a factor are, for each label of one variable, its least cost with the other variables' messages.
 
 func (w *worker) edgeMinima(least []float64, t *mrf.Table, l *link, theirs []float64) {
 	weight := l.weight
@@ -36,8 +36,8 @@ func (w *worker) edgeMinima(least []float64, t *mrf.Table, l *link, theirs []flo
 // cliqueMinima fills least. Where labels is not nil, a member that has a label there keeps it.
 func (g *Graph) cliqueMinima(w *worker, l *link, least []float64, labels []int32) {
 	c, position := &g.cliques[l.term], int(l.theirs)
-	w.before = g.sumLoans(w.before, c, 0, position, labels)
-	w.after = g.sumLoans(w.after, c, position+1, len(c.Scope), labels)
+	w.before = g.sumMessages(w.before, c, 0, position, labels)
+	w.after = g.sumMessages(w.after, c, position+1, len(c.Scope), labels)
 	for a := range least {
 		least[a] = math.Inf(1)
 	}
@@ -59,20 +59,20 @@ func (g *Graph) cliqueMinima(w *worker, l *link, least []float64, labels []int32
 	}
 }
 
-// sumLoans returns, in the memory of sums, the sum of the loans for each labeling of the members from..to-1.
-func (g *Graph) sumLoans(sums []float64, c *clique, from, to int, labels []int32) []float64 {
+// sumMessages returns, in the memory of sums, the sum of the messages for each labeling of the members from..to-1.
+func (g *Graph) sumMessages(sums []float64, c *clique, from, to int, labels []int32) []float64 {
 	sums = append(sums[:0], 0)
 	for position := to - 1; position >= from; position-- {
 		v, run := c.Scope[position], len(sums)
-		loans := g.costs[c.loans[position]:][:g.counts[v]]
-		sums = slices.Grow(sums, run*len(loans))[:run*len(loans)]
-		for label := len(loans) - 1; label >= 0; label-- {
-			loan := loans[label]
+		messages := g.costs[c.messages[position]:][:g.counts[v]]
+		sums = slices.Grow(sums, run*len(messages))[:run*len(messages)]
+		for label := len(messages) - 1; label >= 0; label-- {
+			message := messages[label]
 			if labels != nil && labels[v] >= 0 && int(labels[v]) != label {
-				loan = math.Inf(1)
+				message = math.Inf(1)
 			}
 			for k, sum := range sums[:run] {
-				sums[label*run+k] = sum + loan
+				sums[label*run+k] = sum + message
 			}
 		}
 	}

@@ -1,6 +1,6 @@
 package dual
 
-// Where a bound creeps, the loans move the same way in every iteration. Carrying them further that way, as in
+// Where a bound creeps, the messages move the same way in every iteration. Carrying them further that way, as in
 // Nesterov's method, takes far fewer iterations. It starts afresh whenever the bound falls (O'Donoghue and Candès,
 // "Adaptive restart for accelerated gradient schemes").
 
@@ -13,7 +13,7 @@ const mostPush = 0.95
 
 // momentum remembers the last iteration.
 type momentum struct {
-	previous []float64 // the costs, of which only the loans count
+	previous []float64 // the costs, of which only the messages count
 	reached  float64
 	streak   int
 }
@@ -23,7 +23,9 @@ type momentum struct {
 func (g *Graph) Extrapolate(ctx context.Context, threads int) int {
 	if g.previous == nil {
 		g.previous = make([]float64, len(g.costs))
-	} else if g.streak++; g.Bound() <= g.reached {
+	} else if g.Bound() > g.reached {
+		g.streak++
+	} else {
 		g.streak = 0
 	}
 	g.reached = g.Bound()
@@ -34,19 +36,19 @@ func (g *Graph) Extrapolate(ctx context.Context, threads int) int {
 		if g.fixed[v] >= 0 {
 			return
 		}
-		links, rest := g.linksOf(v), g.rest(v)
+		links, unary := g.linksOf(v), g.unary(v)
 		for i := range links {
 			if _, ahead := g.sides(&links[i], v, true); !ahead {
 				continue
 			}
-			loan, previous := g.loan(v, i), g.previous[int(g.at[v])+(i+1)*len(rest):][:len(rest)]
-			for label, cost := range loan[:len(rest)] {
+			message, previous := g.message(v, i), g.previous[int(g.at[v])+(i+1)*len(unary):][:len(unary)]
+			for label, cost := range message[:len(unary)] {
 				if step := push * (cost - previous[label]); math.Abs(step) < longest {
-					loan[label], rest[label] = cost+step, rest[label]-step
+					message[label], unary[label] = cost+step, unary[label]-step
 				}
 				previous[label] = cost
 			}
-			w.work += 4 + len(rest)
+			w.work += 4 + len(unary)
 		}
 	})
 }

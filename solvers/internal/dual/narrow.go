@@ -24,7 +24,8 @@ func (g *Graph) Narrow(forward bool, limit float64, meter *search.Meter) (culpri
 			continue
 		}
 		gain, live := g.visit(w, v, forward, limit-g.Bound())
-		if g.bound.Add(gain); live == 0 {
+		g.bound.Add(gain)
+		if live == 0 {
 			return v, fixed
 		}
 		if live == 1 {
@@ -47,30 +48,30 @@ func (g *Graph) Assign(v, label int32) {
 	g.fix(v, label)
 }
 
-// fix moves the rest of v into the bound, and empties each factor that is left with one open variable into that.
+// fix moves the unary costs of v into the bound, and empties each factor that is left with one open variable into that.
 func (g *Graph) fix(v, label int32) {
-	g.bound.Add(g.rest(v)[label])
-	g.rest(v)[label], g.fixed[v] = 0, label
+	g.bound.Add(g.unary(v)[label])
+	g.unary(v)[label], g.fixed[v] = 0, label
 	w, links := &g.workers[0], g.linksOf(v)
 	for i := range links {
 		l := &links[i]
 		back := link{other: v, term: l.term, theirs: g.at[v] + int32(i+1)*g.counts[v], column: !l.column, weight: l.weight}
-		u, loan := l.other, l.theirs
+		u, message := l.other, l.theirs
 		if u < 0 {
 			c := &g.cliques[l.term]
 			last := g.onlyOpen(c.Scope)
 			if last < 0 {
 				continue
 			}
-			back.other, back.theirs, u, loan = -1, int32(last), c.Scope[last], c.loans[last]
+			back.other, back.theirs, u, message = -1, int32(last), c.Scope[last], c.messages[last]
 		}
 		if g.fixed[u] >= 0 {
 			continue
 		}
-		rest := g.rest(u)
-		g.collect(w, &back, rest, g.costs[loan:][:len(rest)])
-		// The factor is not read again, but no loan may stay at -Inf.
-		clear(g.costs[loan:][:len(rest)])
+		unary := g.unary(u)
+		g.collect(w, &back, unary, g.costs[message:][:len(unary)])
+		// The factor is not read again, but no message may stay at -Inf.
+		clear(g.costs[message:][:len(unary)])
 	}
 }
 
@@ -92,11 +93,11 @@ func (g *Graph) onlyOpen(scope []int32) int {
 func (g *Graph) Fixed() []int32 { return g.fixed }
 
 // IsLive reports whether a label is not ruled out.
-func (g *Graph) IsLive(v, label int32) bool { return g.rest(v)[label] < math.Inf(1) }
+func (g *Graph) IsLive(v, label int32) bool { return g.unary(v)[label] < math.Inf(1) }
 
 // Live returns how many labels of v are not ruled out.
 func (g *Graph) Live(v int32) (live int) {
-	for _, cost := range g.rest(v) {
+	for _, cost := range g.unary(v) {
 		if cost < math.Inf(1) {
 			live++
 		}
@@ -117,7 +118,7 @@ func (g *Graph) Restore(s *State) int {
 	return copy(g.costs, s.costs)
 }
 
-// Reduce returns the network of the open variables and their live labels, with the loans in its tables and the bound
+// Reduce returns the network of the open variables and their live labels, with the messages in its tables and the bound
 // as its constant, and the way back. Entries that would reach the limit become +Inf.
 func (g *Graph) Reduce(n *tables.Network, limit float64, meter *search.Meter) (*tables.Network, *tables.Trail) {
 	trail, index, live := tables.NewTrail(g.counts), make([]int32, len(g.counts)), make([][]int32, len(g.counts))
@@ -129,10 +130,12 @@ func (g *Graph) Reduce(n *tables.Network, limit float64, meter *search.Meter) (*
 				flat = append(flat, label)
 			}
 		}
-		if live[v] = flat[from:len(flat):len(flat)]; len(live[v]) == 0 {
+		live[v] = flat[from:len(flat):len(flat)]
+		if len(live[v]) == 0 {
 			return &tables.Network{Constant: math.Inf(1)}, tables.NewTrail(g.counts)
 		}
-		if trail.Restrict(v, live[v], nil); g.fixed[v] < 0 {
+		trail.Restrict(v, live[v], nil)
+		if g.fixed[v] < 0 {
 			index[v] = trail.Keep(v)
 		}
 	}
@@ -140,7 +143,7 @@ func (g *Graph) Reduce(n *tables.Network, limit float64, meter *search.Meter) (*
 	small.Constant = g.Bound()
 	for i, v := range trail.Survivors() {
 		for k, label := range live[v] {
-			small.Unary[i][k] = max(g.rest(v)[label], 0)
+			small.Unary[i][k] = max(g.unary(v)[label], 0)
 		}
 	}
 	r := reducer{Graph: g, small: small, live: live, index: index, gap: limit - g.Bound()}
@@ -166,7 +169,8 @@ func (r *reducer) addFactor(f tables.Factor, filled []int32) int {
 	size, open := 1, 0
 	for _, v := range f.Scope {
 		filled[v]++
-		if size *= len(r.live[v]); r.fixed[v] < 0 {
+		size *= len(r.live[v])
+		if r.fixed[v] < 0 {
 			open++
 		}
 	}
@@ -176,18 +180,20 @@ func (r *reducer) addFactor(f tables.Factor, filled []int32) int {
 	scope, values := make([]int32, 0, open), make([]float64, size)
 	offsets, run, stride := append(slices.Grow(r.offsets[:0], size), 0)[:size], 1, int32(1)
 	for _, v := range slices.Backward(f.Scope) {
-		loans := r.loan(v, int(filled[v]-1))
+		messages := r.message(v, int(filled[v]-1))
 		for k, label := range slices.Backward(r.live[v]) {
 			for i := range run {
-				offsets[k*run+i], values[k*run+i] = offsets[i]+label*stride, values[i]+loans[label]
+				offsets[k*run+i], values[k*run+i] = offsets[i]+label*stride, values[i]+messages[label]
 			}
 		}
-		if run, stride = run*len(r.live[v]), stride*r.counts[v]; r.fixed[v] < 0 {
+		run, stride = run*len(r.live[v]), stride*r.counts[v]
+		if r.fixed[v] < 0 {
 			scope = append(scope, r.index[v])
 		}
 	}
 	for i, offset := range offsets {
-		if values[i] = max(values[i]+f.Values[offset], 0); values[i] >= r.gap {
+		values[i] = max(values[i]+f.Values[offset], 0)
+		if values[i] >= r.gap {
 			values[i] = math.Inf(1)
 		}
 	}

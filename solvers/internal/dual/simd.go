@@ -12,7 +12,8 @@ const FewestColumns = 4
 
 // ColumnMinima sets least[b] to the least of weight·values[a][b] + costs[a] over the rows a.
 func ColumnMinima(least, costs, values []float64, weight float64) {
-	if values = values[:len(least)*len(costs)]; hasAVX2() && len(least) >= FewestColumns {
+	values = values[:len(least)*len(costs)]
+	if hasAVX2() && len(least) >= FewestColumns {
 		columnMinimaAVX2(&least[0], &costs[0], &values[0], len(costs), len(least), weight)
 	} else {
 		columnMinima(least, costs, values, weight)
@@ -21,7 +22,8 @@ func ColumnMinima(least, costs, values []float64, weight float64) {
 
 // RowMinima sets least[a] to the least of weight·values[a][b] + costs[b] over the columns b.
 func RowMinima(least, costs, values []float64, weight float64) {
-	if values = values[:len(least)*len(costs)]; hasAVX2() && len(costs) >= FewestColumns {
+	values = values[:len(least)*len(costs)]
+	if hasAVX2() && len(costs) >= FewestColumns {
 		rowMinimaAVX2(&least[0], &costs[0], &values[0], len(least), len(costs), weight)
 	} else {
 		rowMinima(least, costs, values, weight)

@@ -13,7 +13,7 @@ import (
 type worker struct {
 	least, before, after []float64
 	envelope             mrf.Envelope
-	lending              []int32
+	outgoing             []int32
 	gain                 mrf.Sum
 	work                 int
 	_                    [64]byte // keeps workers off each other's cache lines
@@ -40,7 +40,8 @@ func (g *Graph) visitAll(ctx context.Context, forward bool, threads int, visit f
 		w, poll := &g.workers[part], 0
 		for i := range order {
 			if w.work >= poll {
-				if poll += pollEvery; ctx.Err() != nil {
+				poll += pollEvery
+				if ctx.Err() != nil {
 					return
 				}
 			}
@@ -82,25 +83,25 @@ func (g *Graph) sides(l *link, v int32, forward bool) (behind, ahead bool) {
 	return behind, ahead
 }
 
-// visit takes what the factors behind v can spare, and lends it to those ahead. It returns what the bound gains, and
+// visit takes what the factors behind v can spare, and sends it to those ahead. It returns what the bound gains, and
 // how many labels are left once those that would raise it by the gap are ruled out.
 func (g *Graph) visit(w *worker, v int32, forward bool, gap float64) (gain float64, live int) {
-	links, rest, lending, passed := g.linksOf(v), g.rest(v), w.lending[:0], 0
+	links, unary, outgoing, passed := g.linksOf(v), g.unary(v), w.outgoing[:0], 0
 	for i := range links {
 		behind, ahead := g.sides(&links[i], v, forward)
 		if behind {
-			g.collect(w, &links[i], rest, g.loan(v, i))
+			g.collect(w, &links[i], unary, g.message(v, i))
 		}
 		if ahead {
-			lending = append(lending, int32(i))
+			outgoing = append(outgoing, int32(i))
 		} else if behind {
 			passed++
 		}
 	}
-	w.lending, w.work = lending, w.work+25+3*len(links)+len(rest)*(3+len(lending)/2)
-	gain = slices.Min(rest)
+	w.outgoing, w.work = outgoing, w.work+25+3*len(links)+len(unary)*(3+len(outgoing)/2)
+	gain = slices.Min(unary)
 	belief := g.Belief(v)
-	for label, cost := range rest {
+	for label, cost := range unary {
 		if cost < gap {
 			belief[label] = cost - gain
 			live++
@@ -109,36 +110,36 @@ func (g *Graph) visit(w *worker, v int32, forward bool, gap float64) (gain float
 			g.RuleOut(v, int32(label))
 		}
 	}
-	shares := max(len(lending), passed, 1)
-	share, kept := 1/float64(shares), float64(shares-len(lending))/float64(shares)
-	for _, i := range lending {
-		loan := g.loan(v, int(i))
-		for label, cost := range belief[:len(loan)] {
-			loan[label] += share * cost
+	shares := max(len(outgoing), passed, 1)
+	share, kept := 1/float64(shares), float64(shares-len(outgoing))/float64(shares)
+	for _, i := range outgoing {
+		message := g.message(v, int(i))
+		for label, cost := range belief[:len(message)] {
+			message[label] += share * cost
 		}
 	}
 	for label, cost := range belief {
 		if cost < math.Inf(1) {
-			rest[label] = kept * cost
+			unary[label] = kept * cost
 		}
 	}
 	return gain, live
 }
 
-// collect moves into the rest all that a factor can spare for each label. A label that turns out to be impossible has
-// +Inf in the rest, and must be ruled out next.
-func (g *Graph) collect(w *worker, l *link, rest, loan []float64) {
-	w.least = slices.Grow(w.least[:0], len(rest))[:len(rest)]
+// collect moves into the unary costs all that a factor can spare for each label. A label that turns out to be impossible has
+// +Inf in the unary costs, and must be ruled out next.
+func (g *Graph) collect(w *worker, l *link, unary, message []float64) {
+	w.least = slices.Grow(w.least[:0], len(unary))[:len(unary)]
 	least := w.least
 	if l.other < 0 {
 		g.cliqueMinima(w, l, least, nil)
 	} else {
 		w.edgeMinima(least, &g.tables[l.term], l, g.costs[l.theirs:][:g.counts[l.other]])
 	}
-	rest, loan = rest[:len(least)], loan[:len(least)]
+	unary, message = unary[:len(least)], message[:len(least)]
 	for label, cost := range least {
-		rest[label] += cost + loan[label]
-		loan[label] = -cost
+		unary[label] += cost + message[label]
+		message[label] = -cost
 	}
 }
 
@@ -159,7 +160,7 @@ func (g *Graph) choose(w *worker, v int32, labels []int32, forward bool) int32 {
 	links, count := g.linksOf(v), int(g.counts[v])
 	w.least = slices.Grow(w.least[:0], 2*count)[:2*count]
 	costs, line := w.least[:count], w.least[count:]
-	copy(costs, g.rest(v))
+	copy(costs, g.unary(v))
 	for i := range links {
 		l := &links[i]
 		if behind, _ := g.sides(l, v, forward); !behind {
@@ -174,7 +175,7 @@ func (g *Graph) choose(w *worker, v int32, labels []int32, forward bool) int32 {
 		default:
 			g.tables[l.term].AddColumn(costs, labels[l.other], l.weight)
 		}
-		add(costs, g.loan(v, i))
+		add(costs, g.message(v, i))
 		w.work += 10 + 2*count
 	}
 	best, belief := 0, g.Belief(v)

@@ -14,7 +14,8 @@ func (s *search) abandon(v int32) {
 
 // adopt finds each orphan a new parent, or frees it.
 func (s *search) adopt() {
-	if s.clock++; s.clock == 0 {
+	s.clock++
+	if s.clock == 0 {
 		for v := range s.size {
 			s.node(int32(s.from + v)).stamp = 0
 		}
@@ -36,7 +37,8 @@ func (s *search) findParent(n *node) bool {
 	g, now := s.memory, s.clock
 	in, start, work := n.side.outward()^1, n.up, 0
 	if start < 0 {
-		if start = n.first; start == none {
+		start = n.first
+		if start == none {
 			return false
 		}
 	}
@@ -50,7 +52,8 @@ func (s *search) findParent(n *node) bool {
 			}
 			work += int(depth)
 			if top.parent != orphan {
-				if depth += top.depth; depth < least {
+				depth += top.depth
+				if depth < least {
 					best, least = a, depth
 				}
 				for m := g.node(w); m != top; m, depth = g.node(m.up), depth-1 {
@@ -58,7 +61,8 @@ func (s *search) findParent(n *node) bool {
 				}
 			}
 		}
-		if a = g.arc(a).next; a == none {
+		a = g.arc(a).next
+		if a == none {
 			a = n.first
 		}
 		if a == start {

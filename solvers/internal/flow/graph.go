@@ -7,6 +7,19 @@
 // Capacities may be +Inf. Rounding errors are relative to the value of the cut and not to the largest capacity,
 // so 1e18 may stand beside 1e-3. The exception is taking a huge capacity back by a negative change: the flow
 // that it has absorbed is lost to rounding, so rebuild the graph instead.
+//
+// A solve has four parts:
+//
+//  1. One pass over the edges in memory order carries excess forward, so that noise cancels. A pass back hangs most
+//     nodes on search trees (plant.go).
+//  2. The two search forests of Boykov and Kolmogorov finish. An orphan resumes at its last arc and refuses a much
+//     deeper parent, as in incremental breadth-first search, which keeps paths short in volumes and at nodes of high
+//     degree (search.go, adopt.go).
+//  3. Blocks of consecutive nodes are solved in parallel and merged, after Liu and Sun (solve.go). The graph fixes the
+//     blocks, so threads change no bit of the result. A graph whose neighbours have distant numbers is one block.
+//  4. After a change of capacities, the flow and the trees are reused, after Kohli and Torr.
+//
+// A node takes 32 bytes and an edge 32. Like Boykov-Kolmogorov, the search has no polynomial bound.
 package flow
 
 import (
@@ -119,7 +132,8 @@ func (g *Graph) AddTerminal(v int32, source, sink float64) {
 		sink -= n.excess
 	}
 	g.flow += min(source, sink)
-	if n.excess = source - sink; math.IsNaN(n.excess) { // two infinities
+	n.excess = source - sink
+	if math.IsNaN(n.excess) { // two infinities
 		n.excess = 0
 	}
 	if g.trees > noTrees {

@@ -15,7 +15,8 @@ func (s *search) plant(b *block) {
 		} else if int(s.size) < len(s.graph.nodes) {
 			s.listBorder(r, b)
 		}
-		if s.spend(int(r.to - r.from)); s.halted {
+		s.spend(int(r.to - r.from))
+		if s.halted {
 			return
 		}
 	}
@@ -36,7 +37,8 @@ func (s *search) plant(b *block) {
 	}
 	for v := b.from; v < b.to; v++ {
 		if n := s.node(v); n.marked {
-			if n.marked = false; n.side != Free {
+			n.marked = false
+			if n.side != Free {
 				s.activate(v)
 			}
 		}
@@ -72,7 +74,8 @@ func (s *search) sweep(r run, b *block) {
 		opposite := int64(math.Float64bits(m.excess) ^ sign ^ signBit)
 		cancelled := lesser(amount, math.Float64frombits(uint64(opposite&^(opposite>>63))))
 		if amount > limit {
-			if amount = cancelled; amount > math.MaxFloat64 {
+			amount = cancelled
+			if amount > math.MaxFloat64 {
 				continue
 			}
 		}

@@ -104,7 +104,8 @@ func (s *search) activate(v int32) {
 }
 
 func (s *search) spend(work int) {
-	if s.work += work; s.work > pollWork {
+	s.work += work
+	if s.work > pollWork {
 		s.poll()
 	}
 }
@@ -131,7 +132,8 @@ func (s *search) scan(v int32) {
 			if m.side != Free {
 				s.augment(a ^ out)
 				s.adopt()
-				if s.spend(8); n.side != side || s.halted {
+				s.spend(8)
+				if n.side != side || s.halted {
 					return
 				}
 				continue
@@ -183,7 +185,8 @@ func (s *search) carry(v, down int32, amount float64) {
 		a, up := n.parent^down, n.up
 		g.arc(a ^ 1).residual += amount
 		left := g.arc(a).residual - amount
-		if g.arc(a).residual = left; left <= 0 {
+		g.arc(a).residual = left
+		if left <= 0 {
 			s.abandon(v)
 		}
 		v, n = up, g.node(up)

@@ -66,7 +66,8 @@ func (s *State) Anneal(schedule Schedule, sweeps int, rng *rand.Rand, spend func
 			at, stride := uint(random>>52), uint(random>>40)|1
 			best, least := current, math.Inf(1)
 			for i, cost := range costs {
-				if cost += float64(temperature * float64(noise[at%noiseLength])); cost < least {
+				cost += float64(temperature * float64(noise[at%noiseLength]))
+				if cost < least {
 					best, least = i, cost
 				}
 				at += stride

@@ -12,7 +12,7 @@ const maxPasses = 1000
 // queue marks the variables and cliques that a descent has yet to look at again.
 type queue struct {
 	settled []bool
-	stirred []int32 // cliques in which a member has moved during this pass
+	changed []int32 // cliques in which a member has moved during this pass
 	listed  []bool
 }
 
@@ -23,7 +23,7 @@ func (q *queue) reset(variables int) { q.settled = buffer.Zeroed(q.settled, vari
 // It returns the number of moves, and what TakeWork would.
 func (s *State) Pass(ctx context.Context) (moves int, work int64) {
 	p, q := s.p, &s.queue
-	q.stirred, q.listed = q.stirred[:0], buffer.Zeroed(q.listed, p.model.NumCliques())
+	q.changed, q.listed = q.changed[:0], buffer.Zeroed(q.listed, p.model.NumCliques())
 	poll := s.work
 	for v := range int32(len(s.labels)) {
 		if q.settled[v] {
@@ -38,11 +38,11 @@ func (s *State) Pass(ctx context.Context) (moves int, work int64) {
 		q.settled[v] = true
 		if label, _ := s.Best(v); label != s.labels[v] {
 			s.Move(v, label)
-			s.stir(v)
+			s.requeueAround(v)
 			moves++
 		}
 	}
-	for _, c := range q.stirred {
+	for _, c := range q.changed {
 		for _, v := range p.model.Members(c) {
 			q.settled[v] = false
 		}
@@ -50,14 +50,14 @@ func (s *State) Pass(ctx context.Context) (moves int, work int64) {
 	return moves, s.TakeWork() + int64(len(s.labels))
 }
 
-func (s *State) stir(v int32) {
+func (s *State) requeueAround(v int32) {
 	q := &s.queue
 	for _, arc := range s.p.Arcs(v) {
 		q.settled[arc.To] = false
 	}
 	for _, place := range s.p.Places(v) {
 		if !q.listed[place.Clique] {
-			q.listed[place.Clique], q.stirred = true, append(q.stirred, place.Clique)
+			q.listed[place.Clique], q.changed = true, append(q.changed, place.Clique)
 		}
 	}
 }
@@ -67,7 +67,8 @@ func (s *State) Descend(ctx context.Context) (work int64) {
 	s.queue.reset(len(s.labels))
 	for range maxPasses {
 		moves, effort := s.Pass(ctx)
-		if work += effort; moves == 0 {
+		work += effort
+		if moves == 0 {
 			break
 		}
 	}

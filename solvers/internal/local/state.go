@@ -201,7 +201,8 @@ func (s *State) fillRows() {
 			continue
 		}
 		s.rowAt = append(s.rowAt, total)
-		if total += int(count); total > maxCached {
+		total += int(count)
+		if total > maxCached {
 			s.rowAt = s.rowAt[:0]
 			return
 		}

@@ -53,7 +53,11 @@ func Solve(ctx context.Context, solver mrf.Solver, m *mrf.Model, settings mrf.Se
 
 // Offer implements search.Search.
 func (s *Search) Offer(labels []int32, energy float64) {
-	if state := s.state; state.Labels == nil || !slices.Equal(labels, state.Labels) && energy < state.Model.Energy(state.Labels) {
+	state := s.state
+	if slices.Equal(labels, state.Labels) {
+		return
+	}
+	if state.Labels == nil || energy < state.Model.Energy(state.Labels) {
 		state.Labels, s.replaced = append(state.Labels[:0], labels...), true
 	}
 }

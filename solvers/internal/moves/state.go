@@ -2,6 +2,10 @@
 // that cycles through them (Boykov, Veksler and Zabih, "Fast approximate energy minimization via graph cuts").
 //
 // Invariant: a change is made only if it lowers the number of infinite terms, or keeps that and lowers the rest.
+//
+// No cost is ever truncated. A pairwise move is one cut if it is submodular, and otherwise gets roof duality and one round
+// of Improve. A move that touches a clique is contracted to a binary model, which hybrid solves if it is submodular, and
+// icm otherwise. While the labeling is infeasible, a penalty that outweighs all other costs stands in for +Inf.
 package moves
 
 import (

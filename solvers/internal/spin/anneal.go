@@ -94,7 +94,8 @@ func (l *Layout) Reset(g *Glass, hot float64) {
 		sum, largest := math.Abs(g.Field[v]), 0.0
 		for _, coupling := range j {
 			size := math.Abs(coupling)
-			if sum += size; size > largest {
+			sum += size
+			if size > largest {
 				largest = size
 			}
 		}

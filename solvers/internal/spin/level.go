@@ -149,7 +149,8 @@ func Restrict[S ~[]E, E any](l *Level, entries S) S {
 func (l *Level) Interpolate(fine, coarse []int8) []int8 {
 	fine = buffer.Resized(fine, len(l.group))
 	for v, group := range l.group {
-		if fine[v] = l.sign[v]; group >= 0 {
+		fine[v] = l.sign[v]
+		if group >= 0 {
 			fine[v] *= coarse[group]
 		}
 	}

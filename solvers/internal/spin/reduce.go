@@ -75,7 +75,16 @@ func (l *Level) isRemovable(v int32) bool {
 			free, largest = free+1, max(largest, size)
 		}
 	}
-	return free <= 2 || free == 3 && l.field[v] == 0 || 2*largest >= l.slack[v]+math.Abs(l.field[v])
+	isDominated := 2*largest >= l.slack[v]+math.Abs(l.field[v])
+	return isTriangle(free, l.field[v]) || isDominated
+}
+
+// isTriangle reports whether a star has three couplings at most, counting a field as one.
+func isTriangle(couplings int, field float64) bool {
+	if field != 0 {
+		couplings++
+	}
+	return couplings <= 3
 }
 
 // Eliminate makes the coarse glass of what Reduce has left.
@@ -95,10 +104,10 @@ func (l *Level) Eliminate(coarse *Glass) {
 			continue
 		}
 		to, j := l.addStar(int32(v))
-		if len(to) > 3 || len(to) == 3 && l.field[v] != 0 {
-			l.follow(coarse, to, j, l.field[v])
-		} else {
+		if isTriangle(len(to), l.field[v]) {
 			l.starToTriangle(coarse, to, j, l.field[v])
+		} else {
+			l.follow(coarse, to, j, l.field[v])
 		}
 	}
 	l.buildRows(coarse)

@@ -10,7 +10,8 @@ func (j *Job) Descend(sweep func(), shortcut func(labels []int32) bool) {
 	closest, closestAt := math.Inf(1), 0
 	for sweeps := 0; sweeps < 2*closestAt+200; {
 		for range 1 + min(sweeps/8, 63) {
-			if sweep(); j.Halted() {
+			sweep()
+			if j.Halted() {
 				return
 			}
 			sweeps++
@@ -20,7 +21,10 @@ func (j *Job) Descend(sweep func(), shortcut func(labels []int32) bool) {
 			j.Prove(levels.Labels, j.Bound())
 			return
 		}
-		if !j.Report(levels.Labels, j.Bound()) || shortcut != nil && !shortcut(levels.Labels) {
+		if !j.Report(levels.Labels, j.Bound()) {
+			return
+		}
+		if shortcut != nil && !shortcut(levels.Labels) {
 			return
 		}
 		if gap < 0.99*closest {

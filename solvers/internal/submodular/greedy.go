@@ -50,7 +50,8 @@ func (p *Problem) Vertex(t *Term, order []int32, vertex []float64) {
 	case Weighted:
 		s, sum := &p.Sums[t.From], 0.0
 		for k, i := range order {
-			if sum += s.Weights[i]; k == len(order)-1 {
+			sum += s.Weights[i]
+			if k == len(order)-1 {
 				sum = s.Total
 			}
 			cost := s.Cost(sum)
@@ -124,12 +125,14 @@ func (l *LevelSets) Best(p *Problem) (gap float64) {
 	}
 	size, gap := int32(0), above.Value()
 	for k, v := range l.order {
-		if above.Add(l.gain[v]); above.Value() < gap {
+		above.Add(l.gain[v])
+		if above.Value() < gap {
 			size, gap = int32(k+1), above.Value()
 		}
 	}
 	for v, rank := range l.rank {
-		if l.Labels[v] = 0; rank < size {
+		l.Labels[v] = 0
+		if rank < size {
 			l.Labels[v] = 1
 		}
 	}

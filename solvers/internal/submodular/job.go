@@ -14,8 +14,8 @@ import (
 // widestRange is how far the largest cost may exceed the scale of the answer before rounding could hide a difference.
 const widestRange = 1e3
 
-// hugest is the highest limit. Squares of sums of such costs are still finite.
-const hugest = 1e120
+// highestLimit keeps the squares of sums of costs finite.
+const highestLimit = 1e120
 
 // Accepts returns nil if a model is binary and submodular, once the edges between the same variables are added up.
 func Accepts(m *mrf.Model) error {
@@ -63,7 +63,8 @@ func (j *Job) Solve(ctx context.Context, solver mrf.Solver, m *mrf.Model, settin
 	l.tabulate = j.Tabulate
 	j.Reset(0)
 	for limit := math.Inf(1); j.wanted(); limit = j.nextLimit() {
-		if l.load(limit); l.unmerged {
+		l.load(limit)
+		if l.unmerged {
 			l.model = binary.Merged(m)
 			l.load(limit)
 		}
@@ -75,7 +76,8 @@ func (j *Job) Solve(ctx context.Context, solver mrf.Solver, m *mrf.Model, settin
 			run.Prove(nil)
 			break
 		}
-		if j.reload = j.tooWide(); !j.reload {
+		j.reload = j.tooWide()
+		if !j.reload {
 			method()
 		}
 		if !j.reload {
@@ -110,15 +112,17 @@ func (j *Job) scale() float64 {
 // tooWide reports whether a lower limit is needed, and would help.
 func (j *Job) tooWide() bool {
 	l := &j.loader
-	return l.largest > hugest && l.limit > hugest || min(l.largest, l.limit) > widestRange*j.scale() && j.scale() > 0
+	largest, scale := min(l.largest, l.limit), j.scale()
+	swallowsSmallCosts := scale > 0 && largest > widestRange*scale
+	return largest > highestLimit || swallowsSmallCosts
 }
 
 func (j *Job) nextLimit() float64 {
 	if scale := j.scale(); scale <= math.MaxFloat64 {
-		return min(scale, hugest)
+		return min(scale, highestLimit)
 	}
 	if total := j.loader.total + j.loader.oracleRange(); total > 0 {
-		return min(2*total, hugest)
+		return min(2*total, highestLimit)
 	}
 	return 1
 }
@@ -149,8 +153,11 @@ func (j *Job) Prove(labels []int32, bound float64) {
 	if !j.Report(labels, bound) {
 		return
 	}
-	// The huge costs of a Go function cannot be cut off, and a limit of hugest may have cut off too much.
-	if scale := j.scale(); scale > 0 && j.loader.largest > 64*widestRange*scale || j.loader.limit == hugest && scale > hugest {
+	// The huge costs of a Go function cannot be cut off, and a limit of highestLimit may have cut off too much.
+	scale := j.scale()
+	cutTooLittle := scale > 0 && j.loader.largest > 64*widestRange*scale
+	cutTooMuch := j.loader.limit == highestLimit && scale > highestLimit
+	if cutTooLittle || cutTooMuch {
 		j.Note("the costs span too wide a range to prove the minimum")
 		return
 	}

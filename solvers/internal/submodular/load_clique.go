@@ -67,7 +67,8 @@ func (l *loader) sharedShape(c int32, clique *mrf.Clique) *shape {
 	if key := (shapeKey{clique.Potential, int32(len(clique.Members)), math.Copysign(1, clique.Weight)}); key != l.lastKey {
 		s, known := l.shapes[key]
 		if !known {
-			if s = l.newShape(*clique, key.sign); l.shapes == nil {
+			s = l.newShape(*clique, key.sign)
+			if l.shapes == nil {
 				l.shapes = map[shapeKey]*shape{}
 			}
 			l.shapes[key] = s
@@ -155,7 +156,8 @@ func (l *loader) loadClique(c int32, clique *mrf.Clique) {
 	if potential.IsSum() {
 		// The model is submodular, so a ridge too large to list is concave.
 		ridges, constant, ok := l.splitter.Split(l.model, clique)
-		if ok && (slices.ContainsFunc(ridges, func(r mrf.Ridge) bool { return len(r.Members) > mrf.MaxEnumerated }) || mrf.AllConcave(ridges)) {
+		isLarge := slices.ContainsFunc(ridges, func(r mrf.Ridge) bool { return len(r.Members) > mrf.MaxEnumerated })
+		if ok && (isLarge || mrf.AllConcave(ridges)) {
 			l.floor.Add(constant)
 			l.constant.Add(constant)
 			for i := range ridges {
@@ -183,7 +185,8 @@ func (l *loader) tabulateRidge(r *mrf.Ridge) {
 // onlyMeasured records the spread of a piece, and reports true, if it holds +Inf and there is no limit to cut that off.
 func (l *loader) onlyMeasured(costs []float64) bool {
 	least := slices.Min(costs)
-	if !math.IsInf(slices.Max(costs), 1) || !math.IsInf(l.limit, 1) && !math.IsInf(least, 1) {
+	canCutOff := !math.IsInf(l.limit, 1) && !math.IsInf(least, 1)
+	if canCutOff || !math.IsInf(slices.Max(costs), 1) {
 		return false
 	}
 	l.floor.Add(least)
@@ -202,7 +205,8 @@ func (l *loader) loadRidge(r *mrf.Ridge) {
 		l.loadSum(r)
 		return
 	}
-	if l.tabulateRidge(r); l.onlyMeasured(l.costs) {
+	l.tabulateRidge(r)
+	if l.onlyMeasured(l.costs) {
 		return
 	}
 	if ceiling := min(l.costs[0], l.costs[len(r.Members)]) + l.limit; ceiling <= math.MaxFloat64 {

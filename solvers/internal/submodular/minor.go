@@ -24,14 +24,14 @@ type Minor struct {
 	Variables []int32 // of the other problem
 
 	index     []int32
-	parts     []sifted
+	parts     []middlePart
 	positions []int32 // of the Middle members of the term in hand
 }
 
 // Cut makes m the problem that remains of p when the Low variables are in the set and the High ones are out.
 // Every base must be tight on the Low variables, and on those with the Middle ones. p has no Function.
 func (m *Minor) Cut(p *Problem, classes []Class, threads int) {
-	m.sift(p, classes, threads)
+	m.findMiddle(p, classes, threads)
 	m.Variables, m.index = m.Variables[:0], buffer.Resized(m.index, len(p.X))
 	constant, edges := p.Constant, 0
 	for i := range m.parts {
@@ -57,8 +57,8 @@ func (m *Minor) Cut(p *Problem, classes []Class, threads int) {
 	}
 }
 
-// sifted is what one share of the variables, the edges and the terms leaves in the Middle.
-type sifted struct {
+// middlePart is what one share of the variables, the edges and the terms leaves in the Middle.
+type middlePart struct {
 	low       float64 // the sum of X over the Low variables
 	variables []int32
 	edges     []Edge
@@ -72,14 +72,15 @@ type piece struct {
 	end       int   // of its positions
 }
 
-func (m *Minor) sift(p *Problem, classes []Class, threads int) {
+func (m *Minor) findMiddle(p *Problem, classes []Class, threads int) {
 	shares := 1 + p.Size()>>16
 	m.parts = slices.Grow(m.parts[:0], shares)[:shares]
 	parallel.For(threads, shares, func(_, share int) {
 		old := &m.parts[share]
-		part := sifted{variables: old.variables[:0], edges: old.edges[:0], pieces: old.pieces[:0], positions: old.positions[:0]}
+		part := middlePart{variables: old.variables[:0], edges: old.edges[:0], pieces: old.pieces[:0], positions: old.positions[:0]}
 		for v, to := share*len(p.X)/shares, (share+1)*len(p.X)/shares; v < to; v++ {
-			if part.low += p.X[v] * [4]float64{Low: 1}[classes[v]&3]; classes[v] == Middle {
+			part.low += p.X[v] * [4]float64{Low: 1}[classes[v]&3]
+			if classes[v] == Middle {
 				part.variables = append(part.variables, int32(v))
 			}
 		}
@@ -90,17 +91,18 @@ func (m *Minor) sift(p *Problem, classes []Class, threads int) {
 			}
 		}
 		for term, to := share*len(p.Terms)/shares, (share+1)*len(p.Terms)/shares; term < to; term++ {
-			part.siftTerm(p, int32(term), classes)
+			part.addTerm(p, int32(term), classes)
 		}
 		*old = part
 	})
 }
 
-func (s *sifted) siftTerm(p *Problem, term int32, classes []Class) {
+func (s *middlePart) addTerm(p *Problem, term int32, classes []Class) {
 	members, _ := p.Of(&p.Terms[term])
 	from, highs := len(s.positions), 0
 	for position, v := range members {
-		if highs += int(classes[v] >> 1); classes[v] == Middle {
+		highs += int(classes[v] >> 1)
+		if classes[v] == Middle {
 			s.positions = append(s.positions, int32(position))
 		}
 	}
@@ -177,7 +179,8 @@ func (m *Minor) cutSum(s *Sum, members []int32, classes []Class) {
 	part := Sum{Weights: make([]float64, 0, len(m.positions))}
 	var totals [3]float64
 	for i, v := range members {
-		if totals[classes[v]] += s.Weights[i]; classes[v] == Middle {
+		totals[classes[v]] += s.Weights[i]
+		if classes[v] == Middle {
 			part.Weights = append(part.Weights, s.Weights[i])
 		}
 	}

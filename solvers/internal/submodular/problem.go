@@ -131,7 +131,8 @@ func NegativePart(x []float64) float64 {
 // reserve makes room for terms. Fresh memory is left for whoever first uses it to touch, on several threads.
 func (p *Problem) reserve(terms, members int) {
 	p.Terms, p.Members = buffer.Resized(p.Terms, terms)[:0], buffer.Resized(p.Members, members)[:0]
-	if p.cleared = members; members > cap(p.Y) {
+	p.cleared = members
+	if members > cap(p.Y) {
 		p.Y = make([]float64, 0, members)
 	} else {
 		clear(p.Y[:members])

@@ -110,7 +110,8 @@ func (s *shape) findCutsAndCount(costs []float64, n int, rounding float64) (coun
 			rest -= cut.Out * float64((set>>cut.U^set>>cut.V)&1)
 		}
 		if k := bits.OnesCount(uint(set)); set == 1<<k-1 {
-			if counts[k] = rest; math.Abs(rest) <= rounding {
+			counts[k] = rest
+			if math.Abs(rest) <= rounding {
 				counts[k] = 0
 			}
 		} else if math.Abs(rest-counts[k]) > 2*rounding {

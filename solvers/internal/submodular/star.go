@@ -38,19 +38,20 @@ type star struct {
 	hubs   []int32 // the node of each inner point
 }
 
-// Reset leaves every term asleep: its base stands in for it, as a part of X.
+// Reset leaves every term inactive: its base stands in for it, as a part of X.
 func (s *Stars) Reset(p *Problem, network HubNetwork) {
 	s.p, s.network, s.index, s.stars = p, network, buffer.Resized(s.index, len(p.Terms)), s.stars[:0]
 	clear(s.index)
 }
 
-// Awake reports whether a term is in the network.
-func (s *Stars) Awake(term int32) bool { return s.index[term] > 0 }
+// IsActive reports whether a term is in the network.
+func (s *Stars) IsActive(term int32) bool { return s.index[term] > 0 }
 
 func (s *Stars) hub(term int32) Hub {
 	t := &s.p.Terms[term]
 	hub := Hub{Term: term}
-	if hub.Members, _ = s.p.Of(t); t.Kind == Weighted {
+	hub.Members, _ = s.p.Of(t)
+	if t.Kind == Weighted {
 		hub.Weights = s.p.Sums[t.From].Weights
 	}
 	return hub
@@ -63,8 +64,8 @@ func (s *Stars) point(t *Term, sum float64) Point {
 	return Point{Sum: sum, Cost: s.p.Sums[t.From].Cost(sum)}
 }
 
-// Wake gives a Count or a Weighted term its first hubs, and as much of its base as they can carry.
-func (s *Stars) Wake(term int32) {
+// Activate gives a Count or a Weighted term its first hubs, and as much of its base as they can carry.
+func (s *Stars) Activate(term int32) {
 	s.stars = slices.Grow(s.stars, 1)[:len(s.stars)+1]
 	s.index[term] = int32(len(s.stars))
 	own, t, hub := &s.stars[len(s.stars)-1], &s.p.Terms[term], s.hub(term)
@@ -121,7 +122,8 @@ func (h *Hub) waterLevel(values []float64, weight float64) float64 {
 		sum, free := 0.0, 0.0
 		for i, value := range values {
 			flow := min(max(value-level, h.Low), h.High)
-			if sum += h.Weight(i) * flow; flow == value-level {
+			sum += h.Weight(i) * flow
+			if flow == value-level {
 				free += h.Weight(i)
 			}
 		}
@@ -133,14 +135,15 @@ func (h *Hub) waterLevel(values []float64, weight float64) float64 {
 		default:
 			above = level
 		}
-		if level += sum / free; !(below < level && level < above) {
+		level += sum / free
+		if !(below < level && level < above) {
 			level = (below + above) / 2
 		}
 	}
 	return level
 }
 
-// Refine adds a corner if a labeling meets an awake term between corners, and reports whether it did.
+// Refine adds a corner if a labeling meets an active term between corners, and reports whether it did.
 func (s *Stars) Refine(term int32, labels []int32) bool {
 	own, t, hub := &s.stars[s.index[term]-1], &s.p.Terms[term], s.hub(term)
 	sum, count := 0.0, int32(0)

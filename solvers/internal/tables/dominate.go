@@ -25,16 +25,18 @@ func (e *editor) prune(v int32) {
 		return
 	}
 	e.score(v)
-	heirs, rivals := e.scope[:0], make([]rival, 0, mostRivals)
+	dominators, rivals := e.scope[:0], make([]rival, 0, mostRivals)
 	for label, score := range e.scores {
-		if heirs = append(heirs, -1); e.Constant+score >= e.Limit {
+		dominators = append(dominators, -1)
+		if e.Constant+score >= e.Limit {
 			e.scores[label] = math.Inf(1)
 		}
 	}
-	e.scope = heirs
+	e.scope = dominators
 	// The cheapest labels come first, until enough of them have stayed. A label's score is set aside once it is judged.
 	for label := Cheapest(e.scores); len(rivals) < mostRivals && e.scores[label] < math.Inf(1); label = Cheapest(e.scores) {
-		if heirs[label] = e.heir(v, label, rivals); heirs[label] == label {
+		dominators[label] = e.dominator(v, label, rivals)
+		if dominators[label] == label {
 			rivals = append(rivals, rival{label, e.scores[label]})
 		}
 		e.scores[label] = math.Inf(1)
@@ -42,17 +44,17 @@ func (e *editor) prune(v int32) {
 	staying := 0
 	for label := range e.Counts[v] {
 		if e.scores[label] < math.Inf(1) {
-			heirs[label] = e.heir(v, label, rivals)
+			dominators[label] = e.dominator(v, label, rivals)
 		}
-		if heirs[label] == label {
+		if dominators[label] == label {
 			staying++
 		}
 	}
 	switch {
 	case staying == 0:
 		e.Constant = math.Inf(1)
-	case staying < len(heirs) || staying == 1:
-		e.restrict(v, slices.Clone(heirs))
+	case staying < len(dominators) || staying == 1:
+		e.restrict(v, slices.Clone(dominators))
 	}
 }
 
@@ -89,8 +91,8 @@ func leastByLabel(floors, values []float64, stride int) {
 	}
 }
 
-// heir returns a rival that dominates the label, or else the label.
-func (e *editor) heir(v, label int32, rivals []rival) int32 {
+// dominator returns a rival that dominates the label, or else the label.
+func (e *editor) dominator(v, label int32, rivals []rival) int32 {
 	for _, r := range rivals {
 		if e.losesTo(v, int(label), int(r.label), e.scores[label]-r.score) {
 			return r.label
@@ -117,7 +119,8 @@ func (e *editor) losesTo(v int32, label, rival int, margin float64) bool {
 			}
 		}
 		work += 10 + 2*len(values)/count
-		if margin += least - assumed; margin < 0 {
+		margin += least - assumed
+		if margin < 0 {
 			break
 		}
 	}
@@ -125,12 +128,12 @@ func (e *editor) losesTo(v int32, label, rival int, margin float64) bool {
 	return margin >= 0
 }
 
-// restrict leaves v the labels that are their own heirs. With one label left, v leaves its factors.
-func (e *editor) restrict(v int32, heirs []int32) {
-	kept := make([]int32, 0, len(heirs))
-	for label, heir := range heirs {
-		if int(heir) == label {
-			kept = append(kept, heir)
+// restrict leaves v the labels that are their own dominators. With one label left, v leaves its factors.
+func (e *editor) restrict(v int32, dominators []int32) {
+	kept := make([]int32, 0, len(dominators))
+	for label, dominator := range dominators {
+		if int(dominator) == label {
+			kept = append(kept, dominator)
 		}
 	}
 	count, factors := int(e.Counts[v]), e.at[v]
@@ -141,7 +144,7 @@ func (e *editor) restrict(v int32, heirs []int32) {
 		e.wake(factor.Scope)
 	}
 	e.Unary[v] = sliced(e.Unary[v], count, 1, kept)
-	e.trail.Restrict(v, kept, heirs)
+	e.trail.Restrict(v, kept, dominators)
 	if len(kept) > 1 {
 		for _, f := range factors {
 			e.dropIfFlat(f)
@@ -198,7 +201,8 @@ func (n *Network) Project(f Factor) {
 		floors := slices.Grow(few[:0], count)[:count]
 		leastByLabel(floors, f.Values, stride)
 		for label, floor := range floors {
-			if n.Unary[v][label] += floor; floor == 0 || math.IsInf(floor, 1) {
+			n.Unary[v][label] += floor
+			if floor == 0 || math.IsInf(floor, 1) {
 				continue
 			}
 			for at := label * stride; at < len(f.Values); at += count * stride {

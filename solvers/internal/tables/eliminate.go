@@ -74,7 +74,8 @@ func (e *editor) forcedLabels(edge *Factor, leader, v int32) []int32 {
 		allowed, last := 0, 0
 		for b := range int(e.Counts[v]) {
 			if edge.Values[a*leaderStride+b*stride] < math.Inf(1) {
-				if allowed, last = allowed+1, b; allowed > 1 {
+				allowed, last = allowed+1, b
+				if allowed > 1 {
 					return nil
 				}
 			}

@@ -25,7 +25,8 @@ type Joiner struct {
 func Volume(counts, scope []int32) int {
 	volume := 1
 	for _, v := range scope {
-		if volume *= int(counts[v]); volume > 1<<40 || volume <= 0 {
+		volume *= int(counts[v])
+		if volume > 1<<40 || volume <= 0 {
 			return 1 << 41
 		}
 	}
@@ -98,7 +99,8 @@ func (j *Joiner) sumBlock(parts []Factor, size int) []float64 {
 func (j *Joiner) nextBlock(counts, scope []int32, outer int) {
 	for axis := outer - 1; axis >= 0; axis-- {
 		step := 1
-		if j.digits[axis]++; j.digits[axis] == int(counts[scope[axis]]) {
+		j.digits[axis]++
+		if j.digits[axis] == int(counts[scope[axis]]) {
 			step, j.digits[axis] = 1-j.digits[axis], 0
 		}
 		for _, p := range j.moving {

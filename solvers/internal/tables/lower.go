@@ -122,7 +122,8 @@ func (p *Lowering) planTable(scope, cliques []int32) {
 			}
 			// Counting through every labeling leaves the labels at 0 again.
 			for _, v := range slices.Backward(scope) {
-				if w.labels[v] = (w.labels[v] + 1) % p.counts[v]; w.labels[v] > 0 {
+				w.labels[v] = (w.labels[v] + 1) % p.counts[v]
+				if w.labels[v] > 0 {
 					break
 				}
 			}

@@ -181,7 +181,8 @@ func (b *bin) findLines(steps int) {
 func takeTurns(bins []*bin) bool {
 	var most []float64
 	for _, b := range bins {
-		if !b.whole || b.lines == nil && b.low != b.high || len(b.lines) > 3 {
+		isConcave := b.lines != nil || b.low == b.high
+		if !b.whole || !isConcave || len(b.lines) > 3 {
 			return false
 		}
 		for _, s := range b.spans {

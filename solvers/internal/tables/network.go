@@ -183,7 +183,8 @@ func denseValues(t *mrf.Table) []float64 {
 // shiftedToZero returns the weighted values less a number that leaves none negative, and that number.
 // It copies only if it must.
 func shiftedToZero(values []float64, weight float64) (shifted []float64, least float64) {
-	if least = weight * slices.Min(values); weight < 0 {
+	least = weight * slices.Min(values)
+	if weight < 0 {
 		least = weight * slices.Max(values)
 	}
 	if weight == 1 && least >= 0 && len(values) > 1 && least < math.Inf(1) {

@@ -78,7 +78,10 @@ func (r *Reduced) simplifyTables(ctx context.Context) {
 	size := DenseSize(m)
 	// The network, its simplified copy and the new model are all in memory at the end.
 	bytes := 3*8*size + mrf.SizeOf(m).Bytes(200, 300, 100)
-	if size > mostEntries || !mrf.Affords(m, 2*bytes) || size > manyEntries && !sampleShrinks(m) {
+	if size > mostEntries || !mrf.Affords(m, 2*bytes) {
+		return
+	}
+	if size > manyEntries && !sampleShrinks(m) {
 		return
 	}
 	var (
@@ -98,7 +101,8 @@ func (r *Reduced) simplifyTables(ctx context.Context) {
 		return
 	}
 	// Potts and truncated tables lose their form with their labels, which only a large gain makes up for.
-	if structured && 2*len(n.Counts) > m.NumVariables() || float64(n.Size()) > (1-leastShare)*float64(size) {
+	losesForm := structured && 2*len(n.Counts) > m.NumVariables()
+	if losesForm || float64(n.Size()) > (1-leastShare)*float64(size) {
 		return
 	}
 	if small, err := n.Model(offset); err == nil {
@@ -135,7 +139,8 @@ func isStructured(m *mrf.Model) bool {
 // promises reports whether a quick look finds something to gain. Dominance does little for a binary pairwise model,
 // so such a model, like a structured one, needs forbidden costs or variables of low degree.
 func promises(m *mrf.Model, structured bool) bool {
-	if m.HasInf() || m.NumCliques() > 0 || !m.IsBinary() && !structured {
+	hasGeneralTables := !m.IsBinary() && !structured
+	if m.HasInf() || m.NumCliques() > 0 || hasGeneralTables {
 		return true
 	}
 	degrees, edges := make([]int32, m.NumVariables()), m.Edges()
@@ -194,7 +199,8 @@ func dominatedShare(m *mrf.Model, v int32) float64 {
 					least, allowed = min(least, own-rivals), allowed+1
 				}
 			}
-			if margin += least; allowed <= 1 {
+			margin += least
+			if allowed <= 1 {
 				margin = math.Inf(1)
 				break
 			}

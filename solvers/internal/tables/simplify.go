@@ -125,7 +125,8 @@ func (e *editor) wake(scope []int32) {
 // insert adds a new table, merged with another where it can be.
 func (e *editor) insert(f Factor) {
 	e.wake(f.Scope)
-	if e.Add(f); len(f.Scope) < 2 {
+	e.Add(f)
+	if len(f.Scope) < 2 {
 		return
 	}
 	index := int32(len(e.Factors) - 1)
@@ -142,7 +143,8 @@ func (e *editor) dropIfFlat(f int32) bool {
 	values := e.Factors[f].Values
 	low, high := values[0], values[0]
 	for _, value := range values {
-		if low, high = min(low, value), max(high, value); high-low > roundoff*e.Constant {
+		low, high = min(low, value), max(high, value)
+		if high-low > roundoff*e.Constant {
 			return false
 		}
 	}

@@ -15,21 +15,21 @@ type Trail struct {
 
 // step either restricts a variable to some of its labels, or eliminates it.
 type step struct {
-	v      int32
-	before int32   // the label count before a restriction
-	labels []int32 // the labels that a restriction keeps, ascending
-	heirs  []int32 // for each label before it: itself, one that is as good, or -1
-	bucket []Factor
+	v          int32
+	before     int32   // the label count before a restriction
+	labels     []int32 // the labels that a restriction keeps, ascending
+	dominators []int32 // for each label before it: itself, one that is as good, or -1
+	bucket     []Factor
 }
 
 // NewTrail starts the trail of a network with these label counts.
 func NewTrail(counts []int32) *Trail { return &Trail{counts: slices.Clone(counts)} }
 
 // Restrict records that v keeps only these labels, which are then numbered from 0. It keeps the slice.
-// Heirs, which may be nil, gives for each label itself if it stays, and otherwise one that dominates it, or -1.
-func (t *Trail) Restrict(v int32, labels, heirs []int32) {
+// Dominators, which may be nil, gives for each label itself if it stays, and otherwise one that dominates it, or -1.
+func (t *Trail) Restrict(v int32, labels, dominators []int32) {
 	if len(labels) < int(t.counts[v]) {
-		t.steps = append(t.steps, step{v: v, before: t.counts[v], labels: labels, heirs: heirs})
+		t.steps = append(t.steps, step{v: v, before: t.counts[v], labels: labels, dominators: dominators})
 		t.counts[v] = int32(len(labels))
 	}
 }
@@ -73,13 +73,13 @@ func (t *Trail) Lift(small []int32) []int32 {
 	return labels
 }
 
-// Project returns a labeling of the smaller network, with -1 where a label was -1 or went without an heir.
+// Project returns a labeling of the smaller network, with -1 where a label was -1 or went without a dominator.
 // If there is no -1, its energy is no higher.
 func (t *Trail) Project(large []int32) []int32 {
 	labels := slices.Clone(large)
 	for _, s := range t.steps {
-		if s.heirs != nil && labels[s.v] >= 0 {
-			labels[s.v] = s.heirs[labels[s.v]]
+		if s.dominators != nil && labels[s.v] >= 0 {
+			labels[s.v] = s.dominators[labels[s.v]]
 		}
 		if s.labels != nil {
 			labels[s.v] = int32(slices.Index(s.labels, labels[s.v]))

@@ -7,9 +7,9 @@ import (
 	"github.com/quench-mrf/quench/solvers/internal/moves"
 )
 
-// nearby solves a move on a graph that starts at the changes since the label's last move, and grows until every
+// localMove solves a move on a graph that starts at the changes since the label's last move, and grows until every
 // node on the source's side has all its edges. The cut is then the whole graph's, at a cost that ignores its size.
-type nearby struct {
+type localMove struct {
 	*metric
 	limit   int     // the most changes for which this beats the whole graph
 	log     []int32 // the latest changed variables
@@ -35,21 +35,21 @@ type placedLink struct {
 	full float64
 }
 
-func (n *nearby) init(x *metric) {
+func (n *localMove) init(x *metric) {
 	n.metric, n.since = x, make([]int, len(x.visited))
 	if x.duals != nil && x.counts == nil {
 		n.limit, n.node = len(x.held)/24, make([]int32, len(x.held))
 	}
 }
 
-func (n *nearby) forget() {
+func (n *localMove) forget() {
 	for label := range n.since {
 		n.since[label] = -1
 	}
 }
 
 // note records the outcome of a move.
-func (n *nearby) note(alpha int32, changes []moves.Change) {
+func (n *localMove) note(alpha int32, changes []moves.Change) {
 	if len(n.log) > 2*n.limit {
 		n.log = slices.Delete(n.log, 0, len(n.log)-n.limit)
 	}
@@ -61,7 +61,7 @@ func (n *nearby) note(alpha int32, changes []moves.Change) {
 }
 
 // solve returns the changes of the best move, or false if it leaves the move to the whole graph.
-func (n *nearby) solve(alpha int32, halted func() bool) ([]moves.Change, bool) {
+func (n *localMove) solve(alpha int32, halted func() bool) ([]moves.Change, bool) {
 	backlog := n.logged - n.since[alpha]
 	if n.since[alpha] < 0 || backlog >= n.limit {
 		return nil, false
@@ -91,7 +91,7 @@ func (n *nearby) solve(alpha int32, halted func() bool) ([]moves.Change, bool) {
 	return n.changes, true
 }
 
-func (n *nearby) begin(alpha int32) {
+func (n *localMove) begin(alpha int32) {
 	for _, m := range n.members {
 		n.node[m.variable] = 0
 	}
@@ -100,7 +100,7 @@ func (n *nearby) begin(alpha int32) {
 }
 
 // grow reports whether it reached a cut that leaves the rim on the sink's side.
-func (n *nearby) grow(halted func() bool) bool {
+func (n *localMove) grow(halted func() bool) bool {
 	for round := 0; !n.repels && len(n.members) <= 6*n.limit && n.graph.SolveSource(1, halted); round++ {
 		rim := n.rim
 		n.rim = rim[:0]
@@ -128,7 +128,7 @@ func (n *nearby) grow(halted func() bool) bool {
 }
 
 // add gives a variable a node, unless it has one or has alpha already, and returns the node or -1.
-func (n *nearby) add(v int32) int32 {
+func (n *localMove) add(v int32) int32 {
 	if n.node[v] != 0 || n.state.Labels[v] == n.alpha {
 		return n.node[v] - 1
 	}
@@ -147,7 +147,7 @@ func (n *nearby) add(v int32) int32 {
 }
 
 // join adds the edges that a node lacks, and their ends.
-func (n *nearby) join(i int32) {
+func (n *localMove) join(i int32) {
 	n.members[i].joined = true
 	for _, arc := range n.state.Model.Adjacency().Of(n.members[i].variable) {
 		u, v := i, n.add(arc.To)
@@ -163,7 +163,7 @@ func (n *nearby) join(i int32) {
 	}
 }
 
-func (n *nearby) link(e int32) link {
+func (n *localMove) link(e int32) link {
 	var links [1]link
 	if !n.evaluate(links[:], e, n.alpha) {
 		n.repels = true

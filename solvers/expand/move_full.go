@@ -23,8 +23,8 @@ type part struct {
 	changes  []moves.Change
 }
 
-// whole solves a move on a graph with a node for each variable and an edge for each edge, which is built once.
-type whole struct {
+// fullMove solves a move on a graph with a node for each variable and an edge for each edge, which is built once.
+type fullMove struct {
 	*metric
 	graph   flow.Graph
 	parts   []part
@@ -33,7 +33,7 @@ type whole struct {
 	changes []moves.Change
 }
 
-func (w *whole) init(x *metric) {
+func (w *fullMove) init(x *metric) {
 	n := len(x.held)
 	w.metric, w.excess = x, make([]float64, n)
 	for from := 0; from < n; from += partSize {
@@ -53,12 +53,12 @@ func (w *whole) init(x *metric) {
 	w.graph.Connect(n, x.edges.U, x.edges.V, x.state.Threads)
 }
 
-func (w *whole) inParts(do func(p *part)) {
+func (w *fullMove) inParts(do func(p *part)) {
 	parallel.For(w.state.Threads, len(w.parts), func(_, i int) { do(&w.parts[i]) })
 }
 
 // solve returns the changes of the best move, or false if it is not submodular.
-func (w *whole) solve(alpha int32, halted func() bool) ([]moves.Change, bool) {
+func (w *fullMove) solve(alpha int32, halted func() bool) ([]moves.Change, bool) {
 	gaining, submodular := w.load(alpha)
 	if !submodular {
 		return nil, false
@@ -83,7 +83,7 @@ func (w *whole) solve(alpha int32, halted func() bool) ([]moves.Change, bool) {
 	return w.changes, true
 }
 
-func (w *whole) load(alpha int32) (gaining int, submodular bool) {
+func (w *fullMove) load(alpha int32) (gaining int, submodular bool) {
 	w.graph.Truncate(len(w.held), w.edges.Len())
 	w.loadEdges(&w.between, alpha)
 	w.inParts(func(p *part) {
@@ -105,7 +105,7 @@ func (w *whole) load(alpha int32) (gaining int, submodular bool) {
 }
 
 // loadEdges leaves alpha's duals full, for keepFlow to finish.
-func (w *whole) loadEdges(p *part, alpha int32) {
+func (w *fullMove) loadEdges(p *part, alpha int32) {
 	var buffer [batch]link
 	excess := w.excess
 	for _, s := range p.edges {
@@ -128,7 +128,7 @@ func (w *whole) loadEdges(p *part, alpha int32) {
 	}
 }
 
-func (w *whole) addUnaries(p *part, alpha int32) {
+func (w *fullMove) addUnaries(p *part, alpha int32) {
 	var buffer [4 * batch]float64
 	penalty := w.state.Penalty
 	for from := p.from; from < p.to; from += int32(len(buffer)) {
@@ -141,7 +141,7 @@ func (w *whole) addUnaries(p *part, alpha int32) {
 	}
 }
 
-func (w *whole) loadNodes(p *part) {
+func (w *fullMove) loadNodes(p *part) {
 	gaining := 0
 	for i, excess := range w.excess[p.from:p.to] {
 		excess = w.rounded(excess)
@@ -154,7 +154,7 @@ func (w *whole) loadNodes(p *part) {
 	p.gaining = gaining
 }
 
-func (w *whole) listChanges(alpha int32) {
+func (w *fullMove) listChanges(alpha int32) {
 	w.inParts(func(p *part) {
 		changes := p.changes[:0]
 		for v := p.from; v < p.to; v++ {
@@ -170,7 +170,7 @@ func (w *whole) listChanges(alpha int32) {
 	}
 }
 
-func (w *whole) keepFlow(p *part, alpha int32) {
+func (w *fullMove) keepFlow(p *part, alpha int32) {
 	duals := w.duals[alpha]
 	for _, s := range p.edges {
 		for e := s.from; e < s.to; e++ {
