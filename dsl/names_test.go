@@ -27,10 +27,10 @@ func TestTables(t *testing.T) {
 		"unary for w, t, c, _ in rows(jobs): c * (x[w] == t) pairwise for v, w in pairs(x): inf * (x[v] == x[w])": 4,
 		"unary for job in jobs: job.unitcost * (x[job.worker] == job.task)":                                       4,
 		"unary for i in size(jobs): jobs.unitcost[i] * (x[jobs.worker[i]] != jobs.task[i])":                       4,
-		`pairwise: -(x[Worker.bob] == Task."spot weld") - 2 * (x.weld == x[Worker.ann])`:                             -3,
+		`pairwise: -(x[Worker.bob] == Task."spot weld") - 2 * (x.weld == x[Worker.ann])`:                          -3,
 		"var y in Year unary: y - sum(jobs.year == y)":                                                            2018,
 	} {
-		if r, err := solveText(t, assignment+text, jobs, ""); err != nil || r.Energy != want {
+		if r, err := solveText(t, assignment+text, jobs); err != nil || r.Energy != want {
 			t.Errorf("%s gives %v, %v; want %v", text, r, err, want)
 		}
 	}
@@ -43,10 +43,10 @@ func TestTables(t *testing.T) {
 		"unary for job in jobs: job":                    "name a column",
 		"labels Again = jobs.task":                      "already numbered as Task",
 	} {
-		_, err := solveText(t, assignment+text, jobs, "")
+		_, err := solveText(t, assignment+text, jobs)
 		wantError(t, err, want)
 	}
-	_, err := solveText(t, "param jobs table report r = sum(jobs.task)", jobs, "")
+	_, err := solveText(t, "param jobs table report r = sum(jobs.task)", jobs)
 	wantError(t, err, "holds words", "labels NAME = jobs.Task")
 }
 
@@ -78,11 +78,11 @@ func TestLabelSetsShareNames(t *testing.T) {
 		"unary: price != (if 1 < 2 then price.high else low) unary: fever == Fever.high": {1, 1},
 		"unary for l in {high, normal}: (l + 1) * (fever == l) unary: price":             {0, 0},
 	} {
-		if r, err := solveText(t, head+text, nil, ""); err != nil || !slices.Equal(r.Labels, want) {
+		if r, err := solveText(t, head+text, nil); err != nil || !slices.Equal(r.Labels, want) {
 			t.Errorf("%s gives %v, %v; want %v", text, r, err, want)
 		}
 	}
-	_, err := solveText(t, head+"unary: 2 * high", nil, "")
+	_, err := solveText(t, head+"unary: 2 * high", nil)
 	wantError(t, err, "high is a label in the labels of price and in Fever", "Fever.high")
 }
 

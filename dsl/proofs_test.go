@@ -21,13 +21,13 @@ func solveFile(t *testing.T, name string, given quench.Args, solver string) (*qu
 	return m.Solve(given, solver)
 }
 
-func solveText(t *testing.T, declarations string, given quench.Args, solver string) (*quench.Result, error) {
+func solveText(t *testing.T, declarations string, given quench.Args) (*quench.Result, error) {
 	t.Helper()
 	m, err := quench.Compile(model(declarations))
 	if err != nil {
 		return nil, err
 	}
-	return m.Solve(given, solver)
+	return m.Solve(given, "")
 }
 
 // Each of these models was once proved wrongly. Its comment says why the optimum is what it is.
@@ -129,7 +129,7 @@ func TestLargeGoFunctionsNeedAPromise(t *testing.T) {
 		{"submodular func", "f(x) * (2 - 1)", "optimal", "rests on the promise", 30},
 		{"submodular func", "min(f(x), 9)", "feasible", "no bound", 30},
 	} {
-		r, err := solveText(t, fmt.Sprintf(text, test.kind, test.size, test.cost), quench.Args{"f": rootOf(0.5)}, "")
+		r, err := solveText(t, fmt.Sprintf(text, test.kind, test.size, test.cost), quench.Args{"f": rootOf(0.5)})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -138,7 +138,7 @@ func TestLargeGoFunctionsNeedAPromise(t *testing.T) {
 			t.Errorf("%v is %s at %v with the bound %v: %v", test, r.Status, r.Energy, r.Bound, r.Notes)
 		}
 	}
-	_, err := solveText(t, fmt.Sprintf(text, "submodular func", 30, "f(x)"), quench.Args{"f": rootOf(2)}, "")
+	_, err := solveText(t, fmt.Sprintf(text, "submodular func", 30, "f(x)"), quench.Args{"f": rootOf(2)})
 	wantError(t, err, "declared submodular", "term cover is not submodular")
 }
 

@@ -36,7 +36,7 @@ func (c *Compiled) Score(ctx context.Context, labels []int32) (Score, error) {
 		return Score{}, err
 	}
 	env := &vm.Env{Context: ctx, Threads: c.threads, Labels: labels}
-	costs, errs := make([]written.Cost, len(c.terms)), make([]error, len(c.terms)+len(c.reports))
+	costs, errs := make([]vm.Cost, len(c.terms)), make([]error, len(c.terms)+len(c.reports))
 	score := Score{Reports: make([]Figure, len(c.reports))}
 	parallel.For(c.threads, len(errs), func(_, i int) {
 		if i < len(c.terms) {
@@ -45,7 +45,7 @@ func (c *Compiled) Score(ctx context.Context, labels []int32) (Score, error) {
 			score.Reports[i-len(c.terms)], errs[i] = c.reports[i-len(c.terms)].evaluate(env)
 		}
 	})
-	var total written.Cost
+	var total vm.Cost
 	for i, cost := range costs {
 		total.Join(cost)
 		score.Terms = append(score.Terms, Figure{c.terms[i].unit.Name, cost.Value()})
@@ -54,12 +54,11 @@ func (c *Compiled) Score(ctx context.Context, labels []int32) (Score, error) {
 	return score, cmp.Or(append(errs, c.Err())...)
 }
 
-func (t *term) cost(env *vm.Env) (cost written.Cost) {
+func (t *term) cost(env *vm.Env) vm.Cost {
 	if t.piece.IsVerbatim {
-		cost.Sum, cost.Magnitude = t.piece.Energy(env.Labels)
-		return cost
+		return t.piece.Energy(env.Labels)
 	}
-	cost = written.Evaluate(env, t.instances)
+	cost := written.Evaluate(env, t.instances)
 	if !ir.IsCost(cost.Value()) {
 		t.piece.Energy(env.Labels) // whose functions then say which cost is invalid
 	}
@@ -148,7 +147,7 @@ func (c *Compiled) cancelled() (size float64) {
 func (c *Compiled) disagreement(labels []int32, score Score, compiled float64) string {
 	name, worst := "", 0.0
 	for i, figure := range score.Terms {
-		sum, _ := c.terms[i].piece.Energy(labels)
+		sum := c.terms[i].piece.Energy(labels)
 		if difference := math.Abs(sum.Value() - figure.Value); sum.Value() != figure.Value && !(difference <= worst) {
 			name, worst = ", in term "+figure.Name, difference
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/quench-mrf/quench/dsl/internal/ir"
+	"github.com/quench-mrf/quench/dsl/internal/vm"
 	"github.com/quench-mrf/quench/grammar"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
@@ -59,6 +60,20 @@ type denseCosts struct {
 	block  ir.Block
 	costs  []float64
 	buffer []float64 // the costs behind the zeros that a model's unaries open with, or nil
+}
+
+func (d *denseCosts) energy(labels []int32) vm.Cost {
+	var tally vm.Tally
+	var picked [256]float64
+	costs, width := d.costs, d.block.Labels
+	for run := range slices.Chunk(labels[d.block.First:][:d.block.Size], len(picked)) {
+		for i, label := range run {
+			picked[i] = costs[i*width+int(label)]
+		}
+		tally.Add(picked[:len(run)])
+		costs = costs[len(run)*width:]
+	}
+	return tally.Cost()
 }
 
 type edgeTable struct {
@@ -118,18 +133,15 @@ func (p *Piece) Err() error {
 	return nil
 }
 
-// Energy returns the piece's share of the energy of a labeling, and the sum of the sizes of its costs.
-// The piece must have come from Assemble.
-func (p *Piece) Energy(labels []int32) (sum mrf.Sum, magnitude float64) {
-	sum, magnitude = p.constant, math.Abs(p.constant.Value())
+// Energy returns the piece's share of the energy of a labeling. The piece must have come from Assemble.
+func (p *Piece) Energy(labels []int32) vm.Cost {
+	sum := vm.Cost{Sum: p.constant, Magnitude: math.Abs(p.constant.Value())}
 	add := func(cost float64) {
 		sum.Add(cost)
-		magnitude += math.Abs(cost)
+		sum.Magnitude += math.Abs(cost)
 	}
 	for _, d := range p.dense {
-		for i, label := range labels[d.block.First:][:d.block.Size] {
-			add(d.costs[i*d.block.Labels+int(label)])
-		}
+		sum.Join(d.energy(labels))
 	}
 	counts, at := p.model.LabelCounts(), 0
 	for _, v := range p.rowVariables {
@@ -139,8 +151,7 @@ func (p *Piece) Energy(labels []int32) (sum mrf.Sum, magnitude float64) {
 	tables := p.model.Tables()
 	for _, s := range p.stencils {
 		energy, size := s.Score(tables, labels, 0, s.Sites())
-		sum.Join(energy)
-		magnitude += size
+		sum.Join(vm.Cost{Sum: energy, Magnitude: size})
 	}
 	for _, edges := range p.runs {
 		for e, u := range edges.U {
@@ -153,7 +164,7 @@ func (p *Piece) Energy(labels []int32) (sum mrf.Sum, magnitude float64) {
 	for c := range int32(len(p.cliques)) {
 		add(p.model.CliqueCost(p.firstClique+c, labels, &scratch))
 	}
-	return sum, magnitude
+	return sum
 }
 
 // BrokenPromise returns the witness that a Go function which the model declares submodular is not, if samples find one.

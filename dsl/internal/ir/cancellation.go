@@ -85,8 +85,9 @@ func (g *Graph) opposed(n *Node) *Node {
 	if n.Op == Sub {
 		signB = signB.flipped()
 	}
+	mayOppose := signA.positive && signB.negative || signA.negative && signB.positive
 	switch {
-	case !(signA.positive && signB.negative || signA.negative && signB.positive):
+	case !mayOppose:
 		return nil
 	case a.Reads && !b.Reads:
 		return g.abs(b)

@@ -92,7 +92,8 @@ func (g *Graph) Tidied(n *Node) *Node {
 // settled tidies a sum over variables on its way into a function, which may magnify the rounding around 0.
 func (g *Graph) settled(n *Node) *Node {
 	isSum := n.Op == Add || n.Op == Sub || n.Op == Total || n.Op == Reduce || n.Op == Neg || n.Op == Mul || n.Op == Div
-	if !isSum || !n.Spread && !(n.Op == Total && n.Reads) {
+	isOverVariables := n.Spread || n.Op == Total && n.Reads
+	if !isSum || !isOverVariables {
 		return n
 	}
 	return g.Tidied(n)

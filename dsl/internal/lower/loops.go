@@ -234,7 +234,7 @@ func (l *lowerer) shower(names []*grammar.Ident, values []value) func(func(*ir.N
 		var parts []string
 		for i, name := range names {
 			// A column of words that no label set numbers has no value to show.
-			vm.Try[*grammar.Error](func() { parts = append(parts, name.Name+" = "+l.spell(values[i], eval)) })
+			_, _ = vm.Try[*grammar.Error](func() { parts = append(parts, name.Name+" = "+l.spell(values[i], eval)) })
 		}
 		return strings.Join(parts, ", ")
 	}

@@ -120,7 +120,7 @@ func portableChoose(out, condition, yes, no []float64) {
 
 func load(out, indexes []float64, table *ir.Table, stride, offset int) {
 	if table.Ints != nil {
-		lookUp(out, indexes, table.Ints, stride, offset)
+		lookUpInts(out, indexes, table.Ints, stride, offset)
 	} else {
 		lookUpFloats(out, indexes, table.Floats, stride, offset)
 	}
@@ -129,7 +129,7 @@ func load(out, indexes []float64, table *ir.Table, stride, offset int) {
 // lookUp gives NaN for an index that is NaN. It checks the range as well, since a node may be evaluated ahead of its guard.
 func lookUp[T int32 | float64](out, indexes []float64, entries []T, stride, offset int) {
 	for i, index := range indexes[:len(out)] {
-		if at := int(index)*stride + offset; index >= 0 && uint(at) < uint(len(entries)) {
+		if at := int(index)*stride + offset; index >= 0 && index <= math.MaxUint32 && uint(at) < uint(len(entries)) {
 			out[i] = float64(entries[at])
 		} else {
 			out[i] = math.NaN()

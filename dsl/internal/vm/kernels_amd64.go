@@ -36,6 +36,23 @@ func lookUpFloats(out, indexes, entries []float64, stride, offset int) {
 	}
 }
 
+func lookUpInts(out, indexes []float64, entries []int32, stride, offset int) {
+	if cpu.X86.HasAVX2 && len(entries) > 0 && len(entries) <= math.MaxInt32 {
+		vectorLookUpInts(out, indexes, entries, float64(stride), float64(offset), float64(len(entries)))
+	} else {
+		lookUp(out, indexes, entries, stride, offset)
+	}
+}
+
+// addFours takes a multiple of four numbers.
+func (t *Tally) addFours(numbers []float64) {
+	if cpu.X86.HasAVX2 && len(numbers) > 0 {
+		vectorTally(t, numbers)
+	} else {
+		t.portableAdd(numbers)
+	}
+}
+
 func stretch(out, from []float64, times int) {
 	if cpu.X86.HasAVX2 {
 		vectorStretch(out, from, times)
@@ -64,3 +81,7 @@ func vectorSqrt(out, a, b []float64)
 func vectorFloor(out, a, b []float64)
 func vectorChoose(out, a, b, condition []float64)
 func vectorLookUp(out, indexes, entries []float64, stride, offset, size float64)
+func vectorLookUpInts(out, indexes []float64, entries []int32, stride, offset, size float64)
+
+//go:noescape
+func vectorTally(t *Tally, numbers []float64)

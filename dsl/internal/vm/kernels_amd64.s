@@ -204,6 +204,76 @@ masked:
 	VGATHERDPD Y3, (DX)(X1*8), Y2
 	CLOSE
 
+TEXT ·vectorLookUpInts(SB), NOSPLIT, $0-96
+	MOVQ         out_base+0(FP), DI
+	MOVQ         out_len+8(FP), CX
+	MOVQ         indexes_base+24(FP), SI
+	MOVQ         entries_base+48(FP), DX
+	VBROADCASTSD stride+72(FP), Y10
+	VBROADCASTSD offset+80(FP), Y11
+	VBROADCASTSD size+88(FP), Y12
+	VXORPD       Y14, Y14, Y14
+	VPCMPEQQ     Y13, Y13, Y13
+	XORQ         AX, AX
+	PCALIGN      $32
+
+next:
+	VMULPD (SI)(AX*8), Y10, Y0
+	VADDPD Y11, Y0, Y0
+	VCMPPD LE, Y0, Y14, Y3
+	VCMPPD LT, Y12, Y0, Y4
+	VANDPD Y4, Y3, Y3
+
+	// An index out of range reads entry 0, and then gives NaN.
+	VANDPD      Y3, Y0, Y0
+	VCVTTPD2DQY Y0, X1
+	VMOVQ       X1, R8
+	VPEXTRQ     $1, X1, R10
+	MOVL        R8, R9
+	MOVL        R10, R11
+	SHRQ        $32, R8
+	SHRQ        $32, R10
+	VMOVD       (DX)(R9*4), X2
+	VPINSRD     $1, (DX)(R8*4), X2, X2
+	VPINSRD     $2, (DX)(R11*4), X2, X2
+	VPINSRD     $3, (DX)(R10*4), X2, X2
+	VCVTDQ2PD   X2, Y2
+	VBLENDVPD   Y3, Y2, Y13, Y2
+	CLOSE
+
+TEXT ·vectorTally(SB), NOSPLIT, $0-32
+	MOVQ     t+0(FP), DI
+	MOVQ     numbers_base+8(FP), SI
+	MOVQ     numbers_len+16(FP), CX
+	VMOVUPD  (DI), Y0
+	VMOVUPD  32(DI), Y1
+	VMOVUPD  64(DI), Y2
+	VPCMPEQQ Y13, Y13, Y13
+	VPSRLQ   $1, Y13, Y13
+	XORQ     AX, AX
+	PCALIGN  $32
+
+next:
+	VMOVUPD (SI)(AX*8), Y3
+	VADDPD  Y3, Y0, Y4
+	VSUBPD  Y0, Y4, Y5
+	VSUBPD  Y5, Y4, Y6
+	VSUBPD  Y6, Y0, Y6
+	VSUBPD  Y5, Y3, Y5
+	VADDPD  Y5, Y6, Y6
+	VADDPD  Y6, Y1, Y1
+	VMOVAPD Y4, Y0
+	VANDPD  Y13, Y3, Y3
+	VADDPD  Y3, Y2, Y2
+	ADDQ    $4, AX
+	CMPQ    AX, CX
+	JLT     next
+	VMOVUPD Y0, (DI)
+	VMOVUPD Y1, 32(DI)
+	VMOVUPD Y2, 64(DI)
+	VZEROUPPER
+	RET
+
 TEXT ·vectorStretch(SB), NOSPLIT, $0-56
 	MOVQ out_base+0(FP), DI
 	MOVQ out_len+8(FP), CX

@@ -13,3 +13,9 @@ func stretch(out, from []float64, times int) { portableStretch(out, from, times)
 func lookUpFloats(out, indexes, entries []float64, stride, offset int) {
 	lookUp(out, indexes, entries, stride, offset)
 }
+
+func lookUpInts(out, indexes []float64, entries []int32, stride, offset int) {
+	lookUp(out, indexes, entries, stride, offset)
+}
+
+func (t *Tally) addFours(numbers []float64) { t.portableAdd(numbers) }

@@ -2,6 +2,7 @@ package vm
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/quench-mrf/quench/dsl/internal/ir"
@@ -61,5 +62,26 @@ func TestChooseAndLookUp(t *testing.T) {
 		if !same(got[i], x) {
 			t.Errorf("index %v gives %v, want %v", indexes[i], got[i], x)
 		}
+	}
+}
+
+func TestLookUpInts(t *testing.T) {
+	a, _ := awkward()
+	indexes := padded(slices.DeleteFunc(a, func(x float64) bool { return x == 2.5 || x == 1e-300 }))
+	got, want, entries := padded(indexes), padded(indexes), []int32{-1, 7, 1 << 30, 4, 5, 6}
+	lookUpInts(got, indexes, entries, 2, 1)
+	lookUp(want, indexes, entries, 2, 1)
+	if !slices.EqualFunc(got, want, same) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestTally(t *testing.T) {
+	numbers := slices.Repeat([]float64{1e18, 0.125, -1e18, 3, -0.5}, 21)
+	var vector, portable Tally
+	vector.Add(numbers)
+	portable.portableAdd(numbers)
+	if cost := vector.Cost(); vector != portable || cost.Value() != 21*2.625 || cost.Magnitude != 42e18 {
+		t.Errorf("got %v and %v", vector, portable)
 	}
 }

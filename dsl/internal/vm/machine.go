@@ -239,7 +239,7 @@ func (m *Machine) execute(l *level, n int) {
 		case ir.Load:
 			load(out, m.columns[code.in[0]], code.node.Table, code.stride, code.offset)
 		case ir.Label:
-			lookUp(out, m.columns[code.in[0]], m.env.Labels, 1, 0)
+			lookUpInts(out, m.columns[code.in[0]], m.env.Labels, 1, 0)
 		case ir.Select:
 			choose(out, m.columns[code.in[0]], m.columns[code.in[1]], m.columns[code.in[2]])
 		case ir.Reduce:

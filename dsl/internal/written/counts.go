@@ -9,6 +9,7 @@ import (
 
 	"github.com/quench-mrf/quench/dsl/internal/ir"
 	"github.com/quench-mrf/quench/dsl/internal/vm"
+	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
 // mostCounts bounds the list of one count, in entries.
@@ -82,7 +83,7 @@ func (c count) listed(env *vm.Env, g *ir.Graph) *ir.Node {
 	if c.clique != nil {
 		clique, nest = c.clique, slices.Concat(ir.Nest{{Vars: []*ir.Node{c.clique}, Expr: g.Const(c.cliques())}}, nest)
 	}
-	sums := make([]Cost, int(c.cliques())*width)
+	sums := make([]mrf.Sum, int(c.cliques())*width)
 	first := g.Binary(ir.Mul, clique, g.Int(width))
 	place := func(key *ir.Node) *ir.Node { return g.Binary(ir.Sub, key, g.Const(c.key.Low)) }
 	_, faulty := vm.Try[*vm.Fault](func() {
@@ -114,12 +115,12 @@ func (c count) listed(env *vm.Env, g *ir.Graph) *ir.Node {
 }
 
 // sumOthers replaces each sum by the total of all the others. It subtracts nothing, so nothing cancels.
-func sumOthers(sums []Cost) {
+func sumOthers(sums []mrf.Sum) {
 	after := slices.Clone(sums)
 	for i := len(after) - 2; i >= 0; i-- {
 		after[i].Join(after[i+1])
 	}
-	var before Cost
+	var before mrf.Sum
 	for i, own := range sums {
 		sums[i] = before
 		if i+1 < len(sums) {

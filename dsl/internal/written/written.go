@@ -6,28 +6,13 @@
 package written
 
 import (
-	"math"
-
 	"github.com/quench-mrf/quench/dsl/internal/ir"
 	"github.com/quench-mrf/quench/dsl/internal/lower"
 	"github.com/quench-mrf/quench/dsl/internal/vm"
-	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
-// Cost is the sum of some costs, and of their sizes, which sets the scale of its rounding.
-type Cost struct {
-	mrf.Sum
-	Magnitude float64
-}
-
-// Join adds another sum, with what its rounding has lost.
-func (c *Cost) Join(other Cost) {
-	c.Sum.Join(other.Sum)
-	c.Magnitude += other.Magnitude
-}
-
 // Evaluate returns the cost of a term under the environment's labels. It raises its errors for vm.Env.Catch.
-func Evaluate(env *vm.Env, instances []lower.Instance) (total Cost) {
+func Evaluate(env *vm.Env, instances []lower.Instance) (total vm.Cost) {
 	for _, instance := range instances {
 		nest, body := instance.Nest, withCountsListed(env, instance.Body)
 		// Most pairs of a good labeling agree, and 0 times any weight is 0, so their weights need no computing.
@@ -36,23 +21,15 @@ func Evaluate(env *vm.Env, instances []lower.Instance) (total Cost) {
 		}
 		program := vm.Compile(nil, nest, body)
 		jobs := env.Cut(nest, program.Work())
-		costs := make([]Cost, jobs.Count)
+		costs := make([]vm.Tally, jobs.Count)
 		env.Parallel(program, jobs, func(job int, m *vm.Machine) func() {
-			return func() { costs[job] = added(costs[job], m.Output(0)) }
+			return func() { costs[job].Add(m.Output(0)) }
 		})
 		for _, cost := range costs {
-			total.Join(cost)
+			total.Join(cost.Cost())
 		}
 	}
 	return total
-}
-
-func added(cost Cost, costs []float64) Cost {
-	for _, x := range costs {
-		cost.Add(x)
-		cost.Magnitude += math.Abs(x)
-	}
-	return cost
 }
 
 // labelTest returns a comparison of labels that is a factor of an expression, or nil.
