@@ -309,7 +309,7 @@ func TestFaultsBetweenTheTwoLanguagesHaveHints(t *testing.T) {
 		"n := 3\nmodel k { var x in 2 }", "In:2:1: a cell is either Go or the modelling language.*split the cell",
 		"n := 3\nsolve chain as r", "In:2:1: a cell is either Go",
 		"solve chain\nn := 3", "Go code needs a cell of its own",
-		"modle m {\n}", "did you mean model",
+		"modle m {\n}", "did you mean model", //nolint:misspell // on purpose
 		"sovle chain", "did you mean solve",
 		"Solve chain with icm", "did you mean solve",
 		"model {\n var x in 2 }", "a model needs a name",

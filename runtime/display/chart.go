@@ -8,6 +8,9 @@ import (
 
 var chartFont = scene.Font{Size: smallFontSize}
 
+// slack widens the room for a text, since a browser without our font or its like draws it wider.
+const slack = 1.15
+
 // chart is a scene with axes, a grid and their names, on which values can be placed.
 type chart struct {
 	*scene.Scene
@@ -20,7 +23,6 @@ func newChart(x, y axis, text chartText, width, height float64) chart {
 	const (
 		nameRoom = 22.0 // beside or under the ticks, for the name of an axis
 		tickGap  = 6.0
-		slack    = 1.15 // a browser without our font or its like draws wider digits
 	)
 	x.from, x.to, y.from, y.to = nameRoom, width-16, height-lineHeight-nameRoom, 8
 	if text.title != "" {

@@ -52,6 +52,12 @@ func (p Picture) view() (view, error) {
 		low, high = extent(a.Data)
 	}
 	s := rampScale(viridis, low, high)
+	if p.Low == p.High && !slices.ContainsFunc(a.Data, func(x float64) bool { return low < x && x < high }) {
+		s.legend = nil // two values need no scale between them
+		for _, value := range slices.Compact([]float64{low, high}) {
+			s.legend = append(s.legend, legendEntry(s.colour(value), Number(value)))
+		}
+	}
 	if slices.ContainsFunc(a.Data, func(x float64) bool { return !finite(x) }) {
 		s.legend = append(s.legend, legendEntry(rgb(notFinite), "not finite"))
 	}

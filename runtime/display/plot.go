@@ -141,7 +141,7 @@ func (c chart) legend(series []Series) {
 		if s.Name == "" {
 			continue
 		}
-		size := sampleWidth + gap + chartFont.Width(s.Name)
+		size := sampleWidth + gap + slack*chartFont.Width(s.Name)
 		if left+size > c.Width {
 			left, c.Height = c.x.from, c.Height+lineHeight
 		}

@@ -161,8 +161,9 @@ func curves(trace []Point) (energy, bound Series) {
 		energy.X, energy.Y, bound.Y = append(energy.X, p.Seconds), append(energy.Y, p.Energy), append(bound.Y, p.Bound)
 	}
 	// A solve's first labeling is often so poor that it would flatten the rest of the curve.
-	if distinct := slices.Compact(slices.Clone(energy.Y)); len(distinct) > 2 && distinct[0]-distinct[1] > distinct[1]-distinct[len(distinct)-1] {
-		for i := 0; energy.Y[i] == distinct[0]; i++ {
+	levels := slices.Compact(slices.Clone(energy.Y))
+	if len(levels) > 1 && levels[0]-levels[1] > levels[1]-levels[len(levels)-1] {
+		for i := 0; energy.Y[i] == levels[0]; i++ {
 			energy.Y[i] = math.NaN()
 		}
 	}

@@ -4,6 +4,7 @@ package assist
 
 import (
 	"errors"
+	"fmt"
 	"go/types"
 	"slices"
 	"strings"
@@ -111,7 +112,7 @@ func AddHints(err error, scope Scope) {
 		case len(p.brackets) == 0 || p.afterWith:
 		case p.brackets[0] == "{":
 			if declaration, isVariable := scope.Variables[text]; isVariable && declaration != "" && strings.HasSuffix(e.Message, "is not declared") {
-				e.WithHint("a model reads a Go variable through a param of the same name: add `%s`", declaration)
+				e.Hint = "a model reads a Go variable through a param of the same name: add `" + declaration + "`"
 			}
 		case len(p.brackets) == 1:
 			hintMisplacedOption(e, p, declaredModels(tokens(e.Span.Source.Text), scope))
@@ -143,5 +144,5 @@ func hintMisplacedOption(e *grammar.Error, p place, params map[string][]string) 
 		value = "..."
 	}
 	e.Message = name + " is an option of the solver, and not a param of " + p.callee
-	e.WithHint("write: solve %s with %s(%s = %s)", p.callee, solver, name, value)
+	e.Hint = fmt.Sprintf("write: solve %s with %s(%s = %s)", p.callee, solver, name, value)
 }

@@ -26,9 +26,9 @@ type Page struct {
 // a line of one as a list, or a bar in one as the edge of a table's cell.
 func (p *Page) Markdown(source string) string {
 	text, formulas := liftMaths(source)
-	document := parser.New(parser.WithExtensions(extension.GFMParser)).Parse([]byte(text))
+	document := parser.New(parser.WithExtensions(extension.NewGFMParser())).Parse([]byte(text))
 	var b strings.Builder
-	renderer := html.New(html.WithUnsafe(), html.WithExtensions(extension.GFMHTMLRenderer))
+	renderer := html.New(html.WithUnsafe(), html.WithExtensions(extension.NewGFMHTMLRenderer()))
 	_ = renderer.Render(&b, []byte(text), document) // only the writer can fail, and a Builder does not
 	return p.clean(b.String(), formulas)
 }

@@ -126,6 +126,8 @@ func (p *parser) decoration(name string) (body string, known bool) {
 		return element("mphantom", "", p.argument()), true
 	case `\vphantom`:
 		return element("mpadded", ` width="0"`, element("mphantom", "", p.argument())), true
+	case `\vec`:
+		return element("mover", ` accent="true"`, p.argument()+leaf("mo", tight+style("font-size:60%"), "→")), true
 	case `\not`:
 		return negated(p.argument()), true
 	case `\colorbox`:
@@ -236,7 +238,7 @@ func (p *parser) text(attributes string) string {
 		if inMaths {
 			b.WriteString(p.enclosed(tokens[:end]))
 		} else {
-			b.WriteString(leaf("mtext", attributes, plainText(tokens[:end])))
+			b.WriteString(leaf("mi", upright+attributes, plainText(tokens[:end]))) // mtext counts as space, and signs beside it get none
 		}
 		tokens = tokens[min(end+1, len(tokens)):]
 	}
@@ -289,5 +291,5 @@ func (p *parser) symbol(name string) (body string, limits bool) {
 	case strings.ContainsRune(ordinarySigns, first):
 		return leaf("mi", upright, text), false
 	}
-	return leaf("mo", ` stretchy="false"`, text), false
+	return p.sign(text), false
 }

@@ -4,6 +4,7 @@
 package mathml
 
 import (
+	"cmp"
 	"html"
 	"slices"
 	"strings"
@@ -41,6 +42,7 @@ func (c *Converter) Convert(tex string, block bool) string {
 type parser struct {
 	reader
 	depth      int
+	inScript   bool
 	alphabet   string // that letters and digits are in; empty for the usual one
 	tag, label string // of the row that is being read
 	tags       map[string]string
@@ -71,9 +73,10 @@ func (p *parser) row() string {
 		case `\over`, `\atop`, `\choose`:
 			p.next()
 			return fraction(token, element("mrow", "", b.String()), p.nested(p.row))
-		case "-", "+":
+		case "-", "+", `\pm`, `\mp`:
 			if previous == "" || strings.Contains("([,=<>", previous) {
-				b.WriteString(leaf("mo", tight, strings.Replace(p.next(), "-", "−", 1))) // the sign of what follows
+				sign := cmp.Or(glyph(p.next()), strings.Replace(token, "-", "−", 1))
+				b.WriteString(leaf("mo", tight, sign)) // the sign of what follows
 			} else {
 				b.WriteString(p.scripted())
 			}
@@ -117,9 +120,9 @@ func (p *parser) scripted() string {
 		case p.accept("'"):
 			base = element("mrow", "", base+leaf("mo", tight, "′")) // the glyph is raised already
 		case sub == "" && p.accept("_"):
-			sub = p.argument()
+			sub = p.script()
 		case sup == "" && p.accept("^"):
-			sup = p.argument()
+			sup = p.script()
 		default:
 			return withScripts(base, sub, sup, limits)
 		}
@@ -186,11 +189,28 @@ func (p *parser) character(token string) string {
 	case strings.Contains("()[]|/", token):
 		return leaf("mo", tight, token)
 	}
-	return leaf("mo", ` stretchy="false"`, strings.NewReplacer("-", "−", "'", "′", "*", "∗").Replace(token))
+	return p.sign(strings.NewReplacer("-", "−", "'", "′", "*", "∗").Replace(token))
+}
+
+// sign is an operator or a relation. As in TeX, a script puts no space round it.
+func (p *parser) sign(text string) string {
+	if p.inScript {
+		return leaf("mo", tight, text)
+	}
+	return leaf("mo", ` stretchy="false"`, text)
+}
+
+func (p *parser) script() string {
+	defer func(outer bool) { p.inScript = outer }(p.inScript)
+	p.inScript = true
+	return p.argument()
 }
 
 // braced reads the rest of a group. MathJax lets one hold several lines.
 func (p *parser) braced() string {
+	if p.accept("}") {
+		return "<mi></mi>" // a browser takes an empty row for space, and would not set a sign apart from it
+	}
 	defer p.accept("}")
 	return p.table(environment{columns: "c"}, true)
 }

@@ -33,18 +33,20 @@ var tables = sync.OnceValue(func() *symbolTables {
 			circ ∘ star ⋆ ast ∗ bullet ∙ oslash ⊘ asymp ≍ models ⊨ barwedge ⊼ coloneqq ≔ eqqcolon ≕ Doteq ≑ lll ⋘ lhd ⊲ rhd ⊳ unlhd ⊴ unrhd ⊵
 			Join ⋈ restriction ↾ dots … ldots … dotsc … dotso … cdots ⋯ dotsb ⋯ dotsm ⋯ vdots ⋮ ddots ⋱ triangle △ vartriangle △ triangledown ▽
 			blacktriangle ▲ blacktriangledown ▼ blacktriangleleft ◀ blacktriangleright ▶ blacksquare ■ Box □ Diamond ◊ diamondsuit ♢ heartsuit ♡
+			sphericalangle ∢ Finv Ⅎ Game ⅁ diagup ╱ diagdown ╲ smallsmile ⌣ smallfrown ⌢ gggtr ⋙ llless ⋘ doublecap ⋒ doublecup ⋓ smallint ∫ dotsi ⋯
 			dag † ddag ‡ S § P ¶ degree ° surd √ boxdot ⊡ iint ∬ Bbbk 𝕜 And & copyright © pounds £ # # % % _ _ $ $ & &`),
 		fences: pairs(`{ { } } lbrace { rbrace } lbrack [ rbrack ] lparen ( rparen ) langle ⟨ rangle ⟩ lfloor ⌊ rfloor ⌋ lceil ⌈ rceil ⌉
 			vert | lvert | rvert | | ‖ Vert ‖ lVert ‖ rVert ‖ llbracket ⟦ rrbracket ⟧ lgroup ⟮ rgroup ⟯ backslash \`),
 		accents: pairs(`hat ˆ check ˇ widecheck ˇ bar ¯ tilde ˜ overrightarrow → overleftarrow ←
-			overleftrightarrow ↔ dot ˙ ddot ¨ dddot ⋯ acute ´ grave ˋ breve ˘ mathring ˚` + " widehat \u0302 widetilde \u0303 vec \u20d7"),
+			overleftrightarrow ↔ dot ˙ ddot ¨ dddot ⋯ acute ´ grave ˋ breve ˘ mathring ˚` + " widehat \u0302 widetilde \u0303"),
 		longArrows: pairs(`xrightarrow → xleftarrow ← xleftrightarrow ↔ xRightarrow ⇒ xLeftarrow ⇐ xLeftrightarrow ⇔ xmapsto ↦`),
 		spaces: pairs(`, 0.17em thinspace 0.17em : 0.22em > 0.22em medspace 0.22em ; 0.28em thickspace 0.28em ! -0.17em negthinspace -0.17em
-			space 0.33em enspace 0.5em quad 1em qquad 2em`),
+			negmedspace -0.22em negthickspace -0.28em space 0.33em nobreakspace 0.33em enskip 0.5em enspace 0.5em quad 1em qquad 2em`),
 		sizes:        pairs(`tiny 50% scriptsize 70% footnotesize 80% small 90% normalsize 100% large 120% Large 144% LARGE 173% huge 207% Huge 249%`),
 		bracketSizes: pairs(`big 1.2em Big 1.8em bigg 2.4em Bigg 3em`),
 		limited: pairs(`sum ∑ prod ∏ coprod ∐ bigcup ⋃ bigcap ⋂ bigvee ⋁ bigwedge ⋀ bigoplus ⨁ bigotimes ⨂ bigodot ⨀ biguplus ⨄ bigsqcup ⨆
-			min min max max lim lim sup sup inf inf det det gcd gcd Pr Pr liminf lim~inf limsup lim~sup argmin arg~min argmax arg~max`),
+			min min max max lim lim sup sup inf inf det det gcd gcd Pr Pr liminf lim~inf limsup lim~sup argmin arg~min argmax arg~max
+			injlim inj~lim projlim proj~lim`),
 		functions: strings.Fields(`log ln lg exp sin cos tan cot sec csc arcsin arccos arctan sinh cosh tanh coth arg dim deg ker hom`),
 	}
 })
@@ -99,6 +101,8 @@ var shorthands = sync.OnceValue(func() map[string]macro {
 		bmod 0 \mathbin{\text{mod}}
 		mod 1 \quad\text{mod}\;#1
 		pmod 1 \quad(\text{mod}\;#1)
+		varliminf 0 \mathop{\underline{\mathrm{lim}}}
+		varlimsup 0 \mathop{\overline{\mathrm{lim}}}
 		bra 1 \langle #1|
 		ket 1 |#1\rangle
 		braket 1 \langle #1\rangle
