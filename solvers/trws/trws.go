@@ -37,10 +37,11 @@ func (Solver) Name() string { return "trws" }
 
 // Accepts implements mrf.Solver. It refuses only what would not fit in memory.
 func (Solver) Accepts(m *mrf.Model) error {
-	if err := fitsGeneral(m); err != nil && !(IsGrid(m) && mrf.Affords(m, gridBytes(m))) {
-		return err
+	err := fitsGeneral(m)
+	if err != nil && IsGrid(m) && mrf.Affords(m, gridBytes(m)) {
+		return nil
 	}
-	return nil
+	return err
 }
 
 // Solve implements mrf.Solver.
