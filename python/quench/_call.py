@@ -107,10 +107,12 @@ class Call:
             header["progress"] = self._progress.form
         elif os.name == "nt":  # Ctrl-C does not end a read there, so frames must keep coming
             header["progress"] = "line"
-        if not in_place or self.child.memory is None or request.count < FEWEST_SHARED:
+        region = None
+        if in_place and self.child.memory is not None and request.count >= FEWEST_SHARED:
+            region = self.child.memory.take(8 * request.count)
+        if region is None:
             self.send(header, request.payload())
             return None
-        region = self.child.memory.take(8 * request.count)
         request.write(region.numbers)
         header["region"] = {"offset": region.offset, "size": region.size}
         self.send(header, [])

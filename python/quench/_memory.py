@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import mmap
 import os
 import sys
@@ -32,35 +33,54 @@ class SharedMemory:
 
     def __init__(self) -> None:
         # Neither file has a name, so nothing is left behind by a crash. Containers make /dev/shm too small.
-        if hasattr(os, "memfd_create"):
-            self.file = open(os.memfd_create("quench"), "r+b", buffering=0)  # noqa: SIM115
-        else:
-            self.file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        descriptor = _memory_file()
+        self._on_disk = descriptor < 0
+        self.file = tempfile.TemporaryFile(buffering=0) if self._on_disk else open(descriptor, "r+b", 0)  # noqa: SIM115
         self._lock = threading.Lock()
         self._length = 0
         self._free: list[Region] = []
 
-    def take(self, size: int) -> Region:
-        """Return a region of at least this many bytes."""
+    def take(self, size: int) -> Region | None:
+        """Return a region of at least this many bytes, or None if the system has no room for one."""
         with self._lock:
             for region in self._free:
                 if region.size >= size:
                     self._free.remove(region)
                     return region
-            size = max(SMALLEST_REGION, 1 << (size - 1).bit_length())
-            offset = self._length
-            self._length += size
-            self.file.truncate(self._length)
-            pages = mmap.mmap(self.file.fileno(), size, offset=offset)
-            return Region(offset, size, pages, np.frombuffer(pages, np.float64))
+            try:
+                return self._append(max(SMALLEST_REGION, 1 << (size - 1).bit_length()))
+            except OSError as error:
+                if error.errno is None:  # from a signal handler
+                    raise
+                self.file.truncate(self._length)
+                return None
+
+    def _append(self, size: int) -> Region:
+        offset, end = self._length, self._length + size
+        if self._on_disk:  # a full disk must fail here, since writing to a mapped hole would then end the process
+            self.file.seek(offset)
+            while self.file.tell() < end:
+                self.file.write(bytes(min(SMALLEST_REGION, end - self.file.tell())))
+        else:
+            self.file.truncate(end)
+        pages = mmap.mmap(self.file.fileno(), size, offset=offset)
+        self._length = end
+        return Region(offset, size, pages, np.frombuffer(pages, np.float64))
 
     def give_back(self, region: Region) -> None:
         """Make a region available again, once the child has finished with it."""
-        if sys.platform == "linux" and region.size > LARGEST_RESIDENT_REGION:
+        if sys.platform == "linux" and not self._on_disk and region.size > LARGEST_RESIDENT_REGION:
             region.pages.madvise(mmap.MADV_REMOVE)
         with self._lock:
             self._free.append(region)
             self._free.sort(key=lambda free: free.size)
+
+
+def _memory_file() -> int:
+    """Return the descriptor of a file that lives in memory, or -1. conda's Pythons lack os.memfd_create."""
+    close_on_exec = 1
+    create = getattr(ctypes.CDLL(None), "memfd_create", None)
+    return int(create(b"quench", close_on_exec)) if create else -1
 
 
 def share() -> SharedMemory | None:

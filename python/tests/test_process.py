@@ -77,13 +77,23 @@ def test_objects_are_released(potts: quench.Model) -> None:
         quench._call.call(lambda _: {"op": "card", "handle": handle})
 
 
-def test_without_shared_memory(potts: quench.Model, monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.setattr(_memory, "share", lambda: None)
+@pytest.mark.parametrize(("name", "answer"), [("share", None), ("_memory_file", -1)], ids=["Windows", "macOS"])
+def test_as_on_other_systems(potts: quench.Model, monkeypatch: pytest.MonkeyPatch, name: str, answer: object) -> None:
+    monkeypatch.setattr(_memory, name, lambda: answer)
     _child.current().kill()
     try:
         assert all(solves_right(potts, seed) for seed in range(5))
     finally:
         _child.current().kill()
+
+
+def test_without_room_for_shared_memory(script: Script) -> None:
+    with script("""
+        import resource
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+        print(potts.solve({"cost": np.ones((50, 50, 2))}))
+    """) as program:
+        assert program.communicate(timeout=PATIENCE) == ("energy 2500 (optimal)\n", "")
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn"])
