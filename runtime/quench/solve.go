@@ -79,6 +79,8 @@ func newResult(found *mrf.Result, limit float64) *Result {
 		r.Energy, r.Status = math.Inf(1), string(mrf.Unknown)
 		if r.Bound >= limit {
 			r.Bound, r.Status = math.Inf(1), string(mrf.Infeasible)
+		} else if found.Stopped == mrf.Converged {
+			r.Stopped = string(mrf.Stalled)
 		}
 	}
 	return r

@@ -27,7 +27,16 @@ const (
 	longShot = 0.1  // it seldom wins on such models
 	possible = 0.35 // it wins on some
 	likely   = 1.0
-	leading  = 20.0 // it is made for them, and the others wait until it stalls
+	favoured = 3.0  // it wins on most
+	leading  = 20.0 // it is made for them, and gets a head start
+)
+
+// What first results cost, in passes over the model.
+const (
+	imageMessagePasses = 2
+	descentPasses      = 5  // to a local minimum
+	annealPasses       = 10 // with the temperatures, and the shortest anneal
+	cutPasses          = 30 // of a cycle of expansions
 )
 
 // proofTrial is the work that a likely prover gets on a small model before a run with no budget may end.
@@ -88,44 +97,47 @@ type searcher interface {
 func (t *traits) bytes(solver mrf.Solver) int64 { return int64(mrf.FootprintOf(solver, t.Model).Peak) }
 
 func clusterMoves(t *traits) portfolio.Candidate {
-	return t.copies(cluster.Solver{}, t.prior(never, priors{clustering: leading}), 200*t.terms)
+	const workPerTerm = 200
+	return t.copies(cluster.Solver{}, t.prior(never, priors{clustering: leading}), workPerTerm*t.terms)
 }
 
 func annealing(t *traits) portfolio.Candidate {
-	prior := t.prior(1.5*likely, priors{sparseSpins: leading / 4, denseSpins: leading, image: longShot, smoothing: possible})
-	return t.copies(anneal.Solver{}, prior, 10*t.pass)
+	prior := t.prior(likely, priors{unstructured: favoured / 2, sparseSpins: leading / 4, denseSpins: leading, image: longShot, smoothing: possible})
+	return t.copies(anneal.Solver{}, prior, annealPasses*t.pass)
 }
 
 func vCycles(t *traits) portfolio.Candidate {
-	prior := t.prior(likely, priors{unstructured: 3 * likely, sparseSpins: leading, denseSpins: leading / 2, matching: possible, clustering: possible})
+	prior := t.prior(likely, priors{unstructured: favoured, sparseSpins: leading, denseSpins: leading / 2, matching: possible, clustering: possible})
 	if t.structure == image || t.structure == smoothing {
-		return t.copies(vcycle.Solver{}, prior, 40*t.pass) // its inner solver is expand
+		return t.copies(vcycle.Solver{}, prior, cutPasses*t.pass) // its inner solver is expand
 	}
-	return t.copies(vcycle.Solver{}, prior, 10*t.pass)
+	return t.copies(vcycle.Solver{}, prior, annealPasses*t.pass)
 }
 
 func tabuSearch(t *traits) portfolio.Candidate {
-	prior := t.prior(t.bySize(likely, possible), priors{sparseSpins: longShot, denseSpins: longShot, image: longShot, matching: 3 * likely})
-	return t.copies(tabu.Solver{}, prior, 5*t.pass)
+	prior := t.prior(t.bySize(likely, possible), priors{sparseSpins: longShot, denseSpins: longShot, image: longShot, matching: favoured})
+	return t.copies(tabu.Solver{}, prior, descentPasses*t.pass)
 }
 
 func messagePassing(t *traits) portfolio.Candidate {
 	const rowsPerThread, mostParts, widePass = 16, 8, 5e6
 	m, solver := t.Model, trws.Solver{}
-	prior := t.prior(likely, priors{smoothing: 2 * likely, sparseSpins: possible, denseSpins: longShot, matching: longShot, clustering: longShot})
+	prior := t.prior(likely, priors{smoothing: favoured, sparseSpins: possible, denseSpins: longShot, matching: longShot, clustering: longShot})
 	switch {
 	case solver.Accepts(m) != nil:
 		return portfolio.Candidate{Prior: never}
 	case t.structure == image:
-		c := t.single(solver, leading, 2*t.pass)
+		c := t.single(solver, leading, imageMessagePasses*t.pass)
 		c.Width = m.Shape()[0] / rowsPerThread
 		return c
 	case m.NumCliques() == 0 && m.NumEdges() < m.NumVariables() && !t.structure.isSpins():
 		prior = leading // likely a forest, where it is exact
 	}
 	// Its messages are set up, and passed once each way.
+	const perMessage, perCliqueMessage, perEntry, perTerm = 10, 30, 4, 100
 	size := mrf.SizeOf(m)
-	c := t.single(solver, prior, int64(10*(size.EdgeLabels+size.Labels)+30*size.MemberLabels+4*size.TableEntries)+100*t.terms)
+	messages := perMessage*(size.EdgeLabels+size.Labels) + perCliqueMessage*size.MemberLabels + perEntry*size.TableEntries
+	c := t.single(solver, prior, int64(messages)+perTerm*t.terms)
 	c.FirstRound = c.FirstWork
 	if len(m.Shape()) > 1 && t.pass > widePass {
 		c.Width = mostParts // a large grid is swept in parts
@@ -138,24 +150,25 @@ func expansion(t *traits) portfolio.Candidate {
 	if slices.ContainsFunc(t.Model.Tables(), func(table mrf.Table) bool { return table.GoesByDistance() && !table.IsPotts() && !table.Attracts(1) }) {
 		prior = min(prior, likely) // its moves are exact only on a metric
 	}
-	return t.single(expand.Solver{}, prior, 5*t.pass)
+	return t.single(expand.Solver{}, prior, descentPasses*t.pass)
 }
 
 func repainting(t *traits) portfolio.Candidate {
 	prior := t.prior(longShot, priors{image: likely, smoothing: likely, sparseSpins: never, denseSpins: never, matching: never})
-	return t.copies(repainter{}, prior, 20*t.pass)
+	return t.copies(repainter{}, prior, cutPasses*t.pass)
 }
 
 // tables describes a search of the model as plain tables.
 func (t *traits) tables(name string, prior float64, source func() portfolio.Source) portfolio.Candidate {
-	const manyEntries = 1 << 23 // from here on, each step of such a search is slow
+	const manyEntries = 1 << 23        // from here on, each step of such a search is slow
+	const perEntry, perTerm = 20, 1000 // the work of writing the tables and simplifying them
 	switch {
 	case t.entries == 0:
 		return portfolio.Candidate{Prior: never}
 	case t.entries > manyEntries:
 		prior = min(prior, possible)
 	}
-	return portfolio.Candidate{Name: name, Prior: prior, FirstWork: 20*t.entries + 1000*t.terms, Bytes: t.bytes(lns.Solver{}), Source: source()}
+	return portfolio.Candidate{Name: name, Prior: prior, FirstWork: perEntry*t.entries + perTerm*t.terms, Bytes: t.bytes(lns.Solver{}), Source: source()}
 }
 
 func neighbourhoods(t *traits) portfolio.Candidate {
@@ -164,7 +177,7 @@ func neighbourhoods(t *traits) portfolio.Candidate {
 }
 
 func provers(t *traits) portfolio.Candidate {
-	prior := t.prior(3*likely, priors{sparseSpins: likely, denseSpins: likely, matching: likely, clustering: possible})
+	prior := t.prior(favoured, priors{sparseSpins: likely, denseSpins: likely, matching: likely, clustering: possible})
 	trial := int64(prior * proofTrial)
 	if !t.small || t.structure == denseSpins && t.Model.NumVariables() > denseProvable {
 		prior, trial = t.prior(longShot, priors{unstructured: possible}), 0

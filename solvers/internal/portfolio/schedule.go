@@ -33,6 +33,7 @@ type arm struct {
 	full  bool    // it has no use for another
 
 	work, grain      int64 // in all, and of the longest of its jobs' last rounds
+	gainedAt         int64 // its work when it last lowered the energy
 	stalled          bool
 	bounds, energies approach // its own
 	gains            gains

@@ -23,6 +23,8 @@ const (
 	mostLastingPrior, headStart, lastingWeight = 3, 30, 0.15
 	// After its trial, a prover's prior is weighted by so many times its promise, but no less than this.
 	proverWeight, leastProverWeight = 20, 0.1
+	// Any other prior has halved once the arm has gained nothing in this much work, and in that of so many first results.
+	fruitlessWork, fruitlessResults = 2e8, 20
 	// trialShare is the least share of an arm with a prior of 1, until it has had the work of its first result. It waits
 	// for another's head start to end.
 	trialShare = 0.15
@@ -30,10 +32,12 @@ const (
 	// An arm's gains fade with this power of its own work, and with that of the length of the run: early gains were easy.
 	fading, ageing = 2, 2
 	// mostEarned is the part of the work that follows gains in the energy while they are fresh. Priors share the rest.
-	mostEarned = 0.75
+	mostEarned = 0.6
 
 	// closingShare is earned by an arm that has closed all of its distance to the best energy in the latter half of its work.
 	closingShare = 0.75
+	// A relaxation's labelings are poor until its bound is near its end, so any rise of that earns a little.
+	risingShare, mostRising = 2, 0.15
 )
 
 // gains is what an arm has lately taken off the best energy, and with how much work.
@@ -95,6 +99,7 @@ func (p *Portfolio) credit(s *slice, reference float64) {
 	a.gains = gains{kept * a.gains.energy, kept*a.gains.work + float64(s.work)}
 	if s.found && s.energy < reference {
 		a.gains.energy += reference - s.energy
+		a.gainedAt = a.work
 	}
 	if a.Independent && s.bound > search.NoBound() {
 		a.energies.record(a.work, s.ownEnergy)
@@ -123,10 +128,13 @@ func (p *Portfolio) prior(a *arm) float64 {
 		return stalledWeight * min(a.Prior, 1)
 	case a.Trial > 0 && a.work > a.Trial && p.best.energy < math.Inf(1):
 		return a.Prior * min(max(proverWeight*p.promise(a), leastProverWeight), 1)
-	case a.hasHeadStart() && a.work > 0:
-		return a.Prior * min(max(float64(headStart*a.FirstWork)/float64(a.work), lastingWeight), 1)
+	case a.hasHeadStart():
+		return a.Prior * min(max(float64(headStart*a.FirstWork)/float64(a.work+1), lastingWeight), 1)
+	case a.Trial > 0:
+		return a.Prior
 	}
-	return a.Prior
+	patience := max(fruitlessResults*float64(a.FirstWork), fruitlessWork)
+	return a.Prior * patience / (patience + float64(a.work-a.gainedAt))
 }
 
 func (a *arm) hasHeadStart() bool { return a.Prior > mostLastingPrior }
@@ -148,7 +156,7 @@ func (p *Portfolio) setShares() {
 	for _, a := range p.arms {
 		allPriors, allEarned = allPriors+p.prior(a), allEarned+a.earned()
 	}
-	inHeadStart := slices.ContainsFunc(p.arms, func(a *arm) bool { return a.hasHeadStart() && p.prior(a) == a.Prior })
+	inHeadStart := slices.ContainsFunc(p.arms, func(a *arm) bool { return a.hasHeadStart() && !a.stalled && a.work <= headStart*a.FirstWork })
 	// The longer ago the last gain, the less it says about the next.
 	trust := 0.0
 	if allEarned > 0 {
@@ -156,6 +164,9 @@ func (p *Portfolio) setShares() {
 	}
 	for _, a := range p.arms {
 		a.share = (1-trust)*p.prior(a)/allPriors + closingShare*max(p.promise(a), a.energies.closure(p.best.energy))
+		if a.Independent {
+			a.share += min(risingShare*a.bounds.closure(p.best.energy), mostRising)
+		}
 		if allEarned > 0 {
 			a.share += trust * a.earned() / allEarned
 		}
