@@ -12,6 +12,7 @@ package exact
 
 import (
 	"context"
+	"math"
 
 	"github.com/quench-mrf/quench/solvers/internal/portfolio"
 	"github.com/quench-mrf/quench/solvers/internal/search"
@@ -30,13 +31,13 @@ func (Solver) Name() string { return "exact" }
 func (Solver) Accepts(m *mrf.Model) error { return treesearch.Accepts(m) }
 
 // improverPrior is the first share of neighbourhood search, beside that of the provers.
-const improverPrior = 0.3
+const improverPrior = 0.12
 
 // Solve implements mrf.Solver.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
 	return treesearch.Solve(ctx, s, m, settings, func(setup search.Setup, workers int) []portfolio.Candidate {
 		return []portfolio.Candidate{
-			{Source: treesearch.Provers(setup, workers)},
+			{Source: treesearch.Provers(setup, workers), Trial: math.MaxInt64},
 			{Source: treesearch.Improvers(setup, lns.Improve), Prior: improverPrior},
 		}
 	})

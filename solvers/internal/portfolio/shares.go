@@ -37,7 +37,7 @@ const (
 	// closingShare is earned by an arm that has closed all of its distance to the best energy in the latter half of its work.
 	closingShare = 0.75
 	// A relaxation's labelings are poor until its bound is near its end, so any rise of that earns a little.
-	risingShare, mostRising = 2, 0.15
+	risingShare, mostRising = 4, 0.25
 )
 
 // gains is what an arm has lately taken off the best energy, and with how much work.
