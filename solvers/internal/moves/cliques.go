@@ -127,7 +127,10 @@ func (s *State) solveContracted(ctx context.Context, choices []Choice) {
 	}
 	settings := mrf.Settings{Start: s.bits, Threads: s.Threads}
 	result, err := k.exact.Solve(ctx, move, settings)
-	k.refused = k.refused || err != nil
+	if err != nil {
+		const refusalWork = 100_000 // most of it seeks a witness
+		k.refused, s.Work = true, s.Work+refusalWork
+	}
 	// Where no labeling of the move is finite, icm can still lower the number of violations.
 	if err != nil || math.IsInf(result.Energy, 1) {
 		result, err = icm.Solver{}.Solve(ctx, move, settings)

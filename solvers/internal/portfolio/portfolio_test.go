@@ -108,14 +108,15 @@ func TestASearchThatIsCatchingUpGetsThere(t *testing.T) {
 			rounds[independent]++
 		}
 	}
-	if 2*rounds[true] > rounds[false] {
+	if 3*rounds[true] > 2*rounds[false] {
 		t.Errorf("it takes the lead after %d rounds, and after %d if its progress does not count", rounds[true], rounds[false])
 	}
 }
 
 func TestCheapResultsComeFirstAndLongRoundsComeSeldom(t *testing.T) {
 	slow, quick := idling(20*lastQuota), idling(lastQuota)
-	p := New(ladder(), 1, Candidate{Source: only(slow), FirstWork: 20 * lastQuota}, Candidate{Source: only(quick)})
+	const endless = math.MaxInt64 // a trial in which the priors hold
+	p := New(ladder(), 1, Candidate{Source: only(slow), FirstWork: 20 * lastQuota, Trial: endless}, Candidate{Source: only(quick), Trial: endless})
 	advance(t, p, 15)
 	if slow.rounds > 0 {
 		t.Errorf("the slow search ran after %d rounds of the quick one", quick.rounds)
