@@ -33,7 +33,7 @@ class Result(Remote):
     status: str
     """`optimal` (proved), `feasible`, `infeasible` (proved) or `unknown`."""
     stopped: str
-    """`converged`, `time`, `steps` or `interrupted`."""
+    """Why the solve ended, such as `converged`, `time`, `steps` or `interrupted`."""
     terms: dict[str, float]
     """The energy of each term."""
     reports: dict[str, float]
