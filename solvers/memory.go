@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/quench-mrf/quench/internal/memory"
+	"github.com/quench-mrf/quench/solvers/auto"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -14,6 +15,9 @@ import (
 const watchEvery = 20 * time.Millisecond
 
 var errOutOfMemory = errors.New("the memory limit was reached")
+
+// PeakBytes estimates the most memory that a model and a long solve by the default solver take together.
+func PeakBytes(m *mrf.Model) int { return m.Bytes() + auto.PeakBytes(m) }
 
 // WithinMemory returns the solver under the memory limit. It refuses a model on which the solver's footprint is too
 // large. Footprints are estimates, so a solve that outgrows the limit all the same ends early, with its best labeling.

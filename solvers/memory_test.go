@@ -179,6 +179,9 @@ func TestFootprintsMatchMeasuredPeaks(t *testing.T) {
 					searches = 2
 				}
 				least, peak := footprint.Least, searches*footprint.Peak
+				if entry.Name == "auto" {
+					peak = PeakBytes(m) - m.Bytes()
+				}
 				t.Logf("measured %.1f MB, least %.1f, peak %.1f", float64(measured)/1e6, float64(least)/1e6, float64(peak)/1e6)
 				// What counts is the whole of the model and its solve.
 				if whole := m.Bytes() + measured; m.Bytes()+least > 2*whole || 4*whole > 5*(m.Bytes()+peak) {

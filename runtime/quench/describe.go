@@ -14,7 +14,6 @@ import (
 	"github.com/quench-mrf/quench/internal/memory"
 	"github.com/quench-mrf/quench/runtime/display"
 	"github.com/quench-mrf/quench/solvers"
-	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
 // Display shows the model's energy and params, and its terms and solvers once it has had data.
@@ -133,8 +132,5 @@ func verdicts(m *MRF) []display.Verdict {
 
 // memoryFact gives the model's memory, and the estimated peak of a solve by the default solver.
 func memoryFact(m *MRF) string {
-	entry, _ := solvers.Find(DefaultSolver)
-	solver, _ := entry.New(nil)
-	peak := m.Bytes() + mrf.FootprintOf(solver, m).Peak
-	return fmt.Sprintf("memory: %s, and about %s at the peak of a solve", memory.Format(m.Bytes()), memory.Format(peak))
+	return fmt.Sprintf("memory: %s, and up to about %s at the peak of a solve", memory.Format(m.Bytes()), memory.Format(solvers.PeakBytes(m)))
 }

@@ -1,30 +1,29 @@
 package auto
 
 import (
-	"github.com/quench-mrf/quench/solvers/anneal"
-	"github.com/quench-mrf/quench/solvers/expand"
-	"github.com/quench-mrf/quench/solvers/hybrid"
+	"github.com/quench-mrf/quench/solvers/exact"
 	"github.com/quench-mrf/quench/solvers/icm"
+	"github.com/quench-mrf/quench/solvers/internal/portfolio"
+	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/lns"
-	"github.com/quench-mrf/quench/solvers/maxflow"
 	"github.com/quench-mrf/quench/solvers/mrf"
-	"github.com/quench-mrf/quench/solvers/trws"
-	"github.com/quench-mrf/quench/solvers/vcycle"
 )
 
-// Footprint implements mrf.Estimator. It counts the searches that run on most models, as far as they fit.
-func (Solver) Footprint(m *mrf.Model) mrf.Footprint {
-	if m.IsBinary() && m.CheckSubmodular() == nil {
-		if m.NumCliques() == 0 {
-			return maxflow.Solver{}.Footprint(m)
-		}
-		return hybrid.Solver{}.Footprint(m)
+// Footprint implements mrf.Estimator. It is that of the least search, since the portfolio takes only what fits.
+func (Solver) Footprint(m *mrf.Model) mrf.Footprint { return icm.Solver{}.Footprint(m) }
+
+// PeakBytes estimates the most memory that a long solve takes beside the model, with the default number of workers.
+// Unlike Footprint, it makes the solver's choice of searches, which takes a few passes over the model.
+func PeakBytes(m *mrf.Model) int {
+	if cutter := exactCutter(m); cutter != nil {
+		return mrf.FootprintOf(cutter, m).Peak
 	}
-	footprint := icm.Solver{}.Footprint(m)
-	for _, solver := range []mrf.Estimator{trws.Solver{}, vcycle.Solver{}, vcycle.Solver{}, anneal.Solver{}, expand.Solver{}, lns.Solver{}} {
-		if peak := footprint.Peak + solver.Footprint(m).Peak; mrf.Affords(m, peak) {
-			footprint.Peak = peak
-		}
+	t := newTraits(search.NewSetup(m, 0, 1), mrf.DefaultWorkers, structureOf(m))
+	p := portfolio.New(t.Setup, t.workers, candidates(t)...)
+	defer p.Close()
+	peak := max(int(p.Bytes()), Solver{}.Footprint(m).Peak)
+	if t.small && t.entries > 0 { // a proof has much of the work, so its elimination grows to its limit
+		peak += exact.Solver{}.Footprint(m).Peak - lns.Solver{}.Footprint(m).Peak
 	}
-	return footprint
+	return peak
 }

@@ -49,3 +49,6 @@ func (p *Portfolio) hasRoom(bytes int64, mayPassBudget bool) bool {
 	total := p.used + bytes
 	return bytes == 0 || (mayPassBudget || total <= p.budget) && mrf.Affords(p.setup.Model, int(withGarbage*float64(total)))
 }
+
+// Bytes returns the memory that is set aside for the jobs.
+func (p *Portfolio) Bytes() int64 { return p.used }
