@@ -2,7 +2,7 @@ DATA ?= ../shared/data
 BENCHMARKS ?= $(filter-out internal,$(notdir $(patsubst %/,%,$(wildcard bench/*/))))
 
 # The packages that start goroutines or share memory between them.
-CONCURRENT = ./internal/... ./kernel/... ./runtime/ ./runtime/gocell ./runtime/quench/... ./dsl ./solvers/...
+CONCURRENT = ./internal/... ./kernel/... ./runtime/ ./runtime/gocell ./runtime/quench/... ./runtime/serve ./dsl ./solvers/...
 
 export CGO_ENABLED = 0
 
