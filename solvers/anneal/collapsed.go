@@ -101,11 +101,11 @@ func (c *collapsed) offerFlip(v int32, spins []int8, threshold float64) int64 {
 		change += math.Abs(fields[u]) - math.Abs(fields[u]+step*j[i])
 	}
 	if change >= threshold {
-		return int64(20 + c.split[v])
+		return int64(10 + c.split[v])
 	}
 	spins[v] = -spins[v]
 	for i, u := range to {
 		fields[u] += step * j[i]
 	}
-	return int64(20 + 2*len(to))
+	return int64(10 + int(c.split[v]) + 3*len(to)/4)
 }

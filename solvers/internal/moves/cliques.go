@@ -125,6 +125,10 @@ func (s *State) solveContracted(ctx context.Context, choices []Choice) {
 	if err != nil {
 		return // its costs overflow, so there is nothing to compare
 	}
+	const curveWork = 300 // each is sampled, and checked
+	for _, potential := range move.Potentials() {
+		s.Work += curveWork * int64(len(potential.Curves))
+	}
 	settings := mrf.Settings{Start: s.bits, Threads: s.Threads}
 	result, err := k.exact.Solve(ctx, move, settings)
 	if err != nil {
