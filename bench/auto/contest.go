@@ -61,11 +61,8 @@ type contest struct {
 
 func hold(entry index.Entry, binary, scratch string) (c contest, err error) {
 	c = contest{Entry: entry, peers: map[string]curve{}}
-	args := []string{"solve", entry.Path}
 	var m *mrf.Model
-	if entry.Family == "modularity" {
-		args = []string{"solve", filepath.Join("examples", "communities.mrf"), "--set", "edges=" + entry.Path, "--set", "K=16"}
-	} else {
+	if entry.Family != "modularity" {
 		file, err := format.Read(entry.Path)
 		if err != nil {
 			return c, err
@@ -75,7 +72,7 @@ func hold(entry index.Entry, binary, scratch string) (c contest, err error) {
 			c.Best = -c.Best
 		}
 	}
-	if c.own, err = runQuench(binary, args); err != nil || m == nil || *noPeers {
+	if c.own, err = runQuench(binary, solveArguments(entry), *seed); err != nil || m == nil || *noPeers {
 		return c, err
 	}
 	for _, p := range peers() {
@@ -89,9 +86,16 @@ func hold(entry index.Entry, binary, scratch string) (c contest, err error) {
 	return c, nil
 }
 
+func solveArguments(entry index.Entry) []string {
+	if entry.Family == "modularity" {
+		return []string{"solve", filepath.Join("examples", "communities.mrf"), "--set", "edges=" + entry.Path, "--set", "K=16"}
+	}
+	return []string{"solve", entry.Path}
+}
+
 // runQuench charges all that the process does outside the solve, its output too, before the first labeling.
-func runQuench(binary string, args []string) (curve, error) {
-	command := exec.Command(binary, append(args, "--json", "--solver", *solver, "--time", ownTime.String(), "--seed", strconv.Itoa(*seed))...)
+func runQuench(binary string, args []string, seed int) (curve, error) {
+	command := exec.Command(binary, append(args, "--json", "--solver", *solver, "--time", ownTime.String(), "--seed", strconv.Itoa(seed))...)
 	began := time.Now()
 	output, err := command.Output()
 	wall := time.Since(began).Seconds()

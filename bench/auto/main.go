@@ -28,6 +28,7 @@ var (
 	seed     = flag.Int("seed", 0, "quench's seed")
 	peerDir  = flag.String("peers", "", "a folder that keeps the peers' runs, and gives them back to later runs")
 	noPeers  = flag.Bool("alone", false, "run no peer")
+	earlier  = flag.String("earlier", "", "compare with this earlier build of quench, and with no peer")
 	verbose  = flag.Bool("v", false, "print a line for each model")
 )
 
@@ -63,6 +64,9 @@ func run() error {
 	binary := filepath.Join(scratch, "quench")
 	if output, err := exec.Command("go", "build", "-o", binary, "github.com/quench-mrf/quench/cmd/quench").CombinedOutput(); err != nil {
 		return fmt.Errorf("building quench: %s", output)
+	}
+	if *earlier != "" {
+		return compareWithEarlier(index.ByFamily(entries, *each), binary)
 	}
 	var report report
 	for _, family := range index.ByFamily(entries, *each) {

@@ -1,0 +1,64 @@
+package main
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/quench-mrf/quench/bench/internal/index"
+	"github.com/quench-mrf/quench/runtime/display"
+)
+
+// earlierSeeds is how many runs of each model there are, since the time to an energy varies severalfold with the seed.
+const earlierSeeds = 3
+
+// compareWithEarlier prints, for each family, how long this build takes beside an earlier one, as geometric means: to
+// the worse of their two last energies, and to a proof where both have one.
+func compareWithEarlier(families [][]index.Entry, binary string) error {
+	table := display.Table{Header: []string{"family", "earlier", "now", "ratio", "ratio to a proof", "runs that end lower", "higher"}}
+	for _, family := range families {
+		var before, now, proofs []float64
+		lower, higher := 0, 0
+		for run := range earlierSeeds * len(family) {
+			args := solveArguments(family[run/earlierSeeds])
+			was, err := runQuench(*earlier, args, *seed+run%earlierSeeds)
+			if err != nil {
+				return err
+			}
+			is, err := runQuench(binary, args, *seed+run%earlierSeeds)
+			if err != nil {
+				return err
+			}
+			wasLast, isLast := was.at(math.Inf(1)), is.at(math.Inf(1))
+			if target := max(wasLast, isLast); target < math.Inf(1) {
+				before, now = append(before, was.reaches(target)), append(now, is.reaches(target))
+			}
+			if was.Proved > 0 && is.Proved > 0 {
+				proofs = append(proofs, is.Proved/was.Proved)
+			}
+			if math.IsInf(was.reaches(isLast), 1) && len(is.Points) > 0 {
+				lower++
+			}
+			if math.IsInf(is.reaches(wasLast), 1) && len(was.Points) > 0 {
+				higher++
+			}
+		}
+		proofRatio := ""
+		if proofs != nil {
+			proofRatio = fmt.Sprintf("%.2f", geometricMean(proofs))
+		}
+		table.Rows = append(table.Rows, []any{
+			family[0].Family, display.Seconds(geometricMean(before)), display.Seconds(geometricMean(now)),
+			fmt.Sprintf("%.2f", geometricMean(now)/geometricMean(before)), proofRatio, lower, higher,
+		})
+	}
+	fmt.Printf("\n## %s beside an earlier build, %v a run\n\n%s\n", *solver, *ownTime, table.Markdown())
+	return nil
+}
+
+func geometricMean(values []float64) float64 {
+	sum := 0.0
+	for _, value := range values {
+		sum += math.Log(value)
+	}
+	return math.Exp(sum / float64(len(values)))
+}
