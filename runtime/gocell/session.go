@@ -70,7 +70,7 @@ func (s *Session) Run(ctx context.Context, cellName, source string) (value any, 
 	if err != nil {
 		return nil, false, err
 	}
-	defer s.settle(plan)
+	defer s.settle(plan, program)
 	switch p := s.runtime.Execute(ctx, program.Run); {
 	case p == nil:
 		return shownValue(plan, program.TakeResult())
@@ -158,9 +158,10 @@ func (s *Session) commit(plan *check.Plan, program *lower.Program) {
 	s.runtime.Renew(values)
 }
 
-func (s *Session) settle(ran *check.Plan) {
+func (s *Session) settle(ran *check.Plan, program *lower.Program) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	program.Settle()
 	if plan := s.book.Settle(ran); plan != nil {
 		_ = s.adopt(plan) // at worst the variables stay undefined, and functions that use them say so
 	}

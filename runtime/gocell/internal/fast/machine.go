@@ -158,7 +158,8 @@ func (m *machine) call(f frame, s *step) (frame, *step) {
 		panic(host.NilDereference)
 	}
 	var code *code
-	if target := rtabi.TargetOf(closure); target != nil {
+	closure, target := rtabi.Resolve(closure)
+	if target != nil {
 		code = (*Function)(unsafe.Pointer(target)).compiled()
 		size = code.size
 	}

@@ -27,11 +27,7 @@ func (t *translator) call(s *step) *step {
 	t.passArguments(s, statement)
 	closure, code, entry := t.integer(statement.Func), x86.AX, x86.DX
 	t.giveUpIfZero(closure)
-	t.Set(scratch, uint64(t.ClosureCode))
-	t.Emit(x86.Compare, scratch, x86.At(closure, 0))
-	t.JumpIf(x86.Equal.Not(), t.giveUp)
-	t.Emit(x86.Load, code, at(closure, t.ClosureTarget))
-	t.giveUpIfZero(code)
+	t.resolve(closure, code)
 	t.Emit(x86.Load, code, at(code, unsafe.Offsetof(Function{}.code)))
 	t.giveUpIfZero(code)
 	t.Emit(x86.Load, entry, at(code, unsafe.Offsetof(t.code.first)))
@@ -54,6 +50,22 @@ func (t *translator) call(s *step) *step {
 	t.Emit(x86.Load, frameRegister, x86.In(calleeRegister))
 	t.Apply(x86.JumpTo, x86.In(entry), 0)
 	return nil
+}
+
+// resolve does what rtabi.Resolve does, and gives up if there is no target.
+func (t *translator) resolve(closure, target x86.Register) {
+	look, found := new(x86.Label), new(x86.Label)
+	t.Set(scratch, uint64(t.ClosureCode))
+	t.Mark(look)
+	t.Emit(x86.Compare, scratch, x86.At(closure, 0))
+	t.JumpIf(x86.Equal.Not(), t.giveUp)
+	t.Emit(x86.Load, target, at(closure, t.ClosureTarget))
+	t.Emit(x86.Test, target, x86.In(target))
+	t.JumpIf(x86.Equal.Not(), found)
+	t.Emit(x86.Load, closure, at(closure, t.ClosureForward))
+	t.giveUpIfZero(closure)
+	t.Jump(look)
+	t.Mark(found)
 }
 
 // roomLeft computes the bytes that a callee may take.

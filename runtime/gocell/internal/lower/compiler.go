@@ -27,7 +27,8 @@ type Compiler struct {
 	runtime   *host.Runtime
 	overrides map[string]any
 	// slots holds the one value of each function. A later definition changes what it runs, so callers and stored copies follow.
-	slots map[string]*rtabi.Closure
+	slots   map[string]*rtabi.Closure
+	handles map[string]*handle
 	// Engine runs the functions and loops. Only tests change it, to hold each engine to the same results.
 	Engine Engine
 }
@@ -50,7 +51,8 @@ func NewCompiler(c *catalog.Catalog, table *rtypes.Table, runtime *host.Runtime,
 			all[path+"."+name] = value
 		}
 	}
-	return &Compiler{catalog: c, table: table, runtime: runtime, overrides: all, slots: map[string]*rtabi.Closure{}}
+	return &Compiler{catalog: c, table: table, runtime: runtime, overrides: all,
+		slots: map[string]*rtabi.Closure{}, handles: map[string]*handle{}}
 }
 
 // A Program is a compiled cell.
@@ -59,6 +61,14 @@ type Program struct {
 	Install, Discard func()
 	Run              func()
 	result           *[]any
+	settlements      []func()
+}
+
+// Settle has to be called once the program has run, whether or not it has failed.
+func (p *Program) Settle() {
+	for _, settle := range p.settlements {
+		settle()
+	}
 }
 
 // TakeResult returns the values of the last expression, once the program has run.
@@ -71,14 +81,15 @@ func (p *Program) TakeResult() []any {
 // A compilation is the work on one plan. The operations that it makes outlive it, and must not refer to it.
 type compilation struct {
 	*Compiler
-	plan      *check.Plan
-	types     *rtypes.Mapper
-	script    *script.Script
-	installs  []func() // each makes a function the current one
-	instances map[string]*rtabi.Closure
-	queue     []func()
-	result    *[]any
-	place     source.Place // for an error
+	plan        *check.Plan
+	types       *rtypes.Mapper
+	script      *script.Script
+	installs    []func() // each makes a function the current one
+	settlements []func()
+	instances   map[string]*rtabi.Closure
+	queue       []func()
+	result      *[]any
+	place       source.Place // for an error
 }
 
 // Compile compiles a plan.
@@ -101,7 +112,7 @@ func (c *Compiler) Compile(plan *check.Plan) (program *Program, err error) {
 	program = &Program{result: x.result}
 	x.lower(program)
 	installs := append([]func(){x.script.Compile()}, x.installs...)
-	program.Discard = x.types.Discard
+	program.Discard, program.settlements = x.types.Discard, x.settlements
 	program.Install = func() {
 		for _, install := range installs {
 			install()

@@ -91,8 +91,7 @@ func (x *compilation) declared(source *check.Function, arguments []types.Type, s
 	f := x.newFunction(in, rtypes.TypesOf(signature.Params()), rtypes.TypesOf(signature.Results()))
 	f.at(source.Decl.Name.Pos())
 	if source.Superseded != nil {
-		f.refuseOnce(source.Superseded,
-			source.Object.Name()+" has been redefined in a way that this stored value of it cannot follow; run the cell that stores it again")
+		f.refuseOnce(source.Superseded, cannotFollow(source.Object.Name()))
 	}
 	f.functionBody(source.Signature(), source.Decl.Body, (*function).statements)
 	f.at(source.Decl.Name.Pos())

@@ -99,6 +99,9 @@ func (f *function) define(object types.Object, value operand) {
 		if !global.Bound {
 			f.hostFunction(global.Bind, nil)
 		}
+		if f.definesByLiteral(v) {
+			f.updateHandle(v, global)
+		}
 		return
 	}
 	if f.escapes[v] && (f.loops > 0 || f.hasGoto) {

@@ -45,12 +45,20 @@ func FuncValue(fn reflect.Value) unsafe.Pointer {
 // As returns the closure as a value of a func type.
 func (c *Closure) As(t reflect.Type) reflect.Value { return Cast(reflect.ValueOf(c), t) }
 
-// TargetOf returns the target of a func value that is not nil. It is nil unless the value is a closure that has one.
-func TargetOf(fn unsafe.Pointer) *Target {
-	if *(*uintptr)(fn) != closureCode {
-		return nil
+// Resolve returns the func value that a call of one that is not nil ends in, and its target if it has one.
+//
+//go:norace
+func Resolve(fn unsafe.Pointer) (unsafe.Pointer, *Target) {
+	for *(*uintptr)(fn) == closureCode {
+		c := (*Closure)(fn)
+		if target := c.target; target != nil {
+			return fn, target
+		}
+		if forward := c.forward; forward != nil { // unless it is being defined just now
+			fn = forward
+		}
 	}
-	return (*Closure)(fn).target
+	return fn, nil
 }
 
 // receiver is how the assembly files reach receive with the registers as they are.

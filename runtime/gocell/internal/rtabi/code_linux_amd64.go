@@ -36,8 +36,8 @@ type Layout struct {
 	Marking *bool
 	// StackGuard is the offset in a goroutine of a word that is negative while the runtime wants it to stop.
 	StackGuard uintptr
-	// ClosureCode is the first word of every Closure, and ClosureTarget the offset of its target.
-	ClosureCode, ClosureTarget uintptr
+	// ClosureCode is the first word of every Closure, and the others are the offsets of its fields.
+	ClosureCode, ClosureForward, ClosureTarget uintptr
 	// The rest is what MethodOf reads.
 	MethodTable, FirstEntry, EntrySize, EntryCount uintptr
 	Targets                                        unsafe.Pointer
@@ -45,7 +45,8 @@ type Layout struct {
 
 // RuntimeLayout returns the layout.
 func RuntimeLayout() Layout {
-	return Layout{barrierFlag, unsafe.Offsetof(goroutine{}.stackGuard), closureCode, unsafe.Offsetof(Closure{}.target),
+	return Layout{barrierFlag, unsafe.Offsetof(goroutine{}.stackGuard),
+		closureCode, unsafe.Offsetof(Closure{}.forward), unsafe.Offsetof(Closure{}.target),
 		unsafe.Offsetof(itab{}.methods), uintptr(firstEntry), entrySize, entryCount, unsafe.Pointer(&targets)}
 }
 
