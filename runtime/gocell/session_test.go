@@ -125,9 +125,15 @@ func TestMemoryIsFlat(t *testing.T) {
 		runtime.ReadMemStats(&stats)
 		return int64(stats.HeapAlloc)
 	}
-	if before := after(20); after(200)-before > 200<<10 {
-		t.Errorf("200 cells kept %d bytes", after(0)-before)
+	var kept int64
+	for range 3 { // a leak shows every time, unlike what the goroutines of earlier tests allocate as they end
+		before := after(20)
+		kept = after(200) - before
+		if kept <= 200<<10 {
+			return
+		}
 	}
+	t.Errorf("200 cells kept %d bytes", kept)
 }
 
 func TestAHiddenPackageIsNotBlamedForAnotherError(t *testing.T) {

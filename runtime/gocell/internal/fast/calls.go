@@ -14,6 +14,7 @@ type transfer = func(to, from frame)
 type call struct {
 	callee             *operand[unsafe.Pointer]
 	signature          *signature
+	size               int // of a frame for just the arguments and the results
 	arguments, results []transfer
 	// foreign calls a function that is not of this package, with the arguments in a frame.
 	foreign func(fn unsafe.Pointer, f frame)
@@ -21,7 +22,8 @@ type call struct {
 
 func (c *compiler) call(s *ir.Call) *call {
 	signature := signatureOf(s.Func.Type)
-	site := &call{callee: value[unsafe.Pointer](c, s.Func), signature: signature, foreign: c.foreign(s, signature)}
+	site := &call{callee: value[unsafe.Pointer](c, s.Func), signature: signature, size: signature.layout.size(),
+		foreign: c.foreign(s, signature)}
 	for i, arg := range s.Args {
 		site.arguments = append(site.arguments, c.pass(signature.params[i], arg))
 	}

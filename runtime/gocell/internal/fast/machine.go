@@ -153,7 +153,7 @@ func (m *machine) run() {
 // call takes the first step of a call, and returns what comes next. That is no step if there is no room for the callee.
 func (m *machine) call(f frame, s *step) (frame, *step) {
 	h, site := (*block)(f), s.call
-	closure, size := site.callee.get(f), site.signature.layout.size()
+	closure, size := site.callee.get(f), site.size
 	if closure == nil {
 		panic(host.NilDereference)
 	}

@@ -1,3 +1,5 @@
+//go:build !race
+
 package fast
 
 import (
@@ -99,7 +101,7 @@ func (t *translator) findCallee(r x86.Register) {
 
 func (t *translator) passArguments(s *step, statement *ir.Call) {
 	signature := s.call.signature
-	t.makeRoom(signature.layout.size())
+	t.makeRoom(s.call.size)
 	t.findCallee(calleeRegister)
 	for i, arg := range statement.Args {
 		to := at(calleeRegister, signature.params[i].Offset)

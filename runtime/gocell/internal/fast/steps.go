@@ -117,7 +117,7 @@ func (c *compiler) link(body []ir.Statement) []*step {
 func (c *compiler) entrance() action {
 	runtime, enters, guards := c.runtime, c.source.Enters, c.source.Guards
 	return func(frame) {
-		if enters {
+		if enters && (runtime.Stopping || runtime.Offered.Load() > 0) {
 			runtime.Enter()
 		}
 		for _, guard := range guards {

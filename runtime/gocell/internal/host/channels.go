@@ -1,12 +1,16 @@
 package host
 
 import (
+	"math/rand/v2"
 	"reflect"
 	"slices"
 	"unsafe"
 
 	"github.com/quench-mrf/quench/runtime/gocell/internal/rtabi"
 )
+
+// usualCases is how many cases a select may have without an allocation.
+const usualCases = 4
 
 // choose is a select statement that gives up when the run stops. The slice should have room for one more case.
 func (r *Runtime) choose(cases []rtabi.Case) (chosen int, received bool) {
@@ -66,8 +70,7 @@ func (r *Runtime) Select(directions []reflect.SelectDir, operands reflect.Type) 
 	}
 	blocks := !slices.Contains(directions, reflect.SelectDefault)
 	return func(pointer, chosen, ok, _ unsafe.Pointer) {
-		const usual = 4 // cases, for which no allocation is needed
-		cases, base, rest := make([]rtabi.Case, 0, usual), pointerAt(pointer), offsets
+		cases, base, rest := make([]rtabi.Case, 0, usualCases), pointerAt(pointer), offsets
 		for _, direction := range directions {
 			c := rtabi.Case{Direction: direction}
 			if direction != reflect.SelectDefault {
@@ -75,12 +78,43 @@ func (r *Runtime) Select(directions []reflect.SelectDir, operands reflect.Type) 
 			}
 			cases = append(cases, c)
 		}
-		if blocks {
-			*(*int)(chosen), *(*bool)(ok) = r.choose(cases)
-		} else {
-			*(*int)(chosen), *(*bool)(ok) = rtabi.Select(cases)
+		index, received := tryCases(cases)
+		switch {
+		case index >= 0:
+		case blocks:
+			index, received = r.choose(cases)
+		default:
+			index, received = rtabi.Select(cases)
+		}
+		*(*int)(chosen), *(*bool)(ok) = index, received
+	}
+}
+
+// tryCases tries each of a few cases in a random order, which is much cheaper than a select if one is ready. It
+// returns -1 if it has done nothing.
+func tryCases(cases []rtabi.Case) (chosen int, received bool) {
+	var order [usualCases]int
+	if len(cases) > len(order) {
+		return -1, false
+	}
+	for i := 1; i < len(cases); i++ {
+		j := rand.IntN(i + 1)
+		order[i] = order[j]
+		order[j] = i
+	}
+	for _, i := range order[:len(cases)] {
+		switch c := cases[i]; c.Direction {
+		case reflect.SelectSend:
+			if rtabi.TrySend(c.Channel, c.Value) {
+				return i, false
+			}
+		case reflect.SelectRecv:
+			if ready, received := rtabi.TryReceive(c.Channel, c.Value); ready {
+				return i, received
+			}
 		}
 	}
+	return -1, false
 }
 
 // A waiter blocks on a channel without allocating, until the operation is done or the run has stopped. It takes the

@@ -13,23 +13,35 @@ func pointerAt(address unsafe.Pointer) unsafe.Pointer { return *(*unsafe.Pointer
 func (r *Runtime) MapGet(t reflect.Type) Primitive {
 	raw := rtabi.MapTypeOf(t)
 	return func(m, key, elem, ok unsafe.Pointer) {
-		defer r.maps.unlock(r.maps.lock(pointerAt(m)))
+		raw.CheckKey(key)
+		lock := r.maps.lock(pointerAt(m))
 		held, found := raw.Find(pointerAt(m), key)
-		*(*bool)(ok) = found
 		if found {
 			raw.Elem.Move(elem, held)
 		} else {
 			raw.Elem.Clear(elem)
 		}
+		r.maps.unlock(lock)
+		*(*bool)(ok) = found
 	}
+}
+
+// checkInsertion panics now if an insertion would, so that releasing the lock need not be deferred.
+func checkInsertion(raw *rtabi.MapType, m, key unsafe.Pointer) {
+	if pointerAt(m) == nil {
+		panic(NilMap)
+	}
+	raw.CheckKey(key)
 }
 
 // MapSet takes a map, a key and an element.
 func (r *Runtime) MapSet(t reflect.Type) Primitive {
 	raw := rtabi.MapTypeOf(t)
 	return func(m, key, elem, _ unsafe.Pointer) {
-		defer r.maps.unlock(r.maps.lock(pointerAt(m)))
+		checkInsertion(raw, m, key)
+		lock := r.maps.lock(pointerAt(m))
 		raw.Elem.Move(raw.Insert(pointerAt(m), key), elem)
+		r.maps.unlock(lock)
 	}
 }
 
@@ -45,13 +57,15 @@ func (r *Runtime) MapAdd(t reflect.Type, subtract bool) Primitive {
 		sign = -1
 	}
 	return func(m, key, amount, _ unsafe.Pointer) {
-		defer r.maps.unlock(r.maps.lock(pointerAt(m)))
+		checkInsertion(raw, m, key)
+		lock := r.maps.lock(pointerAt(m))
 		elem := raw.Insert(pointerAt(m), key)
 		if isFloat {
 			*(*float64)(elem) += float64(sign) * *(*float64)(amount)
 		} else {
 			*(*int)(elem) += sign * *(*int)(amount)
 		}
+		r.maps.unlock(lock)
 	}
 }
 

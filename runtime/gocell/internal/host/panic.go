@@ -92,6 +92,7 @@ func (RuntimeError) RuntimeError() {}
 // These are the failures that lowered code checks for without arguments.
 const (
 	NilDereference RuntimeError = "runtime error: invalid memory address or nil pointer dereference"
+	NilMap         RuntimeError = "assignment to entry in nil map"
 	DivideByZero   RuntimeError = "runtime error: integer divide by zero"
 	NegativeShift  RuntimeError = "runtime error: negative shift amount"
 	RangeContinued RuntimeError = "runtime error: range function continued iteration after function for loop body returned false"

@@ -53,13 +53,19 @@ func (f *function) fieldNamed(v operand, name string) operand {
 
 // arrayOffset returns the row-major offset of an element, or jumps to a label if the array has none at those indexes.
 func (f *function) arrayOffset(a operand, indexes []operand, wrong *ir.Label) operand {
-	shape, offset := f.fieldNamed(a, "Shape"), f.integer(0)
+	shape := f.fieldNamed(a, "Shape")
+	size := func(axis int) operand { return f.element(shape, f.integer(axis)) }
 	f.goToIf(f.compare(f.length("len", shape), token.EQL, f.integer(len(indexes))), false, wrong)
 	for axis, index := range indexes {
-		size := f.copyOf(f.element(shape, f.integer(axis)))
 		f.goToIf(f.compare(index, token.LSS, f.integer(0)), true, wrong)
-		f.goToIf(f.compare(index, token.LSS, size), false, wrong)
-		offset = f.apply(f.apply(offset, token.MUL, size), token.ADD, index)
+		f.goToIf(f.compare(index, token.LSS, size(axis)), false, wrong)
+	}
+	if len(indexes) == 0 {
+		return f.integer(0)
+	}
+	offset := indexes[0]
+	for axis := 1; axis < len(indexes); axis++ {
+		offset = f.apply(f.apply(offset, token.MUL, size(axis)), token.ADD, indexes[axis])
 	}
 	return offset
 }

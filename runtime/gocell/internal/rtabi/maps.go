@@ -30,15 +30,16 @@ func mapDelete(t *Type, m, key unsafe.Pointer)
 
 // A MapType works on the maps of a type. It takes a map's value, and the address of a key.
 type MapType struct {
-	Elem *Type
-	typ  *Type
-	key  reflect.Kind // Int or String if the runtime has a quicker way for the keys, and else Invalid
+	Elem  *Type
+	typ   *Type
+	boxed bool         // a key may hold an interface
+	key   reflect.Kind // Int or String if the runtime has a quicker way for the keys, and else Invalid
 }
 
 // MapTypeOf returns the operations of a map type.
 func MapTypeOf(t reflect.Type) *MapType {
 	const largestInline = 128 // larger elements are kept behind pointers, which the quicker ways do not follow
-	m := &MapType{Elem: TypeOf(t.Elem()), typ: TypeOf(t)}
+	m := &MapType{Elem: TypeOf(t.Elem()), typ: TypeOf(t), boxed: holdsInterface(t.Key())}
 	if t.Elem().Size() <= largestInline {
 		switch t.Key().Kind() {
 		case reflect.Int, reflect.Int64, reflect.Uint, reflect.Uint64:
@@ -48,6 +49,27 @@ func MapTypeOf(t reflect.Type) *MapType {
 		}
 	}
 	return m
+}
+
+func holdsInterface(t reflect.Type) bool {
+	switch t.Kind() {
+	case reflect.Array:
+		return holdsInterface(t.Elem())
+	case reflect.Struct:
+		for field := range t.Fields() {
+			if holdsInterface(field.Type) {
+				return true
+			}
+		}
+	}
+	return t.Kind() == reflect.Interface
+}
+
+// CheckKey panics if a key holds something that has no hash. After it, Find does not panic, nor Insert unless the map is nil.
+func (t *MapType) CheckKey(key unsafe.Pointer) {
+	if t.boxed {
+		mapFind(t.typ, nil, key)
+	}
 }
 
 // Find returns the address of a key's element, if it has one.

@@ -53,16 +53,22 @@ func (d Draft) Define(underlying reflect.Type) {
 	}
 	h.hash, h.name, h.pointerToThis = own.hash, own.name, own.pointerToThis
 	h.flags = h.flags&^ownFlags | own.flags&ownFlags
-	if size := h.size; underlying.Kind() == reflect.Struct && isPlainMemory(underlying) { // reflect would go field by field
+	if underlying.Kind() == reflect.Struct && isPlainMemory(underlying) { // reflect would go field by field
 		h.flags |= flagPlainMemory
-		equal := func(x, y unsafe.Pointer) bool {
-			return unsafe.String((*byte)(x), size) == unsafe.String((*byte)(y), size)
-		}
-		pin(FuncValue(reflect.ValueOf(equal)))
-		h.equal = equal
+		h.equal = equalBytes(h.size)
+		pin(FuncValue(reflect.ValueOf(h.equal)))
 	}
 	if underlying.Kind() == reflect.Interface && underlying.NumMethod() > 0 {
 		d.setInterfaceMethods(interfaceMethods(underlying)) // a compiled type's handles mean nothing in ours
+	}
+}
+
+func equalBytes(size uintptr) func(x, y unsafe.Pointer) bool {
+	if size == 2*wordSize { // as a site of a grid has
+		return func(x, y unsafe.Pointer) bool { return *(*[2]uintptr)(x) == *(*[2]uintptr)(y) }
+	}
+	return func(x, y unsafe.Pointer) bool {
+		return unsafe.String((*byte)(x), size) == unsafe.String((*byte)(y), size)
 	}
 }
 
