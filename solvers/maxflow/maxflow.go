@@ -65,8 +65,12 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 		return nil, err
 	}
 	if run.Continues() {
-		g := takeGraph()
 		m, _ = submodular(m) // Begin has checked it
+		if labels := cutOneWay(m, settings.Threads, run.Halted); labels != nil {
+			run.Prove(labels)
+			return run.Result(), nil
+		}
+		g := takeGraph()
 		build(g, m, settings.Threads)
 		if !run.Halted() && g.Solve(settings.Threads, run.Halted) {
 			run.Prove(labels(g, m))
@@ -76,10 +80,9 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 	return run.Result(), nil
 }
 
-// build makes the graph whose cuts cost what labelings do, up to a constant. It keeps the lists of arcs of a graph that
-// an earlier build gave the same edges.
-func build(g *Graph, m *mrf.Model, threads int) {
-	edges, terms := m.Edges(), make([][2]binary.Term, len(m.Tables()))
+// splitTables returns each table's term for either sign of weight.
+func splitTables(m *mrf.Model) [][2]binary.Term {
+	terms := make([][2]binary.Term, len(m.Tables()))
 	for i := range terms {
 		table := &m.Tables()[i]
 		terms[i][0] = binary.SplitTable(table, 1)
@@ -87,6 +90,13 @@ func build(g *Graph, m *mrf.Model, threads int) {
 			terms[i][1] = binary.SplitTable(table, -1)
 		}
 	}
+	return terms
+}
+
+// build makes the graph whose cuts cost what labelings do, up to a constant. It keeps the lists of arcs of a graph that
+// an earlier build gave the same edges.
+func build(g *Graph, m *mrf.Model, threads int) {
+	edges, terms := m.Edges(), splitTables(m)
 	g.Restart()
 	var matches, shifted bool
 	if g.Nodes() == m.NumVariables() && g.Edges() == edges.Len() {
@@ -99,11 +109,7 @@ func build(g *Graph, m *mrf.Model, threads int) {
 	var forbidden atomic.Bool
 	parallel.Spans(threads, m.NumVariables(), span, func(from, to int) {
 		for v := int32(from); v < int32(to); v++ {
-			costs, one := m.Unary(v), math.Inf(1)
-			if len(costs) == 2 {
-				one = costs[1]
-			}
-			excess := costs[0] - one
+			excess := unaryExcess(m, v)
 			if math.IsNaN(excess) {
 				forbidden.Store(true)
 				excess = 0
@@ -119,6 +125,15 @@ func build(g *Graph, m *mrf.Model, threads int) {
 		g.AddTerminal(edges.U[e], weight*t.U[0], weight*t.U[1])
 		g.AddTerminal(edges.V[e], weight*t.V[0], weight*t.V[1])
 	}
+}
+
+// unaryExcess returns what label 1 saves. It is NaN if the variable can have neither label.
+func unaryExcess(m *mrf.Model, v int32) float64 {
+	costs := m.Unary(v)
+	if len(costs) == 1 {
+		return costs[0] - math.Inf(1)
+	}
+	return costs[0] - costs[1]
 }
 
 // setEdges writes the capacities, given each table's term for either sign of weight. It reports whether the graph has

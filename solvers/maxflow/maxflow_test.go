@@ -65,3 +65,48 @@ func TestASpareGraphShapesNoResult(t *testing.T) {
 		}
 	}
 }
+
+// oneWayModel has random arcs, costs and held variables. Its capacities are whole numbers, or now and then huge.
+func oneWayModel(random *rand.Rand, huge float64) *mrf.Model {
+	const variables = 600
+	b := mrf.NewBuilder(slices.Repeat([]int32{2}, variables))
+	tables := []int32{b.AddTable(2, 2, []float64{0, 1, 0, 0}), b.AddTable(2, 2, []float64{1, 0, 3, 2 * float64(random.IntN(2))})}
+	forbids := b.AddTable(2, 2, []float64{0, huge, 0, 0})
+	for v := range int32(variables) {
+		b.AddUnary(v, []float64{float64(random.IntN(9)), float64(random.IntN(9))})
+		for range 3 {
+			b.AddEdge(v, (v+1+random.Int32N(variables-1))%variables, tables[random.IntN(8)/7], float64(random.IntN(4)))
+		}
+	}
+	for range 4 {
+		v := random.Int32N(variables - 1)
+		b.Unary(v)[random.IntN(2)] = huge
+		b.AddEdge(v, v+1, forbids, 1)
+	}
+	m, _ := b.Build()
+	return m
+}
+
+func TestOneWayModelsAgreeWithAGraph(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	direct := 0
+	for trial := range 90 {
+		m := oneWayModel(random, []float64{5, 1e18, math.Inf(1)}[trial%3])
+		if cutOneWay(m, 1, nil) != nil {
+			direct++
+		}
+		var g Graph
+		build(&g, m, 1)
+		g.Solve(1, nil)
+		want := math.Inf(1)
+		if labels := labels(&g, m); labels != nil {
+			want = m.Energy(labels)
+		}
+		if got, err := (Solver{}).Solve(t.Context(), m, mrf.Settings{}); err != nil || got.Energy != want {
+			t.Fatalf("trial %d gives %v and %v, want %v", trial, got.Energy, err, want)
+		}
+	}
+	if direct < 30 {
+		t.Errorf("only %d models went straight to pseudoflow", direct)
+	}
+}

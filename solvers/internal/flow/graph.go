@@ -80,6 +80,7 @@ type Graph struct {
 	visits  int
 	blocks  []block
 	workers []search
+	network Network
 }
 
 // Reset leaves the given number of nodes and no edges, with room for that many edges. It keeps the memory.
@@ -100,7 +101,7 @@ func (g *Graph) Edges() int { return len(g.arcs) / 2 }
 
 // Bytes returns the memory that the graph holds for nodes and edges.
 func (g *Graph) Bytes() int {
-	return cap(g.nodes)*int(unsafe.Sizeof(node{})) + cap(g.arcs)*int(unsafe.Sizeof(arc{}))
+	return cap(g.nodes)*int(unsafe.Sizeof(node{})) + cap(g.arcs)*int(unsafe.Sizeof(arc{})) + g.network.bytes()
 }
 
 // AddNode adds a node and returns its number.

@@ -16,7 +16,7 @@ func (s *search) plant(b *block) {
 			s.listBorder(r, b)
 		}
 		s.spend(int(r.to - r.from))
-		if s.halted {
+		if s.halted() {
 			return
 		}
 	}
@@ -31,7 +31,7 @@ func (s *search) plant(b *block) {
 	if s.goal == sourceTree {
 		return
 	}
-	for i := len(b.runs) - 1; i >= 0 && !s.halted; i-- {
+	for i := len(b.runs) - 1; i >= 0 && !s.halted(); i-- {
 		s.graft(b.runs[i])
 		s.spend(int(b.runs[i].to - b.runs[i].from))
 	}

@@ -6,7 +6,7 @@ package flow
 // parent that keeps its depth, and refuses one that would make it much deeper.
 //
 // Invariant: a tree node with a residual arc out of its forest is active. Each push is a whole path's bottleneck,
-// so it is at most the value of the cut. Cost: no polynomial bound is known; about linear on images.
+// so it is at most the value of the cut. Cost: about linear on images. No polynomial bound is known, so it has a budget.
 
 import (
 	"math"
@@ -19,6 +19,10 @@ const pollWork = 1 << 15
 
 // memory reaches nodes and arcs with no bounds checks. Every index that it sees was checked when its edge was added.
 type memory struct{ nodes, arcs unsafe.Pointer }
+
+func (g *Graph) memory() memory {
+	return memory{unsafe.Pointer(unsafe.SliceData(g.nodes)), unsafe.Pointer(unsafe.SliceData(g.arcs))}
+}
 
 func (g memory) node(v int32) *node {
 	return (*node)(unsafe.Add(g.nodes, uintptr(uint32(v))*unsafe.Sizeof(node{})))
@@ -33,6 +37,7 @@ type task struct {
 	graph  *Graph
 	goal   trees
 	sweeps bool
+	budget int // of visits, for the whole graph
 	stop   func() bool
 }
 
@@ -45,33 +50,38 @@ type search struct {
 	orphans      []int32
 	flow         float64
 	clock        uint32
-	work, polled int // since the last poll, and before it
-	halted       bool
+	work, polled int      // since the last poll, and before it
+	allowed      int      // the most that those two may add up to
+	ending       ending   // finished, until something cuts the search short
 	_            [64]byte // keeps workers off each other's cache lines
 }
 
 func (s *search) begin(job task, b *block) *search {
 	s.task = job
-	s.memory = memory{unsafe.Pointer(unsafe.SliceData(job.graph.nodes)), unsafe.Pointer(unsafe.SliceData(job.graph.arcs))}
-	s.from, s.size, s.clock, s.flow, s.halted = uint32(b.from), uint32(b.to-b.from), b.clock, 0, false
+	s.memory = job.graph.memory()
+	s.from, s.size, s.clock, s.flow, s.ending = uint32(b.from), uint32(b.to-b.from), b.clock, 0, finished
 	s.queue, s.orphans, s.polled = s.queue[:0], s.orphans[:0], -s.work
+	// A block gets more than its share, so that one hard spot does not decide for the whole graph.
+	s.allowed = int(float64(job.budget)*math.Sqrt(float64(s.size)/float64(max(len(job.graph.nodes), 1)))) - b.visits
 	return s
 }
+
+func (s *search) halted() bool { return s.ending != finished }
 
 // finish scans active nodes, breadth first, until the goal is met.
 func (s *search) finish(b *block) {
 	isSource := func(v int32) bool { return s.node(v).side == Source }
-	for len(s.queue) > 0 && !s.halted && (s.goal == bothTrees || slices.ContainsFunc(s.queue, isSource)) {
+	for len(s.queue) > 0 && !s.halted() && (s.goal == bothTrees || slices.ContainsFunc(s.queue, isSource)) {
 		wave := s.queue
 		s.queue, s.spare = s.spare[:0], wave
-		for i := 0; i < len(wave) && !s.halted; i++ {
+		for i := 0; i < len(wave) && !s.halted(); i++ {
 			s.scan(wave[i])
 		}
 	}
 	for _, v := range s.queue {
 		s.node(v).active = false
 	}
-	b.flow, b.clock, b.done = b.flow+s.flow, s.clock, !s.halted
+	b.flow, b.clock, b.ending = b.flow+s.flow, s.clock, s.ending
 	b.visits += s.polled + s.work
 }
 
@@ -112,7 +122,9 @@ func (s *search) spend(work int) {
 
 func (s *search) poll() {
 	s.work, s.polled = 0, s.polled+s.work
-	s.halted = s.halted || s.stop != nil && s.stop()
+	if s.stop != nil && s.stop() {
+		s.ending = stopped
+	}
 }
 
 // scan grows v's tree over its free neighbours, and saturates its arcs to the other forest.
@@ -133,7 +145,10 @@ func (s *search) scan(v int32) {
 				s.augment(a ^ out)
 				s.adopt()
 				s.spend(8)
-				if n.side != side || s.halted {
+				if s.polled+s.work > s.allowed {
+					s.ending = max(s.ending, overBudget)
+				}
+				if n.side != side || s.halted() {
 					return
 				}
 				continue
@@ -165,8 +180,11 @@ func (s *search) augment(bridge int32) {
 	amount = lesser(amount, lesser(n.excess, -m.excess))
 	s.flow += amount
 	s.work += length
+	if length*length > 4*len(s.graph.nodes) {
+		s.allowed -= longPathPenalty * length
+	}
 	if amount > math.MaxFloat64 {
-		s.halted = true
+		s.ending = stopped
 		return
 	}
 	g.arc(bridge).residual -= amount

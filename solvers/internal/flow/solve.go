@@ -20,6 +20,15 @@ const (
 	bothTrees
 )
 
+// ending says why a search ended. Of two blocks, the later constant prevails.
+type ending uint8
+
+const (
+	finished ending = iota
+	overBudget
+	stopped // by the caller, or by an infinite flow
+)
+
 // block is a range of nodes, and the outcome of the search on the edges among them.
 type block struct {
 	from, to int32
@@ -28,7 +37,7 @@ type block struct {
 	flow     float64
 	clock    uint32
 	visits   int
-	done     bool
+	ending   ending
 }
 
 // run is a range of arcs that holds whole edges.
@@ -38,40 +47,51 @@ type run struct{ from, to int32 }
 // the result. It calls stop, unless that is nil, several times a millisecond and from any of those threads.
 // If stop returns true, Solve returns false: the sides then mean nothing, but Flow is still a bound, and
 // a later Solve carries on from the flow so far.
-func (g *Graph) Solve(threads int, stop func() bool) bool { return g.solve(bothTrees, threads, stop) }
+func (g *Graph) Solve(threads int, stop func() bool) bool {
+	return g.solveWithin(g.budget(), bothTrees, threads, stop)
+}
 
 // SolveSource is Solve for a graph with few nodes of positive excess, such as one with a good warm start.
 // It searches only around those, so it may report Sink nodes as Free.
 func (g *Graph) SolveSource(threads int, stop func() bool) bool {
-	return g.solve(sourceTree, threads, stop)
+	return g.solveWithin(g.budget(), sourceTree, threads, stop)
 }
 
-func (g *Graph) solve(goal trees, threads int, stop func() bool) bool {
-	if math.IsInf(g.flow, 1) {
-		return true
+func (g *Graph) solveWithin(budget int, goal trees, threads int, stop func() bool) bool {
+	g.visits = 0
+	found := 0.0
+	for !math.IsInf(g.flow, 1) {
+		whole := g.search(task{graph: g, goal: goal, budget: budget, stop: stop, sweeps: g.trees == noFlow && goal == bothTrees}, threads)
+		g.flow, g.clock, g.trees, g.touched = g.flow+whole.flow, whole.clock, goal, g.touched[:0]
+		g.visits += whole.visits
+		if whole.ending == finished {
+			return true
+		}
+		g.trees = noTrees
+		found += whole.flow
+		if whole.ending == stopped || !g.takeOver(found, threads, stop) {
+			return math.IsInf(g.flow, 1)
+		}
+		found += g.network.flow
 	}
-	job := task{graph: g, goal: goal, stop: stop, sweeps: g.trees == noFlow && goal == bothTrees}
+	return true
+}
+
+func (g *Graph) search(job task, threads int) block {
 	if g.workers == nil {
 		g.workers = make([]search, 1)
 	}
-	var whole block
-	if g.trees >= goal {
-		whole = block{to: int32(len(g.nodes)), clock: g.clock}
-		s := g.workers[0].begin(job, &whole)
-		s.repair(g.touched)
-		s.finish(&whole)
-	} else {
-		whole = g.solveAfresh(job, threads)
+	if g.trees < job.goal {
+		return g.solveAfresh(job, threads)
 	}
-	g.flow, g.clock, g.trees, g.touched = g.flow+whole.flow, whole.clock, goal, g.touched[:0]
-	g.visits = whole.visits
-	if !whole.done {
-		g.trees = noTrees
-	}
-	return whole.done || math.IsInf(g.flow, 1)
+	whole := block{to: int32(len(g.nodes)), clock: g.clock}
+	s := g.workers[0].begin(job, &whole)
+	s.repair(g.touched)
+	s.finish(&whole)
+	return whole
 }
 
-// Visits returns how many arcs and nodes the last solve's search looked at, which no number of threads changes.
+// Visits returns how many arcs and nodes the last solve looked at, which no number of threads changes.
 func (g *Graph) Visits() int { return g.visits }
 
 func (g *Graph) solveAfresh(job task, threads int) block {
@@ -94,15 +114,14 @@ func (g *Graph) solveAfresh(job task, threads int) block {
 
 // blockCount returns a power of two. Merging repeats work, so blocks stay much longer than a typical edge.
 func (g *Graph) blockCount() int {
-	const samples, leastNodes, mostBlocks = 64, 1 << 12, 64
+	const leastNodes, mostBlocks = 1 << 12, 64
 	nodes, edges := len(g.nodes), g.Edges()
 	if nodes < 2*leastNodes || edges < 2 {
 		return 1
 	}
 	length, idle := 0.0, 0
 	for i := range samples {
-		_, place := math.Modf(float64(i) * math.Phi)
-		e := int32(place * float64(edges-1))
+		e := int32(sample(i, edges))
 		u, v := g.Ends(e)
 		next, _ := g.Ends(e + 1) // edges in no order would all be left to the merges
 		length += max(math.Abs(float64(u-v)), math.Abs(float64(u-next))/2) / samples
@@ -146,9 +165,9 @@ func (s *search) solveBlock(job task, b *block) {
 
 // merge extends b over the next block, and searches on from the edges that join the two.
 func (s *search) merge(job task, b, next *block) {
-	b.to, b.flow, b.clock, b.done = next.to, b.flow+next.flow, max(b.clock, next.clock), b.done && next.done
+	b.to, b.flow, b.clock, b.ending = next.to, b.flow+next.flow, max(b.clock, next.clock), max(b.ending, next.ending)
 	b.visits += next.visits
-	if !b.done {
+	if b.ending != finished {
 		return
 	}
 	s.begin(job, b)
