@@ -232,7 +232,7 @@ func (c *compiler) assemble() {
 	for i, t := range c.terms {
 		pieces[i] = t.piece
 	}
-	c.model, pieces = emit.Assemble(c.env, c.variables, pieces)
+	c.model, pieces, c.hidden = emit.Assemble(c.env, c.variables, pieces)
 	for i := range c.terms {
 		c.terms[i].piece = pieces[i]
 	}

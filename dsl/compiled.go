@@ -28,6 +28,8 @@ type Compiled struct {
 	memo      *lower.Memo
 	// typicalCost is the usual size of a cost in the term whose costs are least, or 0.
 	typicalCost float64
+	// hidden is how much cost the compiled model has rounded away.
+	hidden float64
 }
 
 type term struct {

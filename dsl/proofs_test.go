@@ -85,12 +85,13 @@ func TestConcavityIsProvedByRules(t *testing.T) {
 		"sqrt(s) * sqrt(rest)": true, "s * (W - s) / W": true, "1 - exp(-s / 3)": true, "s / (1 + s)": true, "-abs(s - 11)": true, "-(s - 5)^2": true,
 		"sqrt(W - s)": true, "s > 0": true, "(s > 0) * (3 + sqrt(s))": true, "inf * (s > 0 && rest > 0)": true, "if s < 6 then s else 3 + s / 2": true,
 		"if s > 0 && rest > 0 then -p * log(p) - (1 - p) * log(1 - p) else 0": true, "sin(3 * p)": true, "1 - 0.9^s": true,
-		"min(sqrt(s), 0.1 * s + 1)": true, "-max(s - 4, 0)^2": true,
+		"min(sqrt(s), 0.1 * s + 1)": true, "-max(s - 4, 0)^2": true, "if s < 5 then s - s^2 / 10 else 2.5": true,
 
 		"s^2": false, "-sqrt(s)": false, "s > 5": false, "floor(s)": false, "max(s, 7)": false, "min(s^2, 9)": false, "cos(s)": false,
 		"sqrt(s) - 1e-6 * (abs(s - 20) < 1e-9)": false, "sqrt(s) + 1e-3 * (s > 17)": false, "inf * (s != w[0] + w[1] + w[2])": false,
 		"if s < 6 then s else 3.001 + s / 2": false, "if s < 6 then s / 2 else s - 3": false, "min(s, 5) + 1e-4 * abs(s - 20)": false,
 		"sqrt(s) - exp(-1e12 * (s - 20)^2)": false, "-(s > 0)": false, "inf * abs(s - W / 2)": false, "s % 7": false,
+		"if s < 5 then s - s^2 / 10 else 2.500001": false,
 	} {
 		c, err := tryCompile(t, model(head+cost), nil)
 		if err != nil {
@@ -176,6 +177,7 @@ func TestDecimalsAreExact(t *testing.T) {
 		"0.6 % 0.1": 0, "round(0.15 * 10)": 2, "round(-0.35 / 0.1)": -4, "sum(1 / 3 for i in 9) == 3": 1, "1e15 + 1 > 1e15": 1, "0.999999999999999 < 1": 1,
 		"count(i * 0.1 == 0.3 for i in 10)": 1, "count(abs(i * 0.1 - 20) <= 0.1 for i in 400)": 3, "sum(floor(i * 0.1 * 10) == i for i in 99)": 99,
 		"count(1 + i * 1e-13 > 1 for i in 5)": 4, "count(i * 0.1 + 0.2 - 0.3 for i in 5)": 4,
+		"sum(2^k % 7 for k in 61)": 141, "sum(10^k % 7 for k in 12..12)": 1, "sum(2^(k / 2) % 7 for k in {100, 120})": 5, "sum(-i / 3 % 1e17 for i in 1..1)": 1e17,
 	} {
 		if got, err := quench.Eval(text, nil); err != nil || got.Data[0] != want {
 			t.Errorf("%s is %v, %v; want %v", text, got.Data, err, want)
@@ -192,5 +194,14 @@ func TestAmbiguousSetsAreRefused(t *testing.T) {
 	} {
 		_, err := tryCompile(t, model("param groups sets "+text), groups)
 		wantError(t, err, want)
+	}
+}
+
+func TestRegionsTakeAMaskThroughCoordinates(t *testing.T) {
+	const head = "let ids = [[0, 0, 0], [1, 1, 1]] var x[2, 3] in 2 where [[1, 0, 1], [1, 1, 1]] var y[2, 3] in 2 clique for c in regions(ids): -size(c) * "
+	for _, allOn := range []string{"min(x[c])", "min(x[i, j] for i, j in c)", "min(x[p[0], p[1]] for p in c)"} {
+		if r, err := solveText(t, head+allOn, nil); err != nil || r.Energy != -5 {
+			t.Errorf("%s gives %v, %v; want -5", allOn, r, err)
+		}
 	}
 }

@@ -98,11 +98,7 @@ func (c *Compiled) Confirm(result *mrf.Result, score Score) {
 			result.Trace[last].Energy, result.Trace[last].Bound = energy, bound
 		}
 	}
-	// What a proof may be off by, where that is not already true of the costs as they are written.
-	blur := 0.0
-	if cancelled > 0 && magnitude > widening*score.magnitude && mrf.ProofTolerance*magnitude > negligible*c.typicalCost {
-		blur = mrf.ProofTolerance * magnitude
-	}
+	blur, reason := c.blur(magnitude, score)
 	switch {
 	case !c.agree(compiled, score.Energy, score.magnitude+(magnitude+cancelled)/widening):
 		result.Notes = append(result.Notes, c.disagreement(result.Labels, score, compiled))
@@ -112,13 +108,26 @@ func (c *Compiled) Confirm(result *mrf.Result, score Score) {
 		claim(score.Energy, math.Inf(-1))
 	case math.IsInf(result.Energy, 1):
 	case blur > 0:
-		result.Notes = append(result.Notes, fmt.Sprintf("costs of %.3g cancel in this model, so the bound allows %.3g for rounding", magnitude, blur))
+		result.Notes = append(result.Notes, fmt.Sprintf("%s, so the bound allows %.3g for rounding", reason, blur))
 		claim(score.Energy, min(result.Bound, score.Energy)-blur)
 	case result.Status == mrf.Optimal:
 		claim(score.Energy, score.Energy)
 	default:
 		claim(score.Energy, min(result.Bound, math.Nextafter(score.Energy, math.Inf(-1))))
 	}
+}
+
+// blur returns what a proof may be off by, and why, where that is not already true of the costs as they are written.
+// The magnitude is that of the labeling's compiled costs.
+func (c *Compiled) blur(magnitude float64, score Score) (blur float64, reason string) {
+	if c.hidden > negligibleHidden*c.typicalCost {
+		blur, reason = c.hidden, "small costs or weights are added to huge ones that then cancel"
+	}
+	isWidened := c.cancelled() > 0 && magnitude > widening*score.magnitude
+	if isWidened && mrf.ProofTolerance*magnitude > negligible*c.typicalCost {
+		blur, reason = blur+mrf.ProofTolerance*magnitude, fmt.Sprintf("costs of %.3g cancel in this model", magnitude)
+	}
+	return blur, reason
 }
 
 const (
@@ -128,11 +137,16 @@ const (
 	widening = 1e3
 	// negligible is the share of a typical cost that rounding may hide.
 	negligible = 1e-2
+	// negligibleHidden is the same for what is known to be lost, where negligible is for a solver's tolerance.
+	negligibleHidden = 1e-4
 )
 
 func (c *Compiled) agree(a, b, magnitude float64) bool {
-	difference := math.Abs(a - b)
-	return a == b || difference <= agreement*(magnitude+c.typicalCost) && !math.IsInf(difference, 0)
+	difference, allowed := math.Abs(a-b), agreement*(magnitude+c.typicalCost)+c.hidden
+	for i := range c.terms {
+		allowed += c.terms[i].piece.Rounding
+	}
+	return a == b || difference <= allowed && !math.IsInf(difference, 0)
 }
 
 // cancelled returns about the greatest size of the costs that the compiler's rewrites may make cancel.

@@ -42,7 +42,22 @@ func (sumKind) cost(m *Model, c *Clique, labels []int32, scratch *CliqueScratch)
 
 func (sumKind) sampleCosts(p *Potential, _ int) []float64 {
 	costs := []float64{}
-	for _, curve := range p.Curves {
+	var listed Span
+	for bin, curve := range p.Curves {
+		// A huge cost limits proofs, so it must not slip between the samples.
+		if bin == 0 || !sharesValues(&curve, &p.Curves[bin-1]) {
+			listed = finiteSpan(curve.Values)
+		}
+		extremes := []float64{listed.Low, listed.High}
+		if curve.HasLeast {
+			extremes = []float64{curve.Least}
+		}
+		for _, cost := range extremes {
+			if size := math.Abs(curve.Scale * cost); size >= hugeReward && size <= math.MaxFloat64 {
+				costs = append(costs, curve.Scale*cost)
+			}
+		}
+
 		low, high := curve.Low, curve.High
 		if curve.Func == nil {
 			low, high = 0, float64(len(curve.Values))

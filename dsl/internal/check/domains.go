@@ -14,7 +14,7 @@ import (
 // Family names a family of cliques: the *grammar.Ident that declares a sets param, or a *grammar.Call such as regions(ids).
 type Family = grammar.Expr
 
-// Indexing is a place at which a family's cliques, or their members, are the one index of a decision variable.
+// Indexing is a place at which a family's cliques, or their members, are all that indexes a decision variable.
 type Indexing struct {
 	Variable *Symbol
 	At       grammar.Span
@@ -24,6 +24,8 @@ type Indexing struct {
 type flow struct {
 	families  []Family  // it is one of these, or a clique or a member from one
 	variables []*Symbol // it has an element for each site of these
+	// coordinates lists the families of whose members it may be one coordinate, as the j of for i, j in c.
+	coordinates []Family
 }
 
 // tracer follows families and variables through lets, loops and calls to the indexes where they meet.
@@ -60,6 +62,8 @@ func (t *tracer) clauses(clauses []*grammar.Clause) {
 		for i, name := range clause.Names {
 			if i == 0 || isPairs {
 				t.named[t.Symbols[name]] = bound
+			} else {
+				t.named[t.Symbols[name]] = flow{coordinates: bound.families}
 			}
 		}
 	}
@@ -78,7 +82,7 @@ func (t *tracer) trace(e grammar.Expr) flow {
 		return flow{variables: t.trace(e.Body).variables}
 	case *grammar.If:
 		yes, no := t.trace(e.Then), t.trace(e.Else)
-		return flow{merged(yes.families, no.families), merged(t.trace(e.Cond).variables, merged(yes.variables, no.variables))}
+		return flow{families: merged(yes.families, no.families), variables: merged(t.trace(e.Cond).variables, merged(yes.variables, no.variables))}
 	case *grammar.Field:
 		return flow{}
 	case *grammar.Unary, *grammar.Binary:
@@ -111,18 +115,29 @@ func (t *tracer) name(symbol *Symbol) flow {
 
 func (t *tracer) index(e *grammar.Index) flow {
 	base := t.trace(e.X)
-	for _, index := range e.Indexes {
-		families := t.trace(index).families
-		if len(e.Indexes) > 1 {
+	indexes := make([]flow, len(e.Indexes))
+	for i, index := range e.Indexes {
+		indexes[i] = t.trace(index)
+	}
+	for _, family := range indexes[0].families {
+		if !fillsAll(family, indexes) {
 			continue
 		}
-		for _, family := range families {
-			for _, variable := range base.variables {
-				t.link(family, Indexing{variable, e.Span})
-			}
+		for _, variable := range base.variables {
+			t.link(family, Indexing{variable, e.Span})
 		}
 	}
 	return flow{families: base.families}
+}
+
+// fillsAll reports whether a family gives every index: as a clique, a member, or the coordinates of a member of a picture's.
+func fillsAll(family Family, indexes []flow) bool {
+	if _, ofPicture := family.(*grammar.Call); !ofPicture {
+		return len(indexes) == 1
+	}
+	return !slices.ContainsFunc(indexes, func(index flow) bool {
+		return !slices.Contains(index.families, family) && !slices.Contains(index.coordinates, family)
+	})
 }
 
 func (t *tracer) link(family Family, indexing Indexing) {
@@ -136,7 +151,7 @@ func (t *tracer) call(e *grammar.Call) flow {
 	var all flow
 	for i, arg := range e.Args {
 		args[i] = t.trace(arg.Value)
-		all = flow{merged(all.families, args[i].families), merged(all.variables, args[i].variables)}
+		all = flow{families: merged(all.families, args[i].families), variables: merged(all.variables, args[i].variables)}
 	}
 	call := t.Builtins[e]
 	switch {
@@ -163,6 +178,9 @@ func (t *tracer) userCall(function *Symbol, args []flow) flow {
 	for i, arg := range args {
 		t.named[t.Symbols[let.Params[i]]] = arg
 		key += ";"
+		for _, family := range arg.coordinates {
+			key += fmt.Sprintf("%p,", family)
+		}
 		for _, family := range arg.families {
 			key += fmt.Sprintf("%p", family)
 		}

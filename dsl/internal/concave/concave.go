@@ -155,7 +155,17 @@ func (p *proof) within(piece interval, margin float64) interval {
 func (p *proof) isCorner(piece interval) bool {
 	const allowance = 16 // for the enclosure, which is wider than the true values
 	before, after := p.over(point(piece.low)).slope, p.over(point(piece.high)).slope
-	steepest, values := max(before.size(), after.size()), p.over(piece).value
-	rise := values.high - values.low
-	return rise <= allowance*steepest*(piece.high-piece.low) && !math.IsInf(steepest, 0) && turnsDown(before, after)
+	steepest, width := max(before.size(), after.size()), piece.high-piece.low
+	if math.IsInf(steepest, 0) || !turnsDown(before, after) {
+		return false
+	}
+	// Where the curve is flat, as at the top of a parabola, the smooth pieces beside it show how wide an enclosure is.
+	smoothRise := steepest * width
+	for _, side := range []interval{{piece.low - width, piece.low}, {piece.high, piece.high + width}} {
+		if found := p.over(p.within(side, 0)); !math.IsInf(found.slope.size(), 0) {
+			smoothRise = max(smoothRise, found.value.high-found.value.low)
+		}
+	}
+	values := p.over(piece).value
+	return values.high-values.low <= allowance*smoothRise
 }

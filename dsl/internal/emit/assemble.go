@@ -16,11 +16,12 @@ type assembler struct {
 	env       *vm.Env
 	variables []*lower.Variable
 	pieces    []*Piece
+	hidden    float64 // by adding up the unary costs of several terms
 }
 
 // Assemble builds the model, and returns the pieces as parts of it. Where one term holds all the unary costs, or all
-// the edges, the model takes them without a copy.
-func Assemble(env *vm.Env, variables []*lower.Variable, pieces []*Piece) (*mrf.Model, []*Piece) {
+// the edges, the model takes them without a copy. It also returns how much cost all their rounding has hidden.
+func Assemble(env *vm.Env, variables []*lower.Variable, pieces []*Piece) (_ *mrf.Model, _ []*Piece, hidden float64) {
 	counts := make([]int32, lower.Count(variables))
 	for _, v := range variables {
 		for id := range v.Block.Size {
@@ -50,8 +51,9 @@ func Assemble(env *vm.Env, variables []*lower.Variable, pieces []*Piece) (*mrf.M
 	}
 	for _, p := range a.pieces {
 		p.model = model
+		a.hidden += p.Hidden
 	}
-	return model, a.pieces
+	return model, a.pieces, a.hidden
 }
 
 func (a *assembler) addUnaries(counts []int32) {
@@ -93,15 +95,17 @@ func (a *assembler) addUnaries(counts []int32) {
 	for _, p := range a.pieces {
 		rest := p.rowCosts
 		for _, v := range p.rowVariables {
-			a.AddUnary(v, rest[:counts[v]])
+			a.hidden += addCosts(a.Unary(v), rest[:counts[v]])
 			rest = rest[counts[v]:]
 		}
 	}
 }
 
+// chunk is how many costs or edges one thread copies at a time.
+const chunk = 1 << 16
+
 // inChunks calls do on all threads for runs that cover 0..n-1.
 func (a *assembler) inChunks(n int, do func(from, to int)) {
-	const chunk = 1 << 16
 	parallel.For(a.env.Threads, (n+chunk-1)/chunk, func(_, job int) {
 		a.env.Poll()
 		do(job*chunk, min((job+1)*chunk, n))
@@ -111,15 +115,17 @@ func (a *assembler) inChunks(n int, do func(from, to int)) {
 func (a *assembler) addDense(list []*denseCosts) []float64 {
 	block := list[0].block
 	costs := a.Unaries(int32(block.First), int32(block.First+block.Size))
+	hidden := make([]float64, len(costs)/chunk+1)
 	a.inChunks(len(costs), func(from, to int) {
 		sum := costs[from:to]
 		copy(sum, list[0].costs[from:to])
 		for _, d := range list[1:] {
-			for i, cost := range d.costs[from:to] {
-				sum[i] += cost
-			}
+			hidden[from/chunk] += addCosts(sum, d.costs[from:to])
 		}
 	})
+	for _, lost := range hidden {
+		a.hidden += lost
+	}
 	return costs
 }
 

@@ -123,8 +123,8 @@ func (e *emitter) tooLarge(p product) *grammar.Error {
 		at = e.term.Decl.Body.Pos()
 	}
 	if e.swamped {
-		return grammar.Errorf(at, "this sum of %d variables subtracts weights so large that its other weights would be lost in rounding", e.scopeSize(p.part)).
-			WithContext("in term %s", e.term.Name).WithHint("keep the weights within eleven digits of each other, and write a hard constraint with inf")
+		return grammar.Errorf(at, "this sum of %d variables subtracts weights so large that others, which matter to its cost, would be lost in rounding", e.scopeSize(p.part)).
+			WithContext("in term %s", e.term.Name).WithHint("keep the weights within eleven digits of each other, write a hard constraint with inf, and test a count rather than a weight for 0")
 	}
 	return grammar.Errorf(at, "this clique has %d variables, too many for a table, and its cost is not a function of one sum or of a few counts",
 		e.scopeSize(p.part)).WithContext("in term %s", e.term.Name).

@@ -84,6 +84,9 @@ func (s *sumSet) shapeOf(labels, only int, amounts []float64) *shape {
 	return s.shapes[string(key)]
 }
 
+// widestBase is how much larger than a cost the base may be that it is subtracted from, and later added to again.
+const widestBase = 1e4
+
 // costsOf finds the plainest shape behind some unary costs. A cost of 0 stays out of the sum where it can, which keeps that exact.
 func (s *sumSet) costsOf(values []float64) costs {
 	if bad := slices.IndexFunc(values, func(x float64) bool { return !(math.Abs(x) <= math.MaxFloat64) }); bad >= 0 {
@@ -96,13 +99,17 @@ func (s *sumSet) costsOf(values []float64) costs {
 	}
 	amounts := make([]float64, len(values))
 	if slices.ContainsFunc(values, func(x float64) bool { return x != base && x != other }) {
-		if base = 0; facts.Whole {
+		base = 0
+		if facts.Whole && facts.Low > -widestBase {
 			base = facts.Low
 		}
 		for label, x := range values {
 			amounts[label] = x - base
 		}
 		return costs{shape: s.shapeOf(len(values), -1, amounts), base: base, step: 1}
+	}
+	if math.Abs(base) > widestBase*math.Abs(other) {
+		base, other = other, base
 	}
 	for label, x := range values {
 		if x != base {
@@ -113,10 +120,10 @@ func (s *sumSet) costsOf(values []float64) costs {
 	switch {
 	case others == 0:
 		return costs{shape: s.shapeOf(len(values), len(values)-1, nil), base: base}
-	case others == len(values)-1 && (others > 1 || other == 0):
-		return costs{shape: s.shapeOf(len(values), 0, nil), base: other, step: base - other}
 	case others == 1:
 		return costs{shape: s.shapeOf(len(values), slices.Index(amounts, 1), nil), base: base, step: other - base}
+	case others == len(values)-1 && (base == 0 || math.Abs(other) <= widestBase*math.Abs(base)):
+		return costs{shape: s.shapeOf(len(values), slices.Index(amounts, 0), nil), base: other, step: base - other}
 	}
 	return costs{shape: s.shapeOf(len(values), -1, amounts), base: base, step: other - base}
 }
@@ -192,15 +199,23 @@ func (e *emitter) countingOnes(l linear) linear {
 	}
 	second := e.large.shapeOf(2, 1, nil)
 	if len(l.shapes) == 1 {
+		if l.scales == nil && l.offset != 0 && math.Abs(l.slope) > widestBase*math.Abs(l.offset) {
+			return l // whose offset would be rounded away
+		}
 		return linear{l.members, []*shape{second}, l.offset + l.slope*l.total, -l.slope}
 	}
-	flipped := linear{shapes: slices.Clone(l.shapes), offset: l.offset}
+	flipped := linear{shapes: slices.Clone(l.shapes)}
+	var offset mrf.Sum
+	offset.Add(l.offset)
 	weights := make([]float64, len(l.ids))
 	for i := range weights {
-		if weights[i] = l.slope * l.scale(i); flips(l.shapes[i]) {
-			flipped.shapes[i], flipped.offset, weights[i] = second, flipped.offset+weights[i], -weights[i]
+		weights[i] = l.slope * l.scale(i)
+		if flips(l.shapes[i]) {
+			offset.Add(weights[i])
+			flipped.shapes[i], weights[i] = second, -weights[i]
 		}
 	}
+	flipped.offset = offset.Value()
 	flipped.members, flipped.slope = e.listOf(l.ids, weights)
 	if len(slices.Compact(slices.Clone(flipped.shapes))) == 1 {
 		flipped.shapes = flipped.shapes[:1]
@@ -226,16 +241,4 @@ func (l *linear) ratio(to *linear) (float64, bool) {
 		}
 	}
 	return ratio, true
-}
-
-// isSwamped reports whether the offset is so large that, where the members cancel it, most of them are lost in its rounding.
-func (l *linear) isSwamped() bool {
-	const widest = 1e11
-	if l.scales == nil || math.Abs(l.offset) <= widest*math.Abs(l.slope)*l.gap() {
-		return false
-	}
-	low, high, _ := l.bounds()
-	first, last := l.offset+l.slope*low, l.offset+l.slope*high
-	cancels := first*last <= 0 || min(math.Abs(first), math.Abs(last)) < math.Abs(l.offset)/1e3
-	return cancels && math.Abs(l.offset) > widest*math.Abs(l.slope)*typicalOf(l.scales)
 }

@@ -29,6 +29,9 @@ type Piece struct {
 	IsVerbatim bool
 	// Cancelled is about the greatest size of the costs that a rewrite of the term makes cancel, or would.
 	Cancelled float64
+	// Rounding is how far the rounding of its sums may carry the piece's energy from the written one. Hidden is how much cost,
+	// by which labelings differ, has been rounded away altogether. See blind.go.
+	Rounding, Hidden float64
 
 	constant mrf.Sum
 	dense    []denseCosts

@@ -162,6 +162,9 @@ func (f *summedFill) add(weight float64, data []float64, binding vm.Binding) {
 		f.suspect(worst)
 	}
 	curve := f.function(sum, params, weight, fault)
+	if f.as != packedSums {
+		f.allowForBlindSpots(sum, params[len(data):], curve, f.last.cost)
+	}
 	f.large.entries = append(f.large.entries, entry{members: sum.members, shapes: sum.shapes, weight: 1, curve: curve})
 }
 
@@ -212,10 +215,6 @@ func (f *summedFill) oneSum(data, binding []float64) (linear, []float64) {
 		if len(l.ids) == 0 || l.slope == 0 {
 			params = append(params, l.offset, 0)
 			continue
-		}
-		if l.isSwamped() {
-			f.swamped = true
-			panic(misfit{})
 		}
 		if first.members == nil {
 			first = l

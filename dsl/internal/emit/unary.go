@@ -88,7 +88,7 @@ func (f *unaryFill) fillDense(jobs vm.Jobs, known []*ir.Node) {
 		id = id.Args[0]
 	}
 	inOrder := isOnce && f.width == 1 && len(f.nest) == 1 && f.nest[0].Source == nil && slices.Contains(vars, id)
-	constants := make([]mrf.Sum, jobs.Count)
+	constants, hidden := make([]mrf.Sum, jobs.Count), make([]float64, jobs.Count)
 	f.env.Parallel(f.program, jobs, func(job int, m *vm.Machine) func() {
 		return func() {
 			places := m.Output(0)
@@ -99,7 +99,8 @@ func (f *unaryFill) fillDense(jobs vm.Jobs, known []*ir.Node) {
 			for k := range f.width {
 				column := m.Output(1 + k)
 				for lane := 0; lane < len(places); lane++ {
-					if lane += scatter(costs[k:], places[lane:], column[lane:], isOnce); lane < len(places) {
+					lane += scatter(costs[k:], places[lane:], column[lane:], isOnce, &hidden[job])
+					if lane < len(places) {
 						f.odd(m, lane, k, &constants[job])
 					}
 				}
@@ -108,6 +109,7 @@ func (f *unaryFill) fillDense(jobs vm.Jobs, known []*ir.Node) {
 	})
 	for i := range constants {
 		f.piece.constant.Add(constants[i].Value())
+		f.piece.Hidden += hidden[i]
 	}
 }
 
@@ -122,7 +124,7 @@ func allCosts(costs []float64) bool {
 
 // scatter adds costs at their places, and returns how many it added before one that is invalid or has no place.
 // Memory that is fresh is not read, which spares a page fault.
-func scatter(to, places, costs []float64, fresh bool) int {
+func scatter(to, places, costs []float64, fresh bool, hidden *float64) int {
 	costs = costs[:len(places)]
 	for lane, place := range places {
 		switch cost := costs[lane]; {
@@ -130,6 +132,9 @@ func scatter(to, places, costs []float64, fresh bool) int {
 			return lane
 		case fresh:
 			to[int(place)] = cost
+		case math.Abs(cost) >= ordinaryCost:
+			*hidden += hiddenBy(to[int(place)], cost)
+			fallthrough
 		default:
 			to[int(place)] += cost
 		}

@@ -8,6 +8,9 @@ import "math"
 // holds for all labelings at once, so without this limit a huge pair of terms would hide the small ones even when it is off.
 const widestCancellation = 1e-3 / precision
 
+// finestGrain is the last digit that counts as typed. Data with more digits is rounded from something else.
+const finestGrain = 1e-9
+
 func (g *Graph) cancelled(n *Node) *Node {
 	if len(n.Args) == 0 || g.signOf(n).whole {
 		return nil
@@ -18,10 +21,30 @@ func (g *Graph) cancelled(n *Node) *Node {
 			return nil
 		}
 		if isSum := n.Op == Add || n.Op == Sub || n.Op == Reduce; isSum && n.Reads && g.extentOf(n) != nil {
-			return g.Binary(Min, amount, g.Binary(Mul, g.extentOf(n).least, g.Const(widestCancellation)))
+			amount = g.Binary(Min, amount, g.Binary(Mul, g.extentOf(n).least, g.Const(widestCancellation)))
+			return g.withinGrain(amount, g.extentOf(n))
 		}
 		return amount
 	})
+}
+
+// withinGrain limits what counts as cancelled in a sum of typed decimals, so that the tolerance never spans their last digit.
+func (g *Graph) withinGrain(amount *Node, e *extent) *Node {
+	isTyped := g.Binary(Le, g.Const(finestGrain), e.grain)
+	limit := g.Binary(Mul, e.grain, g.Const(0.25/precision))
+	return g.Select(isTyped, g.Binary(Min, amount, limit), amount)
+}
+
+// cancelledInSides returns what has cancelled in the two sides of a comparison.
+func (g *Graph) cancelledInSides(a, b *Node) *Node {
+	amount := g.plus(g.cancelled(a), g.cancelled(b))
+	if amount == nil || !a.Reads && !b.Reads {
+		return amount
+	}
+	if both := g.joined(g.extentOf(a), g.extentOf(b)); both != nil {
+		return g.withinGrain(amount, both)
+	}
+	return amount
 }
 
 func (g *Graph) cancelledInOperation(n *Node) *Node {
@@ -148,6 +171,7 @@ func (g *Graph) divided(amount, by *Node) *Node {
 type extent struct {
 	above, below *Node // the most that its positive terms, and its negative ones, add up to
 	least        *Node // the size of its least term that is not 0, or inf
+	grain        *Node // the last digit of its terms, or 0 unless all are short decimals
 }
 
 // extentOf returns nil for an expression that is not a sum of unary costs.
@@ -155,6 +179,10 @@ func (g *Graph) extentOf(n *Node) *extent {
 	return remembered(&g.errors.extents, n, func() *extent {
 		if !n.Reads {
 			return g.extentOfTerm(n)
+		}
+		// A whole function of one variable is one exact term: nothing cancels in the 1 - y of a big-M constraint.
+		if n.Whole && !n.Spread && len(n.Labels()) == 1 {
+			return &extent{above: g.Const(max(n.High, 0)), below: g.Const(max(-n.Low, 0)), least: g.Const(1), grain: g.Const(1)}
 		}
 		if whole := g.extentFromArguments(n); whole != nil {
 			return whole
@@ -167,7 +195,7 @@ func (g *Graph) extentOfTerm(n *Node) *extent {
 	zero := g.Const(0)
 	return &extent{
 		above: g.Binary(Max, n, zero), below: g.Binary(Max, g.Unary(Neg, n), zero),
-		least: g.Select(n, g.abs(n), g.Const(math.Inf(1))),
+		least: g.Select(n, g.abs(n), g.Const(math.Inf(1))), grain: g.Unary(Grain, n),
 	}
 }
 
@@ -185,7 +213,10 @@ func (g *Graph) extentFromArguments(n *Node) *extent {
 	case n.Op == Select && !a.Reads:
 		yes, no := g.extentOf(n.Args[1]), g.extentOf(b)
 		if yes != nil && no != nil {
-			return &extent{g.Select(a, yes.above, no.above), g.Select(a, yes.below, no.below), g.Select(a, yes.least, no.least)}
+			return &extent{
+				above: g.Select(a, yes.above, no.above), below: g.Select(a, yes.below, no.below),
+				least: g.Select(a, yes.least, no.least), grain: g.Select(a, yes.grain, no.grain),
+			}
 		}
 	case n.Op == Mul && !a.Reads:
 		return g.weighted(g.extentOf(b), a)
@@ -196,7 +227,7 @@ func (g *Graph) extentFromArguments(n *Node) *extent {
 	case n.Op == Reduce && n.Fold == Add && !n.Nest.reads():
 		if each := g.extentOf(a); each != nil {
 			over := func(fold Op, body *Node) *Node { return g.Reduce(fold, nil, n.Nest, body) }
-			return &extent{over(Add, each.above), over(Add, each.below), over(Min, each.least)}
+			return &extent{over(Add, each.above), over(Add, each.below), over(Min, each.least), over(Min, each.grain)}
 		}
 	}
 	return nil
@@ -208,30 +239,30 @@ func (g *Graph) extentOverLabels(n *Node) *extent {
 		return nil
 	}
 	labels := n.Labels()
-	switch {
-	case len(labels) != 1:
+	if len(labels) != 1 {
 		return nil
-	case n.Whole:
-		return &extent{g.Const(max(n.High, 0)), g.Const(max(-n.Low, 0)), g.Const(1)}
 	}
 	loop, label := g.Loop(g.Int(labels[0].Block.Labels))
 	each := g.extentOfTerm(g.Substitution(labels, []*Node{label}).Node(n))
 	over := func(fold Op, body *Node) *Node { return g.Reduce(fold, nil, Nest{loop}, body) }
-	return &extent{over(Max, each.above), over(Max, each.below), over(Min, each.least)}
+	return &extent{over(Max, each.above), over(Max, each.below), over(Min, each.least), over(Min, each.grain)}
 }
 
 func (e *extent) flipped() *extent {
 	if e == nil {
 		return nil
 	}
-	return &extent{e.below, e.above, e.least}
+	return &extent{e.below, e.above, e.least, e.grain}
 }
 
 func (g *Graph) joined(a, b *extent) *extent {
 	if a == nil || b == nil {
 		return nil
 	}
-	return &extent{g.Binary(Add, a.above, b.above), g.Binary(Add, a.below, b.below), g.Binary(Min, a.least, b.least)}
+	return &extent{
+		above: g.Binary(Add, a.above, b.above), below: g.Binary(Add, a.below, b.below),
+		least: g.Binary(Min, a.least, b.least), grain: g.Binary(Min, a.grain, b.grain),
+	}
 }
 
 func (g *Graph) weighted(e *extent, weight *Node) *extent {
@@ -243,5 +274,6 @@ func (g *Graph) weighted(e *extent, weight *Node) *extent {
 		above: g.MulAdd(e.above, w.above, g.Binary(Mul, e.below, w.below)),
 		below: g.MulAdd(e.below, w.above, g.Binary(Mul, e.above, w.below)),
 		least: g.Binary(Mul, e.least, w.least),
+		grain: g.Binary(Mul, e.grain, w.grain),
 	}
 }

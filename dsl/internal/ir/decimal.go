@@ -45,10 +45,32 @@ func ShortDecimal(x, size float64) float64 {
 	default:
 		rounded = math.Round(x/scale) * scale
 	}
-	if math.Abs(rounded-x) <= within {
+	// Half is left for a comparison, which must still find the result equal to what it was.
+	if math.Abs(rounded-x) <= within/2 {
 		return rounded
 	}
 	return x
+}
+
+// grain returns the value of the last digit of a decimal of up to twelve digits: 0.01 for 3.25, and 100 for 1200.
+// It is 0 for any other number. It is +Inf for 0 and the infinities, which make no sum finer.
+func grain(x float64) float64 {
+	const digits = 12
+	const rounding = 5e-16 // x may be a product of two decimals
+	x = math.Abs(x)
+	if x == 0 || math.IsInf(x, 0) {
+		return math.Inf(1)
+	}
+	place := int(math.Floor(math.Log10(x))) - (digits - 1)
+	scaled := x * math.Pow10(-place)
+	whole := math.Round(scaled)
+	if !(math.Abs(whole-scaled) <= rounding*scaled) || whole == 0 {
+		return 0
+	}
+	for rest := int64(whole); rest%10 == 0; rest /= 10 {
+		place++
+	}
+	return math.Pow10(place)
 }
 
 // typed returns the decimal that x was read from, if one of up to 15 digits gives it. Float64 tells all of those apart.

@@ -39,6 +39,7 @@ const (
 	Round
 	IsNaN
 	Tolerance // how far rounding may carry a result from terms of size a
+	Grain     // the value of the last digit of a, if that is a short decimal, and otherwise 0
 
 	Add
 	Sub

@@ -52,9 +52,9 @@ func (g *Graph) Function(op Op, a *Node) *Node {
 	case a.Op == Div && g.signOf(a.Args[0]).whole && g.signOf(a.Args[1]).whole:
 		// A quotient of whole numbers is rounded once, and so never across a whole number or a half.
 	case op == Floor:
-		a = g.Binary(Add, a, g.toleranceOf(a, a))
+		a = g.Binary(Add, a, g.toleranceOf(a))
 	default:
-		a = g.Binary(Add, a, g.signed(g.toleranceOf(a, a), a))
+		a = g.Binary(Add, a, g.signed(g.toleranceOf(a), a))
 	}
 	return g.Unary(op, a)
 }
@@ -70,7 +70,11 @@ func (g *Graph) Reduction(fold Op, nest Nest, body *Node) *Node {
 	if g.signOf(body).negative {
 		size = g.Reduce(Add, nil, nest, g.abs(body))
 	}
-	return g.Const(ShortDecimal(n.Value, size.Value))
+	short := ShortDecimal(n.Value, size.Value)
+	if short != 0 && short != n.Value && g.Reduce(Min, nil, nest, g.Unary(Grain, body)).Is(0) {
+		return n // the terms are no decimals, so it is chance that their sum is near one
+	}
+	return g.Const(short)
 }
 
 // Condition returns a number that is 0 wherever n is within rounding of 0.
@@ -81,22 +85,27 @@ func (g *Graph) Condition(n *Node) *Node {
 	return g.compare(Ne, n, g.Const(0))
 }
 
-// Tidied returns a sum with the rounding taken off it, where that leaves a short decimal.
-func (g *Graph) Tidied(n *Node) *Node {
-	if cancelled := g.cancelled(n); cancelled != nil {
+// Stored returns a number for an array in memory, which keeps no record of what has cancelled in it.
+func (g *Graph) Stored(n *Node) *Node {
+	const fewRoundings = 0.25 // of the usual allowance, which is for a long sum
+	switch cancelled := g.cancelled(n); {
+	case cancelled == nil:
+		return n
+	case n.Op == Reduce:
 		return g.Binary(Tidy, n, cancelled)
+	default:
+		return g.Binary(Tidy, n, g.Binary(Mul, cancelled, g.Const(fewRoundings)))
 	}
-	return n
 }
 
 // settled tidies a sum over variables on its way into a function, which may magnify the rounding around 0.
 func (g *Graph) settled(n *Node) *Node {
 	isSum := n.Op == Add || n.Op == Sub || n.Op == Total || n.Op == Reduce || n.Op == Neg || n.Op == Mul || n.Op == Div
 	isOverVariables := n.Spread || n.Op == Total && n.Reads
-	if !isSum || !isOverVariables {
+	if !isSum || !isOverVariables || g.cancelled(n) == nil {
 		return n
 	}
-	return g.Tidied(n)
+	return g.Binary(Tidy, n, g.cancelled(n))
 }
 
 func (g *Graph) compare(op Op, a, b *Node) *Node {
@@ -109,7 +118,7 @@ func (g *Graph) compare(op Op, a, b *Node) *Node {
 	if b.Reads && !a.Reads {
 		fixed = a
 	}
-	within := g.toleranceOf(fixed, a, b)
+	within := g.Unary(Tolerance, g.plus(g.abs(fixed), g.cancelledInSides(a, b)))
 	sides := func(shift Op, opposite Op) (*Node, *Node) {
 		if fixed == b {
 			return a, g.Binary(shift, b, within)
@@ -133,18 +142,18 @@ func (g *Graph) remainder(a, b *Node) *Node {
 	if g.signOf(a).whole && g.signOf(b).whole {
 		return g.Binary(Mod, a, b)
 	}
-	nudge := g.signed(g.toleranceOf(a, a), b)
-	rest := g.Binary(Sub, g.Binary(Mod, g.Binary(Add, a, nudge), b), nudge)
-	return g.Binary(Tidy, rest, g.plus(g.abs(a), g.cancelled(a)))
+	rest, size := g.Binary(Mod, a, b), g.plus(g.abs(a), g.cancelled(a))
+	// Numbers that turn out whole, such as powers, have an exact remainder however large they are.
+	isWhole := func(n *Node) *Node { return g.Binary(Eq, n, g.Unary(Floor, n)) }
+	size = g.Select(g.And(isWhole(a), isWhole(b)), g.Const(0), size)
+	missing := g.Binary(Mod, g.Unary(Neg, a), b) // to the next multiple
+	isFull := g.Binary(Le, g.abs(missing), g.Unary(Tolerance, size))
+	return g.Binary(Tidy, g.Select(isFull, g.Const(0), rest), size)
 }
 
-// toleranceOf returns the tolerance for a result of some size, in which whatever has cancelled in some operands counts too.
-func (g *Graph) toleranceOf(result *Node, operands ...*Node) *Node {
-	size := g.abs(result)
-	for _, operand := range operands {
-		size = g.plus(size, g.cancelled(operand))
-	}
-	return g.Unary(Tolerance, size)
+// toleranceOf returns how far rounding may have carried a number.
+func (g *Graph) toleranceOf(n *Node) *Node {
+	return g.Unary(Tolerance, g.plus(g.abs(n), g.cancelled(n)))
 }
 
 // signed gives a size the sign of another number.
@@ -226,6 +235,9 @@ func (g *Graph) signFromArguments(n *Node) sign {
 		if n.Fold != Apply {
 			return arg(0)
 		}
+	case Pow:
+		base, exponent := arg(0), arg(1)
+		return sign{true, base.negative, base.whole && exponent.whole && !exponent.negative}
 	case Sqrt, Exp:
 		return sign{positive: true}
 	}

@@ -85,6 +85,8 @@ func unary(op Op, a float64) float64 {
 		return truth(math.IsNaN(a))
 	case Tolerance:
 		return tolerance(a)
+	case Grain:
+		return grain(a)
 	}
 	panic(fmt.Sprintf("ir: operation %d has no arithmetic", op))
 }

@@ -132,8 +132,13 @@ func (p *Program) Layout() uint64 {
 				h.add(0)
 				continue
 			}
-			if h.floats([]float64{labels.low, float64(labels.Len)}); labels.table != nil {
+			h.floats([]float64{labels.low, float64(labels.Len)})
+			if labels.table != nil {
 				h.floats(labels.table.Floats)
+			}
+			// The names may come from a table, and x.NAME finds a label by them.
+			for _, name := range labels.Names {
+				h.add(maphash.String(h.Seed(), name))
 			}
 		}
 	}

@@ -44,9 +44,7 @@ func (l *lowerer) store(v value, at grammar.Node, name string) *stored {
 	if n.Reads || slices.ContainsFunc(n.Free, func(x *ir.Node) bool { return !slices.Contains(loops.nest.Vars(), x) }) {
 		l.fixed(n, at, name)
 	}
-	if n.Op == ir.Reduce {
-		n = l.Tidied(n)
-	}
+	n = l.Stored(n)
 	l.env.Spend(8*loops.nest.Steps(), name)
 	data := make([]float64, array.Size(shape))
 	l.env.Tabulate(loops.nest, n, data)
