@@ -4,6 +4,7 @@ import (
 	"github.com/quench-mrf/quench/solvers/anneal"
 	"github.com/quench-mrf/quench/solvers/auto"
 	"github.com/quench-mrf/quench/solvers/cluster"
+	"github.com/quench-mrf/quench/solvers/constrained"
 	"github.com/quench-mrf/quench/solvers/exact"
 	"github.com/quench-mrf/quench/solvers/expand"
 	"github.com/quench-mrf/quench/solvers/flipper"
@@ -36,6 +37,11 @@ func All() []Entry {
 			Name:    "cluster",
 			Summary: "Multilevel moves for multicut and modularity, with any number of interchangeable labels.",
 			build:   func(Values) mrf.Solver { return cluster.Solver{} },
+		},
+		{
+			Name:    "constrained",
+			Summary: "For limits on sums and counts: branch and bound on the linear relaxation, multipliers, and a local search that mends what it breaks.",
+			build:   func(Values) mrf.Solver { return constrained.Solver{} },
 		},
 		{
 			Name:    "tabu",

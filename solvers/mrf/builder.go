@@ -18,12 +18,13 @@ const (
 // Builder collects the terms of a model. Its methods copy their arguments, unless they say otherwise.
 // They remember the first mistake, and Build returns it. The zero Builder is ready for Reset.
 type Builder struct {
-	model    Model
-	constant Sum
-	pool     []float64 // the chunk that new tables are cut from
-	pooled   int       // entries handed out since Reset, which sizes the next pool
-	checked  []potentialFacts
-	err      error
+	indicators map[[2]int32]int32 // label maps, by the number of labels and the one that counts
+	model      Model
+	constant   Sum
+	pool       []float64 // the chunk that new tables are cut from
+	pooled     int       // entries handed out since Reset, which sizes the next pool
+	checked    []potentialFacts
+	err        error
 }
 
 // NewBuilder starts a model whose variables have these label counts.

@@ -45,7 +45,9 @@ type Curve struct {
 	// Concave says that Func is proved concave on Low..High, and HasLeast that it is proved to be Least or more there.
 	// Solvers take both on trust. Without them they read Func only at sums that labels reach, and bound nothing in between.
 	Concave, HasLeast bool
-	Least             float64
+	// Wall, if it is set, says that Func is +Inf outside this range, and 0 within it but for rounding at its ends.
+	Wall  *Span
+	Least float64
 }
 
 // CountCurve returns the curve with these costs for the sums 0, 1, 2 and so on. It drops a constant tail.

@@ -46,6 +46,9 @@ func (f *summedFill) function(sum linear, params []float64, weight float64, faul
 		curve.Least = rules.Least(curve.Low, curve.High)
 		curve.HasLeast = ir.IsCost(curve.Least)
 	}
+	if from, to, isWall := rules.Wall(curve.Low, curve.High, isWhole); isWall {
+		curve.Wall = &mrf.Span{Low: from, High: to}
+	}
 	curve.Func = f.watched(cost, "at a weighted sum of %v, the cost is %v")
 	return curve
 }

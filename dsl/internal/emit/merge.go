@@ -116,6 +116,10 @@ func addFunctions(a, b mrf.Curve) mrf.Curve {
 	sum.Concave = a.IsConcave(low, high) && b.IsConcave(low, high)
 	sum.Least = a.LeastOn(low, high) + b.LeastOn(low, high)
 	sum.HasLeast = sum.Least > math.Inf(-1)
+	first, isWall := a.Allowed()
+	if second, isAlsoWall := b.Allowed(); isWall && isAlsoWall {
+		sum.Wall = &mrf.Span{Low: max(first.Low, second.Low), High: min(first.High, second.High)}
+	}
 	return sum
 }
 

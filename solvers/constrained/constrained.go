@@ -1,0 +1,115 @@
+// Package constrained minimises models with linear constraints: limits on sums and counts, one-hot rows, clauses, and
+// labels that must differ. The searches are in package linear.
+package constrained
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/quench-mrf/quench/solvers/hybrid"
+	"github.com/quench-mrf/quench/solvers/internal/linear"
+	"github.com/quench-mrf/quench/solvers/internal/portfolio"
+	"github.com/quench-mrf/quench/solvers/internal/search"
+	"github.com/quench-mrf/quench/solvers/maxflow"
+	"github.com/quench-mrf/quench/solvers/mrf"
+	"github.com/quench-mrf/quench/solvers/trws"
+)
+
+// Solver is the solver `constrained`.
+type Solver struct{}
+
+// Name implements mrf.Solver.
+func (Solver) Name() string { return "constrained" }
+
+// Accepts implements mrf.Solver.
+func (Solver) Accepts(m *mrf.Model) error {
+	if linear.Of(m) == nil {
+		return errors.New("it has no constraint on a sum, and is not made of unary costs and constraints alone")
+	}
+	return nil
+}
+
+// Footprint implements mrf.Estimator.
+func (Solver) Footprint(m *mrf.Model) mrf.Footprint {
+	const perLabel, perEntry, forTrees = 120, 60, 250 << 20
+	size := mrf.SizeOf(m)
+	least := perLabel*size.Labels + perEntry*(size.Members+size.Edges)
+	return mrf.Fixed(least).Plus(mrf.Optional(min(forTrees, 100*least)))
+}
+
+// Solve implements mrf.Solver.
+func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
+	run, err := search.Begin(ctx, s, m, settings)
+	if err != nil {
+		return nil, err
+	}
+	p := portfolio.New(run.Setup(), run.Workers(), Candidates(run.Setup(), run.Workers(), 1)...)
+	defer p.Close()
+	p.EndWhenSlow()
+	run.Drive(p)
+	if len(p.Ran) > 0 {
+		run.Note("these ran: %s", strings.Join(p.Ran, ", "))
+	}
+	return run.Result(), nil
+}
+
+// Prover describes the search that proves the optimum, if the model is only unary costs and constraints.
+func Prover(setup search.Setup, prior float64) (portfolio.Candidate, bool) {
+	const trial = 3e8
+	system := linear.Shared(setup)
+	if system == nil || !system.IsSeparable() {
+		return portfolio.Candidate{}, false
+	}
+	c := candidate(setup, "linear branch and bound", prior, 1, linear.Prove)
+	c.Trial = trial
+	return c, true
+}
+
+func candidate(setup search.Setup, name string, prior float64, copies int, construct search.Constructor) portfolio.Candidate {
+	const firstWork = 50 // for each literal and entry
+	return portfolio.Candidate{
+		Name: name, Prior: prior, Source: portfolio.Copies(setup, copies, construct),
+		FirstWork: firstWork * int64(linear.Shared(setup).Size()), Bytes: int64(Solver{}.Footprint(setup.Model).Least),
+	}
+}
+
+// Candidates describes the searches for a model's constraints, if it has any.
+func Candidates(setup search.Setup, workers int, prior float64) []portfolio.Candidate {
+	system := linear.Shared(setup)
+	if system == nil {
+		return nil
+	}
+	repair := candidate(setup, "repair", prior, workers, linear.Repair)
+	if prover, ok := Prover(setup, prior); ok {
+		return []portfolio.Candidate{prover, candidate(setup, "linear neighbourhoods", prior, workers, linear.Improve), repair}
+	}
+	oracle, isExact := oracleFor(system.Rest)
+	switch {
+	case oracle.Solver == nil:
+		return []portfolio.Candidate{repair}
+	case !isExact:
+		prior /= 8
+	}
+	multipliers := candidate(setup, "multipliers with "+oracle.Solver.Name(), prior, 1, linear.Relax(oracle))
+	const solves = 20 // about one search along a line
+	multipliers.Trial, multipliers.FirstRound = solves*oracle.Work, oracle.Work
+	return []portfolio.Candidate{multipliers, repair}
+}
+
+// oracleFor returns what bounds a model best under any unary costs.
+func oracleFor(m *mrf.Model) (oracle linear.Oracle, isExact bool) {
+	const cutWork, cliqueCutWork, passWork, passes = 60, 200, 6, 25 // for each term, or each label of one
+	size := mrf.SizeOf(m)
+	terms := int64(size.Variables + size.Edges + size.Members)
+	switch {
+	case m.IsBinary() && maxflow.Solver{}.Accepts(m) == nil:
+		return linear.Oracle{Solver: maxflow.Solver{}, Work: cutWork * terms}, true
+	case m.IsBinary() && hybrid.Solver{}.Accepts(m) == nil:
+		return linear.Oracle{Solver: hybrid.Solver{}, Work: cliqueCutWork * terms}, true
+	case trws.Solver{}.Accepts(m) == nil:
+		labels := int64(size.Labels + size.EdgeLabels + size.MemberLabels + size.TableEntries)
+		return linear.Oracle{Solver: trws.Solver{}, Steps: passes, Work: passes * passWork * labels}, false
+	}
+	return oracle, false
+}

@@ -1,0 +1,146 @@
+package linear
+
+// The proof for a separable system. The relaxation gives a bound, and a price for each literal. Only the few literals whose
+// prices fit under a ceiling can be in a labeling below it, so the tree is searched over those: the core. The ceiling starts
+// just above the bound and rises. Each search that ends raises the bound to it, and the first labeling found is near the best.
+
+import (
+	"math"
+
+	"github.com/quench-mrf/quench/solvers/internal/search"
+)
+
+// root is a program with its relaxation solved.
+type root struct {
+	*tree
+	bound    float64
+	isSolved bool
+}
+
+// solveRoot returns nil where nothing beats the best labeling.
+func solveRoot(s *System, g *goal) *root {
+	g.spend(20 * int64(s.Size()))
+	p := newProgram(s)
+	if p == nil {
+		return nil
+	}
+	g.grain = p.grain
+	r := &root{tree: newTree(p, g)}
+	if !r.propagate() {
+		return nil
+	}
+	const steps, stepsPerRow = 200, 50
+	result := unfinished
+	for taken := 0; result == unfinished && taken < stepsPerRow*min(p.Len(), mostTight)+steps && len(r.tight) < mostTight; taken += steps {
+		result = r.solve(steps, math.Inf(1))
+		r.bound = r.simplex.bound(r.prices)
+		g.c.Bound(r.roundedUp(r.bound))
+	}
+	r.isSolved = result == solved
+	if result == infeasible || r.bound > g.toBeat() {
+		return nil
+	}
+	return r
+}
+
+// roundedUp returns the least energy that a labeling can have from a bound on.
+func (p *program) roundedUp(bound float64) float64 {
+	if p.grain == 0 {
+		return bound
+	}
+	some := p.constant
+	for v := range p.variables() {
+		some += p.costs[p.first[v]]
+	}
+	const rounding = 1e-3 // of a grain
+	if steps := math.Ceil((bound-some)/p.grain - rounding); p.grain == math.Floor(p.grain) && some == math.Floor(some) {
+		return some + steps*p.grain
+	} else {
+		return max(bound, some+(steps-rounding)*p.grain)
+	}
+}
+
+// excess returns how much more a literal's price is than the least of its variable, for each that is not ruled out.
+func (r *root) excess() []float64 {
+	excess := make([]float64, len(r.costs))
+	for v := range r.variables() {
+		least := math.Inf(1)
+		for literal := r.first[v]; literal < r.first[v+1]; literal++ {
+			excess[literal] = math.Inf(1)
+			if r.allowed[literal] {
+				excess[literal], least = r.prices[literal], min(least, r.prices[literal])
+			}
+		}
+		for literal := r.first[v]; literal < r.first[v+1]; literal++ {
+			excess[literal] -= least
+		}
+	}
+	return excess
+}
+
+// within returns which literals a labeling can have if it costs no more than a limit.
+func (r *root) within(excess []float64, limit float64) []bool {
+	allowed := make([]bool, len(excess))
+	for literal, extra := range excess {
+		allowed[literal] = r.bound+extra <= limit
+	}
+	return allowed
+}
+
+// searchAll reports whether it has searched all of a program, which may be nil, before stop said so.
+func searchAll(p *program, g *goal, stop func() bool) bool {
+	if p == nil {
+		return true
+	}
+	g.spend(10 * p.size())
+	return p.Len() == 1 && solveKnapsack(p, g) || newTree(p, g).search(stop)
+}
+
+// Prove is the search that proves a labeling of a separable system optimal, or that there is none.
+func Prove(setup search.Setup) search.Search {
+	return search.New(setup, search.Finite, func(c *search.Coroutine) {
+		g := &goal{c: c, ceiling: math.Inf(1)}
+		if r := solveRoot(Shared(setup), g); r != nil {
+			r.deepen()
+		}
+		c.Bound(math.Inf(1))
+	})
+}
+
+// deepen returns when nothing beats the best labeling.
+func (r *root) deepen() {
+	const firstGap, slowGrowth, fastGrowth, cheap = 1e-3, 1.5, 4, 3
+	excess, spent := r.excess(), int64(0)
+	for gap := max(firstGap*r.scale, r.roundedUp(r.bound)-r.bound+r.program.grain/2); ; {
+		r.ceiling = r.bound + gap
+		isLast, before := r.ceiling >= r.toBeat() || r.ceiling >= r.dearest(), r.spent
+		if isLast {
+			r.ceiling = math.Inf(1)
+		}
+		r.goal.spend(4 * r.size())
+		searchAll(r.restricted(r.within(excess, r.limit())), r.goal, func() bool { return false })
+		if isLast || r.ceiling >= r.toBeat() {
+			return
+		}
+		r.c.Bound(r.roundedUp(r.ceiling))
+		// The work grows fast with the gap, and all but the last search's is lost. So each should take a few times the one before.
+		growth := slowGrowth
+		if r.spent-before < cheap*spent || spent == 0 {
+			growth = fastGrowth / slowGrowth
+		}
+		gap, spent = max(gap*growth, gap+r.program.grain), r.spent-before
+	}
+}
+
+// dearest returns an energy that no labeling exceeds.
+func (p *program) dearest() float64 {
+	total := p.constant
+	for v := range p.variables() {
+		most := p.costs[p.first[v]]
+		for _, cost := range p.costs[p.first[v]:p.first[v+1]] {
+			most = max(most, cost)
+		}
+		total += most
+	}
+	return total
+}

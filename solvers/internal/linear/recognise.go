@@ -1,0 +1,243 @@
+package linear
+
+// Finds the rows behind a model's factors, however they were spelled: walls on sums, pairs that must differ, other
+// forbidden pairs, and small tables that are clauses or limits on a count.
+
+import (
+	"cmp"
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+// mostNogoods is the most forbidden entries of a table that become a clause each.
+const mostNogoods = 64
+
+type recogniser struct {
+	*System
+	walls []bool // for each potential
+	terms []term
+}
+
+func isWalls(p *mrf.Potential) bool {
+	if !p.IsSum() || !slices.ContainsFunc(p.Curves, func(c mrf.Curve) bool { return c.Scale != 0 }) {
+		return false
+	}
+	return !slices.ContainsFunc(p.Curves, func(c mrf.Curve) bool {
+		_, isWall := c.Allowed()
+		return !isWall
+	})
+}
+
+func onlyForbids(costs []float64) bool {
+	return !slices.ContainsFunc(costs, func(cost float64) bool { return cost != 0 && !math.IsInf(cost, 1) })
+}
+
+// joinsOnlyByConstraints reports whether every edge and every clique can be written as rows.
+func joinsOnlyByConstraints(m *mrf.Model) bool {
+	if slices.ContainsFunc(m.Tables(), func(t mrf.Table) bool { return !onlyForbids(t.Costs()) }) {
+		return false
+	}
+	return !slices.ContainsFunc(m.Potentials(), func(p mrf.Potential) bool {
+		if !p.IsTable() {
+			return !isWalls(&p)
+		}
+		_, isCount := countAllowed(&p)
+		return !onlyForbids(p.Values) || !isCount && len(forbiddenEntries(p.Values)) > mostNogoods && len(p.Dims) > 2
+	})
+}
+
+func forbiddenEntries(costs []float64) (entries []int) {
+	for i, cost := range costs {
+		if cost != 0 {
+			entries = append(entries, i)
+		}
+	}
+	return entries
+}
+
+// countAllowed returns the range of counts of label 1 that a table of binary variables allows, if that is all that it says.
+func countAllowed(p *mrf.Potential) (mrf.Span, bool) {
+	if slices.ContainsFunc(p.Dims, func(labels int32) bool { return labels != 2 }) {
+		return mrf.Span{}, false
+	}
+	byCount := mrf.Curve{Scale: 1, Values: make([]float64, len(p.Dims)+1)}
+	for count := range byCount.Values {
+		byCount.Values[count] = p.Values[1<<count-1]
+	}
+	for set, cost := range p.Values {
+		if cost != byCount.Values[bits.OnesCount(uint(set))] {
+			return mrf.Span{}, false
+		}
+	}
+	return byCount.Allowed()
+}
+
+func (r *recogniser) addSums() {
+	m := r.Model
+	allowed := make([][]mrf.Span, len(m.Potentials()))
+	r.walls = make([]bool, len(allowed))
+	for i := range allowed {
+		p := &m.Potentials()[i]
+		r.walls[i] = isWalls(p)
+		for bin := 0; r.walls[i] && bin < len(p.Curves); bin++ {
+			span, _ := p.Curves[bin].Allowed()
+			allowed[i] = append(allowed[i], span)
+		}
+	}
+	var byBin [][]term
+	for c := range int32(m.NumCliques()) {
+		clique := m.Clique(c)
+		spans := allowed[clique.Potential]
+		if spans == nil {
+			continue
+		}
+		r.HasSums = true
+		byBin = slices.Grow(byBin[:0], len(spans))[:len(spans)]
+		for bin := range byBin {
+			byBin[bin] = byBin[bin][:0]
+		}
+		for position, v := range clique.Members {
+			for label := range m.LabelCounts()[v] {
+				if bin, amount := m.Contribution(&clique, position, label); uint(bin) < uint(len(spans)) && amount != 0 {
+					byBin[bin] = append(byBin[bin], term{r.First[v] + label, amount})
+				}
+			}
+		}
+		for bin, span := range spans {
+			if clique.Offsets != nil {
+				span = mrf.Span{Low: span.Low - clique.Offsets[bin], High: span.High - clique.Offsets[bin]}
+			}
+			r.addRow(byBin[bin], span)
+		}
+	}
+}
+
+func atMost(limit float64) mrf.Span { return mrf.Span{Low: math.Inf(-1), High: limit} }
+
+func (r *recogniser) addTables() {
+	r.addEdges()
+	m := r.Model
+	for c := range int32(m.NumCliques()) {
+		p, members := m.PotentialOf(c), m.Members(c)
+		if !p.IsTable() {
+			continue
+		}
+		if counts, isCount := countAllowed(p); isCount {
+			r.terms = r.terms[:0]
+			for _, v := range members {
+				r.terms = append(r.terms, term{r.First[v] + 1, 1})
+			}
+			r.addRow(r.terms, counts)
+			continue
+		}
+		for _, index := range forbiddenEntries(p.Values) {
+			r.terms = r.terms[:0]
+			for position, v := range slices.Backward(members) {
+				labels := int(p.Dims[position])
+				r.terms, index = append(r.terms, term{r.First[v] + int32(index%labels), 1}), index/labels
+			}
+			r.addRow(r.terms, atMost(float64(len(members)-1)))
+		}
+	}
+}
+
+// addEdges makes a row of each label and the labels that it forbids. Where pairs of variables must differ, or not both be
+// on, it covers them by cliques, whose rows are fewer and far tighter than those of the pairs.
+func (r *recogniser) addEdges() {
+	edges := r.Model.Edges()
+	var differing, exclusive [][2]int32
+	for e, u := range edges.U {
+		v, t := edges.V[e], &r.Model.Tables()[edges.Table[e]]
+		switch {
+		case t.IsPotts() && t.Same != 0 && t.Apart == 0:
+			differing = append(differing, [2]int32{u, v})
+		case t.Rows == 2 && t.Cols == 2 && t.At(1, 1) != 0 && t.At(0, 0)+t.At(0, 1)+t.At(1, 0) == 0:
+			exclusive = append(exclusive, [2]int32{u, v})
+		default:
+			r.addForbiddenPairs(u, v, t)
+		}
+	}
+	counts := r.Model.LabelCounts()
+	coverByCliques(len(counts), differing, func(members []int32) {
+		most := slices.MaxFunc(members, func(u, v int32) int { return cmp.Compare(counts[u], counts[v]) })
+		for label := range counts[most] {
+			r.addAtMostOne(members, label)
+		}
+	})
+	coverByCliques(len(counts), exclusive, func(members []int32) { r.addAtMostOne(members, 1) })
+}
+
+func (r *recogniser) addAtMostOne(members []int32, label int32) {
+	r.terms = r.terms[:0]
+	for _, v := range members {
+		if literal := r.First[v] + label; literal < r.First[v+1] {
+			r.terms = append(r.terms, term{literal, 1})
+		}
+	}
+	r.addRow(r.terms, atMost(1))
+}
+
+func (r *recogniser) addForbiddenPairs(u, v int32, t *mrf.Table) {
+	at, labels, others := t.At, t.Rows, t.Cols
+	if t.Cols < t.Rows {
+		u, v, labels, others = v, u, t.Cols, t.Rows
+		at = func(a, b int32) float64 { return t.At(b, a) }
+	}
+	for a := range labels {
+		r.terms = append(r.terms[:0], term{r.First[u] + a, 1})
+		for b := range others {
+			if at(a, b) != 0 {
+				r.terms = append(r.terms, term{r.First[v] + b, 1})
+			}
+		}
+		r.addRow(r.terms, atMost(1))
+	}
+}
+
+// coverByCliques calls found with cliques of a graph that hold each of its edges. It grows each greedily from an edge
+// that none holds yet, which takes about the clique's size times a degree.
+func coverByCliques(variables int, edges [][2]int32, found func(members []int32)) {
+	if len(edges) == 0 {
+		return
+	}
+	neighbours := make([][]int32, variables)
+	for _, e := range edges {
+		neighbours[e[0]], neighbours[e[1]] = append(neighbours[e[0]], e[1]), append(neighbours[e[1]], e[0])
+	}
+	covered := make([][]bool, variables)
+	for v := range neighbours {
+		slices.Sort(neighbours[v])
+		neighbours[v] = slices.Compact(neighbours[v])
+		covered[v] = make([]bool, len(neighbours[v]))
+	}
+	var members, candidates []int32
+	for u := range int32(variables) {
+		for i, v := range neighbours[u] {
+			if covered[u][i] {
+				continue
+			}
+			members, candidates = append(members[:0], u), append(candidates[:0], neighbours[u]...)
+			for next := v; ; next = candidates[len(candidates)-1] {
+				members = append(members, next)
+				candidates = slices.DeleteFunc(candidates, func(w int32) bool {
+					_, isNeighbour := slices.BinarySearch(neighbours[next], w)
+					return !isNeighbour
+				})
+				if len(candidates) == 0 {
+					break
+				}
+			}
+			for _, a := range members {
+				for _, b := range members {
+					if at, isNeighbour := slices.BinarySearch(neighbours[a], b); isNeighbour {
+						covered[a][at] = true
+					}
+				}
+			}
+			found(members)
+		}
+	}
+}

@@ -1,0 +1,318 @@
+package linear
+
+// Annealing that sees how far each row is violated. A row's weight rises while it is broken and falls while nothing is, so the
+// walk keeps to the edge of the feasible region (Yagiura, Ibaraki and Glover, "An ejection chain approach for the generalized
+// assignment problem"). A move that breaks a row is followed by the best of a few that mend it, and so on for a short chain,
+// which is kept or undone whole. An exchange is a chain of two.
+//
+// A move costs the entries of its two literals, and the terms of the rest that read its variable.
+
+import (
+	"math"
+	"slices"
+
+	"github.com/quench-mrf/quench/solvers/internal/local"
+	"github.com/quench-mrf/quench/solvers/internal/search"
+)
+
+const (
+	repairPatience = 12
+	longestChain   = 5
+	// mendingChoices is how many moves that mend a row are compared, and mendingProbes how many entries are read to find them.
+	mendingChoices, mendingProbes = 6, 96
+	// Weights change by these factors once a period. A row that stays whole fades slowly even while others are broken.
+	weightGrowth, weightDecay, weightFade = 1.12, 0.93, 0.995
+	// An anneal ends at this share of its first temperature.
+	cooling = 0.04
+)
+
+type repairer struct {
+	*walk
+	c       *search.Coroutine
+	problem *local.Problem // of the rest, or nil
+	random  uint64
+	heat    float64   // about the cost of a variable's cheapest change
+	units   []float64 // a weight for each row at which a usual amount is worth that much
+
+	chain []int32 // the literals that the moves in hand have replaced
+
+	// The best feasible labeling of this anneal, which is brought up to date only for the variables that have moved.
+	best     []int32
+	bestCost float64
+	moved    []int32
+	hasMoved []bool
+	isNews   bool
+}
+
+// Repair is the local search for any system.
+func Repair(setup search.Setup) search.Search {
+	return search.New(setup, repairPatience, func(c *search.Coroutine) {
+		r := newRepairer(c)
+		labels := c.Model.CheapestLabels()
+		for attempt, sweeps := 0, 4.0; ; attempt++ {
+			// Fresh anneals take turns with milder ones of the best labeling.
+			heat := r.heat * math.Exp2(-2*c.Rng.Float64())
+			if attempt%3 != 0 && c.Energy() < math.Inf(1) || c.TakeOffer() {
+				copy(labels, c.Best())
+				heat *= math.Exp2(-3 * c.Rng.Float64())
+			}
+			r.anneal(labels, heat, int(sweeps))
+			r.labels(labels)
+			const lengthening = 1.35
+			sweeps *= lengthening
+			c.EndAttempt()
+		}
+	})
+}
+
+func newRepairer(c *search.Coroutine) *repairer {
+	s := Shared(c.Setup)
+	n := s.Model.NumVariables()
+	r := &repairer{walk: newWalk(s), c: c, random: c.Rng.Uint64(), best: make([]int32, n), hasMoved: make([]bool, n)}
+	if !s.IsSeparable() {
+		type restProblem struct{ *local.Problem }
+		r.problem = search.Shared(c.Setup, func() restProblem { return restProblem{local.NewProblem(s.Rest)} }).Problem
+	}
+	labels := c.Model.CheapestLabels()
+	if r.problem != nil {
+		labels = r.problem.RandomLabels(c.Rng)
+	}
+	r.start(labels, r.problem)
+	r.heat = r.usualChange()
+	for row := range r.rows {
+		_, amounts := s.Row(int32(row))
+		r.units = append(r.units, r.heat/meanSize(amounts))
+		r.rows[row].weight = r.units[row]
+	}
+	return r
+}
+
+// usualChange returns the middle, over a sample of the variables, of the least change of cost that is not 0.
+func (r *repairer) usualChange() float64 {
+	const sampled = 256
+	var changes []float64
+	for v := 0; v < len(r.held); v += 1 + len(r.held)/sampled {
+		least := math.Inf(1)
+		for literal := r.First[v]; literal < r.First[v+1]; literal++ {
+			if change := math.Abs(r.costChange(literal)); change > 0 {
+				least = min(least, change)
+			}
+		}
+		if least < math.Inf(1) {
+			changes = append(changes, least)
+		}
+	}
+	if len(changes) == 0 {
+		return 1
+	}
+	slices.Sort(changes)
+	return changes[len(changes)/2]
+}
+
+func (r *repairer) labels(labels []int32) {
+	for v, literal := range r.held {
+		labels[v] = literal - r.First[v]
+	}
+}
+
+// below returns a random number from 0 to n - 1.
+func (r *repairer) below(n int) int {
+	r.random = r.random*6364136223846793005 + 1442695040888963407
+	return int(r.random >> 32 * uint64(n) >> 32)
+}
+
+// anneal walks from a labeling for so many sweeps over the literals, and reports the best that it passes.
+func (r *repairer) anneal(labels []int32, temperature float64, sweeps int) {
+	r.start(labels, r.problem)
+	r.labels(r.best)
+	r.bestCost, r.moved = math.Inf(1), r.moved[:0]
+	clear(r.hasMoved)
+	r.record()
+	choices := len(r.Costs) - len(r.held)
+	const leastPeriods = 60 // for the weights to settle
+	period := max(min(len(r.held)+r.Len()/2, sweeps*choices/leastPeriods), r.Len()/8, 8)
+	periods := max(sweeps*choices/period, leastPeriods)
+	factor := math.Pow(cooling, 1/float64(periods))
+	// A walk that has found nothing goes on, with ever higher weights.
+	for i := 0; choices > 0 && (i < periods || i < 2*periods && math.IsInf(r.bestCost, 1)); i++ {
+		wasFeasible := false
+		for try := range period {
+			r.tryMove(temperature)
+			wasFeasible = wasFeasible || len(r.broken) == 0
+			if try%256 == 255 {
+				r.c.Spend(r.takeWork())
+			}
+		}
+		r.reweigh(wasFeasible)
+		if i < periods {
+			temperature *= factor
+		}
+		if i%(periods/16) == 0 || math.IsInf(r.c.Energy(), 1) {
+			r.report()
+		}
+		r.c.Spend(r.takeWork())
+	}
+	r.report()
+	if r.c.Best() == nil {
+		r.labels(labels)
+		r.c.Report(labels)
+	}
+}
+
+func (r *repairer) report() {
+	if r.isNews {
+		r.isNews = false
+		r.c.Report(r.best)
+	}
+}
+
+func (r *repairer) reweigh(wasFeasible bool) {
+	const lightest, heaviest = 0.02, 1e9 // times a row's unit
+	for row := range r.rows {
+		own, factor := &r.rows[row], weightFade
+		switch {
+		case wasFeasible:
+			factor = weightDecay
+		case own.brokenAt >= 0:
+			factor = weightGrowth
+		}
+		if weight := own.weight * factor; weight > lightest*r.units[row] && weight < heaviest*r.units[row] {
+			own.weight = weight
+		}
+	}
+	r.work += int64(2 * len(r.rows))
+}
+
+// record keeps the labeling if it is the best feasible one.
+func (r *repairer) record() {
+	if r.cost >= r.bestCost || !r.isFeasible() {
+		return
+	}
+	for _, v := range r.moved {
+		r.best[v], r.hasMoved[v] = r.held[v]-r.First[v], false
+	}
+	r.bestCost, r.moved, r.isNews = r.cost, r.moved[:0], true
+}
+
+// tryMove draws a move, or a chain, and keeps it by the rule of Metropolis.
+func (r *repairer) tryMove(temperature float64) {
+	r.work += 25
+	allowance := temperature * r.c.Rng.ExpFloat64()
+	r.chain = r.chain[:0]
+	var literal int32
+	if len(r.broken) > 0 && r.below(4) == 0 {
+		literal, _ = r.mend(r.broken[r.below(len(r.broken))], 2)
+	} else {
+		literal = int32(r.below(len(r.Costs)))
+	}
+	if literal < 0 || r.held[r.owner[literal]] == literal {
+		return
+	}
+	change := r.costChange(literal)
+	penalty, worth := r.penaltyChange(literal)
+	total := change + penalty
+	if total > allowance && (worth == 0 || change > allowance+worth/2) {
+		return
+	}
+	r.extend(literal)
+	for total > allowance {
+		next, gain := int32(-1), 0.0
+		if row := r.brokenByLast(); row >= 0 && len(r.chain) < longestChain {
+			next, gain = r.mend(row, mendingChoices)
+		}
+		// A chain that has stopped gaining seldom recovers.
+		if next < 0 || total+gain > allowance && gain > 0 && (len(r.chain) > 1 || gain > worth/2) {
+			for _, old := range slices.Backward(r.chain) {
+				r.move(old)
+			}
+			return
+		}
+		total += gain
+		r.extend(next)
+	}
+	for _, old := range r.chain {
+		if v := r.owner[old]; !r.hasMoved[v] {
+			r.hasMoved[v], r.moved = true, append(r.moved, v)
+		}
+	}
+	r.record()
+}
+
+func (r *repairer) extend(literal int32) {
+	r.chain = append(r.chain, r.held[r.owner[literal]])
+	r.move(literal)
+}
+
+// brokenByLast returns the broken row that costs most, of those that the chain has touched, or -1.
+func (r *repairer) brokenByLast() int32 {
+	worst, highest := int32(-1), 0.0
+	for _, old := range r.chain {
+		for _, literal := range [2]int32{old, r.held[r.owner[old]]} {
+			for _, e := range r.columns.of(literal) {
+				row := &r.rows[e.row]
+				if penalty := row.weight * row.violation(row.activity); penalty > highest {
+					worst, highest = e.row, penalty
+				}
+			}
+		}
+	}
+	return worst
+}
+
+// mend returns the best of a few moves that bring a broken row nearer to its range, and its change in energy, or -1.
+func (r *repairer) mend(row int32, choices int) (best int32, least float64) {
+	literals, amounts := r.Row(row)
+	isOver := r.rows[row].activity > r.rows[row].high
+	best, least = -1, math.Inf(1)
+	consider := func(literal int32) {
+		change := r.costChange(literal)
+		penalty, _ := r.penaltyChange(literal)
+		if change+penalty < least {
+			best, least = literal, change+penalty
+		}
+	}
+	at, probes := r.below(len(literals)), min(len(literals), mendingProbes)
+	for probe := 0; probe < probes && choices > 0; probe++ {
+		r.work += 4
+		if at++; len(literals) > mendingProbes {
+			at = r.below(len(literals))
+		} else if at == len(literals) {
+			at = 0
+		}
+		literal := literals[at]
+		v := r.owner[literal]
+		isHeld, harms := r.held[v] == literal, amounts[at] > 0 == isOver
+		if isHeld != harms || slices.ContainsFunc(r.chain, func(old int32) bool { return r.owner[old] == v }) {
+			continue
+		}
+		choices--
+		if isHeld {
+			r.eachAlternative(v, consider)
+		} else {
+			consider(literal)
+		}
+	}
+	return best, least
+}
+
+// eachAlternative calls try with other literals of a variable: all of a few, or else one at random and the label that the
+// chain first gave up, which makes an exchange.
+func (r *repairer) eachAlternative(v int32, try func(literal int32)) {
+	const few = 4
+	first, labels := r.First[v], r.First[v+1]-r.First[v]
+	tryOther := func(label int32) {
+		if label < labels && first+label != r.held[v] {
+			try(first + label)
+		}
+	}
+	if labels <= few {
+		for label := range labels {
+			tryOther(label)
+		}
+		return
+	}
+	tryOther(int32(r.below(int(labels))))
+	if len(r.chain) > 0 {
+		tryOther(r.chain[0] - r.First[r.owner[r.chain[0]]])
+	}
+}

@@ -1,0 +1,253 @@
+// Package linear finds the linear constraints of a model, and has the searches that use them.
+//
+// A literal is one label of one variable, and a row asks that the amounts of the literals that hold add up to a number in
+// a range. A System is a model taken apart into rows and the rest (system.go, recognise.go). On it work:
+//
+//   - Repair, a local search that weighs how far each row is violated (repair.go);
+//   - Prove and Improve, branch and bound on the linear relaxation, where the rest is only unary costs (prove.go, improve.go);
+//   - Relax, which prices the rows with multipliers and solves the rest, for any other model (relax.go).
+//
+// Invariant: every bound is the value of a Lagrangian function at some multipliers, less its rounding. That is a bound
+// whatever the multipliers are, so no proof rests on the simplex method that finds them.
+package linear
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/quench-mrf/quench/solvers/internal/search"
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+// System is a model as linear constraints and the rest of its terms.
+type System struct {
+	Model *mrf.Model
+	// Rest is the model less the rows. It is nil where the system is separable: nothing else is left but Costs and Constant.
+	Rest *mrf.Model
+	Rows
+
+	// First gives the first literal of each variable, and then their number.
+	First []int32
+	// Costs is the unary cost of each literal, which is +Inf where that is forbidden.
+	Costs    []float64
+	Constant float64
+	// HasSums says that some row was written as a sum, and so is a wall to the solvers that see only tables.
+	HasSums bool
+
+	owner   []int32 // the variable of each literal
+	columns columns
+}
+
+// Rows is constraints in flat arrays. The entries of a row are sorted by literal, and none has the amount 0.
+type Rows struct {
+	At        []int32 // where each row's entries start, and then their number
+	Literals  []int32
+	Amounts   []float64
+	Low, High []float64 // either may be infinite
+}
+
+// Len returns the number of rows.
+func (r *Rows) Len() int { return len(r.Low) }
+
+// Row returns the entries of one row.
+func (r *Rows) Row(row int32) (literals []int32, amounts []float64) {
+	return r.Literals[r.At[row]:r.At[row+1]], r.Amounts[r.At[row]:r.At[row+1]]
+}
+
+// end closes the row of the entries that were appended since the last.
+func (r *Rows) end(low, high float64) {
+	r.At, r.Low, r.High = append(r.At, int32(len(r.Literals))), append(r.Low, low), append(r.High, high)
+}
+
+// violation returns how far an activity is outside a row's range.
+func (r *Rows) violation(row int32, activity float64) float64 {
+	if activity > r.High[row] {
+		return activity - r.High[row]
+	}
+	if activity < r.Low[row] {
+		return r.Low[row] - activity
+	}
+	return 0
+}
+
+// columns is the entries of some rows by literal.
+type columns struct {
+	at      []int32
+	entries []entry
+}
+
+type entry struct {
+	row    int32
+	amount float64
+}
+
+func (c *columns) of(literal int32) []entry { return c.entries[c.at[literal]:c.at[literal+1]] }
+
+func columnsOf(r *Rows, literals int) columns {
+	c := columns{at: make([]int32, literals+2), entries: make([]entry, len(r.Literals))}
+	for _, literal := range r.Literals {
+		c.at[literal+2]++
+	}
+	for literal := range literals {
+		c.at[literal+2] += c.at[literal+1]
+	}
+	for row := range int32(r.Len()) {
+		own, amounts := r.Row(row)
+		for i, literal := range own {
+			c.entries[c.at[literal+1]] = entry{row, amounts[i]}
+			c.at[literal+1]++
+		}
+	}
+	return c
+}
+
+// IsSeparable reports whether the rows are all that joins the variables.
+func (s *System) IsSeparable() bool { return s.Rest == nil }
+
+// Size returns the number of literals and entries, which the time and the memory of the searches grow with.
+func (s *System) Size() int { return len(s.Costs) + len(s.Literals) }
+
+// Shared returns the system of a solve's model, which is found once. It is nil where Of gives nil.
+func Shared(setup search.Setup) *System {
+	return search.Shared(setup, func() *System { return Of(setup.Model) })
+}
+
+// mostLiterals limits a system to what 32 bits index with room to spare, and to some gigabytes.
+const mostLiterals = 1 << 26
+
+// Of takes a model apart. It returns nil if the model has no linear constraint, or is too large.
+func Of(m *mrf.Model) *System {
+	hasWall := slices.ContainsFunc(m.Potentials(), func(p mrf.Potential) bool { return isWalls(&p) })
+	if !hasWall && !m.HasInf() {
+		return nil
+	}
+	separable := joinsOnlyByConstraints(m)
+	if !separable && !hasWall {
+		return nil
+	}
+	return Split(m, separable)
+}
+
+// Split takes the walls on sums out of a model and, if it is separable, its tables too. It returns nil if the model is too large.
+func Split(m *mrf.Model, separable bool) *System {
+	size := mrf.SizeOf(m)
+	if size.Labels+size.MemberLabels/2 > mostLiterals || separable && size.EdgeEntries > 8*mostLiterals {
+		return nil
+	}
+	s := &System{Model: m, Rows: Rows{At: []int32{0}}, First: []int32{0}, Constant: m.Constant()}
+	for v := range int32(m.NumVariables()) {
+		s.Costs = append(s.Costs, m.Unary(v)...)
+		s.First = append(s.First, int32(len(s.Costs)))
+		for range m.Unary(v) {
+			s.owner = append(s.owner, v)
+		}
+	}
+	r := recogniser{System: s}
+	r.addSums()
+	if separable {
+		r.addTables()
+	} else {
+		s.Rest = m.WithoutCliques(func(c int32) bool { return r.walls[m.Clique(c).Potential] })
+	}
+	s.columns = columnsOf(&s.Rows, len(s.Costs))
+	return s
+}
+
+// term is an entry of a row that is being made.
+type term struct {
+	literal int32
+	amount  float64
+}
+
+// addRow adds a row in its plainest form, or drops it if every labeling keeps it. A literal may occur several times.
+func (s *System) addRow(terms []term, allowed mrf.Span) {
+	slices.SortFunc(terms, func(a, b term) int { return cmp.Compare(a.literal, b.literal) })
+	start, isWhole := len(s.Literals), true
+	var shift, least, most mrf.Sum
+	size := 0.0
+	for len(terms) > 0 {
+		v := s.owner[terms[0].literal]
+		own := 1
+		for own < len(terms) && terms[own].literal < s.First[v+1] {
+			own++
+		}
+		from := len(s.Amounts)
+		shift.Add(s.appendVariable(v, terms[:own]))
+		terms = terms[own:]
+		low, high := 0.0, 0.0
+		for _, amount := range s.Amounts[from:] {
+			low, high, isWhole = min(low, amount), max(high, amount), isWhole && amount == math.Floor(amount)
+		}
+		least.Add(low)
+		most.Add(high)
+		size += high - low
+	}
+	low, high := allowed.Low-shift.Value(), allowed.High-shift.Value()
+	if isWhole && size < 1<<52 && shift.Value() == math.Floor(shift.Value()) {
+		low, high = math.Ceil(low), math.Floor(high)
+	} else {
+		// Sums in another order may differ by this much. The model itself has the last word on each labeling.
+		rounding := 1e-15 * (size + math.Abs(shift.Value()))
+		low, high = low-rounding, high+rounding
+	}
+	if low > high || low > most.Value() || high < least.Value() {
+		s.Constant = math.Inf(1)
+	}
+	if low <= least.Value() && high >= most.Value() || math.IsInf(s.Constant, 1) {
+		s.Literals, s.Amounts = s.Literals[:start], s.Amounts[:start]
+		return
+	}
+	// A side that no labeling passes is kept only for an equality, which is easier to know as one.
+	if low <= least.Value() && low != high {
+		low = math.Inf(-1)
+	}
+	if high >= most.Value() && low != high {
+		high = math.Inf(1)
+	}
+	s.end(low, high)
+}
+
+// appendVariable appends one variable's entries, less an amount that it returns. That is the amount that most of its labels
+// share, so that one of them at least has no entry, and "any shift but off" is one entry.
+func (s *System) appendVariable(v int32, terms []term) (common float64) {
+	merged := terms[:1]
+	for _, t := range terms[1:] {
+		if last := &merged[len(merged)-1]; t.literal == last.literal {
+			last.amount += t.amount
+		} else {
+			merged = append(merged, t)
+		}
+	}
+	labels := int(s.First[v+1] - s.First[v])
+	for _, candidate := range []term{merged[0], merged[len(merged)-1]} {
+		sharing := 0
+		for _, t := range merged {
+			if t.amount == candidate.amount {
+				sharing++
+			}
+		}
+		if 2*sharing > labels || len(merged) == labels && common == 0 {
+			common = candidate.amount
+		}
+	}
+	add := func(literal int32, amount float64) {
+		if amount != common {
+			s.Literals, s.Amounts = append(s.Literals, literal), append(s.Amounts, amount-common)
+		}
+	}
+	if common == 0 {
+		for _, t := range merged {
+			add(t.literal, t.amount)
+		}
+		return 0
+	}
+	for literal := s.First[v]; literal < s.First[v+1]; literal++ {
+		amount := 0.0
+		if len(merged) > 0 && merged[0].literal == literal {
+			amount, merged = merged[0].amount, merged[1:]
+		}
+		add(literal, amount)
+	}
+	return common
+}
