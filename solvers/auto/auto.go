@@ -14,6 +14,7 @@ import (
 	"github.com/quench-mrf/quench/internal/parallel"
 	"github.com/quench-mrf/quench/solvers/hybrid"
 	"github.com/quench-mrf/quench/solvers/icm"
+	"github.com/quench-mrf/quench/solvers/internal/linear"
 	"github.com/quench-mrf/quench/solvers/internal/portfolio"
 	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/internal/spin"
@@ -63,7 +64,7 @@ func exactCutter(m *mrf.Model) mrf.Solver {
 func solve(run *search.Run, m *mrf.Model, settings mrf.Settings) {
 	var (
 		s       = structureOf(m)
-		reduced *tables.Reduced
+		reduced reduction
 		t       *traits
 	)
 	parallel.For(settings.Threads, 2, func(_, job int) {
@@ -90,7 +91,7 @@ func solve(run *search.Run, m *mrf.Model, settings mrf.Settings) {
 	if reduced == nil {
 		run.Drive(p)
 	} else {
-		run.Drive(&lifted{Search: p, reduced: reduced})
+		run.Drive(&lifted{Search: p, reduced: reduced, model: t.Model})
 	}
 	if len(p.Ran) > 0 {
 		run.Note("%s, and these ran: %s", t.structure, strings.Join(p.Ran, ", "))
@@ -106,14 +107,26 @@ func solve(run *search.Run, m *mrf.Model, settings mrf.Settings) {
 	}
 }
 
+// reduction relates a smaller model to the given one.
+type reduction interface {
+	Lift(labels []int32) []int32
+	Project(labels []int32) []int32
+}
+
 // prepare presolves the model where that suits its structure, and describes what is left. The reduction is nil otherwise.
-func prepare(run *search.Run, s structure) (reduced *tables.Reduced, t *traits) {
+func prepare(run *search.Run, s structure) (reduced reduction, t *traits) {
 	setup := run.Setup()
+	model := setup.Model
 	if s.wantsPresolve() {
-		reduced = tables.Reduce(run.Context(), setup.Model)
-		if reduced.Model != setup.Model {
-			setup, s = search.NewSetup(reduced.Model, setup.Seed, setup.Threads), structureOf(reduced.Model)
+		presolved := tables.Reduce(run.Context(), model)
+		reduced, model = presolved, presolved.Model
+	} else if s == constraints {
+		if merged := linear.MergeOneHot(linear.Shared(setup)); merged != nil {
+			reduced, model = merged, merged.Model
 		}
+	}
+	if model != setup.Model {
+		setup, s = search.NewSetup(model, setup.Seed, setup.Threads), structureOf(model)
 	}
 	if run.Halted() {
 		return nil, nil
@@ -127,8 +140,8 @@ func prepare(run *search.Run, s structure) (reduced *tables.Reduced, t *traits) 
 // descendFirst gives a large model a fair labeling while its searches, which take much longer to one, are prepared.
 func descendFirst(run *search.Run, m *mrf.Model, s structure, threads int) {
 	const passes, slowPass = 2, 5e6
-	// The leading searches of images and of clustering answer as soon.
-	if s == image || s == clustering || passWork(m) < slowPass {
+	// The leading searches of images, of clustering and of constraints answer as soon.
+	if s == image || s == clustering || s == constraints || passWork(m) < slowPass {
 		return
 	}
 	descent := mrf.Settings{Start: run.Best(), Steps: 1 + passes, Threads: threads}
@@ -140,13 +153,14 @@ func descendFirst(run *search.Run, m *mrf.Model, s structure, threads int) {
 // lifted is a search of a presolved model, seen from the given one.
 type lifted struct {
 	search.Search
-	reduced *tables.Reduced
+	reduced reduction
+	model   *mrf.Model // the smaller one
 	offered []int32
 }
 
 func (l *lifted) Offer(labels []int32, _ float64) {
 	l.offered = l.reduced.Project(labels)
-	l.Search.Offer(l.offered, l.reduced.Model.Energy(l.offered))
+	l.Search.Offer(l.offered, l.model.Energy(l.offered))
 }
 
 func (l *lifted) Advance(ctx context.Context) search.Round {

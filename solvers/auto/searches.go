@@ -10,6 +10,7 @@ import (
 
 	"github.com/quench-mrf/quench/solvers/anneal"
 	"github.com/quench-mrf/quench/solvers/cluster"
+	"github.com/quench-mrf/quench/solvers/constrained"
 	"github.com/quench-mrf/quench/solvers/expand"
 	"github.com/quench-mrf/quench/solvers/internal/portfolio"
 	"github.com/quench-mrf/quench/solvers/internal/search"
@@ -53,6 +54,9 @@ func candidates(t *traits) (all []portfolio.Candidate) {
 			all = append(all, candidate)
 		}
 	}
+	if t.structure != tiny {
+		all = append(all, constrained.Candidates(t.Setup, t.workers, t.prior(likely, priors{constraints: leading}))...)
+	}
 	return all
 }
 
@@ -62,6 +66,9 @@ type priors map[structure]float64
 func (t *traits) prior(otherwise float64, special priors) float64 {
 	if prior, listed := special[t.structure]; listed {
 		return prior
+	}
+	if t.structure == constraints {
+		return min(otherwise, possible) // the others see a limit only as a wall
 	}
 	return otherwise
 }

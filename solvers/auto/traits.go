@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/quench-mrf/quench/solvers/cluster"
+	"github.com/quench-mrf/quench/solvers/internal/linear"
 	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/internal/spin"
 	"github.com/quench-mrf/quench/solvers/internal/tables"
@@ -26,6 +27,7 @@ type structure string
 
 const (
 	tiny         structure = "the model is tiny"
+	constraints  structure = "the model has limits on sums"
 	sparseSpins  structure = "the model is binary, frustrated and sparse"
 	denseSpins   structure = "the model is binary, frustrated and dense"
 	matching     structure = "many labels must differ"
@@ -39,6 +41,8 @@ func structureOf(m *mrf.Model) structure {
 	switch {
 	case isTiny(m):
 		return tiny
+	case linear.HasLimits(m):
+		return constraints
 	case spin.Fits(m) && 2*m.NumEdges() <= latticeDegree*m.NumVariables():
 		return sparseSpins
 	case spin.Fits(m):
@@ -56,7 +60,9 @@ func structureOf(m *mrf.Model) structure {
 }
 
 // wantsPresolve leaves out the models whose searches reduce them themselves, or would lose their structure.
-func (s structure) wantsPresolve() bool { return !s.isSpins() && s != clustering && s != image }
+func (s structure) wantsPresolve() bool {
+	return !s.isSpins() && s != clustering && s != image && s != constraints
+}
 
 func (s structure) isSpins() bool { return s == sparseSpins || s == denseSpins }
 

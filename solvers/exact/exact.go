@@ -7,13 +7,16 @@
 //     subproblem shrinks. Further workers split its tree.
 //  3. Neighbourhood search runs beside them, and supplies labelings.
 //
-// The searches are in package treesearch.
+// The searches are in package treesearch. A model of unary costs and constraints on sums also gets those of package
+// constrained, which need no table for a sum.
 package exact
 
 import (
 	"context"
 	"math"
 
+	"github.com/quench-mrf/quench/solvers/constrained"
+	"github.com/quench-mrf/quench/solvers/internal/linear"
 	"github.com/quench-mrf/quench/solvers/internal/portfolio"
 	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/internal/treesearch"
@@ -28,17 +31,41 @@ type Solver struct{}
 func (Solver) Name() string { return "exact" }
 
 // Accepts implements mrf.Solver.
-func (Solver) Accepts(m *mrf.Model) error { return treesearch.Accepts(m) }
+func (Solver) Accepts(m *mrf.Model) error {
+	if isProgram(m) {
+		return nil
+	}
+	return treesearch.Accepts(m)
+}
 
-// improverPrior is the first share of neighbourhood search, beside that of the provers.
-const improverPrior = 0.12
+// isProgram reports whether a model is only unary costs and constraints, some of them on sums.
+func isProgram(m *mrf.Model) bool {
+	if !linear.HasLimits(m) {
+		return false
+	}
+	system := linear.Of(m)
+	return system != nil && system.IsSeparable()
+}
+
+// The first shares of the work, beside that of the tree searches.
+const (
+	improverPrior = 0.12
+	programPrior  = 4
+)
 
 // Solve implements mrf.Solver.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
 	return treesearch.Solve(ctx, s, m, settings, func(setup search.Setup, workers int) []portfolio.Candidate {
-		return []portfolio.Candidate{
-			{Source: treesearch.Provers(setup, workers), Trial: math.MaxInt64},
-			{Source: treesearch.Improvers(setup, lns.Improve), Prior: improverPrior},
+		var candidates []portfolio.Candidate
+		if isProgram(m) {
+			candidates = constrained.Candidates(setup, workers, programPrior)
+			candidates[0].Trial = math.MaxInt64 // the prover comes first
+			if treesearch.Accepts(m) != nil {
+				return candidates
+			}
 		}
+		return append(candidates,
+			portfolio.Candidate{Source: treesearch.Provers(setup, workers), Trial: math.MaxInt64},
+			portfolio.Candidate{Source: treesearch.Improvers(setup, lns.Improve), Prior: improverPrior})
 	})
 }

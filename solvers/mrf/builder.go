@@ -50,7 +50,7 @@ func (b *Builder) Reset(labelCounts []int32) {
 			maps: old.cliques.maps[:0], numbers: old.cliques.numbers[:0],
 		},
 	}
-	b.pool = slices.Grow(b.pool[:0], b.pooled)
+	b.pool, b.indicators = slices.Grow(b.pool[:0], b.pooled), nil
 	b.constant, b.pooled, b.checked, b.err = Sum{}, 0, b.checked[:0], nil
 
 	m := &b.model

@@ -19,8 +19,11 @@ type Merged struct {
 	groups [][]int32
 }
 
-// MergeOneHot merges as many one-hot rows as share no variable. It returns nil if there are none.
+// MergeOneHot merges as many one-hot rows as share no variable. It returns nil if there are none, or no system.
 func MergeOneHot(s *System) *Merged {
+	if s == nil {
+		return nil
+	}
 	merged := &Merged{size: s.Model.NumVariables()}
 	merged.rule.Reset(s.Model)
 	taken := make([]bool, merged.size)

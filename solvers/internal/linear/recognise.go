@@ -94,7 +94,6 @@ func (r *recogniser) addSums() {
 		if spans == nil {
 			continue
 		}
-		r.HasSums = true
 		byBin = slices.Grow(byBin[:0], len(spans))[:len(spans)]
 		for bin := range byBin {
 			byBin[bin] = byBin[bin][:0]

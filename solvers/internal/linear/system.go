@@ -32,8 +32,6 @@ type System struct {
 	// Costs is the unary cost of each literal, which is +Inf where that is forbidden.
 	Costs    []float64
 	Constant float64
-	// HasSums says that some row was written as a sum, and so is a wall to the solvers that see only tables.
-	HasSums bool
 
 	owner   []int32 // the variable of each literal
 	columns columns
@@ -116,9 +114,14 @@ func Shared(setup search.Setup) *System {
 // mostLiterals limits a system to what 32 bits index with room to spare, and to some gigabytes.
 const mostLiterals = 1 << 26
 
+// HasLimits reports whether some constraint is written as a sum, and so is only a wall to the solvers that know no rows.
+func HasLimits(m *mrf.Model) bool {
+	return slices.ContainsFunc(m.Potentials(), func(p mrf.Potential) bool { return isWalls(&p) })
+}
+
 // Of takes a model apart. It returns nil if the model has no linear constraint, or is too large.
 func Of(m *mrf.Model) *System {
-	hasWall := slices.ContainsFunc(m.Potentials(), func(p mrf.Potential) bool { return isWalls(&p) })
+	hasWall := HasLimits(m)
 	if !hasWall && !m.HasInf() {
 		return nil
 	}
