@@ -281,7 +281,7 @@ func (s *State) countViolations() {
 	}
 	edges := m.Edges()
 	for e, u := range edges.U {
-		s.violations += infinite(m.EdgeCost(int32(e), s.labels[u], s.labels[edges.V[e]]))
+		s.violations += infinite(edges.Weight[e] * m.Tables()[edges.Table[e]].At(s.labels[u], s.labels[edges.V[e]]))
 	}
 }
 

@@ -35,7 +35,7 @@ func (b *balance) gains() bool {
 // Commit makes the changes, of distinct variables, if together they gain something, and reports whether it did.
 func (s *State) Commit(changes []Change) bool {
 	m := s.Model
-	adjacency := m.Adjacency()
+	adjacency, edges, tables := m.Adjacency(), m.Edges(), m.Tables()
 	for i, change := range changes {
 		s.node[change.Variable] = int32(i)
 	}
@@ -44,11 +44,14 @@ func (s *State) Commit(changes []Change) bool {
 		old, costs, arcs := s.Labels[change.Variable], m.Unary(change.Variable), adjacency.Of(change.Variable)
 		effect.replace(costs[old], costs[change.Label])
 		for _, arc := range arcs {
-			theirs := s.Labels[arc.To]
-			if j := s.node[arc.To]; j == outside {
-				effect.replace(m.ArcCost(arc, old, theirs), m.ArcCost(arc, change.Label, theirs))
-			} else if !arc.FromV() {
-				effect.replace(m.ArcCost(arc, old, theirs), m.ArcCost(arc, change.Label, changes[j].Label))
+			t, weight, theirs := &tables[edges.Table[arc.Edge()]], edges.Weight[arc.Edge()], s.Labels[arc.To]
+			switch j := s.node[arc.To]; {
+			case j == outside && arc.FromV():
+				effect.replace(weight*t.At(theirs, old), weight*t.At(theirs, change.Label))
+			case j == outside:
+				effect.replace(weight*t.At(old, theirs), weight*t.At(change.Label, theirs))
+			case !arc.FromV(): // an edge between two changes counts once
+				effect.replace(weight*t.At(old, theirs), weight*t.At(change.Label, changes[j].Label))
 			}
 		}
 		s.Work += 5 * int64(1+len(arcs))
