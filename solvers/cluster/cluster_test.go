@@ -36,7 +36,7 @@ func TestRecoversPlantedClustersWithALabelForEachVariable(t *testing.T) {
 		}
 	}
 	m, _ := b.Build()
-	if result, err := (Solver{}).Solve(t.Context(), m, mrf.Settings{}); err != nil || result.Energy != 0 {
+	if result, err := (Solver{}).Solve(t.Context(), m, mrf.Settings{Steps: 25}); err != nil || result.Energy != 0 {
 		t.Errorf("energy %v, error %v; the planted partition has 0", result.Energy, err)
 	}
 }
