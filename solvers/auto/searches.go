@@ -96,6 +96,9 @@ func (t *traits) single(solver searcher, prior float64, firstWork int64) portfol
 	return c
 }
 
+// mostParts is the width of a search that cuts a large model into parts for its threads.
+const mostParts = 8
+
 type searcher interface {
 	mrf.Solver
 	NewSearch(search.Setup) search.Search
@@ -127,7 +130,7 @@ func tabuSearch(t *traits) portfolio.Candidate {
 }
 
 func messagePassing(t *traits) portfolio.Candidate {
-	const rowsPerThread, mostParts, widePass = 16, 8, 5e6
+	const rowsPerThread, widePass = 16, 5e6
 	m, solver := t.Model, trws.Solver{}
 	prior := t.prior(likely, priors{smoothing: favoured, sparseSpins: possible, denseSpins: longShot, matching: longShot, clustering: longShot})
 	switch {
@@ -147,7 +150,7 @@ func messagePassing(t *traits) portfolio.Candidate {
 	c := t.single(solver, prior, int64(messages)+perTerm*t.terms)
 	c.FirstRound = c.FirstWork
 	if len(m.Shape()) > 1 && t.pass > widePass {
-		c.Width = mostParts // a large grid is swept in parts
+		c.Width = mostParts
 	}
 	return c
 }
@@ -157,7 +160,12 @@ func expansion(t *traits) portfolio.Candidate {
 	if slices.ContainsFunc(t.Model.Tables(), func(table mrf.Table) bool { return table.GoesByDistance() && !table.IsPotts() && !table.Attracts(1) }) {
 		prior = min(prior, likely) // its moves are exact only on a metric
 	}
-	return t.single(expand.Solver{}, prior, descentPasses*t.pass)
+	c := t.single(expand.Solver{}, prior, descentPasses*t.pass)
+	const widePass = 5e5
+	if prior == leading && t.pass > widePass {
+		c.Width = mostParts
+	}
+	return c
 }
 
 func repainting(t *traits) portfolio.Candidate {

@@ -51,6 +51,9 @@ func Solve(ctx context.Context, solver mrf.Solver, m *mrf.Model, settings mrf.Se
 	return run.Result(), nil
 }
 
+// UseThreads implements search.Parallel.
+func (s *Search) UseThreads(threads int) { s.state.Threads = threads }
+
 // Offer implements search.Search.
 func (s *Search) Offer(labels []int32, energy float64) {
 	state := s.state

@@ -102,7 +102,8 @@ func (p *Portfolio) nextArm(quota int64, mayBeWide bool) *arm {
 
 // nextJob returns another job of the arm, unless there is no memory for it, it is due already, or it would hold up the round.
 func (p *Portfolio) nextJob(a *arm, due []slice) *Job {
-	if len(due) > 0 && a.FirstRound > max(p.elapsed, 2*due[0].arm.FirstWork, lastQuota) && a.work == 0 {
+	isTooSoon := a.work == 0 && a.FirstRound/int64(a.Width) > max(p.elapsed/2, quotaGrowth*firstQuota)
+	if isTooSoon && (len(due) > 0 || p.isInHeadStart() && !a.hasHeadStart()) {
 		return nil
 	}
 	isNew := a.picks == a.jobs

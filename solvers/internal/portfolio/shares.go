@@ -139,6 +139,11 @@ func (p *Portfolio) prior(a *arm) float64 {
 
 func (a *arm) hasHeadStart() bool { return a.Prior > mostLastingPrior }
 
+// isInHeadStart reports whether some arm is still within its head start.
+func (p *Portfolio) isInHeadStart() bool {
+	return slices.ContainsFunc(p.arms, func(a *arm) bool { return a.hasHeadStart() && !a.stalled && a.work <= headStart*a.FirstWork })
+}
+
 // earned returns the arm's claim on the work that follows gains in the energy.
 func (a *arm) earned() float64 {
 	if a.gains.energy == 0 {
@@ -156,7 +161,7 @@ func (p *Portfolio) setShares() {
 	for _, a := range p.arms {
 		allPriors, allEarned = allPriors+p.prior(a), allEarned+a.earned()
 	}
-	inHeadStart := slices.ContainsFunc(p.arms, func(a *arm) bool { return a.hasHeadStart() && !a.stalled && a.work <= headStart*a.FirstWork })
+	inHeadStart := p.isInHeadStart()
 	// The longer ago the last gain, the less it says about the next.
 	trust := 0.0
 	if allEarned > 0 {
