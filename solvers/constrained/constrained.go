@@ -91,6 +91,7 @@ func Candidates(setup search.Setup, workers int, prior float64) []portfolio.Cand
 	case !isExact:
 		prior /= 8
 	}
+	oracle.Chooser = Solver{}
 	multipliers := candidate(setup, "multipliers with "+oracle.Solver.Name(), prior, 1, linear.Relax(oracle))
 	const solves = 20 // about one search along a line
 	multipliers.Trial, multipliers.FirstRound = solves*oracle.Work, oracle.Work

@@ -53,11 +53,11 @@ func (p *program) roundedUp(bound float64) float64 {
 		some += p.costs[p.first[v]]
 	}
 	const rounding = 1e-3 // of a grain
-	if steps := math.Ceil((bound-some)/p.grain - rounding); p.grain == math.Floor(p.grain) && some == math.Floor(some) {
+	steps := math.Ceil((bound-some)/p.grain - rounding)
+	if p.grain == math.Floor(p.grain) && some == math.Floor(some) {
 		return some + steps*p.grain
-	} else {
-		return max(bound, some+(steps-rounding)*p.grain)
 	}
+	return max(bound, some+(steps-rounding)*p.grain)
 }
 
 // excess returns how much more a literal's price is than the least of its variable, for each that is not ruled out.

@@ -3,7 +3,7 @@ package linear
 // Lagrangian relaxation for a system whose rest has edges or cliques. Each row is priced into the unary costs, and a solver
 // bounds what is left: exactly by a cut, where that is submodular. The multipliers climb by searches along a line, each of
 // which intersects the two best tangents (Eisner and Severance). With one row that is the parametric cut, and finds the best bound
-// in about ten cuts. The labelings on the way, which are near to feasible, are mended by a cold anneal.
+// in about ten cuts. The labelings on the way, which are near to feasible, are fused (fuse.go) and mended by a cold anneal.
 
 import (
 	"math"
@@ -18,6 +18,8 @@ type Oracle struct {
 	Solver mrf.Solver
 	Steps  int   // or 0
 	Work   int64 // of one solve
+	// Chooser solves the separable systems of fusions.
+	Chooser mrf.Solver
 }
 
 // tangent is the Lagrangian function at some multipliers, as far as one labeling shows it.
@@ -137,10 +139,11 @@ func (r *relaxation) climb() {
 			}
 		}
 		if search&(search+1) == 0 { // after ever more searches
-			r.mendFrom(low, high)
+			r.mendFrom(low, shortMending)
+			r.mendFrom(high, shortMending)
 		}
 		if r.Len() == 1 {
-			return
+			break
 		}
 		failures++
 		if best.value > before+1e-5*math.Abs(before) {
@@ -152,7 +155,8 @@ func (r *relaxation) climb() {
 		addScaled(a, min(max(-dot(a, b)/max(dot(b, b), feasibility), 0), 1), b)
 		direction, reach = a, max(distance, reach/8)
 	}
-	r.mendFrom(best)
+	r.fuseAround(best)
+	r.mendFrom(best, longMending)
 }
 
 // searchLine returns tangents on both sides of the top of a line, and about how far that is. High is nil if the oracle fails.
@@ -194,13 +198,14 @@ func (r *relaxation) searchLine(from *tangent, direction []float64, reach float6
 	return low, high, (near + far) / 2
 }
 
-// mendFrom anneals the labelings of some tangents, so cold that they keep their regions.
-func (r *relaxation) mendFrom(tangents ...*tangent) {
-	const cold, sweeps = 0.1, 30
-	for _, t := range tangents {
-		for row, multiplier := range t.multipliers {
-			r.rows[row].weight = math.Abs(multiplier) + cold*r.units[row]
-		}
-		r.anneal(slices.Clone(t.labels), cold*r.heat, sweeps)
+// The sweeps of an anneal that mends a labeling.
+const shortMending, longMending = 3, 30
+
+// mendFrom anneals the labeling of a tangent, so cold that it keeps its regions.
+func (r *relaxation) mendFrom(t *tangent, sweeps int) {
+	const cold = 0.1
+	for row, multiplier := range t.multipliers {
+		r.rows[row].weight = math.Abs(multiplier) + cold*r.units[row]
 	}
+	r.anneal(slices.Clone(t.labels), cold*r.heat, sweeps)
 }
