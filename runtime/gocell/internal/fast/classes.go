@@ -19,9 +19,9 @@ type class interface {
 }
 
 type (
-	twoWords    struct{ a, b uint }
-	threeWords  struct{ a, b, c uint }
-	twoPointers struct{ a, b unsafe.Pointer }
+	twoWords    struct{ A, B uint }
+	threeWords  struct{ A, B, C uint }
+	twoPointers struct{ A, B unsafe.Pointer }
 )
 
 func classOf(t reflect.Type) class {

@@ -128,7 +128,33 @@ func (t *translator) shift(e *ir.Expr, x, count x86.Register) {
 	}
 }
 
+// divideByConstant multiplies by the reciprocal and jumps to done, unless the dividend is negative or takes more than
+// 32 bits. For those the high word of the product is exact (Lemire, Kaser and Kurz, 2019).
+func (t *translator) divideByConstant(op token.Token, x, y x86.Register, divisor uint64, done *x86.Label) {
+	large := new(x86.Label)
+	t.Set(x86.AX, math.MaxUint32)
+	t.Emit(x86.Compare, x, x86.In(x86.AX))
+	t.JumpIf(x86.Above, large)
+	t.Set(x86.AX, math.MaxUint64/divisor+1)
+	t.Apply(x86.MultiplyWide, x86.In(x), 0)
+	if op == token.REM {
+		t.Emit(x86.Multiply, x86.DX, x86.In(y))
+		t.Emit(x86.Subtract, x, x86.In(x86.DX))
+	} else {
+		t.Emit(x86.Load, x, x86.In(x86.DX))
+	}
+	t.Jump(done)
+	t.Mark(large)
+}
+
 func (t *translator) divide(e *ir.Expr, x, y x86.Register) {
+	done := new(x86.Label)
+	defer t.Mark(done)
+	if divisor := e.Args[1]; divisor.Op == ir.Constant && divisor.Value.CanInt() {
+		if n := divisor.Value.Int(); 1 < n && n <= math.MaxUint32 {
+			t.divideByConstant(e.Token, x, y, uint64(n), done)
+		}
+	}
 	t.giveUpIfZero(y)
 	t.Emit(x86.Load, x86.AX, x86.In(x))
 	if isSigned(e.Type) {

@@ -13,8 +13,10 @@ func (r *Runtime) spawn(t *thread, body func(), done func(*Panic)) {
 	r.maps.disown()
 	r.mu.Lock()
 	t.run.goroutines++
-	r.runs[t.run] = true
-	r.review()
+	if t.run.goroutines == 1 {
+		r.runs[t.run] = true
+		r.review()
+	}
 	r.mu.Unlock()
 	go func() {
 		growStack()
@@ -32,7 +34,9 @@ func (r *Runtime) spawn(t *thread, body func(), done func(*Panic)) {
 			defer r.mu.Unlock()
 			delete(r.threads, id)
 			t.run.goroutines--
-			r.review()
+			if t.run.goroutines == 0 {
+				r.review()
+			}
 		}()
 		failure = catch(body)
 	}()

@@ -124,18 +124,18 @@ func (f *function) hostFunction(fn any, args []operand, results ...types.Type) [
 	return f.invoke(constantExpr(erased), ir.Ordinary, args, results)
 }
 
-// host emits a call of an operation, which gets values of their real types. It may return more results than are wanted.
-func (f *function) host(op host.Op, args []operand, results ...types.Type) []operand {
+// host emits a call of an operation that has no results, and gets values of their real types.
+func (f *function) host(op host.Op, args []operand) {
 	real := f.types.RealAll(typesOf(args))
-	return f.hostErased(func(in []reflect.Value) []reflect.Value {
+	f.hostErased(func(in []reflect.Value) []reflect.Value {
 		for i, t := range real {
 			in[i] = rtabi.Cast(in[i], t)
 		}
 		return op(in)
-	}, args, results...)
+	}, args)
 }
 
-// hostErased is like host, but the operation gets erased values.
+// hostErased is like host, but the operation gets erased values, and may have results.
 func (f *function) hostErased(op host.Op, args []operand, results ...types.Type) []operand {
 	signature := f.erased(signatureOf(typesOf(args), results))
 	fn := reflect.MakeFunc(signature, func(in []reflect.Value) []reflect.Value {

@@ -62,7 +62,9 @@ func Resolve(fn unsafe.Pointer) (unsafe.Pointer, *Target) {
 }
 
 // receiver is how the assembly files reach receive with the registers as they are.
-var receiver = receive //nolint:unused // see closure_amd64.s
+var receiver = receive
+
+var _ = receiver // only they use it
 
 // receive takes all the registers that may hold arguments, and returns all that may hold results. The collector cannot
 // tell which of them are pointers, so nothing here may be a point at which it stops the goroutine until they are sorted.
@@ -70,8 +72,8 @@ var receiver = receive //nolint:unused // see closure_amd64.s
 //go:nosplit
 //go:norace
 //go:nocheckptr
-func receive(a0, a1, a2, a3, a4, a5, a6, a7 uintptr, c *Closure, f0, f1, f2, f3 float64) ( //nolint:unused // see receiver
-	_, _, _, _, _, _, _, _, _ uintptr, _, _, _, _ float64) {
+func receive(a0, a1, a2, a3, a4, a5, a6, a7 uintptr, c *Closure, f0, f1, f2, f3 float64) (
+	uintptr, uintptr, uintptr, uintptr, uintptr, uintptr, uintptr, uintptr, uintptr, float64, float64, float64, float64) {
 	var r Registers
 	w, f, target := &r.words, &r.floats, c.target
 	w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7] = a0, a1, a2, a3, a4, a5, a6, a7

@@ -113,6 +113,7 @@ var (
 	DivideUnsigned, DivideSigned = Unary{Opcode{0, true, "\xf7"}, 6, 0}, Unary{Opcode{0, true, "\xf7"}, 7, 0}
 	ShiftLeft                    = Unary{Opcode{0, true, "\xd3"}, 4, 0}
 	ShiftUnsigned, ShiftSigned   = Unary{Opcode{0, true, "\xd3"}, 5, 0}, Unary{Opcode{0, true, "\xd3"}, 7, 0}
+	MultiplyWide                 = Unary{Opcode{0, true, "\xf7"}, 4, 0} // unsigned, by AX, with the high word in DX
 	JumpTo                       = Unary{Opcode{0, false, "\xff"}, 4, 0}
 
 	SetConstant, AddConstant = Unary{Opcode{0, true, "\xc7"}, 0, 4}, Unary{Opcode{0, true, "\x81"}, 0, 4}
