@@ -20,8 +20,13 @@ func Zeroed[T any](s []T, n int) []T {
 	return Resized(s, n)
 }
 
+// Number is the types that large arrays hold.
+type Number interface {
+	int | int32 | uint16 | float64
+}
+
 // Bytes returns the memory of a slice, without a copy.
-func Bytes[T bool | int | float64](s []T) []byte {
+func Bytes[T bool | Number](s []T) []byte {
 	var one T
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*int(unsafe.Sizeof(one)))
 }

@@ -56,7 +56,12 @@ func submodular(m *mrf.Model) (*mrf.Model, error) {
 func sign(weight float64) uint64 { return math.Float64bits(weight) >> 63 }
 
 // Footprint implements mrf.Estimator.
-func (Solver) Footprint(m *mrf.Model) mrf.Footprint { return mrf.Fixed(mrf.SizeOf(m).Bytes(40, 32, 0)) }
+func (Solver) Footprint(m *mrf.Model) mrf.Footprint {
+	if layout := gridOf(m); layout != nil {
+		return mrf.Fixed(layout.bytes())
+	}
+	return mrf.Fixed(mrf.SizeOf(m).Bytes(40, 32, 0))
+}
 
 // Solve implements mrf.Solver. Its one step is the cut.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
@@ -66,18 +71,36 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 	}
 	if run.Continues() {
 		m, _ = submodular(m) // Begin has checked it
-		if labels := cutOneWay(m, settings.Threads, run.Halted); labels != nil {
-			run.Prove(labels)
-			return run.Result(), nil
+		if layout := gridOf(m); layout != nil {
+			cutGrid(run, layout, settings.Threads)
+		} else {
+			cutNetwork(run, m, settings.Threads)
 		}
-		g := takeGraph()
-		build(g, m, settings.Threads)
-		if !run.Halted() && g.Solve(settings.Threads, run.Halted) {
-			run.Prove(labels(g, m))
-		}
-		spareGraph(g)
 	}
 	return run.Result(), nil
+}
+
+func cutGrid(run *search.Run, layout *grid, threads int) {
+	g := spareGrid.take()
+	layout.build(g, threads)
+	g.Affords = func(bytes int) bool { return mrf.Affords(layout.model, bytes) }
+	if !run.Halted() && g.Solve(threads, run.Halted) {
+		run.Prove(layout.labels(g))
+	}
+	spareGrid.keep(g, g.Bytes())
+}
+
+func cutNetwork(run *search.Run, m *mrf.Model, threads int) {
+	if labels := cutOneWay(m, threads, run.Halted); labels != nil {
+		run.Prove(labels)
+		return
+	}
+	g := spareNetwork.take()
+	build(g, m, threads)
+	if !run.Halted() && g.Solve(threads, run.Halted) {
+		run.Prove(labels(g, m))
+	}
+	spareNetwork.keep(g, g.Bytes())
 }
 
 // splitTables returns each table's term for either sign of weight.

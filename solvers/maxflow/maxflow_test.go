@@ -58,7 +58,7 @@ func TestASpareGraphShapesNoResult(t *testing.T) {
 	for range 200 {
 		m := model(1 + random.Int32N(2))
 		got, _ := Solver{}.Solve(t.Context(), m, mrf.Settings{})
-		takeGraph()
+		spareNetwork.take()
 		want, _ := Solver{}.Solve(t.Context(), m, mrf.Settings{})
 		if got.Status != want.Status || got.Energy != want.Energy || !slices.Equal(got.Labels, want.Labels) {
 			t.Fatalf("a spare graph gives %+v, and a new one %+v", got, want)

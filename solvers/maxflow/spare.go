@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/quench-mrf/quench/internal/memory"
+	"github.com/quench-mrf/quench/solvers/internal/gridflow"
 )
 
 // A loop that solves image after image spends a third of its time on fresh memory for the graph and on linking its arcs.
@@ -15,33 +16,38 @@ const (
 	spareShare = 32
 )
 
-var spare struct {
+var (
+	spareNetwork spare[Graph]
+	spareGrid    spare[gridflow.Graph]
+)
+
+type spare[G any] struct {
 	sync.Mutex
-	graph  *Graph
+	graph  *G
 	expiry *time.Timer
 }
 
-// takeGraph returns the spare graph, or else an empty one.
-func takeGraph() *Graph {
-	spare.Lock()
-	defer spare.Unlock()
-	g := spare.graph
-	spare.graph = nil
+// take returns the spare graph, or else an empty one.
+func (s *spare[G]) take() *G {
+	s.Lock()
+	defer s.Unlock()
+	g := s.graph
+	s.graph = nil
 	if g == nil {
-		return new(Graph)
+		return new(G)
 	}
 	return g
 }
 
-func spareGraph(g *Graph) {
-	if g.Bytes() > memory.Limit()/spareShare {
+func (s *spare[G]) keep(g *G, bytes int) {
+	if bytes > memory.Limit()/spareShare {
 		return
 	}
-	spare.Lock()
-	defer spare.Unlock()
-	spare.graph = g
-	if spare.expiry == nil {
-		spare.expiry = time.AfterFunc(spareTime, func() { takeGraph() })
+	s.Lock()
+	defer s.Unlock()
+	s.graph = g
+	if s.expiry == nil {
+		s.expiry = time.AfterFunc(spareTime, func() { s.take() })
 	}
-	spare.expiry.Reset(spareTime)
+	s.expiry.Reset(spareTime)
 }

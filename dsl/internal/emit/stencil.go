@@ -8,6 +8,7 @@ import (
 	"github.com/quench-mrf/quench/dsl/internal/ir"
 	"github.com/quench-mrf/quench/dsl/internal/sets"
 	"github.com/quench-mrf/quench/dsl/internal/vm"
+	"github.com/quench-mrf/quench/internal/buffer"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -142,7 +143,7 @@ func (k *stencilMaker) addBonds(places []weightPlace, arrays int, isUniform bool
 			bond.Weight = k.scope.weight.Value
 		} else {
 			if weights[place.array] == nil {
-				weights[place.array] = make([]float64, k.stencil.Sites())
+				weights[place.array] = buffer.Dense[float64](k.stencil.Sites())
 			}
 			bond.Weights = weights[place.array][place.shift:]
 		}

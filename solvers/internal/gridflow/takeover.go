@@ -1,0 +1,52 @@
+package gridflow
+
+// Where flow has to wind through a maze, each sweep moves it by one bend, and the work grows faster than the grid.
+// The general graph, whose pseudoflow moves excess along whole paths, then takes over from the flow so far.
+
+import "github.com/quench-mrf/quench/solvers/internal/flow"
+
+const (
+	// patience is the visits to each cell after which the sweeps have lost. Images take 10 to 100, and so many take about
+	// as long as the general graph needs for a hard grid.
+	patience = 600
+	// What the general graph takes for a node and an edge, with its pseudoflow.
+	generalNodeBytes, generalEdgeBytes = 100, 48
+)
+
+// isLosing reports whether the general graph should take over.
+func (g *Graph) isLosing() bool {
+	bytes := g.nodes * (generalNodeBytes + generalEdgeBytes*len(g.links))
+	return g.work > patience*g.cells && (g.Affords == nil || g.Affords(g.Bytes()+bytes))
+}
+
+// takeOver finishes the search, and labels the nodes on one side of the residual graph as not cut off.
+func (g *Graph) takeOver(side flow.Side) {
+	var general flow.Graph
+	general.Reset(g.nodes, g.nodes*len(g.links))
+	for node, excess := range g.excess[:g.nodes] {
+		general.SetExcess(int32(node), excess)
+		for i := 0; i < len(g.ways); i += 2 {
+			there, head := &g.ways[i], node+g.ways[i].step
+			if head < 0 || head >= g.nodes {
+				continue
+			}
+			if forward, backward := g.residual(there, node), g.residual(&g.ways[i+1], head); forward > 0 || backward > 0 {
+				general.AddEdge(int32(node), int32(head), forward, backward)
+			}
+		}
+	}
+	general.Solve(g.threads, g.stop)
+	g.work += general.Visits() / lanes
+	for node := range g.nodes {
+		g.labels[node] = cutOff * int32(bit(general.Side(int32(node)) != side))
+	}
+}
+
+// residual returns the room on a node's arc.
+func (g *Graph) residual(w *way, node int) float64 {
+	if g.bits[w.room+node/lanes]>>(node%lanes)&1 == 0 {
+		return 0
+	}
+	edge := node + w.edge
+	return float64(w.factor*w.values[edge&w.spread]) - float64(w.sign*w.flow[edge])
+}

@@ -1,0 +1,90 @@
+package maxflow
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+// randomGrid returns a submodular model of up to 12 variables, with every form of bond, and perhaps a mask or listed edges.
+func randomGrid(r *rand.Rand) (*mrf.Model, error) {
+	inf, box := math.Inf(1), mrf.Stencil{Shape: []int{2 + r.IntN(2), 3 + r.IntN(2)}}
+	sites, variables := box.Sites(), box.Sites()
+	if r.IntN(3) == 0 {
+		variables--
+		for v := range int32(variables) {
+			box.Variables = append(box.Variables, v)
+		}
+		box.Variables = slices.Insert(box.Variables, r.IntN(sites), -1)
+	}
+	b := mrf.NewBuilder(slices.Repeat([]int32{2}, variables))
+	cost := func() float64 { return []float64{inf, 1e18, float64(r.IntN(7) - 3)}[min(r.IntN(25), 2)] }
+	for v := range int32(variables) {
+		b.AddUnary(v, []float64{cost(), cost()})
+	}
+	forms := []struct {
+		costs []float64
+		signs []float64
+	}{
+		{[]float64{0, 1, 1, 0}, []float64{1}}, {[]float64{1, 0, 0, 1}, []float64{-1}}, {[]float64{1, 4, 2, -1}, []float64{1}},
+		{[]float64{0, inf, 1, 0}, []float64{1}}, {[]float64{0, 1, 2, 3}, []float64{1, -1}}, {[]float64{0, 1, inf, inf}, []float64{1}},
+	}
+	for _, form := range forms {
+		b.AddTable(2, 2, form.costs)
+	}
+	for range 2 + r.IntN(3) {
+		table := r.IntN(len(forms))
+		signs := forms[table].signs
+		bond := mrf.Bond{Offset: [][]int{{0, 1}, {1, 0}, {1, -1}, {0, -2}, {-1, 0}}[r.IntN(5)], Table: int32(table), Weight: 2 * signs[0]}
+		if box.Variables != nil || r.IntN(2) == 0 {
+			bond.Weights = make([]float64, sites)
+			for first, end := range box.Runs(&bond, 0, sites) {
+				for p := first; p < end; p++ {
+					if box.Variable(p) >= 0 && box.Variable(p+bond.Offset[0]*box.Shape[1]+bond.Offset[1]) >= 0 {
+						bond.Weights[p] = float64(r.IntN(4)) * signs[r.IntN(len(signs))]
+					}
+				}
+			}
+		}
+		box.Bonds = append(box.Bonds, bond)
+	}
+	b.AddStencil(mrf.NewStencil(box, 1))
+	for range r.IntN(2) * 4 {
+		u, end := int32(r.IntN(variables-1)), int32(r.IntN(2))
+		b.AddEdge(u+end, u+1-end, int32(2+r.IntN(2)), 1)
+	}
+	return b.Build()
+}
+
+func TestGridsAgainstBruteForce(t *testing.T) {
+	grids := 0
+	for seed := range uint64(1000) {
+		m, err := randomGrid(rand.New(rand.NewPCG(seed, 0)))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if gridOf(m) != nil {
+			grids++
+		}
+		want, labels := math.Inf(1), make([]int32, m.NumVariables())
+		for set := range 1 << len(labels) {
+			for v := range labels {
+				labels[v] = int32(set >> v & 1)
+			}
+			want = min(want, m.Energy(labels))
+		}
+		result, err := Solver{}.Solve(t.Context(), m, mrf.Settings{})
+		if err != nil {
+			t.Fatal(seed, err)
+		}
+		if result.Energy > want+1e-12*math.Abs(want) || result.Bound != result.Energy {
+			t.Fatalf("seed %d: energy %v and bound %v, want %v", seed, result.Energy, result.Bound, want)
+		}
+	}
+	if grids < 700 {
+		t.Errorf("only %d of the models were cut as grids", grids)
+	}
+}
