@@ -34,7 +34,7 @@ func (env names) call(e *grammar.Call) tensor {
 		return combine(func(x ...float64) float64 { return f(x[0]) }, args[0])
 	}
 	switch name {
-	case "min", "max", "sum", "mean", "count", "size":
+	case "min", "max", "sum", "prod", "mean", "count", "size":
 		if len(args) > 1 {
 			return combine(func(x ...float64) float64 { return reduce(name, x) }, args...)
 		}
@@ -54,8 +54,12 @@ func reduce(name string, list []float64) float64 {
 			count = x
 		}
 	}
+	product := 1.0
+	for _, x := range list {
+		product *= x
+	}
 	return map[string]float64{
-		"sum": total, "count": count, "size": float64(len(list)), "mean": total / float64(len(list)),
+		"prod": product, "sum": total, "count": count, "size": float64(len(list)), "mean": total / float64(len(list)),
 		"min": slices.Min(append(list, math.Inf(1))), "max": slices.Max(append(list, math.Inf(-1))),
 	}[name]
 }

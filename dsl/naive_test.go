@@ -109,7 +109,13 @@ func naiveScore(model *grammar.Model, args map[string]dsl.Value, values map[stri
 			env[d.Name.Name] = env.let(d)
 		case *grammar.Term:
 			total := 0.0
-			env.each(d.Clauses, d.Body, func(cost float64) { total += cost })
+			env.each(d.Clauses, d.Body, func(cost float64) {
+				if d.Kind != grammar.RequireTerm {
+					total += cost
+				} else if cost == 0 {
+					total = math.Inf(1)
+				}
+			})
 			terms = append(terms, total)
 		case *grammar.Report:
 			reports = append(reports, env.eval(d.Value).data[0])

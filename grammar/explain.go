@@ -88,7 +88,7 @@ func (p *parser) expected(i int, what string) *Error {
 }
 
 func opensConstruct(t *lexer.Token) bool {
-	return slices.Contains(declarationKeywords, t.Value) || slices.Contains(statementKeywords, t.Value)
+	return t.Type == keywordToken && (slices.Contains(declarationKeywords, t.Value) || slices.Contains(statementKeywords, t.Value))
 }
 
 // hint guesses what was meant at token i.
@@ -113,6 +113,8 @@ func (p *parser) hint(i int, what string) string {
 		return "each loop has its own for: for i in H for j in W"
 	case t.Value == "if" && what != aName:
 		return "to filter a loop, write where"
+	case what == quote(":") && p.tokens[max(0, p.enclosing(i))].Value == "require":
+		return "a requirement has a colon before its condition: require NAME for i in N: CONDITION"
 	case what == quote(":") && (t.Value != "=" || i-p.enclosing(i) <= 2):
 		return "a term looks like: unary NAME for p in x where CONDITION: COST"
 	case t.Value == "=" && (afterValue || what == quote(":") || what == quote("then") || what == quote(")")):
@@ -207,7 +209,7 @@ func foreignDeclaration(word string) string {
 	case "minimize", "minimise", "maximize", "maximise":
 		return "the sum of the terms is minimised: write unary, pairwise or clique, and negate what is to be maximised"
 	case "constraint", "subject":
-		return "a constraint is a term that costs inf where it is broken: clique: inf * (sum(x) != 1)"
+		return "a constraint looks like: require NAME: sum(x) == 1"
 	}
 	return ""
 }

@@ -156,7 +156,7 @@ type formatter struct {
 
 // nextConstruct returns the first keyword of a declaration or statement after word i, or else end.
 func (f *formatter) nextConstruct(i, end int) int {
-	for i++; i < end && !opensConstruct(&lexer.Token{Value: f.words[i].text}); i++ {
+	for i++; i < end && !opensConstruct(&lexer.Token{Type: f.words[i].kind, Value: f.words[i].text}); i++ {
 	}
 	return i
 }

@@ -23,16 +23,17 @@ const (
 
 var (
 	statementKeywords   = []string{"model", "solve"}
-	declarationKeywords = []string{"param", "labels", "var", "table", "let", "unary", "pairwise", "clique", "report"}
-	keywords            = slices.Concat(statementKeywords, declarationKeywords,
-		[]string{"with", "as", "for", "in", "where", "if", "then", "else", "inf"})
+	declarationKeywords = []string{"param", "labels", "var", "table", "let", "unary", "pairwise", "clique", "require", "report"}
+	// The reserved words are all but require, which is a keyword only where a declaration starts.
+	keywords = slices.DeleteFunc(slices.Concat(statementKeywords, declarationKeywords,
+		[]string{"with", "as", "for", "in", "where", "if", "then", "else", "inf"}), func(word string) bool { return word == "require" })
 
 	// Longer symbols come first. The parser has no use for **, but it has a hint.
 	symbols = strings.Fields(`.. == != <= >= && || &^ << >> ** , ( ) [ ] { } + - * / % ^ & | ! < > = : .`)
 )
 
-// Keywords returns the reserved words.
-func Keywords() []string { return slices.Clone(keywords) }
+// Keywords returns the reserved words, and require.
+func Keywords() []string { return append(slices.Clone(keywords), "require") }
 
 func newSource(name, text string) *Source {
 	return &Source{Name: name, Text: strings.TrimPrefix(text, "\uFEFF")}
@@ -54,6 +55,9 @@ func (tokenKinds) Lex(_ string, r io.Reader) (lexer.Lexer, error) {
 type scanner struct {
 	text   string
 	offset int
+
+	last      lexer.Token // comments aside
+	mayBeLast bool        // a declaration may end, or a model's body begin, with the last token
 }
 
 // Next returns the next token that is not a comment. It never fails.
@@ -70,7 +74,21 @@ func (s *scanner) scan() lexer.Token {
 	start := len(s.text) - len(rest)
 	kind, length := firstToken(rest)
 	s.offset = start + length
-	return lexer.Token{Type: kind, Value: rest[:length], Pos: lexer.Position{Offset: start}}
+	t := lexer.Token{Type: kind, Value: rest[:length], Pos: lexer.Position{Offset: start}}
+	if t.Value == "require" && s.mayBeLast && s.startsHeading() {
+		t.Type = keywordToken
+	}
+	if kind != commentToken {
+		s.mayBeLast = endsValue(&t) || t.Value == "{" || t.Value == "}" || t.Value == "table" || s.last.Value == "."
+		s.last = t
+	}
+	return t
+}
+
+// startsHeading reports whether the next token can follow the keyword of a term.
+func (s *scanner) startsHeading() bool {
+	next, _ := (&scanner{text: s.text, offset: s.offset}).Next()
+	return next.Type == nameToken || next.Value == "for" || next.Value == "where" || next.Value == ":"
 }
 
 // firstToken returns the kind and length of the token that text starts with.

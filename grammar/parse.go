@@ -173,7 +173,7 @@ func (p *parser) checkRestOfModel(rules *participle.Parser[fileRule], start int)
 func (p *parser) skipTo(start int, words []string) {
 	for failed := p.cursor(); !p.peek().EOF(); p.lex.Next() {
 		i := p.cursor()
-		if i > start && slices.Contains(words, p.peek().Value) &&
+		if i > start && p.peek().Type == keywordToken && slices.Contains(words, p.peek().Value) &&
 			(p.startsLine(i) || i > failed && p.tokens[i+1].Type == nameToken) {
 			return
 		}

@@ -103,7 +103,7 @@ type parameterRule struct {
 }
 
 type termRule struct {
-	Keyword lexer.Token  `parser:"@('unary' | 'pairwise' | 'clique')"`
+	Keyword lexer.Token  `parser:"@('unary' | 'pairwise' | 'clique' | 'require')"`
 	Name    *lexer.Token `parser:"@Name?"`
 	Clauses []clauseRule `parser:"@@*"`
 	Body    Expr         `parser:"':' @@"`

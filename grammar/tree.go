@@ -126,6 +126,8 @@ const (
 	UnaryTerm    TermKind = "unary"
 	PairwiseTerm TermKind = "pairwise"
 	CliqueTerm   TermKind = "clique"
+	// RequireTerm has a condition for its body, and costs inf where that fails.
+	RequireTerm TermKind = "require"
 )
 
 // Term is `KIND NAME CLAUSES: BODY`.

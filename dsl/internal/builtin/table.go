@@ -73,6 +73,7 @@ func reductions() []Builtin {
 		extreme("min", "least", ir.Min),
 		extreme("max", "greatest", ir.Max),
 		reduction("sum", "The sum", LaTeX{Operator: `\sum`}, sum),
+		reduction("prod", "The product", LaTeX{Operator: `\prod`}, func(_ *ir.Graph, over Loop) *ir.Node { return over(ir.Mul, same) }),
 		reduction("mean", "The mean", LaTeX{}, func(g *ir.Graph, over Loop) *ir.Node {
 			return g.Arithmetic(ir.Div, sum(g, over), size(g, over))
 		}),

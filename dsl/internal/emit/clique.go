@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -192,7 +193,7 @@ func (f *sumFinder) replace(n *ir.Node) *ir.Node {
 	if n.Op != ir.Reduce {
 		return nil
 	}
-	if counted := f.extremeByCount(n); counted != nil {
+	if counted := cmp.Or(f.extremeByCount(n), f.productBySums(n)); counted != nil {
 		return f.rewriter.Node(counted)
 	}
 	if slices.ContainsFunc(n.Nest.Vars(), func(v *ir.Node) bool { return slices.Contains(n.Args[0].Picks, v) }) && !n.Args[0].Spread {
@@ -214,7 +215,7 @@ func (e *emitter) extremeByCount(n *ir.Node) *ir.Node {
 	}
 	t := e.tabulate(e.scopeOf(product{part: body}), make([]float64, 1), 1)[0]
 	if slices.ContainsFunc(t.values, func(x float64) bool { return x != t.low && x != t.high }) {
-		return nil
+		return e.extremeByCounts(n, t.values)
 	}
 	winner, other := e.Const(t.low), e.Const(t.high)
 	if n.Fold == ir.Max {

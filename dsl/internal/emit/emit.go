@@ -217,7 +217,9 @@ func (e *emitter) emitProduct(p product) {
 	case 2:
 		e.emitPair(p)
 	default:
-		e.emitClique(p)
+		if !e.emitConstraint(p) {
+			e.emitClique(p)
+		}
 	}
 }
 
@@ -232,7 +234,7 @@ func (e *emitter) writeOut(p product, b vm.Binding) {
 // checkKeyword raises an error if a unary or a pairwise term reads too many variables.
 func (e *emitter) checkKeyword(nest ir.Nest, body *ir.Node) {
 	most := check.MostVariables(e.term.Decl.Kind)
-	if e.term.Decl.Kind == grammar.CliqueTerm {
+	if e.term.Decl.Kind == grammar.CliqueTerm || e.term.Decl.Kind == grammar.RequireTerm {
 		return
 	}
 	count := func(n *ir.Node) int {

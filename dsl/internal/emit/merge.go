@@ -111,6 +111,9 @@ func addCurves(a, b mrf.Curve) mrf.Curve {
 
 // addFunctions adds two curves of one sum, of which one may be a table.
 func addFunctions(a, b mrf.Curve) mrf.Curve {
+	if wall, ok := bothWalls(a, b); ok {
+		return wall
+	}
 	low, high := min(a.Low, b.Low), max(a.High, b.High)
 	sum := mrf.Curve{Scale: 1, Low: low, High: high, Func: func(sum float64) float64 { return a.Between(sum) + b.Between(sum) }}
 	sum.Concave = a.IsConcave(low, high) && b.IsConcave(low, high)

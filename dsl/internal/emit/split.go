@@ -253,7 +253,7 @@ func (e *emitter) products(body *ir.Node) []product {
 		return []product{{nil, e.Const(1), body}}
 	}
 	products := e.expand(body, false)
-	if e.greatestArity(products) < many {
+	if e.greatestArity(products) < many || !slices.ContainsFunc(products, func(p product) bool { return !isHard(p) }) {
 		return e.gather(products)
 	}
 	unrolled, configurations, isSmall := e.small(body)

@@ -75,7 +75,7 @@ type Node struct {
 	Table *Table
 	Block *Block
 	Func  *Func
-	Fold  Op // of a Reduce: Add, Min, Max or Apply
+	Fold  Op // of a Reduce: Add, Mul, Min, Max or Apply
 	Nest  Nest
 
 	// At is the first place that computes this node, and Fault words the failure of a Check or a Find.

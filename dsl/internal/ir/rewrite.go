@@ -53,6 +53,8 @@ func reduced(fold Op, nest Nest, body Facts) Facts {
 		}
 		facts = infer(Mul, steps, body)
 		facts.Safe = false
+	case fold == Mul && body.Low >= -1 && body.High <= 1:
+		facts = Facts{Low: min(math.Floor(body.Low), 0), High: 1, Whole: body.Whole}
 	case fold == Min && body.Low >= 0:
 		facts.Low = 0
 	}

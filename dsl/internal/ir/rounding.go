@@ -232,6 +232,9 @@ func (g *Graph) signFromArguments(n *Node) sign {
 	case Mod:
 		return sign{true, arg(1).negative, arg(0).whole && arg(1).whole}
 	case Reduce:
+		if n.Fold == Mul {
+			return sign{true, arg(0).negative, arg(0).whole}
+		}
 		if n.Fold != Apply {
 			return arg(0)
 		}

@@ -156,6 +156,8 @@ func Identity(fold Op) float64 {
 		return math.Inf(1)
 	case Max:
 		return math.Inf(-1)
+	case Mul:
+		return 1
 	case Apply:
 		return -1
 	}

@@ -42,10 +42,10 @@ func (f formula) within(binds int) string {
 
 type printer struct{ *check.Info }
 
-// Energy returns the sum of the terms, one on each line, and below them the lets and computed tables that they use.
+// Energy returns the sum of the terms, one on each line, and below them the requirements, and the lets and computed tables that they use.
 func Energy(info *check.Info) string {
 	p := printer{info}
-	var variables, terms, definitions []string
+	var variables, terms, requirements, definitions []string
 	used := map[*check.Unit]bool{}
 	for _, unit := range slices.Backward(info.Units) {
 		switch d := unit.Decl.(type) {
@@ -56,7 +56,11 @@ func Energy(info *check.Info) string {
 			continue
 		case *grammar.Term:
 			used[unit] = true
-			terms = append(terms, p.sum(`\sum`, d.Clauses, d.Body).within(bigOperator)+label(d.Name))
+			if d.Kind == grammar.RequireTerm {
+				requirements = append(requirements, p.requirement(d))
+			} else {
+				terms = append(terms, p.sum(`\sum`, d.Clauses, d.Body).within(bigOperator)+label(d.Name))
+			}
 		}
 		if text := p.definition(unit.Decl); used[unit] && text != "" {
 			definitions = append(definitions, text)
@@ -65,14 +69,25 @@ func Energy(info *check.Info) string {
 			used[symbol.Unit] = used[symbol.Unit] || used[unit]
 		}
 	}
-	for _, list := range [][]string{variables, terms, definitions} {
+	for _, list := range [][]string{variables, terms, requirements, definitions} {
 		slices.Reverse(list)
 	}
 	if len(terms) == 0 {
 		terms = []string{"0"}
 	}
-	lines := append([]string{"E(" + strings.Join(variables, ", ") + ") ={}& " + strings.Join(terms, " \\\\\n{}+{}& ")}, definitions...)
+	if len(requirements) > 0 {
+		requirements[0] = `\text{subject to}\ ` + requirements[0]
+	}
+	lines := append([]string{"E(" + strings.Join(variables, ", ") + ") ={}& " + strings.Join(terms, " \\\\\n{}+{}& ")}, slices.Concat(requirements, definitions)...)
 	return "\\begin{aligned}\n" + strings.Join(lines, " \\\\\n") + "\n\\end{aligned}"
+}
+
+func (p printer) requirement(d *grammar.Term) string {
+	text := "& " + p.expr(d.Body).text
+	if len(d.Clauses) > 0 {
+		text += `\quad \forall\, ` + strings.Join(p.bindings(d.Clauses), `,\ `)
+	}
+	return text + label(d.Name)
 }
 
 func label(term *grammar.Ident) string {
@@ -145,13 +160,18 @@ func (p printer) sum(operator string, clauses []*grammar.Clause, body grammar.Ex
 	return formula{operator + p.limits(clauses) + " " + p.number(body).within(bigOperator), bigOperator}
 }
 
-func (p printer) limits(clauses []*grammar.Clause) string {
+func (p printer) bindings(clauses []*grammar.Clause) []string {
 	lines := make([]string, len(clauses))
 	for i, clause := range clauses {
 		if lines[i] = p.expr(clause.Expr).text; !clause.IsWhere() {
 			lines[i] = nameList(clause.Names) + ` \in ` + lines[i]
 		}
 	}
+	return lines
+}
+
+func (p printer) limits(clauses []*grammar.Clause) string {
+	lines := p.bindings(clauses)
 	if len(lines) == 1 {
 		return "_{" + lines[0] + "}"
 	}

@@ -16,6 +16,13 @@ const shortestJoined = 64
 // join rewrites each loop that keeps only the steps whose key equals something from outside, as count(edges == i) does,
 // to visit just those steps. Where isSum, a factor of the body may be the test. The bindings keep their order.
 func (l *lowerer) join(nest ir.Nest, body *ir.Node, isSum bool) (ir.Nest, *ir.Node) {
+	nest, body, _ = l.joined(nest, body, isSum)
+	return nest, body
+}
+
+// joined is join, and also returns the substitutions that it made, in order.
+func (l *lowerer) joined(nest ir.Nest, body *ir.Node, isSum bool) (ir.Nest, *ir.Node, []*ir.Rewriter) {
+	var made []*ir.Rewriter
 	for i := 0; i < len(nest); i++ {
 		loop := nest[i]
 		if !nest[i:i+1].IsRegular() || loop.Source != nil || loop.Steps() < shortestJoined || loop.Steps() > math.MaxInt32 {
@@ -38,12 +45,12 @@ func (l *lowerer) join(nest ir.Nest, body *ir.Node, isSum bool) (ir.Nest, *ir.No
 						}
 					}
 				}
-				nest, body = slices.Concat(nest[:i], rest), r.Node(body)
+				nest, body, made = slices.Concat(nest[:i], rest), r.Node(body), append(made, r)
 				break
 			}
 		}
 	}
-	return nest, body
+	return nest, body, made
 }
 
 // factors returns expressions that make n zero where one of them is.

@@ -145,6 +145,8 @@ type Instance struct {
 	Body *ir.Node
 	// Shown is the bindings of the outer loops that were written out, for messages.
 	Shown []string
+	// Names is what the loops of a term bind.
+	Names []Name
 }
 
 // instances lowers a body under some clauses. That gives one instance, unless a set depends on an outer loop:

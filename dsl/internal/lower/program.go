@@ -321,11 +321,7 @@ func (p *Program) Term(unit *check.Unit) *Term {
 	term := &Term{Name: unit.Name, Decl: unit.Decl.(*grammar.Term)}
 	p.run(unit, func(l *lowerer) {
 		term.Graph = l.Graph
-		term.Instances = l.instances(term.Decl.Clauses, func() *ir.Node { return l.scalar(term.Decl.Body, "the cost of a term") })
-		for i := range term.Instances {
-			instance := &term.Instances[i]
-			instance.Nest, instance.Body = l.join(instance.Nest, instance.Body, false)
-		}
+		term.Instances = l.termInstances(term.Decl)
 	})
 	return term
 }

@@ -10,7 +10,7 @@ import (
 func Over(instances []Instance, replace func(*ir.Node) *ir.Node) []Instance {
 	copies := make([]Instance, len(instances))
 	for i, instance := range instances {
-		copies[i] = Instance{Nest: slices.Clone(instance.Nest), Body: replace(instance.Body)}
+		copies[i] = Instance{Nest: slices.Clone(instance.Nest), Body: replace(instance.Body), Names: namesOver(instance.Names, replace)}
 		for j := range copies[i].Nest {
 			clause := &copies[i].Nest[j]
 			clause.Expr, clause.Show = replace(clause.Expr), nil

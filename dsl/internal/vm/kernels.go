@@ -172,6 +172,10 @@ func accumulate(fold ir.Op, total float64, values []float64) float64 {
 		for _, x := range values {
 			total += x
 		}
+	case ir.Mul:
+		for _, x := range values {
+			total = ir.Scalar(ir.Mul, total, x)
+		}
 	case ir.Min:
 		for _, x := range values {
 			total = min(total, x)

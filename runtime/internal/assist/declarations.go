@@ -10,6 +10,9 @@ import (
 
 var modelPattern = lazy.Regexp(`\bmodel\s+([\pL\pN_]+)\s*\{`)
 
+// requirementPattern matches what follows the word require where that is a keyword.
+var requirementPattern = lazy.Regexp(`^\s*[\pL\pN_]*\s*(:|\bfor\b|\bwhere\b)`)
+
 func lastModelStart(code string) int {
 	if all := modelPattern().FindAllStringIndex(code, -1); all != nil {
 		return all[len(all)-1][0]
@@ -49,7 +52,7 @@ func declarations(source string) (list []string) {
 			depth++
 		case text == "}" && depth > 1:
 			depth--
-		case text == "}" || slices.Contains(enders, text):
+		case text == "}" || slices.Contains(enders, text) || text == "require" && requirementPattern().MatchString(source[token.End:]):
 			finish(token.Start)
 		case slices.Contains(starters, text):
 			finish(token.Start)
