@@ -9,6 +9,9 @@ import (
 // maxPasses ends a descent that rounding has sent round in a circle.
 const maxPasses = 1000
 
+// infeasiblePasses is how many passes a descent may make that mend no violation.
+const infeasiblePasses = 4
+
 // queue marks the variables and cliques that a descent has yet to look at again.
 type queue struct {
 	settled []bool
@@ -65,10 +68,13 @@ func (s *State) requeueAround(v int32) {
 // Descend moves single variables until none gains, and returns its effort.
 func (s *State) Descend(ctx context.Context) (work int64) {
 	s.queue.reset(len(s.labels))
-	for range maxPasses {
+	for pass := range maxPasses {
+		violations := s.violations
 		moves, effort := s.Pass(ctx)
 		work += effort
-		if moves == 0 {
+		// Beside a penalty, rounding makes moves seem to gain that go round in a circle.
+		circles := pass >= infeasiblePasses && s.violations > 0 && s.violations >= violations
+		if moves == 0 || circles {
 			break
 		}
 	}

@@ -142,7 +142,7 @@ func (s *State) plainDelta(v, label int32) float64 {
 		row := s.rows[s.rowAt[v]:]
 		return row[label] - row[old]
 	}
-	s.work += int64(arcWork*len(p.Arcs(v)) + placeWork*len(p.Places(v)))
+	s.work += int64(p.lookupWork()*len(p.Arcs(v)) + placeWork*len(p.Places(v)))
 	delta := p.UnaryCost(v, label) - p.UnaryCost(v, old)
 	for _, arc := range p.Arcs(v) {
 		table, other := &p.sides[arc.side], s.labels[arc.To]

@@ -18,6 +18,14 @@ func (s *State) TakeWork() int64 {
 	return work
 }
 
+// lookupWork returns the work of reading two costs of one edge.
+func (p *Problem) lookupWork() int {
+	if p.bulky {
+		return missWork / 2
+	}
+	return arcWork
+}
+
 // rowWork returns the work of adding one row of a table to so many conditional energies.
 func (p *Problem) rowWork(table *side, labels int) int64 {
 	switch {

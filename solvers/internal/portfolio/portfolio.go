@@ -68,6 +68,7 @@ func New(setup search.Setup, workers int, candidates ...Candidate) *Portfolio {
 	}
 	for _, candidate := range candidates {
 		candidate.Prior = cmp.Or(candidate.Prior, 1)
+		candidate.FirstWork = max(candidate.FirstWork, candidate.FirstRound)
 		candidate.Width = min(max(candidate.Width, 1), workers)
 		p.arms = append(p.arms, &arm{Candidate: candidate, jobs: 1})
 	}
