@@ -1,7 +1,8 @@
 // Package gocell runs the Go cells of a notebook. A cell gives what go run would give, or an error that points into it.
 //
-// A cell is split and parsed (internal/source), checked against earlier cells (internal/check), lowered to the part
-// of Go that yaegi runs right (internal/lower), and run with the help of internal/host.
+// A cell is split and parsed (internal/source), checked against earlier cells (internal/check), and lowered to
+// three-address code (internal/lower). Yaegi runs its statements (internal/script), and calls its functions and loops,
+// which are compiled (internal/fast). Both have the help of internal/host.
 package gocell
 
 import (

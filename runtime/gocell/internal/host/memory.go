@@ -56,16 +56,6 @@ func (r *Runtime) reserve(count float64, size uintptr) {
 	}
 }
 
-// Reserve takes a full slice, or strings, and panics if there is no memory to extend the one or to join the others.
-func (r *Runtime) Reserve(in []reflect.Value) []reflect.Value {
-	if in[0].Kind() == reflect.String {
-		r.reserve(float64(in[0].Len()+in[1].Len()), 1)
-	} else {
-		r.reserve(growth*float64(in[0].Len()), in[0].Type().Elem().Size())
-	}
-	return nil
-}
-
 // Make returns the built-in make, which takes the sizes.
 func (r *Runtime) Make(t reflect.Type) Op {
 	return func(in []reflect.Value) []reflect.Value {

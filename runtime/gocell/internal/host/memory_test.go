@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/quench-mrf/quench/runtime/gocell/internal/source"
 )
 
 func withHeadroom(bytes uint64) *Runtime {
@@ -33,11 +35,11 @@ func TestACellThatKeepsAllocatingIsStopped(t *testing.T) {
 }
 
 func TestReserve(t *testing.T) {
-	text := reflect.ValueOf(strings.Repeat("x", 2*Large))
+	text := strings.Repeat("x", 2*Large)
 	if p := catch(func() { withHeadroom(Large).reserve(1<<34, 1) }); p == nil {
 		t.Error("16 GB fit in 16 MB")
 	}
-	if p := catch(func() { withHeadroom(8 * Large).Reserve([]reflect.Value{text, text}) }); p != nil {
+	if p := catch(func() { withHeadroom(8*Large).ReserveStrings(source.Place{}, text, text) }); p != nil {
 		t.Errorf("joining strings that fit: %v", p)
 	}
 }
