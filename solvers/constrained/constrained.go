@@ -44,7 +44,8 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 	if err != nil {
 		return nil, err
 	}
-	p := portfolio.New(run.Setup(), run.Workers(), Candidates(run.Setup(), run.Workers(), 1)...)
+	candidates := append(Candidates(run.Setup(), run.Workers(), 1), Satisfier(run.Setup(), 1)...)
+	p := portfolio.New(run.Setup(), run.Workers(), candidates...)
 	defer p.Close()
 	p.EndWhenSlow()
 	run.Drive(p)
@@ -54,16 +55,19 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 	return run.Result(), nil
 }
 
-// Prover describes the search that proves the optimum, if the model is only unary costs and constraints.
-func Prover(setup search.Setup, prior float64) (portfolio.Candidate, bool) {
-	const trial = 3e8
-	system := linear.Shared(setup)
-	if system == nil || !system.IsSeparable() {
-		return portfolio.Candidate{}, false
+// Satisfier describes the search for a first feasible labeling, if the model forbids any combination of labels.
+func Satisfier(setup search.Setup, prior float64) []portfolio.Candidate {
+	const workPerEntry, bytesPerEntry, mostEntries = 150, 100, 1 << 26
+	const trial = 3e9 // with nothing feasible, a user would rather wait some seconds
+	entries := linear.HardSize(setup.Model)
+	size := entries + int64(mrf.SizeOf(setup.Model).Labels)
+	if entries == 0 || size > mostEntries {
+		return nil
 	}
-	c := candidate(setup, "linear branch and bound", prior, 1, linear.Prove)
-	c.Trial = trial
-	return c, true
+	return []portfolio.Candidate{{
+		Name: "clause learning", Prior: prior, Source: portfolio.Copies(setup, 1, linear.Satisfy),
+		FirstWork: workPerEntry * size, Bytes: bytesPerEntry * size, Trial: trial,
+	}}
 }
 
 func candidate(setup search.Setup, name string, prior float64, copies int, construct search.Constructor) portfolio.Candidate {
@@ -81,7 +85,10 @@ func Candidates(setup search.Setup, workers int, prior float64) []portfolio.Cand
 		return nil
 	}
 	repair := candidate(setup, "repair", prior, workers, linear.Repair)
-	if prover, ok := Prover(setup, prior); ok {
+	if system.IsSeparable() {
+		const trial = 3e8
+		prover := candidate(setup, "linear branch and bound", prior, 1, linear.Prove)
+		prover.Trial = trial
 		return []portfolio.Candidate{prover, candidate(setup, "linear neighbourhoods", prior, workers, linear.Improve), repair}
 	}
 	oracle, isExact := oracleFor(system.Rest)

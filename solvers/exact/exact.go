@@ -56,9 +56,9 @@ const (
 // Solve implements mrf.Solver.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
 	return treesearch.Solve(ctx, s, m, settings, func(setup search.Setup, workers int) []portfolio.Candidate {
-		var candidates []portfolio.Candidate
+		candidates := constrained.Satisfier(setup, 1)
 		if isProgram(m) {
-			candidates = constrained.Candidates(setup, workers, programPrior)
+			candidates = append(constrained.Candidates(setup, workers, programPrior), candidates...)
 			candidates[0].Trial = math.MaxInt64 // the prover comes first
 			if treesearch.Accepts(m) != nil {
 				return candidates

@@ -49,9 +49,21 @@ func joinsOnlyByConstraints(m *mrf.Model) bool {
 	})
 }
 
+func isForbidden(cost float64) bool { return math.IsInf(cost, 1) }
+
+// isDifferent reports whether a table forbids equal labels, and nothing else.
+func isDifferent(t *mrf.Table) bool {
+	return t.IsPotts() && isForbidden(t.Same) && !isForbidden(t.Apart)
+}
+
+// isExclusive reports whether a table forbids two binary variables to be both on, and nothing else.
+func isExclusive(t *mrf.Table) bool {
+	return t.Rows == 2 && t.Cols == 2 && isForbidden(t.At(1, 1)) && !isForbidden(max(t.At(0, 0), t.At(0, 1), t.At(1, 0)))
+}
+
 func forbiddenEntries(costs []float64) (entries []int) {
 	for i, cost := range costs {
-		if cost != 0 {
+		if isForbidden(cost) {
 			entries = append(entries, i)
 		}
 	}
@@ -119,20 +131,29 @@ func atMost(limit float64) mrf.Span { return mrf.Span{Low: math.Inf(-1), High: l
 func (r *recogniser) addTables() {
 	r.addEdges()
 	m := r.Model
-	for c := range int32(m.NumCliques()) {
-		p, members := m.PotentialOf(c), m.Members(c)
-		if !p.IsTable() {
-			continue
+	type reading struct {
+		forbidden []int
+		counts    mrf.Span
+		isCount   bool
+	}
+	readings := make([]reading, len(m.Potentials()))
+	for i := range readings {
+		if p := &m.Potentials()[i]; p.IsTable() {
+			readings[i].forbidden = forbiddenEntries(p.Values)
+			readings[i].counts, readings[i].isCount = countAllowed(p)
 		}
-		if counts, isCount := countAllowed(p); isCount {
+	}
+	for c := range int32(m.NumCliques()) {
+		p, members, table := m.PotentialOf(c), m.Members(c), &readings[m.Clique(c).Potential]
+		if table.isCount {
 			r.terms = r.terms[:0]
 			for _, v := range members {
 				r.terms = append(r.terms, term{r.First[v] + 1, 1})
 			}
-			r.addRow(r.terms, counts)
+			r.addRow(r.terms, table.counts)
 			continue
 		}
-		for _, index := range forbiddenEntries(p.Values) {
+		for _, index := range table.forbidden {
 			r.terms = r.terms[:0]
 			for position, v := range slices.Backward(members) {
 				labels := int(p.Dims[position])
@@ -151,9 +172,10 @@ func (r *recogniser) addEdges() {
 	for e, u := range edges.U {
 		v, t := edges.V[e], &r.Model.Tables()[edges.Table[e]]
 		switch {
-		case t.IsPotts() && t.Same != 0 && t.Apart == 0:
+		case !t.HasInf:
+		case isDifferent(t):
 			differing = append(differing, [2]int32{u, v})
-		case t.Rows == 2 && t.Cols == 2 && t.At(1, 1) != 0 && t.At(0, 0)+t.At(0, 1)+t.At(1, 0) == 0:
+		case isExclusive(t):
 			exclusive = append(exclusive, [2]int32{u, v})
 		default:
 			r.addForbiddenPairs(u, v, t)
@@ -188,7 +210,7 @@ func (r *recogniser) addForbiddenPairs(u, v int32, t *mrf.Table) {
 	for a := range labels {
 		r.terms = append(r.terms[:0], term{r.First[u] + a, 1})
 		for b := range others {
-			if at(a, b) != 0 {
+			if isForbidden(at(a, b)) {
 				r.terms = append(r.terms, term{r.First[v] + b, 1})
 			}
 		}

@@ -5,7 +5,8 @@
 //
 //   - Repair, a local search that weighs how far each row is violated (repair.go);
 //   - Prove and Improve, branch and bound on the linear relaxation, where the rest is only unary costs (prove.go, improve.go);
-//   - Relax, which prices the rows with multipliers and solves the rest, for any other model (relax.go).
+//   - Relax, which prices the rows with multipliers and solves the rest, for any other model (relax.go);
+//   - Satisfy, which learns clauses until it has a feasible labeling or a proof that there is none (satisfy.go).
 //
 // Invariant: every bound is the value of a Lagrangian function at some multipliers, less its rounding. That is a bound
 // whatever the multipliers are, so no proof rests on the simplex method that finds them.
@@ -129,15 +130,30 @@ func Of(m *mrf.Model) *System {
 	if !separable && !hasWall {
 		return nil
 	}
-	return Split(m, separable)
-}
-
-// Split takes the walls on sums out of a model and, if it is separable, its tables too. It returns nil if the model is too large.
-func Split(m *mrf.Model, separable bool) *System {
 	size := mrf.SizeOf(m)
 	if size.Labels+size.MemberLabels/2 > mostLiterals || separable && size.EdgeEntries > 8*mostLiterals {
 		return nil
 	}
+	r := newRecogniser(m)
+	r.addSums()
+	if separable {
+		r.addTables()
+	} else {
+		r.Rest = m.WithoutCliques(func(c int32) bool { return r.walls[m.Clique(c).Potential] })
+	}
+	r.columns = columnsOf(&r.Rows, len(r.Costs))
+	return r.System
+}
+
+// hardPart returns rows for all that a model's walls and tables forbid, and leaves out whatever else its terms cost.
+func hardPart(m *mrf.Model) *System {
+	r := newRecogniser(m)
+	r.addSums()
+	r.addTables()
+	return r.System
+}
+
+func newRecogniser(m *mrf.Model) *recogniser {
 	s := &System{Model: m, Rows: Rows{At: []int32{0}}, First: []int32{0}, Constant: m.Constant()}
 	for v := range int32(m.NumVariables()) {
 		s.Costs = append(s.Costs, m.Unary(v)...)
@@ -146,15 +162,7 @@ func Split(m *mrf.Model, separable bool) *System {
 			s.owner = append(s.owner, v)
 		}
 	}
-	r := recogniser{System: s}
-	r.addSums()
-	if separable {
-		r.addTables()
-	} else {
-		s.Rest = m.WithoutCliques(func(c int32) bool { return r.walls[m.Clique(c).Potential] })
-	}
-	s.columns = columnsOf(&s.Rows, len(s.Costs))
-	return s
+	return &recogniser{System: s}
 }
 
 // term is an entry of a row that is being made.

@@ -1,0 +1,142 @@
+package linear
+
+// Finds any feasible labeling, or proves that there is none, by clause learning on all that the model forbids.
+
+import (
+	"math"
+	"slices"
+
+	"github.com/quench-mrf/quench/solvers/internal/sat"
+	"github.com/quench-mrf/quench/solvers/internal/search"
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+// HardSize returns about how many entries the rows of all that a model forbids have. It is 0 if that joins no variables.
+func HardSize(m *mrf.Model) (entries int64) {
+	if !m.HasInf() {
+		return 0
+	}
+	if slices.ContainsFunc(m.Tables(), func(t mrf.Table) bool { return t.HasInf }) {
+		for _, table := range m.Edges().Table {
+			switch t := &m.Tables()[table]; {
+			case isDifferent(t):
+				entries += int64(2 * t.Rows)
+			case t.HasInf:
+				entries += int64(t.Rows) * int64(t.Cols)
+			}
+		}
+	}
+	perMember := make([]int64, len(m.Potentials()))
+	for i := range perMember {
+		switch p := &m.Potentials()[i]; {
+		case p.IsTable():
+			perMember[i] = int64(len(forbiddenEntries(p.Values)))
+		case isWalls(p):
+			perMember[i] = int64(len(p.Curves))
+		}
+	}
+	for c := range int32(m.NumCliques()) {
+		clique := m.Clique(c)
+		entries += perMember[clique.Potential] * int64(len(clique.Members))
+	}
+	return entries
+}
+
+// Satisfy is the search for a first feasible labeling of any model. It ends as soon as one is known.
+func Satisfy(setup search.Setup) search.Search {
+	return search.New(setup, search.Finite, func(c *search.Coroutine) {
+		isWanted := func(work int64) bool {
+			c.Spend(work)
+			return math.IsInf(c.Energy(), 1)
+		}
+		if !isWanted(0) {
+			return
+		}
+		s := hardPart(c.Model)
+		f := newFormula(s)
+		c.Spend(100 * int64(s.Size()))
+		switch f.Solve(isWanted) {
+		case sat.Refuted:
+			c.Bound(math.Inf(1))
+		case sat.Satisfied:
+			c.Report(f.labels())
+		}
+	})
+}
+
+// formula is the rows of a system over Boolean variables: one for a variable of two labels, and else one for each label.
+type formula struct {
+	*sat.Solver
+	system   *System
+	literals []sat.Literal // for each of the system's
+	terms    []sat.Term
+}
+
+func newFormula(s *System) *formula {
+	f := &formula{system: s}
+	booleans := int32(0)
+	for _, labels := range s.Model.LabelCounts() {
+		if labels == 2 {
+			f.literals = append(f.literals, sat.Positive(booleans).Not())
+			labels = 1
+		}
+		for range labels {
+			f.literals, booleans = append(f.literals, sat.Positive(booleans)), booleans+1
+		}
+	}
+	f.Solver = sat.New(booleans)
+	if math.IsInf(s.Constant, 1) {
+		f.AddClause()
+	}
+	for v, label := range s.Model.CheapestLabels() {
+		f.addVariable(int32(v))
+		f.Prefer(f.literals[s.First[v]+label])
+	}
+	for row := range int32(s.Len()) {
+		f.addSide(row, 1, s.High[row])
+		f.addSide(row, -1, -s.Low[row])
+	}
+	return f
+}
+
+func (f *formula) addVariable(v int32) {
+	from, to := f.system.First[v], f.system.First[v+1]
+	f.terms = f.terms[:0]
+	for literal := from; literal < to; literal++ {
+		f.terms = append(f.terms, sat.Term{Literal: f.literals[literal], Amount: 1})
+		if math.IsInf(f.system.Costs[literal], 1) {
+			f.AddClause(f.literals[literal].Not())
+		}
+	}
+	if to-from != 2 {
+		f.AddClause(f.literals[from:to]...)
+		f.AddLimit(f.terms, 1)
+	}
+}
+
+// addSide requires a row's sum, times a sign, to be at most some number. Its amounts are scaled by a power of two and rounded
+// down, which changes nothing where they are whole, and otherwise forbids no more than the row does.
+func (f *formula) addSide(row int32, sign, most float64) {
+	const bits = 58
+	literals, amounts := f.system.Row(row)
+	size := meanSize(amounts) * float64(len(amounts))
+	if most > 2*size {
+		return
+	}
+	_, exponent := math.Frexp(max(size, math.Abs(most)))
+	whole := func(amount float64) int64 { return int64(math.Floor(math.Ldexp(amount, bits-exponent))) }
+	f.terms = f.terms[:0]
+	for i, literal := range literals {
+		f.terms = append(f.terms, sat.Term{Literal: f.literals[literal], Amount: whole(sign * amounts[i])})
+	}
+	f.AddLimit(f.terms, whole(most))
+}
+
+func (f *formula) labels() []int32 {
+	first := f.system.First
+	labels := make([]int32, len(first)-1)
+	for v := range labels {
+		labels[v] = int32(slices.IndexFunc(f.literals[first[v]:first[v+1]], f.Holds))
+	}
+	return labels
+}
