@@ -119,8 +119,8 @@ func (c *sweepCommand) checkOutputs() error {
 		errs = append(errs, err)
 	}
 	for _, path := range c.plots() {
-		if !strings.EqualFold(filepath.Ext(path), ".svg") {
-			errs = append(errs, fmt.Errorf("%s: a plot is saved as .svg", path))
+		if !slices.Contains([]string{".pdf", ".svg", ".png"}, strings.ToLower(filepath.Ext(path))) {
+			errs = append(errs, fmt.Errorf("%s: a plot is saved as .pdf, .svg or .png", path))
 		}
 	}
 	taken := []string{c.Instances} // the sweep itself knows its other files

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-import numbers
 from collections.abc import Mapping
 from collections.abc import Set as AbstractSet
+from numbers import Number
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+# From here on a whole number has 16 digits, which a float64 may round.
+LONG_INTEGER = 10**15
 
 
 def is_list_of_sets(value: object) -> bool:
@@ -26,6 +29,8 @@ def real_array(value: Any) -> NDArray[Any]:
         value = value.toarray()
     if isinstance(value, np.ndarray) and hasattr(value, "mask"):  # what lies under a mask is no data
         return np.where(value.mask, np.nan, real_array(np.asarray(value)))
+    if isinstance(value, list | tuple) and any(isinstance(row, np.ndarray) and hasattr(row, "mask") for row in value):
+        value = [real_array(row) for row in value]
     array = np.asarray(value)
     if array.dtype.kind in "biuf":
         return array
@@ -43,19 +48,23 @@ def kind_of(value: object) -> str:
 
 
 def _is_real(value: object) -> bool:
-    return isinstance(value, numbers.Number | np.bool_) and not isinstance(value, complex)
+    return isinstance(value, Number | np.bool_) and not isinstance(value, complex)
 
 
 class Column(NamedTuple):
     """A column of a table."""
 
     name: str
-    cells: NDArray[Any] | list[str]
+    numbers: NDArray[Any] | None
+    words: list[str] | None
     missing: int | None  # the first row that has no value
 
 
 def columns_of(value: Any) -> list[Column] | None:
-    """Return the columns of a dict, a data frame or a structured array, and None for any other value."""
+    """Return the columns of a dict, a list of dicts, a data frame or a structured array, and None for any other value."""
+    if isinstance(value, list | tuple) and value and all(isinstance(row, Mapping) for row in value):
+        keys = dict.fromkeys(key for row in value for key in row)
+        value = {key: [row.get(key) for row in value] for key in keys}
     if isinstance(value, np.ndarray):
         names = value.dtype.names
     elif isinstance(value, Mapping):
@@ -74,14 +83,24 @@ def _column(name: str, given: Any) -> Column:
     if cells.ndim != 1:
         raise ValueError(f"the column {name} must be a list of numbers or words, one for each row")
     if cells.dtype.kind in "biuf":
-        cells = real_array(given)
-        return Column(name, cells, _first(np.isnan(cells)))
+        numbers = real_array(given)
+        return Column(name, numbers, _long_integers(numbers, given), _first(np.isnan(numbers)))
     if cells.dtype.kind == "M":
-        return Column(name, list(np.datetime_as_string(cells, "auto")), _first(np.isnat(cells)))
+        return Column(name, None, list(np.datetime_as_string(cells, "auto")), _first(np.isnat(cells)))
+    if cells.dtype.kind == "m":  # as numbers they would be in a unit that nobody chose
+        return Column(name, None, [str(cell) for cell in given], _first(np.isnat(cells)))
     gaps = np.array([_is_gap(cell) for cell in cells], bool)
     if all(map(_is_real, cells[~gaps])):
-        return Column(name, real_array(np.where(gaps, np.nan, cells.astype(object))), _first(gaps))
-    return Column(name, [cell.decode() if isinstance(cell, bytes) else str(cell) for cell in cells], _first(gaps))
+        numbers = real_array(np.where(gaps, np.nan, cells.astype(object)))
+        return Column(name, numbers, _long_integers(numbers, cells), _first(gaps))
+    return Column(name, None, [cell.decode() if isinstance(cell, bytes) else str(cell) for cell in cells], _first(gaps))
+
+
+def _long_integers(numbers: NDArray[Any], cells: Any) -> list[str] | None:
+    """Return a column's digits if float64 would round them, as it does long identifiers."""
+    if not (np.abs(numbers, dtype=np.float64) >= LONG_INTEGER).any():
+        return None
+    return [str(cell) for cell in cells]
 
 
 def _is_gap(cell: object) -> bool:

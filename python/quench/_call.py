@@ -44,7 +44,7 @@ class Answer(NamedTuple):
 
     def handle(self, kind: str) -> Handle:
         """Take charge of the model, the result or the runs that the frame brings."""
-        return Handle(self.child, self.frame.header[kind]["handle"])
+        return Handle(self.child, self.frame.header[kind]["handle"], is_large=kind != "result")
 
 
 class Call:
@@ -79,8 +79,7 @@ class Call:
                 signal.signal(signal.SIGINT, self._on_ctrl_c)
             region = self._begin(header, request, in_place)
             frame = self._await_final_frame()
-            if region is not None and self.child.memory is not None:
-                self.child.memory.give_back(region)
+            self._give_back(region)
             return Answer(self.child, frame)
         except BaseException:
             self._interrupt()
@@ -95,14 +94,15 @@ class Call:
     def send(self, header: Header, payload: list[memoryview]) -> None:
         """Send a frame of this call, and then any Ctrl-C that came meanwhile."""
         self._sending = True
-        self.child.send(self._number, header, payload)
-        self._sending = False
+        try:
+            self.child.send(self._number, header, payload)
+        finally:
+            self._sending = False
         if self.pressed is not None:
             self._interrupt()
 
     def _begin(self, header: Header, request: Request, in_place: bool) -> Region | None:
         header["directory"] = _directory()
-        header["release"] = _drain(self.child)
         if self._progress is not None:
             header["progress"] = self._progress.form
         elif os.name == "nt":  # Ctrl-C does not end a read there, so frames must keep coming
@@ -110,13 +110,21 @@ class Call:
         region = None
         if in_place and self.child.memory is not None and request.count >= FEWEST_SHARED:
             region = self.child.memory.take(8 * request.count)
-        if region is None:
-            self.send(header, request.payload())
-            return None
-        request.write(region.numbers)
-        header["region"] = {"offset": region.offset, "size": region.size}
-        self.send(header, [])
+        released = header["release"] = _drain(self.child)
+        try:
+            if region is not None:
+                request.write(region.numbers)
+                header["region"] = {"offset": region.offset, "size": region.size}
+            self.send(header, request.payload() if region is None else [])
+        except BaseException:  # nothing was sent, or the child has been ended
+            self.child.released.extend(released)
+            self._give_back(region)
+            raise
         return region
+
+    def _give_back(self, region: Region | None) -> None:
+        if region is not None and self.child.memory is not None:
+            self.child.memory.give_back(region)
 
     def _await_final_frame(self) -> Frame:
         while True:

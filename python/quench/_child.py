@@ -10,6 +10,7 @@ ended, and the next call starts another.
 from __future__ import annotations
 
 import atexit
+import contextlib
 import errno
 import itertools
 import json
@@ -33,7 +34,7 @@ PREFIX = struct.Struct("<IIQ")
 READ_SIZE = 1 << 16
 BROKEN_PIPE = (errno.EPIPE, errno.EINVAL)  # the second is that of Windows
 
-_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+_to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False, ensure_ascii=False).encode
 
 
 class Frame(NamedTuple):
@@ -41,6 +42,15 @@ class Frame(NamedTuple):
 
     header: Header
     payload: memoryview
+
+
+def _frame_start(number: int, header: Header, payload_size: int) -> bytes:
+    try:
+        text = _to_json(header).encode()
+    except UnicodeEncodeError as error:  # as in a file's name from another encoding, which Go would silently change
+        opening, closing = error.object.rfind('"', 0, error.start), error.object.find('"', error.end)
+        raise Error(f"{error.object[opening + 1 : closing][-200:]!r} is not valid UTF-8") from None
+    return PREFIX.pack(number, len(text), payload_size) + text
 
 
 class ChildEndedError(Exception):
@@ -67,7 +77,7 @@ class Child:
 
         self.ended = False
         self.ended_by_us = False
-        # Handles whose objects are gone. A finaliser may run at any point, so all that it does is append here.
+        # Handles whose objects are gone. They go with the next call.
         self.released: deque[int] = deque()
 
         self._numbers = itertools.count()
@@ -87,11 +97,20 @@ class Child:
         """Drop whatever else arrives for a call."""
         self._inboxes.pop(number, None)
 
+    def try_to_release(self, handle: int) -> bool:
+        """Release a handle now, unless that means waiting. A finaliser may run while its own thread holds the pipe."""
+        if self.ended or not self._writing.acquire(blocking=False):
+            return False
+        try:
+            with contextlib.suppress(BrokenPipeError):  # so short a frame is written whole or not at all
+                self._requests.write(_frame_start(0, {"op": "release", "release": [handle]}, 0))
+        finally:
+            self._writing.release()
+        return True
+
     def send(self, number: int, header: Header, payload: Sequence[memoryview] = ()) -> None:
         """Write a frame. If the child has ended, `receive` says so."""
-        text = _to_json(header).encode()
-        start = PREFIX.pack(number, len(text), sum(map(len, payload))) + text
-        parts: Sequence[bytes | memoryview] = [start, *payload]
+        parts: Sequence[bytes | memoryview] = [_frame_start(number, header, sum(map(len, payload))), *payload]
         if sum(map(len, payload)) <= READ_SIZE:
             parts = [b"".join(parts)]  # the child then wakes once
         with self._writing:
@@ -164,6 +183,7 @@ class Child:
 
     def close(self) -> None:
         """Close this process's ends of the pipes. The child exits when nobody has them open."""
+        self.ended = True
         self._requests.close()
         self._replies.close()
         if self.memory is not None:
@@ -193,7 +213,6 @@ def _disown() -> None:
     _starting = threading.RLock()
     if _child is not None:
         _child.process.returncode = 0  # so that nothing here signals it or waits for it
-        _child.ended = True
         _child.close()
         _child = None
 

@@ -83,7 +83,7 @@ class Model(Remote):
             seed: The source of all randomness; 0 by default.
             threads: The most cores to use.
             workers: How many searches run side by side. By default two, or the threads under a time limit.
-            start: A result, an array of label values, a dict of those by variable, or a path.
+            start: A result, an array of label values, a dict of those by variable, a dict like `Result.named`, or a path.
             fix: Labels to hold, by variable as the model spells it, as in {"smoker": "yes", "x[2, 3]": 1}.
             evidence: A UAI evidence file, whose variables are fixed.
             progress: Whether a long solve shows itself. By default it does in a notebook and on a terminal.

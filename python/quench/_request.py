@@ -6,6 +6,7 @@ import abc
 import numbers
 import operator
 import os
+import weakref
 from collections.abc import Mapping, Sequence
 from collections.abc import Set as AbstractSet
 from datetime import timedelta
@@ -29,8 +30,10 @@ CENTURY = 100 * 365 * 24 * 3600
 class Handle:
     """The number by which one child knows an object, which it keeps for as long as this lives."""
 
-    def __init__(self, child: Child, number: int) -> None:
+    def __init__(self, child: Child, number: int, is_large: bool = False) -> None:
+        """A large object is released at once. Others wait for the next call, since a frame each would slow a loop."""
         self._released = child.released
+        self._child = weakref.ref(child) if is_large else None
         self.number = number
 
     def belongs_to(self, child: Child) -> bool:
@@ -38,7 +41,9 @@ class Handle:
         return self._released is child.released
 
     def __del__(self) -> None:
-        self._released.append(self.number)
+        child = self._child() if self._child else None
+        if child is None or not child.try_to_release(self.number):
+            self._released.append(self.number)
 
 
 class Remote(abc.ABC):
@@ -119,9 +124,11 @@ class Request:
 
     def _column(self, column: Column) -> Header:
         description: Header = {"name": column.name, "missing": column.missing}
-        if isinstance(column.cells, list):
-            return {**description, "words": column.cells}
-        return {**description, "numbers": self._array(column.cells)}
+        if column.words is not None:
+            description["words"] = column.words
+        if column.numbers is not None:
+            description["numbers"] = self._array(column.numbers)
+        return description
 
     def _sets(self, sets: Any) -> Header:
         rows = [real_array(sorted(row) if isinstance(row, AbstractSet) else row) for row in sets]
@@ -178,7 +185,9 @@ def settings(
     if fix is not None:
         if not isinstance(fix, Mapping):
             raise Error(f'fix takes labels by variable, as in {{"x[2, 3]": 1}}, not {kind_of(fix)}')
-        given["fix"] = [(str(variable), str(label)) for variable, label in fix.items()]
+        given["fix"] = [(str(variable), _label_text(label)) for variable, label in fix.items()]
+    if isinstance(time, np.timedelta64):
+        time = time / np.timedelta64(1, "s")
     if isinstance(time, timedelta):
         time = time.total_seconds()
     if isinstance(time, numbers.Real):
@@ -186,6 +195,13 @@ def settings(
     elif time is not None:
         given["time"] = str(time)
     return given
+
+
+def _label_text(label: object) -> str:
+    """Spell 1.0 as 1, which is how an array of floats holds a label."""
+    if isinstance(label, float | np.floating) and float(label).is_integer():
+        return str(int(label))
+    return str(label)
 
 
 def listed(values: Any, single: Any) -> Sequence[Any]:

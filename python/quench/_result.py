@@ -92,6 +92,16 @@ class Result(Remote):
         """What ran and why."""
         return list(self._record.get("notes", []))
 
+    @property
+    def named(self) -> dict[str, str | int]:
+        """The label of each variable that has a name, as in {"x[ann]": "weld"}."""
+        return dict(self._whole_record.get("named", {}))
+
+    @property
+    def levels(self) -> list[dict[str, Any]]:
+        """The levels of a V-cycle, finest first."""
+        return list(self._record.get("levels", []))
+
     @cached_property
     def _record(self) -> dict[str, Any]:
         return dict(json.loads(self._json))

@@ -41,9 +41,10 @@ class Runs(Remote, Sequence[Run]):
         counts = answer.frame.header["runs"]
         self._handle, self._runs, self._text = answer.handle("runs"), runs, answer.frame.header["text"]
         self.total, self.reused, self.failed = counts["total"], counts["reused"], counts["failed"]
+        self._summary = str(answer.frame.payload, "utf-8")
 
     def _restore(self, child: Child) -> Handle:
-        raise Error("the summary was in the process that ran the sweep: run it again, which a journal makes quick")
+        return _call.call_on(child, {"op": "restore runs", "text": self._summary}).handle("runs")
 
     @overload
     def __getitem__(self, index: int) -> Run: ...

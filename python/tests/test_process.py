@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import pickle
 import signal
 import subprocess
 import time
@@ -180,3 +181,62 @@ def test_the_child_ends_with_its_parent(script: Script) -> None:
 def test_a_program_prints_nothing_and_starts_no_thread(script: Script) -> None:
     with script('glass.solve(None, "anneal", time=0.8); import threading; print(threading.active_count())') as program:
         assert program.communicate(timeout=PATIENCE) == ("1\n", "")
+
+
+def test_a_result_in_a_new_child_saves_the_same_files_and_spares_its_inputs() -> None:
+    model = quench.Model("""model m {
+        param keep[N]
+        var x[N] in {7, -2, 3} where keep
+        var y in 1..4
+        var z[2] in 3
+        unary for i in x: abs(x[i] - 2 * i + 2)
+        clique: abs(y - 3) - sum(z)
+    }""")
+    args = {"keep": [1, 0, 1, 1, 1]}
+    model.solve(args).save("start.npz")
+    r = model.solve(args, "icm", start="start.npz")
+    r.save("before.sol")
+    r.save("r.json")
+    _child.current().process.kill()
+    for again in (r, quench.load_result("r.json")):
+        again.save("after.sol")
+        assert Path("after.sol").read_text() == Path("before.sol").read_text() == "1 2 2 0 2 2 2\n"
+        with pytest.raises(quench.Error, match="an input of this run"):
+            again.save("start.npz")
+
+
+def test_a_summary_outlives_the_child() -> None:
+    model = quench.Model("model m { param a var x in 3 unary: a * (x + 1) report none = 0 / (x * 0) }")
+    np.savetxt("a.csv", [2])
+    runs = quench.sweep(model, vary={"a": [1, np.inf, "a.csv"]}, solvers=["icm", "exact"], seeds=2)
+    before = runs.table("csv"), runs._repr_mimebundle_()["text/plain"]
+    runs.save_plots("before.svg")
+    _child.current().process.kill()
+    for again in (runs, pickle.loads(pickle.dumps(runs))):
+        assert (again.table("csv"), again._repr_mimebundle_()["text/plain"]) == before
+        again.save_plots("after.svg")
+        assert Path("after.svg").read_text() == Path("before.svg").read_text()
+        with pytest.raises(quench.Error, match="already uses this file"):
+            again.save("a.csv")
+
+
+def test_a_deleted_model_is_released_without_another_call() -> None:
+    model = quench.Model("model m { var x in 2 }")
+    handle = model._handle.number
+    del model
+    assert handle not in _child.current().released
+    with pytest.raises(quench.Error, match="names nothing"):
+        quench._call.call(lambda _: {"op": "card", "handle": handle})
+
+
+def test_no_file_goes_to_another_place_than_was_named(potts: quench.Model, tmp_path: Path) -> None:
+    r = potts.solve({"cost": np.zeros((1, 1, 2))})
+    with pytest.raises(quench.Error, match=r"caf.*npy' is not valid UTF-8"):
+        r.save(os.fsdecode(b"caf\xe9.npy"))
+    os.mkdir("gone")
+    os.chdir("gone")
+    os.rmdir("../gone")
+    with pytest.raises(quench.Error):
+        r.save("lost.npy")
+    assert solves_right(potts, 0)
+    assert list(tmp_path.iterdir()) == []

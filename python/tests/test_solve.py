@@ -222,3 +222,10 @@ def test_mistakes(potts: quench.Model, args: Any, options: dict[str, Any], messa
     with pytest.raises(quench.Error, match=re.escape(message)):
         potts.solve(args, **options)
     assert potts.solve({"cost": COST}).energy == 0
+
+
+def test_values_as_numpy_gives_them(potts: quench.Model) -> None:
+    r = potts.solve({"cost": np.zeros((1, 1, 2))}, fix={"x[0, 0]": np.float64(1)}, time=np.timedelta64(500, "ms"))
+    assert (r["x"].tolist(), r.provenance["time"], r.named, r.levels) == ([[1]], 0.5, {}, [])
+    with pytest.raises(quench.Error, match="is NaN"):
+        potts.solve({"cost": [np.ma.array([[1, 2]], mask=[[1, 0]])]})

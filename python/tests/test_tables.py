@@ -76,3 +76,44 @@ def test_mistakes(jobs: Any, message: str) -> None:
 def test_words_do_not_fill_an_array() -> None:
     with pytest.raises(quench.Error, match="its column worker holds words"):
         quench.Model("model m { param a[N, M] }").solve({"a": FRAME})
+
+
+CHEAPEST = """model cheapest {
+    param jobs table
+    labels Worker = jobs.worker
+    labels Task = jobs.task
+    var x[Worker] in Task
+    unary for job in jobs: job.cost * (x[job.worker] == job.task)
+}"""
+
+
+def jobs_of(first: object, second: object) -> pd.DataFrame:
+    return pd.DataFrame({"worker": [first, first, second, second], "task": list("uvuv"), "cost": [1, 2, 4, 3]})
+
+
+@pytest.mark.parametrize("first", [10**15, 2**60, -(2**62)])
+def test_long_identifiers_keep_their_digits(first: int) -> None:
+    jobs = jobs_of(first, first + 1)
+    jobs.to_csv("jobs.csv")
+    for given in (jobs, jobs.astype({"worker": "Int64"}), jobs.to_dict("list"), jobs.to_dict("records"), "jobs.csv"):
+        assert quench.Model(CHEAPEST).solve({"jobs": given}).named == {f"x[{first}]": "u", f"x[{first + 1}]": "v"}
+
+
+@pytest.mark.parametrize("codes", [("007", "7"), ("1000", "1E3")])
+def test_codes_that_are_one_number_are_not_merged(codes: tuple[str, str]) -> None:
+    jobs_of(*codes).to_csv("jobs.csv")
+    with pytest.raises(quench.Error, match="holds both {} and {}".format(*codes)):
+        quench.Model(CHEAPEST).solve({"jobs": "jobs.csv"})
+
+
+def test_two_columns_of_one_name_are_refused() -> None:
+    jobs = jobs_of("ann", "bob")
+    with pytest.raises(quench.Error, match="two columns cost"):
+        quench.Model(CHEAPEST).solve({"jobs": pd.concat([jobs, jobs.cost], axis=1)})
+
+
+def test_a_labeling_by_name_survives_sorting() -> None:
+    model, jobs = quench.Model(CHEAPEST), jobs_of("ann", "bob").assign(unread=pd.Timedelta("1h"))
+    r = model.solve({"jobs": jobs})
+    for labeling in (r, r.named):
+        assert model.evaluate(labeling, {"jobs": jobs.sort_values("cost", ascending=False)}).named == r.named

@@ -256,8 +256,11 @@ func (r matReader) sparse(parts []matElement, shape []int, isLogical bool) (arra
 	}
 	rows, starts := r.vector(parts[0]), r.vector(parts[1])
 	values := slices.Repeat([]float64{1}, len(rows)) // MATLAB gives the entries of a logical matrix a wrong type
-	if !isLogical {
+	switch bytesOfLogical := parts[2].body; {
+	case !isLogical:
 		values = r.vector(parts[2])
+	case len(bytesOfLogical) == len(rows): // SciPy may store an entry that is false
+		values = npyElements["u1"].decode(bytesOfLogical, len(rows)).Data
 	}
 	if len(starts) != shape[1]+1 || !slices.IsSorted(starts) || !all(starts, isIndex) || int(starts[shape[1]]) > min(len(rows), len(values)) {
 		return array.Array{}, errMATDamaged

@@ -41,14 +41,15 @@ func (p *provenance) files() []string {
 	if p == nil {
 		return nil
 	}
-	named := []string{p.Model.Path}
+	named := append([]string{p.Model.Path}, p.AlsoRead...)
 	if p.Evidence != nil {
 		named = append(named, p.Evidence.Path)
 	}
 	for _, source := range p.Data {
 		named = append(named, filesOf(source.Path)...)
 	}
-	files, dir := slices.Clone(p.alsoRead), paths.Physical(p.Directory)
+	var files []string
+	dir := paths.Physical(p.Directory)
 	for _, path := range named {
 		if path != "" {
 			files = append(files, resolve(dir, path))
@@ -60,7 +61,9 @@ func (p *provenance) files() []string {
 // read notes further files that the run has read.
 func (p *provenance) read(files ...string) {
 	for _, file := range files {
-		p.alsoRead = append(p.alsoRead, paths.Physical(file))
+		if path := paths.From(p.Directory, file); !slices.Contains(p.AlsoRead, path) {
+			p.AlsoRead = append(p.AlsoRead, path)
+		}
 	}
 }
 

@@ -69,17 +69,41 @@ func (r *Result) byName(wanted func(dsl.Variable) bool) namedLabels {
 }
 
 func appendSites(list namedLabels, v dsl.Variable, labels []int) namedLabels {
+	names := namesByValue(v)
 	for site, label := range labels {
 		if v.Mask != nil && !v.Mask[site] {
 			continue
 		}
-		named := namedLabel{data.NamedLabel{Variable: siteName(v, site), Label: strconv.Itoa(label)}, true}
-		if 0 <= label && label < len(v.Names) {
-			named.Label, named.isNumber = v.Names[label], false
+		name, isNamed := names[label]
+		if !isNamed {
+			name = strconv.Itoa(label)
 		}
-		list = append(list, named)
+		list = append(list, namedLabel{data.NamedLabel{Variable: siteName(v, site), Label: name}, !isNamed})
 	}
 	return list
+}
+
+// namesByValue returns the name of each label. Where a variable picks from a set, a label's value is not its position.
+func namesByValue(v dsl.Variable) map[int]string {
+	names := make(map[int]string, len(v.Names))
+	for position, name := range v.Names {
+		names[labelValue(v, position)] = name
+	}
+	return names
+}
+
+func labelValue(v dsl.Variable, position int) int {
+	if position < len(v.Labels) {
+		return int(v.Labels[position])
+	}
+	return position
+}
+
+func axisOf(v dsl.Variable, i int) array.Axis {
+	if i < len(v.Axes) {
+		return v.Axes[i]
+	}
+	return array.Axis{}
 }
 
 func siteName(v dsl.Variable, site int) string {
@@ -88,11 +112,7 @@ func siteName(v dsl.Variable, site int) string {
 	}
 	index := make([]string, len(v.Shape))
 	for i, n := range slices.Backward(v.Shape) {
-		var axis array.Axis
-		if i < len(v.Axes) {
-			axis = v.Axes[i]
-		}
-		index[i], site = axis.Name(site%n), site/n
+		index[i], site = axisOf(v, i).Name(site%n), site/n
 	}
 	return v.Name + "[" + strings.Join(index, ", ") + "]"
 }

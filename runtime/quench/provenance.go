@@ -33,10 +33,9 @@ type provenance struct {
 	Data      map[string]input  `json:"data,omitempty"`
 	Evidence  *input            `json:"evidence,omitempty"`
 	Fixed     map[string]string `json:"fixed,omitempty"`
-	Start     []int32           `json:"start,omitempty"` // by position
+	Start     []int32           `json:"start,omitempty"`     // by position
+	AlsoRead  []string          `json:"also_read,omitempty"` // other input files, which a replay does without, and no output may replace
 	Labels    string            `json:"labels_sha256"`
-
-	alsoRead []string // the run's other input files, which a replay does without
 }
 
 // modelOrigin identifies a model. One from a cell keeps its source, and one that Go code built has only a name.

@@ -37,7 +37,7 @@ type Result struct {
 
 	variables   []dsl.Variable
 	namedByFile namedLabels       // the labeling in the words of a BIF or CFN file, or nil
-	positions   []int32           // the labeling as the solver saw it; nil in a loaded result
+	positions   []int32           // the labeling as the solver saw it; nil in a result of 0.1.0
 	order       []string          // terms and reports as declared
 	layouts     map[string]layout // how to draw each variable of one axis
 	dir         string

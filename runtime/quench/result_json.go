@@ -63,8 +63,9 @@ type storedVariable struct {
 	Name  string   `json:"name"`
 	Shape []int    `json:"shape"`
 	Names []string `json:"names,omitempty"`
-	// Values are the labels, where an image gives them by position, or a name does not stand for its position.
-	Values []float64 `json:"values,omitempty"`
+	// Values are the labels, unless they are Counted from 0. A result of 0.1.0 may say neither.
+	Values  []float64 `json:"values,omitempty"`
+	Counted bool      `json:"counted,omitempty"`
 	// Axes name the positions, where some axis does not count from 0.
 	Axes []array.Axis `json:"axes,omitempty"`
 }
@@ -145,7 +146,7 @@ func (r *Result) stored(labels bool, folder string) storedResult {
 		s.Named = r.byName(hasNames)
 	}
 	for _, variable := range r.variables {
-		s.Variables = append(s.Variables, storedVariable{variable.Name, append([]int{}, variable.Shape...), variable.Names, r.storedValues(variable), variable.Axes})
+		s.Variables = append(s.Variables, r.storedVariable(variable))
 		if size := array.Size(variable.Shape); labels && size <= len(rest) {
 			s.Labels[variable.Name], rest = appendNested(nil, rest[:size], variable.Shape), rest[size:]
 		}
@@ -156,14 +157,16 @@ func (r *Result) stored(labels bool, folder string) storedResult {
 	return s
 }
 
-// storedValues returns a variable's labels where its names, or an image, would not tell them.
-func (r *Result) storedValues(variable dsl.Variable) []float64 {
-	for position := range min(len(variable.Names), len(variable.Labels)) {
-		if variable.Labels[position] != float64(position) {
-			return variable.Labels
+func (r *Result) storedVariable(v dsl.Variable) storedVariable {
+	stored := storedVariable{Name: v.Name, Shape: append([]int{}, v.Shape...), Names: v.Names, Axes: v.Axes}
+	for position, value := range v.Labels {
+		if value != float64(position) {
+			stored.Values = v.Labels
+			return stored
 		}
 	}
-	return labelsByPixel(r.variables)
+	stored.Counted = r.positions != nil
+	return stored
 }
 
 func zerosAndOnes(mask []bool) []int {
@@ -249,7 +252,37 @@ func (r *Result) readLabels(s storedResult) error {
 	if len(s.Named) == len(r.Labels) && !slices.ContainsFunc(r.variables, hasNames) {
 		r.namedByFile = s.Named
 	}
+	if !slices.ContainsFunc(s.Variables, func(v storedVariable) bool { return v.Values == nil && !v.Counted }) {
+		r.positions = r.findPositions()
+	}
 	return nil
+}
+
+// findPositions recovers the solver's labeling: the position of the label at each site that exists. It is nil if one is no label.
+func (r *Result) findPositions() []int32 {
+	labeling, rest := make([]int32, 0, len(r.Labels)), r.Labels
+	for _, v := range r.variables {
+		positions := make(map[int]int, len(v.Labels))
+		for position, value := range v.Labels {
+			positions[int(value)] = position
+		}
+		size := array.Size(v.Shape)
+		for site, label := range rest[:size] {
+			position, found := label, label >= 0
+			if v.Labels != nil {
+				position, found = positions[label]
+			}
+			switch {
+			case v.Mask != nil && !v.Mask[site]:
+			case found:
+				labeling = append(labeling, int32(position))
+			default:
+				return nil
+			}
+		}
+		rest = rest[size:]
+	}
+	return labeling
 }
 
 // readNested is the inverse of appendNested.

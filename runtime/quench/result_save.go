@@ -41,7 +41,7 @@ func (r *Result) Save(path string) error {
 	case r.Labels == nil:
 		return fmt.Errorf("%s: this result was stored without its labeling", path)
 	case format.IsSolution(path) && r.positions == nil:
-		return fmt.Errorf("%s: a loaded result has only label values, and this format holds positions", path)
+		return fmt.Errorf("%s: this result was stored with only label values, and this format holds positions: evaluate it on its model, and save that", path)
 	case format.IsSolution(path):
 		return format.WriteSolution(path, r.positions)
 	case kind == ".npz":

@@ -2,8 +2,10 @@ package quench
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/quench-mrf/quench/dsl/array"
 	"github.com/quench-mrf/quench/runtime/data"
@@ -27,7 +29,7 @@ func (in *Instance) labeling(given any) ([]int32, error) {
 		return in.readLabeling(string(v))
 	case *Result:
 		if v != nil {
-			return in.compiled.Labeling(v.Vars())
+			return in.labelingOfResult(v)
 		}
 	case []data.NamedLabel:
 		return in.labelingByName(v)
@@ -35,21 +37,44 @@ func (in *Instance) labeling(given any) ([]int32, error) {
 		return in.namedLabeling(v)
 	case Args:
 		return in.labeling(map[string]any(v))
+	case map[string]string:
+		return in.labeling(mapValues(v, func(label string) any { return label }))
 	case map[string]any:
-		arrays := map[string]Array{}
-		for name, value := range v {
-			var err error
-			if arrays[name], err = ToArray(value); err != nil {
-				return nil, fmt.Errorf("%s: %w", name, err)
-			}
-		}
-		return in.namedLabeling(arrays)
+		return in.labelingOfMap(v)
 	}
 	values, err := ToArray(given)
 	if err != nil {
 		return nil, err
 	}
 	return in.unnamedLabeling(values)
+}
+
+// labelingOfMap takes an array for each variable, or a label for each site, as Result.Named gives them.
+func (in *Instance) labelingOfMap(given map[string]any) ([]int32, error) {
+	arrays := map[string]Array{}
+	var sites []data.NamedLabel
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if label, isWord := given[name].(string); isWord {
+			sites = append(sites, data.NamedLabel{Variable: name, Label: label})
+			continue
+		}
+		values, err := ToArray(given[name])
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		arrays[name] = values
+		if len(values.Shape) == 0 && len(values.Data) == 1 {
+			sites = append(sites, data.NamedLabel{Variable: name, Label: strconv.FormatFloat(values.Data[0], 'f', -1, 64)})
+		}
+	}
+	lacksArray := func(v Variable) bool {
+		_, found := arrays[v.Name]
+		return !found
+	}
+	if len(sites) == len(given) && slices.ContainsFunc(in.compiled.Variables(), lacksArray) {
+		return in.labelingByName(sites)
+	}
+	return in.namedLabeling(arrays)
 }
 
 func (in *Instance) namedLabeling(arrays map[string]Array) ([]int32, error) {

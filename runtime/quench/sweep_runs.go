@@ -24,7 +24,7 @@ type Runs struct {
 	Failed   int
 
 	outcome *sweep.Outcome
-	lab     *lab
+	lab     *lab // in runs from UnmarshalBinary, it knows only the files
 }
 
 func (l *lab) runs(o *sweep.Outcome, err error) (*Runs, error) {
@@ -44,6 +44,9 @@ type Run struct {
 // All returns the finished runs, ordered by model, instance, varied params, solver and seed.
 // They have labels only if the experiment asked for them.
 func (r *Runs) All() ([]Run, error) {
+	if r.lab.sweep == nil {
+		return nil, errors.New("this is only the summary of a sweep")
+	}
 	runs := map[int]Run{}
 	err := r.outcome.Each(func(number, source, instance int, line []byte) error {
 		_, result, err := r.lab.parse(line)

@@ -23,6 +23,8 @@ type call struct {
 
 // run makes the call, and sends its final frame.
 func (c *call) run() {
+	c.rest.begin()
+	defer c.rest.end()
 	final, err := c.perform()
 	if err != nil {
 		final.Error, final.Interrupted = err.Error(), errors.Is(err, context.Canceled)
@@ -61,6 +63,8 @@ func (c *call) perform() (final reply, err error) {
 		return c.record()
 	case "sweep":
 		return c.sweep()
+	case "restore runs":
+		return c.restoreRuns()
 	case "format":
 		return c.format()
 	case "save plots":
@@ -86,9 +90,21 @@ func (c *call) prepare() (err error) {
 		}
 	}
 	if len(c.Directory) == 0 {
-		return nil
+		return enterRemovedDirectory()
 	}
 	return os.Chdir(string(c.Directory))
+}
+
+// enterRemovedDirectory follows a client whose directory has been removed, so that no relative path leads to an earlier one.
+func enterRemovedDirectory() error {
+	if _, err := os.Getwd(); err != nil {
+		return nil //nolint:nilerr // this one is removed already
+	}
+	dir, err := os.MkdirTemp("", "quench-")
+	if err != nil {
+		return err
+	}
+	return errors.Join(os.Chdir(dir), os.Remove(dir))
 }
 
 // modelReply describes a model. Source is set where a cell declared it.

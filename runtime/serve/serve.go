@@ -28,6 +28,7 @@ type server struct {
 	turn   chan struct{} // wakes an idle worker to read
 	ended  chan error
 	shared *sharedMemory
+	rest   rest
 
 	writing sync.Mutex
 	out     io.Writer
@@ -79,10 +80,15 @@ func (s *server) nextCall() (*call, error) {
 		for _, handle := range r.Release {
 			s.objects.Delete(handle)
 		}
-		if r.Op != "interrupt" && r.Op != "answer" {
+		switch r.Op {
+		case "interrupt", "answer":
+			s.forward(number, r)
+		case "release": // which has no answer
+			s.rest.begin()
+			s.rest.end()
+		default:
 			return s.begin(number, r), nil
 		}
-		s.forward(number, r)
 	}
 }
 

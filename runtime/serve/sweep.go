@@ -22,6 +22,7 @@ type experiment struct {
 }
 
 // runsReply counts the runs of a sweep. An event "run" has come before it for each that finished.
+// The payload is the summary, which so outlives this process.
 type runsReply struct {
 	Handle int64 `json:"handle"`
 	Total  int   `json:"total"`
@@ -54,7 +55,20 @@ func (c *call) sweep() (reply, error) {
 		event.Event, event.Name, event.Instance = "run", run.File, run.Instance
 		c.send(c.number, event)
 	}
-	return reply{Text: runs.String(), Runs: &runsReply{c.keep(runs), runs.Total, runs.Reused, runs.Failed}}, failures
+	summary, err := runs.MarshalBinary()
+	if err != nil {
+		return reply{}, errors.Join(failures, err)
+	}
+	return reply{Text: runs.String(), Runs: &runsReply{c.keep(runs), runs.Total, runs.Reused, runs.Failed}, payload: summary}, failures
+}
+
+// restoreRuns takes back the summary of a sweep that an earlier process ran.
+func (c *call) restoreRuns() (reply, error) {
+	runs := new(quench.Runs)
+	if err := runs.UnmarshalBinary([]byte(c.Text)); err != nil {
+		return reply{}, err
+	}
+	return reply{Runs: &runsReply{Handle: c.keep(runs)}}, nil
 }
 
 func (c *call) experiment() (quench.Experiment, error) {

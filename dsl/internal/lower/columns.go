@@ -40,6 +40,9 @@ func newDataTable(name *grammar.Ident, a *Argument) *dataTable {
 		if c.Len() != t.rows() || c.Words != nil && c.Numbers != nil && len(c.Words) != len(c.Numbers) {
 			panic(grammar.Errorf(name, "the columns %s and %s of %s differ in length", t.columns[0].Name, c.Name, t.name))
 		}
+		if slices.ContainsFunc(t.columns[:i], func(earlier array.Column) bool { return earlier.Name == c.Name }) {
+			panic(grammar.Errorf(name, "%s has two columns %s", t.name, c.Name))
+		}
 		if len(c.Numbers) == c.Len() {
 			t.values[i] = newStored(t.name+"."+c.Name, []int{c.Len()}, slices.Clone(c.Numbers))
 		}
@@ -134,7 +137,7 @@ func (l *lowerer) field(e *grammar.Field) value {
 }
 
 // labelsOfColumns returns the distinct values of some columns. Whole numbers stay as they are, in rising order. If any column
-// holds words, all are words, which are numbered as they first appear, column by column.
+// holds words or long codes, all are words, which are numbered as they first appear, column by column.
 func (l *lowerer) labelsOfColumns(d *grammar.Labels) *LabelSet {
 	var places []columnPlace
 	areNumbers := true
@@ -149,11 +152,12 @@ func (l *lowerer) labelsOfColumns(d *grammar.Labels) *LabelSet {
 			panic(grammar.Errorf(e, "the words of %s are already numbered as %s", brief(e), owner.Name.Name).
 				WithHint("list all the columns that share labels in one declaration"))
 		}
-		places, areNumbers = append(places, place), areNumbers && t.values[place.column] != nil
+		places, areNumbers = append(places, place), areNumbers && t.values[place.column] != nil && !hasLongCodes(&t.columns[place.column])
 	}
 	if !areNumbers {
 		return l.numberWords(d, places)
 	}
+	checkSpellings(d, places)
 	var values []float64
 	for _, place := range places {
 		values = append(values, place.table.columns[place.column].Numbers...)
@@ -165,6 +169,36 @@ func (l *lowerer) labelsOfColumns(d *grammar.Labels) *LabelSet {
 type columnPlace struct {
 	table  *dataTable
 	column int
+}
+
+// hasLongCodes reports whether a column holds identifiers of so many digits that two of them may be the same float64.
+func hasLongCodes(c *array.Column) bool {
+	const fewestDigits = 16
+	return slices.ContainsFunc(c.Words, func(word string) bool {
+		digits := strings.TrimPrefix(word, "-")
+		return len(digits) >= fewestDigits && strings.Trim(digits, "0123456789") == ""
+	})
+}
+
+// checkSpellings refuses cells such as 007 and 7, or 1E3 and 1000, which are one number but may well be two codes.
+func checkSpellings(d *grammar.Labels, places []columnPlace) {
+	mayBeCode := func(word string) bool {
+		return len(word) > 1 && (word[0] == '0' && word[1] != '.' || unicode.IsDigit(rune(word[0])) && strings.ContainsAny(word, "eExX_"))
+	}
+	for _, place := range places {
+		c, spellings := &place.table.columns[place.column], map[float64]string{}
+		if !slices.ContainsFunc(c.Words, mayBeCode) {
+			continue
+		}
+		for row, word := range c.Words {
+			earlier, found := spellings[c.Numbers[row]]
+			if found && earlier != word && (mayBeCode(word) || mayBeCode(earlier)) {
+				panic(grammar.Errorf(d.Set, "the column %s of %s holds both %s and %s, which are the same number", c.Name, place.table.name, earlier, word).
+					WithHint("write them alike if they are one label, or put a letter before each if they are two"))
+			}
+			spellings[c.Numbers[row]] = word
+		}
+	}
 }
 
 func (l *lowerer) numberWords(d *grammar.Labels, places []columnPlace) *LabelSet {
