@@ -51,7 +51,7 @@ func (d *driver) solveLevel(solver mrf.Solver, m *mrf.Model, labels []int32) err
 		d.note = cmp.Or(d.note, fmt.Sprintf(note, solver.Name(), m.NumVariables(), refusal))
 		solver = icm.Solver{}
 	}
-	settings := mrf.Settings{Start: slices.Clone(labels), Seed: d.Rng.Uint64() >> 12, Threads: d.Threads}
+	settings := mrf.Settings{Start: slices.Clone(labels), Seed: d.Rng.Uint64() >> 12, Threads: d.Threads, Workers: d.Workers}
 	result, err := solver.Solve(d.Context(), m, settings)
 	if err == nil {
 		err = m.CheckLabels(result.Labels)

@@ -75,7 +75,7 @@ func (s *slice) run(ctx context.Context, setup search.Setup, best *incumbent, qu
 		s.ownEnergy = s.energy
 		s.work += search.ScoreWork(setup.Model)
 		if s.energy > best.energy {
-			s.work += s.cross(setup, best)
+			s.work += s.cross(setup, best.labels, best.energy)
 		}
 	}
 	job.spent += s.work

@@ -149,20 +149,15 @@ func (p *Portfolio) gather(due []slice) {
 			gainers = append(gainers, s)
 		}
 	}
-	slices.SortStableFunc(gainers, func(a, b *slice) int { return cmp.Compare(a.energy, b.energy) })
-	for i, s := range gainers {
-		if i == 0 {
-			p.Finder = s.arm.Name
-		} else {
-			s.cross(p.setup, &p.best)
-		}
-		if i > 0 && s.energy >= p.best.energy {
-			continue
-		}
-		p.adopt(s.labels, s.energy, s.magnitude)
-		if !s.crossed {
-			s.job.version = p.best.version
-		}
+	if gainers == nil {
+		return
+	}
+	slices.SortStableFunc(gainers, byEnergy)
+	p.Finder = gainers[0].arm.Name
+	s := merge(p.setup, gainers)
+	p.adopt(s.labels, s.energy, s.magnitude)
+	if !s.crossed {
+		s.job.version = p.best.version
 	}
 }
 

@@ -5,6 +5,7 @@ package portfolio
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/quench-mrf/quench/internal/parallel"
@@ -18,7 +19,7 @@ const (
 	lastQuota  = 8_000_000
 	// quotaGrowth keeps a round within this fraction of the run so far.
 	quotaGrowth = 12
-	// quotaScores is how many scorings of a labeling a round outweighs, since gathering takes a few.
+	// quotaScores is how many scorings of a labeling a round outweighs for each stage of merging, which takes a few.
 	quotaScores = 8
 )
 
@@ -49,7 +50,8 @@ func (a *arm) wait(quota int64) float64 { return (a.ahead + a.cost(quota)) / a.s
 
 // schedule returns the slices of the next round, and the work of each.
 func (p *Portfolio) schedule() (due []slice, quota int64) {
-	quota = max(min(p.elapsed/quotaGrowth, lastQuota), firstQuota, quotaScores*search.ScoreWork(p.setup.Model))
+	stages := int64(max(bits.Len(uint(len(p.slices)-1)), 1))
+	quota = max(min(p.elapsed/quotaGrowth, lastQuota), firstQuota, stages*quotaScores*search.ScoreWork(p.setup.Model))
 	p.setShares()
 	for _, a := range p.arms {
 		a.picks, a.full = 0, false

@@ -66,6 +66,7 @@ type Run struct {
 func Begin(ctx context.Context, solver mrf.Solver, m *mrf.Model, settings mrf.Settings) (*Run, error) {
 	r := &Run{ctx: ctx, release: func() {}, model: m, settings: settings, began: time.Now()}
 	r.solver, r.setup = solver, NewSetup(m, settings.Seed, settings.Threads)
+	r.setup.Workers = settings.WorkerCount()
 	if err := cmp.Or(solver.Accepts(m), m.CheckRange()); err != nil {
 		return nil, fmt.Errorf("%s cannot solve this model: %w", solver.Name(), err)
 	}

@@ -19,6 +19,8 @@ type Setup struct {
 	Copy int
 	// Threads is how many the search may use itself; 0 means all.
 	Threads int
+	// Workers is that of the solve, for a search that calls other solvers. It may be 0, as in mrf.Settings.
+	Workers int
 
 	shared *sync.Map
 }
