@@ -36,27 +36,12 @@ func picture(side int, labels int32, cost func(a, b int32) float64) *mrf.Model {
 	return m
 }
 
-// balanced returns a frustrated model in which at most half of the variables may have label 1.
-func balanced(n int) *mrf.Model {
-	b := planted(n, 2, 8, func(b *mrf.Builder, u, v, hiddenU, _ int32) {
-		b.AddEdge(u, v, b.AddPotts(2, 2, 0, 1), float64(1-2*((u+v+hiddenU)%2)))
-	})
-	members := make([]int32, n)
-	for v := range members {
-		members[v] = int32(v)
-	}
-	limit := mrf.CountCurve(append(make([]float64, n/2+1), math.Inf(1)))
-	b.AddClique(mrf.Clique{Members: members, Weight: 1, Potential: b.AddPotential(mrf.Potential{Kind: mrf.Summed, Curves: []mrf.Curve{{}, limit}})})
-	m, _ := b.Build()
-	return m
-}
-
 func modelsByStructure() map[structure]*mrf.Model {
 	colouring, _ := planted(200, 4, 9, func(b *mrf.Builder, u, v, _, _ int32) { b.AddEdge(u, v, b.AddPotts(4, 4, math.Inf(1), 0), 1) }).Build()
 	return map[structure]*mrf.Model{
 		sparseSpins:  conformance.Family{Variables: 700, Density: 0.01}.Model(1),
 		denseSpins:   conformance.Family{Variables: 300, Density: 0.3}.Model(1),
-		constraints:  balanced(80),
+		constraints:  conformance.Family{Variables: 100, Density: 0.1, Limit: true}.Model(1),
 		matching:     colouring,
 		clustering:   conformance.Family{Variables: 120, Labels: 8, Potts: true, Density: 0.1}.Model(1),
 		image:        picture(32, 4, func(a, b int32) float64 { return math.Min(math.Abs(float64(a-b)), 1) }),

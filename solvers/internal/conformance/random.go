@@ -20,6 +20,7 @@ type Family struct {
 	Tables     bool    // tabulated cliques
 	Sums       bool    // cliques of counts and of weighted sums
 	Custom     bool    // cliques with a Go function
+	Limit      bool    // at most two thirds of the variables may have label 1
 	Whole      bool    // small whole costs, so ties and zero weights abound
 	Forbid     float64 // a cost to scatter, such as +Inf or 1e18
 	Scale      float64 // 0 means 1
@@ -85,6 +86,9 @@ func (f Family) Model(seed uint64) *mrf.Model {
 	g.addUnaries()
 	g.addEdges()
 	g.addCliques()
+	if g.Limit {
+		g.addLimit()
+	}
 	m, err := g.b.Build()
 	if err != nil {
 		panic(err)
@@ -167,4 +171,13 @@ func (g *generator) addEdge(u, v int32) {
 		}
 	}
 	g.b.AddEdge(u, v, g.b.AddTable(rows, cols, values), weight)
+}
+
+func (g *generator) addLimit() {
+	members := make([]int32, len(g.counts))
+	for v := range members {
+		members[v] = int32(v)
+	}
+	limit := mrf.CountCurve(append(make([]float64, 2*len(members)/3+1), math.Inf(1)))
+	g.b.AddClique(mrf.Clique{Members: members, Weight: 1, Potential: g.b.AddPotential(mrf.Potential{Kind: mrf.Summed, Curves: []mrf.Curve{{}, limit}})})
 }

@@ -27,6 +27,7 @@ func stoppedFamilies() []Family {
 		{Name: "binary"},
 		{Name: "submodular", Submodular: true},
 		{Name: "submodular cliques", Submodular: true, Tables: true},
+		{Name: "a limit on a sum", Limit: true},
 		{Name: "clustering", Labels: 4, Potts: true},
 		{Name: "mixed cliques", Labels: 4, Mixed: true, Tables: true},
 	}
