@@ -53,6 +53,7 @@ var codecs = []codec{
 	{[]string{"qpbo"}, fromText(readQPBO), writeQPBO},
 	{[]string{"mc", "gset", "rud"}, fromText(readMaxCut), writeMaxCut},
 	{[]string{"max"}, fromText(readMaxFlow), writeMaxFlow},
+	{[]string{"lp"}, nil, writeLP},
 	{[]string{"h5", "hdf5"}, readOpenGM, nil},
 }
 
@@ -81,7 +82,9 @@ func codecNamed(extension string) *codec {
 // Formats returns the usual extension of each format that is read, without its dot.
 func Formats() (names []string) {
 	for _, c := range codecs {
-		names = append(names, c.extensions[0])
+		if c.read != nil {
+			names = append(names, c.extensions[0])
+		}
 	}
 	return names
 }
@@ -118,6 +121,9 @@ func ReadAs(path, format string) (*File, error) {
 }
 
 func (c *codec) load(path string) (*File, error) {
+	if c.read == nil {
+		return nil, fmt.Errorf("cannot read %s: .%s files are only written, for other solvers", path, c.extensions[0])
+	}
 	content, err := textfile.Bytes(path)
 	if err != nil {
 		return nil, err

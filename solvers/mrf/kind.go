@@ -37,6 +37,8 @@ func (p *Potential) kind() potentialKind {
 		return sumKind{}
 	case Custom:
 		return functionKind{}
+	case Greatest:
+		return greatestKind{}
 	}
 	return nil
 }

@@ -13,6 +13,8 @@ const (
 	Summed
 	// Custom potentials are a Go function of which members are on, that is, in bin 1.
 	Custom
+	// Greatest potentials are max_b (Starts[b] + s_b), with sums as in Summed. A makespan is one.
+	Greatest
 )
 
 // Potential is a cost that cliques share.
@@ -31,6 +33,10 @@ type Potential struct {
 	Func func(on []bool) float64
 	// Promised says that the model's author vouches that Func is submodular. See Assumption.
 	Promised bool
+
+	// Greatest: what each bin's sum starts from.
+	Starts     []float64
+	isHardened bool // the cost is that times +Inf
 }
 
 // Curve is the cost of one bin's sum. The zero Curve costs nothing.
