@@ -42,3 +42,16 @@ func TestCompilingIsLinearInTheText(t *testing.T) {
 		}
 	}
 }
+
+// Few of the windows count, so a list of every label's count in every window would dwarf the model.
+func TestScoringTakesLittleMemory(t *testing.T) {
+	c := compile(t, model(`var x[250, 250] in 200
+		clique for c in windows(x, 5, 5) where c[0][0] % 80 == 0 && c[0][1] % 80 == 0: sum(min(count(x[c] != l), 3) for l in 200)`), nil)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	score, err := c.Score(t.Context(), make([]int32, 250*250))
+	runtime.ReadMemStats(&after)
+	if bytes := after.TotalAlloc - before.TotalAlloc; err != nil || score.Energy != 16*199*3 || bytes > 50e6 {
+		t.Errorf("scoring gives %v, %v, and takes %d bytes", score.Energy, err, bytes)
+	}
+}

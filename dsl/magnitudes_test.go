@@ -103,3 +103,20 @@ func TestATermIsNotReusedWhenItsLabelsAreRenamed(t *testing.T) {
 		t.Errorf("ann costs %v, want 0", got)
 	}
 }
+
+// The charge is spared only if the last variable, whose weight is within rounding of nothing, is on as well.
+func TestAChargeForATinyWeightIsNotProvedAway(t *testing.T) {
+	for _, exponent := range []int{9, 13, 15} {
+		for _, charge := range []string{"10", "inf"} {
+			text := fmt.Sprintf(`table w[i in 17] = if i == 16 then 1.2345678901234e-%d else 2 + sin(i) var x[17] in 2
+				unary for i in x: x[i] * cos(3 * i) clique: %s * (sum(w * (1 - x)) > 0)`, exponent, charge)
+			want := 0.0
+			for i := range 17 {
+				want += math.Cos(3 * float64(i))
+			}
+			if r, err := solveText(t, text, nil); err != nil || !near(r.Energy, want) || r.Bound > want+1e-9 {
+				t.Errorf("%s gives %v, %v; want %v", text, r, err, want)
+			}
+		}
+	}
+}

@@ -178,7 +178,7 @@ func locate[T any](r replay, what, path, hash string, load func(path string) (T,
 		}
 		switch value, found, err := load(candidate); {
 		case err != nil:
-			changed = cmp.Or(changed, fmt.Errorf("%s has changed since the result was stored: %s", what, publishText(r.host.workingDir(), err.Error())))
+			changed = cmp.Or(changed, fmt.Errorf("%s has changed since the result was stored, or this release refuses it: %s", what, publishText(r.host.workingDir(), err.Error())))
 		case found != hash:
 			changed = cmp.Or(changed, fmt.Errorf("%s has changed since the result was stored: %s", what, r.host.publish(candidate)))
 		default:

@@ -62,11 +62,35 @@ func (r *Ridge) IsConcave() bool {
 		_, found := r.convexAt()
 		return !found
 	}
-	return !slices.ContainsFunc(r.parts, func(part ridgePart) bool {
+	return !r.turnsOnRounding() && !slices.ContainsFunc(r.parts, func(part ridgePart) bool {
 		curve, end := *part.curve, part.start+part.step*r.Total
 		curve.Scale *= r.weight
 		return part.step != 0 && !curve.IsConcave(min(part.start, end), max(part.start, end))
 	})
+}
+
+// turnsOnRounding reports whether the cost falls so steeply at the total, as a fixed charge for the members that are off does,
+// that the rounding of a sum matters there. Solvers add the weights that are on, and lose a tiny one that is off.
+func (r *Ridge) turnsOnRounding() bool {
+	// Shares of the total: a sum's rounding, a weight that may be lost in it, and one that is far above it.
+	const rounding, lost, safe = 1e-15, 1e-13, 1e-9
+	const negligible = 1e-6 // of the rise of the cost, which a root stays within
+	if len(r.Weights) == 0 {
+		return false
+	}
+	least := slices.Min(r.Weights) / r.Total
+	if least >= safe {
+		return false
+	}
+	last := r.At(r.Total)
+	fall := math.Abs(r.At(r.Total*(1-max(least, lost))) - last)
+	if math.IsInf(fall, 0) {
+		return least < lost
+	}
+	if least >= lost {
+		fall *= rounding / least
+	}
+	return fall > negligible*math.Abs(r.At(r.Total/2)-min(r.At(0), last))
 }
 
 // AllConcave reports whether every ridge is known to be concave.

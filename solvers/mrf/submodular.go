@@ -189,7 +189,7 @@ func (s *SubmodularChecker) search(c int32, potential *Potential) error {
 	if err := view.sample(rng, 256); err != nil {
 		return err
 	}
-	return fmt.Errorf("%s is not known to be submodular: over %d variables, it must be a sum of functions that are proved concave, of sums whose weights have one sign",
+	return fmt.Errorf("%s is not known to be submodular: over %d variables, it must be a sum of functions that are proved concave, of sums whose weights have one sign and are not lost in rounding",
 		termName(potential.Name), MaxEnumerated)
 }
 

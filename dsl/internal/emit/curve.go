@@ -32,14 +32,23 @@ func (f *summedFill) function(sum linear, params []float64, weight float64, faul
 	}
 	// These only find errors early. The curve reports any other invalid cost when a solver meets it.
 	const probes = 16
+	gap, inner := sum.gap(), make([]float64, 0, probes)
 	for i := range probes + 1 {
-		if at := min(low+(high-low)*float64(i)/probes, high); !ir.IsCost(cost(at)) {
+		at := min(low+(high-low)*float64(i)/probes, high)
+		probed := cost(at)
+		if !ir.IsCost(probed) {
 			f.suspect(fault(at))
+		}
+		if low+gap <= at && at <= high-gap {
+			inner = append(inner, probed)
 		}
 	}
 	curve := &mrf.Curve{Scale: 1, Low: inward(cost, low, high-low, fault), High: inward(cost, high, low-high, fault)}
-	curve.Concave = rules.IsConcave(curve.Low, curve.High)
-	if gap := sum.gap(); !curve.Concave && rules.IsConcaveBridged(curve.Low, curve.High, gap, cost) {
+	switch {
+	case sags(inner):
+	case rules.IsConcave(curve.Low, curve.High):
+		curve.Concave = true
+	case rules.IsConcaveBridged(curve.Low, curve.High, gap, cost):
 		curve.Concave, cost = true, bridged(cost, curve.Low, curve.High, gap)
 	}
 	if !curve.Concave {
@@ -51,6 +60,19 @@ func (f *summedFill) function(sum linear, params []float64, weight float64, faul
 	}
 	curve.Func = f.watched(cost, "at a weighted sum of %v, the cost is %v")
 	return curve
+}
+
+// sags reports whether one of some evenly spaced costs lies well below the chord of its neighbours. Samples cannot prove
+// a curve concave, but they refute it far sooner than the rules give up.
+func sags(costs []float64) bool {
+	const margin = 1e-6
+	for i := 1; i+1 < len(costs); i++ {
+		before, after := costs[i-1], costs[i+1]
+		if before+after-2*costs[i] > margin*(math.Abs(before)+math.Abs(after)) {
+			return true
+		}
+	}
+	return false
 }
 
 // inward moves the end of a range by the few roundings that have carried it outside a cost's domain, if any have.

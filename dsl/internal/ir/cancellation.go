@@ -30,6 +30,9 @@ func (g *Graph) cancelled(n *Node) *Node {
 
 // withinGrain limits what counts as cancelled in a sum of typed decimals, so that the tolerance never spans their last digit.
 func (g *Graph) withinGrain(amount *Node, e *extent) *Node {
+	if e.grain.Is(0) {
+		return amount
+	}
 	isTyped := g.Binary(Le, g.Const(finestGrain), e.grain)
 	limit := g.Binary(Mul, e.grain, g.Const(0.25/precision))
 	return g.Select(isTyped, g.Binary(Min, amount, limit), amount)
@@ -195,8 +198,43 @@ func (g *Graph) extentOfTerm(n *Node) *extent {
 	zero := g.Const(0)
 	return &extent{
 		above: g.Binary(Max, n, zero), below: g.Binary(Max, g.Unary(Neg, n), zero),
-		least: g.Select(n, g.abs(n), g.Const(math.Inf(1))), grain: g.Unary(Grain, n),
+		least: g.Select(n, g.abs(n), g.Const(math.Inf(1))), grain: g.grainOf(n),
 	}
+}
+
+// grainOf returns the last digit of a number. Most large arrays hold no decimals, which a few entries show at once.
+func (g *Graph) grainOf(n *Node) *Node {
+	const looks = 8
+	isDecimal := true
+	n.Visit(func(part *Node) bool {
+		if part.Op == Load {
+			numbers := part.Table.Floats
+			for i := 0; i < len(numbers); i += 1 + len(numbers)/looks {
+				isDecimal = isDecimal && grain(numbers[i]) > 0
+			}
+		}
+		return isDecimal && (part.Op == Neg || part.Op == Add || part.Op == Sub || part.Op == Mul || part.Op == Div)
+	})
+	if !isDecimal {
+		return g.Const(0)
+	}
+	return g.Unary(Grain, n)
+}
+
+// finer returns the grain of a sum from those of its two terms.
+func (g *Graph) finer(a, b *Node) *Node {
+	if a.Is(0) || b.Is(0) {
+		return g.Const(0)
+	}
+	return g.Binary(Min, a, b)
+}
+
+// finest returns the grain of a sum over a nest.
+func (g *Graph) finest(nest Nest, each *Node) *Node {
+	if each.Is(0) {
+		return each
+	}
+	return g.Reduce(Min, nil, nest, each)
 }
 
 func (g *Graph) extentFromArguments(n *Node) *extent {
@@ -227,7 +265,7 @@ func (g *Graph) extentFromArguments(n *Node) *extent {
 	case n.Op == Reduce && n.Fold == Add && !n.Nest.reads():
 		if each := g.extentOf(a); each != nil {
 			over := func(fold Op, body *Node) *Node { return g.Reduce(fold, nil, n.Nest, body) }
-			return &extent{over(Add, each.above), over(Add, each.below), over(Min, each.least), over(Min, each.grain)}
+			return &extent{over(Add, each.above), over(Add, each.below), over(Min, each.least), g.finest(n.Nest, each.grain)}
 		}
 	}
 	return nil
@@ -245,7 +283,7 @@ func (g *Graph) extentOverLabels(n *Node) *extent {
 	loop, label := g.Loop(g.Int(labels[0].Block.Labels))
 	each := g.extentOfTerm(g.Substitution(labels, []*Node{label}).Node(n))
 	over := func(fold Op, body *Node) *Node { return g.Reduce(fold, nil, Nest{loop}, body) }
-	return &extent{over(Max, each.above), over(Max, each.below), over(Min, each.least), over(Min, each.grain)}
+	return &extent{over(Max, each.above), over(Max, each.below), over(Min, each.least), g.finest(Nest{loop}, each.grain)}
 }
 
 func (e *extent) flipped() *extent {
@@ -261,7 +299,7 @@ func (g *Graph) joined(a, b *extent) *extent {
 	}
 	return &extent{
 		above: g.Binary(Add, a.above, b.above), below: g.Binary(Add, a.below, b.below),
-		least: g.Binary(Min, a.least, b.least), grain: g.Binary(Min, a.grain, b.grain),
+		least: g.Binary(Min, a.least, b.least), grain: g.finer(a.grain, b.grain),
 	}
 }
 

@@ -53,12 +53,12 @@ func ShortDecimal(x, size float64) float64 {
 }
 
 // grain returns the value of the last digit of a decimal of up to twelve digits: 0.01 for 3.25, and 100 for 1200.
-// It is 0 for any other number. It is +Inf for 0 and the infinities, which make no sum finer.
+// It is 0 for any other number. It is +Inf for 0, NaN and the infinities, which make no sum finer.
 func grain(x float64) float64 {
 	const digits = 12
 	const rounding = 5e-16 // x may be a product of two decimals
 	x = math.Abs(x)
-	if x == 0 || math.IsInf(x, 0) {
+	if x == 0 || !(x <= math.MaxFloat64) {
 		return math.Inf(1)
 	}
 	place := int(math.Floor(math.Log10(x))) - (digits - 1)

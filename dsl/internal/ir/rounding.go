@@ -71,7 +71,7 @@ func (g *Graph) Reduction(fold Op, nest Nest, body *Node) *Node {
 		size = g.Reduce(Add, nil, nest, g.abs(body))
 	}
 	short := ShortDecimal(n.Value, size.Value)
-	if short != 0 && short != n.Value && g.Reduce(Min, nil, nest, g.Unary(Grain, body)).Is(0) {
+	if short != 0 && short != n.Value && g.finest(nest, g.grainOf(body)).Is(0) {
 		return n // the terms are no decimals, so it is chance that their sum is near one
 	}
 	return g.Const(short)

@@ -207,6 +207,8 @@ func infer(op Op, a, b Facts) Facts {
 		f.High, f.Whole = 1, false
 	case Tolerance:
 		return Facts{High: precision * min(max(a.High, 0), math.MaxFloat64), Safe: true}
+	case Grain:
+		return Facts{High: math.Inf(1), Safe: true}
 	case Tidy:
 		return Facts{Low: math.Floor(a.Low), High: math.Ceil(a.High), Whole: a.Whole, Safe: a.Safe}
 	case Check:

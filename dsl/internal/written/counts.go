@@ -12,8 +12,13 @@ import (
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
-// mostCounts bounds the list of one count, in entries.
-const mostCounts = 1 << 24
+// Bounds on the list of one count, in entries. The memory limit does not count it, so it must be small, or small beside the
+// model's own list of the cliques' members.
+const (
+	fewCounts       = 1 << 19
+	mostCounts      = 1 << 24
+	membersPerCount = 8
+)
 
 // count is the sum of a weight over the members whose key equals, or differs from, the wanted one.
 type count struct {
@@ -64,7 +69,8 @@ func countOf(g *ir.Graph, n *ir.Node) (c count, ok bool) {
 	case len(outer) == 1:
 		c.clique = outer[0]
 	}
-	return c, c.cliques()*c.keys() <= mostCounts
+	entries := c.cliques() * c.keys()
+	return c, entries <= fewCounts || entries <= mostCounts && (c.clique == nil || membersPerCount*c.keys() <= c.nest.Steps())
 }
 
 func (c count) keys() float64 { return c.key.High - c.key.Low + 1 }
