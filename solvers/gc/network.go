@@ -45,6 +45,7 @@ type Network struct {
 	stars   submodular.Stars
 	large   [][]int32 // the hubs of each large term
 	largeOf []int32   // for each large term, its index into large
+	unfound []int32   // for each large term, how many of its hubs relabelAll has yet to find
 	hubs    []hub
 	flows   []float64 // memory for the hubs
 

@@ -4,7 +4,11 @@ package gc
 // Fujishige and Zhang, "New algorithms for the intersection problem of submodular systems", show that an exchange
 // inside a clique keeps the labels valid. Invariant: no residual arc leads more than one label down.
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"github.com/quench-mrf/quench/internal/buffer"
+)
 
 // relabelAll finds every node's distance to a demand, and queues the nodes with excess that have one.
 func (g *Network) relabelAll() {
@@ -17,11 +21,14 @@ func (g *Network) relabelAll() {
 			label[v], found = 0, append(found, v)
 		}
 	}
+	g.unfound = buffer.Zeroed(g.unfound, len(g.large))
 	for i := range g.hubs {
 		h := &g.hubs[i]
 		label[n+int32(i)], h.queued, h.cursor = unreachable, false, 0
 		if h.x > 0 {
 			label[n+int32(i)], found = 0, append(found, n+int32(i))
+		} else {
+			g.unfound[g.largeOf[h.Term]]++
 		}
 	}
 	for i := 0; i < len(found); i++ {
@@ -66,9 +73,13 @@ func (g *Network) findSenders(w, level int32, found []int32) []int32 {
 		}
 	}
 	for _, at := range g.places[here.spokes:next.direct] {
+		if g.unfound[at.term] == 0 {
+			continue
+		}
 		for _, id := range g.large[at.term] {
 			if label[id] == unreachable && g.hub(id).flow[at.position] > g.hub(id).Low {
 				label[id], found = level, append(found, id)
+				g.unfound[at.term]--
 			}
 		}
 	}

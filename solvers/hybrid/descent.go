@@ -23,6 +23,8 @@ const (
 	momentum         = 0.9 // the share of its level that a variable takes into the next sweep
 	edgeRelaxation   = 1.6
 	aggressiveSweeps = 3
+	stubbornSweeps   = 14   // after so many, a term is stubborn
+	stubbornShare    = 0.01 // if it holds this much of the gap
 )
 
 // relaxation is how hard a sweep pushes.
@@ -45,6 +47,11 @@ type descent struct {
 	sample   []float64
 	velocity []float64 // each variable's level less its X
 
+	// Members that share a bucket can stay tied for ever, and keep a large count from becoming tight. So a term that has
+	// once held much of the gap is stubborn, and is from then on projected exactly.
+	slacks   []float64
+	stubborn []bool
+
 	// An exact descent converges to the least norm. The other kind is faster, and only comes near.
 	corrals []sosmnp.Corral // nil unless it is exact
 	// skip, unless it is nil, picks the terms that a sweep leaves out.
@@ -55,6 +62,7 @@ func (d *descent) begin(p *submodular.Problem, threads int, halted func() bool) 
 	d.p, d.corrals, d.skip, d.sweeps = p, nil, nil, 0
 	d.plan(p, threads, halted)
 	d.velocity = buffer.Resized(d.velocity, len(p.X))
+	d.slacks, d.stubborn = buffer.Resized(d.slacks, len(p.Terms)), buffer.Zeroed(d.stubborn, len(p.Terms))
 	for len(d.workers) < parallel.Workers(d.threads, 1<<d.depth) {
 		d.workers = append(d.workers, &projector{})
 	}
@@ -95,6 +103,10 @@ func (d *descent) sweep() {
 				visitFour(p, term, w.small)
 			case term.Kind == submodular.Function, term.Kind == submodular.Weighted && w.exact:
 				w.wolfe.Step(p, term, &d.corrals[i])
+			case d.stubborn[i] && term.Kind == submodular.Count && !w.exact:
+				w.exact = true
+				w.visit(p, term)
+				w.exact = false
 			default:
 				w.visit(p, term)
 			}
@@ -211,7 +223,8 @@ func (d *descent) gap(labels []int32) float64 {
 			}
 		} else {
 			for i := t.from; i < t.to; i++ {
-				gap += p.Slack(&p.Terms[i], labels)
+				d.slacks[i] = p.Slack(&p.Terms[i], labels)
+				gap += d.slacks[i]
 			}
 		}
 		gaps[t.block] += gap
@@ -219,6 +232,11 @@ func (d *descent) gap(labels []int32) float64 {
 	total := 0.0
 	for _, gap := range gaps {
 		total += gap
+	}
+	if d.sweeps >= stubbornSweeps {
+		for i, slack := range d.slacks {
+			d.stubborn[i] = d.stubborn[i] || slack > total*stubbornShare
+		}
 	}
 	return total
 }

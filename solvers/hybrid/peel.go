@@ -18,6 +18,9 @@ const (
 	deferred // it needs a search of wider range
 )
 
+// exactSweeps is the length of descent after which X is so small that the error of a bucket would upset its signs.
+const exactSweeps = 20
+
 // peeler decides variables after a descent.
 type peeler struct {
 	*descent
@@ -119,7 +122,9 @@ func (l *peeler) tighten(all bool) {
 				members, _ := p.Of(term)
 				if isDue(members) {
 					w := l.workers[worker]
+					w.exact = l.sweeps > exactSweeps && term.Kind == submodular.Count
 					w.tighten(p, term, classes, w.aim(p, term))
+					w.exact = false
 				}
 			}
 		}

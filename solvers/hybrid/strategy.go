@@ -120,7 +120,7 @@ func (w *Workspace) worthDescending(predicted, before float64, carry func() bool
 	case sweeps < 18: // too early to tell the rate
 		return predicted < 1000
 	}
-	return predicted < 80
+	return predicted < 300
 }
 
 // report ends a step. Scoring a labeling costs a pass over the whole model, so most steps give only the bound.
