@@ -17,6 +17,7 @@ type Ranked struct {
 type Sorter struct {
 	items, spare []Ranked
 	ends, order  []int32
+	crowded      [][]Ranked
 }
 
 // Order returns the positions of the keys, least key first. It is valid until the next call.
@@ -32,14 +33,28 @@ func (s *Sorter) Order(keys []float64) []int32 {
 	return s.order
 }
 
+// fewestDealt is the most items that are left to insertion sort.
+const fewestDealt = 24
+
 // Sort sorts items that come by rising index by rising key, and then index. It deals the items into buckets of equal width, which
-// takes linear time on evenly spread keys, and compares only inside the buckets that outliers leave crowded.
+// takes linear time on evenly spread keys. Buckets that outliers leave crowded are dealt again, and in the end compared.
 func (s *Sorter) Sort(items []Ranked) {
-	const fewest = 24
-	if len(items) <= fewest {
-		insertionSort(items)
-		return
+	const mostRounds = 4
+	s.crowded = append(s.crowded[:0], items)
+	for round, done := 0, 0; done < len(s.crowded) && len(items) > fewestDealt; round++ {
+		for end := len(s.crowded); done < end; done++ {
+			if round < mostRounds {
+				s.deal(s.crowded[done])
+			} else {
+				compareSort(s.crowded[done])
+			}
+		}
 	}
+	insertionSort(items)
+}
+
+// deal orders the items by bucket, and lists the crowded buckets.
+func (s *Sorter) deal(items []Ranked) {
 	least, most := items[0].Key, items[0].Key
 	for _, item := range items {
 		least, most = min(least, item.Key), max(most, item.Key)
@@ -65,12 +80,11 @@ func (s *Sorter) Sort(items []Ranked) {
 	}
 	from := int32(0)
 	for _, to := range ends {
-		if to-from > fewest {
-			compareSort(items[from:to])
+		if to-from > fewestDealt {
+			s.crowded = append(s.crowded, items[from:to])
 		}
 		from = to
 	}
-	insertionSort(items)
 }
 
 func compareSort(items []Ranked) {
