@@ -61,7 +61,7 @@ type descent struct {
 func (d *descent) begin(p *submodular.Problem, threads int, halted func() bool) {
 	d.p, d.corrals, d.skip, d.sweeps = p, nil, nil, 0
 	d.plan(p, threads, halted)
-	d.velocity = buffer.Resized(d.velocity, len(p.X))
+	d.velocity = buffer.ResizedDense(d.velocity, len(p.X))
 	d.slacks, d.stubborn = buffer.Resized(d.slacks, len(p.Terms)), buffer.Zeroed(d.stubborn, len(p.Terms))
 	for len(d.workers) < parallel.Workers(d.threads, 1<<d.depth) {
 		d.workers = append(d.workers, &projector{})

@@ -34,7 +34,7 @@ type branch struct {
 // linkEdges lists the edges of each variable.
 func (l *peeler) linkEdges() {
 	p := l.p
-	l.first, l.next = buffer.Resized(l.first, len(p.X)), buffer.Resized(l.next, 2*len(p.Edges))
+	l.first, l.next = buffer.ResizedDense(l.first, len(p.X)), buffer.ResizedDense(l.next, 2*len(p.Edges))
 	first, next := l.first, l.next
 	l.ranges(len(first), func(_, from, to int) { clear(first[from:to]) })
 	l.run(func(_ int, t *task) {

@@ -8,7 +8,7 @@ import (
 // Connect is Reset, and then an edge of no capacity from each of us to its partner in vs, on several threads.
 func (g *Graph) Connect(nodes int, us, vs []int32, threads int) {
 	const leastShare = 1 << 14
-	g.nodes, g.arcs = buffer.Resized(g.nodes, nodes), buffer.Resized(g.arcs, 2*len(us))
+	g.nodes, g.arcs = buffer.ResizedDense(g.nodes, nodes), buffer.ResizedDense(g.arcs, 2*len(us))
 	g.Restart()
 	// Each worker writes the arcs that leave its own nodes, so the lists do not depend on how many there are.
 	share := nodes/parallel.Workers(threads, nodes/leastShare) + 1

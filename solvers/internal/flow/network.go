@@ -73,7 +73,7 @@ const (
 func (p *Network) load(problem Problem, threads int) {
 	const leastShare = 1 << 15
 	n := problem.Nodes
-	p.nodes, p.labels, p.flow, p.work = buffer.Resized(p.nodes, n), buffer.Resized(p.labels, n), 0, 0
+	p.nodes, p.labels, p.flow, p.work = buffer.ResizedDense(p.nodes, n), buffer.Resized(p.labels, n), 0, 0
 	share := n/parallel.Workers(threads, problem.Edges/leastShare) + 1
 	parallel.Spans(threads, n, share, func(from, to int) {
 		for v := from; v < to; v++ {
@@ -141,7 +141,7 @@ func (p *Network) allot() {
 			demand += lesser(-b.excess, b.flow)
 		}
 	}
-	p.links, p.reversed = buffer.Resized(p.links, int(total)), demand < supply
+	p.links, p.reversed = buffer.ResizedDense(p.links, int(total)), demand < supply
 }
 
 func (p *Network) link(arcs []Arc, own []branch, first int32) {

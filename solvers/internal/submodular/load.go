@@ -138,7 +138,7 @@ func (l *loader) loadEdges() {
 			l.cuts[i] = plainCut{same, t.At(1, 0) - same, t.At(0, 1) - same, true}
 		}
 	}
-	l.p.Edges = buffer.Resized(l.p.Edges, edges.Len())
+	l.p.Edges = buffer.ResizedDense(l.p.Edges, edges.Len())
 	l.inChunks(edges.Len(), l.loadPlainEdges)
 	for chunk := range l.chunks {
 		if !l.chunks[chunk].deferred {

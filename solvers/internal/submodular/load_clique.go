@@ -41,7 +41,7 @@ func (l *loader) loadCliques() {
 	for c := range int32(m.NumCliques()) {
 		members += len(m.Members(c))
 	}
-	p.reserve(m.NumCliques(), members)
+	p.reserve(m.NumCliques(), members, l.threads)
 	l.allBinary = members > 0 && !slices.Contains(m.LabelCounts(), 1)
 	for c := range int32(m.NumCliques()) {
 		clique := m.Clique(c)

@@ -14,6 +14,7 @@ import (
 	"slices"
 
 	"github.com/quench-mrf/quench/internal/buffer"
+	"github.com/quench-mrf/quench/internal/parallel"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -68,7 +69,7 @@ type Problem struct {
 // Reset leaves n variables with unspecified X, and nothing else. It keeps the memory.
 func (p *Problem) Reset(n int) {
 	*p = Problem{
-		X: buffer.Resized(p.X, n), Edges: p.Edges[:0], Terms: p.Terms[:0], Members: p.Members[:0], Y: p.Y[:0],
+		X: buffer.ResizedDense(p.X, n), Edges: p.Edges[:0], Terms: p.Terms[:0], Members: p.Members[:0], Y: p.Y[:0],
 		Values: p.Values[:0], Sums: p.Sums[:0], Oracles: p.Oracles[:0],
 	}
 }
@@ -128,15 +129,14 @@ func NegativePart(x []float64) float64 {
 	return sum.Value()
 }
 
-// reserve makes room for terms. Fresh memory is left for whoever first uses it to touch, on several threads.
-func (p *Problem) reserve(terms, members int) {
-	p.Terms, p.Members = buffer.Resized(p.Terms, terms)[:0], buffer.Resized(p.Members, members)[:0]
+// reserve makes room for terms. It clears fresh memory too: a page that is read before it is written faults twice,
+// and the second fault interrupts every other thread.
+func (p *Problem) reserve(terms, members, threads int) {
+	p.Terms, p.Members = buffer.Resized(p.Terms, terms)[:0], buffer.ResizedDense(p.Members, members)[:0]
 	p.cleared = members
-	if members > cap(p.Y) {
-		p.Y = make([]float64, 0, members)
-	} else {
-		clear(p.Y[:members])
-	}
+	y := buffer.ResizedDense(p.Y, members)
+	parallel.Spans(threads, members, 1<<18, func(from, to int) { clear(y[from:to]) })
+	p.Y = y[:0]
 }
 
 // addTerm, after reserve, adds a term with a base of zeros, and returns the base.
