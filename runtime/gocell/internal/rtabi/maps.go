@@ -28,18 +28,24 @@ func mapInsertString(t *Type, m unsafe.Pointer, key string) unsafe.Pointer
 //go:linkname mapDelete runtime.mapdelete
 func mapDelete(t *Type, m, key unsafe.Pointer)
 
+//go:linkname hash runtime.typehash
+func hash(t *Type, key unsafe.Pointer, seed uintptr) uintptr
+
 // A MapType works on the maps of a type. It takes a map's value, and the address of a key.
 type MapType struct {
 	Elem  *Type
 	typ   *Type
-	boxed bool         // a key may hold an interface
+	boxed *Type        // of the keys, if they may hold an interface
 	key   reflect.Kind // Int or String if the runtime has a quicker way for the keys, and else Invalid
 }
 
 // MapTypeOf returns the operations of a map type.
 func MapTypeOf(t reflect.Type) *MapType {
 	const largestInline = 128 // larger elements are kept behind pointers, which the quicker ways do not follow
-	m := &MapType{Elem: TypeOf(t.Elem()), typ: TypeOf(t), boxed: holdsInterface(t.Key())}
+	m := &MapType{Elem: TypeOf(t.Elem()), typ: TypeOf(t)}
+	if holdsInterface(t.Key()) {
+		m.boxed = TypeOf(t.Key())
+	}
 	if t.Elem().Size() <= largestInline {
 		switch t.Key().Kind() {
 		case reflect.Int, reflect.Int64, reflect.Uint, reflect.Uint64:
@@ -67,8 +73,8 @@ func holdsInterface(t reflect.Type) bool {
 
 // CheckKey panics if a key holds something that has no hash. After it, Find does not panic, nor Insert unless the map is nil.
 func (t *MapType) CheckKey(key unsafe.Pointer) {
-	if t.boxed {
-		mapFind(t.typ, nil, key)
+	if t.boxed != nil {
+		hash(t.boxed, key, 0)
 	}
 }
 
