@@ -89,6 +89,9 @@ def _column(name: str, given: Any) -> Column:
         return Column(name, None, list(np.datetime_as_string(cells, "auto")), _first(np.isnat(cells)))
     if cells.dtype.kind == "m":  # as numbers they would be in a unit that nobody chose
         return Column(name, None, [str(cell) for cell in given], _first(np.isnat(cells)))
+    words = cells.tolist()
+    if set(map(type, words)) == {str}:  # the usual case, with no loop in Python
+        return Column(name, None, words, words.index("") if "" in words else None)
     gaps = np.array([_is_gap(cell) for cell in cells], bool)
     if all(map(_is_real, cells[~gaps])):
         numbers = real_array(np.where(gaps, np.nan, cells.astype(object)))

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/quench-mrf/quench/dsl/array"
+	"github.com/quench-mrf/quench/internal/parallel"
 	"github.com/quench-mrf/quench/internal/textfile"
 )
 
@@ -61,33 +62,58 @@ func decodeColumns(text []byte) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	table := &Table{}
-	for _, r := range b.rows {
-		table.Lines = append(table.Lines, r.line)
+	return b.readColumns(names)
+}
+
+// readColumns empties the cells of the rows that are in columns of words.
+func (b *body) readColumns(names []string) (*Table, error) {
+	table, columns := &Table{Lines: make([]int, len(b.rows))}, make([]Column, len(names))
+	for n, r := range b.rows {
+		table.Lines[n] = r.line
 	}
-	style, doubt := findNumberStyle(numericCells(b.rows, len(names)), 0, b.separator)
-	if doubt != nil {
-		return nil, doubt
-	}
-	for i, name := range names {
-		if name != "" {
-			table.Columns = append(table.Columns, style.readColumn(name, column(b.rows, i), table.Lines))
+	last := b.rows[len(b.rows)-1]
+	last.cells = slices.Clone(last.cells)
+	parallel.For(0, len(names), func(_, i int) {
+		columns[i] = Column{Name: names[i], Words: column(b.rows, i)}
+		if slices.ContainsFunc(columns[i].Words, isText) { // its points and commas say nothing about numbers
+			emptyColumn(b.rows, i)
 		}
+	})
+	style, err := findNumberStyle(b.rows, 0, b.separator)
+	if err != nil {
+		return nil, err
 	}
+	table.Columns = slices.DeleteFunc(columns, func(c Column) bool { return c.Name == "" })
+	parallel.For(0, len(table.Columns), func(_, i int) {
+		c := &table.Columns[i]
+		*c = style.readColumn(c.Name, c.Words, table.Lines)
+	})
 	for _, c := range table.Columns {
-		if err := checkTotal(b.rows[len(b.rows)-1], c.Numbers); err != nil {
+		if err := checkTotal(last, c.Numbers); err != nil {
 			return nil, err
 		}
 	}
 	return table, nil
 }
 
-// usualWidth returns the number of cells that most rows have. Of two, it takes the greater.
+func emptyColumn(rows []row, i int) {
+	for _, r := range rows {
+		if i < len(r.cells) {
+			r.cells[i] = ""
+		}
+	}
+}
+
+// usualWidth returns the number of cells that most rows have, of those that fill several. Of two, it takes the greater.
 func usualWidth(rows []row) (width int) {
 	agreeing := 0
-	counts := map[int]int{}
+	var counts []int
 	for _, r := range rows {
+		if r.filled() < 2 {
+			continue
+		}
 		n := len(r.cells)
+		counts = append(counts, make([]int, max(n+1-len(counts), 0))...)
 		counts[n]++
 		if counts[n] > agreeing || counts[n] == agreeing && n > width {
 			width, agreeing = n, counts[n]
@@ -100,7 +126,7 @@ func usualWidth(rows []row) (width int) {
 func splitEvenly(text []byte) (best sheet, failure error) {
 	most := 0
 	for _, separator := range "\t;|, " {
-		if !bytes.ContainsRune(text, separator) || separator == ' ' && most > 0 {
+		if separator == ' ' && most > 0 || !bytes.ContainsRune(text, separator) {
 			continue
 		}
 		t, err := splitWords(text, separator)
@@ -108,14 +134,19 @@ func splitEvenly(text []byte) (best sheet, failure error) {
 			failure = err
 			continue
 		}
-		split := slices.DeleteFunc(slices.Clone(t.rows), func(r row) bool { return len(r.cells) < 2 })
+		split := 0
+		for _, r := range t.rows {
+			if len(r.cells) > 1 {
+				split++
+			}
+		}
 		const fewestRows = 2 // a header and a row
-		isEven := len(split) >= fewestRows && 2*len(split) > len(t.rows)
+		isEven := split >= fewestRows && 2*split > len(t.rows)
 		if separator == ' ' || separator == ',' { // in one column, the header has neither
 			isEven = isEven && !isOneColumn(t)
 		}
-		if isEven && len(split) > most {
-			best, most = t, len(split)
+		if isEven && split > most {
+			best, most = t, split
 		}
 	}
 	if most > 0 {
@@ -152,7 +183,7 @@ func isOneColumn(t sheet) bool {
 // belowHeader finds the header: the first row that is as long as most rows, or a cell shorter above row names.
 func belowHeader(t sheet) body {
 	rows := t.rows
-	width := usualWidth(slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return r.filled() < 2 }))
+	width := usualWidth(rows)
 	if width == 0 { // one column, whose title is set apart by an empty line
 		first := 0
 		if len(rows) > 2 && rows[0].line+1 < rows[1].line && rows[1].line+1 == rows[2].line && strings.Contains(rows[0].cells[0], " ") {
@@ -228,35 +259,21 @@ func (b *body) headerIsLikeRows() bool {
 	return slices.EqualFunc(b.header.cells, b.rows[0].cells, func(a, b string) bool { return isText(a) == isText(b) })
 }
 
-// numericCells returns the rows without the columns that hold words, whose points and commas say nothing about numbers.
-func numericCells(rows []row, width int) []row {
-	numeric := make([]row, len(rows))
-	for n, r := range rows {
-		numeric[n] = row{line: r.line, cells: make([]string, width)}
-	}
-	for i := range width {
-		cells := column(rows, i)
-		if !slices.ContainsFunc(cells, isText) {
-			for n, cell := range cells {
-				numeric[n].cells[i] = cell
-			}
-		}
-	}
-	return numeric
-}
-
 func (s numberStyle) readColumn(name string, cells []string, lines []int) Column {
 	c := Column{Name: name, Words: cells}
-	numbers := make([]float64, len(cells))
+	var numbers []float64 // made at the first one, since most columns of words have none
 	gap, hasWords := -1, false
 	for n, cell := range cells {
 		if hasWords && cell != "" {
 			continue
 		}
 		value, isNumber := s.parse(cell)
-		numbers[n] = value
 		switch {
 		case isNumber:
+			if numbers == nil {
+				numbers = make([]float64, len(cells))
+			}
+			numbers[n] = value
 			continue
 		case cell == "" || cell == `""`:
 			c.Missing = cmp.Or(c.Missing, atLine(lines[n], "this row has no value for %s", name))

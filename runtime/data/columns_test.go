@@ -2,7 +2,9 @@ package data
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -96,4 +98,32 @@ func FuzzColumns(f *testing.F) {
 			t.Errorf("the columns differ in length: %+v", table)
 		}
 	})
+}
+
+func TestBothWaysOfSplittingAgree(t *testing.T) {
+	pieces := []string{",", ",", "\t", "\n", "\n", " ", "\u00a0", "a", "1", `"`, `""`, `"b, c"`, `" "`}
+	rng, short := rand.New(rand.NewPCG(1, 2)), 0
+	agree := func(text string, separator byte) bool {
+		got, ok := splitLines([]byte(text), separator)
+		if !ok {
+			return false
+		}
+		want, err := splitRecords([]byte(text), rune(separator))
+		if err != nil || !slices.EqualFunc(got, want.rows, func(a, b row) bool { return reflect.DeepEqual(a, b) }) {
+			t.Fatalf("%.80q by %q: got %.400s, want %.400s, %v", text, separator, fmt.Sprint(got), fmt.Sprint(want.rows), err)
+		}
+		return true
+	}
+	for i := range 30000 {
+		var text strings.Builder
+		for range rng.IntN(9) {
+			text.WriteString(pieces[rng.IntN(len(pieces))])
+		}
+		if agree(text.String(), []byte{',', '\t', noSeparator}[i%3]) {
+			short++
+		}
+	}
+	if short < 5000 || !agree(strings.Repeat("\"a, b\",1,\n\n x,2\n", 40000)+"y,3", ',') {
+		t.Errorf("the short way took %d texts, and must take the long one", short)
+	}
 }

@@ -100,11 +100,7 @@ func columnNames(header row, rows []row, names []string) ([]string, error) {
 		switch name := matchName(cell, names); {
 		case cell == "":
 		case name == "" && !slices.ContainsFunc(rows, func(r row) bool { return isValue(itemAt(r.cells, i)) }):
-			for _, r := range rows {
-				if i < len(r.cells) {
-					r.cells[i] = ""
-				}
-			}
+			emptyColumn(rows, i)
 		case name == "":
 			return nil, atLine(header.line, "the column %.40q is none of %s", cell, strings.Join(names, ", "))
 		case slices.Contains(columns, name):

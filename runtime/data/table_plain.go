@@ -14,7 +14,7 @@ import (
 
 // decodePlainTable returns false for a table that needs the general way.
 func decodePlainTable(text []byte, want expected) (array.Array, bool) {
-	const firstRows, chunkBytes = 64, 1 << 18
+	const firstRows = 64
 	cut := 0
 	for range firstRows {
 		cut += bytes.IndexByte(text[cut:], '\n') + 1
@@ -33,13 +33,7 @@ func decodePlainTable(text []byte, want expected) (array.Array, bool) {
 		return a, false
 	}
 	rows := plainRows{separator: byte(b.separator), width: a.Shape[1], takesPoints: isSettled || b.separator == ','}
-	var chunks [][]byte
-	for len(rest) > 0 {
-		end := min(chunkBytes, len(rest))
-		line, _, _ := bytes.Cut(rest[end:], []byte{'\n'})
-		end = min(end+len(line)+1, len(rest))
-		chunks, rest = append(chunks, rest[:end]), rest[end:]
-	}
+	chunks := lineChunks(rest)
 	parts, ok := make([][]float64, len(chunks)), make([]bool, len(chunks))
 	parallel.For(0, len(chunks), func(_, i int) { parts[i], ok[i] = rows.read(chunks[i]) })
 	if slices.Contains(ok, false) {

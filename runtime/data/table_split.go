@@ -59,7 +59,14 @@ func splitCells(text []byte, choose func(text []byte) rune) (sheet, error) {
 	separator := choose(text)
 	if separator == ' ' {
 		text = bytes.ReplaceAll(text, []byte("\t"), []byte(" "))
+	} else if rows, ok := splitLines(text, byte(separator)); ok {
+		return sheet{rows, separator}, nil
 	}
+	return splitRecords(text, separator)
+}
+
+// splitRecords takes any quotes, and runs of spaces as a separator.
+func splitRecords(text []byte, separator rune) (sheet, error) {
 	reader := csv.NewReader(bytes.NewReader(text))
 	reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes, reader.TrimLeadingSpace = separator, -1, true, separator != '\t'
 	rows := make([]row, 0, bytes.Count(text, []byte{'\n'})+1)
@@ -72,7 +79,8 @@ func splitCells(text []byte, choose func(text []byte) rune) (sheet, error) {
 			return sheet{}, err
 		}
 		line, _ := reader.FieldPos(0)
-		raw := bytes.TrimSpace(text[start:reader.InputOffset()])
+		written := bytes.TrimLeft(text[start:reader.InputOffset()], "\n")
+		raw := bytes.TrimSpace(written)
 		quotes := bytes.Count(raw, []byte{'"'})
 		if quotes%2 == 1 && bytes.IndexByte(raw, '\n') >= 0 {
 			return sheet{}, atLine(line, "a quote is never closed")
@@ -87,7 +95,7 @@ func splitCells(text []byte, choose func(text []byte) rune) (sheet, error) {
 		cells = withoutEmptyEnd(cells)
 		if len(cells) > 0 {
 			rows = append(rows, row{
-				line: line, cells: cells, quoted: quotes / 2, firstQuoted: quotes > 0 && raw[0] == '"', padded: padded, indented: text[start] == ' ',
+				line: line, cells: cells, quoted: quotes / 2, firstQuoted: quotes > 0 && raw[0] == '"', padded: padded, indented: written[0] == ' ',
 			})
 		}
 	}
