@@ -102,7 +102,8 @@ func (in *inputs) load(e grammar.Expr) bool {
 		return false
 	}
 	value, err := in.Load(path.Value)
-	if in.files[path] = lower.Argument(value); err != nil {
+	in.files[path] = lower.Argument(value)
+	if err != nil {
 		in.errors.Add(grammar.Errorf(path, "%v", err))
 	}
 	return false

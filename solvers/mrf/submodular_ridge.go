@@ -88,7 +88,8 @@ func (s *RidgeSplitter) Split(m *Model, c *Clique) (ridges []Ridge, constant flo
 			continue
 		}
 		step, oneSign := ridge.normalise()
-		if ok = ok && oneSign; !oneSign {
+		ok = ok && oneSign
+		if !oneSign {
 			continue
 		}
 		part := ridgePart{&curves[bin], s.starts[bin], step}
@@ -140,7 +141,8 @@ func (s *RidgeSplitter) mergeRepeats(r *Ridge) {
 	for position, v := range r.Members {
 		weight := r.Weights[position]
 		if slot := s.slot[v]; slot > 0 {
-			if r.Weights[slot-1] += weight; math.Abs(r.Weights[slot-1]) <= 1e-14*math.Abs(weight) {
+			r.Weights[slot-1] += weight
+			if math.Abs(r.Weights[slot-1]) <= 1e-14*math.Abs(weight) {
 				r.Weights[slot-1] = 0
 			}
 			continue
@@ -151,7 +153,8 @@ func (s *RidgeSplitter) mergeRepeats(r *Ridge) {
 	}
 	kept := 0
 	for position, v := range r.Members[:distinct] {
-		if s.slot[v] = 0; r.Weights[position] != 0 {
+		s.slot[v] = 0
+		if r.Weights[position] != 0 {
 			r.Members[kept], r.Weights[kept] = v, r.Weights[position]
 			kept++
 		}
@@ -168,7 +171,8 @@ func (r *Ridge) normalise() (step float64, oneSign bool) {
 	}
 	step, r.Total = math.Copysign(1, first), 0
 	for i := range r.Weights {
-		if r.Weights[i] *= step; r.Weights[i] < 0 {
+		r.Weights[i] *= step
+		if r.Weights[i] < 0 {
 			return 0, false
 		}
 		r.Total += r.Weights[i]

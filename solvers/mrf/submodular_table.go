@@ -39,7 +39,8 @@ func breakTable(values []float64) (a, b int, found bool) {
 		if search.run() {
 			return search.a, search.b, true
 		}
-		if ceiling = CheapCeiling(values, 1e-7*spread); ceiling >= least+spread {
+		ceiling = CheapCeiling(values, 1e-7*spread)
+		if ceiling >= least+spread {
 			break
 		}
 	}

@@ -305,7 +305,8 @@ func (c *checker) nameFigures() {
 	}
 	for kind, units := range unnamed {
 		for i, unit := range units {
-			if unit.Name = string(kind); len(units) > 1 {
+			unit.Name = string(kind)
+			if len(units) > 1 {
 				unit.Name = fmt.Sprintf("%s_%d", kind, i+1)
 			}
 			for terms[unit.Name] != nil {

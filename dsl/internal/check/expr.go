@@ -197,7 +197,8 @@ func (c *checker) call(call *grammar.Call) {
 
 // suggest hints at the spelling of a name from another language, or else at the nearest candidate.
 func suggest(e *grammar.Error, name string, candidates []string) *grammar.Error {
-	if e.Hint = foreignHint(name); e.Hint != "" {
+	e.Hint = foreignHint(name)
+	if e.Hint != "" {
 		return e
 	}
 	return e.Suggest(name, candidates)

@@ -173,7 +173,8 @@ func (a *assembler) addEdges() {
 			})
 			at += run.Len()
 		}
-		if p.runs, p.tableBase = nil, bases[i]; at > first {
+		p.runs, p.tableBase = nil, bases[i]
+		if at > first {
 			p.runs = []mrf.Edges{slice(edges, first, at)}
 		}
 	}
@@ -211,7 +212,8 @@ func (a *assembler) addCliques() {
 		for _, record := range p.cliques {
 			a.env.Poll()
 			c := mrf.Clique{Members: members[:record.size], Weight: record.weight, Potential: potentials + record.potential}
-			if members = members[record.size:]; record.extras > 0 {
+			members = members[record.size:]
+			if record.extras > 0 {
 				c.Scales = p.extras[record.extras-1].scales
 				for _, index := range p.extras[record.extras-1].maps {
 					c.Maps = append(c.Maps, labelMaps+index)

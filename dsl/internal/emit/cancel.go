@@ -105,7 +105,8 @@ func (e *emitter) sizesIn(t *ir.Table) (least, greatest float64) {
 	if !known {
 		sizes = [2]float64{1, 1}
 		for _, x := range t.Floats {
-			if x = math.Abs(x); x > sizes[1] && x <= math.MaxFloat64 {
+			x = math.Abs(x)
+			if x > sizes[1] && x <= math.MaxFloat64 {
 				sizes[1] = x
 			} else if x < sizes[0] && x > 0 {
 				sizes[0] = x

@@ -67,7 +67,8 @@ func (e *emitter) emitClique(p product) {
 }
 
 func (e *emitter) emitSmall(p product, unrolled *ir.Node) {
-	if p.part = unrolled; !e.unsplit {
+	p.part = unrolled
+	if !e.unsplit {
 		weight, part := e.factor(unrolled)
 		p.weight, p.part = e.Binary(ir.Mul, p.weight, weight), part
 	}
@@ -98,7 +99,8 @@ func (e *emitter) emitBySize(p product) bool {
 	fits := true
 	e.env.Serial(vm.Compile(nil, p.nest, size), func(m *vm.Machine) {
 		for _, n := range m.Output(0) {
-			if fits = fits && n >= 0 && n <= largest; fits {
+			fits = fits && n >= 0 && n <= largest
+			if fits {
 				occurs[int(n)] = true
 			}
 		}
@@ -201,7 +203,8 @@ func (f *sumFinder) replace(n *ir.Node) *ir.Node {
 		return n
 	}
 	parts, ok := f.summands(n, n.Nest, n.Args[0])
-	if f.ok = ok && n.Fold != ir.Apply; !f.ok {
+	f.ok = ok && n.Fold != ir.Apply
+	if !f.ok {
 		return n
 	}
 	return f.rewriter.Node(f.fold(n, parts))

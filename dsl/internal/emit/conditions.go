@@ -228,7 +228,8 @@ func (e *emitter) comparisonOf(test *ir.Node) (c comparison, ok bool) {
 	args := test.Args
 	switch {
 	case test.Op == ir.Eq && args[1].Is(0) && args[0].IsBool():
-		if c, ok = e.comparisonOf(args[0]); !ok {
+		c, ok = e.comparisonOf(args[0])
+		if !ok {
 			return c, false
 		}
 		if c.op == ir.Lt || c.op == ir.Le {

@@ -147,7 +147,8 @@ func isConcave(c mrf.Clique, curves []mrf.Curve) bool {
 			}
 			curve.Low, curve.High = 0, max(min(total, float64(len(curve.Values))), float64(len(curve.Values)-1))
 		}
-		if curve.Scale *= c.Weight; curve.Scale != 0 && !curve.IsConcave(curve.Low, curve.High) {
+		curve.Scale *= c.Weight
+		if curve.Scale != 0 && !curve.IsConcave(curve.Low, curve.High) {
 			return false
 		}
 	}

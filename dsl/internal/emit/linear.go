@@ -183,7 +183,8 @@ func (e *emitter) byMember(summands []*summand, shared []costs) (ids []int32, ea
 			for label := range values {
 				values[label] = (first.base + first.step*first.shape.amount(label)) + (c.base + c.step*c.shape.amount(label))
 			}
-			if each[at] = e.large.costsOf(values); each[at].bad > 0 {
+			each[at] = e.large.costsOf(values)
+			if each[at].bad > 0 {
 				panic(misfit{})
 			}
 		}

@@ -123,7 +123,8 @@ func (e *emitter) addClique(c mrf.Clique) {
 		p.extras = append(p.extras, cliqueExtras{c.Scales, c.Maps})
 		record.extras = int32(len(p.extras))
 	}
-	if p.cliques, p.members = append(p.cliques, record), append(p.members, c.Members...); len(p.members) > mrf.MaxMembers {
+	p.cliques, p.members = append(p.cliques, record), append(p.members, c.Members...)
+	if len(p.members) > mrf.MaxMembers {
 		panic(grammar.Errorf(nil, "the cliques have over %d members in all", mrf.MaxMembers))
 	}
 }

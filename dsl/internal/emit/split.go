@@ -91,7 +91,8 @@ func (e *emitter) pullWeight(n *ir.Node) (weight, part *ir.Node) {
 	case ir.Div:
 		if divisor := n.Args[1]; !divisor.Reads {
 			w, p := e.factor(n.Args[0])
-			if w = e.Binary(ir.Div, w, divisor); divisor.Low <= 0 && divisor.High >= 0 {
+			w = e.Binary(ir.Div, w, divisor)
+			if divisor.Low <= 0 && divisor.High >= 0 {
 				// Where the part is 0, dividing it by 0 is a fault, although inf times it is not.
 				w = e.Binary(ir.Add, w, e.Binary(ir.Div, e.Const(0), divisor))
 			}
@@ -331,7 +332,8 @@ func lenient(part *ir.Node) []*ir.Node {
 		if strict[n] || !n.Reads || n.Op == ir.Reduce || n.Op == ir.IsNaN {
 			return
 		}
-		if strict[n] = true; n.Op == ir.Select {
+		strict[n] = true
+		if n.Op == ir.Select {
 			walk(n.Args[0])
 			return
 		}

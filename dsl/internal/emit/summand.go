@@ -89,7 +89,8 @@ func (s *summand) appendRows() {
 		if !(math.Abs(weight) <= math.MaxFloat64) {
 			panic(misfit{s.lastLabel(int32(id))})
 		}
-		if s.ids, s.weights = append(s.ids, int32(id)), append(s.weights, weight); s.varies {
+		s.ids, s.weights = append(s.ids, int32(id)), append(s.weights, weight)
+		if s.varies {
 			s.each = append(s.each, s.costsAt(m, 2, lane, int32(id)))
 		}
 	}

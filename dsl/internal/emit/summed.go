@@ -115,7 +115,8 @@ func (f *summedFill) afford(bindings float64) {
 			lists, first := bindings, 0
 			merged := s.label != nil && (len(reading) > 1 || s.varies)
 			for _, clause := range f.nest {
-				if first += len(clause.Vars); !merged && !slices.Contains(s.uses[first-len(clause.Vars):first], true) {
+				first += len(clause.Vars)
+				if !merged && !slices.Contains(s.uses[first-len(clause.Vars):first], true) {
 					lists /= max(clause.Steps(), 1)
 				}
 			}
@@ -184,12 +185,14 @@ func (e *emitter) fromZero(l linear) linear {
 	shapes, scales := make([]*shape, len(l.ids)), make([]float64, len(l.ids))
 	for i := range l.ids {
 		s := l.shape(i)
-		if shapes[i], scales[i] = s, math.Abs(l.scale(i)); l.scale(i) > 0 && s.low == 0 {
+		shapes[i], scales[i] = s, math.Abs(l.scale(i))
+		if l.scale(i) > 0 && s.low == 0 {
 			continue
 		}
 		amounts := make([]float64, s.labels)
 		for label := range amounts {
-			if amounts[label] = s.amount(label) - s.low; l.scale(i) < 0 {
+			amounts[label] = s.amount(label) - s.low
+			if l.scale(i) < 0 {
 				amounts[label] = s.high - s.amount(label)
 			}
 		}
@@ -280,7 +283,8 @@ func (l *linear) reaching(target float64) map[int32]int32 {
 		if l.scale(i) < 0 {
 			least, most = most, least
 		}
-		if labels[id] = s.labelFor(least); sum < target || target >= high {
+		labels[id] = s.labelFor(least)
+		if sum < target || target >= high {
 			labels[id], sum = s.labelFor(most), sum+l.scale(i)*(most-least)
 		}
 	}

@@ -59,7 +59,8 @@ func (s *tableSet) intern(dims []int32, values []float64, potts bool) *table {
 		}
 	}
 	t := &table{dims: dims, values: values, potts: potts, low: slices.Min(values), high: slices.Max(values), next: s.byHash[hash]}
-	if t.serial, s.made = s.made, s.made+1; !math.IsNaN(t.low) {
+	t.serial, s.made = s.made, s.made+1
+	if !math.IsNaN(t.low) {
 		s.byHash[hash] = t
 	}
 	return t
@@ -128,7 +129,8 @@ func (e *emitter) restricted(t *table, follows []int) *table {
 	for axis := 0; slices.Contains(follows, axis); axis++ {
 		stride := 0
 		for i, n := range t.dims {
-			if stride *= int(n); follows[i] == axis {
+			stride *= int(n)
+			if follows[i] == axis {
 				stride++
 			}
 		}
@@ -153,7 +155,8 @@ func (e *emitter) reduce(t *table) {
 	if t.reduced != nil {
 		return
 	}
-	if t.reduced = t; t.potts {
+	t.reduced = t
+	if t.potts {
 		t.kept = []int{0, 1}
 		return
 	}

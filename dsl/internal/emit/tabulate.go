@@ -175,7 +175,8 @@ func (s *scope) read(m *vm.Machine, lane int, t *table, members []int32, cost *i
 	valid := t.takes(weight)
 	for i := range members {
 		v := m.Output(1 + i)[lane]
-		if members[i] = int32(v); math.IsNaN(v) {
+		members[i] = int32(v)
+		if math.IsNaN(v) {
 			members[i], valid = -1, valid && s.optional[i]
 		}
 	}

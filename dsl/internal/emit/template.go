@@ -155,7 +155,8 @@ func (e *emitter) list(nest ir.Nest, most int) (bindings []vm.Binding, ok bool) 
 	_, faulty := vm.Try[*vm.Fault](func() {
 		_, long = vm.Try[tooLong](func() {
 			e.env.Each(nest, func(b vm.Binding) {
-				if bindings = append(bindings, b); len(bindings) > most {
+				bindings = append(bindings, b)
+				if len(bindings) > most {
 					panic(tooLong{})
 				}
 			})
@@ -172,7 +173,8 @@ const (
 
 // small writes out a part's loops, and reports whether it then has few enough configurations for a table.
 func (e *emitter) small(part *ir.Node) (unrolled *ir.Node, configurations float64, ok bool) {
-	if unrolled, ok = e.unroll(part); !ok {
+	unrolled, ok = e.unroll(part)
+	if !ok {
 		return nil, 0, false
 	}
 	labels := unrolled.Labels()

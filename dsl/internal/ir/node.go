@@ -128,7 +128,8 @@ func (n *Node) Visit(visit func(*Node) bool) {
 		if seen[n] {
 			return
 		}
-		if seen[n] = true; !visit(n) {
+		seen[n] = true
+		if !visit(n) {
 			return
 		}
 		for _, clause := range n.Nest {

@@ -25,7 +25,8 @@ func (g *Graph) Reduce(fold Op, function *Func, nest Nest, body *Node) *Node {
 		}
 	}
 	n := g.add(Node{Op: Reduce, Fold: fold, Func: function, Nest: nest, Args: []*Node{body}, Facts: reduced(fold, nest, body.Facts)})
-	if n.Spread = n.Spread || overlap(n.Picks, nest.Vars()); n.Reads {
+	n.Spread = n.Spread || overlap(n.Picks, nest.Vars())
+	if n.Reads {
 		n.Picks = nest.outer(n.Picks)
 	}
 	n.Free = nest.outer(n.Free)
@@ -158,7 +159,8 @@ func (r *Rewriter) Node(n *Node) *Node {
 func (r *Rewriter) Nest(nest Nest) Nest {
 	var copied Nest
 	for _, clause := range nest {
-		if clause.Expr = r.Node(clause.Expr); clause.IsLoop() {
+		clause.Expr = r.Node(clause.Expr)
+		if clause.IsLoop() {
 			copied = append(copied, clause)
 		} else {
 			copied = copied.Where(clause.Expr)

@@ -163,7 +163,8 @@ func (p printer) sum(operator string, clauses []*grammar.Clause, body grammar.Ex
 func (p printer) bindings(clauses []*grammar.Clause) []string {
 	lines := make([]string, len(clauses))
 	for i, clause := range clauses {
-		if lines[i] = p.expr(clause.Expr).text; !clause.IsWhere() {
+		lines[i] = p.expr(clause.Expr).text
+		if !clause.IsWhere() {
 			lines[i] = nameList(clause.Names) + ` \in ` + lines[i]
 		}
 	}
@@ -300,7 +301,8 @@ func (p printer) call(e *grammar.Call) formula {
 	}
 	args := make([]string, len(e.Args))
 	for i, arg := range e.Args {
-		if args[i] = p.expr(arg.Value).text; arg.Name != nil {
+		args[i] = p.expr(arg.Value).text
+		if arg.Name != nil {
 			args[i] = name(arg.Name.Name) + " = " + args[i]
 		}
 	}

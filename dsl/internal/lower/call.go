@@ -179,7 +179,8 @@ func (l *lowerer) generate(call *grammar.Call, args *builtin.Call, generator *gr
 				if _, isFixed := v.shape(); !isFixed || v.has != nil {
 					return l.single(v, generator.Body, "each value of this generator")
 				}
-				if shape = v.axes; index == nil {
+				shape = v.axes
+				if index == nil {
 					return v.at(slices.Repeat([]*ir.Node{l.Const(0)}, v.rank()))
 				}
 				return v.at(index)

@@ -218,7 +218,8 @@ func plainNumbers(list []grammar.Expr, data []float64) ([]int, []float64, bool) 
 			data = append(data, elem.Value)
 		case *grammar.ArrayLit:
 			var ok bool
-			if shape, data, ok = plainNumbers(elem.Elems, data); !ok {
+			shape, data, ok = plainNumbers(elem.Elems, data)
+			if !ok {
 				return nil, nil, false
 			}
 		default:

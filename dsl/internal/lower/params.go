@@ -77,7 +77,8 @@ func (a *Argument) family(at grammar.Node, name string) *sets.Family {
 		if x != math.Floor(x) || x < 0 || x > math.MaxInt32 {
 			panic(grammar.Errorf(at, "set %d of %s holds %s, which is not a position", f.Len(), name, vm.Format(x)).WithHint("positions count from 0"))
 		}
-		if f.Members = append(f.Members, int32(x)); len(f.Members) > mrf.MaxMembers {
+		f.Members = append(f.Members, int32(x))
+		if len(f.Members) > mrf.MaxMembers {
 			panic(grammar.Errorf(at, "%s has over %d members in all", name, mrf.MaxMembers))
 		}
 	}
@@ -124,7 +125,8 @@ func (l *lowerer) param(d *grammar.Param) {
 	}
 	s := l.fit(d, &a)
 	if l.define(d.Name, &global{stored: s}); len(d.Shape) == 0 {
-		if l.Numbers[name] = s.table.Floats[0]; math.IsNaN(l.Numbers[name]) {
+		l.Numbers[name] = s.table.Floats[0]
+		if math.IsNaN(l.Numbers[name]) {
 			panic(grammar.Errorf(d.Name, "%s is given NaN", name))
 		}
 	}
@@ -139,14 +141,16 @@ func (l *lowerer) fit(d *grammar.Param, a *Argument) *stored {
 	data := a.numbers(d.Name, name)
 	want, labels := make([]int, len(d.Shape)), make([]*LabelSet, len(d.Shape))
 	for i, e := range d.Shape {
-		if want[i] = anySize; !l.mentionsOwnSize(e) {
+		want[i] = anySize
+		if !l.mentionsOwnSize(e) {
 			want[i], labels[i] = l.axis(e)
 		}
 	}
 	if a.Image {
 		data = l.fitChannels(d, a, data, want)
 	}
-	if data = l.reshape(data, want); len(data.Shape) != len(want) {
+	data = l.reshape(data, want)
+	if len(data.Shape) != len(want) {
 		panic(l.misfit(d, a, d.Name, fmt.Sprintf("it needs %s", check.Plural(len(want), "axis", "axes"))))
 	}
 	for i, e := range d.Shape {
@@ -230,7 +234,8 @@ func (l *lowerer) fitChannels(d *grammar.Param, a *Argument, image array.Array, 
 		grey := array.New([]int{shape[0], shape[1], 1}[:len(want)]...)
 		for i := range grey.Data {
 			colour := image.Data[3*i : 3*i+3]
-			if grey.Data[i] = colour[0]; colour[0] != colour[1] || colour[0] != colour[2] {
+			grey.Data[i] = colour[0]
+			if colour[0] != colour[1] || colour[0] != colour[2] {
 				panic(l.misfit(d, a, d.Name, fmt.Sprintf("its channels differ, first at row %d, column %d", i/shape[1], i%shape[1])).
 					WithHint(`declare it with three channels and read gray(%[1]s[p]), or make it grey: %[1]s = gray(...) in a solve statement, --set '%[1]s=gray("FILE")' on the command line`, d.Name.Name))
 			}

@@ -213,7 +213,8 @@ func (l *lowerer) labelSetValue(s *LabelSet) value {
 func (l *lowerer) axesOf(shape []int, labels []*LabelSet) []axis {
 	axes := make([]axis, len(shape))
 	for i, n := range shape {
-		if axes[i].size = l.Int(n); labels != nil {
+		axes[i].size = l.Int(n)
+		if labels != nil {
 			axes[i].labels = labels[i]
 		}
 	}
@@ -257,7 +258,8 @@ func ElementName(name string, shape []int, axes []*LabelSet, position int) strin
 	}
 	index := make([]string, len(shape))
 	for i, n := range slices.Backward(shape) {
-		if index[i] = fmt.Sprint(position % max(n, 1)); axes != nil && axes[i] != nil {
+		index[i] = fmt.Sprint(position % max(n, 1))
+		if axes != nil && axes[i] != nil {
 			index[i] = axes[i].Name(position % n)
 		}
 		position /= max(n, 1)

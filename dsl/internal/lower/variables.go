@@ -106,7 +106,8 @@ func (l *lowerer) mask(v *Variable, e grammar.Expr) {
 		if math.IsNaN(s.table.Floats[at]) {
 			panic(s.table.Blame(e.Pos(), at))
 		}
-		if mask[site], ids[site] = s.table.Floats[at] != 0, -1; mask[site] {
+		mask[site], ids[site] = s.table.Floats[at] != 0, -1
+		if mask[site] {
 			ids[site], positions = int32(len(positions)), append(positions, int32(site))
 		}
 	}

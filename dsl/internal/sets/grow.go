@@ -123,7 +123,8 @@ func (g *grower) pop() uint64 {
 		heap[hole], hole = heap[child], child
 	}
 	key := heap[last]
-	if g.border = heap[:last]; hole < last {
+	g.border = heap[:last]
+	if hole < last {
 		g.raise(hole, key)
 	}
 	return top

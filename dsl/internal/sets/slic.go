@@ -239,7 +239,8 @@ func (s *slic) connect(least int, poll func()) *Family {
 	const unseen, missing = -2, -1
 	piece := make([]int32, len(s.nearest))
 	for site, c := range s.nearest {
-		if piece[site] = unseen; c < 0 {
+		piece[site] = unseen
+		if c < 0 {
 			piece[site] = missing
 		}
 	}

@@ -32,7 +32,8 @@ func closure(n *ir.Node, budget *int) func(float64) float64 {
 	}
 	var args [3]func(float64) float64
 	for i, arg := range n.Args {
-		if args[i] = closure(arg, budget); args[i] == nil {
+		args[i] = closure(arg, budget)
+		if args[i] == nil {
 			return nil
 		}
 	}

@@ -50,7 +50,8 @@ type Fault struct {
 func Try[T any](do func()) (caught T, failed bool) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			if caught, failed = cause.(T); !failed {
+			caught, failed = cause.(T)
+			if !failed {
 				panic(cause)
 			}
 		}

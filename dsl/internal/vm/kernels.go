@@ -98,7 +98,8 @@ func portableKernel(op ir.Op) kernel {
 func multiply(out, a, b []float64) {
 	a, b = a[:len(out)], b[:len(out)]
 	for i := range out {
-		if out[i] = a[i] * b[i]; math.IsNaN(out[i]) {
+		out[i] = a[i] * b[i]
+		if math.IsNaN(out[i]) {
 			out[i] = ir.Scalar(ir.Mul, a[i], b[i])
 		}
 	}

@@ -160,7 +160,8 @@ func (m *Machine) repeat(chain []*level, n int, to sink) {
 		for from, end := 0, int(max(count, 0)); from < end; {
 			run := min(end-from, m.width-filled)
 			m.bind(l, lane, from, run, filled)
-			if from, filled = from+run, filled+run; filled == m.width {
+			from, filled = from+run, filled+run
+			if filled == m.width {
 				m.enter(chain, filled, to)
 				filled = 0
 			}

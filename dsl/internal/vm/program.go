@@ -90,10 +90,12 @@ func (p *Program) newLevel(parent *level, clause ir.Clause) *level {
 	}
 	l.input, l.steps = p.column(parent, clause.Expr), ir.Scalar(ir.Mul, parent.steps, clause.Steps())
 	if clause.IsLoop() {
-		if p.work += l.steps; clause.Expr.Op == ir.Const && clause.Steps() <= blockLanes {
+		p.work += l.steps
+		if clause.Expr.Op == ir.Const && clause.Steps() <= blockLanes {
 			l.short = int(clause.Steps())
 		}
-		if p.widest = max(p.widest, l.steps); clause.Expr.Op != ir.Const {
+		p.widest = max(p.widest, l.steps)
+		if clause.Expr.Op != ir.Const {
 			p.widest = max(p.widest, blockLanes)
 		}
 	}
