@@ -49,7 +49,7 @@ class Result(Remote):
         self._text: str = header["text"]
         self._directory: str = header["directory"]
 
-        # The payload has the labels, the masks, and the JSON of the rest, which is parsed only on demand.
+        # The payload has the labels, the masks, the data that a replay needs, and the JSON of the rest, which can wait.
         at = 0
 
         def take(shape: list[int], dtype: str) -> NDArray[Any]:
@@ -61,6 +61,7 @@ class Result(Remote):
         variables = header["variables"]
         self._labels = {v["name"]: take(v["shape"], f"i{header['label_bytes']}") for v in variables}
         self._masks = {v["name"]: take(v["shape"], "?") for v in variables if "masked" in v}
+        self._data = {stored["param"]: take([stored["count"]], "f8") for stored in header.get("data", ())}
         self._json = bytes(frame.payload[at:])
         self._arrays: dict[str, NDArray[np.int64]] = {}
 
@@ -104,7 +105,13 @@ class Result(Remote):
 
     @cached_property
     def _record(self) -> dict[str, Any]:
-        return dict(json.loads(self._json))
+        return self._parse()
+
+    def _parse(self) -> dict[str, Any]:
+        record: dict[str, Any] = json.loads(self._json)
+        for param, numbers in self._data.items():
+            record["provenance"]["data"][param]["data"] = numbers.tolist()
+        return record
 
     @cached_property
     def _whole_record(self) -> dict[str, Any]:
@@ -133,7 +140,7 @@ class Result(Remote):
         _call.save(self, path)
 
     def _restore(self, child: Child) -> Handle:
-        record = json.loads(self._json)
+        record = self._parse()
         if "provenance" in record:
             origin = record["provenance"]
             origin["directory"] = os.path.normpath(os.path.join(self._directory, origin["directory"]))

@@ -64,6 +64,8 @@ def test_models_and_results_outlive_the_child(potts: quench.Model) -> None:
         assert potts.solve(args, start=before).energy == before.energy
         assert loaded.solve().energy == pytest.approx(before.energy)
         assert before.to_dict() == stored
+    assert before.provenance == stored["provenance"]
+    assert before.provenance["data"]["cost"]["data"] == args["cost"].ravel().tolist()
     Path("m.uai").write_text("MARKOV 1 2 0")
     _child.current().process.kill()
     with pytest.raises(quench.Error, match=r"m\.uai has changed"):

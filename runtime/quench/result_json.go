@@ -106,6 +106,23 @@ func (r *Result) WriteJSON(w io.Writer, labels bool) error {
 	return writeJSONLine(w, r.stored(labels, (&Host{Dir: r.dir}).workingDir()))
 }
 
+// SplitData returns a copy of the result without the arrays that its provenance stores whole, and their numbers by param.
+// It serves a program that passes results on, since writing those as text takes longer than a small solve.
+func (r *Result) SplitData() (*Result, map[string][]float64) {
+	if r.origin == nil {
+		return r, nil
+	}
+	rest, origin, numbers := *r, *r.origin, map[string][]float64{}
+	rest.origin, origin.Data = &origin, maps.Clone(origin.Data)
+	for name, source := range r.origin.Data {
+		if len(source.Data) > 1 {
+			numbers[name], source.Data = slices.Clone(source.Data), nil
+			origin.Data[name] = source
+		}
+	}
+	return &rest, numbers
+}
+
 func writeJSONLine(w io.Writer, value any) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)

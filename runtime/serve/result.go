@@ -12,8 +12,8 @@ import (
 )
 
 // resultReply is what the client needs of a result at once. The payload holds the labels of all variables, then a byte
-// for each site of each variable that has a mask, and then the result's JSON without those two. That is all of the result,
-// so it outlives this process.
+// for each site of each variable that has a mask, then the numbers of the small arrays that its provenance stores, and then
+// the result's JSON without those three. That is all of the result, so it outlives this process.
 type resultReply struct {
 	Handle     int64           `json:"handle"`
 	Directory  string          `json:"directory"` // where the relative directory in its JSON starts
@@ -27,6 +27,12 @@ type resultReply struct {
 	Reports    [][2]string     `json:"reports"`
 	Variables  []variableReply `json:"variables"`
 	LabelBytes int             `json:"label_bytes"` // the width of a label, which is a signed integer
+	Data       []dataReply     `json:"data,omitempty"`
+}
+
+type dataReply struct {
+	Param string `json:"param"`
+	Count int    `json:"count"`
 }
 
 type variableReply struct {
@@ -49,7 +55,12 @@ func (c *call) resultReply(r *quench.Result, err error) (reply, error) {
 		header.Variables = append(header.Variables, variableReply{v.Name, append([]int{}, v.Shape...), v.Mask != nil})
 		payload.Write(buffer.Bytes(v.Mask))
 	}
-	if err := r.WriteJSON(&payload, isNamedByFile(r)); err != nil {
+	rest, data := r.SplitData()
+	for param, numbers := range data {
+		header.Data = append(header.Data, dataReply{param, len(numbers)})
+		payload.Write(buffer.Bytes(numbers))
+	}
+	if err := rest.WriteJSON(&payload, isNamedByFile(r)); err != nil {
 		return reply{}, err
 	}
 	header.Handle = c.keep(r)
