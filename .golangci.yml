@@ -91,7 +91,7 @@ linters:
             - pkg: github.com/quench-mrf/quench/solvers/swap
             - pkg: github.com/quench-mrf/quench/solvers/lsatr
         cuts:
-          files: ["${config-path}/solvers/gc/**", "${config-path}/solvers/sosmnp/**", "${config-path}/solvers/qpbo/**", "${config-path}/solvers/maxflow/**", "!$test"]
+          files: ["${config-path}/solvers/gc/**", "${config-path}/solvers/sosmnp/**", "${config-path}/solvers/qpbo/**", "${config-path}/solvers/maxflow/**", "${config-path}/solvers/convex/**", "!$test"]
           deny:
             - pkg: github.com/quench-mrf/quench/solvers/vcycle
             - pkg: github.com/quench-mrf/quench/solvers/expand

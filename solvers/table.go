@@ -5,6 +5,7 @@ import (
 	"github.com/quench-mrf/quench/solvers/auto"
 	"github.com/quench-mrf/quench/solvers/cluster"
 	"github.com/quench-mrf/quench/solvers/constrained"
+	"github.com/quench-mrf/quench/solvers/convex"
 	"github.com/quench-mrf/quench/solvers/exact"
 	"github.com/quench-mrf/quench/solvers/expand"
 	"github.com/quench-mrf/quench/solvers/flipper"
@@ -67,6 +68,11 @@ func All() []Entry {
 			Name:    "maxflow",
 			Summary: "One minimum cut: exact for binary submodular pairwise models.",
 			build:   func(Values) mrf.Solver { return maxflow.Solver{} },
+		},
+		{
+			Name:    "convex",
+			Summary: "Minimum cuts for ordered labels: exact where edges are convex in the difference of the labels, or otherwise submodular on their order.",
+			build:   func(Values) mrf.Solver { return convex.Solver{} },
 		},
 		{
 			Name:    "qpbo",

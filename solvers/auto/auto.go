@@ -1,7 +1,8 @@
 // Package auto minimises any model.
 //
-// A submodular binary model goes to the one solver that is exact for it. Any other is presolved, and then given to a
-// portfolio of every search that applies (searches.go). The model's structure (traits.go) sets only their first shares.
+// A submodular binary model goes to the one solver that is exact for it, and so does one that is submodular on the order
+// of its labels (ordered.go). Any other is presolved, and then given to a portfolio of every search that applies
+// (searches.go). The model's structure (traits.go) sets only their first shares.
 //
 // Invariant: every choice depends on the model's numbers and on counted work, never on a name or the clock.
 package auto
@@ -45,7 +46,7 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 	if err != nil {
 		return nil, err
 	}
-	if run.Continues() {
+	if run.Continues() && !cutOrdered(run, m, settings.Threads) && run.Continues() {
 		solve(run, m, settings)
 	}
 	return run.Result(), nil

@@ -18,6 +18,9 @@ func PeakBytes(m *mrf.Model) int {
 	if cutter := exactCutter(m); cutter != nil {
 		return mrf.FootprintOf(cutter, m).Peak
 	}
+	if plan := orderedPlan(m, 0); plan != nil {
+		return plan.Footprint().Peak
+	}
 	t := newTraits(search.NewSetup(m, 0, 1), mrf.DefaultWorkers, structureOf(m))
 	p := portfolio.New(t.Setup, t.workers, candidates(t)...)
 	defer p.Close()

@@ -16,6 +16,7 @@ type Family struct {
 	Mixed      bool    // label counts vary from 1 to Labels
 	Density    float64 // the chance that a pair has an edge; 0 means 0.5, and below 0 there are none
 	Submodular bool    // binary terms are submodular, and tables with more labels are metrics
+	Ordered    Order   // how the costs respect the order of the labels
 	Potts      bool    // one shared Potts table, and no unaries
 	Tables     bool    // tabulated cliques
 	Sums       bool    // cliques of counts and of weighted sums
@@ -44,6 +45,8 @@ func Families() []Family {
 		{Name: "mixed", Labels: 4, Variables: 7, Mixed: true},
 		{Name: "mixed cliques", Labels: 4, Variables: 7, Mixed: true, Tables: true, Sums: true, Custom: true},
 		{Name: "metric cliques", Labels: 3, Variables: 7, Submodular: true, Sums: true},
+		{Name: "convex", Labels: 7, Variables: 5, Mixed: true, Density: 0.8, Ordered: Convex},
+		{Name: "Monge", Labels: 7, Variables: 5, Mixed: true, Density: 0.8, Ordered: Monge},
 	} {
 		vary := func(suffix string, change func(*Family)) {
 			varied := f
@@ -127,7 +130,11 @@ func (g *generator) forbids() bool { return g.Forbid != 0 && g.rng.IntN(9) == 0 
 
 func (g *generator) addUnaries() {
 	for v, count := range g.counts {
-		if !g.Potts && g.rng.IntN(6) > 0 {
+		switch {
+		case g.Potts || g.rng.IntN(6) == 0:
+		case g.Ordered == Convex:
+			g.b.AddUnary(int32(v), g.convexCosts(int(count)))
+		default:
 			g.b.AddUnary(int32(v), g.costs(int(count)))
 		}
 	}
@@ -146,6 +153,8 @@ func (g *generator) addEdges() {
 				g.b.AddEdge(u, v, g.b.AddPotts(g.Labels, g.Labels, g.Forbid, 0), 1)
 			case g.Potts:
 				g.b.AddEdge(u, v, potts, g.cost())
+			case g.Ordered != Unordered:
+				g.addOrderedEdge(u, v)
 			default:
 				g.addEdge(u, v)
 			}

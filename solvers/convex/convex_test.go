@@ -1,0 +1,159 @@
+package convex
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/quench-mrf/quench/solvers/internal/conformance"
+	"github.com/quench-mrf/quench/solvers/internal/search"
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+func TestConforms(t *testing.T) {
+	conformance.Test(t, Solver{}, conformance.Promises{Exact: true, Seeds: 20, Accepts: func(f conformance.Family) bool {
+		pairwise := !f.Tables && !f.Sums && !f.Custom
+		return pairwise && (f.Ordered != conformance.Unordered || f.Submodular && f.Labels == 0 || f.Density < 0)
+	}})
+}
+
+func table(b *mrf.Builder, labels int32, cost func(a, b float64) float64) int32 {
+	values := make([]float64, labels*labels)
+	for i := range int32(len(values)) {
+		values[i] = cost(float64(i/labels), float64(i%labels))
+	}
+	return b.AddTable(labels, labels, values)
+}
+
+// grid returns a square grid. Its functions are given a random number of each variable or edge, from 0 to 1.
+func grid(t *testing.T, side, labels int32, unary func(a, y float64) float64, pair func(a, b, y float64) float64) *mrf.Model {
+	rng := rand.New(rand.NewPCG(uint64(side), uint64(labels)))
+	b := mrf.NewBuilder(slices.Repeat([]int32{labels}, int(side*side)))
+	for v := range side * side {
+		y, costs := rng.Float64(), b.Unary(v)
+		for a := range costs {
+			costs[a] = unary(float64(a), y)
+		}
+		for _, w := range []int32{v + 1, v + side} {
+			if y := rng.Float64(); w < side*side && (w == v+side || w%side > 0) {
+				b.AddEdge(v, w, table(b, labels, func(a, b float64) float64 { return pair(a, b, y) }), 1)
+			}
+		}
+	}
+	m, err := b.Build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m
+}
+
+func wall(forbidden bool) float64 {
+	if forbidden {
+		return math.Inf(1)
+	}
+	return 0
+}
+
+var priors = map[string]func(a, b, y float64) float64{
+	"total variation": func(a, b, _ float64) float64 { return 0.7 * math.Abs(a-b) },
+	"quadratic":       func(a, b, _ float64) float64 { return 0.1 * (a - b) * (a - b) },
+	"phase":           func(a, b, y float64) float64 { return math.Abs(9*y + 2*math.Pi*a - 4 - 2*math.Pi*b) },
+	"smooth":          func(a, b, y float64) float64 { return math.Hypot(a/10-b/10-y, 0.3) },
+	"band":            func(a, b, y float64) float64 { return 0.3*math.Abs(a-b) + wall(math.Abs(a-b-2*y+1) > 2) },
+	"huge":            func(a, b, y float64) float64 { return 1e18 * max(math.Abs(a-b)-math.Round(3*y), 0) },
+}
+
+func solve(t *testing.T, m *mrf.Model, layered bool) *mrf.Result {
+	t.Helper()
+	solver := &planner{}
+	run, err := search.Begin(t.Context(), solver, m, mrf.Settings{})
+	if err == nil && layered {
+		err = solver.plan.planLayers()
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	solver.plan.Minimise(run)
+	if solver.plan.Descends() == layered {
+		t.Errorf("descent ran: %v", !layered)
+	}
+	return run.Result()
+}
+
+// The two methods share nothing but the flow engine, so beyond brute force they check each other.
+func TestDescentAndLayersProveTheSameOptimum(t *testing.T) {
+	unaries := map[string]func(a, y float64) float64{
+		"squares":  func(a, y float64) float64 { return 0.05 * (a - 40*y) * (a - 40*y) },
+		"absolute": func(a, y float64) float64 { return 30 * math.Abs(a/39-y) },
+		"ranges":   func(a, y float64) float64 { return a*(y-0.5) + wall(a < 15*y || a > 22+15*y) },
+	}
+	for prior, pair := range priors {
+		for data, unary := range unaries {
+			t.Run(prior+", "+data, func(t *testing.T) {
+				m := grid(t, 7, 40, unary, pair)
+				descended, layered := solve(t, m, false), solve(t, m, true)
+				if descended.Status != mrf.Optimal || layered.Status != mrf.Optimal || math.Abs(descended.Energy-layered.Energy) > 1e-9 {
+					t.Errorf("descent gives %v..%v, and layers give %v..%v", descended.Bound, descended.Energy, layered.Bound, layered.Energy)
+				}
+			})
+		}
+	}
+}
+
+func TestRuggedUnariesMatchBruteForce(t *testing.T) {
+	for prior, pair := range priors {
+		m := grid(t, 2, 14, func(a, y float64) float64 { return 9 * math.Sin(1000*y*(a+1)) }, pair)
+		if err := conformance.Check(Solver{}, m, 0, true); err != nil || (Solver{}).Accepts(m) != nil {
+			t.Errorf("%s: %v, refusal %v", prior, err, Solver{}.Accepts(m))
+		}
+	}
+}
+
+func TestDescentTakesNoMemoryForLabels(t *testing.T) {
+	footprint := func(labels int32) int {
+		b := mrf.NewBuilder(slices.Repeat([]int32{labels}, 5000))
+		shared := table(b, labels, func(a, b float64) float64 { return (a - b) * (a - b) })
+		for v := range int32(4999) {
+			b.AddEdge(v, v+1, shared, 1)
+		}
+		m, _ := b.Build()
+		return Solver{}.Footprint(m).Peak
+	}
+	if few, many := footprint(4), footprint(256); few == 0 || many > few+few/50 {
+		t.Errorf("%d bytes for 4 labels, and %d for 256", few, many)
+	}
+}
+
+func TestOneBadEntryIsRefusedAndNamed(t *testing.T) {
+	for name, c := range map[string]struct {
+		cost func(a, b float64) float64
+		want string
+	}{
+		"truncated": {func(a, b float64) float64 { return min(math.Abs(a-b), 28) }, "(0, 28) and (1, 29) together cost more than (0, 29) and (1, 28)"},
+		"one entry": {func(a, b float64) float64 { return math.Abs(a-b) + min(1e-6, wall(a == 20 && b == 7)) }, "(19, 6) and (20, 7)"},
+		"a hole":    {func(a, b float64) float64 { return wall(a == 20 && b == 7) }, "(0, 0) and (20, 7)"},
+		"behind a huge row": {func(a, b float64) float64 {
+			return min(1e18, wall(a == 10)) + min(1, wall(a > 10 && b > 10))
+		}, "rounding hides"},
+	} {
+		m := grid(t, 2, 30, func(_, _ float64) float64 { return 0 }, func(a, b, _ float64) float64 { return c.cost(a, b) })
+		if err := (Solver{}).Accepts(m); !strings.Contains(fmt.Sprint(err), c.want) {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+// A large constant must not let a small dent in the unary costs pass for rounding.
+func TestDentsBesideLargeCostsAreFound(t *testing.T) {
+	m := grid(t, 2, 9, func(a, y float64) float64 { return 1e9 + 0.05*math.Sin(1000*y*(a+1)) }, priors["total variation"])
+	if err := conformance.Check(Solver{}, m, 0, false); err != nil {
+		t.Error(err)
+	}
+	r, _ := Solver{}.Solve(t.Context(), m, mrf.Settings{})
+	if optimum := m.Energy(conformance.BruteForce(m)); r.Bound > optimum+mrf.ProofTolerance*optimum {
+		t.Errorf("bound %v, optimum %v", r.Bound, optimum)
+	}
+}

@@ -1,0 +1,241 @@
+package convex
+
+// Steepest descent by cuts, with a stride that halves (Bioucas-Dias and Valadão, "Phase unwrapping via graph cuts"). A move
+// takes the best set of variables up by the stride, or down. Each cut starts from the flow of the one before, which is the
+// dual solution (Kolmogorov and Shioura, "New algorithms for convex cost tension problem with application to computer
+// vision").
+//
+// Invariant: the labeling is finite. The energy is L♮-convex, so where no move by 1 gains, it is optimal.
+// Cost: for K labels, a few cuts at each of log K strides as a rule, and O(K) cuts at most.
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/quench-mrf/quench/internal/parallel"
+	"github.com/quench-mrf/quench/solvers/internal/flow"
+	"github.com/quench-mrf/quench/solvers/internal/search"
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+// noiseGain is the share of a labeling's magnitude that a move may seem to gain by rounding alone.
+const noiseGain = 1e-15
+
+// staleMagnitude is by what factor the magnitude may fall before the thresholds that were taken from it are too coarse.
+const staleMagnitude = 4
+
+type direction int32
+
+const (
+	down direction = -1
+	up   direction = 1
+)
+
+// slopes are those of an edge's cost on either side of its present difference, over one stride. Its flow lies between them.
+type slopes struct{ left, right float64 }
+
+type descent struct {
+	*Plan
+	run    *search.Run
+	edges  mrf.Edges
+	graph  flow.Graph
+	labels []int32
+	stride int32
+
+	slopes []slopes
+	flows  []float64
+	gains  []float64 // what each variable's unary cost saves by the move, for each label that it goes
+	excess []float64
+
+	scale    float64 // the magnitude of a recent labeling
+	leftover float64 // the gain of the latest cut that was too small to take
+}
+
+func descentFootprint(m *mrf.Model, profiles []profile) mrf.Footprint {
+	bytes := mrf.SizeOf(m).Bytes(nodeBytes+32, edgeBytes+24+mrf.EdgeBytes, 0)
+	for i := range profiles {
+		bytes += 40 + 8*cap(profiles[i].costs)
+	}
+	return mrf.Fixed(bytes)
+}
+
+func (p *Plan) descend(run *search.Run) {
+	m := p.model
+	d := &descent{Plan: p, run: run, edges: m.Edges(), labels: slices.Clone(run.Best())}
+	if !isFinite(run.Energy()) {
+		if !makeFinite(m, p.profiles, d.labels, run.Halted) {
+			run.Prove(nil) // which a halted run ignores
+			return
+		}
+		run.Step(d.labels, search.NoBound())
+	}
+	d.slopes, d.flows = make([]slopes, d.edges.Len()), make([]float64, d.edges.Len())
+	d.gains, d.excess = make([]float64, len(d.labels)), make([]float64, len(d.labels))
+	d.graph.Connect(len(d.labels), d.edges.U, d.edges.V, p.threads)
+
+	for d.stride = d.firstStride(); d.stride > 1; d.stride /= 2 {
+		d.sweep(up)
+		d.sweep(down)
+	}
+	d.finish()
+}
+
+// firstStride returns the power of two that crosses the labels in some 16 moves. A longer one costs more cuts than it saves.
+func (d *descent) firstStride() int32 { return 1 << bits.Len(uint(d.model.MaxLabels()/32)) }
+
+// finish moves by 1 until neither direction gains, and gives the run the bound which that proves.
+func (d *descent) finish() {
+	d.sweep(up)
+	for way := down; d.run.Continues(); way = -way {
+		energy, leftover, scale := d.run.Energy(), d.leftover, d.scale
+		d.sweep(way)
+		if d.run.Energy() < energy || scale > staleMagnitude*magnitude(d.run) {
+			continue
+		}
+		// By convexity, going K labels gains at most K times what the best single move does.
+		slack := float64(d.model.MaxLabels())*(leftover+d.leftover) + d.standInSlack()
+		d.run.Step(nil, d.run.Energy()-slack)
+		return
+	}
+}
+
+// standInSlack returns what the costs' falling short of convexity may hide.
+func (d *descent) standInSlack() (slack float64) {
+	for e, weight := range d.edges.Weight {
+		slack += math.Abs(weight) * d.profiles[signedTable(d.edges.Table[e], weight)].slack
+	}
+	if !d.roughUnaries {
+		return slack
+	}
+	dips := make([]float64, len(d.labels)/span+1)
+	parallel.Spans(d.threads, len(d.labels), span, func(from, to int) {
+		for v := from; v < to; v++ {
+			dips[from/span] += dipBelowTangents(d.model.Unary(int32(v)), int(d.labels[v]))
+		}
+	})
+	for _, dip := range dips {
+		slack += dip
+	}
+	return slack
+}
+
+// sweep moves one way for as long as that gains.
+func (d *descent) sweep(way direction) {
+	if !d.run.Continues() {
+		return
+	}
+	d.scale = magnitude(d.run)
+	parallel.Spans(d.threads, len(d.labels), span, func(from, to int) {
+		for v := from; v < to; v++ {
+			d.gains[v] = d.unaryGain(int32(v), way)
+		}
+	})
+	unreported := 0
+	for d.run.Continues() {
+		d.load(way)
+		if !d.graph.Solve(d.threads, d.run.Halted) {
+			return
+		}
+		d.keepFlows(way)
+		moved := d.move(way)
+		unreported += moved
+		// Scoring takes a pass over the model, so small moves share a step.
+		if unreported > 0 && (moved == 0 || unreported >= len(d.labels)/2) {
+			d.run.Step(d.labels, search.NoBound())
+			unreported = 0
+		}
+		if moved == 0 {
+			return
+		}
+	}
+}
+
+func (d *descent) unaryGain(v int32, way direction) float64 {
+	costs, label := d.model.Unary(v), d.labels[v]
+	target := label + int32(way)*d.stride
+	if uint(target) >= uint(len(costs)) {
+		return math.Inf(-1)
+	}
+	return (costs[label] - costs[target]) / float64(d.stride)
+}
+
+// load writes the residual graph of a move under the flows so far. The source's side moves.
+func (d *descent) load(way direction) {
+	d.graph.Restart()
+	parallel.Spans(d.threads, d.edges.Len(), span, func(from, to int) {
+		perLabel := 1 / float64(d.stride)
+		for e := from; e < to; e++ {
+			weight := d.edges.Weight[e]
+			p := &d.profiles[signedTable(d.edges.Table[e], weight)]
+			difference := d.labels[d.edges.U[e]] - d.labels[d.edges.V[e]]
+			here, size := p.at(difference), math.Abs(weight)*perLabel
+			s := slopes{size * (here - p.at(difference-d.stride)), size * (p.at(difference+d.stride) - here)}
+			if s.right < s.left { // by rounding
+				s.right = s.left
+			}
+			carried := d.flows[e]
+			if math.Abs(carried) > d.scale { // it dates from huge costs, and would round the present ones away
+				carried = 0
+			}
+			if carried < s.left {
+				carried = s.left
+			}
+			if carried > s.right {
+				carried = s.right
+			}
+			d.slopes[e], d.flows[e] = s, carried
+			if way == up {
+				d.graph.SetEdge(int32(e), s.right-carried, carried-s.left)
+			} else {
+				d.graph.SetEdge(int32(e), carried-s.left, s.right-carried)
+			}
+		}
+	})
+	copy(d.excess, d.gains)
+	for e, carried := range d.flows {
+		d.excess[d.edges.U[e]] -= float64(way) * carried
+		d.excess[d.edges.V[e]] += float64(way) * carried
+	}
+	for v, excess := range d.excess {
+		d.graph.SetExcess(int32(v), excess)
+	}
+}
+
+// keepFlows reads each edge's flow from the smaller of its residuals, which is the more precise.
+func (d *descent) keepFlows(way direction) {
+	parallel.Spans(d.threads, d.edges.Len(), span, func(from, to int) {
+		for e := from; e < to; e++ {
+			belowRight, aboveLeft := d.graph.Residual(int32(e))
+			if way == down {
+				belowRight, aboveLeft = aboveLeft, belowRight
+			}
+			if belowRight < aboveLeft {
+				d.flows[e] = d.slopes[e].right - belowRight
+			} else if isFinite(aboveLeft) {
+				d.flows[e] = d.slopes[e].left + aboveLeft
+			}
+		}
+	})
+}
+
+// move makes the move of the cut if it gains, and returns how many variables that changed.
+func (d *descent) move(way direction) (moved int) {
+	d.leftover = 0
+	for v := range int32(len(d.labels)) {
+		if excess := d.graph.Excess(v); excess > 0 {
+			d.leftover += excess
+		}
+	}
+	if d.leftover <= noiseGain*d.scale {
+		return 0
+	}
+	for v := range int32(len(d.labels)) {
+		if d.graph.Side(v) == flow.Source {
+			d.labels[v] += int32(way) * d.stride
+			d.gains[v] = d.unaryGain(v, way)
+			moved++
+		}
+	}
+	return moved
+}
