@@ -90,19 +90,6 @@ func cutGrid(run *search.Run, layout *grid, threads int) {
 	spareGrid.keep(g, g.Bytes())
 }
 
-func cutNetwork(run *search.Run, m *mrf.Model, threads int) {
-	if labels := cutOneWay(m, threads, run.Halted); labels != nil {
-		run.Prove(labels)
-		return
-	}
-	g := spareNetwork.take()
-	build(g, m, threads)
-	if !run.Halted() && g.Solve(threads, run.Halted) {
-		run.Prove(labels(g, m))
-	}
-	spareNetwork.keep(g, g.Bytes())
-}
-
 // splitTables returns each table's term for either sign of weight.
 func splitTables(m *mrf.Model) [][2]binary.Term {
 	terms := make([][2]binary.Term, len(m.Tables()))

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/quench-mrf/quench/solvers/internal/conformance"
+	"github.com/quench-mrf/quench/solvers/internal/flow"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -66,8 +67,8 @@ func TestASpareGraphShapesNoResult(t *testing.T) {
 	}
 }
 
-// oneWayModel has random arcs, costs and held variables. Its capacities are whole numbers, or now and then huge.
-func oneWayModel(random *rand.Rand, huge float64) *mrf.Model {
+// networkModel has random arcs, costs and held variables. Its capacities are whole numbers, or now and then huge.
+func networkModel(random *rand.Rand, huge float64, paired bool) *mrf.Model {
 	const variables = 600
 	b := mrf.NewBuilder(slices.Repeat([]int32{2}, variables))
 	tables := []int32{b.AddTable(2, 2, []float64{0, 1, 0, 0}), b.AddTable(2, 2, []float64{1, 0, 3, 2 * float64(random.IntN(2))})}
@@ -75,7 +76,11 @@ func oneWayModel(random *rand.Rand, huge float64) *mrf.Model {
 	for v := range int32(variables) {
 		b.AddUnary(v, []float64{float64(random.IntN(9)), float64(random.IntN(9))})
 		for range 3 {
-			b.AddEdge(v, (v+1+random.Int32N(variables-1))%variables, tables[random.IntN(8)/7], float64(random.IntN(4)))
+			w := (v + 1 + random.Int32N(variables-1)) % variables
+			b.AddEdge(v, w, tables[random.IntN(8)/7], float64(random.IntN(4)))
+			if paired {
+				b.AddEdge(w, v, tables[0], float64(1+random.IntN(2)))
+			}
 		}
 	}
 	for range 4 {
@@ -87,13 +92,17 @@ func oneWayModel(random *rand.Rand, huge float64) *mrf.Model {
 	return m
 }
 
-func TestOneWayModelsAgreeWithAGraph(t *testing.T) {
+func TestEveryFormOfNetworkAgreesWithAPlainGraph(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
-	direct := 0
-	for trial := range 90 {
-		m := oneWayModel(random, []float64{5, 1e18, math.Inf(1)}[trial%3])
-		if cutOneWay(m, 1, nil) != nil {
+	direct, redundant := 0, 0
+	for trial := range 120 {
+		m := networkModel(random, []float64{5, 1e18, math.Inf(1)}[trial%3], trial%4 == 0)
+		problem, form := describe(m)
+		if form == flow.OneWay && cutOneWay(problem, 1, nil) != nil {
 			direct++
+		}
+		if form == flow.Redundant {
+			redundant++
 		}
 		var g Graph
 		build(&g, m, 1)
@@ -106,7 +115,7 @@ func TestOneWayModelsAgreeWithAGraph(t *testing.T) {
 			t.Fatalf("trial %d gives %v and %v, want %v", trial, got.Energy, err, want)
 		}
 	}
-	if direct < 30 {
-		t.Errorf("only %d models went straight to pseudoflow", direct)
+	if direct < 30 || redundant < 20 {
+		t.Errorf("only %d models went straight to pseudoflow, and %d had their arcs paired", direct, redundant)
 	}
 }

@@ -71,6 +71,9 @@ type arc struct {
 // Graph is a flow network and a flow on it. The zero value is an empty graph.
 // Anything may be added or changed between calls of Solve, which then reuses the flow and the search trees.
 type Graph struct {
+	// Affords, unless it is nil, says whether a solve may take so many more bytes. Without them a hard graph may take long.
+	Affords func(bytes int) bool
+
 	nodes   []node
 	arcs    []arc
 	flow    float64

@@ -15,25 +15,6 @@ const MaxArcs = math.MaxInt32 / 2
 // pseudoflow moves excess that may never arrive, and much larger amounts would round small capacities away.
 const headroom = 1 << 12
 
-// batch is how many edges a Network asks for at a time.
-const batch = 512
-
-// Arc has a positive capacity in one direction.
-type Arc struct {
-	From, To int32
-	Capacity float64
-	id       int32 // in a Graph
-}
-
-// Problem describes a network. Its functions are called from several goroutines, and more than once.
-type Problem struct {
-	Nodes, Edges int
-	// Excess returns a node's source capacity less its sink capacity.
-	Excess func(v int32) float64
-	// Arcs appends those of a range of edges, at most two for each.
-	Arcs func(arcs []Arc, from, to int) []Arc
-}
-
 // Network cuts a graph once, by pseudoflow alone. Where most arcs go one way, that beats the search of a Graph.
 // The zero value is ready.
 type Network struct {
@@ -48,7 +29,7 @@ type Network struct {
 }
 
 // Cut looks for a minimum cut on up to the given number of threads, which never changes the result. It returns false if
-// stop did return true, or if the excesses were too large for the cut to be trusted. A Graph has no such limit.
+// it is stopped, or if the excesses were too large for the cut to be trusted. A Graph has no such limit.
 func (p *Network) Cut(problem Problem, threads int, stop func() bool) bool {
 	p.load(problem, threads)
 	largest := p.start(math.Inf(1), nil)
@@ -58,9 +39,12 @@ func (p *Network) Cut(problem Problem, threads int, stop func() bool) bool {
 // OnSource reports whether the cut puts a node on the source's side.
 func (p *Network) OnSource(v int32) bool { return (p.labels[v] == stuck) != p.reversed }
 
-func (p *Network) bytes() int {
-	return cap(p.nodes)*int(unsafe.Sizeof(branch{})) + 4*cap(p.labels) + cap(p.links)*int(unsafe.Sizeof(link{}))
+// NetworkBytes returns the memory of a Network.
+func NetworkBytes(nodes, arcs int) int {
+	return nodes*int(unsafe.Sizeof(branch{})+4) + 2*arcs*int(unsafe.Sizeof(link{}))
 }
+
+func (p *Network) bytes() int { return NetworkBytes(cap(p.nodes), cap(p.links)/2) }
 
 // While a network is loaded, a node's label says whether infinite excess holds it to a side. Its room and flow are the
 // capacities that leave and enter it, and its end is the number of those arcs.

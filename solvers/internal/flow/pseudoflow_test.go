@@ -158,3 +158,31 @@ func TestAHubTakesLinearWork(t *testing.T) {
 		t.Errorf("%d visits on a graph of size %d", n.Visits(), size)
 	}
 }
+
+func TestWithoutMemoryTheSearchFinishes(t *testing.T) {
+	var n network
+	n.layers(rand.New(rand.NewPCG(14, 14)), 50, 8)
+	n.Affords = func(int) bool { return false }
+	n.solveByTakeovers(bothTrees)
+	n.check(t, n.Flow())
+	if n.network.bytes() > 0 {
+		t.Error("pseudoflow took memory that was refused")
+	}
+}
+
+func TestBuildKeepsEveryCut(t *testing.T) {
+	rng := rand.New(rand.NewPCG(15, 15))
+	var n network
+	var g Graph
+	for _, capacity := range capacityKinds(rng) {
+		for range 500 {
+			n.random(rng, 1+rng.IntN(8), rng.IntN(20), capacity)
+			n.problem().Build(&g)
+			g.Solve(1, nil)
+			got, want := n.constant()+g.Flow(), n.bruteForce()
+			if got != want && !(math.Abs(got/want-1) < 1e-11) {
+				t.Fatalf("the flow is %v, want %v", got, want)
+			}
+		}
+	}
+}

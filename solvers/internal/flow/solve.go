@@ -69,6 +69,10 @@ func (g *Graph) solveWithin(budget int, goal trees, threads int, stop func() boo
 		}
 		g.trees = noTrees
 		found += whole.flow
+		if whole.ending == overBudget && !g.canTakeOver() {
+			budget = math.MaxInt / 2
+			continue
+		}
 		if whole.ending == stopped || !g.takeOver(found, threads, stop) {
 			return math.IsInf(g.flow, 1)
 		}

@@ -10,7 +10,7 @@ import "math"
 
 // The search's budget, in visits for each node and arc. Planting takes three, and a takeover costs about as much as eight.
 const (
-	twoWayBudget = 12
+	twoWayBudget = 16
 	oneWayBudget = 4
 )
 
@@ -19,40 +19,6 @@ const longPathPenalty = 16
 
 // leastBudget keeps small graphs, where no search takes long, from the cost of a takeover.
 const leastBudget = 1 << 16
-
-// samples is how many edges stand for a graph in a choice of method.
-const samples = 64
-
-// sample returns the ith of some edges that spread evenly and follow no period. The last edge is never one.
-func sample(i, edges int) int {
-	_, place := math.Modf(float64(i) * math.Phi)
-	return int(place * float64(edges-1))
-}
-
-// MostlyOneWay reports whether most arcs have no partner that leads back, in their own edge or an adjacent one.
-// Those of pictures and meshes have, and there the search is usually the faster method.
-func (p Problem) MostlyOneWay() bool {
-	if p.Edges < 2 {
-		return false
-	}
-	var own, near []Arc
-	lead := 0
-	for i := range samples {
-		e := sample(i, p.Edges)
-		own, near = p.Arcs(own[:0], e, e+1), p.Arcs(near[:0], max(e-1, 0), e+2)
-		if len(own) == 0 {
-			continue
-		}
-		lead++
-		for _, a := range near {
-			if a.From == own[0].To && a.To == own[0].From {
-				lead -= 2
-				break
-			}
-		}
-	}
-	return lead > samples/2
-}
 
 // problem describes the residual graph.
 func (g *Graph) problem() Problem {
@@ -71,13 +37,17 @@ func (g *Graph) residualArcs(arcs []Arc, from, to int) []Arc {
 // budget returns how many visits the search may make before pseudoflow takes over.
 func (g *Graph) budget() int {
 	size := len(g.nodes) + len(g.arcs)
-	switch {
-	case len(g.arcs) > MaxArcs:
-		return math.MaxInt / 2
-	case g.trees == noFlow && oneWayBudget*size > leastBudget && g.problem().MostlyOneWay():
+	isLarge := oneWayBudget*size > leastBudget && g.Edges() > samples
+	if g.trees == noFlow && isLarge && g.problem().Form() == OneWay {
 		return oneWayBudget * size
 	}
 	return max(twoWayBudget*size, leastBudget)
+}
+
+// canTakeOver reports whether there is room for a Network.
+func (g *Graph) canTakeOver() bool {
+	more := NetworkBytes(len(g.nodes), len(g.arcs)) - g.network.bytes()
+	return len(g.arcs) <= MaxArcs && (g.Affords == nil || more <= 0 || g.Affords(more))
 }
 
 // takeOver runs pseudoflow on a graph with no trees, given the flow that this solve has found. It returns false if it is stopped.

@@ -6,19 +6,46 @@ import (
 
 	"github.com/quench-mrf/quench/solvers/internal/binary"
 	"github.com/quench-mrf/quench/solvers/internal/flow"
+	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
 // leastNetwork is the number of edges below which the choice of method does not matter.
 const leastNetwork = 1 << 10
 
-// cutOneWay solves a model whose edges mostly go one way, such as a matching or an open pit, without building a Graph.
-// It returns nil for other models, if it is stopped, and if only a Graph can keep the rounding errors small.
-func cutOneWay(m *mrf.Model, threads int, stop func() bool) []int32 {
-	edges, terms := m.Edges(), splitTables(m)
-	if edges.Len() < leastNetwork || edges.Len() > flow.MaxArcs/2 {
-		return nil
+// cutNetwork solves a model that is no grid, by the method that suits the form of its edges.
+func cutNetwork(run *search.Run, m *mrf.Model, threads int) {
+	problem, form := describe(m)
+	if form == flow.OneWay && mrf.Affords(m, flow.NetworkBytes(problem.Nodes, problem.Edges)) {
+		if labels := cutOneWay(problem, threads, run.Halted); labels != nil {
+			run.Prove(labels)
+			return
+		}
 	}
+	if run.Halted() {
+		return
+	}
+	g := spareNetwork.take()
+	g.Affords = func(bytes int) bool { return mrf.Affords(m, g.Bytes()+bytes) }
+	if form == flow.TwoWay {
+		build(g, m, threads)
+	} else {
+		problem.Build(g)
+	}
+	if !run.Halted() && g.Solve(threads, run.Halted) {
+		run.Prove(labels(g, m))
+	}
+	g.Affords = nil
+	spareNetwork.keep(g, g.Bytes())
+}
+
+// describe returns a model's form, and its network unless that form is TwoWay.
+func describe(m *mrf.Model) (flow.Problem, flow.Form) {
+	edges := m.Edges()
+	if edges.Len() < leastNetwork || edges.Len() > flow.MaxArcs/2 {
+		return flow.Problem{}, flow.TwoWay
+	}
+	terms := splitTables(m)
 	problem := flow.Problem{Nodes: m.NumVariables(), Edges: edges.Len()}
 	problem.Arcs = func(arcs []flow.Arc, from, to int) []flow.Arc {
 		us, vs, tables := edges.U[from:to], edges.V[from:to], edges.Table[from:to]
@@ -33,19 +60,27 @@ func cutOneWay(m *mrf.Model, threads int, stop func() bool) []int32 {
 		}
 		return arcs
 	}
-	if !problem.MostlyOneWay() {
-		return nil
+	problem.Excess = func(v int32) float64 { return unaryExcess(m, v) }
+	form := problem.Form()
+	if form == flow.TwoWay {
+		return problem, form
 	}
 	excess := excesses(m, terms)
 	if excess == nil {
-		return nil
+		return problem, flow.TwoWay // where build deals with it
 	}
 	problem.Excess = func(v int32) float64 { return excess[v] }
+	return problem, form
+}
+
+// cutOneWay returns the labels of a minimum cut. It returns nil if it is stopped, or if only a Graph can keep the
+// rounding errors small.
+func cutOneWay(problem flow.Problem, threads int, stop func() bool) []int32 {
 	var network flow.Network
 	if !network.Cut(problem, threads, stop) {
 		return nil
 	}
-	labels := make([]int32, len(excess))
+	labels := make([]int32, problem.Nodes)
 	for v := range labels {
 		if network.OnSource(int32(v)) {
 			labels[v] = 1
