@@ -116,16 +116,20 @@ func (g *Graph) solveAfresh(job task, threads int) block {
 	return blocks[0]
 }
 
-// blockCount returns a power of two. Merging repeats work, so blocks stay much longer than a typical edge.
-func (g *Graph) blockCount() int {
-	const leastNodes, mostBlocks = 1 << 12, 64
-	nodes, edges := len(g.nodes), g.Edges()
-	if nodes < 2*leastNodes || edges < 2 {
-		return 1
-	}
+// leastBlock is the fewest nodes that are worth a thread.
+const leastBlock = 1 << 12
+
+// survey is what a sample says of a graph.
+type survey struct {
+	length  float64 // the mean distance between the numbers of an edge's ends
+	isLocal bool    // that is small beside the number of nodes
+	isIdle  bool    // most nodes have no terminal, so flow travels far
+}
+
+func (g *Graph) survey() survey {
 	length, idle := 0.0, 0
 	for i := range samples {
-		e := int32(sample(i, edges))
+		e := int32(sample(i, g.Edges()))
 		u, v := g.Ends(e)
 		next, _ := g.Ends(e + 1) // edges in no order would all be left to the merges
 		length += max(math.Abs(float64(u-v)), math.Abs(float64(u-next))/2) / samples
@@ -133,12 +137,21 @@ func (g *Graph) blockCount() int {
 			idle++
 		}
 	}
-	if float64(nodes) < 40*length {
+	return survey{length: length, isLocal: float64(len(g.nodes)) >= 40*length, isIdle: idle >= samples/2}
+}
+
+// blockCount returns a power of two. Merging repeats work, so blocks stay much longer than a typical edge.
+func (g *Graph) blockCount() int {
+	const mostBlocks = 64
+	if len(g.nodes) < 2*leastBlock || g.Edges() < 2 {
 		return 1
 	}
-	count := 2
-	// Where most nodes have no terminal, flow travels far and crosses small blocks.
-	for count < mostBlocks && idle < samples/2 && nodes/(2*count) >= max(4*leastNodes, int(200*length)) {
+	s := g.survey()
+	if !s.isLocal {
+		return 1
+	}
+	count, least := 2, max(4*leastBlock, int(200*s.length))
+	for count < mostBlocks && !s.isIdle && len(g.nodes)/(2*count) >= least {
 		count *= 2
 	}
 	return count

@@ -37,8 +37,11 @@ func (g *Graph) residualArcs(arcs []Arc, from, to int) []Arc {
 // budget returns how many visits the search may make before pseudoflow takes over.
 func (g *Graph) budget() int {
 	size := len(g.nodes) + len(g.arcs)
-	isLarge := oneWayBudget*size > leastBudget && g.Edges() > samples
+	isLarge := len(g.nodes) >= 2*leastBlock && g.Edges() >= len(g.nodes)
 	if g.trees == noFlow && isLarge && g.problem().Form() == OneWay {
+		if s := g.survey(); s.isIdle || !s.isLocal {
+			return 0 // nothing like a picture
+		}
 		return oneWayBudget * size
 	}
 	return max(twoWayBudget*size, leastBudget)
@@ -62,15 +65,22 @@ func (g *Graph) takeOver(found float64, threads int, stop func() bool) bool {
 		sign = -1
 	}
 	// The network now holds every excess, and every arc between nodes that are not held.
+	whole := true
 	for a := 0; a < len(g.arcs); a += 2 {
 		if there, back := &g.arcs[a], &g.arcs[a+1]; p.labels[there.head]|p.labels[back.head] == 0 {
+			whole = whole && isWhole(there.residual) && isWhole(back.residual)
 			there.residual, back.residual = 0, 0
 		}
 	}
 	for v := range g.nodes {
+		whole = whole && isWhole(g.nodes[v].excess)
 		g.nodes[v].excess = 0
 	}
-	p.start(headroom*found, func(v int32, excess float64) { g.nodes[v].excess = sign * excess })
+	limit := headroom * found
+	if whole { // sums are then exact up to 2^53
+		limit = max(limit, float64(1<<53/int64(len(g.nodes))))
+	}
+	p.start(limit, func(v int32, excess float64) { g.nodes[v].excess = sign * excess })
 	drained := p.drain(stop)
 	for v := range p.nodes {
 		b := &p.nodes[v]
@@ -86,6 +96,8 @@ func (g *Graph) takeOver(found float64, threads int, stop func() bool) bool {
 	g.flow, g.visits = g.flow+p.flow, g.visits+p.work
 	return drained
 }
+
+func isWhole(x float64) bool { return x == math.Trunc(x) }
 
 // saturateHeld fills every arc that leaves a node of excess +Inf or enters one of -Inf. An infinite arc holds its other end too.
 func (g *Graph) saturateHeld() {
