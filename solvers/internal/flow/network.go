@@ -2,6 +2,7 @@ package flow
 
 import (
 	"math"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/quench-mrf/quench/internal/buffer"
@@ -31,9 +32,16 @@ type Network struct {
 // Cut looks for a minimum cut on up to the given number of threads, which never changes the result. It returns false if
 // it is stopped, or if the excesses were too large for the cut to be trusted. A Graph has no such limit.
 func (p *Network) Cut(problem Problem, threads int, stop func() bool) bool {
-	p.load(problem, threads)
+	if !p.load(problem, threads, stop) {
+		return false
+	}
 	largest := p.start(math.Inf(1), nil)
-	return largest <= math.MaxFloat64 && p.drain(stop) && largest <= headroom*p.flow
+	return largest <= p.safeShare(math.MaxFloat64) && p.drain(stop) && largest <= headroom*p.flow
+}
+
+// safeShare returns an excess that every node may have without their sum passing a total.
+func (p *Network) safeShare(total float64) float64 {
+	return math.Floor(total / float64(len(p.nodes)+1))
 }
 
 // OnSource reports whether the cut puts a node on the source's side.
@@ -54,7 +62,8 @@ const (
 )
 
 // load lays out the links. Each worker writes only to its own nodes, so nothing depends on how many there are.
-func (p *Network) load(problem Problem, threads int) {
+// It returns false if it is stopped.
+func (p *Network) load(problem Problem, threads int, stop func() bool) bool {
 	const leastShare = 1 << 15
 	n := problem.Nodes
 	p.nodes, p.labels, p.flow, p.work = buffer.ResizedDense(p.nodes, n), buffer.Resized(p.labels, n), 0, 0
@@ -68,17 +77,25 @@ func (p *Network) load(problem Problem, threads int) {
 			}
 		}
 	})
-	eachBatch := func(do func(arcs []Arc, own []branch, first int32)) {
+	eachBatch := func(do func(arcs []Arc, own []branch, first int32)) bool {
+		var halted atomic.Bool
 		parallel.Spans(threads, n, share, func(from, to int) {
 			arcs := make([]Arc, 0, 2*batch)
 			for e := 0; e < problem.Edges; e += batch {
+				if e%pollWork == 0 && stop != nil && stop() {
+					halted.Store(true)
+					return
+				}
 				do(problem.Arcs(arcs, e, min(e+batch, problem.Edges)), p.nodes[from:to], int32(from))
 			}
 		})
+		return !halted.Load()
 	}
-	eachBatch(p.count)
+	if !eachBatch(p.count) {
+		return false
+	}
 	p.allot()
-	eachBatch(p.link)
+	return eachBatch(p.link)
 }
 
 // isTerminal reports whether an arc with a held end amounts to a terminal capacity, or to nothing.

@@ -55,11 +55,14 @@ func (g *Graph) canTakeOver() bool {
 
 // takeOver runs pseudoflow on a graph with no trees, given the flow that this solve has found. It returns false if it is stopped.
 func (g *Graph) takeOver(found float64, threads int, stop func() bool) bool {
-	if g.saturateHeld(); math.IsInf(g.flow, 1) {
+	g.saturateHeld()
+	if math.IsInf(g.flow, 1) {
 		return true
 	}
 	p := &g.network
-	p.load(g.problem(), threads)
+	if !p.load(g.problem(), threads, stop) {
+		return false
+	}
 	sign := 1.0
 	if p.reversed {
 		sign = -1
@@ -76,9 +79,9 @@ func (g *Graph) takeOver(found float64, threads int, stop func() bool) bool {
 		whole = whole && isWhole(g.nodes[v].excess)
 		g.nodes[v].excess = 0
 	}
-	limit := headroom * found
+	limit := min(headroom*found, p.safeShare(math.MaxFloat64))
 	if whole { // sums are then exact up to 2^53
-		limit = max(limit, float64(1<<53/int64(len(g.nodes))))
+		limit = max(limit, p.safeShare(1<<53))
 	}
 	p.start(limit, func(v int32, excess float64) { g.nodes[v].excess = sign * excess })
 	drained := p.drain(stop)
