@@ -12,6 +12,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/quench-mrf/quench/internal/buffer"
 	"github.com/quench-mrf/quench/solvers/internal/moves"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
@@ -19,7 +20,7 @@ import (
 // dualBytes returns the memory of the duals. It is 0 where they would take over half of what is left, and each move
 // then starts from no flow.
 func dualBytes(m *mrf.Model) int {
-	bytes := 8 * m.MaxLabels() * m.NumEdges()
+	bytes := 8 * m.MaxLabels() * edgeSlots(m)
 	if !mrf.Affords(m, 2*bytes) {
 		return 0
 	}
@@ -30,7 +31,6 @@ func dualBytes(m *mrf.Model) int {
 // In its graphs, the source's side takes alpha.
 type metric struct {
 	state   *moves.State
-	edges   mrf.Edges
 	tables  []table
 	largest float64 // of the edges' costs
 
@@ -38,9 +38,15 @@ type metric struct {
 	visited []bool      // the labels that have duals
 	held    []float64   // the unary cost of each variable's label
 
-	whole  fullMove
+	whole  wholeMove
 	nearby localMove
 	counts *counts // nil if there are no cliques
+}
+
+// wholeMove solves a move on all the variables.
+type wholeMove interface {
+	// solve returns the changes of the best move, or false if it is not submodular.
+	solve(alpha int32, halted func() bool) ([]moves.Change, bool)
 }
 
 // table holds the cost of labels a and b at origin + a·stride + b. A stride of -1 fits a Potts table in two rows.
@@ -56,7 +62,7 @@ func newMetric(state *moves.State, keepDuals bool) *metric {
 	if n == 0 || int(slices.Min(m.LabelCounts())) < labels || slices.ContainsFunc(m.Tables(), func(t mrf.Table) bool { return t.HasInf }) {
 		return nil
 	}
-	x := &metric{state: state, edges: m.Edges(), visited: make([]bool, labels), held: make([]float64, n)}
+	x := &metric{state: state, visited: make([]bool, labels), held: make([]float64, n)}
 	if m.NumCliques() > 0 {
 		x.counts = newCounts(state)
 		if x.counts == nil {
@@ -73,15 +79,26 @@ func newMetric(state *moves.State, keepDuals bool) *metric {
 		x.tables = append(x.tables, own)
 	}
 	spans := m.TableSpans()
-	for e, table := range x.edges.Table {
-		if size := math.Abs(x.edges.Weight[e]) * spans[table].Magnitude(); size > x.largest {
+	listed := m.ListedEdges()
+	for e, table := range listed.Table {
+		if size := math.Abs(listed.Weight[e]) * spans[table].Magnitude(); size > x.largest {
 			x.largest = size
 		}
 	}
-	if keepDuals && dualBytes(m) > 0 {
-		x.duals = slices.Repeat([][]float64{make([]float64, x.edges.Len())}, labels)
+	for _, s := range m.Stencils() {
+		for _, bond := range s.Bonds {
+			x.largest = max(x.largest, bond.Range.Magnitude()*spans[bond.Table].Magnitude())
+		}
 	}
-	x.whole.init(x)
+	if keepDuals && dualBytes(m) > 0 {
+		x.duals = slices.Repeat([][]float64{make([]float64, edgeSlots(m))}, labels)
+	}
+	if isGrid(m) {
+		grid := newGridMove(x)
+		x.whole, state.Neighbours = grid, grid
+	} else {
+		x.whole = newFullMove(x)
+	}
 	x.nearby.init(x)
 	return x
 }
@@ -125,7 +142,7 @@ func (x *metric) rounded(excess float64) float64 {
 func (x *metric) expand(ctx context.Context, alpha int32) bool {
 	halted := func() bool { return ctx.Err() != nil }
 	if x.duals != nil && !x.visited[alpha] {
-		x.duals[alpha] = make([]float64, x.edges.Len())
+		x.duals[alpha] = buffer.Dense[float64](len(x.duals[alpha]))
 	}
 	changes, ok := x.nearby.solve(alpha, halted)
 	if !ok {
@@ -152,10 +169,10 @@ type link struct {
 	full              float64 // alpha's dual if no forward capacity were left
 }
 
-// evaluate fills links for the edges from the given one on, and reports whether they are all submodular.
-func (x *metric) evaluate(links []link, from, alpha int32) (submodular bool) {
+// evaluate fills links for some edges, whose numbers start at from, and reports whether they are all submodular.
+func (x *metric) evaluate(links []link, edges mrf.Edges, from, alpha int32) (submodular bool) {
 	n := len(links)
-	us, vs, tables, weights := x.edges.U[from:][:n], x.edges.V[from:][:n], x.edges.Table[from:][:n], x.edges.Weight[from:][:n]
+	us, vs, tables, weights := edges.U[:n], edges.V[:n], edges.Table[:n], edges.Weight[:n]
 	labels, duals, least := x.state.Labels, x.duals, 0.0
 	var theirs []float64
 	if duals != nil && x.visited[alpha] {

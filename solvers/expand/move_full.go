@@ -4,6 +4,7 @@ import (
 	"github.com/quench-mrf/quench/internal/parallel"
 	"github.com/quench-mrf/quench/solvers/internal/flow"
 	"github.com/quench-mrf/quench/solvers/internal/moves"
+	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
 const (
@@ -26,6 +27,7 @@ type part struct {
 // fullMove solves a move on a graph with a node for each variable and an edge for each edge, which is built once.
 type fullMove struct {
 	*metric
+	edges   mrf.Edges
 	graph   flow.Graph
 	parts   []part
 	between part      // the edges that join two parts
@@ -33,15 +35,19 @@ type fullMove struct {
 	changes []moves.Change
 }
 
-func (w *fullMove) init(x *metric) {
-	n := len(x.held)
-	w.metric, w.excess = x, make([]float64, n)
-	for from := 0; from < n; from += partSize {
-		w.parts = append(w.parts, part{from: int32(from), to: int32(min(from+partSize, n))})
+func newParts(variables int) (parts []part) {
+	for from := 0; from < variables; from += partSize {
+		parts = append(parts, part{from: int32(from), to: int32(min(from+partSize, variables))})
 	}
-	for e, u := range x.edges.U {
+	return parts
+}
+
+func newFullMove(x *metric) *fullMove {
+	n := len(x.held)
+	w := &fullMove{metric: x, edges: x.state.Model.Edges(), parts: newParts(n), excess: make([]float64, n)}
+	for e, u := range w.edges.U {
 		p := &w.parts[u/partSize]
-		if u/partSize != x.edges.V[e]/partSize {
+		if u/partSize != w.edges.V[e]/partSize {
 			p = &w.between
 		}
 		if last := len(p.edges) - 1; last >= 0 && p.edges[last].to == int32(e) && int32(e)-p.edges[last].from < batch {
@@ -50,7 +56,8 @@ func (w *fullMove) init(x *metric) {
 			p.edges = append(p.edges, span{int32(e), int32(e + 1)})
 		}
 	}
-	w.graph.Connect(n, x.edges.U, x.edges.V, x.state.Threads)
+	w.graph.Connect(n, w.edges.U, w.edges.V, x.state.Threads)
+	return w
 }
 
 func (w *fullMove) inParts(do func(p *part)) {
@@ -110,10 +117,11 @@ func (w *fullMove) loadEdges(p *part, alpha int32) {
 	excess := w.excess
 	for _, s := range p.edges {
 		links := buffer[:s.to-s.from]
-		if !w.evaluate(links, s.from, alpha) {
+		edges := w.edges.Slice(int(s.from), int(s.to))
+		if !w.evaluate(links, edges, s.from, alpha) {
 			p.repels = true
 		}
-		us, vs := w.edges.U[s.from:][:len(links)], w.edges.V[s.from:][:len(links)]
+		us, vs := edges.U[:len(links)], edges.V[:len(links)]
 		for i := range links {
 			w.graph.SetEdge(s.from+int32(i), links[i].forward, links[i].backward)
 			excess[us[i]] -= links[i].u

@@ -5,6 +5,7 @@ import (
 
 	"github.com/quench-mrf/quench/solvers/internal/flow"
 	"github.com/quench-mrf/quench/solvers/internal/moves"
+	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
 // localMove solves a move on a graph that starts at the changes since the label's last move, and grows until every
@@ -23,6 +24,8 @@ type localMove struct {
 	links   []placedLink // of the graph's edges
 	rim     []int32      // the nodes that may lack edges
 	changes []moves.Change
+
+	outer, inner []moves.Arc // for a loop that adds nodes, and for each of those
 }
 
 type member struct {
@@ -69,7 +72,7 @@ func (n *localMove) solve(alpha int32, halted func() bool) ([]moves.Change, bool
 	n.begin(alpha)
 	for _, v := range n.log[len(n.log)-backlog:] {
 		n.add(v)
-		for _, arc := range n.state.Model.Adjacency().Of(v) {
+		for _, arc := range n.arcsOf(v, &n.outer) {
 			n.add(arc.To)
 		}
 	}
@@ -133,8 +136,8 @@ func (n *localMove) add(v int32) int32 {
 		return n.node[v] - 1
 	}
 	excess := n.held[v] - n.unary(v, n.alpha)
-	for _, arc := range n.state.Model.Adjacency().Of(v) {
-		if l := n.link(arc.Edge()); arc.FromV() {
+	for _, arc := range n.arcsOf(v, &n.inner) {
+		if l := n.link(v, arc); arc.FromV {
 			excess -= l.v
 		} else {
 			excess -= l.u
@@ -149,23 +152,34 @@ func (n *localMove) add(v int32) int32 {
 // join adds the edges that a node lacks, and their ends.
 func (n *localMove) join(i int32) {
 	n.members[i].joined = true
-	for _, arc := range n.state.Model.Adjacency().Of(n.members[i].variable) {
+	for _, arc := range n.arcsOf(n.members[i].variable, &n.outer) {
 		u, v := i, n.add(arc.To)
 		if v < 0 || n.members[v].joined {
 			continue
 		}
-		if arc.FromV() {
+		if arc.FromV {
 			u, v = v, u
 		}
-		l := n.link(arc.Edge())
+		l := n.link(n.members[i].variable, arc)
 		n.graph.AddEdge(u, v, l.forward, l.backward)
-		n.links = append(n.links, placedLink{arc.Edge(), l.full})
+		n.links = append(n.links, placedLink{arc.Edge, l.full})
 	}
 }
 
-func (n *localMove) link(e int32) link {
+func (n *localMove) arcsOf(v int32, scratch *[]moves.Arc) []moves.Arc {
+	*scratch = n.state.Neighbours.AppendArcs((*scratch)[:0], v)
+	return *scratch
+}
+
+// link evaluates the edge of an arc that leaves a variable.
+func (n *localMove) link(from int32, arc moves.Arc) link {
+	u, v := from, arc.To
+	if arc.FromV {
+		u, v = v, u
+	}
 	var links [1]link
-	if !n.evaluate(links[:], e, n.alpha) {
+	edge := mrf.Edges{U: []int32{u}, V: []int32{v}, Table: []int32{arc.Table}, Weight: []float64{arc.Weight}}
+	if !n.evaluate(links[:], edge, arc.Edge, n.alpha) {
 		n.repels = true
 	}
 	return links[0]

@@ -154,7 +154,7 @@ func (g *grid) listedLinks(terms [][2]binary.Term, excess []float64) []gridflow.
 			Step:     step,
 			Forward:  gridflow.Capacities{Values: buffer.Dense[float64](end), Factor: 1},
 			Backward: gridflow.Capacities{Values: buffer.Dense[float64](end), Factor: 1},
-			Runs:     gridflow.Below(end),
+			Runs:     gridflow.Within(0, end),
 		}
 	}
 	edges, link := g.model.ListedEdges(), &gridflow.Link{}

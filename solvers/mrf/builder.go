@@ -41,7 +41,7 @@ func (b *Builder) Reset(labelCounts []int32) {
 		counts:     append(old.counts[:0], labelCounts...),
 		unary:      old.unary,
 		unaryAt:    buffer.Resized(old.unaryAt, len(labelCounts)),
-		edges:      old.edges.truncated(0),
+		edges:      old.edges.Slice(0, 0),
 		tables:     old.tables[:0],
 		potentials: old.potentials[:0],
 		labelMaps:  old.labelMaps[:0],

@@ -71,10 +71,6 @@ func (b *Builder) AddEdges(n int) Edges {
 	return Edges{U: e.U[from:], V: e.V[from:], Table: e.Table[from:], Weight: e.Weight[from:]}
 }
 
-func (e Edges) truncated(n int) Edges {
-	return Edges{U: e.U[:n], V: e.V[:n], Table: e.Table[:n], Weight: e.Weight[:n]}
-}
-
 func (b *Builder) appendTable(table Table) int32 {
 	b.model.tables = append(b.model.tables, table)
 	b.model.hasInf = b.model.hasInf || table.HasInf
@@ -127,7 +123,7 @@ func (b *Builder) normaliseEdges() {
 		}
 		kept++
 	}
-	m.edges = edges.truncated(kept)
+	m.edges = edges.Slice(0, kept)
 }
 
 // leadingPositiveEdges counts the first edges that are plain and have positive weights, where that takes no look-ups:

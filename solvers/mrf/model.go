@@ -64,6 +64,11 @@ type Edges struct {
 // Len returns the number of edges.
 func (e Edges) Len() int { return len(e.U) }
 
+// Slice returns the edges from..to-1, in the same memory.
+func (e Edges) Slice(from, to int) Edges {
+	return Edges{U: e.U[from:to], V: e.V[from:to], Table: e.Table[from:to], Weight: e.Weight[from:to]}
+}
+
 // Names spells variables and labels in messages as the user wrote them. Either function may be nil.
 type Names struct {
 	Variable func(v int32) string

@@ -15,8 +15,8 @@ package mrf
 //   - The pairwise terms of a model are those of its Stencils and its ListedEdges together. It may have several stencils,
 //     on one box or on several, and two bonds may have the same offset.
 //   - Model.Edges lists them all, in the order of their adding, and a stencil's by site and then by bond. Its first call
-//     builds that list, at 20 bytes an edge, as do Adjacency and EdgeCost. NumEdges, Score, SizeOf and the tests of
-//     structure do not, and code that should scale must not.
+//     builds that list, at 20 bytes an edge, as do Adjacency and EdgeCost. NumEdges, EachEdge, EdgeRange, Score,
+//     SizeOf and the tests of structure do not, and code that should scale must not.
 
 import (
 	"iter"
@@ -33,6 +33,8 @@ type Stencil struct {
 	First     int32
 	Variables []int32 // nil without a mask; otherwise each site's variable, or -1 for a site that is missing
 	Bonds     []Bond
+
+	edgesThrough []int // how many edges start in each block of sites or before it
 }
 
 // Bond is the edges of a stencil that have one offset.
@@ -59,7 +61,7 @@ func (b *Bond) At(p int) float64 {
 // NewStencil completes a stencil, for which it reads the weights once. It keeps the slices, and drops bonds with no edge.
 // Each offset has a coordinate for each axis, and is not zero.
 func NewStencil(s Stencil, threads int) *Stencil {
-	s.Bonds = slices.Clone(s.Bonds)
+	s.Bonds, s.edgesThrough = slices.Clone(s.Bonds), make([]int, s.Sites()/countedSites+1)
 	for i := range s.Bonds {
 		b := &s.Bonds[i]
 		b.Step = 0
@@ -68,26 +70,32 @@ func NewStencil(s Stencil, threads int) *Stencil {
 		}
 		s.measure(b, threads)
 	}
+	for block := range s.edgesThrough[1:] {
+		s.edgesThrough[block+1] += s.edgesThrough[block]
+	}
 	s.Bonds = slices.DeleteFunc(s.Bonds, func(b Bond) bool { return b.Count == 0 })
 	return &s
 }
 
+// countedSites is the length of the blocks of sites whose edges are counted, so that an edge's number can be found.
+const countedSites = 1 << 10
+
+// measure sets a bond's count and range, and adds its edges to the counts of the blocks.
 func (s *Stencil) measure(b *Bond, threads int) {
 	b.Count, b.Range = 0, Span{math.Inf(1), math.Inf(-1)}
-	if b.Weights == nil {
-		if b.Weight != 0 {
-			b.Count, b.Range = 1, Span{b.Weight, b.Weight}
-			for axis, n := range s.Shape {
-				b.Count *= max(n-max(b.Offset[axis], -b.Offset[axis]), 0)
-			}
-		}
-		return
-	}
 	parts := make([]weightCensus, s.Sites()/sliceSize+1)
 	parallel.Spans(threads, s.Sites(), sliceSize, func(from, to int) {
 		census := weightCensus{Span: b.Range}
-		for first, end := range s.Runs(b, from, to) {
-			census = census.with(b.Weights[first:end])
+		for block := from; block < to; block += countedSites {
+			before := census.count
+			for first, end := range s.Runs(b, block, min(block+countedSites, to)) {
+				if b.Weights != nil {
+					census = census.with(b.Weights[first:end])
+				} else if b.Weight != 0 {
+					census = weightCensus{Span{b.Weight, b.Weight}, census.count + end - first}
+				}
+			}
+			s.edgesThrough[block/countedSites] += census.count - before
 		}
 		parts[from/sliceSize] = census
 	})

@@ -4,6 +4,8 @@ import (
 	"iter"
 	"math"
 	"slices"
+
+	"github.com/quench-mrf/quench/internal/buffer"
 )
 
 // EdgeBytes is what each edge takes in a list.
@@ -18,7 +20,7 @@ func (b *Builder) AddStencil(s *Stencil) {
 	case m.takesStencil(s):
 		m.stencils, m.stencilAt = append(m.stencils, s), append(m.stencilAt, m.edges.Len())
 	default:
-		s.list(b.AddEdges(s.NumEdges()))
+		s.list(b.AddEdges(s.NumEdges()), 0)
 	}
 }
 
@@ -117,82 +119,91 @@ type Edge struct {
 
 // EachEdge yields the edges in the order of Edges, without building that list.
 func (m *Model) EachEdge() iter.Seq[Edge] {
+	const batch = 1 << 13
 	return func(yield func(Edge) bool) {
-		e := 0
-		listed := func(end int) bool {
-			for ; e < end; e++ {
-				if !yield(Edge{m.edges.U[e], m.edges.V[e], m.edges.Table[e], m.edges.Weight[e]}) {
-					return false
+		var scratch Edges
+		for from := 0; from < m.NumEdges(); from += batch {
+			edges := m.EdgeRange(from, min(from+batch, m.NumEdges()), &scratch)
+			for e, u := range edges.U {
+				if !yield(Edge{u, edges.V[e], edges.Table[e], edges.Weight[e]}) {
+					return
 				}
 			}
-			return true
 		}
-		for i, s := range m.stencils {
-			if !listed(m.stencilAt[i]) || !s.each(yield) {
-				return
-			}
-		}
-		listed(m.edges.Len())
 	}
 }
 
-// bondRun is the sites first..end-1 of one row, at which a bond fits.
-type bondRun struct {
-	*Bond
-	first, end int
+// EdgeRange returns the edges from..to-1 of Edges, without building that list. Those of a model with stencils are written
+// to the scratch memory, which grows as it needs. A range should hold thousands, since finding its start takes as long.
+func (m *Model) EdgeRange(from, to int, scratch *Edges) Edges {
+	if m.stencils == nil {
+		return m.edges.Slice(from, to)
+	}
+	n := to - from
+	*scratch = Edges{buffer.Resized(scratch.U, n), buffer.Resized(scratch.V, n), buffer.Resized(scratch.Table, n), buffer.Resized(scratch.Weight, n)}
+	at := 0 // the number of the next edge
+	// overlap takes so many more edges, and returns where in the scratch those in the range go, and how many come before.
+	overlap := func(count int) (Edges, int) {
+		first, end := min(max(at, from), to), max(min(at+count, to), from)
+		skipped := min(max(from-at, 0), count)
+		at += count
+		return scratch.Slice(first-from, end-from), skipped
+	}
+	copyListed := func(first, end int) {
+		part, skipped := overlap(end - first)
+		source := m.edges.Slice(first+skipped, end)
+		copy(part.U, source.U)
+		copy(part.V, source.V)
+		copy(part.Table, source.Table)
+		copy(part.Weight, source.Weight)
+	}
+	listed := 0
+	for i, s := range m.stencils {
+		copyListed(listed, m.stencilAt[i])
+		listed = m.stencilAt[i]
+		s.list(overlap(s.NumEdges()))
+	}
+	copyListed(listed, m.edges.Len())
+	return *scratch
 }
 
-// rows yields the sites from..to-1 of each row, with the bonds that fit somewhere in it.
-func (s *Stencil) rows(yield func(from, to int, runs []bondRun) bool) bool {
-	width := s.Shape[len(s.Shape)-1]
+// list fills a list with the stencil's edges, after skipping some.
+func (s *Stencil) list(to Edges, skipped int) {
+	// bondRun is the sites first..end-1 of one row, at which a bond fits.
+	type bondRun struct {
+		*Bond
+		first, end int
+	}
 	var runs []bondRun
-	for from, sites := 0, s.Sites(); from < sites; from += width {
+	block, _ := slices.BinarySearch(s.edgesThrough, skipped+1)
+	e, width := -skipped, s.Shape[len(s.Shape)-1]
+	if block > 0 {
+		e += s.edgesThrough[block-1]
+	}
+	for p := block * countedSites; e < to.Len() && to.Len() > 0; {
+		end := min((p/width+1)*width, p+countedSites)
 		runs = runs[:0]
 		for i := range s.Bonds {
-			for first, end := range s.Runs(&s.Bonds[i], from, from+width) {
-				runs = append(runs, bondRun{&s.Bonds[i], first, end})
+			for first, last := range s.Runs(&s.Bonds[i], p, end) {
+				runs = append(runs, bondRun{&s.Bonds[i], first, last})
 			}
 		}
-		if !yield(from, from+width, runs) {
-			return false
-		}
-	}
-	return true
-}
-
-func (s *Stencil) each(yield func(Edge) bool) bool {
-	return s.rows(func(from, to int, runs []bondRun) bool {
-		for p := from; p < to; p++ {
+		for ; p < end; p++ {
 			for _, run := range runs {
 				if p < run.first || p >= run.end || run.At(p) == 0 {
 					continue
 				}
-				if !yield(Edge{s.Variable(p), s.Variable(p + run.Step), run.Table, run.At(p)}) {
-					return false
+				if uint(e) < uint(len(to.U)) {
+					to.U[e], to.V[e], to.Table[e], to.Weight[e] = s.Variable(p), s.Variable(p+run.Step), run.Table, run.At(p)
 				}
+				e++
 			}
 		}
-		return true
-	})
-}
-
-// list writes the edges to the start of a list.
-func (s *Stencil) list(to Edges) {
-	e := 0
-	s.each(func(edge Edge) bool {
-		to.U[e], to.V[e], to.Table[e], to.Weight[e] = edge.U, edge.V, edge.Table, edge.Weight
-		e++
-		return true
-	})
+	}
 }
 
 func (m *Model) listEdges() *Edges {
-	n := m.NumEdges()
-	all := &Edges{U: make([]int32, n), V: make([]int32, n), Table: make([]int32, n), Weight: make([]float64, n)}
-	e := 0
-	for edge := range m.EachEdge() {
-		all.U[e], all.V[e], all.Table[e], all.Weight[e] = edge.U, edge.V, edge.Table, edge.Weight
-		e++
-	}
+	all := &Edges{}
+	m.EdgeRange(0, m.NumEdges(), all)
 	return all
 }

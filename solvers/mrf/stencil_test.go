@@ -83,6 +83,13 @@ func TestAStencilIsItsEdges(t *testing.T) {
 		if a, b := facts(got), facts(want); !reflect.DeepEqual(a, b) {
 			t.Fatalf("seed %d: the stencil gives %v, and its edges %v", seed, a, b)
 		}
+		for range 5 {
+			from := r.IntN(want.NumEdges() + 1)
+			to := from + r.IntN(want.NumEdges()+1-from)
+			if part := got.EdgeRange(from, to, &Edges{}); from < to && !reflect.DeepEqual(part, want.Edges().Slice(from, to)) {
+				t.Fatalf("seed %d: the edges %d..%d differ", seed, from, to-1)
+			}
+		}
 		got.allEdges = listed
 		if got.NumEdges() > 0 && !reflect.DeepEqual(got.Edges(), want.Edges()) {
 			t.Fatalf("seed %d: the edges are %v, want %v", seed, got.Edges(), want.Edges())

@@ -22,15 +22,15 @@ func IsGrid(m *mrf.Model) bool {
 // measureGrid returns the most by which an edge's costs differ, and the distance at which they do.
 func measureGrid(m *mrf.Model) (largest float64, reach int, ok bool) {
 	const fewestPixels = 1024
-	shape, edges, labels := m.Shape(), m.Edges(), int32(m.MaxLabels())
+	shape, labels := m.Shape(), int32(m.MaxLabels())
 	if len(shape) != 2 || min(shape[0], shape[1]) < dual.Lanes/2 || m.NumVariables() < fewestPixels || m.NumCliques() > 0 ||
 		labels > math.MaxInt16 || slices.Min(m.LabelCounts()) != labels {
 		return 0, 0, false
 	}
 	width, joined := int32(shape[1]), make([]uint8, m.NumVariables())
-	for e, index := range edges.Table {
-		t, weight := &m.Tables()[index], edges.Weight[e]
-		u, v, way := min(edges.U[e], edges.V[e]), max(edges.U[e], edges.V[e]), uint8(1)
+	for edge := range m.EachEdge() {
+		t, weight := &m.Tables()[edge.Table], edge.Weight
+		u, v, way := min(edge.U, edge.V), max(edge.U, edge.V), uint8(1)
 		if v-u == width {
 			way = 2
 		} else if v-u != 1 || v%width == 0 {
@@ -44,7 +44,7 @@ func measureGrid(m *mrf.Model) (largest float64, reach int, ok bool) {
 		if slope < height {
 			distance = int(math.Ceil(height/slope - 1e-9))
 		}
-		isRepeated, reachDiffers := joined[u]&way != 0, e > 0 && distance != reach
+		isRepeated, reachDiffers := joined[u]&way != 0, reach > 0 && distance != reach
 		if isRepeated || reachDiffers {
 			return 0, 0, false
 		}
@@ -81,11 +81,10 @@ func newGrid(ctx context.Context, m *mrf.Model, threads int) *grid {
 // quantiseEdges returns the constant and what the edges cost at least.
 func (g *grid) quantiseEdges(m *mrf.Model) (floor mrf.Sum) {
 	floor.Add(m.Constant())
-	edges := m.Edges()
-	for e, index := range edges.Table {
-		t, weight := &m.Tables()[index], edges.Weight[e]
+	for edge := range m.EachEdge() {
+		t, weight := &m.Tables()[edge.Table], edge.Weight
 		slope, height, _ := t.Ramp(weight)
-		u, v := min(edges.U[e], edges.V[e]), max(edges.U[e], edges.V[e])
+		u, v := min(edge.U, edge.V), max(edge.U, edge.V)
 		g.setEdge(int(u)/g.width, int(u)%g.width, g.axis(u, v), int16(min(slope, height)*g.scale), int16(height*g.scale))
 		floor.Add(weight * t.Same)
 	}

@@ -51,25 +51,28 @@ func (p Pair) Truncated(dataDir string, truncation int) (*mrf.Model, error) {
 		jump[i] = min(math.Abs(float64(i/labels-i%labels)), float64(truncation))
 	}
 	table, costs := b.AddTable(int32(labels), int32(labels), jump), b.Unaries(0, int32(len(counts)))
-	smooth := func(u, v int) {
+	smooth := func(u, v int) float64 {
 		weight := 20.0
 		if _, largest := differ(left, u, left, v); largest <= 8 {
 			weight *= 2
 		}
-		b.AddEdge(int32(u), int32(v), table, weight)
+		return weight
 	}
+	across, down := make([]float64, len(counts)), make([]float64, len(counts))
 	for v := range counts {
 		for d := range labels {
 			sum, _ := differ(left, v, right, v-min(d, v%width))
 			costs[v*labels+d] = min(sum, 60)
 		}
 		if v%width+1 < width {
-			smooth(v, v+1)
+			across[v] = smooth(v, v+1)
 		}
 		if v+width < len(counts) {
-			smooth(v, v+width)
+			down[v] = smooth(v, v+width)
 		}
 	}
+	bonds := []mrf.Bond{{Offset: []int{0, 1}, Table: table, Weights: across}, {Offset: []int{1, 0}, Table: table, Weights: down}}
+	b.AddStencil(mrf.NewStencil(mrf.Stencil{Shape: []int{height, width}, Bonds: bonds}, 1))
 	return b.Build()
 }
 

@@ -165,8 +165,8 @@ func (a *assembler) addEdges() {
 		first := at
 		for _, run := range p.runs {
 			a.inChunks(run.Len(), func(from, to int) {
-				copied := slice(edges, at+from, at+to)
-				copyAll(copied, slice(run, from, to))
+				copied := edges.Slice(at+from, at+to)
+				copyAll(copied, run.Slice(from, to))
 				for e := range copied.Table {
 					copied.Table[e] += bases[i] - p.tableBase
 				}
@@ -175,7 +175,7 @@ func (a *assembler) addEdges() {
 		}
 		p.runs, p.tableBase = nil, bases[i]
 		if at > first {
-			p.runs = []mrf.Edges{slice(edges, first, at)}
+			p.runs = []mrf.Edges{edges.Slice(first, at)}
 		}
 	}
 }

@@ -114,7 +114,7 @@ func (e *emitter) emitEdges(s *scope, t *table) {
 		return func() {
 			weights, us, vs := m.Output(0), m.Output(1), m.Output(2)
 			for lane := 0; lane < len(weights); lane++ {
-				run := copyEdges(slice(edges, ends[job], ends[job]+len(weights)-lane), weights[lane:], us[lane:], vs[lane:], index, low, high)
+				run := copyEdges(edges.Slice(ends[job], ends[job]+len(weights)-lane), weights[lane:], us[lane:], vs[lane:], index, low, high)
 				if lane, ends[job] = lane+run, ends[job]+run; lane < len(weights) {
 					edge := oddEdge{weight: weights[lane]}
 					if s.read(m, lane, t, edge.members[:], cost); edge.weight != 0 {
@@ -164,10 +164,6 @@ func newEdges(n int) mrf.Edges {
 	return mrf.Edges{U: make([]int32, n), V: make([]int32, n), Table: make([]int32, n), Weight: make([]float64, n)}
 }
 
-func slice(edges mrf.Edges, from, to int) mrf.Edges {
-	return mrf.Edges{U: edges.U[from:to], V: edges.V[from:to], Table: edges.Table[from:to], Weight: edges.Weight[from:to]}
-}
-
 func copyAll(to, from mrf.Edges) {
 	copy(to.U, from.U)
 	copy(to.V, from.V)
@@ -181,12 +177,12 @@ func closeGaps(edges mrf.Edges, starts, ends []int) mrf.Edges {
 	for job := range len(starts) - 1 {
 		total += ends[job] - starts[job]
 	}
-	joined := slice(edges, 0, total)
+	joined := edges.Slice(0, total)
 	if total < edges.Len()/2 {
 		joined = newEdges(total)
 	}
 	for job, at := 0, 0; total < edges.Len() && job < len(starts)-1; job++ {
-		copyAll(slice(joined, at, total), slice(edges, starts[job], ends[job]))
+		copyAll(joined.Slice(at, total), edges.Slice(starts[job], ends[job]))
 		at += ends[job] - starts[job]
 	}
 	return joined

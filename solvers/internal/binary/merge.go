@@ -1,6 +1,8 @@
 package binary
 
 import (
+	"slices"
+
 	"github.com/quench-mrf/quench/solvers/internal/contract"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
@@ -23,6 +25,9 @@ func Merged(m *mrf.Model) *mrf.Model {
 }
 
 func hasParallelEdges(m *mrf.Model) bool {
+	if m.ListedEdges().Len() == 0 && hasDistinctSteps(m.Stencils()) {
+		return false
+	}
 	adjacency := m.Adjacency()
 	seenFrom := make([]int32, m.NumVariables())
 	for v := range int32(len(seenFrom)) {
@@ -34,4 +39,21 @@ func hasParallelEdges(m *mrf.Model) bool {
 		}
 	}
 	return false
+}
+
+// hasDistinctSteps reports whether stencils lie on one box and have no two bonds that could join the same sites.
+func hasDistinctSteps(stencils []*mrf.Stencil) bool {
+	seen := map[int]bool{}
+	for _, s := range stencils {
+		if s.First != stencils[0].First || s != stencils[0] && !slices.Equal(s.Variables, stencils[0].Variables) {
+			return false
+		}
+		for _, bond := range s.Bonds {
+			if seen[bond.Step] || seen[-bond.Step] {
+				return false
+			}
+			seen[bond.Step] = true
+		}
+	}
+	return true
 }

@@ -127,12 +127,12 @@ func (g *Graph) Reset(nodes int) (excess []float64) {
 // AddLink adds edges. The graph keeps their arrays until it is solved, and never changes them.
 func (g *Graph) AddLink(link Link) { g.links = append(g.links, link) }
 
-// Below returns the Runs of a link that has an edge at every node before the end.
-func Below(end int) func(from, to int) iter.Seq2[int, int] {
+// Within returns the Runs of a link that has an edge at each of the nodes first..end-1.
+func Within(first, end int) func(from, to int) iter.Seq2[int, int] {
 	return func(from, to int) iter.Seq2[int, int] {
 		return func(yield func(first, end int) bool) {
-			if from < min(to, end) {
-				yield(from, min(to, end))
+			if max(from, first) < min(to, end) {
+				yield(max(from, first), min(to, end))
 			}
 		}
 	}
@@ -258,7 +258,7 @@ func (g *Graph) takeFromHeads(w *way, bitmap int) {
 	})
 }
 
-// Flows returns the flow on each edge of a link, after Solve. It fits the capacities, but need not be maximal.
+// Flows returns the flow on each edge of a link, after Solve.
 func (g *Graph) Flows(link int) []float64 { return g.flows[link][:g.nodes] }
 
 // Sides returns a minimum cut, once after each Solve that has finished. It is 1 for the nodes that every minimum cut puts

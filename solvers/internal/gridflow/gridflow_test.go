@@ -94,7 +94,7 @@ func randomProblem(r *rand.Rand, nodes int, steps []int, terminals float64, draw
 			}
 			return c
 		}
-		p.links = append(p.links, Link{Step: step, Forward: capacities(), Backward: capacities(), Runs: Below(nodes - step)})
+		p.links = append(p.links, Link{Step: step, Forward: capacities(), Backward: capacities(), Runs: Within(0, nodes-step)})
 	}
 	return p
 }
@@ -162,7 +162,7 @@ func hardProblems(side int) map[string]problem {
 			right.Values = append(right.Values, across(y, x)*float64(bit(x < side-1)))
 			below.Values, p.excess = append(below.Values, down(y, x)), append(p.excess, excess(y, x))
 		}
-		p.links = []Link{{1, right, right, Below(nodes - 1)}, {side, below, below, Below(nodes - side)}}
+		p.links = []Link{{1, right, right, Within(0, nodes-1)}, {side, below, below, Within(0, nodes-side)}}
 		return p
 	}
 	r := rand.New(rand.NewPCG(1, 2))

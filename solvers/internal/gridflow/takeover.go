@@ -3,7 +3,11 @@ package gridflow
 // Where flow has to wind through a maze, each sweep moves it by one bend, and the work grows faster than the grid.
 // The general graph, whose pseudoflow moves excess along whole paths, then takes over from the flow so far.
 
-import "github.com/quench-mrf/quench/solvers/internal/flow"
+import (
+	"math"
+
+	"github.com/quench-mrf/quench/solvers/internal/flow"
+)
 
 const (
 	// patience is the visits to each cell after which the sweeps have lost. Images take 10 to 100, and so many take about
@@ -23,6 +27,7 @@ func (g *Graph) isLosing() bool {
 func (g *Graph) takeOver(side flow.Side) {
 	var general flow.Graph
 	general.Reset(g.nodes, g.nodes*len(g.links))
+	var ways []uint8 // of each edge
 	for node, excess := range g.excess[:g.nodes] {
 		general.SetExcess(int32(node), excess)
 		for i := 0; i < len(g.ways); i += 2 {
@@ -32,11 +37,23 @@ func (g *Graph) takeOver(side flow.Side) {
 			}
 			if forward, backward := g.residual(there, node), g.residual(&g.ways[i+1], head); forward > 0 || backward > 0 {
 				general.AddEdge(int32(node), int32(head), forward, backward)
+				ways = append(ways, uint8(i))
 			}
 		}
 	}
 	general.Solve(g.threads, g.stop)
 	g.work += general.Visits() / lanes
+	for e, i := range ways {
+		there, back := &g.ways[i], &g.ways[i+1]
+		node, head := general.Ends(int32(e))
+		forward, backward := general.Residual(int32(e))
+		// The smaller residual tells the flow more precisely. Between two infinite ones it is lost, and has no bearing on a cut.
+		if forward < backward {
+			there.flow[node] += there.sign * (g.residual(there, int(node)) - forward)
+		} else if backward <= math.MaxFloat64 {
+			there.flow[node] += back.sign * (g.residual(back, int(head)) - backward)
+		}
+	}
 	for node := range g.nodes {
 		g.labels[node] = cutOff * int32(bit(general.Side(int32(node)) != side))
 	}

@@ -35,6 +35,10 @@ type State struct {
 	Work    int64 // about a nanosecond a unit
 	Commits int   // how many moves have been made
 
+	// Neighbours may be replaced by one that needs no list of edges.
+	Neighbours Neighbours
+
+	arcs    []Arc
 	rng     *rand.Rand
 	problem binary.Problem
 	roof    binary.Roof
@@ -49,7 +53,7 @@ const outside = -1
 
 func newState(m *mrf.Model, seed uint64, threads int) *State {
 	s := &State{
-		Model: m, Threads: threads, Penalty: binary.PenaltyOf(m),
+		Model: m, Neighbours: listed{m}, Threads: threads, Penalty: binary.PenaltyOf(m),
 		rng: rand.New(rand.NewPCG(seed, 0x30fe)), node: make([]int32, m.NumVariables()),
 	}
 	for v := range s.node {

@@ -3,6 +3,7 @@ package submodular
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/quench-mrf/quench/internal/buffer"
 	"github.com/quench-mrf/quench/internal/parallel"
@@ -129,7 +130,7 @@ func (l *loader) clampUnaries(from, to int, s *chunkSpread) {
 }
 
 func (l *loader) loadEdges() {
-	edges, tables := l.model.Edges(), l.model.Tables()
+	count, tables := l.model.NumEdges(), l.model.Tables()
 	l.cuts = buffer.Resized(l.cuts, len(tables))
 	for i := range tables {
 		l.cuts[i].is = false
@@ -138,24 +139,32 @@ func (l *loader) loadEdges() {
 			l.cuts[i] = plainCut{same, t.At(1, 0) - same, t.At(0, 1) - same, true}
 		}
 	}
-	l.p.Edges = buffer.ResizedDense(l.p.Edges, edges.Len())
-	l.inChunks(edges.Len(), l.loadPlainEdges)
+	l.p.Edges = buffer.ResizedDense(l.p.Edges, count)
+	l.inChunks(count, l.loadPlainEdges)
+	var scratch mrf.Edges
 	for chunk := range l.chunks {
 		if !l.chunks[chunk].deferred {
 			continue
 		}
-		for e := chunk * loadChunk; e < min((chunk+1)*loadChunk, edges.Len()); e++ {
-			if l.p.Edges[e].Out < 0 {
-				l.loadEdge(&l.p.Edges[e], &tables[edges.Table[e]], edges.Weight[e])
+		from := chunk * loadChunk
+		edges := l.model.EdgeRange(from, min(from+loadChunk, count), &scratch)
+		for e, table := range edges.Table {
+			if own := &l.p.Edges[from+e]; own.Out < 0 {
+				l.loadEdge(own, &tables[table], edges.Weight[e])
 			}
 		}
 	}
 }
 
+// edgeScratch holds a chunk of a stencil's edges for each thread.
+var edgeScratch = sync.Pool{New: func() any { return new(mrf.Edges) }}
+
 // loadPlainEdges loads the edges that leave X alone, and marks the others with a negative capacity.
 func (l *loader) loadPlainEdges(from, to int, s *chunkSpread) {
-	edges := l.model.Edges()
-	for e := from; e < to; e++ {
+	scratch := edgeScratch.Get().(*mrf.Edges)
+	defer edgeScratch.Put(scratch)
+	edges, loaded := l.model.EdgeRange(from, to, scratch), l.p.Edges[from:to]
+	for e := range loaded {
 		cut, weight := &l.cuts[edges.Table[e]], edges.Weight[e]
 		out, in := weight*cut.out, weight*cut.in
 		if cut.is && out >= 0 && in >= 0 {
@@ -166,7 +175,7 @@ func (l *loader) loadPlainEdges(from, to int, s *chunkSpread) {
 		} else {
 			out, s.deferred = -1, true
 		}
-		l.p.Edges[e] = Edge{edges.U[e], edges.V[e], out, in}
+		loaded[e] = Edge{edges.U[e], edges.V[e], out, in}
 	}
 }
 
