@@ -31,3 +31,26 @@ func TestAPanicReachesTheCaller(t *testing.T) {
 		}
 	})
 }
+
+func TestATeamRunsEachListWholeAndOutlivesAPanic(t *testing.T) {
+	var team Team
+	func() {
+		defer func() {
+			if cause := recover(); cause != "boom" {
+				t.Errorf("recovered %v", cause)
+			}
+		}()
+		team.For(2, 10, func(int) { panic("boom") })
+	}()
+	visits := make([]int, 50)
+	for round := range 500 {
+		team.Spans(1+round%3, len(visits), 7, func(from, to int) {
+			for i := from; i < to; i++ {
+				visits[i]++
+			}
+		})
+		if slices.Min(visits) != round+1 || slices.Max(visits) != round+1 {
+			t.Fatalf("after %d rounds: %v", round+1, visits)
+		}
+	}
+}

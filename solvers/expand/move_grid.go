@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/quench-mrf/quench/internal/buffer"
-	"github.com/quench-mrf/quench/internal/parallel"
 	"github.com/quench-mrf/quench/solvers/internal/gridflow"
 	"github.com/quench-mrf/quench/solvers/internal/moves"
 	"github.com/quench-mrf/quench/solvers/mrf"
@@ -101,7 +100,7 @@ func (g *gridMove) AppendArcs(arcs []moves.Arc, v int32) []moves.Arc {
 }
 
 func (g *gridMove) inParts(do func(p *part)) {
-	parallel.For(g.state.Threads, len(g.parts), func(_, i int) { do(&g.parts[i]) })
+	g.graph.Team.For(g.state.Threads, len(g.parts), func(i int) { do(&g.parts[i]) })
 }
 
 // solve returns the changes of the best move, or false if it is not submodular.

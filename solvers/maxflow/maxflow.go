@@ -5,6 +5,8 @@ package maxflow
 import (
 	"context"
 	"math"
+	"runtime"
+	"runtime/debug"
 	"sync/atomic"
 
 	"github.com/quench-mrf/quench/internal/parallel"
@@ -81,6 +83,11 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 }
 
 func cutGrid(run *search.Run, layout *grid, threads int) {
+	// Garbage from before a large cut, and its graph afterwards, would else add to the peak of the whole process.
+	if layout.bytes() > largeGraph {
+		debug.FreeOSMemory()
+		defer runtime.GC()
+	}
 	g := spareGrid.take()
 	layout.build(g, threads)
 	g.Affords = func(bytes int) bool { return mrf.Affords(layout.model, bytes) }

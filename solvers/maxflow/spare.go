@@ -14,6 +14,8 @@ const (
 	spareTime = time.Second
 	// spareShare is the part of the memory limit that a spare graph may take, so that it keeps no other work from fitting.
 	spareShare = 32
+	// largeGraph is the bytes from which a graph is never kept, and is worth a collection of garbage before and after.
+	largeGraph = 256 << 20
 )
 
 var (
@@ -40,7 +42,7 @@ func (s *spare[G]) take() *G {
 }
 
 func (s *spare[G]) keep(g *G, bytes int) {
-	if bytes > memory.Limit()/spareShare {
+	if bytes > min(memory.Limit()/spareShare, largeGraph) {
 		return
 	}
 	s.Lock()

@@ -31,7 +31,7 @@ const (
 	// number, and one alone is beyond the energies that mrf.Model.SoundBound lets a solver prove.
 	unbounded = 1e295
 	// So many cells make one job of a pass over them all, and of a pass over their bitmaps.
-	spanCells, bitmapCells = 1 << 11, 1 << 13
+	spanCells, bitmapCells = 1 << 10, 1 << 12
 	// spareCells is how far beyond a step's whole cells any access goes, for its remainder and for words read together.
 	spareCells = 8
 	// MaxLinks is the most links of a graph, which the frames of the kernels have room for.
@@ -77,6 +77,8 @@ type capacities struct {
 type Graph struct {
 	// Affords, if set for a solve, says whether that may take so many bytes in all. A hard graph is solved sooner with more.
 	Affords func(bytes int) bool
+	// Team does the parallel work. A caller with its own between solves keeps it awake by using it too.
+	Team parallel.Team
 
 	excess []float64 // negative for a deficit
 	labels []int32
@@ -209,7 +211,7 @@ func (g *Graph) addWay(w way, c Capacities) {
 
 // eachSpan calls do on several threads, for ranges that cover the cells.
 func (g *Graph) eachSpan(do func(from, to int)) {
-	parallel.Spans(g.threads, g.cells, spanCells, do)
+	g.Team.Spans(g.threads, g.cells, spanCells, do)
 }
 
 // findRoom sets the bits of a link's edges that have capacity in each direction, for the cells from one on.
@@ -251,7 +253,7 @@ func (c Capacities) keepPositive(words []uint16, start int) {
 
 // takeFromHeads gives room to each arc of a way whose head is in a bitmap.
 func (g *Graph) takeFromHeads(w *way, bitmap int) {
-	parallel.Spans(g.threads, g.cells, 8*bitmapCells, func(from, to int) {
+	g.Team.Spans(g.threads, g.cells, 8*bitmapCells, func(from, to int) {
 		for cell := from; cell < to; cell += 4 {
 			setFour(g.bits, w.room+cell, g.atHeads(bitmap+cell, w))
 		}

@@ -5,15 +5,13 @@ package gridflow
 
 import (
 	"math"
-
-	"github.com/quench-mrf/quench/internal/parallel"
 )
 
 // relabel labels the nodes within the horizon, and makes those that hold an excess active. It returns its visits.
 func (g *Graph) relabel(horizon, slack int32) (visits int) {
 	g.horizon, g.slack = horizon, slack
-	parallel.Spans(g.threads, g.cells, bitmapCells, g.forgetLabels)
-	parallel.Spans(g.threads, g.cells, bitmapCells, g.markBesideDeficits)
+	g.Team.Spans(g.threads, g.cells, bitmapCells, g.forgetLabels)
+	g.Team.Spans(g.threads, g.cells, bitmapCells, g.markBesideDeficits)
 	visits = g.rounds(math.MaxInt, func(s *stripe) (visits int) {
 		for more := 1; more > 0 && !g.stop(); visits += more {
 			more = g.labelSweep(s)

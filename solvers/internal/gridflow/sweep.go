@@ -5,15 +5,13 @@ package gridflow
 
 import (
 	"math/bits"
-
-	"github.com/quench-mrf/quench/internal/parallel"
 )
 
 const (
 	// Flow and labels wait at the end of a stripe, so long stripes save work. Small graphs still get enough for two threads.
 	longStripe, shortStripe, fewestStripes = 8192, 512, 8
 	// sharedWork is the least number of visits in a round for which a second thread is worth waking.
-	sharedWork = 1024
+	sharedWork = 128
 	// Memory is fetched for so many active cells ahead of the sweep, if they lie within so many cells.
 	fetchDepth, fetchRange = 3, 256
 	// A cell is discharged again at once while it only passes excess along its row, which gathers a row's excess in one
@@ -65,7 +63,7 @@ func (g *Graph) rounds(budget int, work func(s *stripe) (visits int)) (visits in
 		}
 		last = 0
 		for parity := range min(2, count) {
-			parallel.For(threads, (count+1)/2, func(_, i int) {
+			g.Team.For(threads, (count+1)/2, func(i int) {
 				s := &g.stripes[2*i+parity]
 				s.visits = 0
 				if s.awake && !g.stop() {
