@@ -34,7 +34,7 @@ type metric struct {
 	tables  []table
 	largest float64 // of the edges' costs
 
-	duals   [][]float64 // by label, with shared zeros until its first move; nil if they are not kept
+	duals   [][]float64 // by label, and zero until its first move; nil if they are not kept
 	visited []bool      // the labels that have duals
 	held    []float64   // the unary cost of each variable's label
 
@@ -91,7 +91,7 @@ func newMetric(state *moves.State, keepDuals bool) *metric {
 		}
 	}
 	if keepDuals && dualBytes(m) > 0 {
-		x.duals = slices.Repeat([][]float64{make([]float64, edgeSlots(m))}, labels)
+		x.duals = slices.Collect(slices.Chunk(buffer.Dense[float64](labels*edgeSlots(m)), edgeSlots(m)))
 	}
 	if isGrid(m) {
 		grid := newGridMove(x)
@@ -141,9 +141,6 @@ func (x *metric) rounded(excess float64) float64 {
 // expand makes the move, or returns false if it is not submodular. After that, x is of no more use.
 func (x *metric) expand(ctx context.Context, alpha int32) bool {
 	halted := func() bool { return ctx.Err() != nil }
-	if x.duals != nil && !x.visited[alpha] {
-		x.duals[alpha] = buffer.Dense[float64](len(x.duals[alpha]))
-	}
 	changes, ok := x.nearby.solve(alpha, halted)
 	if !ok {
 		changes, ok = x.whole.solve(alpha, halted)

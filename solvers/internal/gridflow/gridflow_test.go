@@ -190,6 +190,19 @@ func TestWorkIsBoundedWhereFlowTravelsFar(t *testing.T) {
 		if got := p.cost(p.solve(&g, 1)); math.Abs(got-want) > 1e-9*want || g.Work() > 2*patience*g.cells {
 			t.Errorf("%s: a cut of %v after %d visits to each cell, want %v", name, got, g.Work()/g.cells, want)
 		}
+		// What the flows leave at the nodes proves the cut.
+		left, bound := slices.Clone(p.excess), 0.0
+		for i, link := range p.links {
+			for u, flow := range g.Flows(i)[:len(left)-link.Step] {
+				left[u], left[u+link.Step] = left[u]-flow, left[u+link.Step]+flow
+			}
+		}
+		for v, excess := range p.excess {
+			bound += max(-excess, 0) - max(-left[v], 0)
+		}
+		if math.Abs(bound-want) > 1e-6*want {
+			t.Errorf("%s: a flow of %v, want %v", name, bound, want)
+		}
 	}
 }
 

@@ -3,27 +3,7 @@
 
 #include "go_asm.h"
 #include "textflag.h"
-
-// CELL sets AX to the graph, R8 to the cell's first node, BX to its word in the bitmap at offset 0, DI to its labels,
-// and R9..R10 to the ways.
-#define CELL \
-	MOVQ graph+0(FP), AX; \
-	MOVQ cell+8(FP), R8; \
-	MOVQ Graph_bits(AX), BX; \
-	LEAQ (BX)(R8*2), BX; \
-	SHLQ $4, R8; \
-	MOVQ Graph_labels(AX), DI; \
-	LEAQ (DI)(R8*4), DI; \
-	MOVQ Graph_ways(AX), R9; \
-	IMUL3Q $way__size, (Graph_ways+8)(AX), R10; \
-	ADDQ R9, R10
-
-// MARK sets the bits of the heads of the arcs in DX, which lie R13 lanes into the word at the offset in CX.
-#define MARK \
-	SHLXL R13, DX, DX; \
-	ORW   DX, (BX)(CX*2); \
-	SHRL  $16, DX; \
-	ORW   DX, 2(BX)(CX*2)
+#include "kernels_amd64.h"
 
 // OFFERS sets Z19 to one more than the lowest label that each node's arcs with room lead to, or to cutOff,
 // which it leaves in Z31. Z30 is left all ones.
@@ -183,37 +163,6 @@ pushed:
 	ORW         DX, (BX)(CX*2)
 
 done:
-	RET
-
-// func fetch512(graph *Graph, cell int)
-TEXT ·fetch512(SB), NOSPLIT, $0-16
-	CELL
-	MOVQ       Graph_excess(AX), SI
-	LEAQ       (SI)(R8*8), SI
-	PREFETCHT0 (SI)
-	PREFETCHT0 64(SI)
-	PREFETCHT0 (DI)
-
-way:
-	MOVQ       way_step(R9), DX
-	PREFETCHT0 (DI)(DX*4)
-	LEAQ       (SI)(DX*8), DX
-	MOVQ       way_edge(R9), R13
-	ADDQ       R8, R13
-	MOVQ       way_flow(R9), R14
-	LEAQ       (R14)(R13*8), R14
-	ANDQ       (way_capacities+capacities_spread)(R9), R13
-	MOVQ       (way_capacities+capacities_values)(R9), R12
-	LEAQ       (R12)(R13*8), R12
-	PREFETCHT0 (R12)
-	PREFETCHT0 64(R12)
-	PREFETCHT0 (R14)
-	PREFETCHT0 64(R14)
-	PREFETCHT0 (DX)
-	PREFETCHT0 64(DX)
-	ADDQ       $way__size, R9
-	CMPQ       R9, R10
-	JB         way
 	RET
 
 // SPREAD lets each node take the label so many lanes behind it (in Z20) and ahead of it (in Z21), if the arcs between

@@ -1,0 +1,22 @@
+// What the kernels for AVX2 and AVX-512 share.
+
+// CELL sets AX to the graph, R8 to the cell's first node, BX to its word in the bitmap at offset 0, DI to its labels,
+// and R9..R10 to the ways.
+#define CELL \
+	MOVQ graph+0(FP), AX; \
+	MOVQ cell+8(FP), R8; \
+	MOVQ Graph_bits(AX), BX; \
+	LEAQ (BX)(R8*2), BX; \
+	SHLQ $4, R8; \
+	MOVQ Graph_labels(AX), DI; \
+	LEAQ (DI)(R8*4), DI; \
+	MOVQ Graph_ways(AX), R9; \
+	IMUL3Q $way__size, (Graph_ways+8)(AX), R10; \
+	ADDQ R9, R10
+
+// MARK sets the bits of the heads of the arcs in DX, which lie R13 lanes into the word at the offset in CX.
+#define MARK \
+	SHLXL R13, DX, DX; \
+	ORW   DX, (BX)(CX*2); \
+	SHRL  $16, DX; \
+	ORW   DX, 2(BX)(CX*2)
