@@ -6,11 +6,17 @@ import (
 	"github.com/quench-mrf/quench/solvers/internal/portfolio"
 	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/lns"
+	"github.com/quench-mrf/quench/solvers/maxflow"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
 // Footprint implements mrf.Estimator. It is that of the least search, since the portfolio takes only what fits.
-func (Solver) Footprint(m *mrf.Model) mrf.Footprint { return icm.Solver{}.Footprint(m) }
+func (Solver) Footprint(m *mrf.Model) mrf.Footprint {
+	if cutter := (maxflow.Solver{}); len(m.Stencils()) > 0 && cutter.Accepts(m) == nil {
+		return cutter.Footprint(m) // which on a grid is less than any search needs
+	}
+	return icm.Solver{}.Footprint(m)
+}
 
 // PeakBytes estimates the most memory that a long solve takes beside the model, with the default number of workers.
 // Unlike Footprint, it makes the solver's choice of searches, which takes a few passes over the model.

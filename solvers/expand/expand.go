@@ -36,7 +36,11 @@ func (Solver) Accepts(*mrf.Model) error { return nil }
 
 // Footprint implements mrf.Estimator.
 func (Solver) Footprint(m *mrf.Model) mrf.Footprint {
-	return moves.Footprint(m).Plus(mrf.Optional(dualBytes(m)))
+	footprint := moves.Footprint(m)
+	if isGrid(m) { // the general structures are then only for a move that is not submodular
+		footprint.Least = gridBytes(m)
+	}
+	return footprint.Plus(mrf.Optional(dualBytes(m)))
 }
 
 // Solve implements mrf.Solver. A step is a cycle, or on a large model a few moves.

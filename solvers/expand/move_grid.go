@@ -55,6 +55,13 @@ func edgeSlots(m *mrf.Model) (slots int) {
 	return slots
 }
 
+// gridBytes returns the memory of a gridMove with its labelings and changes.
+func gridBytes(m *mrf.Model) int {
+	const perVariable, perSlot = 56, 32
+	n, slots := m.NumVariables(), edgeSlots(m)
+	return gridflow.Bytes(n, slots/n) + perVariable*n + perSlot*slots
+}
+
 func newGridMove(x *metric) *gridMove {
 	n := len(x.held)
 	g := &gridMove{metric: x, variables: make([]int32, n), parts: newParts(n)}

@@ -62,7 +62,8 @@ func (Solver) Footprint(m *mrf.Model) mrf.Footprint {
 	if layout := gridOf(m); layout != nil {
 		return mrf.Fixed(layout.bytes())
 	}
-	return mrf.Fixed(mrf.SizeOf(m).Bytes(40, 32, 0))
+	size := mrf.SizeOf(m)
+	return mrf.Fixed(size.EdgeList + size.Bytes(40, 32, 0))
 }
 
 // Solve implements mrf.Solver. Its one step is the cut.

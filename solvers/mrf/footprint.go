@@ -10,11 +10,16 @@ type Size struct {
 	Labels, EdgeLabels, MemberLabels int
 	// TableEntries counts the stored costs of the edges' tables, and EdgeEntries the label pairs of all edges.
 	TableEntries, EdgeEntries int
+	// EdgeList is the bytes that Model.Edges adds to a model with stencils.
+	EdgeList int
 }
 
 // SizeOf counts a model. It reads the edges and members only if the label counts differ.
 func SizeOf(m *Model) Size {
 	s := Size{Variables: len(m.counts), Edges: m.NumEdges(), Cliques: m.NumCliques(), Members: len(m.cliques.members)}
+	if m.stencils != nil {
+		s.EdgeList = EdgeBytes * s.Edges
+	}
 	for _, count := range m.counts {
 		s.Labels += int(count)
 	}

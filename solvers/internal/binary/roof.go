@@ -196,7 +196,7 @@ func (r *Roof) buildTrial(stop func() bool) bool {
 // pairs repel, the graph is doubled, and Improve copies that.
 func Footprint(m *mrf.Model) mrf.Footprint {
 	size := mrf.SizeOf(m)
-	footprint := mrf.Fixed(size.Bytes(60, 72, 0))
+	footprint := mrf.Fixed(size.EdgeList + size.Bytes(60, 72, 0))
 	if !m.EdgesAttract() {
 		footprint.Peak += size.Bytes(120, 104, 0)
 	}

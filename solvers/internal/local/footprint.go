@@ -8,7 +8,7 @@ import (
 func Footprint(m *mrf.Model, cached bool) mrf.Footprint {
 	const perTable, perClique = 128, 100
 	size := mrf.SizeOf(m)
-	footprint := mrf.Fixed(size.Bytes(24, 32, 12) + perTable*len(m.Tables()) + perClique*size.Cliques)
+	footprint := mrf.Fixed(size.EdgeList + size.Bytes(24, 32, 12) + perTable*len(m.Tables()) + perClique*size.Cliques)
 	if size.TableEntries <= maxTransposed {
 		footprint.Peak += 8 * size.TableEntries
 	}
