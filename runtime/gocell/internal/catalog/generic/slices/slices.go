@@ -1,5 +1,5 @@
-// Package slices is what cells run for the generic functions of the standard package. Sorting is left to package
-// sort, which is compiled and has the same algorithms, so that equal elements end in the same order.
+// Package slices is what cells run for the generic functions of the standard package. Unstable sorting is left to
+// package sort, which is compiled and has the same algorithms, so that equal elements end in the same order.
 package slices
 
 import (
@@ -25,8 +25,39 @@ func SortFunc[S ~[]E, E any](s S, compare func(a, b E) int) {
 	sort.Slice(s, func(i, j int) bool { return compare(s[i], s[j]) < 0 })
 }
 
+// SortStableFunc is a merge sort. A stable order is unique, so it can run from here, where calls of compare are several
+// times quicker. It works on copies, so that a panic or an interrupt loses no element.
 func SortStableFunc[S ~[]E, E any](s S, compare func(a, b E) int) {
-	sort.SliceStable(s, func(i, j int) bool { return compare(s[i], s[j]) < 0 })
+	scratch, sorted := append([]E(nil), s...), append([]E(nil), s...)
+	mergeSort(sorted, scratch, compare)
+	copy(s, sorted)
+}
+
+// mergeSort sorts s. The scratch starts with the same elements in the same order.
+func mergeSort[E any](s, scratch []E, compare func(a, b E) int) {
+	if len(s) < 2 {
+		return
+	}
+	half := len(s) / 2
+	left, right := scratch[:half], scratch[half:]
+	mergeSort(left, s[:half], compare)
+	mergeSort(right, s[half:], compare)
+	i, j := 0, 0
+	for i < len(left) && j < len(right) {
+		if compare(right[j], left[i]) < 0 {
+			s[i+j] = right[j]
+			j++
+		} else {
+			s[i+j] = left[i]
+			i++
+		}
+	}
+	for ; i < len(left); i++ {
+		s[i+j] = left[i]
+	}
+	for ; j < len(right); j++ {
+		s[i+j] = right[j]
+	}
 }
 
 func IsSorted[S ~[]E, E cmp.Ordered](s S) bool { return IsSortedFunc(s, cmp.Compare[E]) }
