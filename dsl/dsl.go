@@ -61,7 +61,7 @@ type Model struct {
 	tree   *grammar.Model
 	info   *check.Info
 	params []Param
-	calls  sync.Mutex // held while a Go function runs, since an interpreted one cannot run twice at once
+	calls  sync.Mutex // held while a Go function runs, so that users' functions need no locks of their own
 }
 
 // Check resolves the names of a model, and reports every error that needs no data.
