@@ -199,3 +199,22 @@ func TestTextShowsASmallBoardWhole(t *testing.T) {
 		t.Errorf("%s, %v", bundle.Text(), err)
 	}
 }
+
+func TestAGapIsFiniteAtAnyScale(t *testing.T) {
+	for _, test := range []struct {
+		energy, bound float64
+		want          string
+	}{{1e308, 0, "gap 100%"}, {1e308, -1e308, "gap 200%"}, {0, -2, "gap 2"}, {1e-300, -1e20, "gap 1e+20"}, {0, 0, "gap 0"}} {
+		text := show(t, display.Summary{Status: "feasible", Energy: test.energy, Bound: test.bound})[display.MIMEText]
+		if first, _, _ := strings.Cut(text, "\n"); !strings.HasSuffix(first, test.want) {
+			t.Errorf("got %q, want %q", first, test.want)
+		}
+	}
+}
+
+func TestAModelsFaultKeepsItsMarkUnderItsPlace(t *testing.T) {
+	got := show(t, display.Model{Name: "m", Fault: "1:7: wrong\nparam <a>\n      ^^^"})[display.MIMEMarkdown]
+	if want := "\n\n    1:7: wrong\n    param <a>\n          ^^^"; !strings.HasSuffix(got, want) {
+		t.Errorf("got %q, want a block of code at its end", got)
+	}
+}

@@ -10,6 +10,7 @@ type Model struct {
 	Name    string
 	Energy  string   // in LaTeX, without the dollar signs; optional
 	Facts   []string // a line each, such as its size or its params
+	Fault   string   // why it does not compile with the data at hand; its lines keep their layout
 	Terms   Table    // optional
 	Solvers []Verdict
 }
@@ -34,6 +35,11 @@ func (m Model) Display() (Bundle, error) {
 			facts[i] = escape(fact)
 		}
 		text, blocks = append(text, m.Facts...), append(blocks, strings.Join(facts, "  \n"))
+	}
+	if m.Fault != "" {
+		const lead, codeIndent = "with the data at hand it does not compile:", "    "
+		text = append(text, lead+" "+m.Fault)
+		blocks = append(blocks, lead, codeIndent+strings.NewReplacer("\n", "\n"+codeIndent, "\r", "").Replace(m.Fault))
 	}
 	addTable := func(t Table) {
 		if len(t.Rows) > 0 {

@@ -90,12 +90,14 @@ func energyFigures(energy, bound float64) string {
 	return text
 }
 
-// gap is relative to the energy, or absolute where that is zero.
+// gap is relative to the energy, or absolute where that is zero or too small to divide by.
 func gap(energy, bound float64) string {
-	if energy == 0 {
-		return rounded(max(-bound, 0), 3)
+	// Halves, and dividing first, keep huge energies from overflowing.
+	percent := max(energy/2-bound/2, 0) / math.Abs(energy) * 200
+	if !finite(percent) && finite(energy) {
+		return rounded(max(energy-bound, 0), 3)
 	}
-	return rounded(100*max(energy-bound, 0)/math.Abs(energy), 3) + "%"
+	return rounded(percent, 3) + "%"
 }
 
 // withPictures completes a summary or a progress report with its labelings and its curve.

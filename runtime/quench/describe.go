@@ -82,7 +82,7 @@ func (m *Model) preview(env environment) display.Displayer {
 		return description
 	} else if err != nil {
 		// The statement stands, since a solve may give other data.
-		description.Facts = append(description.Facts, "with the data at hand it does not compile: "+err.Error())
+		description.Fault = err.Error()
 		return description
 	}
 	return instance
