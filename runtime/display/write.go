@@ -36,6 +36,9 @@ func Write(w io.Writer, name string, value any) error {
 	figure := &scene.Scene{}
 	figure.Place(v.part.draw(width), scene.Point{X: margin, Y: margin})
 	figure.Width, figure.Height = math.Ceil(figure.Width+margin), math.Ceil(figure.Height+margin)
+	if missing := figure.Undrawable(); len(missing) > 0 && format != ".svg" {
+		return fmt.Errorf("cannot save %s: the built-in fonts cannot draw %q; save it as .svg, which uses the reader's fonts", name, string(missing))
+	}
 	switch format {
 	case ".pdf":
 		return figure.WritePDF(w, paperInk)

@@ -37,7 +37,7 @@ func write(t *testing.T, dir, name, text string) {
 
 func pictures() []any {
 	ramp := filled(func(i int) float64 { return float64(i % 200) }, 30, 40)
-	plot := display.Plot{Title: "λ (a\\b)", YLabel: "energy", Series: []display.Series{
+	plot := display.Plot{Title: "λ (a\\b)", XLabel: "x ∈ ℝ, ∇E", YLabel: "energy", Series: []display.Series{
 		{Name: "bars", Y: []float64{1, 3, 2}, Spread: []float64{0.5, 0, 1}},
 		{Y: []float64{0, 1, 4}, Style: display.Step, Dashed: true}, {Y: []float64{2, 2}, Style: display.Scatter},
 	}}
@@ -65,12 +65,14 @@ func TestThePDFAndThePNGAgree(t *testing.T) {
 		figure = append(figure, display.Panel{Value: value})
 	}
 	dir, file := t.TempDir(), saved(t, "Figure.PDF", figure)
-	if file != saved(t, ".pdf", figure) {
-		t.Error("one figure gives two different files")
+	for range 5 {
+		if file != saved(t, ".pdf", figure) {
+			t.Fatal("one figure gives two different files")
+		}
 	}
 	wellFormed(t, saved(t, ".svg", figure))
 	write(t, dir, "figure.pdf", file)
-	if text := run(t, dir, "pdftotext", "figure.pdf", "-"); !strings.Contains(text, `λ (a\b)`) || !strings.Contains(text, "energy") {
+	if text := run(t, dir, "pdftotext", "figure.pdf", "-"); !strings.Contains(text, `λ (a\b)`) || !strings.Contains(text, "energy") || !strings.Contains(text, "∈ ℝ") {
 		t.Errorf("the PDF reads\n%s", text)
 	}
 	theirs, err := png.Decode(strings.NewReader(run(t, dir, "pdftoppm", "-png", "-r", "288", "figure.pdf")))
@@ -109,6 +111,8 @@ func TestWhatCannotBeSavedSaysWhy(t *testing.T) {
 		want  string
 	}{
 		{"a.eps", display.Plot{}, ".pdf, .svg or .png"},
+		{"a.pdf", display.Plot{Title: "能量能"}, `cannot draw "能量"; save it as .svg`},
+		{"a.png", display.Plot{XLabel: "אב"}, "cannot draw"},
 		{"a.pdf", 3, "this int has no picture"},
 		{"a.pdf", display.Markdown("a"), "has no picture"},
 		{"a.png", display.Plot{Width: 1 << 30}, "the limit"},

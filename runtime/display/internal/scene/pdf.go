@@ -2,6 +2,7 @@ package scene
 
 import (
 	"bytes"
+	"image"
 	"image/color"
 	"io"
 	"strconv"
@@ -25,15 +26,15 @@ func (s *Scene) WritePDF(w io.Writer, ink color.NRGBA) error {
 	page.SetLineJoinStyle("round")
 	page.TransformBegin()
 	page.TransformScale(100*pointsPerPixel, 100*pointsPerPixel, 0, 0)
-	s.paint(&pdfWriter{page: page, opacity: 255}, Point{}, ink)
+	s.paint(&pdfWriter{page: page, opacity: 255, bitmapWidths: map[int]bool{}}, Point{}, ink)
 	page.TransformEnd()
 	return page.Output(w)
 }
 
 type pdfWriter struct {
-	page    *fpdf.Fpdf
-	opacity uint8
-	bitmaps int
+	page         *fpdf.Fpdf
+	opacity      uint8
+	bitmapWidths map[int]bool
 }
 
 func (w *pdfWriter) use(c color.NRGBA) {
@@ -76,27 +77,58 @@ func (w *pdfWriter) box(m Box) {
 }
 
 func (w *pdfWriter) text(m Text) {
-	const family = "LiberationSans"
-	style := ""
-	if m.Font.Bold {
-		style = "B"
-	}
-	w.page.AddUTF8FontFromBytes(family, style, m.Font.file()) // it does nothing the second time
-	w.page.SetFont(family, style, m.Font.Size)
 	w.use(m.Colour)
 	if m.Upward {
 		w.page.TransformBegin()
 		w.page.TransformRotate(90, m.At.X, m.At.Y)
 		defer w.page.TransformEnd()
 	}
-	text := m.Font.drawable(m.Text)
-	w.page.Text(m.At.X-float64(m.Anchor)*m.Font.Width(text), m.At.Y, text)
+	pen := m.At.X - float64(m.Anchor)*m.Font.Width(m.Text)
+	for rest := m.Font.glyphs(m.Text); len(rest) > 0; {
+		face, start := rest[0].face, pen
+		var run []rune // of one typeface
+		for len(rest) > 0 && rest[0].face == face {
+			run = append(run, rest[0].character)
+			pen += rest[0].width
+			rest = rest[1:]
+		}
+		w.page.AddUTF8FontFromBytes(face.name, "", face.file) // it does nothing the second time
+		w.page.SetFont(face.name, "", m.Font.Size)
+		w.page.Text(start, m.At.Y, string(run))
+	}
 }
 
+// bitmap gives each picture a width of its own, and clips off what that adds. The PDF library orders pictures by their
+// widths, and those of one width at random, so one figure would give different files.
 func (w *pdfWriter) bitmap(m Bitmap) {
 	w.use(color.NRGBA{A: 255})
-	w.bitmaps++
-	name, options := strconv.Itoa(w.bitmaps), fpdf.ImageOptions{ImageType: "PNG"}
+	own := m.Image.Bounds().Dx()
+	width := own
+	for w.bitmapWidths[width] {
+		width++
+	}
+	w.bitmapWidths[width] = true
+	if width > own {
+		m.Image = widened{m.Image, width}
+		w.page.ClipRect(m.At.X, m.At.Y, m.Size.X, m.Size.Y, false)
+		defer w.page.ClipEnd()
+		m.Size.X *= float64(width) / float64(own)
+	}
+	name, options := strconv.Itoa(width), fpdf.ImageOptions{ImageType: "PNG"}
 	w.page.RegisterImageOptionsReader(name, options, bytes.NewReader(EncodePNG(m.Image)))
 	w.page.ImageOptions(name, m.At.X, m.At.Y, m.Size.X, m.Size.Y, false, options, 0, "")
 }
+
+// widened is a picture whose last column is repeated up to a width.
+type widened struct {
+	image.Image
+	width int
+}
+
+func (w widened) Bounds() image.Rectangle {
+	bounds := w.Image.Bounds()
+	bounds.Max.X = bounds.Min.X + w.width
+	return bounds
+}
+
+func (w widened) At(x, y int) color.Color { return w.Image.At(min(x, w.Image.Bounds().Max.X-1), y) }

@@ -139,8 +139,7 @@ func (r *rasterizer) bitmap(m Bitmap) {
 }
 
 func (r *rasterizer) text(m Text) {
-	text := m.Font.drawable(m.Text)
-	pen := -float64(m.Anchor) * m.Font.Width(text)
+	pen := -float64(m.Anchor) * m.Font.Width(m.Text)
 	place := func(p fixed.Point26_6) Point {
 		along, down := pen+m.Font.length(p.X), m.Font.length(p.Y)
 		if m.Upward {
@@ -149,11 +148,10 @@ func (r *rasterizer) text(m Text) {
 		return m.At.plus(Point{along, down})
 	}
 	var polygons [][]Point
-	for _, character := range text {
-		index, advance := m.Font.glyph(&r.glyphs, character)
-		segments, _ := m.Font.face().LoadGlyph(&r.glyphs, index, fixed.I(em), nil) // the font is built in, and has the glyph
+	for _, g := range m.Font.glyphs(m.Text) {
+		segments, _ := g.face.parsed.LoadGlyph(&r.glyphs, g.index, fixed.I(em), nil) // the font is built in, and has the glyph
 		polygons = append(polygons, outlines(segments, place)...)
-		pen += advance
+		pen += g.width
 	}
 	r.fill(m.Colour, polygons...)
 }
