@@ -11,11 +11,15 @@ import (
 	"github.com/quench-mrf/quench/runtime/quench"
 )
 
-// assignment is one --set.
+// assignment is one --set or --fix.
 type assignment struct{ name, value string }
 
 func (a *assignment) UnmarshalText(text []byte) error {
 	name, value, found := strings.Cut(string(text), "=")
+	if strings.Contains(name, "[") && !strings.Contains(name, "]") { // the sign is part of a site's name, as in x[a=b]=1
+		name, value, found = strings.Cut(string(text), "]=")
+		name += "]"
+	}
 	if a.name, a.value = strings.TrimSpace(name), value; !found || a.name == "" || value == "" {
 		return fmt.Errorf("%q is not NAME=VALUE", text)
 	}

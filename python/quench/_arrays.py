@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, ValuesView
 from collections.abc import Set as AbstractSet
 from numbers import Number
 from typing import Any, NamedTuple
@@ -12,6 +12,16 @@ from numpy.typing import NDArray
 
 # From here on a whole number has 16 digits, which a float64 may round.
 LONG_INTEGER = 10**15
+
+
+def listed_rows(value: Any) -> Any:
+    """Return a list where rows come in another container: a dict's values, a Series, or an array of objects."""
+    if isinstance(value, ValuesView):
+        return list(value)
+    holds_objects = getattr(getattr(value, "dtype", None), "kind", "") == "O" and np.ndim(value) == 1
+    if holds_objects and all(isinstance(row, Collection) and not isinstance(row, str) for row in value):
+        return list(value)
+    return value
 
 
 def is_list_of_sets(value: object) -> bool:

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arrays import Column, columns_of, is_list_of_sets, kind_of, real_array
+from ._arrays import Column, columns_of, is_list_of_sets, kind_of, listed_rows, real_array
 from ._child import Child, Header
 from ._errors import Error
 
@@ -103,12 +103,13 @@ class Request:
         """Describe one value, or raise what NumPy would."""
         if type(value) in (int, float):
             return self._array(np.array(value, np.float64))
-        if type(value) is np.ndarray and value.dtype.names is None:
+        if type(value) is np.ndarray and value.dtype.kind in "biuf":
             return self._array(real_array(value))
         if isinstance(value, str | os.PathLike):
             return {"kind": "text", "text": os.fsdecode(value)}
         if isinstance(value, Remote):
             return {"kind": "object", "handle": self.handle(value)}
+        value = listed_rows(value)
         columns = columns_of(value)
         if columns is not None:
             return {"kind": "table", "columns": [self._column(column) for column in columns]}

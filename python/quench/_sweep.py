@@ -107,7 +107,7 @@ def sweep(
     Args:
         models: Models, or files of any format. The files' runs come first.
         args: The params that are the same in every run.
-        instances: Params that belong together, such as an image and its truth.
+        instances: Params that belong together, such as an image and its truth, as dicts or as the rows of a DataFrame.
         vary: For each param, the values to try.
         solvers: Texts as for `Model.solve`. By default, each model's own.
         seeds: How many, counting from 0.
@@ -123,7 +123,7 @@ def sweep(
     Ctrl-C returns the runs that have finished. If some fail, the others are in the `runs` of the SweepError.
     """
     sources = listed(models, Model | str | os.PathLike)
-    rows = listed(instances, Mapping)
+    rows = instances.to_dict("records") if hasattr(instances, "to_dict") else listed(instances, Mapping)
     axes = {name: _values(name, values) for name, values in (vary or {}).items()}
     experiment = {
         "files": [path_text(source) for source in sources if not isinstance(source, Model)],

@@ -117,3 +117,14 @@ def test_a_labeling_by_name_survives_sorting() -> None:
     r = model.solve({"jobs": jobs})
     for labeling in (r, r.named):
         assert model.evaluate(labeling, {"jobs": jobs.sort_values("cost", ascending=False)}).named == r.named
+
+
+def test_sets_and_instances_from_pandas() -> None:
+    model = quench.Model("model m { param groups sets param a = 1 var x[4] in 2 clique for c in groups: -a * sum(x[c]) }")
+    groups = pd.DataFrame({"group": [0, 1, 1], "site": [0, 1, 2]}).groupby("group").site.agg(list)
+    for given in (groups, groups.to_numpy(), groups.to_dict().values()):
+        assert model.solve({"groups": given}).energy == -3
+    runs = quench.sweep(model, {"groups": groups}, instances=pd.DataFrame({"a": [1, 2]}))
+    assert [run.energy for run in runs] == [-3, -6]
+    with pytest.raises(quench.Error, match="without its labeling"):
+        model.solve({"groups": groups}, start=runs[0])

@@ -141,7 +141,7 @@ func (s *tiffStack) interpret(a array.Array, part Part) (array.Array, error) {
 	if hasAlpha {
 		alpha := takeChannels(a, channels, 1)
 		isOpaque := all(alpha.Data, func(x float64) bool { return x == s.opaque() })
-		if s.note.byTifffile && (!isOpaque || s.planes > 1 || s.format != unsignedFormat) { // it calls any fourth slice alpha
+		if s.note.mayMisnameAlpha && (!isOpaque || s.planes > 1 || s.format != unsignedFormat) {
 			return a, nil
 		}
 		a = takeChannels(a, 0, channels)
@@ -254,6 +254,7 @@ func withoutOnes(shape []int) []int {
 // tiffNote is what the description of the first page says about the array.
 type tiffNote struct {
 	byTifffile, byImageJ bool
+	mayMisnameAlpha      bool  // tifffile calls any fourth slice alpha, in its own files and in OME's
 	outer                []int // the axes that run over pages
 	shape                []int // all the axes, where they are given
 }
@@ -294,6 +295,7 @@ func (l *tiffLayout) readNote(pages int) tiffNote {
 			}
 		}
 		counts["SizeC"] /= l.samples
+		note.mayMisnameAlpha = strings.Contains(text, `Creator="tifffile`)
 		for _, axis := range slices.Backward([]byte(order)) {
 			note.outer = append(note.outer, count("Size"+string(axis)))
 		}
@@ -320,7 +322,7 @@ func (l *tiffLayout) tifffileNote(sizes string, pages int, isTruncated bool) tif
 	if split < 0 || checkSize(shape...) != nil || slices.Contains(shape, 0) || !slices.Equal(axes[split:], page) {
 		return tiffNote{}
 	}
-	note := tiffNote{byTifffile: true, outer: axes[:split], shape: shape}
+	note := tiffNote{byTifffile: true, mayMisnameAlpha: true, outer: axes[:split], shape: shape}
 	switch described := array.Size(note.outer); {
 	case described == pages || isTruncated && pages == 1:
 	case pages%described == 0: // arrays that were appended one by one

@@ -1,6 +1,7 @@
 package quench
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -14,6 +15,9 @@ import (
 
 // labelingOfResult converts a result to a solver's labeling.
 func (in *Instance) labelingOfResult(r *Result) ([]int32, error) {
+	if r.Labels == nil {
+		return nil, errors.New("this result was stored without its labeling, which a sweep keeps only if it is asked for labels")
+	}
 	if file := in.model.flat; file != nil && file.Names != nil && r.namedByFile != nil {
 		return in.alignWithFile(r, file.Names)
 	}

@@ -183,7 +183,7 @@ func (m *Model) hiddenVariables(args Args, scope Scope, solved *Result) (notes [
 		if fmt.Sprint(solved.Params[param.Name]) == printedNumber(variable) {
 			continue
 		}
-		notes = append(notes, fmt.Sprintf("param %s has its default, and not the value of the Go variable %[1]s; for that, write solve %s(%[1]s = %[1]s)",
+		notes = append(notes, fmt.Sprintf("param %s has its default, and not the value of the variable %[1]s; for that, write solve %s(%[1]s = %[1]s)",
 			param.Name, m.Name()))
 	}
 	return notes

@@ -42,19 +42,19 @@ func (n *Names) keep(file *File, b *mrf.Builder) {
 // Finder looks up a model's variables and labels by the names that it gives them, such as x[ann] and weld, or x[3] and 1.
 type Finder struct {
 	model     *mrf.Model
-	variables map[string]int32
+	variables map[string][]int32 // by their spelling, which two may share
 }
 
 // NewFinder prepares to find these variables.
 func NewFinder(m *mrf.Model, names []string) Finder {
-	f := Finder{m, make(map[string]int32, len(names))}
+	f := Finder{m, make(map[string][]int32, len(names))}
 	for _, name := range names {
-		f.variables[spelling(name)] = -1
+		f.variables[spelling(name)] = nil
 	}
 	for v := range int32(m.NumVariables()) {
 		name := spelling(m.VariableName(v))
-		if f.variables[name] == -1 {
-			f.variables[name] = v
+		if alike, isWanted := f.variables[name]; isWanted {
+			f.variables[name] = append(alike, v)
 		}
 	}
 	return f
@@ -63,12 +63,25 @@ func NewFinder(m *mrf.Model, names []string) Finder {
 // spelling makes x[1,2] of x[1, 2].
 func spelling(name string) string { return strings.ReplaceAll(name, ", ", ",") }
 
+func (f Finder) findVariable(name string) (int32, error) {
+	m, alike := f.model, f.variables[spelling(name)]
+	if len(alike) == 0 {
+		return 0, fmt.Errorf("there is no variable %s: the model has %s", name, someNames(m.NumVariables(), m.VariableName))
+	}
+	if len(alike) > 1 {
+		alike = slices.DeleteFunc(slices.Clone(alike), func(v int32) bool { return m.VariableName(v) != name })
+	}
+	if len(alike) != 1 {
+		return 0, fmt.Errorf("%s may mean several variables, since their names hold commas", name)
+	}
+	return alike[0], nil
+}
+
 // Find returns the numbers of a variable and of its label.
 func (f Finder) Find(variable, label string) (v, position int32, err error) {
 	m := f.model
-	v, ok := f.variables[spelling(variable)]
-	if !ok || v < 0 {
-		return 0, 0, fmt.Errorf("there is no variable %s: the model has %s", variable, someNames(m.NumVariables(), m.VariableName))
+	if v, err = f.findVariable(variable); err != nil {
+		return 0, 0, err
 	}
 	labelName := func(position int32) string { return m.LabelName(v, position) }
 	count := m.LabelCounts()[v]
