@@ -86,9 +86,17 @@ func (g *Graph) push(s *stripe) (visits int) {
 
 // sinkHasLess estimates from a sample whether the deficits can draw less from their neighbours than the excess can give.
 func (g *Graph) sinkHasLess() bool {
-	const samples = 1 << 13
-	balance := 0.0
-	count := min(samples, g.nodes)
+	// Where there are only seeds, few nodes have anything to give, and the sample must be larger.
+	const firstSample, enoughGivers, growth = 1 << 12, 200, 16
+	balance, givers := g.sampleBalance(min(firstSample, g.nodes))
+	if givers < enoughGivers && g.nodes > firstSample {
+		balance, _ = g.sampleBalance(min(growth*firstSample, g.nodes))
+	}
+	return balance > 0
+}
+
+// sampleBalance sums what so many nodes can pass to their neighbours, with the sign of their excess, and counts those that can.
+func (g *Graph) sampleBalance(count int) (balance float64, givers int) {
 	for i := range count {
 		// The golden ratio keeps the sample out of step with the rows.
 		_, jitter := math.Modf(float64(float64(i) * math.Phi))
@@ -104,8 +112,9 @@ func (g *Graph) sinkHasLess() bool {
 			}
 		}
 		balance += math.Copysign(min(math.Abs(excess), room, unbounded), excess)
+		givers += int(bit(room > 0))
 	}
-	return balance > 0
+	return balance, givers
 }
 
 // reverse turns every arc round, and swaps excess for deficit. The flows keep their meaning.
