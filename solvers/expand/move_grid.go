@@ -30,7 +30,7 @@ type gridBond struct {
 	forward, backward, headCharge []float64 // see link
 }
 
-// isGrid reports whether a model's edges are all in stencils that hold every variable.
+// isGrid reports whether a model's edges are all in stencils that hold every variable, and a gridMove suits it.
 func isGrid(m *mrf.Model) bool {
 	bonds := 0
 	for _, s := range m.Stencils() {
@@ -38,6 +38,11 @@ func isGrid(m *mrf.Model) bool {
 			return false
 		}
 		bonds += len(s.Bonds)
+	}
+	// With four neighbours the general graph's forests are a quarter faster, so it stays while its memory is of no account.
+	const fewBonds, smallImage = 2, 1 << 20
+	if bonds <= fewBonds && m.NumVariables() <= smallImage {
+		return false
 	}
 	// The short runs at the borders of a grid that wraps take as much memory as whole bonds.
 	isDense := bonds*m.NumVariables() <= min(3*m.NumEdges(), mrf.MaxEdges)
