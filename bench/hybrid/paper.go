@@ -56,8 +56,8 @@ Milliseconds to a proved minimum, on 50×50 pixels with random unaries and 25 la
 Tables 1, 3 and 4 cost ones × zeros, and Boykov-Kolmogorov (BK) gets the complete-graph reduction. Table 2 costs the root of
 the cut, which is submodular only up to 2×2, so larger cliques cost √(ones × zeros); BK gets the chord reduction.
 
-| Table | Entry | Label 1 | sosmnp | hybrid(plain = true) | hybrid | BK | hybrid against BK |
-|--:|---|--:|--:|--:|--:|--:|--:|
+| Table | Entry | Label 1 | sosmnp(plain = true) | hybrid(plain = true) | sosmnp | hybrid | BK | hybrid against BK |
+|--:|---|--:|--:|--:|--:|--:|--:|--:|
 `)
 	for _, e := range paperEntries() {
 		if b.only.MatchString(fmt.Sprint("table ", e.table, " ", e.name)) {
@@ -78,9 +78,10 @@ func (b *benchmark) paperRow(e paperEntry) error {
 	if err != nil {
 		return err
 	}
-	var times [4]timing
+	solvers := []mrf.Solver{sosmnp.Solver{Plain: true}, hybrid.Solver{Plain: true}, sosmnp.Solver{}, hybrid.Solver{}}
+	times := make([]timing, len(solvers))
 	var result *mrf.Result
-	for i, solver := range []mrf.Solver{sosmnp.Solver{}, hybrid.Solver{Plain: true}, hybrid.Solver{}} {
+	for i, solver := range solvers {
 		if times[i], result, err = timeSolver(solver, m, mrf.Settings{Time: 4 * b.limit}); err != nil {
 			return err
 		}
@@ -89,9 +90,16 @@ func (b *benchmark) paperRow(e paperEntry) error {
 	if err != nil {
 		return err
 	}
-	if times[3], err = b.timeCut(g); err != nil {
+	cut, err := b.timeCut(g)
+	if err != nil {
 		return err
 	}
-	fmt.Printf("| %d | %s | %s | %v | %v | %v | %v | %s |\n", e.table, e.name, share(result.Labels), times[0], times[1], times[2], times[3], times[2].against(times[3]))
-	return agree(times[2], times[:]...)
+	ours := times[len(times)-1]
+	times = append(times, cut)
+	fmt.Printf("| %d | %s | %s |", e.table, e.name, share(result.Labels))
+	for _, t := range times {
+		fmt.Printf(" %v |", t)
+	}
+	fmt.Printf(" %s |\n", ours.against(cut))
+	return agree(ours, times...)
 }

@@ -22,8 +22,8 @@
 // algorithm calls it once for each member, and a clique needs from ten steps to several hundred.
 //
 // The plain mode is Procedure 1 of the paper, and shares only stage 1. Procedure 2 as printed never ends; ours stops when
-// the cut at the mean leaves a side empty. Unlike in the paper, this mode is usually slower than sosmnp, which takes one
-// step of Wolfe's algorithm a visit, while MinNormGC solves its whole block each time.
+// the cut at the mean leaves a side empty. It projects each large clique in full, so its baseline is the plain
+// mode of sosmnp.
 package hybrid
 
 import (

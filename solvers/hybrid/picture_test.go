@@ -122,9 +122,9 @@ func TestThreadsChangeNothing(t *testing.T) {
 }
 
 func TestStoppingEarlyKeepsTheCertificate(t *testing.T) {
-	m := picture{side: 40, clique: 7, noise: 1, edges: 0.5, weight: 0.25}.model(t, false)
-	least := solve(t, Solver{}, m, mrf.Settings{}).Energy
-	for _, plain := range []bool{false, true} {
+	for plain, clique := range map[bool]int{false: 7, true: 5} { // full projections of large cliques take long
+		m := picture{side: 40, clique: clique, noise: 1, edges: 0.5, weight: 0.25}.model(t, false)
+		least := solve(t, Solver{}, m, mrf.Settings{}).Energy
 		r := solve(t, Solver{Plain: plain, Epsilon: 30}, m, mrf.Settings{})
 		if r.Status != mrf.Feasible || r.Energy-r.Bound > 30 || r.Bound > least {
 			t.Errorf("plain = %v, epsilon = 30: %s at %v with the bound %v, and the minimum is %v", plain, r.Status, r.Energy, r.Bound, least)

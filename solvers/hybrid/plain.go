@@ -6,11 +6,9 @@ import (
 	"github.com/quench-mrf/quench/solvers/sosmnp"
 )
 
-// largeSweeps is how often the large cliques are visited between two runs of MinNormGC.
-const largeSweeps = 8
-
 // solvePlain is Procedure 1 of the paper: SOSMNP on the large cliques and MinNormGC on the small ones, in turn,
-// on one thread, with each flow started afresh.
+// on one thread, with each flow started afresh. A round projects each large clique once and in full, as a sweep of
+// the plain SOSMNP does, so that the two differ only in how they treat the small cliques.
 func (w *Workspace) solvePlain() {
 	job, p := &w.job, &w.job.Problem
 	var (
@@ -23,11 +21,9 @@ func (w *Workspace) solvePlain() {
 	moved := make([]float64, len(p.X))
 	p.Unbooked = moved
 	job.Descend(func() {
-		for range largeSweeps {
-			for i := range p.Terms {
-				if t := &p.Terms[i]; !gc.IsSmall(t) && !job.Halted() {
-					wolfe.Step(p, t, &corrals[i])
-				}
+		for i := range p.Terms {
+			if t := &p.Terms[i]; !gc.IsSmall(t) && !job.Halted() {
+				wolfe.Project(p, t, &corrals[i], job.Halted)
 			}
 		}
 		for v := range moved {
