@@ -8,7 +8,8 @@ import (
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
-// agreementShrink is the share of its variables that a level may keep. The worst parents lose their vote until it does.
+// agreementShrink is the share of its variables that a level may keep. While it keeps more, the worst
+// third of the parents is ignored, since fewer parents agree more often.
 const agreementShrink = 0.8
 
 // agreement groups connected variables that the parents relate in the same way. Where the tables compare labels, that means
