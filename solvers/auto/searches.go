@@ -134,6 +134,9 @@ func messagePassing(t *traits) portfolio.Candidate {
 	const rowsPerThread, widePass = 16, 5e6
 	m, solver := t.Model, trws.Solver{}
 	prior := t.prior(likely, priors{smoothing: favoured, sparseSpins: possible, denseSpins: longShot, matching: longShot, clustering: longShot})
+	if t.structure == constraints && 2*m.NumEdges() >= m.NumVariables() {
+		prior = favoured // the edges may matter more than the limits
+	}
 	switch {
 	case solver.Accepts(m) != nil:
 		return portfolio.Candidate{Prior: never}

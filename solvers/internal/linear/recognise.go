@@ -219,7 +219,8 @@ func (r *recogniser) addForbiddenPairs(u, v int32, t *mrf.Table) {
 }
 
 // coverByCliques calls found with cliques of a graph that hold each of its edges. It grows each greedily from an edge
-// that none holds yet, which takes about the clique's size times a degree.
+// that none holds yet, which takes about the clique's size times a degree. On a dense graph the cliques overlap so much
+// that this would take seconds, so once a budget is spent the other edges stand alone.
 func coverByCliques(variables int, edges [][2]int32, found func(members []int32)) {
 	if len(edges) == 0 {
 		return
@@ -234,15 +235,21 @@ func coverByCliques(variables int, edges [][2]int32, found func(members []int32)
 		neighbours[v] = slices.Compact(neighbours[v])
 		covered[v] = make([]bool, len(neighbours[v]))
 	}
+	const leastLookups, lookupsPerEdge = 1 << 20, 20
+	budget := leastLookups + lookupsPerEdge*len(edges)
 	var members, candidates []int32
 	for u := range int32(variables) {
 		for i, v := range neighbours[u] {
 			if covered[u][i] {
 				continue
 			}
-			members, candidates = append(members[:0], u), append(candidates[:0], neighbours[u]...)
+			members, candidates = append(members[:0], u), candidates[:0]
+			if budget > 0 {
+				candidates = append(candidates, neighbours[u]...)
+			}
 			for next := v; ; next = candidates[len(candidates)-1] {
 				members = append(members, next)
+				budget -= len(candidates) + 2*len(members)
 				candidates = slices.DeleteFunc(candidates, func(w int32) bool {
 					_, isNeighbour := slices.BinarySearch(neighbours[next], w)
 					return !isNeighbour
