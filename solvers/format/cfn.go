@@ -35,13 +35,13 @@ func readCFN(s *scanner, file *File) *mrf.Builder {
 	r.accept("functions")
 	r.numbered("function", r.readFunction)
 	r.accept("]") // published files leave it out, and the list of functions is already closed
-	r.end(len(r.list), "functions")
+	r.end(r.index, "functions")
 	r.shareEarlierTables()
 	if s.err != nil {
 		return nil
 	}
-	r.forbidBeyond(file.Limit)
-	b := r.builder(0)
+	least := r.forbidBeyond(file.Limit)
+	b := r.addGlobals(r.builder(0), file.Limit-min(least, 0))
 	r.names.keep(file, b)
 	return b
 }
@@ -210,20 +210,36 @@ func (r *cfnReader) readFunction() {
 	r.accept("scope")
 	r.items(func() { r.scopes = append(r.scopes, r.choose("a variable", r.variables, len(r.counts))) })
 	if r.accept("type") || r.accept("type:") { // toulbar2's own examples put the colon inside the quotes
-		refuseGlobal(r.scanner, string(r.word("the name of a global cost function")))
+		r.readKeyword(string(r.word("the name of a global cost function")), name)
+		r.expect("]")
+		return
 	}
 	if r.err != nil {
 		return
 	}
-	r.functions[name] = len(r.list)
-	if table := r.readCosts(); table >= 0 {
+	before := len(r.list)
+	table := r.readCosts(name)
+	if len(r.list) > before {
+		r.functions[name] = before
+	}
+	if table >= 0 {
 		r.share(name, len(r.list)-1)
 	}
 	r.expect("]")
 }
 
-// readCosts adds the factor, and returns its table, or -1 where it takes another function's.
-func (r *cfnReader) readCosts() (table int32) {
+// readKeyword reads the parameters of a global or an arithmetic function.
+func (r *cfnReader) readKeyword(keyword, name string) {
+	if name == "" {
+		name = numberedName(keyword, r.index)
+	}
+	p := cfnParameters{r}
+	r.accept("params")
+	p.group(func() { r.readGlobal(r.scanner, p, keyword, strings.ReplaceAll(name, string(quotedSpace), " ")) })
+}
+
+// readCosts adds the factor, and returns its table, or -1 where it takes another function's or is given by a keyword.
+func (r *cfnReader) readCosts(name string) (table int32) {
 	sparse := r.accept("defaultcost") || !r.next("[") && !r.nextIsName() || r.next("inf")
 	var costs []float64
 	if sparse {
@@ -236,7 +252,8 @@ func (r *cfnReader) readCosts() (table int32) {
 	case r.nextIsName():
 		other := string(r.word(""))
 		if !tagged && r.next("[") || r.next("params") {
-			refuseGlobal(r.scanner, other)
+			r.readKeyword(other, name)
+			return -1
 		}
 		r.waiting[other] = append(r.waiting[other], len(r.list))
 		r.add(-1)
@@ -300,7 +317,8 @@ func (r *cfnReader) shareEarlierTables() {
 }
 
 // forbidBeyond forbids each cost that reaches the limit, unless negative costs elsewhere could make up for it.
-func (f *factors) forbidBeyond(limit float64) {
+// It returns the sum of the least costs.
+func (f *factors) forbidBeyond(limit float64) float64 {
 	least := make([]float64, len(f.tables))
 	for t, costs := range f.tables {
 		least[t] = slices.Min(costs)
@@ -317,4 +335,5 @@ func (f *factors) forbidBeyond(limit float64) {
 			}
 		}
 	}
+	return bound.Value()
 }

@@ -17,6 +17,8 @@ type factors struct {
 	list   []factor
 	scopes []int32 // end to end
 
+	globals []global
+
 	sparseEntries int // allocated by sparseTable
 }
 

@@ -11,10 +11,8 @@ func Foreign(path string) error {
 	)
 	var what, advice string
 	switch extensionOf(path) {
-	case "cnf", "wcnf":
-		what, advice = "a DIMACS formula of clauses", byToulbar2
-	case "opb", "wbo":
-		what, advice = "a pseudo-Boolean problem", rewrite
+	case "wbo":
+		what, advice = "a pseudo-Boolean problem with soft constraints", rewrite
 	case "lp", "mps", "qplib":
 		what, advice = "a mathematical program", rewrite
 	case "mzn", "fzn", "xcsp", "xcsp3":

@@ -12,9 +12,7 @@ import (
 const publicData = "../../../shared/data"
 
 // globalFunctions lists the public files that we refuse, with the function at fault.
-var globalFunctions = map[string]string{
-	"formats/4queens-salldiff.wcsp": "salldiff", "formats/latin4.cfn": "salldiff", "formats/max.cfn": "max",
-}
+var globalFunctions = map[string]string{"formats/max.cfn": "max"}
 
 // TestPublicModels loads every public model, and scores its best known labeling.
 func TestPublicModels(t *testing.T) {

@@ -31,7 +31,7 @@ func readWCSP(s *scanner, file *File) *mrf.Builder {
 		return nil
 	}
 	file.Limit = r.limit
-	return r.builder(0)
+	return r.addGlobals(r.builder(0), r.limit)
 }
 
 // domainSize checks a label count. A negative one is an interval, which to us is the same.
@@ -42,17 +42,22 @@ func domainSize(s *scanner, size float64) int32 {
 func (r *wcspReader) readFunction(i int) {
 	arity := r.integer("a number of variables", -math.MaxInt32, math.MaxInt32)
 	if arity < 0 {
-		r.shared = append(r.shared, i)
+		r.shared = append(r.shared, len(r.list))
 	}
 	r.readScope(r.scanner, max(arity, -arity))
 	usual := r.number("a default cost")
 	if usual == -1 {
-		refuseGlobal(r.scanner, string(r.word("the name of a global cost function")))
+		keyword := string(r.word("the name of a global cost function"))
+		if arity < 0 {
+			r.fail("a global cost function cannot be shared")
+		}
+		r.readGlobal(r.scanner, wcspParameters{r}, keyword, numberedName(keyword, i+1))
+		return
 	}
 	usual = r.checked(usual)
 	tuples := r.integer("a number of tuples", -math.MaxInt32, math.MaxInt32)
 	if tuples < 0 {
-		r.reuse(-tuples, i)
+		r.reuse(-tuples)
 		return
 	}
 	r.promise(tuples, "tuples", 1+len(r.openScope()))
@@ -77,20 +82,16 @@ func (r *wcspReader) checked(cost float64) float64 {
 	return cost
 }
 
-// reuse gives factor i the nth shared table, default cost and all.
-func (r *wcspReader) reuse(n, i int) {
+// reuse gives the open scope the nth shared table, default cost and all.
+func (r *wcspReader) reuse(n int) {
 	switch {
-	case n > len(r.shared) || r.shared[n-1] == i:
+	case n > len(r.shared) || r.shared[n-1] == len(r.list):
 		r.fail("shared table %d has not been defined", n)
 	case !r.sameAxes(r.openScope(), r.scope(r.shared[n-1])):
 		r.fail("shared table %d is for variables with other numbers of labels", n)
 	default:
 		r.add(r.list[r.shared[n-1]].table)
 	}
-}
-
-func refuseGlobal(s *scanner, name string) {
-	s.fail("the global cost function %.40q is not supported: only tables are", name)
 }
 
 func writeWCSP(w io.Writer, m *mrf.Model) error {
