@@ -178,7 +178,7 @@ func (c *compiler) figure(unit *check.Unit) {
 func (c *compiler) emit(t *term, limit float64) {
 	lowered := c.program.Term(t.unit)
 	t.piece, t.reused = emit.Term(c.env, lowered, c.variables, c.copies, limit), false
-	if !t.piece.IsVerbatim {
+	if t.keepsWritten() {
 		c.keepWritten(t, lowered.Instances)
 	}
 }

@@ -103,6 +103,16 @@ class Result(Remote):
         """The levels of a V-cycle, finest first."""
         return list(self._record.get("levels", []))
 
+    @property
+    def violations(self) -> list[dict[str, Any]]:
+        """What a labeling that is not feasible breaks: each `term`, where (`at`) and by how much (`by`)."""
+        return [dict(violation) for violation in self._record.get("violations", [])]
+
+    @property
+    def conflict(self) -> list[dict[str, str]]:
+        """Of an infeasible model, a few requirements that no labeling keeps together: each `term`, and where (`at`)."""
+        return [dict(requirement) for requirement in self._record.get("conflict", [])]
+
     @cached_property
     def _record(self) -> dict[str, Any]:
         return self._parse()

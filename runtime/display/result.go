@@ -22,16 +22,17 @@ type Point struct {
 
 // Summary shows a result.
 type Summary struct {
-	Name            string // what was solved, or the result's name in a Comparison
-	Solver          string
-	Status, Stopped string
-	Energy, Bound   float64 // a bound that is not finite is no bound
-	Seconds         float64
-	Steps           int64
-	Terms, Reports  []Figure
-	Notes           []string
-	Labelings       []Labeling
-	Trace           []Point
+	Name                 string // what was solved, or the result's name in a Comparison
+	Solver               string
+	Status, Stopped      string
+	Energy, Bound        float64 // a bound that is not finite is no bound
+	Seconds              float64
+	Steps                int64
+	Terms, Reports       []Figure
+	Violations, Conflict []Violation
+	Notes                []string
+	Labelings            []Labeling
+	Trace                []Point
 }
 
 // Display implements Displayer.
@@ -49,7 +50,8 @@ func (s Summary) view() (view, error) {
 	lines := []string{"status: " + s.Status + ", " + figures, how}
 	status := phrase{text: s.Status, bold: true, colour: statusColour(s.Status)}
 	head := stack{line{phrases: []phrase{status, {text: figures}}}, note(phrase{text: how})}
-	var tables stack
+	faults, tables := s.faults()
+	lines = append(lines, faults...)
 	for _, list := range []struct {
 		header  []string
 		figures []Figure

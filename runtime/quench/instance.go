@@ -157,7 +157,7 @@ func (in *Instance) Evaluate(labeling any) (result *Result, err error) {
 		result.Status = "unknown"
 	}
 	in.describe(result, score, in.listLabels(labels)())
-	return result, nil
+	return result, in.listViolations(in.model.host.context(), result, in.compiled.MRF(), score)
 }
 
 // Export writes the model in the format that the path's extension names. It refuses the model's own file, and its data's.

@@ -23,6 +23,9 @@ type Result struct {
 	Reports map[string]float64
 	Params  map[string]any // each param that is a number, and the path of each that came from a file
 
+	Violations []Violation   // what the labeling breaks, where the energy is +Inf
+	Conflict   []Requirement // of an infeasible model: a few requirements that no labeling keeps together
+
 	Model   string
 	Solver  string
 	Seed    int

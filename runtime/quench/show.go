@@ -107,7 +107,15 @@ func (r *Result) summary() display.Summary {
 		}
 		return list
 	}
+	var violations, conflict []display.Violation
+	for _, v := range r.Violations {
+		violations = append(violations, display.Violation(v))
+	}
+	for _, part := range r.Conflict {
+		conflict = append(conflict, display.Violation{Term: part.Term, At: part.At})
+	}
 	return display.Summary{
+		Violations: violations, Conflict: conflict,
 		Name: r.Model, Solver: r.Solver, Status: r.Status, Stopped: r.Stopped, Energy: r.Energy, Bound: r.Bound,
 		Seconds: r.Seconds.Solve, Steps: int64(r.Steps), Terms: figures(r.Terms), Reports: figures(r.Reports),
 		Notes: r.Notes, Trace: displayTrace(r.Trace),

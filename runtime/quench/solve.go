@@ -57,6 +57,12 @@ func (in *Instance) solve(p *plan) (result *Result, err error) {
 	result.Solver, result.Seed, result.origin = publishText(origin.Directory, p.text), int(settings.Seed), origin
 	result.Workers = settings.Workers
 	in.describe(result, score, listed())
+	if err := in.listViolations(context.WithoutCancel(p.ctx), result, model, score); err != nil {
+		return nil, err
+	}
+	if found.Status == mrf.Infeasible {
+		result.Conflict = in.findConflict(p.ctx, model, found, settings)
+	}
 	solved(result)
 	return result, nil
 }

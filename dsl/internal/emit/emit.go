@@ -28,13 +28,14 @@ type emitter struct {
 	tables    tableSet
 	large     sumSet
 
-	unsplit  bool
-	limit    float64 // see cancel.go
-	sizes    map[*ir.Table][2]float64
-	swamped  bool // some sum has weights too far apart in size
-	instance *lower.Instance
-	pinned   vm.Binding // the loops that are being written out
-	facts    map[*ir.Node]*partFacts
+	unsplit       bool
+	limit         float64 // see cancel.go
+	sizes         map[*ir.Table][2]float64
+	swamped       bool // some sum has weights too far apart in size
+	instance      *lower.Instance
+	instanceIndex int
+	pinned        vm.Binding // the loops that are being written out
+	facts         map[*ir.Node]*partFacts
 
 	// The labeling under which faults are examined, and where it differs from the first labels.
 	labels  []int32
@@ -56,7 +57,7 @@ func Term(env *vm.Env, term *lower.Term, variables []*lower.Variable, copies ir.
 			unsplit: unsplit, limit: limit, sizes: map[*ir.Table][2]float64{}, facts: map[*ir.Node]*partFacts{},
 		}
 		for i := range term.Instances {
-			e.instance = &term.Instances[i]
+			e.instance, e.instanceIndex = &term.Instances[i], i
 			e.emitInstance()
 		}
 		e.flushSums()

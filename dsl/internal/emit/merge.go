@@ -80,6 +80,7 @@ func (e *emitter) addSummed(entries []entry, potentials map[string]int32) {
 		c.Maps = append(c.Maps, e.mapIndex(first.shapes[min(i, len(first.shapes)-1)]))
 	}
 	c.Potential = index
+	e.keepOrigins(entries)
 	e.addClique(c)
 }
 

@@ -49,6 +49,7 @@ type Piece struct {
 	cliques    []cliqueRecord
 	members    []int32
 	extras     []cliqueExtras
+	origins    []cliqueOrigin
 	potentials []mrf.Potential
 	labelMaps  []mrf.LabelMap
 	late       *lateFault

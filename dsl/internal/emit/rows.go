@@ -129,7 +129,11 @@ func (e *emitter) emitRows(c sortedClause) bool {
 				for i := range binding {
 					binding[i] = m.Output(1 + i)[lane]
 				}
+				from, origin := len(e.large.entries), e.origin(binding)
 				fill.add(m.Output(0)[lane], binding)
+				for i := from; i < len(e.large.entries); i++ {
+					e.large.entries[i].origin = origin
+				}
 			}
 		})
 	})

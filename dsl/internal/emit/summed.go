@@ -16,6 +16,7 @@ type entry struct {
 	weight float64
 	costs  *table     // of each whole sum from 0
 	curve  *mrf.Curve // or else, a function
+	origin *Origin    // of a row, where it is known
 }
 
 // sumsAs is how the sums of a part become one, and what is done with a binding whose sums do not.

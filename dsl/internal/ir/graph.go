@@ -264,3 +264,11 @@ func (g *Graph) Coordinates(position *Node, shape []int) []*Node {
 
 // Member packs a site and whether it is on into one argument of a Func.
 func (g *Graph) Member(site, on *Node) *Node { return g.MulAdd(site, g.Const(2), g.Truth(on)) }
+
+// Follow numbers the nodes that g makes from now on after one of another graph, so that expressions may mix the two.
+func (g *Graph) Follow(n *Node) {
+	n.Visit(func(n *Node) bool {
+		g.made = max(g.made, n.id)
+		return true
+	})
+}
