@@ -178,6 +178,9 @@ func TestProductsAndExtremesOfManyLabels(t *testing.T) {
 	for _, cost := range []string{
 		"prod(s)", "3 * prod(x) - y", "prod(1 - r * x)", "prod(k + 1) / 1e6", "prod(k - 1)", "max(k)", "(max(k) - min(k))^2",
 		"abs(top - max(k))", "top * count(x == 1)^2", "prod(w[i] for i in 5) * sum(x)",
+		"max(sum(w * (k == m)) for m in 4)", "-2 * min(sum(r * (k == m)) + m for m in 4)", "max(sum(r * x), sum(d * k) - 20, 3 * y)",
+		"max(sum(d * (k != m)) - sum(r * s) for m in 4) - min(sum(-w * (k == m)) - 1 for m in 4)", "max(r * k)",
+		"sum(max(sum(w * (k == m) * (d > j / 8)) for m in 4) for j in 6)",
 	} {
 		for _, n := range []int{6, 30} {
 			text, given := constrained(n, "clique: "+cost)

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/quench-mrf/quench/runtime/quench"
@@ -51,6 +53,12 @@ func (f resultFlags) print(out *output, result *quench.Result) error {
 // finish saves the last result, and fails where it is no solution.
 func (f resultFlags) finish(result *quench.Result) error {
 	switch {
+	case len(result.Conflict) > 0:
+		var terms []string
+		for _, requirement := range result.Conflict {
+			terms = append(terms, requirement.Term)
+		}
+		return fmt.Errorf("the model has no feasible labeling: the conflict is in %s", strings.Join(slices.Compact(terms), ", "))
 	case result.Status == "infeasible":
 		return errors.New("the model has no feasible labeling")
 	case result.Status == "unknown":

@@ -28,7 +28,8 @@ func (s Summary) faults() (lines []string, tables stack) {
 		for _, v := range s.Conflict {
 			table.Rows, places = append(table.Rows, []any{v.Term, v.At}), append(places, v.place())
 		}
-		lines, tables = append(lines, "conflict: no labeling keeps all of: "+strings.Join(places, "; ")), append(tables, table)
+		// The labeling of an infeasible model is arbitrary, so what it breaks would only distract.
+		return []string{"conflict: no labeling keeps all of: " + strings.Join(places, "; ")}, stack{table}
 	}
 	if len(s.Violations) == 0 {
 		return lines, tables

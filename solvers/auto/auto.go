@@ -118,7 +118,9 @@ type reduction interface {
 func prepare(run *search.Run, s structure) (reduced reduction, t *traits) {
 	setup := run.Setup()
 	model := setup.Model
-	if s.wantsPresolve() {
+	if ceiled := linear.Ceil(model); ceiled != nil && s != tiny {
+		reduced, model = ceiled, ceiled.Model
+	} else if s.wantsPresolve() {
 		presolved := tables.Reduce(run.Context(), model)
 		reduced, model = presolved, presolved.Model
 	} else if s == constraints {

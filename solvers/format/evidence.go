@@ -49,7 +49,7 @@ func Observe(m *mrf.Model, observed Evidence) (*mrf.Model, error) {
 	if len(observed) == 0 {
 		return m, nil
 	}
-	b := rebuild(m)
+	b := m.Rebuild()
 	for v, seen := range observed {
 		costs := b.Unary(v)
 		for label := range costs {
@@ -92,45 +92,6 @@ func readEvidence(s *scanner, counts []int32) Evidence {
 		observed[v] = label
 	})
 	return observed
-}
-
-// rebuild returns a builder that holds all of m, and shares its tables.
-func rebuild(m *mrf.Model) *mrf.Builder {
-	b := mrf.NewBuilder(m.LabelCounts())
-	b.SetNames(mrf.Names{Variable: m.VariableName, Label: m.LabelName})
-	if shape := m.Shape(); shape != nil {
-		b.SetShape(shape...)
-	}
-	b.AddConstant(m.Constant())
-	for v := range int32(m.NumVariables()) {
-		if m.HasUnary(v) {
-			b.AddUnary(v, m.Unary(v))
-		}
-	}
-	for i, t := range m.Tables() {
-		if t.Values == nil {
-			b.AddPotts(t.Rows, t.Cols, t.Same, t.Apart)
-		} else {
-			b.AdoptTable(t.Rows, t.Cols, t.Values)
-		}
-		if name := m.TableName(int32(i)); name != "" {
-			b.NameTable(int32(i), name)
-		}
-	}
-	edges := m.Edges()
-	for e := range edges.Len() {
-		b.AddEdge(edges.U[e], edges.V[e], edges.Table[e], edges.Weight[e])
-	}
-	for _, potential := range m.Potentials() {
-		b.AddPotential(potential)
-	}
-	for _, labelMap := range m.LabelMaps() {
-		b.AddLabelMap(labelMap)
-	}
-	for c := range int32(m.NumCliques()) {
-		b.AddClique(m.Clique(c))
-	}
-	return b
 }
 
 // ReadSolution reads a labeling of m: the last one in a UAI result file (MPE or MAP), or a bare list of labels.

@@ -61,6 +61,7 @@ func (e *emitter) emitClique(p product) {
 		}
 	case splits:
 		e.emitParts(p, parts)
+	case e.emitGreatest(p):
 	case !pack():
 		panic(e.tooLarge(p))
 	}

@@ -116,6 +116,8 @@ func (p *Piece) describeCliques(found *findings) {
 			found.kind("table")
 		case potential.CallsFunction():
 			found.kind("Go function")
+		case potential.IsGreatest():
+			found.kind("extreme of sums")
 		case !potential.IsSum():
 			found.kind("symbolic")
 		case clique.Scales != nil || slices.ContainsFunc(clique.Maps, func(i int32) bool { return m.LabelMaps()[i].Amount != nil }):
