@@ -66,15 +66,15 @@ func (b *Builder) AddConstraint(name string, literals []Literal, allowed Span) {
 			return
 		}
 		c.Members, c.Scales = append(c.Members, literal.Variable), append(c.Scales, literal.Amount)
-		c.Maps = append(c.Maps, b.indicator(labels, literal.Label))
+		c.Maps = append(c.Maps, b.Indicator(labels, literal.Label))
 		curve.Low, curve.High = curve.Low+min(literal.Amount, 0), curve.High+max(literal.Amount, 0)
 	}
 	c.Potential = b.AddPotential(Potential{Name: name, Kind: Summed, Curves: []Curve{curve}})
 	b.AddClique(c)
 }
 
-// indicator returns the label map that puts one of so many labels in bin 0.
-func (b *Builder) indicator(labels, label int32) int32 {
+// Indicator returns the label map that puts one of so many labels in bin 0.
+func (b *Builder) Indicator(labels, label int32) int32 {
 	key := [2]int32{labels, label}
 	index, known := b.indicators[key]
 	if !known {

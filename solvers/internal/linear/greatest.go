@@ -26,6 +26,7 @@ type ceiling struct {
 	clique      int32
 	rows        [][]mrf.Literal
 	least, most float64
+	size        float64 // no sum is further from 0
 }
 
 // Ceil returns nil unless some clique is the greatest of whole sums, with a positive weight and few enough values.
@@ -53,14 +54,21 @@ func Ceil(m *mrf.Model) *Ceiled {
 	b := m.WithoutCliques(func(c int32) bool { return replaced[c] }).Rebuild(counts...)
 	for i, top := range ceiled.ceilings {
 		v, p := int32(m.NumVariables()+i), m.PotentialOf(top.clique)
-		costs := b.Unary(v)
-		var room []mrf.Literal
-		for label := range counts[i] {
-			costs[label] = m.Clique(top.clique).Weight * (top.least + float64(label))
-			room = append(room, mrf.Literal{Variable: v, Label: label, Amount: -float64(label)})
+		costs, room := b.Unary(v), mrf.LabelMap{Bin: make([]int32, counts[i]), Amount: make([]float64, counts[i])}
+		for label := range costs {
+			costs[label], room.Amount[label] = m.Clique(top.clique).Weight*(top.least+float64(label)), -float64(label)
 		}
+		roomMap := b.AddLabelMap(room)
 		for bin, row := range top.rows {
-			b.AddConstraint(p.Name, slices.Concat(row, room[1:]), atMost(top.least-p.Starts[bin]))
+			wall := mrf.WallCurve(atMost(top.least - p.Starts[bin]))
+			c := mrf.Clique{Members: []int32{v}, Scales: []float64{1}, Maps: []int32{roomMap}, Weight: 1}
+			for _, literal := range row {
+				c.Members, c.Scales = append(c.Members, literal.Variable), append(c.Scales, literal.Amount)
+				c.Maps = append(c.Maps, b.Indicator(m.LabelCounts()[literal.Variable], literal.Label))
+			}
+			wall.Low, wall.High = top.least-top.most-top.size, top.size
+			c.Potential = b.AddPotential(mrf.Potential{Name: p.Name, Kind: mrf.Summed, Curves: []mrf.Curve{wall}})
+			b.AddClique(c)
 		}
 	}
 	var err error
@@ -75,9 +83,9 @@ func ceilingOf(m *mrf.Model, c int32) (top ceiling, isWhole bool) {
 	clique, starts := m.Clique(c), m.PotentialOf(c).Starts
 	top = ceiling{clique: c, rows: make([][]mrf.Literal, len(starts))}
 	lows, highs := slices.Clone(starts), slices.Clone(starts)
-	total, size := 0.0, 0.0
+	total := 0.0
 	isWhole = true
-	count := func(x float64) { isWhole, size = isWhole && x == math.Floor(x), size+math.Abs(x) }
+	count := func(x float64) { isWhole, top.size = isWhole && x == math.Floor(x), top.size+math.Abs(x) }
 	for _, start := range starts {
 		total += start
 		count(start)
@@ -97,7 +105,7 @@ func ceilingOf(m *mrf.Model, c int32) (top ceiling, isWhole bool) {
 		total += least
 	}
 	top.least, top.most = max(slices.Max(lows), math.Ceil(total/float64(len(starts)))), slices.Max(highs)
-	return top, isWhole && size < 1<<50
+	return top, isWhole && top.size < 1<<50
 }
 
 // Lift returns the labeling of the given model that is part of one of Model.
