@@ -89,15 +89,16 @@ func (b *Builder) Indicator(labels, label int32) int32 {
 	return index
 }
 
-// WithoutCliques returns the model less the cliques for which drop is true. The two share their memory.
+// WithoutCliques returns the model less the cliques for which drop is true. The two share all but their cliques.
 func (m *Model) WithoutCliques(drop func(c int32) bool) *Model {
 	rest := *m
-	rest.cliques.records, rest.potentials = nil, slices.Repeat([]Potential{{Kind: Summed}}, len(m.potentials))
+	rest.cliques, rest.potentials = cliqueStore{}, slices.Repeat([]Potential{{Kind: Summed}}, len(m.potentials))
 	rest.hasInf = slices.Contains(m.unary, math.Inf(1)) || slices.ContainsFunc(m.tables, func(t Table) bool { return t.HasInf })
 	kept := make([]bool, len(m.potentials))
 	for c, record := range m.cliques.records {
 		if !drop(int32(c)) {
-			rest.cliques.records, kept[record.potential] = append(rest.cliques.records, record), true
+			rest.cliques.add(m.Clique(int32(c)))
+			kept[record.potential] = true
 		}
 	}
 	for i := range m.potentials {
