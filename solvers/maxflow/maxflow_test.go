@@ -98,7 +98,7 @@ func TestEveryFormOfNetworkAgreesWithAPlainGraph(t *testing.T) {
 	for trial := range 120 {
 		m := networkModel(random, []float64{5, 1e18, math.Inf(1)}[trial%3], trial%4 == 0)
 		problem, form := describe(m)
-		if form == flow.OneWay && cutOneWay(problem, 1, nil) != nil {
+		if form == flow.OneWay && cutByPseudoflow(problem, 1, nil) != nil {
 			direct++
 		}
 		if form == flow.Redundant {

@@ -16,8 +16,9 @@ const leastNetwork = 1 << 10
 // cutNetwork solves a model that is no grid, by the method that suits the form of its edges.
 func cutNetwork(run *search.Run, m *mrf.Model, threads int) {
 	problem, form := describe(m)
-	if form == flow.OneWay && mrf.Affords(m, flow.NetworkBytes(problem.Nodes, problem.Edges)) {
-		if labels := cutOneWay(problem, threads, run.Halted); labels != nil {
+	suitsPseudoflow := form == flow.OneWay || form == flow.Seeded
+	if suitsPseudoflow && mrf.Affords(m, flow.NetworkBytes(problem.Nodes, 2*problem.Edges)) {
+		if labels := cutByPseudoflow(problem, threads, run.Halted); labels != nil {
 			run.Prove(labels)
 			return
 		}
@@ -73,9 +74,9 @@ func describe(m *mrf.Model) (flow.Problem, flow.Form) {
 	return problem, form
 }
 
-// cutOneWay returns the labels of a minimum cut. It returns nil if it is stopped, or if only a Graph can keep the
+// cutByPseudoflow returns the labels of a minimum cut. It returns nil if it is stopped, or if only a Graph can keep the
 // rounding errors small.
-func cutOneWay(problem flow.Problem, threads int, stop func() bool) []int32 {
+func cutByPseudoflow(problem flow.Problem, threads int, stop func() bool) []int32 {
 	var network flow.Network
 	if !network.Cut(problem, threads, stop) {
 		return nil

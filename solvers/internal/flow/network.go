@@ -16,7 +16,7 @@ const MaxArcs = math.MaxInt32 / 2
 // pseudoflow moves excess that may never arrive, and much larger amounts would round small capacities away.
 const headroom = 1 << 12
 
-// Network cuts a graph once, by pseudoflow alone. Where most arcs go one way, that beats the search of a Graph.
+// Network cuts a graph once, by pseudoflow alone. Where flow travels far, that beats the search of a Graph.
 // The zero value is ready.
 type Network struct {
 	nodes    []branch
@@ -94,7 +94,7 @@ func (p *Network) load(problem Problem, threads int, stop func() bool) bool {
 	if !eachBatch(p.count) {
 		return false
 	}
-	p.allot()
+	p.allot(problem)
 	return eachBatch(p.link)
 }
 
@@ -130,12 +130,14 @@ func (p *Network) count(arcs []Arc, own []branch, first int32) {
 }
 
 // allot gives each node its space, and picks the direction. Most of the work goes into proving that excess is stuck,
-// so it starts from the side that has less to send.
-func (p *Network) allot() {
-	total, supply, demand := int32(0), 0.0, 0.0
+// so it starts from the side that has less to send. Between two like ends of a long network, it follows the order in
+// which the arcs were listed, which tends to give each node the same number of ways forward.
+func (p *Network) allot(problem Problem) {
+	total, terminals, supply, demand := int32(0), 0, 0.0, 0.0
 	for v := range p.nodes {
 		b := &p.nodes[v]
 		b.first, b.current, b.end, total = total, total, total, total+b.end
+		terminals += bit(b.excess != 0)
 		if b.excess > 0 {
 			supply += lesser(b.excess, b.room)
 		} else if b.excess < 0 {
@@ -143,6 +145,10 @@ func (p *Network) allot() {
 		}
 	}
 	p.links, p.reversed = buffer.ResizedDense(p.links, int(total)), demand < supply
+	if 8*terminals < len(p.nodes) && math.Abs(supply-demand) < supply/4 {
+		c := problem.census()
+		p.reversed = c.sameHead > c.sameTail
+	}
 }
 
 func (p *Network) link(arcs []Arc, own []branch, first int32) {

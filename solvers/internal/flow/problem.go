@@ -30,11 +30,12 @@ type Problem struct {
 // Form is what a sample of a problem's edges looks like.
 type Form uint8
 
-// The forms.
+// The forms. The first two suit the search of a Graph, and the others suit a Network.
 const (
-	TwoWay    Form = iota // as in pictures and meshes, where the search of a Graph is usually the faster method
+	TwoWay    Form = iota // as in pictures and meshes
 	Redundant             // two-way, but an arc and its reverse have separate edges, or a terminal is a node
-	OneWay                // most arcs have no reverse in their own edge or an adjacent one, which suits a Network
+	Seeded                // two-way and denser than a flat grid, and most nodes have no terminal
+	OneWay                // most arcs have no reverse in their own edge or an adjacent one
 )
 
 // sample returns the ith of some edges that spread evenly and follow no period. The last edge is never one.
@@ -43,35 +44,67 @@ func sample(i, edges int) int {
 	return int(place * float64(edges-1))
 }
 
-// Form samples the edges, of which there must be two.
-func (p Problem) Form() Form {
+// census counts the sampled edges of each kind.
+type census struct {
+	single, paired, split int  // with no reverse arc, with one in the same edge, and with one in an adjacent edge
+	terminal, held        int  // with excess at the first end, and with infinite excess at either
+	sameTail, sameHead    int  // as the edge after it
+	hasHub                bool // one node of infinite excess turned up twice
+}
+
+func (p Problem) census() (c census) {
 	var own, near []Arc
 	var held []int32
-	single, paired, split, hasHub := 0, 0, 0, false
-	for i := range samples {
+	for i := 0; i < samples && p.Edges > 1; i++ {
 		e := sample(i, p.Edges)
 		own, near = p.Arcs(own[:0], e, e+1), p.Arcs(near[:0], max(e-1, 0), e+2)
 		if len(own) == 0 {
 			continue
 		}
-		for _, v := range []int32{own[0].From, own[0].To} {
+		a, next := own[0], near[len(near)-1]
+		for _, v := range []int32{a.From, a.To} {
 			if math.IsInf(p.Excess(v), 0) {
-				hasHub, held = hasHub || slices.Contains(held, v), append(held, v)
+				c.hasHub, held = c.hasHub || slices.Contains(held, v), append(held, v)
 			}
 		}
+		c.terminal += bit(p.Excess(a.From) != 0)
+		c.sameTail += bit(a.From == next.From)
+		c.sameHead += bit(a.To == next.To)
 		switch {
 		case len(own) == 2:
-			paired++
-		case slices.ContainsFunc(near, own[0].isReverseOf):
-			split++
+			c.paired++
+		case slices.ContainsFunc(near, a.isReverseOf):
+			c.split++
 		default:
-			single++
+			c.single++
 		}
 	}
+	c.held = len(held)
+	return c
+}
+
+func bit(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// Form samples the edges.
+func (p Problem) Form() Form {
+	const flatDegree = 5 // the arcs that leave a node of a 4-connected picture stay below this
+	c := p.census()
+	degree := (c.single + 2*c.paired + c.split) * p.Edges / p.Nodes / samples
+	terminals := c.terminal * p.Nodes / samples
+	if c.hasHub {
+		terminals += c.held * p.Edges / samples
+	}
 	switch {
-	case single-paired-split > samples/2:
+	case c.single-c.paired-c.split > samples/2:
 		return OneWay
-	case split > samples/4 || hasHub:
+	case degree >= flatDegree && 2*terminals < p.Nodes:
+		return Seeded
+	case c.split > samples/4 || c.hasHub:
 		return Redundant
 	}
 	return TwoWay

@@ -10,8 +10,8 @@ import "math"
 
 // The search's budget, in visits for each node and arc. Planting takes three, and a takeover costs about as much as eight.
 const (
-	twoWayBudget = 16
-	oneWayBudget = 4
+	longBudget  = 16
+	shortBudget = 5 // for the forms that suit a Network, which a warm start may yet have made easy
 )
 
 // A path much longer than the side of a square picture marks a deep network, and its steps count this many times.
@@ -38,13 +38,16 @@ func (g *Graph) residualArcs(arcs []Arc, from, to int) []Arc {
 func (g *Graph) budget() int {
 	size := len(g.nodes) + len(g.arcs)
 	isLarge := len(g.nodes) >= 2*leastBlock && g.Edges() >= len(g.nodes)
-	if g.trees == noFlow && isLarge && g.problem().Form() == OneWay {
-		if s := g.survey(); s.isIdle || !s.isLocal {
+	if g.trees == noFlow && isLarge {
+		form := g.problem().Form()
+		if s := g.survey(); form == OneWay && (s.isIdle || !s.isLocal) {
 			return 0 // nothing like a picture
 		}
-		return oneWayBudget * size
+		if form == OneWay || form == Seeded {
+			return shortBudget * size
+		}
 	}
-	return max(twoWayBudget*size, leastBudget)
+	return max(longBudget*size, leastBudget)
 }
 
 // canTakeOver reports whether there is room for a Network.
