@@ -25,10 +25,36 @@ func orderedPlan(m *mrf.Model, threads int) *convex.Plan {
 	if err != nil {
 		return nil
 	}
-	if bytes := plan.Footprint().Least; !mrf.Affords(m, bytes) || !plan.Descends() && bytes > mostLayers {
+	bytes := plan.Footprint().Least
+	if !mrf.Affords(m, bytes) || !plan.Descends() && (bytes > mostLayers || isForest(m)) {
 		return nil
 	}
 	return plan
+}
+
+// isForest reports whether the edges close no cycle. Messages then prove the optimum sooner than layers do.
+func isForest(m *mrf.Model) bool {
+	if m.NumEdges() >= m.NumVariables() {
+		return false
+	}
+	parent := make([]int32, m.NumVariables())
+	for v := range parent {
+		parent[v] = int32(v)
+	}
+	root := func(v int32) int32 {
+		for ; parent[v] != v; v = parent[v] {
+			parent[v] = parent[parent[v]]
+		}
+		return v
+	}
+	for edge := range m.EachEdge() {
+		u, v := root(edge.U), root(edge.V)
+		if u == v {
+			return false
+		}
+		parent[u] = v
+	}
+	return true
 }
 
 // cutOrdered runs convex where it applies, and reports whether that left nothing to gain.
@@ -37,8 +63,8 @@ func cutOrdered(run *search.Run, m *mrf.Model, threads int) bool {
 	if plan == nil {
 		return false
 	}
-	if !plan.Descends() && plan.Footprint().Least > slowLayers {
-		answerFirst(run, m, threads)
+	if bytes := plan.Footprint().Least; !plan.Descends() && bytes > slowLayers {
+		answerFirst(run, m, int64(bytes/2), threads) // a cut takes one to ten units of work for each byte
 	}
 	if !run.Continues() {
 		return true
@@ -48,9 +74,8 @@ func cutOrdered(run *search.Run, m *mrf.Model, threads int) bool {
 }
 
 // answerFirst gives a fair labeling to a run that may end before its cut does. Messages are the best way to one, where
-// they take linear time, and on a chain they are a proof.
-func answerFirst(run *search.Run, m *mrf.Model, threads int) {
-	const rounds = 8
+// they take linear time. They go on until they stall or have done the work.
+func answerFirst(run *search.Run, m *mrf.Model, work int64, threads int) {
 	slow := slices.ContainsFunc(m.Tables(), func(t mrf.Table) bool { return !t.GoesByDistance() })
 	if slow || (trws.Solver{}).Accepts(m) != nil {
 		descendFirst(run, m, unstructured, threads)
@@ -59,10 +84,11 @@ func answerFirst(run *search.Run, m *mrf.Model, threads int) {
 	messages := trws.Solver{}.NewSearch(run.Setup())
 	defer search.Close(messages)
 	run.Note("trws ran first")
-	for i := 0; i < rounds && run.Continues(); i++ {
+	for work > 0 && run.Continues() {
 		round := messages.Advance(run.Context())
 		run.Step(round.Labels, round.Bound)
-		if round.Exhausted {
+		work -= round.Work
+		if round.Stalled || round.Exhausted {
 			return
 		}
 	}

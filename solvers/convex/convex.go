@@ -76,6 +76,7 @@ type Plan struct {
 	threads  int
 	profiles []profile // nil unless descent applies
 	ladders  []*ladder
+	layout   layout
 	// roughUnaries says that some unary cost is convex only up to rounding.
 	roughUnaries bool
 }
@@ -103,8 +104,9 @@ func (p *Plan) planLayers() (err error) {
 	if err != nil {
 		return err
 	}
-	if size := p.layeredSize(); !size.fits(p.model) {
-		return fmt.Errorf("its costs need a graph with a layer for each label, which would take about %s of memory", memory.Format(size.bytes()))
+	p.layout = layOut(p.model, p.ladders)
+	if !p.layout.fits(p.model) {
+		return fmt.Errorf("its costs need a graph with a layer for each label, which would take about %s of memory", memory.Format(p.layout.bytes()))
 	}
 	return nil
 }
@@ -117,10 +119,8 @@ func (p *Plan) Footprint() mrf.Footprint {
 	if p.Descends() {
 		return descentFootprint(p.model, p.profiles)
 	}
-	size := p.layeredSize()
-	least := size.bytes()
-	size.edges += size.deferred
-	return mrf.Footprint{Least: least, Peak: max(least, min(size.bytes(), mrf.MemoryLeft(p.model)))}
+	least, most := p.layout.bytes(), p.layout.with(p.layout.deferred).bytes()
+	return mrf.Footprint{Least: least, Peak: max(least, min(most, mrf.MemoryLeft(p.model)))}
 }
 
 // Minimise takes the steps of a run on the plan's model. It reports whether they left nothing for another solver to gain.

@@ -1,6 +1,7 @@
 package convex
 
 import (
+	"flag"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -18,6 +19,57 @@ func TestConforms(t *testing.T) {
 		pairwise := !f.Tables && !f.Sums && !f.Custom
 		return pairwise && (f.Ordered != conformance.Unordered || f.Submodular && f.Labels == 0 || f.Density < 0)
 	}})
+}
+
+var soak = flag.Uint64("soak", 12, "models of each ordered family")
+
+// Equal label counts let the layers be a grid, and many labels make edges wait for their outer rungs.
+func TestOrderedFamiliesOfOtherSizesMatchBruteForce(t *testing.T) {
+	methods := map[string]int{}
+	for _, family := range conformance.Families() {
+		for seed := uint64(1); family.Ordered != conformance.Unordered && seed <= *soak; seed++ {
+			family.Mixed, family.Variables, family.Labels = false, 6, 3
+			if seed%3 == 0 {
+				family.Variables, family.Labels = 3, 17
+			}
+			m := family.Model(seed)
+			plan, err := NewPlan(m, 1)
+			if err == nil {
+				err = conformance.Check(Solver{}, m, seed, true)
+			}
+			if err != nil {
+				t.Fatalf("%s, seed %d: %v", family.Name, seed, err)
+			}
+			methods[fmt.Sprint(plan.Descends(), plan.layout.steps != nil, plan.layout.deferred > 0)]++
+		}
+	}
+	if len(methods) != 4 {
+		t.Errorf("descent, a grid, and lists with and without outer rungs must all come up: %v", methods)
+	}
+}
+
+func TestMaskedLayersAreAGrid(t *testing.T) {
+	const labels = 4
+	rng := rand.New(rand.NewPCG(1, 2))
+	b := mrf.NewBuilder(slices.Repeat([]int32{labels}, 8))
+	for v := range int32(8) {
+		b.AddUnary(v, []float64{rng.Float64(), 2 * rng.Float64(), rng.Float64(), rng.Float64()})
+	}
+	shared := table(b, labels, func(a, b float64) float64 { return math.Abs(a - b) })
+	b.AddStencil(mrf.NewStencil(mrf.Stencil{Shape: []int{3, 3}, Variables: []int32{0, 1, 2, 3, -1, 4, 5, 6, 7}, Bonds: []mrf.Bond{
+		{Offset: []int{0, 1}, Table: shared, Weights: []float64{0.1, 0.2, 0, 0, 0, 0, 0.1, 0.3, 0}},
+		{Offset: []int{1, 0}, Table: shared, Weights: []float64{0.2, 0, 0.1, 0.3, 0, 0.1, 0, 0, 0}},
+	}}, 1))
+	m, err := b.Build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if plan, err := NewPlan(m, 1); err != nil || len(plan.layout.steps) != 2 {
+		t.Fatalf("the plan is %+v, with the error %v", plan, err)
+	}
+	if err := conformance.Check(Solver{}, m, 0, true); err != nil {
+		t.Error(err)
+	}
 }
 
 func table(b *mrf.Builder, labels int32, cost func(a, b float64) float64) int32 {

@@ -72,6 +72,7 @@ func (p *Plan) descend(run *search.Run) {
 	}
 	d.slopes, d.flows = make([]slopes, d.edges.Len()), make([]float64, d.edges.Len())
 	d.gains, d.excess = make([]float64, len(d.labels)), make([]float64, len(d.labels))
+	limitMemory(&d.graph, m)
 	d.graph.Connect(len(d.labels), d.edges.U, d.edges.V, p.threads)
 
 	for d.stride = d.firstStride(); d.stride > 1; d.stride /= 2 {

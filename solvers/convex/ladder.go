@@ -61,6 +61,7 @@ type ladder struct {
 	outer              [2][]rung // the rest on each side, by ring
 	// An entry of row a, from column first[a] to last[a], is charged by no outer rung. Without those, both are nil.
 	first, last []int32
+	diagonals   []int32 // the values of col - row in the core
 	slack       float64
 }
 
@@ -371,6 +372,9 @@ func (s *staircase) sortRungs(l *ladder) {
 		switch {
 		case !dense || r.ring <= firstRings:
 			l.core = append(l.core, r)
+			if !slices.Contains(l.diagonals, r.col-r.row) {
+				l.diagonals = append(l.diagonals, r.col-r.row)
+			}
 		case r.forward > 0:
 			l.outer[leftSide] = append(l.outer[leftSide], r)
 		default:

@@ -13,58 +13,26 @@ import (
 	"math"
 	"slices"
 
-	"github.com/quench-mrf/quench/solvers/internal/flow"
 	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/mrf"
-)
-
-// The bytes of a flow.Graph's nodes and edges, with what pseudoflow adds if it takes over.
-const (
-	nodeBytes = 32 + 60
-	edgeBytes = 32 + 40
 )
 
 // headroom is how many times the mean magnitude of a variable's costs its flow may be at the start.
 const headroom = 1 << 10
 
-type graphSize struct {
-	nodes, edges int
-	deferred     int // the edges that may be added
-}
-
-func (s graphSize) bytes() int { return (nodeBytes+8)*s.nodes + edgeBytes*s.edges }
-
-func (s graphSize) fits(m *mrf.Model) bool {
-	return max(s.nodes, s.edges) <= flow.MaxArcs/2 && mrf.Affords(m, s.bytes())
-}
-
-func (p *Plan) layeredSize() (s graphSize) {
-	for _, count := range p.model.LabelCounts() {
-		s.nodes += int(count) - 1
-		s.edges += max(int(count)-2, 0)
-	}
-	for edge := range p.model.EachEdge() {
-		l := p.ladders[signedTable(edge.Table, edge.Weight)]
-		s.edges += len(l.core)
-		s.deferred += len(l.outer[leftSide]) + len(l.outer[rightSide])
-	}
-	return s
-}
-
 type layers struct {
 	*Plan
 	run   *search.Run
 	edges mrf.Edges
-	graph flow.Graph
-	// start[v] is the node of v's threshold 1, which label 1 and all later ones have reached.
-	start []int32
+	graph network
 	given [][2]int32 // how many outer rungs each edge has in the graph, on each side
+	added int        // and how many that makes
 }
 
 func (p *Plan) cutLayers(run *search.Run) {
-	l := &layers{Plan: p, run: run, edges: p.model.Edges(), start: make([]int32, p.model.NumVariables()+1)}
-	for v, count := range p.model.LabelCounts() {
-		l.start[v+1] = l.start[v] + count - 1
+	l := &layers{Plan: p, run: run, edges: p.model.Edges(), graph: newListed(p.model)}
+	if p.layout.steps != nil {
+		l.graph = &gridded{model: p.model}
 	}
 	slack := 0.0
 	for e, weight := range l.edges.Weight {
@@ -72,7 +40,7 @@ func (p *Plan) cutLayers(run *search.Run) {
 	}
 	// A first flow that proves huge beside the optimum may have rounded small costs away, and the cut is then repeated.
 	for run.Continues() {
-		largest := l.build(headroom * (magnitude(run) / float64(len(l.start))))
+		largest := l.build(headroom * (magnitude(run) / float64(len(p.layout.start))))
 		if !l.refine(largest, slack) {
 			return
 		}
@@ -87,14 +55,14 @@ func (l *layers) ladder(e int) *ladder {
 // again, because the largest flow that it started with is too large for a proof.
 func (l *layers) refine(largest, slack float64) (again bool) {
 	labels := make([]int32, l.model.NumVariables())
-	for !l.run.Halted() && l.graph.Solve(l.threads, l.run.Halted) {
-		if !isFinite(l.graph.Flow()) {
+	for l.run.Continues() && l.graph.solve(l.threads, l.run.Halted) {
+		if l.graph.hasNoCut() {
 			l.run.Prove(nil)
 			return false
 		}
 		l.readLabels(labels)
 		energy, size := l.model.ScoreOn(l.threads, labels)
-		if largest > staleMagnitude*headroom*(min(size, magnitude(l.run))/float64(len(l.start))) {
+		if largest > staleMagnitude*headroom*(min(size, magnitude(l.run))/float64(len(labels))) {
 			l.run.Step(labels, search.NoBound())
 			return true
 		}
@@ -115,11 +83,12 @@ func (l *layers) refine(largest, slack float64) (again bool) {
 	return false
 }
 
-// build makes the graph of the unary costs and the core rungs, and returns the largest flow that it starts with.
+// build makes the graph of the unary costs and the core rungs, and returns the largest flow that it starts with. It ends
+// the run if a variable has no finite label.
 func (l *layers) build(limit float64) (largest float64) {
-	m, size := l.model, l.layeredSize()
-	l.graph.Reset(size.nodes, size.edges)
-	l.given = make([][2]int32, l.edges.Len())
+	m := l.model
+	l.graph.reset(&l.layout)
+	l.given, l.added = make([][2]int32, l.edges.Len()), 0
 	adjacency := m.Adjacency()
 	var costs []float64
 	for v := range int32(m.NumVariables()) {
@@ -137,6 +106,10 @@ func (l *layers) build(limit float64) (largest float64) {
 				costs[label] += weight * cost
 			}
 		}
+		if !slices.ContainsFunc(costs, isFinite) {
+			l.run.Prove(nil)
+			break
+		}
 		largest = max(largest, l.addChain(v, costs, limit))
 		for _, arc := range adjacency.Of(v) {
 			if e := int(arc.Edge()); arc.To > v {
@@ -152,43 +125,31 @@ func (l *layers) build(limit float64) (largest float64) {
 // largest such cost.
 func (l *layers) addChain(v int32, costs []float64, limit float64) (largest float64) {
 	least, last := slices.Min(costs), len(costs)-1
-	if !isFinite(least) {
-		l.graph.AddTerminal(l.graph.AddNode(), least, least)
-		return 0
-	}
 	if last == 0 {
 		return 0
 	}
-	node := l.start[v]
+	node := l.layout.start[v]
 	inflow := costs[0] - least
 	for _, cost := range costs[1:last] {
 		capacity, carried := cost-least, 0.0
 		if capacity <= limit && isFinite(capacity) {
 			capacity, carried = 0, capacity
 		}
-		l.graph.AddEdge(node, node+1, capacity, math.Inf(1))
-		l.graph.AddTerminal(node, inflow, carried)
+		l.graph.addChainLink(node, capacity)
+		l.graph.setTerminals(node, inflow, carried)
 		node, inflow, largest = node+1, carried, max(largest, carried)
 	}
-	l.graph.AddTerminal(node, inflow, costs[last]-least)
+	l.graph.setTerminals(node, inflow, costs[last]-least)
 	return largest
 }
 
 func (l *layers) addRungs(e int, rungs []rung) {
-	u, v, weight := l.start[l.edges.U[e]]-1, l.start[l.edges.V[e]]-1, math.Abs(l.edges.Weight[e])
-	for i := range rungs {
-		r := &rungs[i]
-		l.graph.AddEdge(u+r.row, v+r.col, weight*r.forward, weight*r.backward)
-	}
+	l.graph.addRungs(l.layout.start[l.edges.U[e]]-1, l.layout.start[l.edges.V[e]]-1, math.Abs(l.edges.Weight[e]), rungs)
 }
 
 func (l *layers) readLabels(labels []int32) {
-	for v := range labels {
-		node := l.start[v]
-		for node < l.start[v+1] && l.graph.Side(node) == flow.Source {
-			node++
-		}
-		labels[v] = node - l.start[v]
+	for v, count := range l.model.LabelCounts() {
+		labels[v] = l.graph.reached(l.layout.start[v], count-1)
 	}
 }
 
@@ -227,11 +188,10 @@ func (l *layers) missedArcs(labels []int32) (missed float64, wanted []extension)
 
 // addOuter adds rungs, and reports whether there was room for them.
 func (l *layers) addOuter(wanted []extension) bool {
-	size := graphSize{nodes: l.graph.Nodes(), edges: l.graph.Edges()}
 	for _, x := range wanted {
-		size.edges += x.count - int(l.given[x.edge][x.side])
+		l.added += x.count - int(l.given[x.edge][x.side])
 	}
-	if !size.fits(l.model) {
+	if !l.layout.with(l.added).fits(l.model) {
 		return false
 	}
 	for _, x := range wanted {

@@ -82,6 +82,31 @@ func Expand(m *Metric, start []int32) ([]Point, error) {
 	return run[Point](0, []string{"expand"}, list(m.Unary), list(m.Table), list(m.Pairs), list(start))
 }
 
+// Term costs Weight × Profiles[Zero + label of U - label of V], where that difference is from Least to Greatest.
+type Term struct {
+	U, V                  int32
+	Zero, Least, Greatest int64
+	Weight                float64
+}
+
+// Convex is a model whose unary costs are convex, and whose pairs are convex in the difference. All costs are finite.
+type Convex struct {
+	Unary    []float64 // equally many entries for each variable
+	Profiles []float64
+	Terms    []Term
+}
+
+// Descend runs steepest descent by cuts from a start to the optimum, with a stride that halves from the given one. If warm
+// is set, each cut starts from the flow of the one before.
+func Descend(m *Convex, start []int32, stride int, warm bool) (Point, error) {
+	args := []string{"descend", strconv.Itoa(stride), strconv.FormatBool(warm)}
+	points, err := run[Point](0, args, list(m.Unary), list(m.Profiles), list(m.Terms), list(start))
+	if err != nil {
+		return Point{}, err
+	}
+	return points[0], nil
+}
+
 // list is a slice as the driver reads it: its length as an int64, then its memory.
 func list[T any](items []T) io.Reader {
 	return io.MultiReader(bytes.NewReader(memory([]int64{int64(len(items))})), bytes.NewReader(memory(items)))

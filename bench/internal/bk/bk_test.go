@@ -35,3 +35,17 @@ func TestExpand(t *testing.T) {
 		t.Errorf("the energy is %v, want 4", got)
 	}
 }
+
+func TestDescend(t *testing.T) {
+	for _, warm := range []bool{false, true} {
+		end, err := Descend(&Convex{
+			Unary:    []float64{0, 5, 10, 15, 15, 10, 5, 0},
+			Profiles: []float64{9, 4, 1, 0, 1, 4, 9},
+			Terms:    []Term{{U: 0, V: 1, Zero: 3, Least: -3, Greatest: 3, Weight: 2}},
+		}, []int32{3, 0}, 2, warm)
+		skipIfMissing(t, err)
+		if end.Energy != 12 {
+			t.Errorf("the energy is %v, want 12", end.Energy)
+		}
+	}
+}

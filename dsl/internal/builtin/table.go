@@ -35,6 +35,13 @@ func functions() []Builtin {
 		function("floor", ir.Floor, "The greatest whole number that is not above a.", LaTeX{Open: `\left\lfloor `, Close: `\right\rfloor`, Encloses: true}),
 		function("round", ir.Round, "The nearest whole number; halves go away from zero.", LaTeX{}),
 		function("isnan", ir.IsNaN, "1 where a is NaN, and otherwise 0.", LaTeX{}),
+		{
+			Name: "clamp", Signature: "clamp(v, low, high)", Params: []string{"v", "low", "high"}, Required: 3,
+			Help: "v limited to the range from low to high, elementwise: min(max(v, low), high).",
+			Each: func(g *ir.Graph, args []*ir.Node) *ir.Node {
+				return g.Arithmetic(ir.Min, g.Arithmetic(ir.Max, args[0], args[1]), args[2])
+			},
+		},
 	}
 }
 

@@ -3,6 +3,7 @@
 #define MAXFLOW_INCLUDE_TEMPLATE_IMPLEMENTATION
 #include <maxflow.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <cstdint>
@@ -23,6 +24,12 @@ struct Edge {
 
 struct Pair {
   int32_t u, v;
+  double weight;
+};
+
+struct Term {
+  int32_t u, v;
+  int64_t zero, least, greatest;
   double weight;
 };
 
@@ -137,6 +144,95 @@ class Expansion {
   Graph graph;
 };
 
+// Descent moves the best set of variables up by a stride, or down, until neither gains (Bioucas-Dias and Valadao).
+// A warm one starts each cut from the flow of the one before (Kolmogorov and Shioura).
+class Descent {
+ public:
+  explicit Descent(bool startsWarm)
+      : unary(readList<double>()), profiles(readList<double>()), terms(readList<Term>()), x(readList<int32_t>()),
+        variables(static_cast<int>(x.size())), labels(static_cast<int64_t>(unary.size() / x.size())), warm(startsWarm),
+        flows(terms.size()), rooms(terms.size()), gains(x.size()), graph(variables, static_cast<int>(terms.size())) {}
+
+  void run(int stride) {
+    const double start = now();
+    const double tolerance = 1e-13 * std::abs(energy());
+    for (; stride > 0; stride /= 2) {
+      sweep(stride, tolerance);
+      sweep(-stride, tolerance);
+    }
+    writeNumber(now() - start);
+    writeNumber(energy());
+  }
+
+ private:
+  static constexpr double wall = 1e9;  // the slope beyond the labels
+
+  double energy() const {
+    double sum = 0;
+    for (int v = 0; v < variables; v++) sum += unary[v * labels + x[v]];
+    return std::accumulate(terms.begin(), terms.end(), sum, [&](double partial, const Term &t) {
+      return partial + t.weight * profiles[t.zero + x[t.u] - x[t.v]];
+    });
+  }
+
+  double gain(int v, int step) const {
+    if (x[v] + step < 0 || x[v] + step >= labels) return -wall;
+    return (unary[v * labels + x[v]] - unary[v * labels + x[v] + step]) / std::abs(step);
+  }
+
+  // rise returns what a term's cost gains, for each label, if its difference changes by the step.
+  double rise(const Term &t, int step) const {
+    const int64_t difference = x[t.u] - x[t.v];
+    if (difference + step < t.least || difference + step > t.greatest) return wall;
+    return t.weight * (profiles[t.zero + difference + step] - profiles[t.zero + difference]) / std::abs(step);
+  }
+
+  void sweep(int step, double tolerance) {
+    for (int v = 0; v < variables; v++) gains[v] = gain(v, step);
+    while (cut(step) > tolerance) {
+      for (int v = 0; v < variables; v++) {
+        if (graph.what_segment(v, Graph::SINK) == Graph::SINK) continue;
+        x[v] += step;
+        gains[v] = gain(v, step);
+      }
+    }
+  }
+
+  // cut returns what the best move saves for each label. The source's side moves.
+  double cut(int step) {
+    const double way = step > 0 ? 1 : -1;
+    graph.reset();
+    graph.add_node(variables);
+    for (int v = 0; v < variables; v++) graph.set_trcap(v, gains[v]);
+    for (size_t e = 0; e < terms.size(); e++) {
+      const Term &t = terms[e];
+      const double ahead = rise(t, step), behind = rise(t, -step);
+      const double flow = std::min(std::max(way * flows[e], -behind), ahead);
+      graph.add_edge(t.u, t.v, ahead - flow, std::max(flow + behind, 0.0));
+      graph.set_trcap(t.u, graph.get_trcap(t.u) - flow);
+      graph.set_trcap(t.v, graph.get_trcap(t.v) + flow);
+      rooms[e] = ahead;
+    }
+    graph.maxflow();
+    Graph::arc_id arc = graph.get_first_arc();
+    for (size_t e = 0; warm && e < terms.size(); e++, arc = graph.get_next_arc(graph.get_next_arc(arc))) {
+      flows[e] = way * (rooms[e] - graph.get_rcap(arc));
+    }
+    double saved = 0;
+    for (int v = 0; v < variables; v++) saved += std::max(graph.get_trcap(v), 0.0);
+    return saved;
+  }
+
+  const std::vector<double> unary, profiles;
+  const std::vector<Term> terms;
+  std::vector<int32_t> x;
+  const int variables;
+  const int64_t labels;
+  const bool warm;
+  std::vector<double> flows, rooms, gains;
+  Graph graph;
+};
+
 }  // namespace
 
 int main(int argc, char **argv) {
@@ -144,6 +240,8 @@ int main(int argc, char **argv) {
     cut(std::atoi(argv[2]));
   } else if (argc == 2 && std::string(argv[1]) == "expand") {
     Expansion().run();
+  } else if (argc == 4 && std::string(argv[1]) == "descend") {
+    Descent(std::string(argv[3]) == "true").run(std::atoi(argv[2]));
   } else {
     return 2;
   }
