@@ -25,6 +25,9 @@ const noiseGain = 1e-15
 // staleMagnitude is by what factor the magnitude may fall before the thresholds that were taken from it are too coarse.
 const staleMagnitude = 4
 
+// movesInStep spreads the cost of scoring a labeling, which is that of a few cuts.
+const movesInStep = 12
+
 type direction int32
 
 const (
@@ -37,23 +40,30 @@ type slopes struct{ left, right float64 }
 
 type descent struct {
 	*Plan
-	run    *search.Run
-	edges  mrf.Edges
-	graph  flow.Graph
-	labels []int32
-	stride int32
+	run      *search.Run
+	edges    mrf.Edges
+	graph    flow.Graph
+	labels   []int32
+	stride   int32
+	perLabel float64 // 1 / stride
 
-	slopes []slopes
-	flows  []float64
-	gains  []float64 // what each variable's unary cost saves by the move, for each label that it goes
-	excess []float64
+	slopes   []slopes
+	flows    []float64
+	gains    []float64 // what each variable's unary cost saves by the move, for each label that it goes
+	previous []float64 // its gain before it last moved
+	excess   []float64
+
+	// The latest move: who took part, as marks and as a list, and the edges that have one such end.
+	moved          []bool
+	movers, border []int32
+	unreported     int // moves
 
 	scale    float64 // the magnitude of a recent labeling
 	leftover float64 // the gain of the latest cut that was too small to take
 }
 
 func descentFootprint(m *mrf.Model, profiles []profile) mrf.Footprint {
-	bytes := mrf.SizeOf(m).Bytes(nodeBytes+32, edgeBytes+24+mrf.EdgeBytes, 0)
+	bytes := mrf.SizeOf(m).Bytes(nodeBytes+45, edgeBytes+28+mrf.EdgeBytes, 0)
 	for i := range profiles {
 		bytes += 40 + 8*cap(profiles[i].costs)
 	}
@@ -72,6 +82,7 @@ func (p *Plan) descend(run *search.Run) {
 	}
 	d.slopes, d.flows = make([]slopes, d.edges.Len()), make([]float64, d.edges.Len())
 	d.gains, d.excess = make([]float64, len(d.labels)), make([]float64, len(d.labels))
+	d.previous, d.moved = make([]float64, len(d.labels)), make([]bool, len(d.labels))
 	limitMemory(&d.graph, m)
 	d.graph.Connect(len(d.labels), d.edges.U, d.edges.V, p.threads)
 
@@ -87,10 +98,13 @@ func (d *descent) firstStride() int32 { return 1 << bits.Len(uint(d.model.MaxLab
 
 // finish moves by 1 until neither direction gains, and gives the run the bound which that proves.
 func (d *descent) finish() {
+	d.report()
 	d.sweep(up)
+	d.report()
 	for way := down; d.run.Continues(); way = -way {
 		energy, leftover, scale := d.run.Energy(), d.leftover, d.scale
 		d.sweep(way)
+		d.report()
 		if d.run.Energy() < energy || scale > staleMagnitude*magnitude(d.run) {
 			continue
 		}
@@ -126,30 +140,35 @@ func (d *descent) sweep(way direction) {
 	if !d.run.Continues() {
 		return
 	}
-	d.scale = magnitude(d.run)
+	d.scale, d.perLabel = magnitude(d.run), 1/float64(d.stride)
 	parallel.Spans(d.threads, len(d.labels), span, func(from, to int) {
 		for v := from; v < to; v++ {
 			d.gains[v] = d.unaryGain(int32(v), way)
 		}
 	})
-	unreported := 0
-	for d.run.Continues() {
-		d.load(way)
-		if !d.graph.Solve(d.threads, d.run.Halted) {
+	d.load(way)
+	for d.run.Continues() && d.graph.Solve(d.threads, d.run.Halted) {
+		if !d.move(way) {
+			d.keepFlows(way)
 			return
 		}
-		d.keepFlows(way)
-		moved := d.move(way)
-		unreported += moved
-		// Scoring takes a pass over the model, so small moves share a step.
-		if unreported > 0 && (moved == 0 || unreported >= len(d.labels)/2) {
-			d.run.Step(d.labels, search.NoBound())
-			unreported = 0
+		if !d.update() {
+			d.keepFlows(way)
+			d.load(way)
 		}
-		if moved == 0 {
-			return
+		d.unreported++
+		if d.unreported == movesInStep {
+			d.report()
 		}
 	}
+}
+
+// report makes a step of the moves since the last.
+func (d *descent) report() {
+	if d.unreported > 0 {
+		d.run.Step(d.labels, search.NoBound())
+	}
+	d.unreported = 0
 }
 
 func (d *descent) unaryGain(v int32, way direction) float64 {
@@ -158,23 +177,27 @@ func (d *descent) unaryGain(v int32, way direction) float64 {
 	if uint(target) >= uint(len(costs)) {
 		return math.Inf(-1)
 	}
-	return (costs[label] - costs[target]) / float64(d.stride)
+	return (costs[label] - costs[target]) * d.perLabel
+}
+
+func (d *descent) slopesOf(e int) slopes {
+	weight := d.edges.Weight[e]
+	p := &d.profiles[signedTable(d.edges.Table[e], weight)]
+	difference := d.labels[d.edges.U[e]] - d.labels[d.edges.V[e]]
+	here, size := p.at(difference), math.Abs(weight)*d.perLabel
+	s := slopes{size * (here - p.at(difference-d.stride)), size * (p.at(difference+d.stride) - here)}
+	if s.right < s.left { // by rounding
+		s.right = s.left
+	}
+	return s
 }
 
 // load writes the residual graph of a move under the flows so far. The source's side moves.
 func (d *descent) load(way direction) {
 	d.graph.Restart()
 	parallel.Spans(d.threads, d.edges.Len(), span, func(from, to int) {
-		perLabel := 1 / float64(d.stride)
 		for e := from; e < to; e++ {
-			weight := d.edges.Weight[e]
-			p := &d.profiles[signedTable(d.edges.Table[e], weight)]
-			difference := d.labels[d.edges.U[e]] - d.labels[d.edges.V[e]]
-			here, size := p.at(difference), math.Abs(weight)*perLabel
-			s := slopes{size * (here - p.at(difference-d.stride)), size * (p.at(difference+d.stride) - here)}
-			if s.right < s.left { // by rounding
-				s.right = s.left
-			}
+			s := d.slopesOf(e)
 			carried := d.flows[e]
 			if math.Abs(carried) > d.scale { // it dates from huge costs, and would round the present ones away
 				carried = 0
@@ -220,23 +243,54 @@ func (d *descent) keepFlows(way direction) {
 	})
 }
 
-// move makes the move of the cut if it gains, and returns how many variables that changed.
-func (d *descent) move(way direction) (moved int) {
-	d.leftover = 0
+// move makes the move of the cut, and reports whether it gains. If not, nothing changes.
+func (d *descent) move(way direction) bool {
+	d.leftover, d.movers = 0, d.movers[:0]
 	for v := range int32(len(d.labels)) {
-		if excess := d.graph.Excess(v); excess > 0 {
-			d.leftover += excess
+		d.moved[v] = d.graph.Side(v) == flow.Source
+		if d.moved[v] {
+			d.leftover += d.graph.Excess(v)
+			d.movers = append(d.movers, v)
 		}
 	}
 	if d.leftover <= noiseGain*d.scale {
-		return 0
+		return false
 	}
-	for v := range int32(len(d.labels)) {
-		if d.graph.Side(v) == flow.Source {
+	parallel.Spans(d.threads, len(d.movers), span/4, func(from, to int) {
+		for _, v := range d.movers[from:to] {
 			d.labels[v] += int32(way) * d.stride
-			d.gains[v] = d.unaryGain(v, way)
-			moved++
+			d.previous[v], d.gains[v] = d.gains[v], d.unaryGain(v, way)
+		}
+	})
+	return true
+}
+
+// update turns the graph into that of the next move the same way, and keeps its search trees. Only the edges around the
+// set that moved change. They were full, so their flow is at the near end of their new slopes. It reports false, and
+// changes nothing, if an infinite capacity would have to be taken back.
+func (d *descent) update() bool {
+	d.border = d.border[:0]
+	for e, u := range d.edges.U {
+		if d.moved[u] == d.moved[d.edges.V[e]] {
+			continue
+		}
+		if forward, backward := d.graph.Residual(int32(e)); !isFinite(forward + backward) {
+			return false
+		}
+		d.border = append(d.border, int32(e))
+	}
+	for _, e := range d.border {
+		d.slopes[e] = d.slopesOf(int(e))
+		room := d.slopes[e].right - d.slopes[e].left
+		forward, backward := d.graph.Residual(e)
+		if d.moved[d.edges.U[e]] {
+			d.graph.ChangeEdge(e, room-forward, -backward)
+		} else {
+			d.graph.ChangeEdge(e, -forward, room-backward)
 		}
 	}
-	return moved
+	for _, v := range d.movers {
+		d.graph.AddTerminal(v, 0, d.previous[v]-d.gains[v])
+	}
+	return true
 }

@@ -158,7 +158,7 @@ func (n *gridded) solve(threads int, stop func() bool) bool {
 			l.backward = l.forward
 		}
 		step := int(n.layout.steps[i])
-		n.graph.AddLink(gridflow.Link{Step: step, Forward: capacities(l.forward), Backward: capacities(l.backward), Runs: gridflow.Within(0, n.layout.nodes - step)})
+		n.graph.AddLink(gridflow.Link{Step: step, Forward: capacities(l.forward), Backward: capacities(l.backward), Runs: gridflow.Within(0, n.layout.nodes-step)})
 	}
 	n.graph.Affords = func(bytes int) bool { return mrf.Affords(n.model, bytes+n.layout.capacityBytes()) }
 	if !n.graph.Solve(threads, stop) {

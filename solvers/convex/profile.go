@@ -72,7 +72,10 @@ func (p *profile) read(table costs) bool {
 		for b, entry := range row {
 			entry *= table.sign
 			want := expected[len(expected)-1-b]
-			if entry != want && !(isFinite(entry) && f.admits(entry, math.Abs(entry-want))) {
+			if math.Abs(entry-want) <= f.worst+forgiven*math.Abs(want) && isFinite(want) || entry == want {
+				continue
+			}
+			if !isFinite(entry) || !f.admits(entry, math.Abs(entry-want)) {
 				return false
 			}
 		}
