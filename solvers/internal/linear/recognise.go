@@ -42,7 +42,7 @@ func joinsOnlyByConstraints(m *mrf.Model) bool {
 	}
 	return !slices.ContainsFunc(m.Potentials(), func(p mrf.Potential) bool {
 		if !p.IsTable() {
-			return !isWalls(&p) && !(p.IsSum() && len(p.Curves) == 0) // a sum of no curves costs nothing
+			return !isWalls(&p) && (!p.IsSum() || len(p.Curves) > 0) // a sum of no curves costs nothing
 		}
 		_, isCount := countAllowed(&p)
 		return !onlyForbids(p.Values) || !isCount && len(forbiddenEntries(p.Values)) > mostNogoods && len(p.Dims) > 2
