@@ -8,26 +8,18 @@ import (
 	"math"
 	"slices"
 
+	"github.com/quench-mrf/quench/solvers/internal/contract"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
 // regions returns the variables on which two labelings differ, grouped as the rest joins them.
 func (s *System) regions(a, b []int32) (regions [][]int32) {
-	leader := make([]int32, len(a))
-	for v := range leader {
-		leader[v] = int32(v)
-	}
-	find := func(v int32) int32 {
-		for leader[v] != v {
-			leader[v], v = leader[leader[v]], leader[v]
-		}
-		return v
-	}
+	sets := contract.NewSets(len(a))
 	differs := func(v int32) bool { return a[v] != b[v] }
 	edges := s.Rest.Edges()
 	for e, u := range edges.U {
 		if v := edges.V[e]; differs(u) && differs(v) {
-			leader[find(u)] = find(v)
+			sets.Join(u, v)
 		}
 	}
 	for c := range int32(s.Rest.NumCliques()) {
@@ -35,19 +27,20 @@ func (s *System) regions(a, b []int32) (regions [][]int32) {
 		first := slices.IndexFunc(members, differs)
 		for _, v := range members[first+1:] {
 			if differs(v) {
-				leader[find(v)] = find(members[first])
+				sets.Join(v, members[first])
 			}
 		}
 	}
+	roots, _ := sets.Roots()
 	numbers := map[int32]int{}
 	for v := range int32(len(a)) {
 		if !differs(v) {
 			continue
 		}
-		number, known := numbers[find(v)]
+		number, known := numbers[roots[v]]
 		if !known {
 			number = len(regions)
-			numbers[find(v)], regions = number, append(regions, nil)
+			numbers[roots[v]], regions = number, append(regions, nil)
 		}
 		regions[number] = append(regions[number], v)
 	}

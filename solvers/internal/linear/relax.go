@@ -41,7 +41,7 @@ type relaxation struct {
 func Relax(oracle Oracle) search.Constructor {
 	return func(setup search.Setup) search.Search {
 		return search.New(setup, search.Finite, func(c *search.Coroutine) {
-			r := &relaxation{repairer: newRepairer(c), oracle: oracle}
+			r := &relaxation{repairer: newRepairer(c, Shared(setup)), oracle: oracle}
 			r.climb()
 		})
 	}
@@ -78,14 +78,6 @@ func (r *relaxation) evaluate(multipliers []float64) *tangent {
 	r.c.Report(t.labels)
 	r.c.Spend(r.oracle.Work + int64(4*r.Size()))
 	return t
-}
-
-// limitFor returns the end of a row that a multiplier of some sign prices.
-func (r *relaxation) limitFor(row int, sign float64) float64 {
-	if sign > 0 {
-		return r.High[row]
-	}
-	return r.Low[row]
 }
 
 // gradient returns the direction in which a tangent rises, within the signs that the rows allow, in units of each row's weight.
@@ -204,8 +196,6 @@ const shortMending, longMending = 3, 30
 // mendFrom anneals the labeling of a tangent, so cold that it keeps its regions.
 func (r *relaxation) mendFrom(t *tangent, sweeps int) {
 	const cold = 0.1
-	for row, multiplier := range t.multipliers {
-		r.rows[row].weight = math.Abs(multiplier) + cold*r.units[row]
-	}
+	r.price(t.multipliers, cold*r.heat)
 	r.anneal(slices.Clone(t.labels), cold*r.heat, sweeps)
 }

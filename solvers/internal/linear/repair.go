@@ -8,6 +8,7 @@ package linear
 // A move costs the entries of its two literals, and the terms of the rest that read its variable.
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -16,12 +17,13 @@ import (
 )
 
 const (
-	repairPatience = 12
-	longestChain   = 5
+	longestChain = 5
 	// mendingChoices is how many moves that mend a row are compared, and mendingProbes how many entries are read to find them.
 	mendingChoices, mendingProbes = 6, 96
 	// Weights change by these factors once a period. A row that stays whole fades slowly even while others are broken.
 	weightGrowth, weightDecay, weightFade = 1.12, 0.93, 0.995
+	// A weight stays within these multiples of its row's unit.
+	lightest, heaviest = 1e-3, 1e9
 	// An anneal ends at this share of its first temperature.
 	cooling = 0.04
 )
@@ -33,6 +35,8 @@ type repairer struct {
 	random  uint64
 	heat    float64   // about the cost of a variable's cheapest change
 	units   []float64 // a weight for each row at which a usual amount is worth that much
+	core    []int32   // the literals that moves are drawn from; empty for all
+	sizes   []float64 // how many variables of the search's model each stands for; nil for one
 
 	chain []int32 // the literals that the moves in hand have replaced
 
@@ -44,36 +48,19 @@ type repairer struct {
 	isNews   bool
 }
 
-// Repair is the local search for any system.
-func Repair(setup search.Setup) search.Search {
-	return search.New(setup, repairPatience, func(c *search.Coroutine) {
-		r := newRepairer(c)
-		labels := c.Model.CheapestLabels()
-		for attempt, sweeps := 0, 4.0; ; attempt++ {
-			// Fresh anneals take turns with milder ones of the best labeling.
-			heat := r.heat * math.Exp2(-2*c.Rng.Float64())
-			if attempt%3 != 0 && c.Energy() < math.Inf(1) || c.TakeOffer() {
-				copy(labels, c.Best())
-				heat *= math.Exp2(-3 * c.Rng.Float64())
-			}
-			r.anneal(labels, heat, int(sweeps))
-			r.labels(labels)
-			const lengthening = 1.35
-			sweeps *= lengthening
-			c.EndAttempt()
-		}
-	})
-}
-
-func newRepairer(c *search.Coroutine) *repairer {
-	s := Shared(c.Setup)
+// newRepairer returns the walk on the search's own system, or on a coarser one.
+func newRepairer(c *search.Coroutine, s *System) *repairer {
 	n := s.Model.NumVariables()
 	r := &repairer{walk: newWalk(s), c: c, random: c.Rng.Uint64(), best: make([]int32, n), hasMoved: make([]bool, n)}
-	if !s.IsSeparable() {
+	switch {
+	case s.IsSeparable():
+	case s.Model == c.Model:
 		type restProblem struct{ *local.Problem }
 		r.problem = search.Shared(c.Setup, func() restProblem { return restProblem{local.NewProblem(s.Rest)} }).Problem
+	default:
+		r.problem = local.NewProblem(s.Rest)
 	}
-	labels := c.Model.CheapestLabels()
+	labels := s.Model.CheapestLabels()
 	if r.problem != nil {
 		labels = r.problem.RandomLabels(c.Rng)
 	}
@@ -85,6 +72,17 @@ func newRepairer(c *search.Coroutine) *repairer {
 		r.rows[row].weight = r.units[row]
 	}
 	return r
+}
+
+// price gives the rows multipliers, and weights that suit a temperature.
+func (r *repairer) price(multipliers []float64, temperature float64) {
+	for row, multiplier := range multipliers {
+		own := &r.rows[row]
+		own.over, own.under, own.weight = max(multiplier, 0), max(-multiplier, 0), r.units[row]*temperature/r.heat
+		if r.Low[row] == r.High[row] {
+			own.over, own.under = multiplier, -multiplier
+		}
+	}
 }
 
 // usualChange returns the middle, over a sample of the variables, of the least change of cost that is not 0.
@@ -121,53 +119,68 @@ func (r *repairer) below(n int) int {
 	return int(r.random >> 32 * uint64(n) >> 32)
 }
 
-// anneal walks from a labeling for so many sweeps over the literals, and reports the best that it passes.
+// anneal walks from a labeling for so many sweeps over the literals. It reports the best that it passes, and leaves that in
+// the labels, or else its last.
 func (r *repairer) anneal(labels []int32, temperature float64, sweeps int) {
 	r.start(labels, r.problem)
 	r.labels(r.best)
 	r.bestCost, r.moved = math.Inf(1), r.moved[:0]
 	clear(r.hasMoved)
 	r.record()
-	choices := len(r.Costs) - len(r.held)
-	const leastPeriods = 60 // for the weights to settle
+	choices := cmp.Or(len(r.core), len(r.Costs)-len(r.held))
+	const leastPeriods = 48 // for the weights to settle
 	period := max(min(len(r.held)+r.Len()/2, sweeps*choices/leastPeriods), r.Len()/8, 8)
 	periods := max(sweeps*choices/period, leastPeriods)
 	factor := math.Pow(cooling, 1/float64(periods))
-	// A walk that has found nothing goes on, with ever higher weights.
-	for i := 0; choices > 0 && (i < periods || i < 2*periods && math.IsInf(r.bestCost, 1)); i++ {
+	for i := 0; choices > 0 && i < periods; i++ {
 		wasFeasible := false
 		for try := range period {
-			r.tryMove(temperature)
+			r.tryMove(r.draw(), temperature)
 			wasFeasible = wasFeasible || len(r.broken) == 0
 			if try%256 == 255 {
 				r.c.Spend(r.takeWork())
 			}
 		}
 		r.reweigh(wasFeasible)
-		if i < periods {
-			temperature *= factor
-		}
-		if i%(periods/16) == 0 || math.IsInf(r.c.Energy(), 1) {
+		temperature *= factor
+		if i%(periods/4) == 0 || math.IsInf(r.c.Energy(), 1) {
 			r.report()
 		}
 		r.c.Spend(r.takeWork())
 	}
+	r.breakOut(periods*period, temperature)
 	r.report()
-	if r.c.Best() == nil {
+	copy(labels, r.best)
+	if math.IsInf(r.bestCost, 1) {
 		r.labels(labels)
+	}
+	if r.c.Best() == nil && r.Model == r.c.Model {
 		r.c.Report(labels)
 	}
 }
 
+// breakOut tries only moves that mend a row, and makes that row heavier where they fail, until none is broken or the tries end.
+func (r *repairer) breakOut(tries int, temperature float64) {
+	for try := 0; try < tries && len(r.broken) > 0; try++ {
+		row := r.broken[r.below(len(r.broken))]
+		r.chain = r.chain[:0]
+		literal, _ := r.mend(row, mendingChoices)
+		r.tryMove(literal, temperature)
+		if own := &r.rows[row]; own.brokenAt >= 0 {
+			own.weight = min(own.weight*weightGrowth, heaviest*r.units[row])
+		}
+		r.c.Spend(r.takeWork())
+	}
+}
+
 func (r *repairer) report() {
-	if r.isNews {
+	if r.isNews && r.Model == r.c.Model {
 		r.isNews = false
 		r.c.Report(r.best)
 	}
 }
 
 func (r *repairer) reweigh(wasFeasible bool) {
-	const lightest, heaviest = 0.02, 1e9 // times a row's unit
 	for row := range r.rows {
 		own, factor := &r.rows[row], weightFade
 		switch {
@@ -176,9 +189,7 @@ func (r *repairer) reweigh(wasFeasible bool) {
 		case own.brokenAt >= 0:
 			factor = weightGrowth
 		}
-		if weight := own.weight * factor; weight > lightest*r.units[row] && weight < heaviest*r.units[row] {
-			own.weight = weight
-		}
+		own.weight = min(max(own.weight*factor, lightest*r.units[row]), heaviest*r.units[row])
 	}
 	r.work += int64(2 * len(r.rows))
 }
@@ -194,17 +205,24 @@ func (r *repairer) record() {
 	r.bestCost, r.moved, r.isNews = r.cost, r.moved[:0], true
 }
 
-// tryMove draws a move, or a chain, and keeps it by the rule of Metropolis.
-func (r *repairer) tryMove(temperature float64) {
+// draw returns the literal of a random move, or -1.
+func (r *repairer) draw() (literal int32) {
+	switch {
+	case len(r.broken) > 0 && r.below(4) == 0:
+		r.chain = r.chain[:0]
+		literal, _ = r.mend(r.broken[r.below(len(r.broken))], 2)
+		return literal
+	case len(r.core) > 0:
+		return r.core[r.below(len(r.core))]
+	}
+	return int32(r.below(len(r.Costs)))
+}
+
+// tryMove makes a move, or a chain that starts with it, and keeps it by the rule of Metropolis.
+func (r *repairer) tryMove(literal int32, temperature float64) {
 	r.work += 25
 	allowance := temperature * r.c.Rng.ExpFloat64()
 	r.chain = r.chain[:0]
-	var literal int32
-	if len(r.broken) > 0 && r.below(4) == 0 {
-		literal, _ = r.mend(r.broken[r.below(len(r.broken))], 2)
-	} else {
-		literal = int32(r.below(len(r.Costs)))
-	}
 	if literal < 0 || r.held[r.owner[literal]] == literal {
 		return
 	}

@@ -3,7 +3,7 @@
 // A literal is one label of one variable, and a row asks that the amounts of the literals that hold add up to a number in
 // a range. A System is a model taken apart into rows and the rest (system.go, recognise.go). On it work:
 //
-//   - Repair, a local search that weighs how far each row is violated (repair.go);
+//   - Repair, a local search that weighs how far each row is violated (repair.go, attempts.go);
 //   - Prove and Improve, branch and bound on the linear relaxation, where the rest is only unary costs (prove.go, improve.go);
 //   - Relax, which prices the rows with multipliers and solves the rest, for any other model (relax.go);
 //   - Satisfy, which learns clauses until it has a feasible labeling or a proof that there is none (satisfy.go).
@@ -68,6 +68,14 @@ func (r *Rows) violation(row int32, activity float64) float64 {
 		return r.Low[row] - activity
 	}
 	return 0
+}
+
+// limitFor returns the end of a row that a multiplier of some sign prices.
+func (r *Rows) limitFor(row int, sign float64) float64 {
+	if sign > 0 {
+		return r.High[row]
+	}
+	return r.Low[row]
 }
 
 // columns is the entries of some rows by literal.

@@ -21,7 +21,8 @@ type walk struct {
 type walkRow struct {
 	activity, low, high float64
 	weight              float64
-	brokenAt            int32 // its place among the broken, or -1
+	over, under         float64 // what its multiplier adds to the weight on each side
+	brokenAt            int32   // its place among the broken, or -1
 }
 
 func (r *walkRow) violation(activity float64) float64 {
@@ -30,6 +31,17 @@ func (r *walkRow) violation(activity float64) float64 {
 	}
 	if activity < r.low {
 		return r.low - activity
+	}
+	return 0
+}
+
+// penalty returns what the row costs at an activity.
+func (r *walkRow) penalty(activity float64) float64 {
+	if activity > r.high {
+		return (r.weight + r.over) * (activity - r.high)
+	}
+	if activity < r.low {
+		return (r.weight + r.under) * (r.low - activity)
 	}
 	return 0
 }
@@ -124,10 +136,12 @@ func (w *walk) penaltyChange(literal int32) (change, worth float64) {
 			e, from, to = entry{to[0].row, to[0].amount - from[0].amount}, from[1:], to[1:]
 		}
 		r := &w.rows[e.row]
-		before, after := r.violation(r.activity), r.violation(r.activity+e.amount)
-		change += r.weight * (after - before)
-		if after > before || r.violation(r.activity-e.amount) > 0 {
+		change += r.penalty(r.activity+e.amount) - r.penalty(r.activity)
+		switch {
+		case r.violation(r.activity+e.amount) > r.violation(r.activity):
 			worth += r.weight * math.Abs(e.amount)
+		case r.violation(r.activity-e.amount) > 0:
+			worth += (r.weight + max(r.over, r.under)) * math.Abs(e.amount)
 		}
 	}
 	return change, worth
