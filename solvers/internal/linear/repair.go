@@ -35,8 +35,12 @@ type repairer struct {
 	random  uint64
 	heat    float64   // about the cost of a variable's cheapest change
 	units   []float64 // a weight for each row at which a usual amount is worth that much
-	core    []int32   // the literals that moves are drawn from; empty for all
 	sizes   []float64 // how many variables of the search's model each stands for; nil for one
+
+	// Where literals have prices, moves keep to the core: those whose excess is under a limit. Otherwise these are empty.
+	excess      []float64
+	excessLimit float64
+	core        []int32
 
 	chain []int32 // the literals that the moves in hand have replaced
 
@@ -168,6 +172,7 @@ func (r *repairer) breakOut(tries int, temperature float64) {
 		r.tryMove(literal, temperature)
 		if own := &r.rows[row]; own.brokenAt >= 0 {
 			own.weight = min(own.weight*weightGrowth, heaviest*r.units[row])
+			r.excessLimit *= 1 + (weightGrowth-1)/float64(len(r.rows))
 		}
 		r.c.Spend(r.takeWork())
 	}
@@ -229,7 +234,7 @@ func (r *repairer) tryMove(literal int32, temperature float64) {
 	change := r.costChange(literal)
 	penalty, worth := r.penaltyChange(literal)
 	total := change + penalty
-	if total > allowance && (worth == 0 || change > allowance+worth/2) {
+	if total > allowance+worth {
 		return
 	}
 	r.extend(literal)
@@ -239,7 +244,7 @@ func (r *repairer) tryMove(literal int32, temperature float64) {
 			next, gain = r.mend(row, mendingChoices)
 		}
 		// A chain that has stopped gaining seldom recovers.
-		if next < 0 || total+gain > allowance && gain > 0 && (len(r.chain) > 1 || gain > worth/2) {
+		if next < 0 || total+gain > allowance && gain > 0 && (len(r.chain) > 1 || gain > worth/3) {
 			for _, old := range slices.Backward(r.chain) {
 				r.move(old)
 			}
@@ -300,7 +305,7 @@ func (r *repairer) mend(row int32, choices int) (best int32, least float64) {
 		literal := literals[at]
 		v := r.owner[literal]
 		isHeld, harms := r.held[v] == literal, amounts[at] > 0 == isOver
-		if isHeld != harms || slices.ContainsFunc(r.chain, func(old int32) bool { return r.owner[old] == v }) {
+		if isHeld != harms || !isHeld && r.isDear(literal) || slices.ContainsFunc(r.chain, func(old int32) bool { return r.owner[old] == v }) {
 			continue
 		}
 		choices--
@@ -313,8 +318,12 @@ func (r *repairer) mend(row int32, choices int) (best int32, least float64) {
 	return best, least
 }
 
-// eachAlternative calls try with other literals of a variable: all of a few, or else one at random and the label that the
-// chain first gave up, which makes an exchange.
+func (r *repairer) isDear(literal int32) bool {
+	return r.excess != nil && r.excess[literal] > r.excessLimit
+}
+
+// eachAlternative calls try with other literals of a variable: those of the core, or all of a few, or else one at random and the
+// label that the chain first gave up, which makes an exchange.
 func (r *repairer) eachAlternative(v int32, try func(literal int32)) {
 	const few = 4
 	first, labels := r.First[v], r.First[v+1]-r.First[v]
@@ -322,6 +331,15 @@ func (r *repairer) eachAlternative(v int32, try func(literal int32)) {
 		if label < labels && first+label != r.held[v] {
 			try(first + label)
 		}
+	}
+	if r.excess != nil {
+		r.work += int64(labels)
+		for label := range labels {
+			if !r.isDear(first + label) {
+				tryOther(label)
+			}
+		}
+		return
 	}
 	if labels <= few {
 		for label := range labels {

@@ -120,8 +120,8 @@ func (w *walk) costChange(literal int32) float64 {
 	return w.rest.Delta(v, literal-w.First[v])
 }
 
-// penaltyChange returns the change in the weighted violations, and the worth of all that the move takes out of rows or
-// puts into them, which is about the most that other moves can make of it.
+// penaltyChange returns the change in the weighted violations, and about the most that later moves can win back: the
+// weights of the rows that the move breaks, and the room that it makes in others.
 func (w *walk) penaltyChange(literal int32) (change, worth float64) {
 	from, to := w.columns.of(w.held[w.owner[literal]]), w.columns.of(literal)
 	w.work += int64(10 + 3*(len(from)+len(to)))
@@ -139,9 +139,9 @@ func (w *walk) penaltyChange(literal int32) (change, worth float64) {
 		change += r.penalty(r.activity+e.amount) - r.penalty(r.activity)
 		switch {
 		case r.violation(r.activity+e.amount) > r.violation(r.activity):
-			worth += r.weight * math.Abs(e.amount)
+			worth += 1.5 * r.weight * math.Abs(e.amount)
 		case r.violation(r.activity-e.amount) > 0:
-			worth += (r.weight + max(r.over, r.under)) * math.Abs(e.amount)
+			worth += (r.weight + max(r.over, r.under)) * math.Abs(e.amount) / 2
 		}
 	}
 	return change, worth
