@@ -88,8 +88,12 @@ func Candidates(setup search.Setup, workers int, prior float64) []portfolio.Cand
 	if system.IsSeparable() {
 		const trial = 3e8
 		prover := candidate(setup, "linear branch and bound", prior, 1, linear.Prove)
-		prover.Trial = trial
-		return []portfolio.Candidate{prover, candidate(setup, "linear neighbourhoods", prior, workers, linear.Improve), repair}
+		improver := candidate(setup, "linear neighbourhoods", prior, workers, linear.Improve)
+		// Both must solve the relaxation first, which takes longer the more rows it has. Repair has a labeling sooner.
+		const rowsPerPass = 200
+		improver.FirstWork *= int64(2 + system.Len()/rowsPerPass)
+		prover.FirstWork, prover.Trial = 2*improver.FirstWork, trial
+		return []portfolio.Candidate{prover, improver, repair}
 	}
 	oracle, isExact := oracleFor(system.Rest)
 	switch {

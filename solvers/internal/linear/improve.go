@@ -1,11 +1,12 @@
 package linear
 
-// Good labelings of a separable system, from small trees. The first dives along the relaxation. Each later one frees a
+// Good labelings of a separable system, from small trees. The first two round the relaxation and dive along it. Each later one frees a
 // neighbourhood of the best labeling: where it differs from the relaxation (Danna, Rothberg and Le Pape), where its prices are
 // high, or along some rows. A neighbourhood grows while its tree is searched whole within a budget, and shrinks otherwise.
 
 import (
 	"math"
+	"slices"
 
 	"github.com/quench-mrf/quench/solvers/internal/search"
 )
@@ -44,6 +45,7 @@ func Improve(setup search.Setup) search.Search {
 		im := &improver{root: r, excess: r.excess(), isFree: make([]bool, r.variables()), treeWork: leastTreeWork}
 		im.sizes = [neighbourhoods]float64{firstSize, firstSize, firstSize}
 		im.readRelaxation()
+		im.round()
 		if im.dive() {
 			c.Bound(math.Inf(1))
 			return
@@ -65,6 +67,20 @@ func (im *improver) readRelaxation() {
 		im.relaxed[im.extras[i]] = im.weights[i]
 		im.relaxed[im.key[im.owner[im.extras[i]]]] -= im.weights[i]
 	}
+}
+
+// round searches the literals that the relaxation uses, and a few more with the lowest prices (Berthold's RENS).
+func (im *improver) round() {
+	const fewMore = 12
+	sorted := slices.Sorted(slices.Values(im.excess))
+	limit := sorted[min(int(im.variables())+2*len(im.extras)+fewMore, len(sorted)-1)]
+	allowed := make([]bool, len(im.costs))
+	for literal, excess := range im.excess {
+		allowed[literal] = im.allowed[literal] && (excess < limit || im.relaxed[literal] > 0)
+	}
+	im.spend(30 * int64(len(sorted)))
+	start := im.spent
+	searchAll(im.restricted(allowed), im.goal, func() bool { return im.spent-start > im.treeWork })
 }
 
 // dive searches the root's own tree until it has a labeling, or another search has. It reports whether it searched it all.
@@ -103,7 +119,7 @@ func (im *improver) tryNeighbourhood(kind int) {
 			allowed[im.held[v]] = true
 		}
 	}
-	im.goal.spend(6 * im.size())
+	im.spend(6 * im.size())
 	start, before := im.spent, im.c.Energy()
 	budget := max(im.treeWork, 20*im.size())
 	const growth = 1.15
@@ -171,5 +187,5 @@ func (im *improver) releaseRow(v int32, size int, allowed []bool) {
 			im.release(u)
 		}
 	}
-	im.goal.spend(int64(4 * len(literals)))
+	im.spend(int64(4 * len(literals)))
 }

@@ -83,7 +83,7 @@ func (k *knapsack) expand(v int32) {
 		if literal == key {
 			continue
 		}
-		k.goal.spend(int64(10 * (len(before) + len(k.states))))
+		k.spend(int64(10 * (len(before) + len(k.states))))
 		rest := k.states
 		k.next = k.next[:0]
 		for _, s := range before {

@@ -117,7 +117,7 @@ func (r *root) deepen() {
 		if isLast {
 			r.ceiling = math.Inf(1)
 		}
-		r.goal.spend(4 * r.size())
+		r.spend(4 * r.size())
 		searchAll(r.restricted(r.within(excess, r.limit())), r.goal, func() bool { return false })
 		if isLast || r.ceiling >= r.toBeat() {
 			return

@@ -85,7 +85,7 @@ func (r *relaxation) gradient(t *tangent) []float64 {
 	gradient := make([]float64, r.Len())
 	for row, activity := range t.activity {
 		sign := t.multipliers[row]
-		if sign == 0 && r.Rows.violation(int32(row), activity) > 0 {
+		if sign == 0 && r.violation(int32(row), activity) > 0 {
 			sign = activity - r.High[row]
 		}
 		if sign != 0 {

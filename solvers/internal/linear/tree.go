@@ -132,7 +132,7 @@ func (t *tree) push(b branch) {
 	if n.hasBasis {
 		numbers := n.copyFrom(&t.basis)
 		t.saved += numbers
-		t.goal.spend(numbers / 2)
+		t.spend(numbers / 2)
 	} else {
 		n.allowed, n.domain = append(n.allowed[:0], t.allowed...), append(n.domain[:0], t.domain...)
 	}
@@ -237,7 +237,7 @@ func (t *tree) fixByPrices(bound float64) bool {
 			}
 		}
 	}
-	t.goal.spend(int64(2 * len(t.prices)))
+	t.spend(int64(2 * len(t.prices)))
 	return true
 }
 
