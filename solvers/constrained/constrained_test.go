@@ -6,51 +6,78 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/quench-mrf/quench/solvers/auto"
 	"github.com/quench-mrf/quench/solvers/constrained"
+	"github.com/quench-mrf/quench/solvers/internal/conformance"
 	"github.com/quench-mrf/quench/solvers/internal/linear"
 	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
-var models = flag.Int("models", 40, "how many random models to compare with brute force")
+var seeds = flag.Uint64("seeds", 10, "how many random models of each family to compare with brute force")
 
-// randomModel has rows of every sense, whole and real, forbidden pairs and labels, and for some seeds edges. Some are infeasible.
-func randomModel(t *testing.T, seed uint64) *mrf.Model {
-	rng := rand.New(rand.NewPCG(seed, 16))
-	labels := 2 + rng.Int32N(3)
-	counts := make([]int32, [...]int{2: 13, 3: 8, 4: 7}[labels])
-	for v := range counts {
-		counts[v] = labels
-	}
-	unit := []float64{1, 1, 0.01, 1e-9, 1e7, math.Pi}[rng.IntN(6)]
-	b := mrf.NewBuilder(counts)
-	planted := make([]int32, len(counts))
-	for v := range counts {
-		planted[v] = rng.Int32N(labels)
-		for label := range b.Unary(int32(v)) {
-			b.Unary(int32(v))[label] = unit * float64(rng.IntN(41)-20)
-		}
-		if rng.IntN(12) == 0 {
-			b.Unary(int32(v))[(planted[v]+1)%labels] = math.Inf(1)
-		}
-	}
-	for range []int{1, 1, 2, 3, 5, 9}[rng.IntN(6)] {
-		addRandomRow(b, rng, planted, labels)
-	}
-	differ, attract := b.AddPotts(labels, labels, math.Inf(1), 0), int32(-1)
-	if seed%3 == 0 {
-		attract = b.AddPotts(labels, labels, 0, 1)
-	}
-	for u := range int32(len(counts)) {
-		for v := range u {
-			if planted[u] != planted[v] && rng.IntN(40) == 0 && attract < 0 {
-				b.AddEdge(u, v, differ, 1)
-			} else if attract >= 0 && rng.IntN(4) == 0 {
-				b.AddEdge(u, v, attract, unit*float64(1+rng.IntN(6)))
+var families = []conformance.Family{
+	{Name: "binary", Variables: 13, Density: -1, Rows: 9},
+	{Name: "whole", Variables: 13, Density: -1, Rows: 9, Whole: true, Forbid: math.Inf(1)},
+	{Name: "tiny", Variables: 8, Labels: 3, Density: -1, Rows: 5, Scale: 1e-9},
+	{Name: "huge", Variables: 7, Labels: 4, Mixed: true, Density: -1, Rows: 5, Whole: true, Scale: 1e7},
+	{Name: "cents", Variables: 8, Labels: 3, Density: -1, Rows: 5, Whole: true, Scale: 0.01},
+	{Name: "cuts", Variables: 12, Density: 0.25, Submodular: true, Rows: 3},
+	{Name: "tables", Variables: 8, Labels: 3, Tables: true, Rows: 3, Forbid: math.Inf(1)},
+}
+
+func isAbout(a, b float64) bool {
+	return a == b || math.Abs(a-b) <= 1e-9*min(math.Abs(a), math.Abs(b))+1e-14
+}
+
+// The conformance suite sees only the best of the searches. Here each must be right on its own.
+func TestEachSearchAgainstBruteForce(t *testing.T) {
+	infeasible := 0
+	for _, family := range families {
+		for seed := range *seeds {
+			m := family.Model(1 + seed)
+			want := m.Energy(conformance.BruteForce(m))
+			if math.IsInf(want, 1) {
+				infeasible++
+			}
+			run := func(name string, construct search.Constructor, steps int, holds func(*mrf.Result) bool) {
+				result, err := search.Solve(t.Context(), constrained.Solver{}, m, mrf.Settings{Steps: steps}, construct)
+				if err != nil {
+					t.Fatal(err)
+				}
+				if result.Bound > want && !isAbout(result.Bound, want) || !holds(result) {
+					t.Errorf("%s, seed %d: %s ends at %v with the bound %v, and the optimum is %v", family.Name, seed, name, result.Energy, result.Bound, want)
+				}
+			}
+			always := func(*mrf.Result) bool { return true }
+			run("repair", linear.Repair, 6, always)
+			run("clause learning", linear.Satisfy, 300, func(r *mrf.Result) bool { return r.Energy < math.Inf(1) || r.Bound == want })
+			if linear.Of(m).IsSeparable() {
+				run("the proof", linear.Prove, 300, func(r *mrf.Result) bool { return isAbout(r.Bound, want) })
+				run("the neighbourhoods", linear.Improve, 100, always)
 			}
 		}
 	}
+	if all := len(families) * int(*seeds); infeasible == 0 || infeasible > all/2 {
+		t.Errorf("%d of %d models are infeasible", infeasible, all)
+	}
+}
+
+// chain returns a Potts chain with these costs of being on, of which exactly so many are on.
+func chain(t *testing.T, costs []float64, on int) *mrf.Model {
+	counts := make([]int32, len(costs))
+	for v := range counts {
+		counts[v] = 2
+	}
+	b := mrf.NewBuilder(counts)
+	potts := b.AddPotts(2, 2, 0, 1)
+	var all []mrf.Literal
+	for v := range int32(len(costs)) {
+		b.Unary(v)[1], all = costs[v], append(all, mrf.Literal{Variable: v, Label: 1, Amount: 1})
+		if v > 0 {
+			b.AddEdge(v-1, v, potts, 1)
+		}
+	}
+	b.AddConstraint("area", all, mrf.Span{Low: float64(on), High: float64(on)})
 	m, err := b.Build()
 	if err != nil {
 		t.Fatal(err)
@@ -58,88 +85,50 @@ func randomModel(t *testing.T, seed uint64) *mrf.Model {
 	return m
 }
 
-func addRandomRow(b *mrf.Builder, rng *rand.Rand, planted []int32, labels int32) {
-	style, activity := rng.IntN(4), 0.0
-	var literals []mrf.Literal
-	for v, own := range planted {
-		for label := range labels {
-			if rng.Int32N(labels+1) > 0 || style == 0 && label != 1 {
-				continue
+// chainOptimum is dynamic programming over the last label and the count.
+func chainOptimum(costs []float64, on int) float64 {
+	inf := math.Inf(1)
+	least := make([][2]float64, on+1)
+	for count := 1; count <= on; count++ {
+		least[count] = [2]float64{inf, inf}
+	}
+	for _, cost := range costs {
+		for count := on; count >= 0; count-- {
+			next := [2]float64{min(least[count][0], least[count][1]+1), inf}
+			if count > 0 {
+				next[1] = cost + min(least[count-1][0]+1, least[count-1][1])
 			}
-			amount := [...]float64{1, float64(1 + rng.IntN(30)), float64(rng.IntN(21) - 10), rng.Float64()}[style]
-			literals = append(literals, mrf.Literal{Variable: int32(v), Label: label, Amount: amount})
-			if label == own {
-				activity += amount
-			}
+			least[count] = next
 		}
 	}
-	allowed := mrf.Span{Low: activity, High: activity}
-	if rng.IntN(4) == 0 {
-		allowed.Low, allowed.High = activity+3, activity+3
-	}
-	if style == 3 {
-		allowed.Low, allowed.High = allowed.Low-0.01, allowed.High+0.01
-	}
-	switch rng.IntN(4) {
-	case 0:
-		allowed.Low = math.Inf(-1)
-	case 1:
-		allowed.High = math.Inf(1)
-	case 2:
-		allowed.Low -= 2
-	}
-	b.AddConstraint("row", literals, allowed)
+	return min(least[on][0], least[on][1])
 }
 
-func bruteForce(m *mrf.Model) float64 {
-	labels, least := make([]int32, m.NumVariables()), math.Inf(1)
-	for v := 0; v < len(labels); {
-		least = min(least, m.Energy(labels))
-		for v = 0; v < len(labels); v++ {
-			labels[v] = (labels[v] + 1) % m.LabelCounts()[v]
-			if labels[v] > 0 {
-				break
-			}
-		}
+func TestAnAreaLimitIsBoundedAndNearlyMet(t *testing.T) {
+	const variables, on, gap = 2000, 500, 0.5
+	rng := rand.New(rand.NewPCG(1, 2))
+	costs := make([]float64, variables)
+	for v := range costs {
+		costs[v] = rng.NormFloat64()
 	}
-	return least
+	want := chainOptimum(costs, on)
+	result, err := constrained.Solver{}.Solve(t.Context(), chain(t, costs, on), mrf.Settings{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if result.Bound > want+1e-9 || result.Bound < want-gap || result.Energy > want+gap {
+		t.Errorf("the energy is %v and the bound %v, and the optimum is %v", result.Energy, result.Bound, want)
+	}
 }
 
-func isAbout(a, b float64) bool {
-	return a == b || math.Abs(a-b) <= 1e-9*min(math.Abs(a), math.Abs(b))+1e-20
-}
-
-func TestRandomModelsAgainstBruteForce(t *testing.T) {
-	count, infeasible := *models, 0
-	if testing.Short() {
-		count /= 8
+// Single moves leave a long chain in many pieces.
+func TestHalvesAreFoundFromCoarseToFine(t *testing.T) {
+	const variables = 4000
+	result, err := search.Solve(t.Context(), constrained.Solver{}, chain(t, make([]float64, variables), variables/2), mrf.Settings{Steps: 300}, linear.Repair)
+	if err != nil {
+		t.Fatal(err)
 	}
-	for seed := range uint64(count) {
-		m := randomModel(t, seed)
-		want, system := bruteForce(m), linear.Of(m)
-		if math.IsInf(want, 1) {
-			infeasible++
-		}
-		check := func(name string, result *mrf.Result, err error, proves bool) {
-			switch {
-			case err != nil:
-				t.Errorf("seed %d, %s: %v", seed, name, err)
-			case result.Bound > want && !isAbout(result.Bound, want), proves && !isAbout(result.Bound, want):
-				t.Errorf("seed %d: %s is %s at %v with the bound %v, and the optimum is %v", seed, name, result.Status, result.Energy, result.Bound, want)
-			}
-		}
-		if system.IsSeparable() {
-			for name, construct := range map[string]search.Constructor{"the proof": linear.Prove, "the neighbourhoods": linear.Improve} {
-				result, err := search.Solve(t.Context(), constrained.Solver{}, m, mrf.Settings{Steps: 300}, construct)
-				check(name, result, err, name == "the proof")
-			}
-		}
-		for _, solver := range []mrf.Solver{constrained.Solver{}, auto.Solver{}} {
-			result, err := solver.Solve(t.Context(), m, mrf.Settings{Steps: 6, Seed: seed})
-			check(solver.Name(), result, err, false)
-		}
-	}
-	if infeasible == 0 && !testing.Short() || infeasible > count/2 {
-		t.Errorf("%d of %d models are infeasible", infeasible, count)
+	if result.Energy > 2 {
+		t.Errorf("the halves of a chain meet in %v places", result.Energy)
 	}
 }

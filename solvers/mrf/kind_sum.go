@@ -24,7 +24,7 @@ func (sumKind) check(p *Potential) (facts potentialFacts, err error) {
 		if err != nil {
 			return facts, err
 		}
-		facts.hasInf = facts.hasInf || hasInf
+		facts.hasInf = facts.hasInf || hasInf || curve.Wall != nil
 	}
 	return facts, nil
 }

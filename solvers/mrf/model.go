@@ -87,7 +87,7 @@ func (m *Model) MaxLabels() int { return m.maxLabels }
 // IsBinary reports whether no variable has more than two labels. Some may have only one.
 func (m *Model) IsBinary() bool { return m.maxLabels <= 2 }
 
-// HasInf reports whether a unary cost, a table or a tabulated curve forbids something.
+// HasInf reports whether a unary cost, a table, a wall or a tabulated curve may forbid something.
 func (m *Model) HasInf() bool { return m.hasInf }
 
 // Constant returns the part of the energy that no label changes. It may be +Inf.

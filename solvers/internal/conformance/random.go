@@ -22,6 +22,7 @@ type Family struct {
 	Sums       bool    // cliques of counts and of weighted sums
 	Custom     bool    // cliques with a Go function
 	Limit      bool    // at most two thirds of the variables may have label 1
+	Rows       int     // at most so many linear constraints, which may leave nothing feasible
 	Whole      bool    // small whole costs, so ties and zero weights abound
 	Forbid     float64 // a cost to scatter, such as +Inf or 1e18
 	Scale      float64 // 0 means 1
@@ -47,6 +48,8 @@ func Families() []Family {
 		{Name: "metric cliques", Labels: 3, Variables: 7, Submodular: true, Sums: true},
 		{Name: "convex", Labels: 7, Variables: 5, Mixed: true, Density: 0.8, Ordered: Convex},
 		{Name: "Monge", Labels: 7, Variables: 5, Mixed: true, Density: 0.8, Ordered: Monge},
+		{Name: "constraints", Labels: 3, Variables: 7, Density: -1, Rows: 5},
+		{Name: "constrained cliques", Submodular: true, Tables: true, Sums: true, Rows: 3},
 	} {
 		vary := func(suffix string, change func(*Family)) {
 			varied := f
@@ -87,10 +90,15 @@ func (f Family) Model(seed uint64) *mrf.Model {
 	g.b = mrf.NewBuilder(g.counts)
 	g.b.AddConstant(g.cost())
 	g.addUnaries()
-	g.addEdges()
+	if g.Density > 0 {
+		g.addEdges()
+	}
 	g.addCliques()
 	if g.Limit {
 		g.addLimit()
+	}
+	if g.Rows > 0 && seed > 0 {
+		g.addConstraints()
 	}
 	m, err := g.b.Build()
 	if err != nil {

@@ -1,6 +1,7 @@
 package linear
 
 // Finds any feasible labeling, or proves that there is none, by clause learning on all that the model forbids.
+// A clique that is neither a table nor a wall adds a clause only when a solution breaks it.
 
 import (
 	"math"
@@ -33,6 +34,8 @@ func HardSize(m *mrf.Model) (entries int64) {
 			perMember[i] = int64(len(forbiddenEntries(p.Values)))
 		case isWalls(p):
 			perMember[i] = int64(len(p.Curves))
+		default:
+			perMember[i] = 1
 		}
 	}
 	for c := range int32(m.NumCliques()) {
@@ -55,13 +58,40 @@ func Satisfy(setup search.Setup) search.Search {
 		s := hardPart(c.Model)
 		f := newFormula(s)
 		c.Spend(100 * int64(s.Size()))
-		switch f.Solve(isWanted) {
-		case sat.Refuted:
-			c.Bound(math.Inf(1))
-		case sat.Satisfied:
-			c.Report(f.labels())
+		for verdict := f.Solve(isWanted); verdict != sat.Abandoned; verdict = f.Solve(isWanted) {
+			if verdict == sat.Refuted {
+				c.Bound(math.Inf(1))
+				return
+			}
+			labels := f.labels()
+			c.Report(labels)
+			if !isWanted(2*search.ScoreWork(c.Model)) || !f.excludeBroken(labels) {
+				return
+			}
 		}
 	})
+}
+
+// excludeBroken rules out the labels of the smallest clique that forbids them, and reports whether there is one.
+func (f *formula) excludeBroken(labels []int32) bool {
+	m := f.system.Model
+	var broken []int32
+	var scratch mrf.CliqueScratch
+	for c := range int32(m.NumCliques()) {
+		if (broken == nil || len(m.Members(c)) < len(broken)) && isForbidden(m.CliqueCost(c, labels, &scratch)) {
+			broken = m.Members(c)
+		}
+	}
+	if broken == nil {
+		return false
+	}
+	var clause []sat.Literal
+	for _, v := range broken {
+		clause = append(clause, f.literals[f.system.First[v]+labels[v]].Not())
+	}
+	slices.Sort(clause)
+	f.Exclude(slices.Compact(clause))
+	return true
 }
 
 // formula is the rows of a system over Boolean variables: one for a variable of two labels, and else one for each label.

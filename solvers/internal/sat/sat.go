@@ -121,6 +121,12 @@ func (s *Solver) AddClause(literals ...Literal) {
 	}
 }
 
+// Exclude adds a clause that the solution in hand breaks, so that Solve can go on to another. It reorders the literals.
+func (s *Solver) Exclude(clause []Literal) {
+	s.backtrack(0)
+	s.AddClause(slices.DeleteFunc(clause, func(l Literal) bool { return s.truths[l] == fails })...)
+}
+
 // AddLimit requires terms of different variables to add up to at most some number. Their sizes must add up to under 2^62.
 func (s *Solver) AddLimit(terms []Term, most int64) {
 	own, total := make([]Term, 0, len(terms)), int64(0)
