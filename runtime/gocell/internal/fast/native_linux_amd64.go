@@ -224,7 +224,7 @@ func (t *translator) primitive(s *step, p *ir.Primitive) {
 		}
 		t.Emit(x86.LoadAddress, r, places[i])
 	}
-	for _, r := range argumentRegisters()[len(operands):4] { // Go takes them for pointers
+	for _, r := range argumentRegisters()[len(operands):primitiveOperands] { // Go takes them for pointers
 		t.Set(r, 0)
 	}
 	t.callGo(s, funcValue(p.Run))

@@ -144,8 +144,11 @@ func (c *compiler) action(s ir.Statement) action {
 	panic(fmt.Sprintf("unexpected %T", s))
 }
 
+// primitiveOperands is how many addresses every host.Primitive takes, whether it uses them or not.
+const primitiveOperands = 4
+
 func (c *compiler) primitive(s *ir.Primitive) action {
-	at, run := new([4]address), s.Run
+	at, run := new([primitiveOperands]address), s.Run
 	for i, e := range slices.Concat(s.Args, s.Results) {
 		at[i] = c.address(e)
 	}
