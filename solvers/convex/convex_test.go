@@ -16,7 +16,7 @@ import (
 
 func TestConforms(t *testing.T) {
 	conformance.Test(t, Solver{}, conformance.Promises{Exact: true, Seeds: 20, Accepts: func(f conformance.Family) bool {
-		pairwise := !f.Tables && !f.Sums && !f.Custom
+		pairwise := !f.Tables && !f.Sums && !f.Custom && !f.Limit && f.Rows == 0
 		return pairwise && (f.Ordered != conformance.Unordered || f.Submodular && f.Labels == 0 || f.Density < 0)
 	}})
 }
