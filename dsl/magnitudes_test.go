@@ -25,10 +25,12 @@ func TestWeightsFarApartKeepTheirProofs(t *testing.T) {
 		on, off = on+math.Exp(-2*float64(i)), off+math.Exp(-2*float64(i+15))
 	}
 	for text, want := range map[string]float64{
-		items + "clique: inf * (sum(w * x) - 1e9 * y + 1e9 * z > 1)":                         -2,
-		items + "clique: inf * (sum(w * x) * sqrt(2) - 1e12 * (1 - (y == 0)) > sqrt(2))":     -2,
-		items + "clique: inf * (sum(x) / 2 - 1e9 * y + 1e9 * z > 1.4999999)":                 -2,
-		items + "unary: inf * (1 - x[2]) clique: abs(1e12 * y - 1e12 * z + 0.0004 + sum(x))": 0.0004,
+		items + "clique: inf * (sum(w * x) - 1e9 * y + 1e9 * z > 1)":                          -2,
+		items + "clique: inf * (sum(w * x) * sqrt(2) - 1e12 * (1 - (y == 0)) > sqrt(2))":      -2,
+		items + "clique: inf * (sum(x) / 2 - 1e9 * y + 1e9 * z > 1.4999999)":                  -2,
+		items + "unary: inf * (1 - x[2]) clique: abs(1e12 * y - 1e12 * z + 0.0004 + sum(x))":  0.0004,
+		items + "clique: inf * (sum(x) * 0.3333333333667 - 1e9 * y + 1e9 * z > 1)":            -2,
+		items + "clique: inf * (sum(sqrt(w) * x) - 1e9 * y + 1e9 * z > sum(sqrt(w)) - 1e-10)": -2,
 
 		"var x[20] in 2 clique: min(sum(if x[i] == 1 then 1 else 1e18 for i in x), 100)":                       20,
 		"var x[20] in 3 clique: min(sum(if x[i] == 0 then 1 else 1e18 for i in x), 100)":                       20,

@@ -29,13 +29,15 @@ func (g *Graph) cancelled(n *Node) *Node {
 }
 
 // withinGrain limits what counts as cancelled in a sum of typed decimals, so that the tolerance never spans their last digit.
+// Other numbers have no such digit. There, only the terms with a fraction count, so that a pair of big-M terms widens nothing.
 func (g *Graph) withinGrain(amount *Node, e *extent) *Node {
+	untyped := g.Binary(Min, amount, e.fractional)
 	if e.grain.Is(0) {
-		return amount
+		return untyped
 	}
 	isTyped := g.Binary(Le, g.Const(finestGrain), e.grain)
 	limit := g.Binary(Mul, e.grain, g.Const(0.25/precision))
-	return g.Select(isTyped, g.Binary(Min, amount, limit), amount)
+	return g.Select(isTyped, g.Binary(Min, amount, limit), untyped)
 }
 
 // cancelledInSides returns what has cancelled in the two sides of a comparison.
@@ -175,6 +177,7 @@ type extent struct {
 	above, below *Node // the most that its positive terms, and its negative ones, add up to
 	least        *Node // the size of its least term that is not 0, or inf
 	grain        *Node // the last digit of its terms, or 0 unless all are short decimals
+	fractional   *Node // the most that the sizes of its terms that are not whole add up to
 }
 
 // extentOf returns nil for an expression that is not a sum of unary costs.
@@ -185,7 +188,10 @@ func (g *Graph) extentOf(n *Node) *extent {
 		}
 		// A whole function of one variable is one exact term: nothing cancels in the 1 - y of a big-M constraint.
 		if n.Whole && !n.Spread && len(n.Labels()) == 1 {
-			return &extent{above: g.Const(max(n.High, 0)), below: g.Const(max(-n.Low, 0)), least: g.Const(1), grain: g.Const(1)}
+			return &extent{
+				above: g.Const(max(n.High, 0)), below: g.Const(max(-n.Low, 0)),
+				least: g.Const(1), grain: g.Const(1), fractional: g.Const(0),
+			}
 		}
 		if whole := g.extentFromArguments(n); whole != nil {
 			return whole
@@ -199,6 +205,7 @@ func (g *Graph) extentOfTerm(n *Node) *extent {
 	return &extent{
 		above: g.Binary(Max, n, zero), below: g.Binary(Max, g.Unary(Neg, n), zero),
 		least: g.Select(n, g.abs(n), g.Const(math.Inf(1))), grain: g.grainOf(n),
+		fractional: g.Select(g.Binary(Sub, n, g.Unary(Floor, n)), g.abs(n), zero),
 	}
 }
 
@@ -254,6 +261,7 @@ func (g *Graph) extentFromArguments(n *Node) *extent {
 			return &extent{
 				above: g.Select(a, yes.above, no.above), below: g.Select(a, yes.below, no.below),
 				least: g.Select(a, yes.least, no.least), grain: g.Select(a, yes.grain, no.grain),
+				fractional: g.Select(a, yes.fractional, no.fractional),
 			}
 		}
 	case n.Op == Mul && !a.Reads:
@@ -265,7 +273,7 @@ func (g *Graph) extentFromArguments(n *Node) *extent {
 	case n.Op == Reduce && n.Fold == Add && !n.Nest.reads():
 		if each := g.extentOf(a); each != nil {
 			over := func(fold Op, body *Node) *Node { return g.Reduce(fold, nil, n.Nest, body) }
-			return &extent{over(Add, each.above), over(Add, each.below), over(Min, each.least), g.finest(n.Nest, each.grain)}
+			return &extent{over(Add, each.above), over(Add, each.below), over(Min, each.least), g.finest(n.Nest, each.grain), over(Add, each.fractional)}
 		}
 	}
 	return nil
@@ -283,14 +291,14 @@ func (g *Graph) extentOverLabels(n *Node) *extent {
 	loop, label := g.Loop(g.Int(labels[0].Block.Labels))
 	each := g.extentOfTerm(g.Substitution(labels, []*Node{label}).Node(n))
 	over := func(fold Op, body *Node) *Node { return g.Reduce(fold, nil, Nest{loop}, body) }
-	return &extent{over(Max, each.above), over(Max, each.below), over(Min, each.least), g.finest(Nest{loop}, each.grain)}
+	return &extent{over(Max, each.above), over(Max, each.below), over(Min, each.least), g.finest(Nest{loop}, each.grain), over(Max, each.fractional)}
 }
 
 func (e *extent) flipped() *extent {
 	if e == nil {
 		return nil
 	}
-	return &extent{e.below, e.above, e.least, e.grain}
+	return &extent{e.below, e.above, e.least, e.grain, e.fractional}
 }
 
 func (g *Graph) joined(a, b *extent) *extent {
@@ -300,6 +308,7 @@ func (g *Graph) joined(a, b *extent) *extent {
 	return &extent{
 		above: g.Binary(Add, a.above, b.above), below: g.Binary(Add, a.below, b.below),
 		least: g.Binary(Min, a.least, b.least), grain: g.finer(a.grain, b.grain),
+		fractional: g.Binary(Add, a.fractional, b.fractional),
 	}
 }
 
@@ -313,5 +322,7 @@ func (g *Graph) weighted(e *extent, weight *Node) *extent {
 		below: g.MulAdd(e.below, w.above, g.Binary(Mul, e.above, w.below)),
 		least: g.Binary(Mul, e.least, w.least),
 		grain: g.Binary(Mul, e.grain, w.grain),
+
+		fractional: g.Binary(Mul, g.abs(weight), g.Select(w.fractional, g.Binary(Add, e.above, e.below), e.fractional)),
 	}
 }
