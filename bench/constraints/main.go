@@ -12,6 +12,7 @@ import (
 	"log"
 	"math"
 	"os"
+	"os/exec"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -55,6 +56,12 @@ func run() error {
 	files, err := families.ReadDir(*half)
 	if err != nil {
 		return fmt.Errorf("-half is tuning or held-out, not %s", *half)
+	}
+	for _, p := range peers {
+		if _, err := exec.LookPath(p.name); err != nil {
+			fmt.Printf("constraints: skipped, since %s is not on the PATH\n", p.name)
+			return nil
+		}
 	}
 	folder := *kept
 	if folder == "" {
