@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/quench-mrf/quench/solvers/internal/conformance"
+	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -91,5 +92,20 @@ func TestLabelCostsGetExpansionMoves(t *testing.T) {
 	m, _ := b.Build()
 	if r, err := (Solver{}).Solve(t.Context(), m, mrf.Settings{Steps: 6}); err != nil || r.Energy != 100+customers-customers/places {
 		t.Errorf("energy %v, error %v; one facility is best", r.Energy, err)
+	}
+}
+
+// The notes name what ran and what was left out, and the portfolio knows the finder by its name.
+func TestSearchesHaveDistinctNames(t *testing.T) {
+	m := conformance.Family{Variables: 12, Labels: 3, Tables: true, Rows: 2}.Model(1)
+	for _, s := range []structure{constraints, clustering, smoothing, unstructured} {
+		seen := map[string]bool{}
+		for _, c := range candidates(newTraits(search.NewSetup(m, 0, 1), mrf.DefaultWorkers, s)) {
+			if seen[c.Name] {
+				t.Errorf("where %s, two searches are called %s", s, c.Name)
+			}
+			seen[c.Name] = true
+			c.Source.Close()
+		}
 	}
 }

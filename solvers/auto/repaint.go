@@ -11,6 +11,9 @@ const repaintPatience = 16
 // which no single expansion can, such as a junction of three labels in the wrong place.
 type repainter struct{ expand.Solver }
 
+// Name differs from that of expand, since the notes and the portfolio tell searches apart by their names.
+func (repainter) Name() string { return "repainting with expand" }
+
 func (e repainter) NewSearch(setup search.Setup) search.Search {
 	return search.New(setup, repaintPatience, func(c *search.Coroutine) {
 		labels := c.Model.CheapestLabels()

@@ -4,6 +4,7 @@ import (
 	"flag"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/quench-mrf/quench/solvers/constrained"
@@ -130,5 +131,30 @@ func TestHalvesAreFoundFromCoarseToFine(t *testing.T) {
 	}
 	if result.Energy > 2 {
 		t.Errorf("the halves of a chain meet in %v places", result.Energy)
+	}
+}
+
+// Clause learning alone would not end on this, and an edge keeps the model from the linear branch and bound.
+func TestTooFewPlacesAreInfeasibleBesideEdges(t *testing.T) {
+	const jobs, places = 31, 10
+	b := mrf.NewBuilder(slices.Repeat([]int32{places}, jobs))
+	potts := b.AddPotts(places, places, 0, 1)
+	for v := range int32(jobs - 1) {
+		b.AddEdge(v, v+1, potts, 1)
+	}
+	for place := range int32(places) {
+		var taken []mrf.Literal
+		for v := range int32(jobs) {
+			taken = append(taken, mrf.Literal{Variable: v, Label: place, Amount: 1})
+		}
+		b.AddConstraint("capacity", taken, mrf.Span{Low: math.Inf(-1), High: jobs / places})
+	}
+	m, err := b.Build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	result, err := constrained.Solver{}.Solve(t.Context(), m, mrf.Settings{Steps: 100})
+	if err != nil || result.Status != mrf.Infeasible {
+		t.Errorf("the result is %+v, and the error %v", result, err)
 	}
 }

@@ -1,6 +1,7 @@
 package linear
 
 // Finds any feasible labeling, or proves that there is none, by clause learning on all that the model forbids.
+// The linear relaxation of the same rows runs beside it (refute.go).
 // A clique that is neither a table nor a wall adds a clause only when a solution breaks it.
 
 import (
@@ -58,8 +59,14 @@ func Satisfy(setup search.Setup) search.Search {
 		s := hardPart(c.Model)
 		f := newFormula(s)
 		c.Spend(100 * int64(s.Size()))
-		for verdict := f.Solve(isWanted); verdict != sat.Abandoned; verdict = f.Solve(isWanted) {
-			if verdict == sat.Refuted {
+		relaxed := newRefuter(s, c.Spend)
+		goesOn := func(work int64) bool { return isWanted(work) && !relaxed.advance(work) }
+		for {
+			verdict := f.Solve(goesOn)
+			if verdict == sat.Abandoned && !relaxed.isRefuted {
+				return
+			}
+			if verdict != sat.Satisfied {
 				c.Bound(math.Inf(1))
 				return
 			}
