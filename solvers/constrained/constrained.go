@@ -121,7 +121,7 @@ func oracleFor(m *mrf.Model) (oracle linear.Oracle, isExact bool) {
 		return linear.Oracle{Solver: hybrid.Solver{}, Work: cliqueCutWork * terms}, true
 	case trws.Solver{}.Accepts(m) == nil:
 		labels := int64(size.Labels + size.EdgeLabels + size.MemberLabels + size.TableEntries)
-		return linear.Oracle{Solver: trws.Solver{}, Steps: passes, Work: passes * passWork * labels}, false
+		return linear.Oracle{Solver: trws.Solver{}, Search: trws.Solver{}.NewSearch, Steps: passes, Work: passes * passWork * labels}, false
 	}
 	return oracle, false
 }

@@ -6,6 +6,7 @@ package linear
 // in about ten cuts. The labelings on the way, which are near to feasible, are fused (fuse.go) and mended by a cold anneal.
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -18,9 +19,40 @@ type Oracle struct {
 	Solver mrf.Solver
 	Steps  int   // or 0
 	Work   int64 // of one solve
+	// Search is set where the solver is one search, which may count much more work than that: on large tables, say.
+	Search search.Constructor
 	// Chooser solves the separable systems of fusions.
 	Chooser mrf.Solver
 }
+
+// solve also returns the work that it took.
+func (o Oracle) solve(ctx context.Context, m *mrf.Model) (result *mrf.Result, work int64, err error) {
+	settings := mrf.Settings{Steps: o.Steps, Threads: 1}
+	if o.Search == nil {
+		result, err = o.Solver.Solve(ctx, m, settings)
+		return result, o.Work, err
+	}
+	var counted metered
+	result, err = search.Solve(ctx, o.Solver, m, settings, func(setup search.Setup) search.Search {
+		counted.Search = o.Search(setup)
+		return &counted
+	})
+	return result, max(o.Work, counted.work), err
+}
+
+// metered adds up the work of a search.
+type metered struct {
+	search.Search
+	work int64
+}
+
+func (m *metered) Advance(ctx context.Context) search.Round {
+	round := m.Search.Advance(ctx)
+	m.work += round.Work
+	return round
+}
+
+func (m *metered) Close() { search.Close(m.Search) }
 
 // tangent is the Lagrangian function at some multipliers, as far as one labeling shows it.
 type tangent struct {
@@ -61,7 +93,7 @@ func (r *relaxation) evaluate(multipliers []float64) *tangent {
 		offset.Add(-multiplier * r.limitFor(row, multiplier))
 	}
 	priced := r.Rest.WithUnaries(r.prices)
-	result, err := r.oracle.Solver.Solve(r.c.Context(), priced, mrf.Settings{Steps: r.oracle.Steps, Threads: 1})
+	result, work, err := r.oracle.solve(r.c.Context(), priced)
 	if err != nil {
 		return nil
 	}
@@ -76,7 +108,7 @@ func (r *relaxation) evaluate(multipliers []float64) *tangent {
 	}
 	r.c.Bound(t.bound)
 	r.c.Report(t.labels)
-	r.c.Spend(r.oracle.Work + int64(4*r.Size()))
+	r.c.Spend(work + int64(4*r.Size()))
 	return t
 }
 
