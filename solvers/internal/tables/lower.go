@@ -76,6 +76,9 @@ func (p *Lowering) planClique(c int32, budget, largestTable int) {
 	scope := distinct(p.model.Members(c))
 	volume := Volume(p.counts, scope)
 	fits := volume <= min(budget, largestTable)
+	if fits {
+		budget = volume // a chain over large weights can take thousands of times as many entries as the table
+	}
 	if p.model.PotentialOf(c).IsSum() && (!fits || volume > smallTable) {
 		clique := p.model.Clique(c)
 		bins := splitBins(p.model, &clique)

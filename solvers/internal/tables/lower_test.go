@@ -92,3 +92,20 @@ func TestUsualCounts(t *testing.T) {
 		check(t, c.name, m, plan)
 	}
 }
+
+func TestAChainIsNeverLargerThanTheTable(t *testing.T) {
+	const variables, labels, volume = 6, 4, 4096
+	b := mrf.NewBuilder(slices.Repeat([]int32{labels}, variables))
+	var row []mrf.Literal
+	for v := range int32(variables) {
+		row = append(row, mrf.Literal{Variable: v, Label: 1 + v%3, Amount: float64(101 + 7*v)})
+	}
+	b.AddConstraint("capacity", row, mrf.Span{Low: 200, High: 400})
+	m, err := b.Build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if plan := tables.NewLowering(m, volume); !plan.Exact || plan.Entries > volume {
+		t.Errorf("the plan has %d entries, and exact is %v", plan.Entries, plan.Exact)
+	}
+}
