@@ -76,7 +76,9 @@ func TestAStencilIsItsEdges(t *testing.T) {
 			if err := m.CheckSubmodular(); err != nil {
 				verdict = err.Error()
 			}
-			return []any{m.Energy(labels), m.NumEdges(), SizeOf(m), verdict, m.EdgesAttract(), m.EdgesArePotts(), m.Ceiling(), m.CheckRange()}
+			size := SizeOf(m)
+			size.EdgeList = 0 // only a stencil has a list still to make
+			return []any{m.Energy(labels), m.NumEdges(), size, verdict, m.EdgesAttract(), m.EdgesArePotts(), m.Ceiling(), m.CheckRange()}
 		}
 		listed := got.allEdges
 		got.allEdges = func() *Edges { panic("the edges were listed") }

@@ -10,7 +10,7 @@ import (
 
 func TestSimplifyKeepsTheOptimum(t *testing.T) {
 	for _, family := range conformance.Families() {
-		if family.Sums = false; family.Custom {
+		if family.Sums, family.Rows = false, 0; family.Custom {
 			family.Custom, family.Tables = false, true
 		}
 		for seed := range uint64(12) {

@@ -18,6 +18,7 @@ func TestEliminationMatchesBruteForce(t *testing.T) {
 		if family.Sums || family.Custom {
 			family.Sums, family.Custom, family.Tables = false, false, true
 		}
+		family.Rows = 0 // a network has only tables
 		m := family.Model(1)
 		n, _ := tables.FromModel(m, meter)
 		got := n.Energy(Eliminate(n, FindOrder(n, hopeless, rng, meter).Sequence, meter))
