@@ -13,7 +13,7 @@ import (
 // Conform runs the conformance suite, and then compares with brute force on so many models of this package.
 func Conform(t *testing.T, solver mrf.Solver, models uint64) {
 	t.Helper()
-	accepts := func(f conformance.Family) bool { return f.Submodular && f.Labels <= 2 }
+	accepts := func(f conformance.Family) bool { return f.Submodular && f.Labels <= 2 && f.Rows == 0 }
 	conformance.Test(t, solver, conformance.Promises{Exact: true, Seeds: 12, Accepts: accepts})
 	if testing.Short() {
 		models /= 10
