@@ -1,7 +1,7 @@
 package maxflow
 
 // A model whose edges join variables at only a few distances is cut as a grid, with no list of arcs. The graph reads a
-// stencil's weights where they lie. Listed edges, and bonds with the same step, are first summed into arrays.
+// stencil's weights where they lie. Listed edges are first summed into arrays, two for each step.
 // In these graphs label 1 is the sink's side, so that ties go to label 0, as they do in the general graph.
 
 import (

@@ -8,7 +8,7 @@
 // so 1e18 may stand beside 1e-3. The exception is taking a huge capacity back by a negative change: the flow
 // that it has absorbed is lost to rounding, so rebuild the graph instead.
 //
-// A solve has four parts:
+// A solve has five parts:
 //
 //  1. One pass over the edges in memory order carries excess forward, so that noise cancels. A pass back hangs most
 //     nodes on search trees (plant.go).
@@ -18,8 +18,9 @@
 //  3. Blocks of consecutive nodes are solved in parallel and merged, after Liu and Sun (solve.go). The graph fixes the
 //     blocks, so threads change no bit of the result. A graph whose neighbours have distant numbers is one block.
 //  4. After a change of capacities, the flow and the trees are reused, after Kohli and Torr.
+//  5. The forests have no polynomial bound, so after a budget of work pseudoflow takes over (takeover.go).
 //
-// A node takes 32 bytes and an edge 32. Like Boykov-Kolmogorov, the search has no polynomial bound.
+// A node takes 32 bytes and an edge 32, until pseudoflow adds its own (NetworkBytes).
 package flow
 
 import (

@@ -20,3 +20,9 @@
 	ORW   DX, (BX)(CX*2); \
 	SHRL  $16, DX; \
 	ORW   DX, 2(BX)(CX*2)
+
+// STAY_IF_NONE zeroes the step in DX if a word of arcs is empty. A load whose mask is empty still takes hundreds of cycles
+// on a page that is not mapped, and the long steps of a grid that wraps lead most cells out of the array.
+#define STAY_IF_NONE(arcs) \
+	TESTL   arcs, arcs; \
+	CMOVQEQ arcs, DX

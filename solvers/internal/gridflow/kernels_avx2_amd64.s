@@ -37,6 +37,8 @@ loop: \
 	MOVQ         way_room(R11), CX; \
 	MOVQ         way_step(R11), DX; \
 	VPBROADCASTW (BX)(CX*2), Y13; \
+	MOVWLZX      (BX)(CX*2), CX; \
+	STAY_IF_NONE(CX); \
 	LANES(Y10, Y11); \
 	VPMASKMOVD   (DI)(DX*4), Y10, Y12; \
 	VPMASKMOVD   32(DI)(DX*4), Y11, Y13; \
@@ -127,6 +129,7 @@ list:
 	MOVQ       way_room(R11), CX
 	MOVQ       way_step(R11), DX
 	MOVWLZX    (BX)(CX*2), R13
+	STAY_IF_NONE(R13)
 	ANDL       R14, R13
 	LANES_OF(R13, Y10, Y11)
 	VPMASKMOVD (DI)(DX*4), Y10, Y10
@@ -324,7 +327,9 @@ way:
 	SHRXL      R13, (BX)(CX*2), DX
 	ANDL       R12, DX
 	LANES_OF(DX, Y10, Y11)
+	MOVL       DX, CX
 	MOVQ       way_step(R9), DX
+	STAY_IF_NONE(CX)
 	VPMASKMOVD (DI)(DX*4), Y10, Y10
 	VPMASKMOVD 32(DI)(DX*4), Y11, Y11
 	VPCMPGTD   Y2, Y10, Y10
@@ -383,6 +388,9 @@ TEXT ·fetch(SB), NOSPLIT, $0-16
 	PREFETCHT0 (DI)
 
 way:
+	MOVQ       way_room(R9), CX
+	CMPW       (BX)(CX*2), $0
+	JEQ        next
 	MOVQ       way_step(R9), DX
 	PREFETCHT0 (DI)(DX*4)
 	LEAQ       (SI)(DX*8), DX
@@ -399,6 +407,8 @@ way:
 	PREFETCHT0 64(R14)
 	PREFETCHT0 (DX)
 	PREFETCHT0 64(DX)
+
+next:
 	ADDQ       $way__size, R9
 	CMPQ       R9, R10
 	JB         way

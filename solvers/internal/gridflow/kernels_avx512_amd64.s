@@ -16,7 +16,9 @@
 loop: \
 	MOVQ    way_room(R11), CX; \
 	MOVQ    way_step(R11), DX; \
-	KMOVW   (BX)(CX*2), K2; \
+	MOVWLZX (BX)(CX*2), CX; \
+	KMOVW   CX, K2; \
+	STAY_IF_NONE(CX); \
 	VPMINSD (DI)(DX*4), Z19, K2, Z19; \
 	ADDQ    $way__size, R11; \
 	CMPQ    R11, R10; \
@@ -62,22 +64,24 @@ TEXT ·discharge512(SB), NOSPLIT, $528-17
 	XORL      R12, R12
 
 list:
-	MOVQ   way_room(R11), CX
-	MOVQ   way_step(R11), DX
-	KMOVW  (BX)(CX*2), K2
-	KANDW  K1, K2, K2
-	VPCMPD $6, (DI)(DX*4), Z16, K2, K2
-	KMOVW  K2, DX
-	MOVQ   R11, CX
-	SUBQ   R9, CX
-	SHLL   $16, CX
-	ORL    DX, CX
-	MOVL   CX, 8(SP)(R12*4)
-	CMPL   DX, $1
-	SBBQ   $-1, R12
-	ADDQ   $way__size, R11
-	CMPQ   R11, R10
-	JB     list
+	MOVQ    way_room(R11), CX
+	MOVQ    way_step(R11), DX
+	MOVWLZX (BX)(CX*2), CX
+	KMOVW   CX, K2
+	STAY_IF_NONE(CX)
+	KANDW   K1, K2, K2
+	VPCMPD  $6, (DI)(DX*4), Z16, K2, K2
+	KMOVW   K2, DX
+	MOVQ    R11, CX
+	SUBQ    R9, CX
+	SHLL    $16, CX
+	ORL     DX, CX
+	MOVL    CX, 8(SP)(R12*4)
+	CMPL    DX, $1
+	SBBQ    $-1, R12
+	ADDQ    $way__size, R11
+	CMPQ    R11, R10
+	JB      list
 
 	MOVQ      Graph_excess(AX), SI
 	LEAQ      (SI)(R8*8), SI
@@ -218,7 +222,9 @@ way:
 	SHRXL  R13, (BX)(CX*2), DX
 	ANDL   R12, DX
 	KMOVW  DX, K2
+	MOVL   DX, CX
 	MOVQ   way_step(R9), DX
+	STAY_IF_NONE(CX)
 	VPCMPD $1, (DI)(DX*4), Z20, K2, K2
 	MOVQ   way_cells(R9), CX
 	ADDQ   R15, CX
