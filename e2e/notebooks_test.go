@@ -56,6 +56,11 @@ var claims = map[string][]string{
 		`best.Y[6] > max(ours.Y[6]+0.1, 0.2)`,
 		`merged.Reports["communities"] < 16 && -merged.Energy > 0.75-1.0/16`,
 	},
+	"constraints": {
+		`free.Var("x").At(24, 20) == 1 && free.Var("x").At(22, 50) == 1`,
+		`limited.Var("x").At(24, 20) == 0 && limited.Var("x").At(22, 50) == 1 && limited.Reports["pixels"] <= 0.08*48*64`,
+		`plan.Status == "optimal" && short.Status == "infeasible" && len(short.Conflict) == 7`,
+	},
 	"custom": {
 		`plan.Status == "optimal" && plan.Terms["pumps"] > 0 && slices.Contains(plan.Labels, 0)`,
 		`inside.Energy < 1.1*alone.Energy`,
