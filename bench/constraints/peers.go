@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"time"
@@ -78,7 +79,8 @@ func (p peer) keptRun(program string) (points trace, err error) {
 }
 
 func (p peer) run(program string) (points trace, err error) {
-	command := exec.Command(p.name, p.arguments(program, fmt.Sprint(limit.Seconds()))...)
+	command := exec.Command(p.name, p.arguments(filepath.Base(program), fmt.Sprint(limit.Seconds()))...)
+	command.Dir = filepath.Dir(program) // HiGHS leaves a log where it runs
 	output, err := command.StdoutPipe()
 	if err != nil {
 		return nil, err

@@ -12,7 +12,7 @@ import (
 	"github.com/quench-mrf/quench/solvers/internal/search"
 )
 
-const repairPatience = 12
+const repairPatience = 24
 
 // Repair is the local search for any system.
 func Repair(setup search.Setup) search.Search {
@@ -33,7 +33,7 @@ func Repair(setup search.Setup) search.Search {
 // sweepsOf returns the length of an attempt, which grows slowly enough for many to be tried.
 func sweepsOf(number int) int {
 	const first, lengthening = 4, 1.25
-	return int(first * math.Pow(lengthening, float64(number)))
+	return int(first * min(math.Pow(lengthening, float64(number)), float64(1+number*number/8)))
 }
 
 // resumes reports whether an attempt starts from the best labeling, and copies that. Fresh ones take turns with these.
@@ -81,7 +81,7 @@ func (r *repairer) plainAttempt(labels []int32, number int) {
 	if resumes {
 		temperature *= math.Exp2(-3 * r.c.Rng.Float64())
 	}
-	if number%4 == 3 || !r.annealByLevels(labels, resumes, sweepsOf(number/3)) {
+	if number%4 == 3 || !r.annealByLevels(labels, resumes, sweepsOf(number/2)) {
 		r.anneal(labels, temperature, sweepsOf(number))
 	}
 }
