@@ -81,7 +81,7 @@ func (r *repairer) plainAttempt(labels []int32, number int) {
 	if resumes {
 		temperature *= math.Exp2(-3 * r.c.Rng.Float64())
 	}
-	if number%4 == 3 || !r.annealByLevels(labels, resumes, sweepsOf(number/2)) {
+	if number%4 == 3 || !r.annealByLevels(labels, resumes, sweepsOf(number/3)) {
 		r.anneal(labels, temperature, sweepsOf(number))
 	}
 }
