@@ -55,7 +55,7 @@ func candidates(t *traits) (all []portfolio.Candidate) {
 		}
 	}
 	if t.structure != tiny {
-		all = append(all, constrained.Candidates(t.Setup, t.workers, t.prior(likely, priors{constraints: leading}))...)
+		all = append(all, constrained.Candidates(t.Setup, t.workers, t.prior(longShot, priors{constraints: leading}))...)
 		all = append(all, constrained.Satisfier(t.Setup, favoured)...)
 	}
 	return all
