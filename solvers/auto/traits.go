@@ -115,19 +115,11 @@ type traits struct {
 func newTraits(setup search.Setup, workers int, s structure) *traits {
 	m := setup.Model
 	t := &traits{Setup: setup, workers: workers, structure: s, small: m.NumVariables() < smallVariables, terms: search.Terms(m), pass: passWork(m)}
-	if !isLinear(setup, s) && treesearch.Accepts(m) == nil {
+	hasOwnProver := s == constraints && linear.IsProgram(setup) // which needs no tables
+	if !hasOwnProver && treesearch.Accepts(m) == nil {
 		t.entries = int64(tables.DenseSize(m))
 	}
 	return t
-}
-
-// isLinear reports whether a model is only unary costs and constraints. It has a prover of its own, which needs no tables.
-func isLinear(setup search.Setup, s structure) bool {
-	if s != constraints {
-		return false
-	}
-	system := linear.Shared(setup)
-	return system != nil && system.IsSeparable()
 }
 
 func passWork(m *mrf.Model) int64 {

@@ -32,19 +32,10 @@ func (Solver) Name() string { return "exact" }
 
 // Accepts implements mrf.Solver.
 func (Solver) Accepts(m *mrf.Model) error {
-	if isProgram(m) {
+	if linear.IsProgram(search.NewSetup(m, 0, 1)) {
 		return nil
 	}
 	return treesearch.Accepts(m)
-}
-
-// isProgram reports whether a model is only unary costs and constraints, some of them on sums.
-func isProgram(m *mrf.Model) bool {
-	if !linear.HasLimits(m) {
-		return false
-	}
-	system := linear.Of(m)
-	return system != nil && system.IsSeparable()
 }
 
 // The first shares of the work, beside that of the tree searches.
@@ -57,7 +48,7 @@ const (
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
 	return treesearch.Solve(ctx, s, m, settings, func(setup search.Setup, workers int) []portfolio.Candidate {
 		candidates := constrained.Satisfier(setup, 1)
-		if isProgram(m) {
+		if linear.IsProgram(setup) {
 			candidates = append(constrained.Candidates(setup, workers, programPrior), candidates...)
 			candidates[0].Trial = math.MaxInt64 // the prover comes first
 			if treesearch.Accepts(m) != nil {

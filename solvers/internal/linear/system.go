@@ -120,6 +120,15 @@ func Shared(setup search.Setup) *System {
 	return search.Shared(setup, func() *System { return Of(setup.Model) })
 }
 
+// IsProgram reports whether a solve's model is only unary costs and constraints, some of them on sums.
+func IsProgram(setup search.Setup) bool {
+	if !HasLimits(setup.Model) {
+		return false
+	}
+	system := Shared(setup)
+	return system != nil && system.IsSeparable()
+}
+
 // mostLiterals limits a system to what 32 bits index with room to spare, and to some gigabytes.
 const mostLiterals = 1 << 26
 
