@@ -76,6 +76,18 @@ func (g *grid) holdsAllVariables() bool {
 	return count == g.model.NumVariables()
 }
 
+// width returns the length of the rows of a picture, or 0 for a grid with another number of axes.
+func (g *grid) width() int {
+	shape := g.box.Shape
+	if len(g.model.Stencils()) == 0 {
+		shape = g.model.Shape()
+	}
+	if len(shape) != 2 {
+		return 0
+	}
+	return shape[1]
+}
+
 func (g *grid) links() int { return g.bonds + len(g.steps) }
 
 func (g *grid) bytes() int {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/quench-mrf/quench/solvers/internal/gridflow"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -86,5 +87,70 @@ func TestGridsAgainstBruteForce(t *testing.T) {
 	}
 	if grids < 700 {
 		t.Errorf("only %d of the models were cut as grids", grids)
+	}
+}
+
+// scribbled returns a large picture with a source and a sink, and a ring of weak edges between them.
+func scribbled(r *rand.Rand, weak float64, offsets [][]int) (*mrf.Model, error) {
+	height, width := 400+r.IntN(9), 400+r.IntN(9)
+	b, box := mrf.NewBuilder(slices.Repeat([]int32{2}, height*width)), mrf.Stencil{Shape: []int{height, width}}
+	radius := func(p int) float64 { return math.Hypot(float64(p/width-200), float64(p%width-190)) }
+	for p := range height * width {
+		switch {
+		case radius(p) < 30:
+			b.AddUnary(int32(p), []float64{math.Inf(1), 0})
+		case radius(p) > 150 && p/width%50 == 0:
+			b.AddUnary(int32(p), []float64{0, 1e3})
+		}
+	}
+	table := b.AddTable(2, 2, []float64{0, 1, 1.5, 0})
+	for _, offset := range offsets {
+		bond := mrf.Bond{Offset: offset, Table: table, Weights: make([]float64, height*width)}
+		for first, end := range box.Runs(&bond, 0, height*width) {
+			for p := first; p < end; p++ {
+				bond.Weights[p] = 1 + r.Float64()
+				if math.Abs(radius(p)-70) < 4 || r.IntN(20) == 0 {
+					bond.Weights[p] *= weak
+				}
+			}
+		}
+		box.Bonds = append(box.Bonds, bond)
+	}
+	b.AddStencil(mrf.NewStencil(box, 1))
+	return b.Build()
+}
+
+func TestAFirstFlowFromACoarserGridKeepsTheCut(t *testing.T) {
+	for seed, c := range []struct {
+		weak    float64
+		offsets [][]int
+	}{
+		{0.01, [][]int{{0, 1}, {1, 0}}},
+		{0.1, [][]int{{0, -1}, {-1, 0}, {1, 1}}},
+		{1e-22, [][]int{{0, 1}, {1, 0}}}, // the first flow's rounding exceeds the cut
+	} {
+		m, err := scribbled(rand.New(rand.NewPCG(uint64(seed), 1)), c.weak, c.offsets)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var grid gridflow.Graph
+		gridOf(m).build(&grid, 1)
+		grid.Width = gridOf(m).width()
+		if !grid.Solve(1, func() bool { return false }) || grid.Blurred() != (c.weak < 1e-6) {
+			t.Errorf("weak edges of %v: blurred is %v", c.weak, grid.Blurred())
+		}
+		var general Graph
+		build(&general, m, 1)
+		general.Solve(0, func() bool { return false })
+		want := m.Energy(labels(&general, m))
+		for threads := 1; threads <= 2; threads++ {
+			result, err := Solver{}.Solve(t.Context(), m, mrf.Settings{Threads: threads})
+			if err != nil {
+				t.Fatal(err)
+			}
+			if math.Abs(result.Energy-want) > 1e-13*want {
+				t.Errorf("weak edges of %v, %d threads: energy %v, want %v", c.weak, threads, result.Energy, want)
+			}
+		}
 	}
 }

@@ -90,9 +90,12 @@ func cutGrid(run *search.Run, layout *grid, threads int) {
 		defer runtime.GC()
 	}
 	g := spareGrid.take()
-	layout.build(g, threads)
-	g.Affords = func(bytes int) bool { return mrf.Affords(layout.model, bytes) }
-	if !run.Halted() && g.Solve(threads, run.Halted) {
+	solve := func(width int) bool {
+		layout.build(g, threads)
+		g.Width, g.Affords = width, func(bytes int) bool { return mrf.Affords(layout.model, bytes) }
+		return !run.Halted() && g.Solve(threads, run.Halted)
+	}
+	if solve(layout.width()) && (!g.Blurred() || solve(0)) {
 		run.Prove(layout.labels(g))
 	}
 	spareGrid.keep(g, g.Bytes())

@@ -7,7 +7,7 @@
 // Invariants: a node is cut off only if all its arcs with room lead to such nodes, or by a horizon. The order of all operations
 // depends on the graph alone, so the bits are the same on any number of threads and with any set of instructions.
 // A node that has held an amount is on that amount's side of every cheaper cut, so rounding errors are relative to the
-// value of the cut and not to the largest capacity.
+// value of the cut and not to the largest capacity. A first flow from a coarser grid breaks that, which Blurred checks.
 //
 // Cost: tens of visits to each cell in practice. After hundreds, package flow takes over. Where there is no memory for
 // that, the labels become exact, and the O(n²m) pushes that bound push-relabel in any order hold.
@@ -77,6 +77,9 @@ type capacities struct {
 type Graph struct {
 	// Affords, if set for a solve, says whether that may take so many bytes in all. A hard graph is solved sooner with more.
 	Affords func(bytes int) bool
+	// Width, if set for a solve, says that the nodes are a picture with rows so long. The search may then start from the
+	// flow of a coarser grid, and the caller must ask Blurred afterwards.
+	Width int
 	// Team does the parallel work. A caller with its own between solves keeps it awake by using it too.
 	Team parallel.Team
 
@@ -105,6 +108,7 @@ type Graph struct {
 	threads      int
 	stop         func() bool
 	work         int
+	blurred      bool
 }
 
 // Bytes estimates the memory of a graph.
@@ -189,7 +193,7 @@ func (g *Graph) prepare() {
 func (g *Graph) release() {
 	clear(g.links)
 	clear(g.ways)
-	g.stop, g.Affords = nil, nil
+	g.stop, g.Affords, g.Width = nil, nil, 0
 }
 
 func (g *Graph) addWay(w way, c Capacities) {

@@ -36,6 +36,10 @@ func (g *Graph) Solve(threads int, stop func() bool) bool {
 	g.threads, g.stop, g.work = threads, stop, 0
 	defer g.release()
 	g.prepare()
+	firstFlow := 0.0
+	if g.flowsFar() {
+		firstFlow = g.startFromCoarse()
+	}
 	sinks := flow.Sink
 	if g.sinkHasLess() {
 		sinks = flow.Source
@@ -51,8 +55,13 @@ func (g *Graph) Solve(threads int, stop func() bool) bool {
 		g.reverse()
 		g.relabel(cutOff, cutOff/2) // only what is reached matters, not how far it is
 	}
+	g.blurred = !g.cutReaches(firstFlow)
 	return !stop()
 }
+
+// Blurred reports whether the last solve's first flow was so much larger than the cut that rounding may have moved the cut.
+// The caller must then build the graph again, and solve it with no Width.
+func (g *Graph) Blurred() bool { return g.blurred }
 
 // search pushes until no excess can reach a deficit, or else returns false.
 func (g *Graph) search() (finished bool) {
@@ -98,9 +107,7 @@ func (g *Graph) sinkHasLess() bool {
 // sampleBalance sums what so many nodes can pass to their neighbours, with the sign of their excess, and counts those that can.
 func (g *Graph) sampleBalance(count int) (balance float64, givers int) {
 	for i := range count {
-		// The golden ratio keeps the sample out of step with the rows.
-		_, jitter := math.Modf(float64(float64(i) * math.Phi))
-		node := min(int((float64(i)+jitter)*float64(g.nodes)/float64(count)), g.nodes-1)
+		node := sample(i, count, g.nodes)
 		excess, room := g.excess[node], 0.0
 		if excess == 0 || math.IsNaN(excess) {
 			continue
