@@ -46,7 +46,7 @@ func (m *Move) Continues(other *Move, reversed bool) bool {
 // Fill writes p, q and k of n pairs, from the pair first on, to the columns from row at on.
 func (m *Move) Fill(first, n int, columns [][]float64, at int) {
 	ps, qs, ks := columns[0][at:at+n], columns[1][at:at+n], columns[2][at:at+n]
-	last, step, tag := len(m.shape)-1, float64(m.Step), float64(m.tag)
+	last := len(m.shape) - 1
 	width := m.to[last] - m.from[last]
 	for i := 0; i < n; {
 		site, stride, rest := 0, 1, first+i
@@ -56,9 +56,23 @@ func (m *Move) Fill(first, n int, columns [][]float64, at int) {
 			stride, rest = stride*m.shape[axis], rest/size
 		}
 		end := min(n, i+width-(first+i)%width)
-		for ; i < end; i, site = i+1, site+1 {
-			p := float64(site)
-			ps[i], qs[i], ks[i] = p, p+step, tag
-		}
+		count(ps[i:end], site)
+		count(qs[i:end], site+m.Step)
+		i = end
+	}
+	ks[0] = float64(m.tag)
+	for done := 1; done < n; done *= 2 {
+		copy(ks[done:], ks[:done])
+	}
+}
+
+// count writes the whole numbers from one on.
+func count(out []float64, from int) {
+	x := float64(from)
+	for ; len(out) >= 4; out, x = out[4:], x+4 {
+		out[0], out[1], out[2], out[3] = x, x+1, x+2, x+3
+	}
+	for i := range out {
+		out[i] = x + float64(i)
 	}
 }

@@ -152,8 +152,12 @@ func portableStretch(out, from []float64, times int) {
 }
 
 func fill[T any](out []T, x T) {
-	for i := range out {
+	const first = 16 // from so many on, copying is faster than storing one by one
+	for i := range out[:min(first, len(out))] {
 		out[i] = x
+	}
+	for done := first; done < len(out); done *= 2 {
+		copy(out[done:], out[:done])
 	}
 }
 

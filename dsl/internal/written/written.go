@@ -6,8 +6,11 @@
 package written
 
 import (
+	"slices"
+
 	"github.com/quench-mrf/quench/dsl/internal/ir"
 	"github.com/quench-mrf/quench/dsl/internal/lower"
+	"github.com/quench-mrf/quench/dsl/internal/sets"
 	"github.com/quench-mrf/quench/dsl/internal/vm"
 )
 
@@ -19,17 +22,43 @@ func Evaluate(env *vm.Env, instances []lower.Instance) (total vm.Cost) {
 		if test := labelTest(body); test != nil && len(nest) > 0 {
 			nest = nest.Where(test)
 		}
-		program := vm.Compile(nil, nest, body)
-		jobs := env.Cut(nest, program.Work())
-		costs := make([]vm.Tally, jobs.Count)
-		env.Parallel(program, jobs, func(job int, m *vm.Machine) func() {
-			return func() { costs[job].Add(m.Output(0)) }
-		})
-		for _, cost := range costs {
-			total.Join(cost.Cost())
+		for _, part := range byOffset(env, nest) {
+			total.Join(sum(env, part, body))
 		}
 	}
 	return total
+}
+
+func sum(env *vm.Env, nest ir.Nest, body *ir.Node) (total vm.Cost) {
+	program := vm.Compile(nil, nest, body)
+	jobs := env.Cut(nest, program.Work())
+	costs := make([]vm.Tally, jobs.Count)
+	env.Parallel(program, jobs, func(job int, m *vm.Machine) func() {
+		return func() { costs[job].Add(m.Output(0)) }
+	})
+	for _, cost := range costs {
+		total.Join(cost.Cost())
+	}
+	return total
+}
+
+// byOffset splits a loop over the pairs of a large grid into one for each offset, whose pairs are quicker to list.
+func byOffset(env *vm.Env, nest ir.Nest) []ir.Nest {
+	const leastPairs = 1 << 14 // for each offset, to repay compiling a program
+	if len(nest) == 0 {
+		return []ir.Nest{nest}
+	}
+	pairs, isGrid := nest[0].Source.(*sets.Stencil)
+	if !isGrid || pairs.Len() < leastPairs*max(len(pairs.Moves()), 1) {
+		return []ir.Nest{nest}
+	}
+	moves, g := pairs.Moves(), env.NewGraph()
+	parts := make([]ir.Nest, len(moves))
+	for i := range moves {
+		parts[i] = slices.Clone(nest)
+		parts[i][0].Source, parts[i][0].Expr = &moves[i], g.Int(moves[i].Len())
+	}
+	return parts
 }
 
 // labelTest returns a comparison of labels that is a factor of an expression, or nil.
