@@ -196,7 +196,7 @@ func (f *sumFinder) replace(n *ir.Node) *ir.Node {
 	if n.Op != ir.Reduce {
 		return nil
 	}
-	if counted := cmp.Or(f.extremeByCount(n), f.productBySums(n)); counted != nil {
+	if counted := cmp.Or(f.extremeByCount(n), f.productBySums(n, f.outer)); counted != nil {
 		return f.rewriter.Node(counted)
 	}
 	if slices.ContainsFunc(n.Nest.Vars(), func(v *ir.Node) bool { return slices.Contains(n.Args[0].Picks, v) }) && !n.Args[0].Spread {

@@ -42,9 +42,17 @@ func (e *emitter) extremeByCounts(loop *ir.Node, costs []float64) *ir.Node {
 	return extreme
 }
 
+const (
+	// logRounding is how many times the usual rounding a product takes from a sum of logarithms, at most.
+	logRounding = 32
+	// largestByLogs is the greatest whole product that tidying then gives back.
+	largestByLogs = 1e9
+)
+
 // productBySums rewrites a product of unary costs as powers of its few values, or else through a sum of logarithms, which
-// is finite only if the costs are positive. It returns nil for any other loop.
-func (e *emitter) productBySums(loop *ir.Node) *ir.Node {
+// is finite only if the costs are positive. It returns nil for any other loop, and where the part around the loop needs
+// more digits than logarithms keep.
+func (e *emitter) productBySums(loop, part *ir.Node) *ir.Node {
 	body := loop.Args[0]
 	if loop.Fold != ir.Mul || e.arity(body) != 1 {
 		return nil
@@ -53,15 +61,68 @@ func (e *emitter) productBySums(loop *ir.Node) *ir.Node {
 	if e.factsOf(body).pure {
 		values = distinctFinite(e.tabulate(e.scopeOf(product{part: body}), make([]float64, 1), 1)[0].values)
 	}
-	const fewValues = 3
-	if values == nil || len(values) > fewValues && values[0] > 0 {
-		return e.Unary(ir.Exp, e.Reduce(ir.Add, nil, loop.Nest, e.Unary(ir.Log, body)))
+	factors := e.Reduce(ir.Add, nil, loop.Nest, e.Const(1)).High
+	// Whole numbers are compared and divided with no tolerance, so their product must come out exactly.
+	exactUpTo := 0.0
+	if e.IsExact(loop) {
+		exactUpTo = min(e.lastJump(part), math.Pow(e.magnitude(body), factors))
 	}
-	powers := e.Const(1)
+	const fewValues = 3
+	suitsLogs := values == nil || len(values) > fewValues && values[0] > 0
+	switch {
+	case suitsLogs && exactUpTo <= largestByLogs:
+		byLogs := e.Unary(ir.Exp, e.Reduce(ir.Add, nil, loop.Nest, e.Unary(ir.Log, body)))
+		if e.IsExact(loop) {
+			return e.Binary(ir.Tidy, byLogs, e.Binary(ir.Mul, byLogs, e.Const(logRounding)))
+		}
+		return byLogs
+	case values == nil:
+		return nil
+	}
+	return e.powers(loop, values, factors)
+}
+
+// lastJump estimates the greatest size at which a comparison, a rounding or a remainder of loops over variables jumps.
+func (e *emitter) lastJump(part *ir.Node) (last float64) {
+	part.Visit(func(n *ir.Node) bool {
+		switch {
+		case !n.Spread:
+		case n.Op == ir.Eq, n.Op == ir.Ne, n.Op == ir.Lt, n.Op == ir.Le:
+			for i, side := range n.Args {
+				if !side.Spread {
+					last = max(last, e.magnitude(side))
+				} else if n.Args[1-i].Spread {
+					last = math.Inf(1)
+				}
+			}
+		case n.Op == ir.Floor, n.Op == ir.Round, n.Op == ir.Mod, n.Op >= ir.BitAnd:
+			last = math.Inf(1)
+		}
+		return n.Spread
+	})
+	return last
+}
+
+// powers returns a product of up to so many factors from the counts of their values.
+func (e *emitter) powers(loop *ir.Node, values []float64, factors float64) *ir.Node {
+	const widestLog = 700 // of a float64
+	var least, greatest float64
 	for _, value := range values {
-		if value != 1 {
-			powers = e.Binary(ir.Mul, powers, e.Binary(ir.Pow, e.Const(value), e.countOf(loop, value)))
+		if value != 0 {
+			least, greatest = min(least, math.Log(math.Abs(value))), max(greatest, math.Log(math.Abs(value)))
 		}
 	}
-	return powers
+	// One power may overflow, or vanish, although another would bring the product back. Their logarithms are then added.
+	mayOverflow := least < 0 && greatest > 0 && factors*max(-least, greatest) > widestLog
+	powers, logarithm := e.Const(1), e.Const(0)
+	for _, value := range values {
+		count := e.countOf(loop, value)
+		if size := math.Abs(value); mayOverflow && size != 0 {
+			value, logarithm = value/size, e.MulAdd(count, e.Const(math.Log(size)), logarithm)
+		}
+		if value != 1 {
+			powers = e.Binary(ir.Mul, powers, e.Binary(ir.Pow, e.Const(value), count))
+		}
+	}
+	return e.Binary(ir.Mul, powers, e.Unary(ir.Exp, logarithm))
 }

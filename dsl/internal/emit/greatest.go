@@ -20,6 +20,8 @@ type severalSums struct {
 	shares  []share
 	amounts []float64 // of each share
 	labels  map[int32]int
+	// cancelling is the most that may cancel within one sum.
+	cancelling float64
 }
 
 // emitGreatest adds a product with no nest whose part is an extreme of sums, and reports whether it did.
@@ -42,6 +44,11 @@ func (e *emitter) emitGreatest(p product) bool {
 	if refused || len(sums.shares) == 0 {
 		return false
 	}
+	if sums.cancelling >= max(Huge, widestWeights*typicalOf(sums.amounts)) {
+		e.swamped = true
+		return false
+	}
+	e.piece.Rounding += math.Abs(weight) * blindShare * sums.cancelling
 	// Whole numbers add up exactly, and let solvers count the values of the greatest.
 	numbers := slices.Concat(sums.starts, sums.amounts)
 	factor := normalise(numbers)
@@ -104,6 +111,10 @@ func (s *severalSums) add(l linear, sign float64) {
 		}
 	}
 	s.starts = append(s.starts, sign*l.offset)
+	low, high, _ := l.bounds()
+	above := max(l.offset, 0) + max(l.slope*low, l.slope*high, 0)
+	below := max(-l.offset, 0) + max(-l.slope*low, -l.slope*high, 0)
+	s.cancelling = max(s.cancelling, min(above, below))
 }
 
 // cliqueOf returns members and their label maps. A variable is a member as often as one of its labels has shares.

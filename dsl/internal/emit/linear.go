@@ -142,7 +142,7 @@ func (e *emitter) evaluate(summands []*summand, binding []float64) linear {
 			offset.Add(x)
 		}
 	}
-	if s := reading; len(s) == 1 && !s[0].varies {
+	if s := reading; len(s) == 1 && !s[0].varies && len(s[0].ids) > 0 {
 		if s[0].list == nil {
 			s[0].list, s[0].factor = e.listOf(s[0].ids, s[0].weights)
 		}
@@ -194,7 +194,7 @@ func (e *emitter) byMember(summands []*summand, shared []costs) (ids []int32, ea
 
 // countingOnes returns the same sum with each member of two labels adding to it at the second.
 func (e *emitter) countingOnes(l linear) linear {
-	flips := func(s *shape) bool { return s != nil && s.labels == 2 && s.only == 0 }
+	flips := func(s *shape) bool { return s.labels == 2 && s.only == 0 }
 	if !slices.ContainsFunc(l.shapes, flips) {
 		return l
 	}

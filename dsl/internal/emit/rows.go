@@ -164,21 +164,21 @@ func (f *rowFill) add(tolerance float64, binding []float64) {
 		return
 	}
 	held = f.fromZero(held)
-	low, high, _ := sum.bounds()
+	low, high, isWhole := sum.bounds()
+	// Where the sum is rounded, so is its distance from a limit, which must then move a little further.
+	const rounding = 1e-12
+	margin := 0.0
+	if !isWhole {
+		margin = rounding * max(high, -low, 1)
+	}
 	if allowed.High < high {
-		f.addWall(plusMultiple(sum, held, -wholeAbove(high-max(allowed.High, low-1))), mrf.Span{Low: math.Inf(-1), High: max(allowed.High, low-1)})
+		limit := max(allowed.High, low-1-margin)
+		f.addWall(plusMultiple(sum, held, -math.Ceil(high-limit+margin)), mrf.Span{Low: math.Inf(-1), High: limit})
 	}
 	if allowed.Low > low {
-		f.addWall(plusMultiple(sum, held, wholeAbove(min(allowed.Low, high+1)-low)), mrf.Span{Low: min(allowed.Low, high+1), High: math.Inf(1)})
+		limit := min(allowed.Low, high+1+margin)
+		f.addWall(plusMultiple(sum, held, math.Ceil(limit-low+margin)), mrf.Span{Low: limit, High: math.Inf(1)})
 	}
-}
-
-// wholeAbove returns a whole number that is safely no less than x, and is x itself if that is whole.
-func wholeAbove(x float64) float64 {
-	if x == math.Floor(x) {
-		return x
-	}
-	return math.Ceil(x * (1 + 1e-12))
 }
 
 // reach returns the sum of the greatest sizes of some summands.

@@ -203,6 +203,7 @@ func (l *lowerer) literal(e grammar.Expr, list []grammar.Expr) value {
 	if shape, data, ok := l.constants(v); ok {
 		s := newStored(brief(e), shape, data)
 		s.labels = v.labels
+		s.table.Computed = slices.ContainsFunc(data, func(x float64) bool { return !l.IsExact(l.Const(x)) })
 		return l.storedValue(s)
 	}
 	return v

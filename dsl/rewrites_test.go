@@ -1,0 +1,57 @@
+package dsl_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestRewritesKeepTheOptimum(t *testing.T) {
+	for declarations, optimum := range map[string]float64{
+		// The only feasible labeling has the greatest sum, at which the limit that y moves must still be out of reach.
+		`var k[600] in 4  var y in 2  table t[4] = [0, 0.5, 1, 0.25]
+		 unary for i in k: inf * (k[i] != 2)  require: y || sum(t[k]) < 2`: 0,
+		"var k[6] in 1..9  require: prod(k) == 360  clique: sum(k)":                 2 + 2 + 2 + 3 + 3 + 5,
+		"var k[9] in 1..4  clique: inf * abs(prod(k) - 3) + sum(k)":                 3 + 8,
+		"param c[3] = 0.1 * [1, 2, 3]  var x[3] in 2  clique: -sum(x * (c <= 0.3))": -3,
+		"var x[2] in 2  clique: -sum(x * ([sqrt(2)^2, 2] == 2))":                    -2,
+	} {
+		r, err := solveText(t, declarations, nil)
+		if err != nil {
+			t.Errorf("%s: %v", declarations, err)
+		} else if r.Energy != optimum || r.Bound != optimum {
+			t.Errorf("%s is %s at %v with the bound %v, want a proof of %v: %v", declarations, r.Status, r.Energy, r.Bound, optimum, r.Notes)
+		}
+	}
+}
+
+func TestRewritesKeepEveryCost(t *testing.T) {
+	for _, cost := range []string{
+		"prod(k + 1) % 2", "floor(prod(k + 1) / 3) % 5", "prod(k + 1) == 3^N",
+		"sqrt(sum(x[i] for i in N where w[i] < 0) + sum(u)^2 + sum(x)^3)",
+	} {
+		for _, n := range []int{5, 20} {
+			text, given := constrained(n, "clique: "+cost)
+			if err := disagreement(t, compile(t, text, given), text, given, 60); err != nil {
+				t.Errorf("%s, of %d: %v", cost, n, err)
+			}
+		}
+	}
+}
+
+func TestPowersThatBalanceDoNotOverflow(t *testing.T) {
+	m := compile(t, model("var x[2001] in 2  clique: clamp(prod(if x then -4 else 0.25), -5, 5)"), nil).MRF()
+	if got := m.Energy(append(slices.Repeat([]int32{0, 1}, 1000), 1)); !near(got, -4) {
+		t.Errorf("the product is %v, want -4", got)
+	}
+}
+
+func TestCancellationInAnExtremeOfSums(t *testing.T) {
+	const variables = "var k[30] in 4  var y, z in 2  let r = uniform(30)\n"
+	r, err := solveText(t, variables+"clique: min(sum(r * (k != 1)), sum(r * (k != 2)))", nil)
+	if err != nil || r.Energy != 0 || strings.Contains(strings.Join(r.Notes, ""), "internal error") {
+		t.Errorf("got %v, %v", r, err)
+	}
+	_, err = tryCompile(t, model(variables+"clique: max(sum(r * k) + 1e15 * (y - z), sum(r * (k == 0)))"), nil)
+	wantError(t, err, "lost in rounding")
+}
