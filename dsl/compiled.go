@@ -67,23 +67,49 @@ func (c *Compiled) Numbers() map[string]float64 { return maps.Clone(c.numbers) }
 // Variable describes a declared decision variable.
 type Variable struct {
 	Name   string
-	Shape  []int        // empty for a single variable
-	Labels []float64    // the value of each label
+	Shape  []int        // of its values: the axes of its sites, if any, and then one for the components of a vector label
+	Labels []float64    // the value of each label, or its position if it is a vector
 	Names  []string     // the name of each label, or nil
 	Mask   []bool       // which sites exist, row-major, or nil for all
 	Axes   []array.Axis // what each axis calls its positions, or nil where all count from 0
+	// Vectors has the components of each label, or is nil where labels are numbers.
+	Vectors [][]float64
+}
+
+// Sites returns the axes of the variable's sites, each of which has one label.
+func (v Variable) Sites() []int {
+	if v.Vectors != nil {
+		return v.Shape[: len(v.Shape)-1 : len(v.Shape)-1]
+	}
+	return v.Shape
+}
+
+// Width returns how many numbers a label is.
+func (v Variable) Width() int { return array.Size(v.Shape[len(v.Sites()):]) }
+
+// valueShape returns the shape of a variable's values, and how many of them a site has.
+func valueShape(v *lower.Variable) (shape []int, width int) {
+	shape = append([]int{}, v.Shape...)
+	if v.Labels.Width() > 0 {
+		shape = append(shape, v.Labels.Width())
+	}
+	return shape, max(v.Labels.Width(), 1)
 }
 
 // Variables returns the decision variables in the order declared.
 func (c *Compiled) Variables() []Variable {
 	list := make([]Variable, len(c.variables))
 	for i, v := range c.variables {
+		shape, _ := valueShape(v)
 		list[i] = Variable{
-			Name: v.Name, Shape: append([]int{}, v.Shape...), Labels: make([]float64, v.Labels.Len),
+			Name: v.Name, Shape: shape, Labels: make([]float64, v.Labels.Len),
 			Names: slices.Clone(v.Labels.Names), Mask: slices.Clone(v.Mask), Axes: v.Axes(),
 		}
 		for label := range list[i].Labels {
 			list[i].Labels[label] = v.Labels.Value(label)
+			if v.Labels.Width() > 0 {
+				list[i].Vectors = append(list[i].Vectors, v.Labels.Vector(label))
+			}
 		}
 	}
 	return list
@@ -93,12 +119,13 @@ func (c *Compiled) Variables() []Variable {
 func (c *Compiled) Values(labels []int32) []array.Array {
 	arrays := make([]array.Array, len(c.variables))
 	for i, v := range c.variables {
-		arrays[i] = array.New(v.Shape...)
+		shape, width := valueShape(v)
+		arrays[i] = array.New(shape...)
 		for site := range v.Mask {
-			arrays[i].Data[site] = v.Labels.Value(0)
+			v.Labels.Write(arrays[i].Data[site*width:], 0)
 		}
 		for id := int32(v.Block.First); int(id) < v.Block.First+v.Block.Size; id++ {
-			arrays[i].Data[v.Block.Site(id)] = v.Labels.Value(int(labels[id]))
+			v.Labels.Write(arrays[i].Data[v.Block.Site(id)*width:], int(labels[id]))
 		}
 	}
 	return arrays
@@ -115,14 +142,19 @@ func (c *Compiled) Labeling(values map[string]array.Array) ([]int32, error) {
 		if err := given.Check(); err != nil {
 			return nil, fmt.Errorf("the labeling of %s: %w", v.Name, err)
 		}
-		if !slices.Equal(squeezed(given.Shape), squeezed(v.Shape)) {
-			return nil, fmt.Errorf("%s has the shape %s, but the labeling gives it %s", v.Name, array.FormatShape(v.Shape), array.FormatShape(given.Shape))
+		shape, width := valueShape(v)
+		if !slices.Equal(squeezed(given.Shape), squeezed(shape)) {
+			return nil, fmt.Errorf("%s has the shape %s, but the labeling gives it %s", v.Name, array.FormatShape(shape), array.FormatShape(given.Shape))
 		}
 		for id := int32(v.Block.First); int(id) < v.Block.First+v.Block.Size; id++ {
-			value := given.Data[v.Block.Site(id)]
-			position := v.Labels.Position(value)
+			value := given.Data[v.Block.Site(id)*width:][:width]
+			position := v.Labels.Find(value)
 			if position < 0 {
-				return nil, fmt.Errorf("the labeling gives %s the value %s, which is not among its labels, %v", v.SiteName(id), vm.Format(value), v.Labels)
+				text := vm.Format(value[0])
+				if v.Labels.Width() > 0 {
+					text = lower.FormatLabel(value)
+				}
+				return nil, fmt.Errorf("the labeling gives %s the value %s, which is not among its labels, %v", v.SiteName(id), text, v.Labels)
 			}
 			labels[id] = int32(position)
 		}

@@ -34,7 +34,11 @@ func (env names) call(e *grammar.Call) tensor {
 		return combine(func(x ...float64) float64 { return f(x[0]) }, args[0])
 	}
 	switch name {
-	case "min", "max", "sum", "prod", "mean", "count", "size":
+	case "size":
+		return scalar(float64(len(args[0].sitesOnly().present())))
+	case "clamp":
+		return combine(func(x ...float64) float64 { return min(max(x[0], x[1]), x[2]) }, args...)
+	case "min", "max", "sum", "prod", "mean", "count":
 		if len(args) > 1 {
 			return combine(func(x ...float64) float64 { return reduce(name, x) }, args...)
 		}
@@ -59,7 +63,7 @@ func reduce(name string, list []float64) float64 {
 		product *= x
 	}
 	return map[string]float64{
-		"prod": product, "sum": total, "count": count, "size": float64(len(list)), "mean": total / float64(len(list)),
+		"prod": product, "sum": total, "count": count, "mean": total / float64(len(list)),
 		"min": slices.Min(append(list, math.Inf(1))), "max": slices.Max(append(list, math.Inf(-1))),
 	}[name]
 }
@@ -96,7 +100,7 @@ func cliqueOf(sites [][]int) tensor {
 }
 
 func naiveSet(name string, args []tensor, options map[string]float64) (set [][]tensor) {
-	x := args[0]
+	x := args[0].sitesOnly()
 	sites := slices.DeleteFunc(allSites(x.shape), func(site []int) bool { return !x.clique && !x.exists(site) })
 	switch name {
 	case "rows":

@@ -23,7 +23,9 @@ type tensor struct {
 	clique bool
 	set    [][]tensor // the bindings of a set
 	isSet  bool
-	call   func([]tensor) tensor
+	// vectors says that it is a variable whose last axis is the components of its labels.
+	vectors bool
+	call    func([]tensor) tensor
 }
 
 func scalar(x float64) tensor { return tensor{data: []float64{x}} }
@@ -95,11 +97,11 @@ func naiveScore(model *grammar.Model, args map[string]dsl.Value, values map[stri
 		case *grammar.Labels:
 			env[d.Name.Name] = env.labels(d.Set)
 		case *grammar.Var:
-			env.labels(d.Set)
+			set := env.labels(d.Set)
 			for _, v := range d.Names {
-				t := tensor{shape: values[v.Name.Name].Shape, data: values[v.Name.Name].Data}
+				t := tensor{shape: values[v.Name.Name].Shape, data: values[v.Name.Name].Data, vectors: len(set.shape) == 2}
 				for i := 0; d.Where != nil && i < len(t.data); i++ {
-					t.absent = append(t.absent, env.eval(d.Where).data[i] == 0)
+					t.absent = append(t.absent, env.eval(d.Where).data[i/array.Size(set.shape[1:])] == 0)
 				}
 				env[v.Name.Name] = t
 			}
@@ -157,7 +159,38 @@ func (env names) param(d *grammar.Param, args map[string]dsl.Value) {
 	env[d.Name.Name] = t
 }
 
+// product lists the vectors with a component from each of some sets.
+func (env names) product(sets []grammar.Expr) tensor {
+	var sizes []int
+	for _, set := range sets {
+		sizes = append(sizes, len(env.labels(set).data))
+	}
+	t := tensor{shape: []int{array.Size(sizes), len(sets)}, listed: true}
+	for _, digits := range allSites(sizes) {
+		for k, digit := range digits {
+			t.data = append(t.data, env.labels(sets[k]).data[digit])
+		}
+	}
+	return t
+}
+
+// sitesOnly keeps the first component of each vector label.
+func (t tensor) sitesOnly() tensor {
+	if !t.vectors {
+		return t
+	}
+	last := len(t.shape) - 1
+	first := tensor{shape: t.shape[:last]}
+	for i := 0; i < len(t.data); i += t.shape[last] {
+		first.data, first.absent = append(first.data, t.data[i]), append(first.absent, t.absent != nil && t.absent[i])
+	}
+	return first
+}
+
 func (env names) labels(e grammar.Expr) tensor {
+	if list, ok := e.(*grammar.ArrayLit); ok {
+		return env.product(list.Elems)
+	}
 	if list, ok := e.(*grammar.SetLit); ok {
 		for i, elem := range list.Elems {
 			if name, ok := elem.(*grammar.Ident); ok && env[name.Name].data == nil {
@@ -237,6 +270,7 @@ func (env names) each(clauses []*grammar.Clause, body grammar.Expr, do func(floa
 }
 
 func (t tensor) bindings(count int) (list [][]tensor) {
+	t = t.sitesOnly()
 	switch {
 	case t.isSet:
 		return t.set
@@ -245,6 +279,10 @@ func (t tensor) bindings(count int) (list [][]tensor) {
 	case t.clique && t.sites != nil:
 		for _, site := range t.sites {
 			list = append(list, []tensor{siteValue(site)})
+		}
+	case t.listed && len(t.shape) == 2:
+		for row := range slices.Chunk(t.data, t.shape[1]) {
+			list = append(list, []tensor{vector(row)})
 		}
 	case t.listed || t.clique:
 		for _, x := range t.data {
@@ -411,7 +449,7 @@ func (env names) index(e *grammar.Index) tensor {
 				choices = append(choices, vector(site).data)
 			}
 			extend(choices, true)
-			used += len(env["x"].shape)
+			used += len(env["x"].sitesOnly().shape)
 		case t.listed || len(base.shape) == 1 && len(t.shape) == 1:
 			extend(each(t), true)
 			used++

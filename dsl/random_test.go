@@ -22,6 +22,7 @@ type writer struct {
 	data, labels []string // the numbers in scope
 	sites        []string
 	clique       bool
+	vectors      bool // the labels of x are vectors
 	generators   int
 }
 
@@ -37,6 +38,9 @@ func (w *writer) datum() string {
 }
 
 func (w *writer) label() string {
+	if w.vectors {
+		return w.vectorLabel()
+	}
 	a, b := w.pick(w.labels...), w.pick(w.labels...)
 	return w.pick(a, a, "("+a+" != "+b+")", "("+a+" == "+b+")", "V["+a+", "+b+"]", "("+a+" == 1)", "cost["+w.site()+", "+a+"]")
 }

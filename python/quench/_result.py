@@ -60,13 +60,13 @@ class Result(Remote):
 
         variables = header["variables"]
         self._labels = {v["name"]: take(v["shape"], f"i{header['label_bytes']}") for v in variables}
-        self._masks = {v["name"]: take(v["shape"], "?") for v in variables if "masked" in v}
+        self._masks = {v["name"]: take(v["mask"], "?") for v in variables if "mask" in v}
         self._data = {stored["param"]: take([stored["count"]], "f8") for stored in header.get("data", ())}
         self._json = bytes(frame.payload[at:])
         self._arrays: dict[str, NDArray[np.int64]] = {}
 
     def __getitem__(self, name: str) -> NDArray[np.int64]:
-        """Return the label values of a variable, in its shape."""
+        """Return the label values of a variable, in its shape. Vector labels add a last axis."""
         if name not in self._labels:
             others = ", ".join(self._labels) or "no labels"
             raise KeyError(f"the result has no variable {name}; it has {others}")

@@ -122,6 +122,16 @@ def test_labels_of_any_size_and_shape() -> None:
         assert model.evaluate(r).energy == r.energy
 
 
+def test_vector_labels_add_an_axis() -> None:
+    Path("v.mrf").write_text("model v { var f[3] in [-1..1, 2] where [1, 0, 1]  unary for i in f: f[i, 1] - f[i, 0] }")
+    model = quench.load("v.mrf")
+    solved = model.solve()
+    for r in (solved, pickle.loads(pickle.dumps(solved))):
+        assert r["f"].tolist() == [[1, 0], [-1, 0], [1, 0]]
+        assert r.masks["f"].tolist() == [True, False, True]
+        assert model.evaluate(r).energy == model.evaluate(r["f"]).energy == -2
+
+
 def test_a_result_has_every_key_of_the_command_line() -> None:
     Path("m.mrf").write_text("model m { labels L = {on, off}  param w = 2  var a in L  unary: w * (a == on) }")
     printed = json.loads(subprocess.check_output(["quench", "solve", "m.mrf", "--json"]))

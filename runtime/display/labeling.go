@@ -26,6 +26,8 @@ type Labeling struct {
 	Axes   []array.Axis // what each axis calls its positions
 	Chain  bool         // one axis, whose terms join sites that lie close on it
 	Edges  [][2]int     // for one axis of at most MaxGraph sites: the pairs of sites that a term joins
+	// Vectors, where labels are vectors, has the components of each. Those are then the last axis of Values.
+	Vectors [][]float64
 
 	shared []float64 // the labels that this and the other variables of its set use
 }
@@ -47,6 +49,9 @@ func (l Labeling) check() error {
 }
 
 func (l Labeling) view() (view, error) {
+	if l.Vectors != nil {
+		return l.vectorView()
+	}
 	if err := l.check(); err != nil {
 		return view{}, fmt.Errorf("cannot show the labeling %s: %w", l.Name, err)
 	}

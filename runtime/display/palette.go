@@ -22,7 +22,7 @@ func ShareColours(labelings []Labeling) {
 	var groups [][]*Labeling
 	for i := range labelings {
 		l := &labelings[i]
-		if len(l.Labels) <= smallSet && l.Labels != nil {
+		if len(l.Labels) <= smallSet && l.Labels != nil || l.Vectors != nil {
 			continue
 		}
 		group := slices.IndexFunc(groups, func(g []*Labeling) bool {

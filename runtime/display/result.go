@@ -112,6 +112,9 @@ func withPictures(lines []string, head, tables stack, labelings []Labeling, trac
 			return view{}, err
 		}
 		lines = append(lines, v.text)
+		if l.Vectors != nil && len(l.Values.Shape) == 1 {
+			l = l.byPosition()
+		}
 		if len(l.Values.Shape) == 0 {
 			scalars.Rows = append(scalars.Rows, []any{Bold{l.Name}, l.siteText(0)})
 		} else {

@@ -96,8 +96,8 @@ func (in *Instance) Display() (display.Bundle, error) {
 	m, description := in.MRF(), in.model.description()
 	var variables []string
 	for _, variable := range in.compiled.Variables() {
-		if len(variable.Shape) > 0 {
-			variable.Name += array.FormatShape(variable.Shape)
+		if len(variable.Sites()) > 0 {
+			variable.Name += array.FormatShape(variable.Sites())
 		}
 		variables = append(variables, variable.Name)
 	}

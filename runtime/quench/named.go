@@ -29,7 +29,7 @@ type namedLabel struct {
 
 // hasNames reports whether a variable is a single one with named labels, or lies over named axes.
 func hasNames(v dsl.Variable) bool {
-	if len(v.Shape) == 0 {
+	if len(v.Sites()) == 0 {
 		return v.Names != nil
 	}
 	named := 0
@@ -38,7 +38,7 @@ func hasNames(v dsl.Variable) bool {
 			named++
 		}
 	}
-	return named == len(v.Shape) || named > 0 && array.Size(v.Shape) <= mostPartlyNamed
+	return named == len(v.Sites()) || named > 0 && array.Size(v.Sites()) <= mostPartlyNamed
 }
 
 // Named returns the label of each variable that has a name, as in "x[ann]": "weld". Those are the variables of a BIF or CFN file,
@@ -61,7 +61,7 @@ func (r *Result) byName(wanted func(dsl.Variable) bool) namedLabels {
 	for _, v := range r.variables {
 		size := min(array.Size(v.Shape), len(rest))
 		if wanted(v) {
-			list = appendSites(list, v, rest[:size])
+			list = appendSites(list, v, siteLabels(v, rest[:size]))
 		}
 		rest = rest[size:]
 	}
@@ -89,6 +89,9 @@ func namesByValue(v dsl.Variable) map[int]string {
 	for position, name := range v.Names {
 		names[labelValue(v, position)] = name
 	}
+	for position, vector := range v.Vectors {
+		names[position] = display.VectorName(vector)
+	}
 	return names
 }
 
@@ -107,11 +110,11 @@ func axisOf(v dsl.Variable, i int) array.Axis {
 }
 
 func siteName(v dsl.Variable, site int) string {
-	if len(v.Shape) == 0 {
+	if len(v.Sites()) == 0 {
 		return v.Name
 	}
-	index := make([]string, len(v.Shape))
-	for i, n := range slices.Backward(v.Shape) {
+	index := make([]string, len(v.Sites()))
+	for i, n := range slices.Backward(v.Sites()) {
 		index[i], site = axisOf(v, i).Name(site%n), site/n
 	}
 	return v.Name + "[" + strings.Join(index, ", ") + "]"

@@ -103,11 +103,11 @@ func (r *Result) Var(name string) Array {
 	return r.slice(from, r.variables[i].Shape)
 }
 
-// Mask returns, in a variable's shape, 1 at each site that exists and 0 where `where` removed it. Var has the first label
+// Mask returns, in the shape of a variable's sites, 1 at each site that exists and 0 where `where` removed it. Var has the first label
 // at a removed site, which means nothing. A name that the model lacks panics.
 func (r *Result) Mask(name string) Array {
 	variable := r.variables[r.mustFind(name)]
-	mask := array.New(variable.Shape...)
+	mask := array.New(variable.Sites()...)
 	for site := range mask.Data {
 		if variable.Mask == nil || variable.Mask[site] {
 			mask.Data[site] = 1

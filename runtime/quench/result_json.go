@@ -68,6 +68,8 @@ type storedVariable struct {
 	// Values are the labels, unless they are Counted from 0. A result of 0.1.0 may say neither.
 	Values  []float64 `json:"values,omitempty"`
 	Counted bool      `json:"counted,omitempty"`
+	// Vectors are the labels where those are vectors, whose components are the last axis of Shape.
+	Vectors [][]float64 `json:"vectors,omitempty"`
 	// Axes name the positions, where some axis does not count from 0.
 	Axes []array.Axis `json:"axes,omitempty"`
 }
@@ -171,14 +173,17 @@ func (r *Result) stored(labels bool, folder string) storedResult {
 			s.Labels[variable.Name], rest = appendNested(nil, rest[:size], variable.Shape), rest[size:]
 		}
 		if labels && variable.Mask != nil {
-			s.Masks[variable.Name] = appendNested(nil, zerosAndOnes(variable.Mask), variable.Shape)
+			s.Masks[variable.Name] = appendNested(nil, zerosAndOnes(variable.Mask), variable.Sites())
 		}
 	}
 	return s
 }
 
 func (r *Result) storedVariable(v dsl.Variable) storedVariable {
-	stored := storedVariable{Name: v.Name, Shape: append([]int{}, v.Shape...), Names: v.Names, Axes: v.Axes}
+	stored := storedVariable{Name: v.Name, Shape: append([]int{}, v.Shape...), Names: v.Names, Axes: v.Axes, Vectors: v.Vectors}
+	if v.Vectors != nil {
+		return stored
+	}
 	for position, value := range v.Labels {
 		if value != float64(position) {
 			stored.Values = v.Labels
@@ -259,12 +264,15 @@ func (r *Result) readLabels(s storedResult) error {
 	r.Labels = []int{}
 	for _, stored := range s.Variables {
 		variable := dsl.Variable{Name: stored.Name, Shape: stored.Shape, Names: stored.Names, Labels: stored.Values, Axes: stored.Axes}
+		if err := setVectors(&variable, stored.Vectors); err != nil {
+			return fmt.Errorf("the labels of %s: %w", stored.Name, err)
+		}
 		labels, err := readNested(s.Labels[stored.Name], stored.Shape)
 		if err != nil {
 			return fmt.Errorf("the labels of %s: %w", stored.Name, err)
 		}
 		if text, masked := s.Masks[stored.Name]; masked {
-			if variable.Mask, err = readMask(text, stored.Shape); err != nil {
+			if variable.Mask, err = readMask(text, variable.Sites()); err != nil {
 				return fmt.Errorf("the mask of %s: %w", stored.Name, err)
 			}
 		}
@@ -273,7 +281,7 @@ func (r *Result) readLabels(s storedResult) error {
 	if len(s.Named) == len(r.Labels) && !slices.ContainsFunc(r.variables, hasNames) {
 		r.namedByFile = s.Named
 	}
-	if !slices.ContainsFunc(s.Variables, func(v storedVariable) bool { return v.Values == nil && !v.Counted }) {
+	if !slices.ContainsFunc(s.Variables, func(v storedVariable) bool { return v.Values == nil && v.Vectors == nil && !v.Counted }) {
 		r.positions = r.findPositions()
 	}
 	return nil
@@ -288,7 +296,7 @@ func (r *Result) findPositions() []int32 {
 			positions[int(value)] = position
 		}
 		size := array.Size(v.Shape)
-		for site, label := range rest[:size] {
+		for site, label := range siteLabels(v, rest[:size]) {
 			position, found := label, label >= 0
 			if v.Labels != nil {
 				position, found = positions[label]

@@ -30,6 +30,7 @@ func CheckOutput(path string) error {
 // Save replaces a file atomically, unless the run read it. A .json file takes the whole result, which LoadResult and Replay read.
 // The others take the labeling: .npy, .png, .tif and .nii that of one variable, .npz each variable by name, .csv and .tsv
 // either, and .sol and .MPE the positions of the labels, for other solvers. A NIfTI file gets the geometry of the run's input.
+// A PNG file of vector labels with two components is their flow picture.
 func (r *Result) Save(path string) error {
 	path = resolve(r.dir, path)
 	if err := cmp.Or(CheckOutput(path), r.origin.spare(path), checkFits(path, r.variables, r.namedByFile != nil)); err != nil {
@@ -69,6 +70,9 @@ func checkFits(path string, variables []dsl.Variable, fileHasNames bool) error {
 		return nil
 	case len(variables) > 1:
 		return fmt.Errorf("cannot write %s: it holds one array, and the model has %d variables: use .npz, .csv or .json", path, len(variables))
+	}
+	if data.OutputFormat(path) == ".png" && isFlow(variables) {
+		return nil
 	}
 	return data.CheckShape(path, variables[0].Shape)
 }
@@ -114,6 +118,9 @@ func (r *Result) saveVolume(path string) error {
 
 // pixels returns the labeling for an image.
 func (r *Result) pixels() Array {
+	if isFlow(r.variables) {
+		return r.Picture(r.variables[0].Name).FlowColours()
+	}
 	values := r.labeling()
 	if labels := labelsByPixel(r.variables); labels != nil {
 		for i, value := range values.Data {

@@ -125,10 +125,10 @@ func (r *Result) summary() display.Summary {
 // Groups returns, for each coarse level of a V-cycle, the group that each site belongs to, or -1 once its label is fixed.
 // It needs a model of one variable with no mask, and is empty otherwise.
 func (r *Result) Groups() []Array {
-	if len(r.variables) != 1 || len(r.Levels) == 0 || r.Levels[0].Variables != len(r.Labels) {
+	if len(r.variables) != 1 || len(r.Levels) == 0 || r.Levels[0].Variables != array.Size(r.variables[0].Sites()) {
 		return nil
 	}
-	current := array.New(r.variables[0].Shape...)
+	current := array.New(r.variables[0].Sites()...)
 	for site := range current.Data {
 		current.Data[site] = float64(site)
 	}
@@ -155,7 +155,7 @@ func labelings(variables []dsl.Variable, values []Array, layouts map[string]layo
 	list := make([]display.Labeling, len(variables))
 	for i, v := range variables {
 		list[i] = display.Labeling{
-			Name: v.Name, Values: values[i], Labels: v.Labels, Names: v.Names, Mask: v.Mask, Axes: v.Axes,
+			Name: v.Name, Values: values[i], Labels: v.Labels, Names: v.Names, Mask: v.Mask, Axes: v.Axes, Vectors: v.Vectors,
 			Chain: layouts[v.Name].chain, Edges: layouts[v.Name].edges,
 		}
 	}

@@ -17,7 +17,7 @@ func (in *Instance) layouts(variables []dsl.Variable) map[string]layout {
 	for _, variable := range variables {
 		b := newBlock(in.MRF(), variable, first)
 		first += b.size
-		if len(variable.Shape) != 1 {
+		if len(variable.Sites()) != 1 {
 			continue
 		}
 		if b.isChain() {
@@ -39,14 +39,14 @@ type block struct {
 
 func newBlock(model *MRF, variable dsl.Variable, first int) block {
 	b := block{model: model, first: first, length: 1}
-	for _, size := range variable.Shape {
+	for _, size := range variable.Sites() {
 		b.length *= size
 	}
 	b.size = b.length
 	for site, exists := range variable.Mask {
 		if !exists {
 			b.size--
-		} else if len(variable.Shape) == 1 {
+		} else if len(variable.Sites()) == 1 {
 			b.sites = append(b.sites, site)
 		}
 	}

@@ -36,9 +36,9 @@ type dataReply struct {
 }
 
 type variableReply struct {
-	Name   string `json:"name"`
-	Shape  []int  `json:"shape"`
-	Masked bool   `json:"masked,omitempty"`
+	Name  string `json:"name"`
+	Shape []int  `json:"shape"`
+	Mask  []int  `json:"mask,omitzero"` // the shape of its mask, if it has one
 }
 
 func (c *call) resultReply(r *quench.Result, err error) (reply, error) {
@@ -52,7 +52,11 @@ func (c *call) resultReply(r *quench.Result, err error) (reply, error) {
 	var payload bytes.Buffer
 	header.LabelBytes = writeLabels(&payload, r.Labels)
 	for _, v := range r.Variables() {
-		header.Variables = append(header.Variables, variableReply{v.Name, append([]int{}, v.Shape...), v.Mask != nil})
+		variable := variableReply{Name: v.Name, Shape: append([]int{}, v.Shape...)}
+		if v.Mask != nil {
+			variable.Mask = append([]int{}, v.Sites()...)
+		}
+		header.Variables = append(header.Variables, variable)
 		payload.Write(buffer.Bytes(v.Mask))
 	}
 	rest, data := r.SplitData()

@@ -37,6 +37,7 @@ type Symbol struct {
 	Position int             // of a Label in its set
 	Namesake *Symbol         // of a Label: the label with its name in an earlier set, or nil
 	Axes     int             // of a Variable
+	Vectors  bool            // it is a Variable or a label set whose labels are plainly vectors
 	Masked   bool            // it is a Variable with a mask
 }
 
@@ -163,7 +164,8 @@ func (c *checker) declaration(decl grammar.Decl) {
 			return
 		}
 		set := c.labelSet(d.Set, d.Name.Name)
-		c.declare(d.Name, Labels).Set = set
+		symbol := c.declare(d.Name, Labels)
+		symbol.Set, symbol.Vectors = set, c.holdsVectors(d.Set)
 	case *grammar.Var:
 		c.variables(d)
 	case *grammar.Table:
@@ -205,7 +207,21 @@ func (c *checker) variables(d *grammar.Var) {
 	for _, v := range d.Names {
 		symbol := c.declare(v.Name, Variable)
 		symbol.Set, symbol.Axes, symbol.Masked = set, len(v.Shape), d.Where != nil
+		symbol.Vectors = c.holdsVectors(d.Set)
 	}
+}
+
+// holdsVectors reports whether the labels of a set are plainly vectors.
+func (c *checker) holdsVectors(set grammar.Expr) bool {
+	switch set := set.(type) {
+	case *grammar.ArrayLit:
+		return true
+	case *grammar.SetLit:
+		return slices.ContainsFunc(set.Elems, c.holdsVectors)
+	case *grammar.Ident:
+		return c.Symbols[set] != nil && c.Symbols[set].Vectors
+	}
+	return false
 }
 
 // namesColumns checks a labels declaration whose labels are the values in some columns, and reports whether it is one.

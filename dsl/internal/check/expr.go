@@ -272,6 +272,17 @@ func (info *Info) MixedSets(e *grammar.Binary, a, b *grammar.SetLit) *grammar.Er
 		e.X.Pos().Text(), info.SetNames[a], e.Y.Pos().Text(), info.SetNames[b])
 }
 
+// namesOwnSite reports whether an index is plainly a site that loops bind, and no component of the label there.
+func (c *checker) namesOwnSite(index *grammar.Index) bool {
+	if len(index.Indexes) > 1 && c.holdsVectors(index.X) {
+		return false
+	}
+	return !slices.ContainsFunc(index.Indexes, func(e grammar.Expr) bool {
+		name, _ := e.(*grammar.Ident)
+		return c.Symbols[name] == nil || c.Symbols[name].Kind != Local
+	})
+}
+
 // arity checks a term's keyword against the variables that it plainly reads at its loops' own sites.
 func (c *checker) arity(term *grammar.Term) {
 	plain := true
@@ -284,10 +295,7 @@ func (c *checker) arity(term *grammar.Term) {
 	var distinct []string
 	seen := map[string]bool{}
 	for _, read := range c.reads(term.Body) {
-		if index, ok := read.(*grammar.Index); ok && slices.ContainsFunc(index.Indexes, func(e grammar.Expr) bool {
-			name, _ := e.(*grammar.Ident)
-			return c.Symbols[name] == nil || c.Symbols[name].Kind != Local
-		}) {
+		if index, ok := read.(*grammar.Index); ok && !c.namesOwnSite(index) {
 			continue
 		}
 		if text := grammar.ExprString(read); !seen[text] {

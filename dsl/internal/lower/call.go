@@ -154,7 +154,7 @@ func (l *lowerer) elementsOf(v value) (instances []Instance) {
 }
 
 func (l *lowerer) size(call *grammar.Call, args *builtin.Call) value {
-	v, loops := l.expr(args.First), looper{lowerer: l}
+	v, loops := l.sitesOnly(l.expr(args.First)), looper{lowerer: l}
 	switch {
 	case v.set != nil && v.set.count != nil:
 		return number(v.set.count)
@@ -249,7 +249,8 @@ func (l *lowerer) random(args *builtin.Call) value {
 }
 
 func (l *lowerer) cut(call *grammar.Call, e grammar.Expr) value {
-	v, loops := l.array(e), looper{lowerer: l}
+	labels := l.array(e)
+	v, loops := l.sitesOnly(labels), looper{lowerer: l}
 	var a, b []*ir.Node
 	switch {
 	case v.rank() == 0 || v.role == members || v.clique != nil && v.clique.neighbours == nil:
@@ -269,7 +270,5 @@ func (l *lowerer) cut(call *grammar.Call, e grammar.Expr) value {
 		loops.where(v.has(a))
 		loops.where(v.has(b))
 	}
-	first, second := v.at(a), v.at(b)
-	l.At = call.Span
-	return number(l.Reduce(ir.Add, nil, loops.nest, l.Binary(ir.Ne, first, second)))
+	return number(l.Reduce(ir.Add, nil, loops.nest, l.differ(labels, a, b, call.Span)))
 }

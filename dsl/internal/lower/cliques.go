@@ -105,7 +105,7 @@ func (l *lowerer) cliqueSet(count int, cliqueAt, second func(k *ir.Node) value, 
 }
 
 func (l *lowerer) windows(call *grammar.Call, args *builtin.Call) value {
-	v := l.array(args.First)
+	v := l.sitesOnly(l.array(args.First))
 	if rank := len(args.Rest); rank == 0 || rank != max(v.rank(), 1) && (rank != v.rank()-1 || v.role == decision) {
 		panic(grammar.Errorf(call, "a window of %s needs %s, one for each axis, but is given %d",
 			brief(args.First), check.Plural(max(v.rank(), 1), "size", "sizes"), rank))

@@ -140,6 +140,9 @@ type picture struct {
 // shapeFilled returns the axes that the row-major positions of a sets param run over, in the array being indexed: those of a
 // variable, where the array goes on with them, and otherwise all that are left.
 func (x *indexer) shapeFilled(e grammar.Expr, c *clique, room int) []int {
+	if x.base.ofVectors {
+		room = max(min(room, x.base.rank()-1-len(x.picks)), 1)
+	}
 	left := x.fixedShape(value{axes: x.base.axes[len(x.picks):][:room]}, e, "an array that a set indexes")
 	if room == 1 || x.base.role == decision {
 		return left

@@ -21,6 +21,7 @@ type indexer struct {
 	// gathered is the result's axes that the arrays among the indexes share, as in cost[c, x[c]].
 	gathered   []axis
 	gatheredAt int
+	keptLast   bool // the base's last axis is whole in the result
 }
 
 func (l *lowerer) index(e *grammar.Index) value {
@@ -96,6 +97,7 @@ func (x *indexer) keep() {
 	own := x.result.rank()
 	x.result.axes = append(x.result.axes, x.base.axes[len(x.picks)])
 	x.picks = append(x.picks, func(index []*ir.Node) *ir.Node { return index[own] })
+	x.keptLast = len(x.picks) == x.base.rank()
 }
 
 // gather gives the result an array's axes, unless it has them, and returns how to find the array's index in the result's.
@@ -248,6 +250,9 @@ func (x *indexer) finish() value {
 	v.at = through(base.at)
 	if base.has != nil {
 		v.has = x.both(v.has, through(base.has))
+	}
+	if base.ofVectors && x.keptLast {
+		return x.keepVectors(v)
 	}
 	if v.rank() > 0 {
 		if base.role == members && v.rank() == 1 {

@@ -23,18 +23,24 @@ func (l *lowerer) declaredLabels(d *grammar.Labels) *LabelSet {
 	return l.labelSet(d.Set)
 }
 
-// labelSet lowers a number n, a range, a list or the name of a label set.
+// labelSet lowers a number n, a range, a list, a product of those in brackets, or the name of a label set.
 func (l *lowerer) labelSet(e grammar.Expr) *LabelSet {
 	if name, ok := e.(*grammar.Ident); ok && l.info.Symbols[name].Kind == check.Labels {
 		return l.globals[l.info.Symbols[name]].labels
 	}
+	if product, ok := e.(*grammar.ArrayLit); ok {
+		return l.productSet(product)
+	}
 	v := l.array(e)
+	if v.rank() == 2 && v.role == listed {
+		return l.listedVectors(v, e)
+	}
 	if v.rank() > 1 || v.rank() == 1 && v.role != listed {
 		failure := grammar.Errorf(e, "this must be a number, a range or a list in braces, but is %s", v.describe())
 		if _, isField := e.(*grammar.Field); isField {
 			panic(failure.WithHint("to take the values in a column, declare labels NAME = %s first", brief(e)))
 		}
-		panic(failure.WithHint("write 4, 0..3 or {a, b}"))
+		panic(failure.WithHint("write 4, 0..3, {a, b}, or for vectors [0..3, 0..3]"))
 	}
 	if v.rank() == 0 {
 		return &LabelSet{Len: checkedLabels(float64(l.whole(e, "the number of labels", 1)), e)}
@@ -64,14 +70,18 @@ func (l *lowerer) labelsWithValues(values []float64, named *grammar.SetLit, at g
 	if s.table == nil {
 		return s
 	}
-	if i := slices.IndexFunc(values, func(x float64) bool { return !ir.FactsOf(x).Whole }); i >= 0 {
-		panic(grammar.Errorf(at, "a label must be a whole number of up to 15 digits, but this set holds %s", vm.Format(values[i])).
-			WithHint("number the labels, and scale them or look them up: x[p] / 2, or level[x[p]] with table level[3] = [0, 0.25, 1]"))
-	}
+	checkWhole(values, at)
 	if sorted := slices.Sorted(slices.Values(values)); len(slices.Compact(sorted)) < len(values) {
 		panic(grammar.Errorf(at, "this label set lists a label twice"))
 	}
 	return s
+}
+
+func checkWhole(values []float64, at grammar.Node) {
+	if i := slices.IndexFunc(values, func(x float64) bool { return !ir.FactsOf(x).Whole }); i >= 0 {
+		panic(grammar.Errorf(at, "a label must be a whole number of up to 15 digits, but this set holds %s", vm.Format(values[i])).
+			WithHint("number the labels, and scale them or look them up: x[p] / 2, or level[x[p]] with table level[3] = [0, 0.25, 1]"))
+	}
 }
 
 // labelText returns the name of the label at a position among named labels, which may be nil.

@@ -84,6 +84,7 @@ func (o *looper) takes(names, least int, usage string, values ...value) []value 
 
 // walk adds the loops over any value, and returns what the names are bound to.
 func (o *looper) walk(v value, names int) []value {
+	v = o.sitesOnly(v)
 	switch {
 	case v.set != nil:
 		return v.set.bind(o, names)
@@ -122,6 +123,7 @@ func (l *lowerer) row(v value, i *ir.Node) value {
 	if v.has != nil && row.rank() > 0 {
 		row.has = within(v.has)
 	}
+	row.ofVectors = v.ofVectors && row.rank() > 1
 	return row
 }
 
@@ -280,6 +282,7 @@ type sites struct {
 
 // sitesOf returns the first rank axes of an array, or all for a rank of 0. A number n has the sites 0..n-1.
 func (l *lowerer) sitesOf(e grammar.Expr, v value, name string, rank int) sites {
+	v = l.sitesOnly(v)
 	if v.rank() == 0 {
 		v = value{axes: l.axesOf([]int{l.whole(e, "the number of sites", 0)}, nil)}
 	}

@@ -137,6 +137,9 @@ func (p *Program) Layout() uint64 {
 				h.floats(labels.table.Floats)
 			}
 			// The names may come from a table, and x.NAME finds a label by them.
+			for _, component := range labels.components {
+				h.floats(component.Floats)
+			}
 			for _, name := range labels.Names {
 				h.add(maphash.String(h.Seed(), name))
 			}

@@ -47,7 +47,7 @@ func (l *lowerer) option(args *builtin.Call, name string, absent float64) float6
 
 // grid lowers a set of the pairs whose coordinates differ by at most 1, on one axis or on any.
 func (l *lowerer) grid(args *builtin.Call) value {
-	v, rank := l.array(args.First), args.Axes
+	v, rank := l.sitesOnly(l.array(args.First)), args.Axes
 	if v.role == members {
 		panic(grammar.Errorf(args.First, "%s takes an array, and this is a clique", args.Name).WithHint("cut(x[c]) counts the neighbours that differ"))
 	}
@@ -63,7 +63,7 @@ func (l *lowerer) grid(args *builtin.Call) value {
 
 func (l *lowerer) stencil(args *builtin.Call) value {
 	e := args.Named["offsets"]
-	v, listed := l.array(args.First), l.store(l.array(e), e, "the offsets")
+	v, listed := l.sitesOnly(l.array(args.First)), l.store(l.array(e), e, "the offsets")
 	rank := max(v.rank(), 1)
 	if len(listed.shape) == 2 && listed.shape[1] == rank-1 && v.role != decision {
 		rank--
@@ -83,7 +83,7 @@ func (l *lowerer) stencil(args *builtin.Call) value {
 }
 
 func (l *lowerer) pairs(args *builtin.Call) value {
-	v := l.array(args.First)
+	v := l.sitesOnly(l.array(args.First))
 	radius := l.option(args, "radius", math.Inf(1))
 	if args.Named["radius"] != nil && (v.role == members || v.role == listed) {
 		panic(grammar.Errorf(args.Named["radius"], "a radius needs the sites of an array").WithHint("test the distance with where"))
@@ -132,6 +132,10 @@ func (l *lowerer) rows(args *builtin.Call) value {
 		row := o.row(v, i)
 		if row.rank() == 0 && v.has != nil {
 			o.where(v.has([]*ir.Node{i}))
+		}
+		if v.ofVectors && row.rank() == 1 && v.has != nil {
+			o.where(row.has([]*ir.Node{o.Const(0)}))
+			row.has = nil
 		}
 		if names > 1 && row.rank() > 0 {
 			return o.columns(row, names)

@@ -234,8 +234,8 @@ func (l *lowerer) name(e *grammar.Ident) value {
 
 // axis lowers a size or a label set.
 func (l *lowerer) axis(e grammar.Expr) (int, *LabelSet) {
-	if v := l.array(e); v.rank() > 0 {
-		labels := l.labelSet(e)
+	if _, isProduct := e.(*grammar.ArrayLit); isProduct || l.array(e).rank() > 0 {
+		labels := l.scalarLabels(e, "an axis")
 		return labels.Len, labels
 	}
 	return l.whole(e, "a size", 0), nil

@@ -33,6 +33,7 @@ type value struct {
 	namesakes *check.Symbol   // where it is a name in several label sets, and what it meets has yet to say which
 	member    *member         // where it is a site of a clique
 	stored    *stored         // the same array in memory, if it is there
+	ofVectors bool            // its last axis is the components of vector labels, and the others are sites
 
 	set *set // for a set that is not an array; the other fields are then unused
 }
@@ -133,6 +134,11 @@ type LabelSet struct {
 	low   float64   // the values are low, low+1 and so on
 	table *ir.Table // unless they are listed here
 	named *grammar.SetLit
+
+	// Where the labels are vectors, their values above are their positions.
+	components []*ir.Table    // each component of every label
+	factors    []*LabelSet    // the set of each component, if every combination is a label
+	listed     map[string]int // or else the position of each label, by its name
 }
 
 // Value returns the value of the label at a position.
@@ -160,11 +166,17 @@ func (s *LabelSet) Name(position int) string {
 	if s.Names != nil {
 		return s.Names[position]
 	}
+	if s.Width() > 0 {
+		return FormatLabel(s.Vector(position))
+	}
 	return vm.Format(s.Value(position))
 }
 
 func (s *LabelSet) String() string {
-	if s.table == nil && s.Names == nil {
+	if s.factors != nil {
+		return s.productName()
+	}
+	if s.table == nil && s.Names == nil && s.Width() == 0 {
 		return s.Name(0) + ".." + s.Name(s.Len-1)
 	}
 	const most = 8
@@ -204,10 +216,14 @@ func (s *LabelSet) namedSet() *grammar.SetLit {
 }
 
 func (l *lowerer) labelSetValue(s *LabelSet) value {
-	return value{
+	v := value{
 		axes: []axis{{size: l.Int(s.Len)}}, role: listed, labels: s.named,
 		at: func(index []*ir.Node) *ir.Node { return l.labelValue(s, index[0]) },
 	}
+	if s.Width() > 0 {
+		return l.withComponents(v, s)
+	}
+	return v
 }
 
 func (l *lowerer) axesOf(shape []int, labels []*LabelSet) []axis {
@@ -348,7 +364,7 @@ func (l *lowerer) elementwise(at grammar.Node, combine func(x []*ir.Node) *ir.No
 		if v.role == site {
 			result.role = site
 		}
-		if v.clique != nil && v.role != members {
+		if v.clique != nil && v.role != members && !v.ofVectors {
 			result.clique = v.clique
 		}
 		result.has = l.both(result.has, v.has)

@@ -140,15 +140,17 @@ func (l *lowerer) variable(v *Variable, e grammar.Expr) value {
 		}
 		return l.labelValue(v.Labels, l.Label(v.Block, l.Binary(ir.Add, chosen, l.Int(v.Block.First))))
 	}
-	if result.rank() > 0 {
-		return result
+	if result.rank() == 0 {
+		if result.has != nil {
+			l.need(result.has(nil))
+		}
+		result = number(result.at(nil))
+		result.labels = v.Labels.named
 	}
-	if result.has != nil {
-		l.need(result.has(nil))
+	if v.Labels.Width() > 0 {
+		return l.withComponents(result, v.Labels)
 	}
-	single := number(result.at(nil))
-	single.labels = result.labels
-	return single
+	return result
 }
 
 // Spell writes a model variable with one of its labels, for a message.
