@@ -11,10 +11,13 @@ func TestRewritesKeepTheOptimum(t *testing.T) {
 		// The only feasible labeling has the greatest sum, at which the limit that y moves must still be out of reach.
 		`var k[600] in 4  var y in 2  table t[4] = [0, 0.5, 1, 0.25]
 		 unary for i in k: inf * (k[i] != 2)  require: y || sum(t[k]) < 2`: 0,
-		"var k[6] in 1..9  require: prod(k) == 360  clique: sum(k)":                 2 + 2 + 2 + 3 + 3 + 5,
-		"var k[9] in 1..4  clique: inf * abs(prod(k) - 3) + sum(k)":                 3 + 8,
-		"param c[3] = 0.1 * [1, 2, 3]  var x[3] in 2  clique: -sum(x * (c <= 0.3))": -3,
-		"var x[2] in 2  clique: -sum(x * ([sqrt(2)^2, 2] == 2))":                    -2,
+		// Three items weigh 300.03, and the M that is off must not widen the limit.
+		"var x[30], y in 2  clique: 100 * y - sum(x)  require: sum(100.01 * x) <= 300 + 1e13 * y": -2,
+		"var x[30], y in 2  clique: -y - sum(x)  require: sum(uniform(30) * x) <= 1e18 * y":       -31,
+		"var k[6] in 1..9  require: prod(k) == 360  clique: sum(k)":                               2 + 2 + 2 + 3 + 3 + 5,
+		"var k[9] in 1..4  clique: inf * abs(prod(k) - 3) + sum(k)":                               3 + 8,
+		"param c[3] = 0.1 * [1, 2, 3]  var x[3] in 2  clique: -sum(x * (c <= 0.3))":               -3,
+		"var x[2] in 2  clique: -sum(x * ([sqrt(2)^2, 2] == 2))":                                  -2,
 	} {
 		r, err := solveText(t, declarations, nil)
 		if err != nil {

@@ -152,7 +152,7 @@ func (f *rowFill) add(tolerance float64, binding []float64) {
 	}
 	difference := f.evaluate(f.difference, binding)
 	if f.toleranceReads {
-		tolerance = ir.Scalar(ir.Tolerance, reach(f.difference, binding), 0)
+		tolerance = ir.Scalar(ir.Tolerance, roundedSize(f.difference, binding), 0)
 	}
 	sum, allowed := f.rangeOf(difference, f.op, tolerance)
 	if f.literals == nil {
@@ -181,20 +181,26 @@ func (f *rowFill) add(tolerance float64, binding []float64) {
 	}
 }
 
-// reach returns the sum of the greatest sizes of some summands.
-func reach(summands []*summand, binding []float64) (total float64) {
+// roundedSize bounds the sizes of the summands that carry rounding, under the labelings at which all add up to about 0.
+// Whole summands are exact, and one that nothing can balance is then off, so a big M widens no tolerance.
+func roundedSize(summands []*summand, binding []float64) float64 {
+	var above, below, fractional float64
 	for _, s := range summands {
 		shared := s.load(binding)
 		for i, weight := range s.weights {
-			size := 1.0
+			low, high, isWhole := weight, weight, ir.FactsOf(weight).Whole
 			if s.label != nil {
 				c := s.costsOfRow(i, shared)
-				size = max(math.Abs(c.base+c.step*c.shape.low), math.Abs(c.base+c.step*c.shape.high))
+				low, high = weight*(c.base+c.step*c.shape.low), weight*(c.base+c.step*c.shape.high)
+				isWhole = isWhole && c.shape.isWhole && ir.FactsOf(c.base, c.step).Whole
 			}
-			total += math.Abs(weight) * size
+			above, below = above+max(low, high, 0), below+max(-low, -high, 0)
+			if !isWhole {
+				fractional += max(math.Abs(low), math.Abs(high))
+			}
 		}
 	}
-	return total
+	return min(fractional, 2*above, 2*below)
 }
 
 // withUnitSlope returns the same sum with its slope in its scales.
