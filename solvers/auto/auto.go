@@ -65,7 +65,7 @@ func exactCutter(m *mrf.Model) mrf.Solver {
 func solve(run *search.Run, m *mrf.Model, settings mrf.Settings) {
 	var (
 		s       = structureOf(m)
-		reduced reduction
+		reduced search.Reduction
 		t       *traits
 	)
 	parallel.For(settings.Threads, 2, func(_, job int) {
@@ -92,7 +92,7 @@ func solve(run *search.Run, m *mrf.Model, settings mrf.Settings) {
 	if reduced == nil {
 		run.Drive(p)
 	} else {
-		run.Drive(&lifted{Search: p, reduced: reduced, model: t.Model})
+		run.Drive(search.Lifted(p, reduced, t.Model))
 	}
 	if len(p.Ran) > 0 {
 		run.Note("%s, and these ran: %s", t.structure, strings.Join(p.Ran, ", "))
@@ -108,14 +108,8 @@ func solve(run *search.Run, m *mrf.Model, settings mrf.Settings) {
 	}
 }
 
-// reduction relates a smaller model to the given one.
-type reduction interface {
-	Lift(labels []int32) []int32
-	Project(labels []int32) []int32
-}
-
 // prepare presolves the model where that suits its structure, and describes what is left. The reduction is nil otherwise.
-func prepare(run *search.Run, s structure) (reduced reduction, t *traits) {
+func prepare(run *search.Run, s structure) (reduced search.Reduction, t *traits) {
 	setup := run.Setup()
 	model := setup.Model
 	if ceiled := linear.Ceil(model); ceiled != nil && s != tiny {
@@ -151,30 +145,4 @@ func descendFirst(run *search.Run, m *mrf.Model, s structure, threads int) {
 	if result, err := (icm.Solver{}).Solve(run.Context(), m, descent); err == nil {
 		run.Step(result.Labels, search.NoBound())
 	}
-}
-
-// lifted is a search of a presolved model, seen from the given one.
-type lifted struct {
-	search.Search
-	reduced reduction
-	model   *mrf.Model // the smaller one
-	offered []int32
-}
-
-func (l *lifted) Offer(labels []int32, _ float64) {
-	l.offered = l.reduced.Project(labels)
-	l.Search.Offer(l.offered, l.model.Energy(l.offered))
-}
-
-func (l *lifted) Advance(ctx context.Context) search.Round {
-	round := l.Search.Advance(ctx)
-	// A projected start may be better than the start itself, and may be what a proof is about.
-	if round.Labels == nil {
-		round.Labels = l.offered
-	}
-	l.offered = nil
-	if round.Labels != nil {
-		round.Labels = l.reduced.Lift(round.Labels)
-	}
-	return round
 }
