@@ -21,6 +21,7 @@ func PeakBytes(m *mrf.Model) int { return m.Bytes() + auto.PeakBytes(m) }
 
 // WithinMemory returns the solver under the memory limit. It refuses a model on which the solver's footprint is too
 // large. Footprints are estimates, so a solve that outgrows the limit all the same ends early, with its best labeling.
+// A solver that does not take dense terms gets their pairs as edges, where those fit.
 func WithinMemory(solver mrf.Solver) mrf.Solver { return withinMemory{solver} }
 
 type withinMemory struct{ mrf.Solver }
@@ -28,6 +29,9 @@ type withinMemory struct{ mrf.Solver }
 func (w withinMemory) Footprint(m *mrf.Model) mrf.Footprint { return mrf.FootprintOf(w.Solver, m) }
 
 func (w withinMemory) Accepts(m *mrf.Model) error {
+	if needsListing(w.Solver, m) {
+		return w.acceptsListed(m)
+	}
 	if err := w.Solver.Accepts(m); err != nil {
 		return err
 	}
@@ -51,6 +55,9 @@ func refusal(need int, m *mrf.Model) error {
 }
 
 func (w withinMemory) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
+	if needsListing(w.Solver, m) {
+		return m.SolveListed(ctx, w, settings)
+	}
 	// Where the solver has a reason of its own to refuse, it gives that below.
 	if err := refusal(w.Footprint(m).Least, m); err != nil && w.Solver.Accepts(m) == nil {
 		return nil, fmt.Errorf("%s cannot solve this model: %w", w.Name(), err)

@@ -15,6 +15,7 @@ import (
 	"github.com/quench-mrf/quench/solvers/lns"
 	"github.com/quench-mrf/quench/solvers/lsatr"
 	"github.com/quench-mrf/quench/solvers/maxflow"
+	"github.com/quench-mrf/quench/solvers/meanfield"
 	"github.com/quench-mrf/quench/solvers/mrf"
 	"github.com/quench-mrf/quench/solvers/qpbo"
 	"github.com/quench-mrf/quench/solvers/sosmnp"
@@ -152,6 +153,12 @@ func All() []Entry {
 			Summary: "Simulated annealing for any model, and the choice for max-cut and QUBO on dense or random graphs.",
 			Options: []Option{{Name: "sweeps", Help: "the length of a single anneal, in place of ever longer ones", Kind: Whole, Min: 1}},
 			build:   func(v Values) mrf.Solver { return anneal.Solver{Sweeps: value[int](v, "sweeps")} },
+		},
+		{
+			Name:    "meanfield",
+			Summary: "Mean-field updates for any model, and the choice for dense CRFs, whose Gaussian weights it filters on a lattice.",
+			Options: limit("iterations", "how many updates to make, in place of updating and cooling until the labels settle"),
+			build:   func(v Values) mrf.Solver { return meanfield.Solver{Iterations: value[int](v, "iterations")} },
 		},
 		{
 			Name:    "icm",

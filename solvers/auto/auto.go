@@ -35,6 +35,9 @@ func (Solver) Accepts(*mrf.Model) error { return nil }
 
 // Solve implements mrf.Solver.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
+	if len(m.DenseTerms()) > 0 {
+		return s.solveDense(ctx, m, settings)
+	}
 	if cutter := exactCutter(m); cutter != nil {
 		result, err := cutter.Solve(ctx, m, settings)
 		if err == nil {

@@ -12,6 +12,9 @@ import (
 
 // Footprint implements mrf.Estimator. It is that of the least search, since the portfolio takes only what fits.
 func (Solver) Footprint(m *mrf.Model) mrf.Footprint {
+	if len(m.DenseTerms()) > 0 {
+		return denseFootprint(m)
+	}
 	if cutter := (maxflow.Solver{}); len(m.Stencils()) > 0 && cutter.Accepts(m) == nil {
 		return cutter.Footprint(m) // which on a grid is less than any search needs
 	}
@@ -21,6 +24,9 @@ func (Solver) Footprint(m *mrf.Model) mrf.Footprint {
 // PeakBytes estimates the most memory that a long solve takes beside the model, with the default number of workers.
 // Unlike Footprint, it makes the solver's choice of searches, which takes a few passes over the model.
 func PeakBytes(m *mrf.Model) int {
+	if len(m.DenseTerms()) > 0 {
+		return denseFootprint(m).Peak
+	}
 	if cutter := exactCutter(m); cutter != nil {
 		return mrf.FootprintOf(cutter, m).Peak
 	}

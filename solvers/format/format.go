@@ -149,6 +149,9 @@ func Write(path string, m *mrf.Model) error {
 	if c.write == nil {
 		return fmt.Errorf("cannot write %s: this format is only read: use .cfn or .LG", path)
 	}
+	if m, err = m.Listed(0); err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
 	return atomicfile.Write(path, func(w io.Writer) error {
 		return textfile.Pack(w, path, func(w io.Writer) error { return c.write(w, m) })
 	})

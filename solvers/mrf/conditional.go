@@ -13,6 +13,9 @@ func (m *Model) Conditional(labels []int32, v int32) []float64 {
 			table.AddColumn(costs, labels[arc.To], weight)
 		}
 	}
+	for _, t := range m.dense {
+		t.addConditional(costs, labels, v)
+	}
 	var scratch CliqueScratch
 	own, places := labels[v], m.Incidence().Of(v)
 	for i, place := range places {

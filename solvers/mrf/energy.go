@@ -49,6 +49,9 @@ func (m *Model) ScoreOn(threads int, labels []int32) (energy, magnitude float64)
 	for _, part := range m.tallies(threads, labels) {
 		total = total.merged(part)
 	}
+	if len(m.dense) > 0 {
+		total = total.merged(m.tallyDense(threads, labels))
+	}
 	return total.Value(), total.magnitude
 }
 
@@ -58,6 +61,7 @@ type Parts struct{ Unary, Pairwise, Clique float64 }
 // Parts returns the energy of a labeling by kind of term.
 func (m *Model) Parts(labels []int32) Parts {
 	parts := m.tallies(0, labels)
+	parts[1] = parts[1].merged(m.tallyDense(0, labels))
 	return Parts{parts[0].Value(), parts[1].Value(), parts[2].Value()}
 }
 

@@ -2,7 +2,9 @@
 //
 // The energy of a labeling x is
 //
-//	Constant + Σ_v Unary(v)[x_v] + Σ_e Weight[e] · Table[e](x_U[e], x_V[e]) + Σ_c Weight · Potential(x_c).
+//	Constant + Σ_v Unary(v)[x_v] + Σ_e Weight[e] · Table[e](x_U[e], x_V[e]) + Σ_c Weight · Potential(x_c),
+//
+// plus that of any DenseTerms.
 //
 // Labels are positions, counted from 0. A cost may be +Inf, which forbids a configuration, but never NaN or -Inf.
 package mrf
@@ -38,6 +40,8 @@ type Model struct {
 	stencils     []*Stencil
 	stencilAt    []int // how many listed edges come before each
 	stencilEdges int
+
+	dense []*DenseTerm
 
 	cliques    cliqueStore
 	potentials []Potential
@@ -153,6 +157,9 @@ func (m *Model) Bytes() int {
 	}
 	for i := range m.tables {
 		total += int(unsafe.Sizeof(m.tables[i])) + 8*len(m.tables[i].Values)
+	}
+	for _, t := range m.dense {
+		total += t.Bytes()
 	}
 	for i := range m.potentials {
 		total += m.potentials[i].bytes()

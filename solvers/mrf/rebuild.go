@@ -40,5 +40,8 @@ func (m *Model) Rebuild(more ...int32) *Builder {
 	for c := range int32(m.NumCliques()) {
 		b.AddClique(m.Clique(c))
 	}
+	for _, t := range m.dense {
+		b.AddDenseTerm(t)
+	}
 	return b
 }

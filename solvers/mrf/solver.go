@@ -121,6 +121,8 @@ type Result struct {
 	Bound   float64 // no labeling has a lower energy; -Inf where there is no bound
 	Status  Status
 	Stopped Stopped
+	// EnergyError is the standard error of an Energy that is an estimate, and otherwise 0.
+	EnergyError float64
 	// Steps, given as Settings.Steps with the same seed, start and count of workers, repeats the run exactly.
 	Steps   int
 	Seconds float64

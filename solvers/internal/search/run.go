@@ -67,7 +67,7 @@ func Begin(ctx context.Context, solver mrf.Solver, m *mrf.Model, settings mrf.Se
 	r := &Run{ctx: ctx, release: func() {}, model: m, settings: settings, began: time.Now()}
 	r.solver, r.setup = solver, NewSetup(m, settings.Seed, settings.Threads)
 	r.setup.Workers = settings.WorkerCount()
-	if err := cmp.Or(solver.Accepts(m), m.CheckRange()); err != nil {
+	if err := cmp.Or(refuseDense(solver, m), solver.Accepts(m), m.CheckRange()); err != nil {
 		return nil, fmt.Errorf("%s cannot solve this model: %w", solver.Name(), err)
 	}
 	if settings.Start == nil {
@@ -82,7 +82,7 @@ func Begin(ctx context.Context, solver mrf.Solver, m *mrf.Model, settings mrf.Se
 	}
 	r.result.Energy, r.magnitude = m.ScoreOn(settings.Threads, r.result.Labels)
 	r.claim, r.result.Bound, r.result.Steps = NoBound(), NoBound(), 1
-	if m.MaxLabels() <= 1 || math.IsInf(m.Constant(), 1) {
+	if m.MaxLabels() <= 1 && !m.IsEstimated() || math.IsInf(m.Constant(), 1) {
 		r.raise(r.result.Energy)
 	}
 	r.record()
@@ -201,7 +201,7 @@ func (r *Run) Result() *mrf.Result {
 		r.Note("%s", reason)
 	}
 	result := r.result
-	result.Bound = r.claimedBound()
+	result.Bound, result.EnergyError = r.claimedBound(), r.model.EnergyError(result.Labels)
 	result.Seconds = time.Since(r.began).Seconds()
 	result.Status, result.Stopped = mrf.StatusOf(result.Energy, result.Bound), r.stopped()
 	r.release()

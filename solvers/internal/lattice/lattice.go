@@ -1,0 +1,211 @@
+// Package lattice sums values over all pairs of points, with weights that are about a Gaussian in the points' features:
+// Adams, Baek and Davis, "Fast High-Dimensional Filtering Using the Permutohedral Lattice".
+//
+// Each point shares its value among the corners of the simplex that holds it, the corners are blurred along each of the
+// lattice's d+1 directions, and each point reads its corners back. In a skewed basis the lattice is the integer grid, cut
+// into Kuhn's simplices, and its directions are the axes and the diagonal. So a simplex is found by sorting d fractions.
+//
+// The weights are a multiple of the Gaussian that depends on how many corners exist, so the caller must calibrate them.
+//
+// Invariant: the points are cut into slabs by their number alone. Each slab has its own copy of the corners that it
+// touches, and the copies are added in order, so the threads change no bit. Cost: d² for each point to build, and to
+// filter, d for each point and each corner, times the length of a value.
+package lattice
+
+import (
+	"errors"
+	"math"
+
+	"github.com/quench-mrf/quench/internal/buffer"
+	"github.com/quench-mrf/quench/internal/keys"
+	"github.com/quench-mrf/quench/internal/parallel"
+	"github.com/quench-mrf/quench/solvers/internal/rows"
+)
+
+// Points is what a lattice is built on.
+type Points struct {
+	Count, Axes int
+	Features    []float64 // Axes numbers for each point, in widths of the Gaussian
+	// Factors, unless it is nil, multiplies the weights of each point's pairs.
+	Factors []float32
+	// Group, unless it is 0, cuts the points into runs of that length, between which there is no weight.
+	Group int
+}
+
+// Lattice does not change once New has made it.
+type Lattice struct {
+	count, fan int
+	// simplices has a row for each point, over the slabs' copies of the corners.
+	simplices rows.Sparse
+	slabs     []slab
+	// cornerOf gives each copy's corner.
+	cornerOf []int32
+	corners  int
+	// neighbours has, for each direction, each corner's next one and then its previous one. A missing one is corners.
+	neighbours [][]int32
+}
+
+// slab is the points from..to-1, and their copies of corners.
+type slab struct {
+	from, to           int
+	firstCopy, endCopy int
+}
+
+const (
+	// mostSlabs bounds the copies of a corner, which points in no order have in every slab.
+	mostSlabs = 8
+	// leastSlab is the fewest points that are worth a thread.
+	leastSlab = 1 << 12
+	// MaxAxes keeps an axis within the bits that sorting carries along.
+	MaxAxes = 1<<axisBits - 1
+
+	axisBits     = 12
+	fractionBits = 16
+)
+
+// ErrTooLarge is the error of a lattice whose corners take more memory than they may.
+var ErrTooLarge = errors.New("the lattice has too many corners")
+
+// New builds a lattice, unless affords refuses its number of corners and copies of them.
+func New(points Points, threads int, affords func(corners, copies int) bool) (*Lattice, error) {
+	n, fan := points.Count, points.Axes+1
+	if n*fan > math.MaxInt32 {
+		return nil, ErrTooLarge
+	}
+	l := &Lattice{count: n, fan: fan, slabs: make([]slab, min(n/leastSlab+1, mostSlabs))}
+	l.simplices = rows.Sparse{Columns: buffer.Dense[int32](n * fan), Weights: buffer.Dense[float32](n * fan), Fan: fan, ColumnStep: fan, WeightStep: fan}
+	touched := make([][]uint64, len(l.slabs))
+	parallel.For(threads, len(l.slabs), func(_, i int) {
+		l.slabs[i] = slab{from: i * n / len(l.slabs), to: (i + 1) * n / len(l.slabs)}
+		touched[i] = l.enclose(&points, l.slabs[i])
+	})
+	var corners keys.Index
+	for i, list := range touched {
+		l.slabs[i].firstCopy = len(l.cornerOf)
+		for _, key := range list {
+			l.cornerOf = append(l.cornerOf, corners.Add(key))
+		}
+		l.slabs[i].endCopy = len(l.cornerOf)
+	}
+	l.corners = len(corners.Keys)
+	if !affords(l.corners, len(l.cornerOf)) {
+		return nil, ErrTooLarge
+	}
+	l.neighbours = make([][]int32, fan)
+	parallel.For(threads, fan+len(l.slabs), func(_, job int) {
+		if job < fan {
+			l.neighbours[job] = neighboursAlong(&corners, direction(job, points.Axes))
+			return
+		}
+		s := l.slabs[job-fan]
+		columns := l.simplices.Columns[s.from*fan : s.to*fan]
+		for i := range columns {
+			columns[i] += int32(s.firstCopy)
+		}
+	})
+	return l, nil
+}
+
+// enclose finds the simplex of each point of a slab. It numbers their corners from 0, and returns the keys.
+func (l *Lattice) enclose(points *Points, s slab) []uint64 {
+	d := points.Axes
+	var (
+		touched  keys.Index
+		scales   = make([]float64, d)
+		strides  = make([]uint64, d)
+		sorted   = make([]uint32, d) // each axis under its fraction, the largest first
+		previous uint64              // the sum of the keys of the last simplex
+	)
+	for k := range d {
+		// With this scale, sharing, blurring and reading back have a variance of 1 together.
+		scales[k], strides[k] = math.Sqrt(2.0/3/float64((k+1)*(k+2)))*(1<<fractionBits), keys.Stride(k)
+	}
+	for i := s.from; i < s.to; i++ {
+		var key uint64
+		if points.Group > 0 {
+			key = uint64(i/points.Group) * keys.Stride(d)
+		}
+		key += skew(points.Features[i*d:][:d], scales, strides, sorted)
+
+		factor := float32(1.0 / (1 << fractionBits))
+		if points.Factors != nil {
+			factor *= points.Factors[i]
+		}
+		weights, columns := l.simplices.Weights[i*l.fan:][:l.fan], l.simplices.Columns[i*l.fan:][:l.fan]
+		above, corner, simplex := int32(1<<fractionBits), key, key
+		for k, entry := range sorted {
+			fraction := int32(entry >> axisBits)
+			weights[k], above = factor*float32(above-fraction), fraction
+			corner += strides[entry&MaxAxes]
+			simplex += corner
+		}
+		weights[d] = factor * float32(above)
+		if simplex == previous && i > s.from {
+			copy(columns, l.simplices.Columns[(i-1)*l.fan:])
+			continue
+		}
+		previous, columns[0] = simplex, touched.Add(key)
+		for k, entry := range sorted {
+			key += strides[entry&MaxAxes]
+			columns[k+1] = touched.Add(key)
+		}
+	}
+	return touched.Keys
+}
+
+// skew takes features to the lattice's basis. It returns the key of the cube that holds them, and sorts their fractions.
+func skew(features, scales []float64, strides []uint64, sorted []uint32) (key uint64) {
+	d := len(features)
+	if d == 0 {
+		return 0
+	}
+	scales, strides, sorted = scales[:d], strides[:d], sorted[:d]
+	tail := float64(float64(d) * float64(features[d-1]*scales[d-1]))
+	for k := d - 1; k >= 0; k-- {
+		tail += float64(features[k] * scales[k])
+		coordinate := tail
+		if k > 0 {
+			coordinate -= float64(float64(k) * float64(features[k-1]*scales[k-1]))
+		}
+		fixed := int64(coordinate)
+		key += uint64(fixed>>fractionBits) * strides[k]
+		// An insertion with no branch, which the fractions would defeat.
+		entry := uint32(uint16(fixed))<<axisBits | uint32(k)
+		filled := sorted[:d-1-k]
+		for at, other := range filled {
+			filled[at], entry = max(entry, other), min(entry, other)
+		}
+		sorted[len(filled)] = entry
+	}
+	return key
+}
+
+// direction returns what a step adds to a key. The last direction goes back along the diagonal, so all of them sum to 0.
+func direction(index, axes int) (step uint64) {
+	if index < axes {
+		return keys.Stride(index)
+	}
+	for k := range axes {
+		step -= keys.Stride(k)
+	}
+	return step
+}
+
+func neighboursAlong(corners *keys.Index, step uint64) []int32 {
+	neighbours := make([]int32, 2*len(corners.Keys))
+	for i := range neighbours {
+		neighbours[i] = int32(len(corners.Keys))
+	}
+	for corner, key := range corners.Keys {
+		if next := corners.Find(key + step); next >= 0 {
+			neighbours[2*corner], neighbours[2*next+1] = next, int32(corner)
+		}
+	}
+	return neighbours
+}
+
+// Bytes returns the memory of a lattice, and of a Field on it.
+func Bytes(points Points, corners, copies, stride int) int {
+	fan := points.Axes + 1
+	return 8*fan*(points.Count+corners) + 4*copies + 4*stride*(2*corners+copies)
+}

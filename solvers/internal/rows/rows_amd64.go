@@ -1,0 +1,40 @@
+//go:build !purego
+
+package rows
+
+import "golang.org/x/sys/cpu"
+
+func gather(dst, base []float32, s *Sparse, src []float32, stride int) {
+	if cpu.X86.HasAVX2 {
+		vectorGather(&dst[0], &base[0], &src[0], s, len(dst)/stride, stride)
+	} else {
+		portableGather(dst, base, s, src, stride)
+	}
+}
+
+func scatter(dst []float32, s *Sparse, src []float32, stride int) {
+	if cpu.X86.HasAVX2 {
+		vectorScatter(&dst[0], &src[0], s, len(src)/stride, stride)
+	} else {
+		portableScatter(dst, s, src, stride)
+	}
+}
+
+func softmin(dst, costs []float32, labels []int32, stride int, slope float32) {
+	if cpu.X86.HasAVX2 {
+		vectorSoftmin(&dst[0], &costs[0], &labels[0], len(labels), stride, &exp2Terms, slope, leastPower)
+	} else {
+		portableSoftmin(dst, costs, labels, stride, slope)
+	}
+}
+
+// The vector loops take one row or more.
+
+//go:noescape
+func vectorGather(dst, base, src *float32, s *Sparse, count, stride int)
+
+//go:noescape
+func vectorScatter(dst, src *float32, s *Sparse, count, stride int)
+
+//go:noescape
+func vectorSoftmin(dst, costs *float32, labels *int32, count, stride int, terms *[6]float32, slope, cutoff float32)

@@ -1,0 +1,274 @@
+//go:build !purego
+
+#include "go_asm.h"
+#include "textflag.h"
+
+// Gather and scatter walk a row in strips of three vectors, then of two or one, and read the row's entries for each strip.
+//
+//	R8, R9  the row's columns and weights    R10  the fan
+//	R11     a row's bytes                    R12  the rows that are left
+//	R13     the matrix                       R14  the bytes that are left of the row
+//	BX      the strip's place in row 0 of the matrix that the columns index
+
+#define OPEN_MATRIX \
+	MOVQ Sparse_Columns(R13), R8; \
+	MOVQ Sparse_Weights(R13), R9; \
+	MOVQ Sparse_Fan(R13), R10;    \
+	SHLQ $2, R11
+
+// ENTRY points AX at the strip in the row that entry CX names, and loads its weight.
+#define ENTRY \
+	MOVL         (R8)(CX*4), AX; \
+	IMULQ        R11, AX;        \
+	ADDQ         BX, AX;         \
+	VBROADCASTSS (R9)(CX*4), Y3
+
+#define NEXT_ENTRY(loop) \
+	INCQ CX;      \
+	CMPQ CX, R10; \
+	JLT  loop
+
+#define NEXT_ROW(loop) \
+	SUBQ R11, BX;                    \
+	MOVQ Sparse_ColumnStep(R13), AX; \
+	LEAQ (R8)(AX*4), R8;             \
+	MOVQ Sparse_WeightStep(R13), AX; \
+	LEAQ (R9)(AX*4), R9;             \
+	DECQ R12;                        \
+	JNZ  loop
+
+#define TAKE(at, sum) \
+	VMULPS at(AX), Y3, Y4; \
+	VADDPS Y4, sum, sum
+
+#define GIVE(at, values) \
+	VMULPS  values, Y3, Y4; \
+	VADDPS  at(AX), Y4, Y4; \
+	VMOVUPS Y4, at(AX)
+
+#define ADVANCE(bytes) \
+	ADDQ $bytes, DI; \
+	ADDQ $bytes, SI; \
+	ADDQ $bytes, BX; \
+	SUBQ $bytes, R14
+
+// func vectorGather(dst, base, src *float32, s *Sparse, count, stride int)
+TEXT ·vectorGather(SB), NOSPLIT, $0-48
+	MOVQ dst+0(FP), DI
+	MOVQ base+8(FP), SI
+	MOVQ src+16(FP), BX
+	MOVQ s+24(FP), R13
+	MOVQ count+32(FP), R12
+	MOVQ stride+40(FP), R11
+	OPEN_MATRIX
+
+row:
+	MOVQ R11, R14
+
+strip:
+	XORL    CX, CX
+	VMOVUPS (SI), Y0
+	CMPQ    R14, $64
+	JLT     one
+	VMOVUPS 32(SI), Y1
+	JEQ     two
+	VMOVUPS 64(SI), Y2
+
+three:
+	ENTRY
+	TAKE(0, Y0)
+	TAKE(32, Y1)
+	TAKE(64, Y2)
+	NEXT_ENTRY(three)
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	VMOVUPS Y2, 64(DI)
+	ADVANCE(96)
+	JNZ     strip
+	JMP     next
+
+two:
+	ENTRY
+	TAKE(0, Y0)
+	TAKE(32, Y1)
+	NEXT_ENTRY(two)
+	VMOVUPS Y0, (DI)
+	VMOVUPS Y1, 32(DI)
+	ADVANCE(64)
+	JMP     next
+
+one:
+	ENTRY
+	TAKE(0, Y0)
+	NEXT_ENTRY(one)
+	VMOVUPS Y0, (DI)
+	ADVANCE(32)
+
+next:
+	NEXT_ROW(row)
+	VZEROUPPER
+	RET
+
+// func vectorScatter(dst, src *float32, s *Sparse, count, stride int)
+TEXT ·vectorScatter(SB), NOSPLIT, $0-40
+	MOVQ dst+0(FP), BX
+	MOVQ src+8(FP), SI
+	MOVQ s+16(FP), R13
+	MOVQ count+24(FP), R12
+	MOVQ stride+32(FP), R11
+	OPEN_MATRIX
+
+row:
+	MOVQ R11, R14
+
+strip:
+	XORL    CX, CX
+	VMOVUPS (SI), Y0
+	CMPQ    R14, $64
+	JLT     one
+	VMOVUPS 32(SI), Y1
+	JEQ     two
+	VMOVUPS 64(SI), Y2
+
+three:
+	ENTRY
+	GIVE(0, Y0)
+	GIVE(32, Y1)
+	GIVE(64, Y2)
+	NEXT_ENTRY(three)
+	ADVANCE(96)
+	JNZ strip
+	JMP next
+
+two:
+	ENTRY
+	GIVE(0, Y0)
+	GIVE(32, Y1)
+	NEXT_ENTRY(two)
+	ADVANCE(64)
+	JMP next
+
+one:
+	ENTRY
+	GIVE(0, Y0)
+	NEXT_ENTRY(one)
+	ADVANCE(32)
+
+next:
+	NEXT_ROW(row)
+	VZEROUPPER
+	RET
+
+// ACROSS leaves in every lane the fold of them all.
+#define ACROSS(fold, y) \
+	VPERM2F128 $1, y, y, Y4; \
+	fold       Y4, y, y;     \
+	VPERMILPS  $0x4e, y, Y4; \
+	fold       Y4, y, y;     \
+	VPERMILPS  $0xb1, y, Y4; \
+	fold       Y4, y, y
+
+#define HORNER(term) \
+	VMULPS Y2, Y4, Y4; \
+	VADDPS term, Y4, Y4
+
+// Softmin makes three passes over all the rows, so that the steps of one row need not wait for each other. The first
+// leaves each row's powers of 2 in dst, the second raises 2 to them, and the third scales them.
+//
+// func vectorSoftmin(dst, costs *float32, labels *int32, count, stride int, terms *[6]float32, slope, cutoff float32)
+TEXT ·vectorSoftmin(SB), NOSPLIT, $0-56
+	MOVQ         dst+0(FP), DI
+	MOVQ         costs+8(FP), SI
+	MOVQ         labels+16(FP), R8
+	MOVQ         count+24(FP), R12
+	MOVQ         stride+32(FP), R11
+	MOVQ         terms+40(FP), AX
+	VBROADCASTSS slope+48(FP), Y14
+	VBROADCASTSS cutoff+52(FP), Y13
+	VBROADCASTSS (AX), Y7
+	VBROADCASTSS 4(AX), Y8
+	VBROADCASTSS 8(AX), Y9
+	VBROADCASTSS 12(AX), Y10
+	VBROADCASTSS 16(AX), Y11
+	VBROADCASTSS 20(AX), Y12     // which is 1
+
+row:
+	VMOVUPS (SI), Y0
+	MOVQ    $8, CX
+	JMP     more
+
+least:
+	VMINPS (SI)(CX*4), Y0, Y0
+	ADDQ   $8, CX
+
+more:
+	CMPQ CX, R11
+	JLT  least
+	ACROSS(VMINPS, Y0)
+	XORL DX, DX // the label, from the last vector back to the first
+
+powers:
+	SUBQ      $8, CX
+	VMOVUPS   (SI)(CX*4), Y1
+	VSUBPS    Y1, Y0, Y2
+	VMULPS    Y14, Y2, Y2
+	VMOVUPS   Y2, (DI)(CX*4)
+	VCMPPS    $0, Y1, Y0, Y1
+	VMOVMSKPS Y1, AX
+	BSFL      AX, BX
+	LEAQ      (BX)(CX*1), BX
+	CMOVQNE   BX, DX
+	TESTQ     CX, CX
+	JNZ       powers
+	MOVL      DX, (R8)
+	ADDQ      $4, R8
+	LEAQ      (SI)(R11*4), SI
+	LEAQ      (DI)(R11*4), DI
+	DECQ      R12
+	JNZ       row
+	MOVQ      dst+0(FP), SI
+
+raise:
+	VMOVUPS   (SI), Y2
+	VCMPPS    $0x1e, Y13, Y2, Y5 // above the cutoff
+	VMAXPS    Y13, Y2, Y2
+	VCVTPS2DQ Y2, Y3
+	VCVTDQ2PS Y3, Y4
+	VSUBPS    Y4, Y2, Y2
+	VMOVAPS   Y7, Y4
+	HORNER(Y8)
+	HORNER(Y9)
+	HORNER(Y10)
+	HORNER(Y11)
+	HORNER(Y12)
+	VPSLLD    $23, Y3, Y3
+	VPADDD    Y3, Y4, Y4
+	VANDPS    Y5, Y4, Y4
+	VMOVUPS   Y4, (SI)
+	ADDQ      $32, SI
+	CMPQ      SI, DI
+	JCS       raise
+	MOVQ      dst+0(FP), SI
+
+normalise:
+	VXORPS Y0, Y0, Y0
+	XORL   CX, CX
+
+sum:
+	VADDPS (SI)(CX*4), Y0, Y0
+	ADDQ   $8, CX
+	CMPQ   CX, R11
+	JLT    sum
+	ACROSS(VADDPS, Y0)
+	VDIVPS Y0, Y12, Y0
+
+scale:
+	VMULPS  (SI), Y0, Y1
+	VMOVUPS Y1, (SI)
+	ADDQ    $32, SI
+	SUBQ    $8, CX
+	JNZ     scale
+	CMPQ    SI, DI
+	JCS     normalise
+	VZEROUPPER
+	RET

@@ -1,0 +1,237 @@
+package meanfield
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/quench-mrf/quench/solvers/internal/conformance"
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+const testLabels = 3
+
+// scene is a picture of stripes with noisy colours and costs, under one dense term.
+type scene struct {
+	name         string
+	reach        float64 // the Gaussian's width in pixels
+	colours      int     // channels
+	weight       float64
+	change       func(*mrf.DenseTerm, *rand.Rand)
+	allowedError float64 // of a marginal, on average
+}
+
+func (s scene) model(t *testing.T, side int) *mrf.Model {
+	t.Helper()
+	rng, n := rand.New(rand.NewPCG(1, 2)), side*side
+	b := mrf.NewBuilder(slices.Repeat([]int32{testLabels}, n+1))
+	term := mrf.DenseTerm{Name: "dense", First: 1, Points: n, Axes: 2 + s.colours, Table: mrf.Table{Rows: testLabels, Cols: testLabels, Kind: mrf.Potts, Apart: 1}}
+	for i := range n {
+		stripe := (i/side + 2*(i%side)) / 17 % testLabels
+		term.Features = append(term.Features, float64(i/side)/s.reach, float64(i%side)/s.reach)
+		for channel := range s.colours {
+			term.Features = append(term.Features, float64((stripe+channel)%testLabels)+0.5*rng.NormFloat64())
+		}
+		costs := []float64{rng.NormFloat64(), rng.NormFloat64(), rng.NormFloat64()}
+		costs[stripe]--
+		b.AddUnary(int32(1+i), costs)
+	}
+	total := 0.0
+	for j := range n {
+		total += term.Gaussian(n/2+side/2, j)
+	}
+	term.Table.Apart = s.weight / total
+	if s.change != nil {
+		s.change(&term, rng)
+	}
+	made, err := mrf.NewDenseTerm(term)
+	if err != nil {
+		t.Fatal(err)
+	}
+	b.AddDenseTerm(made)
+	m, err := b.Build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m
+}
+
+func withTable(values ...float64) func(*mrf.DenseTerm, *rand.Rand) {
+	return func(t *mrf.DenseTerm, _ *rand.Rand) {
+		weight := t.Table.Apart
+		t.Table = mrf.Table{Rows: testLabels, Cols: testLabels}
+		for _, value := range values {
+			t.Table.Values = append(t.Table.Values, weight*value)
+		}
+	}
+}
+
+func randomFactors(n int, rng *rand.Rand) (factors []float64) {
+	for range n {
+		factors = append(factors, max(0, 2.5*rng.Float64()-0.3))
+	}
+	return factors
+}
+
+func scenes() []scene {
+	return []scene{
+		{"smoothness", 3, 0, 3, nil, 0.005},
+		{"narrow", 0.8, 0, 3, nil, 0.02},
+		{"appearance", 10, 3, 3, nil, 0.02},
+		{"sparse", 2, 3, 3, nil, 0.03},
+		{"table", 5, 1, 3, withTable(0, 1, 2, 1, 0, 0.5, 2, 0.5, 0), 0.02},
+		{"asymmetric table", 5, 1, 3, withTable(0, 2, 0, 0.2, 0, 1, 2, 0.5, 0), 0.02},
+		{"factors", 5, 1, 3, func(t *mrf.DenseTerm, rng *rand.Rand) {
+			t.Left = randomFactors(t.Points, rng)
+			t.Right = t.Left
+		}, 0.02},
+		{"unlike factors", 5, 1, 3, func(t *mrf.DenseTerm, rng *rand.Rand) { t.Left = randomFactors(t.Points, rng) }, 0.02},
+	}
+}
+
+// exactMeanField makes parallel updates from every pair.
+func exactMeanField(m *mrf.Model, temperature float64, iterations int) (beliefs []float64) {
+	t := m.DenseTerms()[0]
+	for range iterations + 1 {
+		var costs []float64
+		for v := range int32(m.NumVariables()) {
+			costs = append(costs, m.Unary(v)...)
+		}
+		for i := 0; i < t.Points && beliefs != nil; i++ {
+			for j := i + 1; j < t.Points; j++ {
+				weight, u, v := t.Weight(i, j), (int(t.First)+i)*testLabels, (int(t.First)+j)*testLabels
+				for a := range testLabels {
+					for b := range testLabels {
+						cost := weight * t.Table.At(int32(a), int32(b))
+						costs[u+a] += cost * beliefs[v+b]
+						costs[v+b] += cost * beliefs[u+a]
+					}
+				}
+			}
+		}
+		for row := range slices.Chunk(costs, testLabels) {
+			boltzmann(row, temperature)
+		}
+		beliefs = costs
+	}
+	return beliefs
+}
+
+func boltzmann(costs []float64, temperature float64) {
+	least, total := slices.Min(costs), 0.0
+	for label, cost := range costs {
+		costs[label] = math.Exp((least - cost) / temperature)
+		total += costs[label]
+	}
+	for label := range costs {
+		costs[label] /= total
+	}
+}
+
+func meanDistance(a, b []float64) (total float64) {
+	for i := range a {
+		total += math.Abs(a[i] - b[i])
+	}
+	return total / float64(len(a))
+}
+
+func TestMarginalsFollowExactMeanField(t *testing.T) {
+	const temperature, iterations = 0.8, 3
+	for _, s := range scenes() {
+		m := s.model(t, 36)
+		got, _, err := Marginals(context.Background(), m, temperature, iterations, 0)
+		if err != nil {
+			t.Fatal(err)
+		}
+		want := exactMeanField(m, temperature, iterations)
+		off, effect := meanDistance(got, want), meanDistance(exactMeanField(m, temperature, 0), want)
+		t.Logf("%s: off by %.4f, where the term changes a marginal by %.4f", s.name, off, effect)
+		if !(off <= s.allowedError) || effect < 3*s.allowedError {
+			t.Errorf("%s: the marginals are off by %v, and the term changes them by %v", s.name, off, effect)
+		}
+	}
+}
+
+func TestThreadsChangeNothing(t *testing.T) {
+	for _, s := range []scene{scenes()[2], scenes()[5]} {
+		var results [2][]float64
+		for i := range results {
+			results[i], _, _ = Marginals(context.Background(), s.model(t, 100), 1, 2, 1+3*i)
+		}
+		if len(results[0]) == 0 || !slices.Equal(results[0], results[1]) {
+			t.Errorf("%s: the marginals depend on the threads", s.name)
+		}
+	}
+}
+
+// Repulsion makes parallel updates swing between two bad labelings.
+func TestRepulsionIsDamped(t *testing.T) {
+	m := scene{reach: 10, weight: -40}.model(t, 30)
+	result, err := Solver{}.Solve(context.Background(), m, mrf.Settings{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if first := result.Trace[0].Energy; !(result.Energy < first) {
+		t.Errorf("the energy stays at %v", first)
+	}
+}
+
+// On an ordinary model, settled beliefs are a fixed point of the exact update, which brute force computes here.
+func TestMarginalsOfListedFactorsAreAFixedPoint(t *testing.T) {
+	const temperature = 2
+	tested := 0
+	for _, family := range conformance.Families() {
+		m := family.Model(1)
+		configurations := 1.0
+		for _, count := range m.LabelCounts() {
+			configurations *= float64(count)
+		}
+		if m.HasInf() || configurations > mostConfigurations || m.Ceiling() > 1e4 {
+			continue
+		}
+		tested++
+		got, _, err := Marginals(context.Background(), m, temperature, 0, 0)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if want := exactUpdate(m, got, temperature); !(meanDistance(got, want) < 1e-4) {
+			t.Errorf("%s: the marginals are %v, and their update %v", family.Name, got, want)
+		}
+	}
+	if tested < 5 {
+		t.Errorf("only %d families were small enough", tested)
+	}
+}
+
+func exactUpdate(m *mrf.Model, beliefs []float64, temperature float64) []float64 {
+	counts, starts := m.LabelCounts(), []int{0}
+	for v, count := range counts {
+		starts = append(starts, starts[v]+int(count))
+	}
+	costs, labels := make([]float64, len(beliefs)), make([]int32, len(counts))
+	var visit func(next int)
+	visit = func(next int) {
+		if next < len(labels) {
+			for labels[next] = range counts[next] {
+				visit(next + 1)
+			}
+			return
+		}
+		for v, label := range labels {
+			cost := m.Energy(labels)
+			for other, theirs := range labels {
+				if other != v {
+					cost *= beliefs[starts[other]+int(theirs)]
+				}
+			}
+			costs[starts[v]+int(label)] += cost
+		}
+	}
+	visit(0)
+	for v := range counts {
+		boltzmann(costs[starts[v]:starts[v+1]], temperature)
+	}
+	return costs
+}
