@@ -30,7 +30,7 @@ func TestRewritesKeepTheOptimum(t *testing.T) {
 
 func TestRewritesKeepEveryCost(t *testing.T) {
 	for _, cost := range []string{
-		"prod(k + 1) % 2", "floor(prod(k + 1) / 3) % 5", "prod(k + 1) == 3^N",
+		"prod(k + 1) % 2", "floor(prod(k + 1) / 3) % 5", "prod(k + 1) == 3^N", "prod(k + 1) < 3^N",
 		"sqrt(sum(x[i] for i in N where w[i] < 0) + sum(u)^2 + sum(x)^3)",
 	} {
 		for _, n := range []int{5, 20} {
@@ -57,4 +57,11 @@ func TestCancellationInAnExtremeOfSums(t *testing.T) {
 	}
 	_, err = tryCompile(t, model(variables+"clique: max(sum(r * k) + 1e15 * (y - z), sum(r * (k == 0)))"), nil)
 	wantError(t, err, "lost in rounding")
+}
+
+func TestAVariableWithOneLabelInSeveralCounts(t *testing.T) {
+	text := model("var o[20] in 1  var x[20], u[20] in 2  clique: sqrt(count(o == 0) * sum(x)^2 + sum(u)^3)")
+	if err := disagreement(t, compile(t, text, nil), text, nil, 20); err != nil {
+		t.Error(err)
+	}
 }

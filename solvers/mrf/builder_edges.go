@@ -97,7 +97,8 @@ func (b *Builder) normaliseEdges() {
 		return
 	}
 	hardened := map[int32]int32{}
-	kept := m.leadingPositiveEdges()
+	kept, heaviest := m.leadingPositiveEdges()
+	m.heaviestEdge = max(m.heaviestEdge, heaviest)
 	for e := kept; e < edges.Len(); e++ {
 		u, v, table, weight := edges.U[e], edges.V[e], edges.Table[e], edges.Weight[e]
 		if weight == 0 {
@@ -128,14 +129,15 @@ func (b *Builder) normaliseEdges() {
 
 // leadingPositiveEdges counts the first edges that are plain and have positive weights, where that takes no look-ups:
 // all variables have the same number of labels, and all tables fit them. Image models are like that throughout.
-func (m *Model) leadingPositiveEdges() int {
+// It also returns the greatest of their weights.
+func (m *Model) leadingPositiveEdges() (leading int, heaviest float64) {
 	labels := int32(m.maxLabels)
 	if slices.ContainsFunc(m.counts, func(count int32) bool { return count != labels }) {
-		return 0
+		return 0, 0
 	}
 	for i := range m.tables {
 		if m.tables[i].Rows != labels || m.tables[i].Cols != labels {
-			return 0
+			return 0, 0
 		}
 	}
 	variables, tables, us := uint(len(m.counts)), uint(len(m.tables)), m.edges.U
@@ -143,10 +145,13 @@ func (m *Model) leadingPositiveEdges() int {
 	for e, u := range us {
 		joins := u != vs[e] && uint(u) < variables && uint(vs[e]) < variables && uint(tableOf[e]) < tables
 		if !joins || !(weights[e] > 0 && weights[e] <= math.MaxFloat64) {
-			return e
+			return e, heaviest
+		}
+		if weights[e] > heaviest {
+			heaviest = weights[e]
 		}
 	}
-	return len(us)
+	return len(us), heaviest
 }
 
 func (m *Model) isPlainEdge(u, v, table int32, weight float64) bool {

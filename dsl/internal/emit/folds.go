@@ -45,8 +45,8 @@ func (e *emitter) extremeByCounts(loop *ir.Node, costs []float64) *ir.Node {
 const (
 	// logRounding is how many times the usual rounding a product takes from a sum of logarithms, at most.
 	logRounding = 32
-	// largestByLogs is the greatest whole product that tidying then gives back.
-	largestByLogs = 1e9
+	// The greatest whole products that tidying, which bends no curve, and that rounding then give back.
+	largestTidied, largestRounded = 1e9, 1e13
 )
 
 // productBySums rewrites a product of unary costs as powers of its few values, or else through a sum of logarithms, which
@@ -70,8 +70,11 @@ func (e *emitter) productBySums(loop, part *ir.Node) *ir.Node {
 	const fewValues = 3
 	suitsLogs := values == nil || len(values) > fewValues && values[0] > 0
 	switch {
-	case suitsLogs && exactUpTo <= largestByLogs:
+	case suitsLogs && exactUpTo <= largestRounded:
 		byLogs := e.Unary(ir.Exp, e.Reduce(ir.Add, nil, loop.Nest, e.Unary(ir.Log, body)))
+		if exactUpTo > largestTidied {
+			return e.Unary(ir.Round, byLogs)
+		}
 		if e.IsExact(loop) {
 			return e.Binary(ir.Tidy, byLogs, e.Binary(ir.Mul, byLogs, e.Const(logRounding)))
 		}
