@@ -160,7 +160,7 @@ func FromModel(m *mrf.Model, meter *search.Meter) (n *Network, offset float64) {
 	scopes := make([]int32, 0, 2*edges.Len())
 	for e, u := range edges.U {
 		scopes = append(scopes, u, edges.V[e])
-		add(scopes[2*e:2*e+2:2*e+2], denseValues(&m.Tables()[edges.Table[e]]), edges.Weight[e])
+		add(scopes[2*e:2*e+2:2*e+2], DenseValues(&m.Tables()[edges.Table[e]]), edges.Weight[e])
 	}
 	for c := range int32(m.NumCliques()) {
 		clique := m.Clique(c)
@@ -169,7 +169,8 @@ func FromModel(m *mrf.Model, meter *search.Meter) (n *Network, offset float64) {
 	return n, floor.Value()
 }
 
-func denseValues(t *mrf.Table) []float64 {
+// DenseValues returns every cost of a table, row by row. It shares those that the table lists.
+func DenseValues(t *mrf.Table) []float64 {
 	if t.Values != nil {
 		return t.Values
 	}

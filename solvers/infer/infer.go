@@ -1,0 +1,127 @@
+// Package infer treats an energy as the distribution p(x) = exp(-E(x) / T) / Z, and finds its marginals, log Z, samples
+// and expectations.
+//
+// Run is exact wherever elimination fits the memory and the time. Otherwise it approximates, names its method, and says
+// what it knows of the error. With no time limit, a result depends on the model and the query alone, and not on the threads.
+package infer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+// Method is a way to answer a query.
+type Method string
+
+// The methods.
+const (
+	Auto  Method = "auto"  // exact if that fits, and otherwise the best of the rest
+	Exact Method = "exact" // elimination, with conditioning where it must
+)
+
+// Methods lists what a query may ask for.
+func Methods() []Method { return []Method{Auto, Exact} }
+
+// Query says what to find. The zero value asks for the marginals and log Z at the temperature 1.
+type Query struct {
+	Temperature float64 // 0 means 1
+	Method      Method  // "" means Auto
+	Samples     int     // how many labelings to draw
+	// Scopes lists sets of distinct variables, such as the ends of each edge, whose joint marginals are wanted.
+	Scopes [][]int32
+	// Statistics, if it is set, gives the numbers whose expectations are wanted.
+	Statistics *Statistics
+
+	Seed    uint64
+	Time    time.Duration // an approximation uses all of it
+	Threads int
+}
+
+// Statistics are functions of a labeling.
+type Statistics struct {
+	Count int
+	// Measure writes Count values. It is called from several goroutines, and must keep neither slice.
+	Measure func(labels []int32, values []float64)
+	// Work is about the nanoseconds that a call takes.
+	Work float64
+}
+
+// Estimate is a number with its standard error. That is 0 if the number is exact, and NaN if nothing is known of it.
+type Estimate struct{ Value, Error float64 }
+
+// Result describes a distribution.
+type Result struct {
+	Method string // elimination, conditioning, importance, gibbs, tempering, bp or meanfield
+	// Exact says that Marginals, Joints, LogZ and Energy are right up to rounding, and that the samples are independent
+	// draws. Each of the Expectations says so by its own error.
+	Exact bool
+
+	// Marginals has the probability of each label of the first variable, then of the second, and so on.
+	Marginals []float64
+	// MarginalError is the mean over the variables of the total variation that chance alone should cause.
+	MarginalError float64
+	// Joints has a table for each of the query's scopes, whose last variable runs fastest.
+	Joints [][]float64
+
+	LogZ   Estimate
+	Bounds mrf.Span // of LogZ: proved, and infinite where nothing is
+	Energy Estimate // its expectation
+
+	Expectations []Estimate // of the query's statistics
+	Samples      [][]int32
+
+	Stopped mrf.Stopped
+	Seconds float64
+	Notes   []string
+}
+
+// ErrInfeasible says that Z is 0.
+var ErrInfeasible = errors.New("the model has no feasible labeling, and so no distribution")
+
+// Run answers a query. If the context ends before there is an answer, it returns the context's error.
+func Run(ctx context.Context, m *mrf.Model, q Query) (*Result, error) {
+	if err := q.check(m); err != nil {
+		return nil, err
+	}
+	if q.Temperature == 0 {
+		q.Temperature = 1
+	}
+	if q.Method == "" {
+		q.Method = Auto
+	}
+	j := &job{Query: q, ctx: ctx, model: m, began: time.Now()}
+	result, err := j.run()
+	if err != nil {
+		return nil, err
+	}
+	result.Seconds, result.Notes = time.Since(j.began).Seconds(), append(j.notes, result.Notes...)
+	return result, nil
+}
+
+func (q *Query) check(m *mrf.Model) error {
+	const sampleBytes = 16 // for each label of a sample, here and in what the caller makes of it
+	switch {
+	case !(q.Temperature >= 0) || math.IsInf(q.Temperature, 1):
+		return fmt.Errorf("the temperature must be positive and finite, not %v", q.Temperature)
+	case q.Method != "" && !slices.Contains(Methods(), q.Method):
+		return fmt.Errorf("there is no method %q: the methods are %v", q.Method, Methods())
+	case q.Samples < 0:
+		return fmt.Errorf("samples must be 0 or more, not %d", q.Samples)
+	case q.Samples > 0 && float64(q.Samples)*float64(2+m.NumVariables())*sampleBytes > float64(mrf.MemoryLeft(m)):
+		return fmt.Errorf("%d samples of %d variables do not fit in memory", q.Samples, m.NumVariables())
+	}
+	for _, scope := range q.Scopes {
+		isOutside := func(v int32) bool { return v < 0 || int(v) >= m.NumVariables() }
+		distinct := slices.Compact(slices.Sorted(slices.Values(scope)))
+		if len(scope) == 0 || len(distinct) < len(scope) || slices.ContainsFunc(scope, isOutside) {
+			return fmt.Errorf("the scope %v is not a set of the model's variables", scope)
+		}
+	}
+	return m.CheckRange()
+}
