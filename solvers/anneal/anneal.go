@@ -5,19 +5,22 @@
 //
 // A binary pairwise model is first reduced exactly: variables whose field outweighs their couplings are fixed, and those
 // with one dominant coupling, or three at most, are minimised out. Sixteen replicas are then annealed at once in 16-bit
-// numbers (package spin). Where an independent set holds most couplings, as in a Boltzmann machine, every other worker
-// minimises that set in closed form inside each move (collapsed.go). Other models are annealed by Gibbs sampling from a
-// table of conditional energies (package local).
+// numbers (spins.go). Other models are annealed by Gibbs sampling from a table of conditional energies (package local).
+//
+// Some structures have better moves. A packing is annealed by moves that evict what is in their way (packing.go), and a
+// dense binary model on a matrix (matrix.go). Where an independent set holds most edges, every other worker minimises
+// that set inside each move: in closed form for a Boltzmann machine (collapsed.go), and from each one's two best labels
+// for the customers of warehouses (followers.go).
 //
 // Cost: a sweep is linear in the model.
 package anneal
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/quench-mrf/quench/solvers/internal/local"
+	"github.com/quench-mrf/quench/solvers/internal/packing"
 	"github.com/quench-mrf/quench/solvers/internal/portfolio"
 	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/internal/spin"
@@ -25,7 +28,7 @@ import (
 )
 
 const (
-	firstSweeps, crossingSweeps = 8, 256
+	firstSweeps = 8
 	// patience is how many anneals in a row may gain nothing before progress has ended.
 	patience = 4
 )
@@ -94,81 +97,20 @@ func restart(c *search.Coroutine, a annealer) {
 
 // newAnnealer returns nil if there is nothing to anneal.
 func newAnnealer(c *search.Coroutine) annealer {
-	if !spin.Fits(c.Model) {
-		return newLabelAnnealer(c)
+	if p := packing.Shared(c.Setup); p != nil {
+		return newPackingAnnealer(c, p)
 	}
-	reduction := spin.SharedReduction(c)
-	if reduction == nil {
-		return nil
+	if spin.Fits(c.Model) {
+		return newBinaryAnnealer(c)
 	}
-	if reduction.Core.Len() == 0 {
-		c.Report(reduction.Expand(nil))
-		return nil
+	if c.Copy%2 == 0 && HasFollowers(c.Setup) {
+		return newLeaderAnnealer(c)
 	}
-	a := &spinAnnealer{Coroutine: c, reduction: reduction, schedule: reduction.Core.Temperatures()}
-	if c.Copy%2 == 0 {
-		a.collapsed = collapse(reduction.Core)
-	}
-	return a
+	return newLabelAnnealer(c)
 }
 
 func heated(schedule local.Schedule, heat float64) local.Schedule {
 	return local.Schedule{Hot: heat * schedule.Hot, Cold: min(heat, 1) * schedule.Cold}
-}
-
-// spinAnnealer anneals the core of a binary pairwise model.
-type spinAnnealer struct {
-	*search.Coroutine
-	reduction *spin.Reduction
-	schedule  local.Schedule
-	collapsed *collapsed // nil where it does not pay
-
-	layout     spin.Layout
-	laidOutFor float64 // the heat
-	replicas   spin.Annealer
-	improver   spin.Improver
-	population spin.Population
-}
-
-func (a *spinAnnealer) anneal(start []int32, heat float64, sweeps int) {
-	core, schedule := a.reduction.Core, heated(a.schedule, heat)
-	a.population.Randomise(core.Len(), a.Rng)
-	if start != nil {
-		a.population.Set(math.MaxUint16, a.reduction.Restrict(start))
-	}
-	if a.collapsed != nil {
-		spins := a.population.Replica(nil, 0)
-		a.collapsed.anneal(spins, schedule, sweeps, a.Coroutine)
-		a.report(spins)
-		return
-	}
-	if heat != a.laidOutFor {
-		a.layout.Reset(core, schedule.Hot)
-		a.laidOutFor = heat
-		a.Spend(6 * core.Size())
-	}
-	a.replicas.Anneal(&a.layout, a.population, schedule, sweeps, a.Rng, a.Spend)
-	rank := core.Rank(a.population)
-	spins := a.population.Replica(nil, rank[0])
-	// On a lattice, each replica is best in some regions. Collecting them costs as much as a short anneal.
-	if sweeps >= crossingSweeps {
-		var other []int8
-		for _, replica := range rank[1:] {
-			other = a.population.Replica(other, replica)
-			a.improver.Cross(core, spins, other)
-			a.Spend(5 * core.Size())
-		}
-	}
-	a.report(spins)
-}
-
-func (a *spinAnnealer) report(spins []int8) {
-	if best := a.Best(); best != nil {
-		a.improver.Cross(a.reduction.Core, spins, a.reduction.Restrict(best))
-	}
-	a.improver.Descend(a.reduction.Core, spins)
-	a.Report(a.reduction.Expand(spins))
-	a.Spend(12 * a.reduction.Core.Size())
 }
 
 // labelAnnealer anneals any model.
@@ -177,6 +119,7 @@ type labelAnnealer struct {
 	problem  *local.Problem
 	state    local.State
 	schedule local.Schedule
+	usual    float64 // the energy that the last anneal at the usual heat ended with
 }
 
 func newLabelAnnealer(c *search.Coroutine) *labelAnnealer {
@@ -192,18 +135,33 @@ func newLabelAnnealer(c *search.Coroutine) *labelAnnealer {
 }
 
 func (a *labelAnnealer) anneal(start []int32, heat float64, sweeps int) {
-	if start == nil {
+	isFresh := start == nil
+	if isFresh {
 		start = a.problem.RandomLabels(a.Rng)
 	}
 	a.state.Reset(a.problem, start)
 	a.state.Anneal(heated(a.schedule, heat), sweeps, a.Rng, a.Spend)
-	a.settle()
+	if energy := a.settle(); isFresh {
+		a.learn(heat, energy)
+	}
 	// On a large model, the result is better than the best in places.
 	a.state.Cross(a.Best())
 	a.settle()
 }
 
-func (a *labelAnnealer) settle() {
+// learn raises the usual heat if a short, hotter anneal has beaten a long one. The first guess goes by the cheapest moves,
+// which is far too cold where costs span several orders of magnitude.
+func (a *labelAnnealer) learn(heat, energy float64) {
+	const widest = 1e7 // ratio of the temperatures
+	switch {
+	case heat == 1:
+		a.usual = energy
+	case heat > 1 && energy < a.usual:
+		a.schedule.Hot = min(heat*a.schedule.Hot, widest*a.schedule.Cold)
+	}
+}
+
+func (a *labelAnnealer) settle() (energy float64) {
 	a.state.Settle(a.Coroutine)
-	a.Report(a.state.Labels())
+	return a.Report(a.state.Labels())
 }

@@ -69,3 +69,28 @@ func TestSolvesABoltzmannMachine(t *testing.T) {
 	}
 	expectOptimum(t, "Boltzmann machine", m, best)
 }
+
+// plantedGlass has couplings that all favour one hidden labeling, but for a fifth, which are weak.
+func plantedGlass(n int32, degree int) (*mrf.Model, []int32) {
+	rng, b, hidden := rand.New(rand.NewPCG(2, 2)), mrf.NewBuilder(slices.Repeat([]int32{2}, int(n))), make([]int32, n)
+	for v := range hidden {
+		hidden[v] = rng.Int32N(2)
+	}
+	apart := b.AddPotts(2, 2, 0, 1)
+	for range int(n) * degree / 2 {
+		u, v := rng.Int32N(n), rng.Int32N(n)
+		b.AddEdge(u, v, apart, float64(1-2*(hidden[u]^hidden[v]))*[]float64{-1, 3, 4, 5, 6}[rng.IntN(5)])
+	}
+	m, _ := b.Build()
+	return m, hidden
+}
+
+func TestFindsAPlantedLabeling(t *testing.T) {
+	m, hidden := plantedGlass(500, 12)
+	expectOptimum(t, "sparse", m, hidden)
+	m, hidden = plantedGlass(300, 400)
+	if !spin.FitsMatrix(m) {
+		t.Fatal("the dense model has no matrix")
+	}
+	expectOptimum(t, "dense", m, hidden)
+}

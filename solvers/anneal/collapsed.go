@@ -109,3 +109,6 @@ func (c *collapsed) offerFlip(v int32, spins []int8, threshold float64) int64 {
 	}
 	return int64(10 + int(c.split[v]) + 3*len(to)/4)
 }
+
+// isEmpty reports whether no variable is minimised in closed form.
+func (c *collapsed) isEmpty() bool { return !slices.Contains(c.independent, true) }

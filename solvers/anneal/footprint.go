@@ -8,6 +8,9 @@ import (
 
 // Footprint implements mrf.Estimator.
 func (Solver) Footprint(m *mrf.Model) mrf.Footprint {
+	if NeedsMatrix(m) {
+		return mrf.Fixed(2 * m.NumVariables() * m.NumVariables())
+	}
 	if spin.Fits(m) {
 		return spin.Footprint(m)
 	}

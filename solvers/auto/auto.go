@@ -117,7 +117,7 @@ func prepare(run *search.Run, s structure) (reduced search.Reduction, t *traits)
 	model := setup.Model
 	if ceiled := linear.Ceil(model); ceiled != nil && s != tiny {
 		reduced, model = ceiled, ceiled.Model
-	} else if s.wantsPresolve() {
+	} else if s.wantsPresolve() && !hasManyFollowers(setup) {
 		presolved := tables.Reduce(run.Context(), model)
 		reduced, model = presolved, presolved.Model
 	} else if s == constraints {
@@ -140,8 +140,8 @@ func prepare(run *search.Run, s structure) (reduced search.Reduction, t *traits)
 // descendFirst gives a large model a fair labeling while its searches, which take much longer to one, are prepared.
 func descendFirst(run *search.Run, m *mrf.Model, s structure, threads int) {
 	const passes, slowPass = 2, 5e6
-	// The leading searches of images, of clustering and of constraints answer as soon.
-	if s == image || s == clustering || s == constraints || passWork(m) < slowPass {
+	// The leading searches of images, of clustering, of constraints and of matrices answer as soon.
+	if s == image || s == clustering || s == constraints || s == hugeDense || passWork(m) < slowPass {
 		return
 	}
 	descent := mrf.Settings{Start: run.Best(), Steps: 1 + passes, Threads: threads}

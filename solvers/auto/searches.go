@@ -45,6 +45,9 @@ const proofTrial = 1e8
 
 // candidates returns the searches that apply to a model.
 func candidates(t *traits) (all []portfolio.Candidate) {
+	if t.structure == hugeDense {
+		return []portfolio.Candidate{annealing(t)} // the others would first have to list every variable's neighbours
+	}
 	records := []func(*traits) portfolio.Candidate{provers}
 	if t.structure != tiny {
 		records = append(records, clusterMoves, annealing, vCycles, tabuSearch, messagePassing, expansion, repainting, neighbourhoods)
@@ -54,8 +57,8 @@ func candidates(t *traits) (all []portfolio.Candidate) {
 			all = append(all, candidate)
 		}
 	}
-	if t.structure != tiny {
-		all = append(all, constrained.Candidates(t.Setup, t.workers, t.prior(longShot, priors{constraints: leading}))...)
+	if t.structure != tiny && !hasManyFollowers(t.Setup) {
+		all = append(all, constrained.Candidates(t.Setup, t.workers, t.prior(longShot, priors{constraints: leading, packed: likely}))...)
 		all = append(all, constrained.Satisfier(t.Setup, favoured)...)
 	}
 	return all
@@ -113,12 +116,18 @@ func clusterMoves(t *traits) portfolio.Candidate {
 }
 
 func annealing(t *traits) portfolio.Candidate {
-	prior := t.prior(likely, priors{unstructured: favoured / 2, sparseSpins: leading / 4, denseSpins: leading, image: longShot, smoothing: possible})
+	prior := t.prior(likely, priors{
+		unstructured: favoured / 2, sparseSpins: leading / 4, denseSpins: leading, image: longShot, smoothing: possible,
+		hugeDense: leading, followers: leading, packed: t.bySize(likely, leading),
+	})
 	return t.copies(anneal.Solver{}, prior, annealPasses*t.pass)
 }
 
 func vCycles(t *traits) portfolio.Candidate {
-	prior := t.prior(likely, priors{unstructured: favoured, sparseSpins: leading, denseSpins: leading / 2, matching: possible, clustering: possible})
+	prior := t.prior(likely, priors{
+		unstructured: favoured, sparseSpins: leading, denseSpins: leading / 2, matching: possible, clustering: possible,
+		followers: longShot, packed: possible, conflicts: possible,
+	})
 	if t.structure == image || t.structure == smoothing {
 		return t.copies(vcycle.Solver{}, prior, cutPasses*t.pass) // its inner solver is expand
 	}
@@ -126,14 +135,20 @@ func vCycles(t *traits) portfolio.Candidate {
 }
 
 func tabuSearch(t *traits) portfolio.Candidate {
-	prior := t.prior(t.bySize(likely, possible), priors{sparseSpins: longShot, denseSpins: longShot, image: longShot, matching: favoured})
+	prior := t.prior(t.bySize(likely, possible), priors{
+		sparseSpins: longShot, denseSpins: longShot, image: longShot, matching: favoured,
+		followers: longShot, packed: t.bySize(leading, longShot), conflicts: leading,
+	})
 	return t.copies(tabu.Solver{}, prior, descentPasses*t.pass)
 }
 
 func messagePassing(t *traits) portfolio.Candidate {
 	const rowsPerThread, widePass = 16, 5e6
 	m, solver := t.Model, trws.Solver{}
-	prior := t.prior(likely, priors{smoothing: favoured, sparseSpins: possible, denseSpins: longShot, matching: longShot, clustering: longShot})
+	prior := t.prior(likely, priors{
+		smoothing: favoured, sparseSpins: possible, denseSpins: longShot, matching: longShot, clustering: longShot,
+		followers: favoured, packed: longShot, conflicts: longShot,
+	})
 	if t.structure == constraints && 2*m.NumEdges() >= m.NumVariables() {
 		prior = favoured // the edges may matter more than the limits
 	}
@@ -173,7 +188,7 @@ func expansion(t *traits) portfolio.Candidate {
 }
 
 func repainting(t *traits) portfolio.Candidate {
-	prior := t.prior(longShot, priors{image: likely, smoothing: likely, sparseSpins: never, denseSpins: never, matching: never})
+	prior := t.prior(longShot, priors{image: likely, smoothing: likely, sparseSpins: never, denseSpins: never, matching: never, packed: never, conflicts: never})
 	return t.copies(repainter{}, prior, cutPasses*t.pass)
 }
 
@@ -191,12 +206,12 @@ func (t *traits) tables(name string, prior float64, source func() portfolio.Sour
 }
 
 func neighbourhoods(t *traits) portfolio.Candidate {
-	prior := t.prior(longShot, priors{unstructured: likely, smoothing: possible})
+	prior := t.prior(longShot, priors{unstructured: likely, smoothing: possible, packed: possible})
 	return t.tables("lns", prior, func() portfolio.Source { return treesearch.Improvers(t.Setup, lns.Improve) })
 }
 
 func provers(t *traits) portfolio.Candidate {
-	prior := t.prior(favoured, priors{sparseSpins: likely, denseSpins: likely, matching: likely, clustering: possible})
+	prior := t.prior(favoured, priors{sparseSpins: likely, denseSpins: likely, matching: likely, clustering: possible, packed: likely, conflicts: likely})
 	trial := int64(prior * proofTrial)
 	if !t.small || t.structure == denseSpins && t.Model.NumVariables() > denseProvable {
 		prior, trial = t.prior(longShot, priors{unstructured: possible}), 0

@@ -4,8 +4,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/quench-mrf/quench/solvers/anneal"
 	"github.com/quench-mrf/quench/solvers/cluster"
 	"github.com/quench-mrf/quench/solvers/internal/linear"
+	"github.com/quench-mrf/quench/solvers/internal/packing"
 	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/internal/spin"
 	"github.com/quench-mrf/quench/solvers/internal/tables"
@@ -30,6 +32,10 @@ const (
 	constraints  structure = "the model has limits on sums"
 	sparseSpins  structure = "the model is binary, frustrated and sparse"
 	denseSpins   structure = "the model is binary, frustrated and dense"
+	hugeDense    structure = "the model is binary, dense and large"
+	packed       structure = "the model is a choice of items that exclude each other"
+	followers    structure = "most variables follow from a few"
+	conflicts    structure = "the energy counts conflicts"
 	matching     structure = "many labels must differ"
 	clustering   structure = "the labels are interchangeable"
 	image        structure = "the model is an image with metric edges"
@@ -45,6 +51,8 @@ func structureOf(m *mrf.Model) structure {
 		return constraints
 	case spin.Fits(m) && 2*m.NumEdges() <= latticeDegree*m.NumVariables():
 		return sparseSpins
+	case anneal.NeedsMatrix(m):
+		return hugeDense
 	case spin.Fits(m):
 		return denseSpins
 	case tabu.Exchanges(m):
@@ -59,9 +67,30 @@ func structureOf(m *mrf.Model) structure {
 	return unstructured
 }
 
+// refined looks for the structures that a search has moves of its own for. That builds their layouts, which the searches share.
+func (s structure) refined(setup search.Setup) structure {
+	switch {
+	case s == tiny || s == constraints || s == hugeDense || s == image:
+		return s
+	case packing.Shared(setup) != nil:
+		return packed
+	case anneal.HasFollowers(setup):
+		return followers
+	case s != matching && tabu.CountsConflicts(setup):
+		return conflicts
+	}
+	return s
+}
+
 // wantsPresolve leaves out the models whose searches reduce them themselves, or would lose their structure.
 func (s structure) wantsPresolve() bool {
-	return !s.isSpins() && s != clustering && s != image && s != constraints
+	return !s.isSpins() && s != hugeDense && s != clustering && s != image && s != constraints
+}
+
+// hasManyFollowers reports whether writing out the model's nearly constant tables takes longer than annealing its leaders.
+func hasManyFollowers(setup search.Setup) bool {
+	const manyEntries = 1 << 20
+	return anneal.HasFollowers(setup) && tables.DenseSize(setup.Model) > manyEntries
 }
 
 func (s structure) isSpins() bool { return s == sparseSpins || s == denseSpins }
@@ -113,10 +142,10 @@ type traits struct {
 }
 
 func newTraits(setup search.Setup, workers int, s structure) *traits {
-	m := setup.Model
+	m, s := setup.Model, s.refined(setup)
 	t := &traits{Setup: setup, workers: workers, structure: s, small: m.NumVariables() < smallVariables, terms: search.Terms(m), pass: passWork(m)}
 	hasOwnProver := s == constraints && linear.IsProgram(setup) // which needs no tables
-	if !hasOwnProver && treesearch.Accepts(m) == nil {
+	if !hasOwnProver && s != hugeDense && treesearch.Accepts(m) == nil {
 		t.entries = int64(tables.DenseSize(m))
 	}
 	return t

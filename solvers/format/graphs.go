@@ -10,9 +10,10 @@ import (
 // Binary models given as lists of weighted pairs, one to a line, with variables numbered from 1.
 
 // readPairs reads m lines of `i j weight`. If the first has no weight, none has, and each weighs 1.
-func readPairs(s *scanner, item string, n, m int, add func(u, v int32, weight float64)) {
-	weighted := true
-	s.each(item, s.promise(m, "lines", 2), func(i int) {
+func readPairs(s *scanner, b *mrf.Builder, item string, n, m int, add func(u, v int32, weight float64)) {
+	weighted, lines := true, s.promise(m, "lines", 2)
+	b.ReserveEdges(lines)
+	s.each(item, lines, func(i int) {
 		u, v := s.integer("a variable", 1, n), s.integer("a variable", 1, n)
 		if i == 0 {
 			weighted = s.moreOnLine()
@@ -40,7 +41,7 @@ func readMaxCut(s *scanner, file *File) *mrf.Builder {
 	}
 	b := mrf.NewBuilder(counts)
 	apart := b.AddPotts(2, 2, 0, 1)
-	readPairs(s, "edge", len(counts), m, func(u, v int32, weight float64) { b.AddEdge(u, v, apart, -weight) })
+	readPairs(s, b, "edge", len(counts), m, func(u, v int32, weight float64) { b.AddEdge(u, v, apart, -weight) })
 	return b
 }
 
@@ -61,7 +62,7 @@ func readQPBO(s *scanner, file *File) *mrf.Builder {
 	b := mrf.NewBuilder(counts)
 	mixed := values[0] * values[1]
 	product := b.AddTable(2, 2, []float64{values[0] * values[0], mixed, mixed, values[1] * values[1]})
-	readPairs(s, "entry", len(counts), max(m, -m), func(u, v int32, weight float64) {
+	readPairs(s, b, "entry", len(counts), max(m, -m), func(u, v int32, weight float64) {
 		if weight *= sign; u == v {
 			b.AddUnary(u, []float64{weight * values[0], weight * values[1]})
 		} else {
@@ -89,6 +90,9 @@ func readQUBO(s *scanner, _ *File) *mrf.Builder {
 	lines := s.count("diagonal entries", 3) + s.count("couplers", 3)
 	b := mrf.NewBuilder(counts)
 	product := b.AddTable(2, 2, []float64{0, 0, 0, 1})
+	if s.err == nil {
+		b.ReserveEdges(lines)
+	}
 	s.each("entry", lines, func(int) {
 		skipComments()
 		u, v := int32(s.integer("a variable", 0, len(counts)-1)), int32(s.integer("a variable", 0, len(counts)-1))

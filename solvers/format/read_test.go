@@ -30,6 +30,8 @@ var samples = []struct {
 	{"a.LG", "MARKOV\n2\n2 2\n1\n2 0 1\n4\n1 -2 -inf 800\n", []float64{-1, 2, inf, -800}},
 	{"a.wcsp", "name 3 2 4 100\n2 2 -2\n0 7 0\n-2 0 1 1 2\n0 1 5\n1 1 100\n2 1 2 0 -1\n1 2 0 1\n1 20\n",
 		[]float64{9, 33, 13, inf, 9, 33, inf, inf}},
+	{"repeats.wcsp", "name 3 4 4 100\n2 4 2\n2 0 1 0 1\n0 1 5\n2 2 1 0 1\n0 1 5\n2 1 2 0 1\n0 1 5\n2 0 1 1 1\n0 1 5\n",
+		[]float64{1, 6, 15, 10, 1, 1, 1, 1, 1, 6, 6, 1, 1, 1, 1, 1}},
 	{"a.cfn", `# a comment
 {"problem": {"name": "my model", "mustbe": "<10.0"},
  "variables": {"u": ["a", "b"], "v": 2},

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"encoding/binary"
 	"fmt"
 	"io"
 	"math"
@@ -16,10 +17,20 @@ type wcspReader struct {
 	factors
 	limit  float64
 	shared []int // the factors whose tables others may reuse
+
+	exceptions []exception      // of the cost function in hand
+	key        []byte           // its label counts, default cost and exceptions
+	written    map[string]int32 // the nearly constant tables, by key
+}
+
+// exception is an entry of a table that does not have the default cost.
+type exception struct {
+	entry int
+	cost  float64
 }
 
 func readWCSP(s *scanner, file *File) *mrf.Builder {
-	r := wcspReader{scanner: s}
+	r := wcspReader{scanner: s, written: map[string]int32{}}
 	s.word("the problem's name")
 	r.counts = make([]int32, s.count("variables", 1))
 	s.finite("the largest number of labels")
@@ -61,15 +72,46 @@ func (r *wcspReader) readFunction(i int) {
 		return
 	}
 	r.promise(tuples, "tuples", 1+len(r.openScope()))
-	costs := r.sparseTable(usual, r.fail)
+	r.exceptions = r.exceptions[:0]
 	for ; tuples > 0 && r.err == nil; tuples-- {
 		entry := 0
 		for _, v := range r.openScope() {
 			entry = entry*int(r.counts[v]) + r.integer("a label", 0, int(r.counts[v])-1)
 		}
-		costs[entry] = r.checked(r.number("a cost"))
+		r.exceptions = append(r.exceptions, exception{entry, r.checked(r.number("a cost"))})
 	}
-	r.add(r.addTable(costs))
+	r.add(r.table(usual))
+}
+
+// table returns the table of the open scope with the exceptions just read. One that is nearly constant is written out only
+// the first time, since a small file may repeat it so often that the copies would fill the memory.
+func (r *wcspReader) table(usual float64) int32 {
+	const entriesPerException = 8
+	isNearlyConstant := float64(entriesPerException*len(r.exceptions)) <= configurations(r.counts, r.openScope())
+	if isNearlyConstant {
+		r.key = binary.AppendUvarint(r.key[:0], uint64(len(r.openScope())))
+		for _, v := range r.openScope() {
+			r.key = binary.AppendUvarint(r.key, uint64(r.counts[v]))
+		}
+		r.key = binary.NativeEndian.AppendUint64(r.key, math.Float64bits(usual))
+		for _, x := range r.exceptions {
+			r.key = binary.NativeEndian.AppendUint64(binary.AppendUvarint(r.key, uint64(x.entry)), math.Float64bits(x.cost))
+		}
+		if table, known := r.written[string(r.key)]; known {
+			return table
+		}
+	}
+	costs := r.sparseTable(usual, r.fail)
+	if r.err == nil {
+		for _, x := range r.exceptions {
+			costs[x.entry] = x.cost
+		}
+	}
+	table := r.addTable(costs)
+	if isNearlyConstant {
+		r.written[string(r.key)] = table
+	}
+	return table
 }
 
 func (r *wcspReader) checked(cost float64) float64 {

@@ -47,6 +47,12 @@ func (b *Builder) AddPotts(rows, cols int32, same, apart float64) int32 {
 // ReserveTables makes room for n more tables, which spares a model of very many the copies of growing.
 func (b *Builder) ReserveTables(n int) { b.model.tables = slices.Grow(b.model.tables, n) }
 
+// ReserveEdges does the same for n more edges.
+func (b *Builder) ReserveEdges(n int) {
+	e := &b.model.edges
+	e.U, e.V, e.Table, e.Weight = slices.Grow(e.U, n), slices.Grow(e.V, n), slices.Grow(e.Table, n), slices.Grow(e.Weight, n)
+}
+
 // NameTable records the term that a table came from, for messages.
 func (b *Builder) NameTable(table int32, name string) {
 	if b.model.tableNames == nil {

@@ -5,12 +5,15 @@
 // move that does not undo a recent one. Invariant: between episodes the state is the incumbent, which never gets worse.
 //
 // Cost: a move takes the focus's size, plus the labels of the variables next to it, plus the exchanges.
+//
+// Packings (packing.go) and models that only count conflicts, such as colourings (mend.go), have moves of their own.
 package tabu
 
 import (
 	"context"
 
 	"github.com/quench-mrf/quench/solvers/internal/local"
+	"github.com/quench-mrf/quench/solvers/internal/packing"
 	"github.com/quench-mrf/quench/solvers/internal/portfolio"
 	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/mrf"
@@ -60,6 +63,14 @@ type walker struct {
 // NewSearch returns one search, which goes on from each labeling that it is offered.
 func (Solver) NewSearch(setup search.Setup) search.Search {
 	return search.New(setup, min(patience, patiencePerVariable*setup.Model.NumVariables()), func(c *search.Coroutine) {
+		if p := packing.Shared(setup); p != nil && p.Len() <= mostItems {
+			pack(c, p)
+			return
+		}
+		if CountsConflicts(setup) {
+			mend(c, sharedClashes(setup))
+			return
+		}
 		s := &walker{Coroutine: c, problem: local.SharedProblem(setup), state: local.State{Cached: true}}
 		s.begin()
 		s.run()

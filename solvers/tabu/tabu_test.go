@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/quench-mrf/quench/solvers/internal/conformance"
+	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -44,5 +45,59 @@ func TestExchangesRecoverAMatching(t *testing.T) {
 		if err != nil || result.Energy != 0 || !Exchanges(m) {
 			t.Errorf("seed %d: energy %v, error %v; the hidden matching has 0", seed, result.Energy, err)
 		}
+	}
+}
+
+// plantedFrequencies has a hidden labeling that breaks no edge. Half of the edges want different labels, and the others
+// forbid a few differences, which are not symmetric.
+func plantedFrequencies(seed uint64, cost float64) *mrf.Model {
+	const n, k = 80, 12
+	rng, b, hidden := rand.New(rand.NewPCG(seed, 5)), mrf.NewBuilder(slices.Repeat([]int32{k}, n)), make([]int32, n)
+	for v := range hidden {
+		hidden[v] = rng.Int32N(k)
+	}
+	tables := []*mrf.Table{{Same: cost}, {Cols: k, Values: make([]float64, k*k)}}
+	for i := range tables[1].Values {
+		if gap := i/k - i%k; -1 <= gap && gap <= 2 {
+			tables[1].Values[i] = cost
+		}
+	}
+	b.AddPotts(k, k, cost, 0)
+	b.AddTable(k, k, tables[1].Values)
+	for range 10 * n {
+		u, v, table := rng.Int32N(n), rng.Int32N(n), rng.Int32N(2)
+		if tables[table].At(hidden[u], hidden[v]) == 0 {
+			b.AddEdge(u, v, table, 1)
+		}
+	}
+	m, _ := b.Build()
+	return m
+}
+
+func TestMendsEveryConflict(t *testing.T) {
+	for seed, cost := range []float64{1, 2.5, math.Inf(1)} {
+		m := plantedFrequencies(uint64(seed), cost)
+		result, err := Solver{}.Solve(t.Context(), m, mrf.Settings{Steps: 100})
+		if err != nil || result.Energy != 0 || !CountsConflicts(search.NewSetup(m, 0, 1)) {
+			t.Errorf("cost %v: energy %v, error %v; the hidden labeling has 0", cost, result.Energy, err)
+		}
+	}
+}
+
+func TestFindsAPlantedIndependentSet(t *testing.T) {
+	const n, planted = 200, 20
+	rng, b := rand.New(rand.NewPCG(1, 9)), mrf.NewBuilder(slices.Repeat([]int32{2}, n))
+	notBoth := b.AddTable(2, 2, []float64{0, 0, 0, math.Inf(1)})
+	for u := range int32(n) {
+		b.AddUnary(u, []float64{0, -1})
+		for v := range u {
+			if u >= planted && rng.IntN(2) == 0 {
+				b.AddEdge(u, v, notBoth, 1)
+			}
+		}
+	}
+	m, _ := b.Build()
+	if result, err := (Solver{}).Solve(t.Context(), m, mrf.Settings{Steps: 40}); err != nil || result.Energy != -planted {
+		t.Errorf("energy %v, error %v; the planted set has %d", result.Energy, err, -planted)
 	}
 }

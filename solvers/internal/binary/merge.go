@@ -28,6 +28,9 @@ func hasParallelEdges(m *mrf.Model) bool {
 	if m.ListedEdges().Len() == 0 && hasDistinctSteps(m.Stencils()) {
 		return false
 	}
+	if n := m.NumVariables(); n*n <= densePairs*m.NumEdges() {
+		return repeatsAPair(m)
+	}
 	adjacency := m.Adjacency()
 	seenFrom := make([]int32, m.NumVariables())
 	for v := range int32(len(seenFrom)) {
@@ -37,6 +40,22 @@ func hasParallelEdges(m *mrf.Model) bool {
 			}
 			seenFrom[arc.To] = v + 1
 		}
+	}
+	return false
+}
+
+// densePairs is the number of pairs for each edge up to which a bit for each pair is smaller than the adjacency.
+const densePairs = 64
+
+func repeatsAPair(m *mrf.Model) bool {
+	n, edges := m.NumVariables(), m.Edges()
+	seen := make([]uint64, n*n/64+1)
+	for e, u := range edges.U {
+		pair := uint(int(min(u, edges.V[e]))*n + int(max(u, edges.V[e])))
+		if seen[pair/64]>>(pair%64)&1 != 0 {
+			return true
+		}
+		seen[pair/64] |= 1 << (pair % 64)
 	}
 	return false
 }

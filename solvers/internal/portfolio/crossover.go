@@ -13,14 +13,15 @@ import (
 	"github.com/quench-mrf/quench/solvers/internal/search"
 )
 
-// fewVariables is the size of model below which two labelings seldom differ in more than one region.
-const fewVariables = 100
+// Two labelings seldom differ in more than one region with fewer variables than this, or more edges for each.
+const fewVariables, manyEdges = 100, 100
 
 // cross returns the work of replacing the slice's labeling by a better one, with each region of its own that is better still.
 // It leaves the labeling alone where that cannot gain.
 func (s *slice) cross(setup search.Setup, better []int32, energy float64) int64 {
 	m := setup.Model
-	if m.NumVariables() < fewVariables || math.IsInf(energy, 1) {
+	isOneRegion := m.NumVariables() < fewVariables || m.NumEdges() > manyEdges*m.NumVariables()
+	if isOneRegion || math.IsInf(energy, 1) {
 		return 0
 	}
 	s.state.Reset(local.SharedProblem(setup), better)

@@ -86,7 +86,14 @@ type Layout struct {
 }
 
 // Reset lays out a glass for temperatures up to hot.
-func (l *Layout) Reset(g *Glass, hot float64) {
+func (l *Layout) Reset(g *Glass, hot float64) { l.reset(g, hot, 0) }
+
+// ResetScaled is Reset with a temperature for each variable: hot for a typical one, and otherwise in proportion to the
+// length of its couplings. Hubs then freeze together with the rest, and not long before them.
+func (l *Layout) ResetScaled(g *Glass, hot float64) { l.reset(g, hot, g.norm(0.5)) }
+
+// reset takes the length of a typical variable's couplings, or 0 if all have the same temperature.
+func (l *Layout) reset(g *Glass, hot, typical float64) {
 	l.hot, l.cells = hot, buffer.Resized(l.cells, len(g.To)+2*g.Len())[:0]
 	l.orderByColour(g)
 	for _, v := range l.order {
@@ -99,10 +106,14 @@ func (l *Layout) Reset(g *Glass, hot float64) {
 				largest = size
 			}
 		}
+		ownHot := hot
+		if typical > 0 && len(j) > 0 {
+			ownHot = hot / typical * length(j)
+		}
 		// Rounding a coupling may double it, but adds one unit at most.
 		room := max(rowUnits-float64(len(j)), rowUnits/2)
-		gain := min(1, room*hot/(hotUnits*max(2*sum, 4*largest)))
-		scale, head := gain*hotUnits/hot, len(l.cells)
+		gain := min(1, room*ownHot/(hotUnits*max(2*sum, 4*largest)))
+		scale, head := gain*hotUnits/ownHot, len(l.cells)
 		l.cells = append(l.cells, cell{})
 		bias := round(-2 * g.Field[v] * scale)
 		for i, u := range to {
@@ -156,16 +167,32 @@ type Annealer struct{ labels []lanes }
 
 // Anneal cools every replica, and tells spend of its work after each sweep. The last few sweeps are at zero temperature.
 func (a *Annealer) Anneal(layout *Layout, p Population, schedule local.Schedule, sweeps int, rng *rand.Rand, spend func(int64)) {
+	a.run(layout, p, cooling{schedule, sweeps}, 0, sweeps, rng, spend)
+}
+
+// cooling is the course of one anneal.
+type cooling struct {
+	local.Schedule
+	sweeps int
+}
+
+func (c cooling) temperature(sweep int) float64 {
+	warm := c.sweeps - min(c.sweeps/4, 3)
+	if sweep >= warm {
+		return 0
+	}
+	return c.At(float64(sweep) / float64(warm))
+}
+
+// run makes the sweeps from..to-1 of an anneal.
+func (a *Annealer) run(layout *Layout, p Population, c cooling, from, to int, rng *rand.Rand, spend func(int64)) {
 	if len(p) == 0 {
 		return
 	}
 	a.load(layout, p)
-	random, warm := rng.Uint64(), sweeps-min(sweeps/4, 3)
-	for i := range sweeps {
-		heat := 0.0
-		if i < warm {
-			heat = min(schedule.At(float64(i)/float64(warm))/layout.hot, 1)
-		}
+	random := rng.Uint64()
+	for i := from; i < to; i++ {
+		heat := min(c.temperature(i)/layout.hot, 1)
 		random = sweep(layout.cells, a.labels, noise(), uint16(heat*math.MaxUint16), random)
 		spend(int64(len(layout.cells))/3 + 20)
 	}

@@ -63,3 +63,41 @@ decide:
 	VZEROUPPER
 	MOVQ R9, ret+48(FP)
 	RET
+
+// ADD_ROW adds CX entries at SI, of so many bytes each, to the sums at DI, with the sign in AX.
+#define ADD_ROW(widen, bytes) \
+	VMOVQ        AX, X2             \
+	VPBROADCASTD X2, Y2             \
+entries:                            \
+	PREFETCHT0   1024(SI)           \
+	widen        (SI), Y0           \
+	widen        (8*bytes)(SI), Y1  \
+	VPSIGND      Y2, Y0, Y0         \
+	VPSIGND      Y2, Y1, Y1         \
+	VPADDD       (DI), Y0, Y0       \
+	VPADDD       32(DI), Y1, Y1     \
+	VMOVDQU      Y0, (DI)           \
+	VMOVDQU      Y1, 32(DI)         \
+	ADDQ         $(16*bytes), SI    \
+	ADDQ         $64, DI            \
+	SUBQ         $16, CX            \
+	JNZ          entries            \
+	VZEROUPPER
+
+// func vectorAddNarrow(sums *int32, row *int8, count int, sign int64)
+TEXT ·vectorAddNarrow(SB), NOSPLIT, $0-32
+	MOVQ sums+0(FP), DI
+	MOVQ row+8(FP), SI
+	MOVQ count+16(FP), CX
+	MOVQ sign+24(FP), AX
+	ADD_ROW(VPMOVSXBD, 1)
+	RET
+
+// func vectorAddWide(sums *int32, row *int16, count int, sign int64)
+TEXT ·vectorAddWide(SB), NOSPLIT, $0-32
+	MOVQ sums+0(FP), DI
+	MOVQ row+8(FP), SI
+	MOVQ count+16(FP), CX
+	MOVQ sign+24(FP), AX
+	ADD_ROW(VPMOVSXWD, 2)
+	RET
