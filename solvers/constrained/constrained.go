@@ -5,6 +5,7 @@ package constrained
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/quench-mrf/quench/solvers/hybrid"
@@ -70,43 +71,59 @@ func Satisfier(setup search.Setup, prior float64) []portfolio.Candidate {
 	}}
 }
 
-func candidate(setup search.Setup, name string, prior float64, copies int, construct search.Constructor) portfolio.Candidate {
+func candidate(setup search.Setup, name string, prior float64, source portfolio.Source) portfolio.Candidate {
 	const firstWork = 50 // for each literal and entry
 	return portfolio.Candidate{
-		Name: name, Prior: prior, Source: portfolio.Copies(setup, copies, construct),
+		Name: name, Prior: prior, Source: source,
 		FirstWork: firstWork * int64(linear.Shared(setup).Size()), Bytes: int64(Solver{}.Footprint(setup.Model).Least),
 	}
 }
 
-// Candidates describes the searches for a model's constraints, if it has any.
+// Candidates describes the searches for a model's constraints, if it has any, and for the program that it becomes with helpers.
 func Candidates(setup search.Setup, workers int, prior float64) []portfolio.Candidate {
 	system := linear.Shared(setup)
+	if system != nil && system.IsSeparable() {
+		return ofProgram(setup, workers, prior, func(s search.Search) search.Search { return s })
+	}
+	var all []portfolio.Candidate
+	if extension := linear.Linearise(setup.Model); extension != nil {
+		extended := search.NewSetup(extension.Model, setup.Seed, setup.Threads)
+		if linear.IsProgram(extended) {
+			all = ofProgram(extended, workers, prior, func(s search.Search) search.Search { return search.Lifted(s, extension, extension.Model) })
+			all[len(all)-1].Name = "repair with prices"
+		}
+	}
 	if system == nil {
-		return nil
+		return all
 	}
-	repair := candidate(setup, "repair", prior, workers, linear.Repair)
-	if system.IsSeparable() {
-		const trial = 3e8
-		prover := candidate(setup, "linear branch and bound", prior, 1, linear.Prove)
-		improver := candidate(setup, "linear neighbourhoods", prior, workers, linear.Improve)
-		// Both must solve the relaxation first, which takes longer the more rows it has. Repair has a labeling sooner.
-		const rowsPerPass = 200
-		improver.FirstWork *= int64(2 + system.Len()/rowsPerPass)
-		prover.FirstWork, prover.Trial = 2*improver.FirstWork, trial
-		return []portfolio.Candidate{prover, improver, repair}
-	}
+	all = append(all, candidate(setup, "repair", prior, portfolio.Copies(setup, workers, linear.Repair)))
 	oracle, isExact := oracleFor(system.Rest)
-	switch {
-	case oracle.Solver == nil:
-		return []portfolio.Candidate{repair}
-	case !isExact:
+	if oracle.Solver == nil {
+		return all
+	}
+	if !isExact {
 		prior /= 8
 	}
 	oracle.Chooser = Solver{}
-	multipliers := candidate(setup, "multipliers with "+oracle.Solver.Name(), prior, 1, linear.Relax(oracle))
+	multipliers := candidate(setup, "multipliers with "+oracle.Solver.Name(), prior, portfolio.Copies(setup, 1, linear.Relax(oracle)))
 	const solves = 20 // about one search along a line
 	multipliers.Trial, multipliers.FirstRound = solves*oracle.Work, oracle.Work
-	return []portfolio.Candidate{multipliers, repair}
+	return slices.Insert(all, len(all)-1, multipliers)
+}
+
+// ofProgram describes the searches of a separable system: the prover, the neighbourhoods, and repair.
+func ofProgram(setup search.Setup, workers int, prior float64, seen func(search.Search) search.Search) []portfolio.Candidate {
+	copies := func(most int, construct search.Constructor) portfolio.Source {
+		return portfolio.Copies(setup, most, func(own search.Setup) search.Search { return seen(construct(own)) })
+	}
+	root := portfolio.NewJob(seen(linear.SolveRoot(setup)))
+	prover := candidate(setup, "linear branch and bound", prior, portfolio.After(root, copies(1, linear.Prove)))
+	improver := candidate(setup, "linear neighbourhoods", prior, portfolio.After(root, copies(workers, linear.Improve)))
+	// Both wait for the relaxation, which takes longer the more rows it has. Repair has a labeling sooner.
+	const rowsPerPass, trial = 200, 3e8
+	improver.FirstWork *= int64(2 + linear.Shared(setup).Len()/rowsPerPass)
+	prover.FirstWork, prover.Trial = 2*improver.FirstWork, trial
+	return []portfolio.Candidate{prover, improver, candidate(setup, "repair", prior, copies(workers, linear.Repair))}
 }
 
 // oracleFor returns what bounds a model best under any unary costs.

@@ -158,3 +158,75 @@ func TestTooFewPlacesAreInfeasibleBesideEdges(t *testing.T) {
 		t.Errorf("the result is %+v, and the error %v", result, err)
 	}
 }
+
+// stepped returns a model of random unary costs, capacities, soft clauses, and curves of whole sums that rise, fall or do neither.
+func stepped(t *testing.T, rng *rand.Rand) *mrf.Model {
+	const variables = 6
+	labels := 2 + rng.Int32N(2)
+	b := mrf.NewBuilder(slices.Repeat([]int32{labels}, variables))
+	all := []int32{0, 1, 2, 3, 4, 5}
+	for v := range int32(variables) {
+		for label := range labels {
+			b.Unary(v)[label] = float64(rng.IntN(9))
+		}
+	}
+	for range 1 + rng.IntN(2) {
+		curves := make([]mrf.Curve, labels)
+		for bin := range curves {
+			values := [][]float64{{0, 7}, {5, 5, 2, 0}, {0, 0, 1, 4, 9}, {4, 1, 0, 1, 4, 9, 16}, {3, 3, math.Inf(1), 0, 0, 2}, {2}}[rng.IntN(6)]
+			curves[bin] = mrf.CountCurve(values)
+		}
+		c := mrf.Clique{Members: all[rng.IntN(3):], Weight: 0.5, Potential: b.AddPotential(mrf.Potential{Kind: mrf.Summed, Curves: curves})}
+		for range c.Members {
+			c.Scales = append(c.Scales, float64(1+rng.IntN(2)))
+		}
+		b.AddClique(c)
+	}
+	for range rng.IntN(3) {
+		size := 2 + rng.IntN(2)
+		costs := slices.Repeat([]float64{-1}, int(math.Pow(float64(labels), float64(size))))
+		costs[rng.IntN(len(costs))] = math.Inf(1)
+		costs[rng.IntN(len(costs))] = 6
+		b.AddFactor(all[rng.IntN(3):][:size], costs)
+	}
+	for label := range rng.Int32N(labels + 1) {
+		var taken []mrf.Literal
+		for _, v := range all[rng.IntN(3):] {
+			taken = append(taken, mrf.Literal{Variable: v, Label: label, Amount: float64(1 + rng.IntN(4))})
+		}
+		b.AddConstraint("capacity", taken, mrf.Span{Low: math.Inf(-1), High: float64(3 + rng.IntN(5))})
+	}
+	m, err := b.Build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m
+}
+
+func TestHelpersKeepEveryEnergyAndTheOptimum(t *testing.T) {
+	for seed := range 30 * *seeds {
+		rng := rand.New(rand.NewPCG(seed, 4))
+		m := stepped(t, rng)
+		extension := linear.Linearise(m)
+		if extension == nil {
+			continue // every curve is constant
+		}
+		labels := make([]int32, m.NumVariables())
+		for range 20 {
+			for v := range labels {
+				labels[v] = rng.Int32N(m.LabelCounts()[v])
+			}
+			if got, want := extension.Model.Energy(extension.Project(labels)), m.Energy(labels); got != want {
+				t.Fatalf("seed %d: %v costs %v with helpers, and %v without", seed, labels, got, want)
+			}
+		}
+		want := m.Energy(conformance.BruteForce(m))
+		result, err := search.Solve(t.Context(), constrained.Solver{}, extension.Model, mrf.Settings{Steps: 300}, linear.Prove)
+		if err != nil {
+			t.Fatal(seed, err)
+		}
+		if result.Bound != want || want < math.Inf(1) && m.Energy(extension.Lift(result.Labels)) != want {
+			t.Errorf("seed %d: the proof ends at %v with the bound %v, and the optimum is %v", seed, result.Energy, result.Bound, want)
+		}
+	}
+}

@@ -36,9 +36,9 @@ const (
 // Improve is the search that finds good labelings of a separable system by its relaxation.
 func Improve(setup search.Setup) search.Search {
 	return search.New(setup, improvePatience, func(c *search.Coroutine) {
-		r := solveRoot(Shared(setup), &goal{c: c, ceiling: math.Inf(1)})
+		r := rootFor(c)
 		if r == nil {
-			c.Bound(math.Inf(1))
+			c.Bound(c.Energy())
 			return
 		}
 		const firstSize, leastTreeWork = 30, 500_000
@@ -47,14 +47,14 @@ func Improve(setup search.Setup) search.Search {
 		im.readRelaxation()
 		im.round()
 		if im.dive() {
-			c.Bound(math.Inf(1))
+			c.Bound(c.Energy())
 			return
 		}
 		for attempt := 0; r.bound <= r.toBeat(); attempt++ {
 			im.tryNeighbourhood(attempt % neighbourhoods)
 			c.EndAttempt()
 		}
-		c.Bound(math.Inf(1))
+		c.Bound(c.Energy())
 	})
 }
 

@@ -32,7 +32,7 @@ func (p *program) size() int64 { return int64(len(p.costs) + len(p.Literals) + p
 // newProgram returns the program of a separable system, or nil if some variable has no label left.
 func newProgram(s *System) *program {
 	whole := &program{
-		Rows: s.Rows, first: s.First, owner: s.owner, costs: s.Costs, constant: s.Constant,
+		Rows: withImpliedBounds(s), first: s.First, owner: s.owner, costs: s.Costs, constant: s.Constant,
 		origin: make([]int32, len(s.Costs)), labels: make([]int32, s.Model.NumVariables()), system: s,
 	}
 	allowed := make([]bool, len(s.Costs))

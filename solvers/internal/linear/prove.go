@@ -17,6 +17,39 @@ type root struct {
 	isSolved bool
 }
 
+// solvedRoot is where SolveRoot leaves its result, before any search that reads it has begun.
+type solvedRoot struct{ *root }
+
+func sharedRoot(setup search.Setup) *solvedRoot {
+	return search.Shared(setup, func() *solvedRoot { return &solvedRoot{} })
+}
+
+// SolveRoot is the search that solves the relaxation once, for the Prove and Improve that wait for its end.
+func SolveRoot(setup search.Setup) search.Search {
+	return search.New(setup, search.Finite, func(c *search.Coroutine) {
+		r := solveRoot(Shared(setup), &goal{c: c, ceiling: math.Inf(1)})
+		if r == nil {
+			c.Bound(c.Energy())
+		}
+		sharedRoot(setup).root = r
+	})
+}
+
+// rootFor returns a copy of the root that SolveRoot left, or else solves it. It returns nil where nothing beats the best labeling.
+func rootFor(c *search.Coroutine) *root {
+	g, solved := &goal{c: c, ceiling: math.Inf(1)}, sharedRoot(c.Setup).root
+	if solved == nil {
+		return solveRoot(Shared(c.Setup), g)
+	}
+	g.grain = solved.program.grain
+	r := &root{tree: newTree(solved.program, g), bound: solved.bound, isSolved: solved.isSolved}
+	r.restore(&solved.basis)
+	copy(r.prices, solved.prices)
+	r.findWeights()
+	c.Bound(r.roundedUp(r.bound))
+	return r
+}
+
 // solveRoot returns nil where nothing beats the best labeling.
 func solveRoot(s *System, g *goal) *root {
 	g.spend(20 * int64(s.Size()))
@@ -99,11 +132,10 @@ func searchAll(p *program, g *goal, stop func() bool) bool {
 // Prove is the search that proves a labeling of a separable system optimal, or that there is none.
 func Prove(setup search.Setup) search.Search {
 	return search.New(setup, search.Finite, func(c *search.Coroutine) {
-		g := &goal{c: c, ceiling: math.Inf(1)}
-		if r := solveRoot(Shared(setup), g); r != nil {
+		if r := rootFor(c); r != nil {
 			r.deepen()
 		}
-		c.Bound(math.Inf(1))
+		c.Bound(c.Energy())
 	})
 }
 

@@ -19,13 +19,19 @@ func HardSize(m *mrf.Model) (entries int64) {
 		return 0
 	}
 	if slices.ContainsFunc(m.Tables(), func(t mrf.Table) bool { return t.HasInf }) {
-		for _, table := range m.Edges().Table {
-			switch t := &m.Tables()[table]; {
+		perEdge := make([]int64, len(m.Tables()))
+		for i := range perEdge {
+			switch t := &m.Tables()[i]; {
 			case isDifferent(t):
-				entries += int64(2 * t.Rows)
+				perEdge[i] = int64(2 * t.Rows)
+			case t.HasInf && t.Values != nil:
+				perEdge[i] = int64(min(t.Rows, t.Cols)) + int64(len(forbiddenEntries(t.Values)))
 			case t.HasInf:
-				entries += int64(t.Rows) * int64(t.Cols)
+				perEdge[i] = int64(t.Rows) * int64(t.Cols)
 			}
+		}
+		for _, table := range m.Edges().Table {
+			entries += perEdge[table]
 		}
 	}
 	perMember := make([]int64, len(m.Potentials()))

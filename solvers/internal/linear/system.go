@@ -191,7 +191,7 @@ type term struct {
 // addRow adds a row in its plainest form, or drops it if every labeling keeps it. A literal may occur several times.
 func (s *System) addRow(terms []term, allowed mrf.Span) {
 	slices.SortFunc(terms, func(a, b term) int { return cmp.Compare(a.literal, b.literal) })
-	start, isWhole := len(s.Literals), true
+	start, allWhole := len(s.Literals), true
 	var shift, least, most mrf.Sum
 	size := 0.0
 	for len(terms) > 0 {
@@ -205,14 +205,14 @@ func (s *System) addRow(terms []term, allowed mrf.Span) {
 		terms = terms[own:]
 		low, high := 0.0, 0.0
 		for _, amount := range s.Amounts[from:] {
-			low, high, isWhole = min(low, amount), max(high, amount), isWhole && amount == math.Floor(amount)
+			low, high, allWhole = min(low, amount), max(high, amount), allWhole && isWhole(amount)
 		}
 		least.Add(low)
 		most.Add(high)
 		size += high - low
 	}
 	low, high := allowed.Low-shift.Value(), allowed.High-shift.Value()
-	if isWhole && size < 1<<52 && shift.Value() == math.Floor(shift.Value()) {
+	if allWhole && size < 1<<52 && isWhole(shift.Value()) {
 		low, high = math.Ceil(low), math.Floor(high)
 	} else {
 		// Sums in another order may differ by this much. The model itself has the last word on each labeling.

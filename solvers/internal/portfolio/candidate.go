@@ -72,3 +72,26 @@ func (c *copies) Close() {
 		job.Close()
 	}
 }
+
+// After returns a source whose jobs wait for a first one. Several sources may share that, and it then runs on the share of each.
+func After(first *Job, then Source) Source { return &after{then, first} }
+
+type after struct {
+	Source
+	first *Job
+}
+
+func (a *after) Job(i int) *Job {
+	switch {
+	case a.first.Done():
+		return a.Source.Job(i)
+	case i == 0:
+		return a.first
+	}
+	return nil
+}
+
+func (a *after) Close() {
+	a.first.Close()
+	a.Source.Close()
+}

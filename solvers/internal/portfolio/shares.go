@@ -124,7 +124,7 @@ func (p *Portfolio) promise(a *arm) float64 { return math.Pow(a.bounds.closure(p
 // prior returns the arm's claim on the work that does not follow gains in the energy.
 func (p *Portfolio) prior(a *arm) float64 {
 	switch {
-	case a.stalled:
+	case a.stalled && p.best.energy < math.Inf(1):
 		return stalledWeight * min(a.Prior, 1)
 	case a.Trial > 0 && a.work > a.Trial && p.best.energy < math.Inf(1):
 		return a.Prior * min(max(proverWeight*p.promise(a), leastProverWeight), 1)

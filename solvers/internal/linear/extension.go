@@ -1,0 +1,142 @@
+package linear
+
+// A term that is not linear often becomes so with a helper: a new variable that carries the term's cost, and that rows tie to
+// its members. greatest.go and levels.go find the helpers.
+
+import (
+	"math"
+	"slices"
+
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+// mostHelperEntries limits what helpers add to the rows.
+const mostHelperEntries = 1 << 21
+
+// Extension is a model in which helpers stand for some terms of a given one. They come after its variables, and their
+// cheapest labels give a labeling its energy.
+type Extension struct {
+	Model *mrf.Model
+
+	variables int // of the given model
+	helpers   []helper
+}
+
+type helper struct {
+	name  string // of its term
+	costs []float64
+	ties  []tie
+}
+
+// tie is a row over some literals and the helper.
+type tie struct {
+	literals []mrf.Literal
+	added    []float64 // by each label of the helper
+	allowed  mrf.Span
+	// isImplied says that another row forbids all that this one does.
+	isImplied bool
+}
+
+func (h *helper) entries() (entries int) {
+	for _, t := range h.ties {
+		entries += len(t.added)
+	}
+	return entries
+}
+
+func labelCounts(helpers []helper) (counts []int32) {
+	for _, h := range helpers {
+		counts = append(counts, int32(len(h.costs)))
+	}
+	return counts
+}
+
+// extend adds helpers to a builder that has variables for them, and all the other terms of a model. It returns nil if that fails.
+func extend(m *mrf.Model, b *mrf.Builder, helpers []helper) *Extension {
+	for i, h := range helpers {
+		v := int32(m.NumVariables() + i)
+		b.AddUnary(v, h.costs)
+		for _, t := range h.ties {
+			if t.isImplied {
+				continue
+			}
+			c := mrf.Clique{Members: []int32{v}, Scales: []float64{1}, Weight: 1}
+			c.Maps = []int32{b.AddLabelMap(mrf.LabelMap{Bin: make([]int32, len(t.added)), Amount: t.added})}
+			wall := mrf.WallCurve(t.allowed)
+			wall.Low, wall.High = slices.Min(t.added), slices.Max(t.added)
+			for _, literal := range t.literals {
+				c.Members, c.Scales = append(c.Members, literal.Variable), append(c.Scales, literal.Amount)
+				c.Maps = append(c.Maps, b.Indicator(m.LabelCounts()[literal.Variable], literal.Label))
+				wall.Low, wall.High = wall.Low+min(literal.Amount, 0), wall.High+max(literal.Amount, 0)
+			}
+			c.Potential = b.AddPotential(mrf.Potential{Name: h.name, Kind: mrf.Summed, Curves: []mrf.Curve{wall}})
+			b.AddClique(c)
+		}
+	}
+	model, err := b.Build()
+	if err != nil {
+		return nil
+	}
+	return &Extension{Model: model, variables: m.NumVariables(), helpers: helpers}
+}
+
+// Lift returns the labeling of the given model that is part of one of Model.
+func (e *Extension) Lift(labels []int32) []int32 { return slices.Clone(labels[:e.variables]) }
+
+// Project returns a labeling of the given model with the cheapest labels that its helpers can have.
+func (e *Extension) Project(labels []int32) []int32 {
+	projected := slices.Grow(slices.Clone(labels), len(e.helpers))
+	var costs []float64
+	for _, h := range e.helpers {
+		costs = append(costs[:0], h.costs...)
+		for _, t := range h.ties {
+			sum := 0.0
+			for _, literal := range t.literals {
+				if labels[literal.Variable] == literal.Label {
+					sum += literal.Amount
+				}
+			}
+			for label, added := range t.added {
+				if sum+added < t.allowed.Low || sum+added > t.allowed.High {
+					costs[label] = math.Inf(1)
+				}
+			}
+		}
+		projected = append(projected, int32(slices.Index(costs, slices.Min(costs))))
+	}
+	return projected
+}
+
+// binSum is what a clique's members add to one bin.
+type binSum struct {
+	literals  []mrf.Literal
+	low, high float64 // no sum is outside these
+	isWhole   bool    // and small enough to add up exactly
+}
+
+// binSums lists the sums of a clique, without their offsets.
+func binSums(m *mrf.Model, c *mrf.Clique, bins int) []binSum {
+	const largestExact = 1 << 50
+	sums := slices.Repeat([]binSum{{isWhole: true}}, bins)
+	for position, v := range c.Members {
+		for label := range m.LabelCounts()[v] {
+			if bin, amount := m.Contribution(c, position, label); uint(bin) < uint(bins) && amount != 0 {
+				sums[bin].literals = append(sums[bin].literals, mrf.Literal{Variable: v, Label: label, Amount: amount})
+			}
+		}
+	}
+	for bin := range sums {
+		s := &sums[bin]
+		var low, high float64 // of the member in hand, whose labels rise
+		for i, literal := range s.literals {
+			low, high, s.isWhole = min(low, literal.Amount), max(high, literal.Amount), s.isWhole && isWhole(literal.Amount)
+			if i+1 == len(s.literals) || s.literals[i+1].Variable != literal.Variable || s.literals[i+1].Label <= literal.Label {
+				s.low, s.high, low, high = s.low+low, s.high+high, 0, 0
+			}
+		}
+		s.isWhole = s.isWhole && s.high-s.low < largestExact
+	}
+	return sums
+}
+
+func isWhole(x float64) bool { return x == math.Floor(x) }
