@@ -25,6 +25,8 @@ type Figure struct {
 type Score struct {
 	Energy         float64
 	Terms, Reports []Figure
+	// EnergyError is the standard error of an energy whose dense terms are estimated, and otherwise 0.
+	EnergyError float64
 
 	magnitude float64 // the sum of the sizes of the costs
 }
@@ -32,6 +34,10 @@ type Score struct {
 // Score evaluates a solver's labeling, from the terms as they are written. A report that has no value, such as the mean of
 // nothing, is NaN.
 func (c *Compiled) Score(ctx context.Context, labels []int32) (Score, error) {
+	return c.score(ctx, labels, false)
+}
+
+func (c *Compiled) score(ctx context.Context, labels []int32, exactly bool) (Score, error) {
 	if err := c.model.CheckLabels(labels); err != nil {
 		return Score{}, err
 	}
@@ -40,7 +46,7 @@ func (c *Compiled) Score(ctx context.Context, labels []int32) (Score, error) {
 	score := Score{Reports: make([]Figure, len(c.reports))}
 	parallel.For(c.threads, len(errs), func(_, i int) {
 		if i < len(c.terms) {
-			errs[i] = env.Catch(func() { costs[i] = c.terms[i].cost(env) })
+			errs[i] = env.Catch(func() { costs[i] = c.terms[i].cost(env, exactly) })
 		} else {
 			score.Reports[i-len(c.terms)], errs[i] = c.reports[i-len(c.terms)].evaluate(env)
 		}
@@ -51,11 +57,17 @@ func (c *Compiled) Score(ctx context.Context, labels []int32) (Score, error) {
 		score.Terms = append(score.Terms, Figure{c.terms[i].unit.Name, cost.Value()})
 	}
 	score.Energy, score.magnitude = total.Value(), total.Magnitude
+	if !exactly && !math.IsInf(score.Energy, 1) {
+		score.EnergyError = c.model.EnergyError(labels)
+	}
 	return score, cmp.Or(append(errs, c.Err())...)
 }
 
-func (t *term) cost(env *vm.Env) vm.Cost {
-	if t.piece.IsVerbatim {
+func (t *term) cost(env *vm.Env, exactly bool) vm.Cost {
+	if t.piece.IsSlowAsWritten() && exactly {
+		return t.piece.EnergyWith(env.Labels, (*mrf.DenseTerm).ExactScore)
+	}
+	if t.piece.IsVerbatim || t.piece.IsSlowAsWritten() {
 		return t.piece.Energy(env.Labels)
 	}
 	cost := written.Evaluate(env, t.instances)
@@ -86,7 +98,9 @@ func (r report) evaluate(env *vm.Env) (Figure, error) {
 func (c *Compiled) Confirm(result *mrf.Result, score Score) {
 	compiled, magnitude := result.Energy, score.magnitude
 	cancelled := c.cancelled()
-	if cancelled > 0 || !c.agree(compiled, score.Energy, magnitude) {
+	result.EnergyError = score.EnergyError
+	wasListed := c.model.IsEstimated() && score.EnergyError == 0 // so the model's own energy is worse than the solver's
+	if !wasListed && (cancelled > 0 || !c.agree(compiled, score.Energy, magnitude)) {
 		compiled, magnitude = c.model.ScoreOn(c.threads, result.Labels)
 	}
 	claim := func(energy, bound float64) {

@@ -89,6 +89,11 @@ class Result(Remote):
         return {name: mask.copy() for name, mask in self._masks.items()}
 
     @property
+    def energy_error(self) -> float:
+        """The standard error of the energy where that is an estimate, as in a large dense CRF, and otherwise 0."""
+        return float(self._record.get("energy_error", 0))
+
+    @property
     def notes(self) -> list[str]:
         """What ran and why."""
         return list(self._record.get("notes", []))

@@ -26,6 +26,7 @@ type Summary struct {
 	Solver               string
 	Status, Stopped      string
 	Energy, Bound        float64 // a bound that is not finite is no bound
+	EnergyError          float64 // the standard error of an energy that is an estimate, or 0
 	Seconds              float64
 	Steps                int64
 	Terms, Reports       []Figure
@@ -40,6 +41,9 @@ func (s Summary) Display() (Bundle, error) { return show(s) }
 
 func (s Summary) view() (view, error) {
 	figures := energyFigures(s.Energy, s.Bound)
+	if s.EnergyError > 0 {
+		figures += " ± " + rounded(s.EnergyError, 3) + " (estimated)"
+	}
 	how := fmt.Sprintf("%s, %s, %s", s.Solver, Seconds(s.Seconds), plural(int(s.Steps), "step"))
 	if s.Stopped != "" {
 		how += ", stopped: " + s.Stopped
@@ -219,6 +223,9 @@ func (c Comparison) Table() Table {
 		copy(row, []any{cmp.Or(s.Name, s.Solver), s.Status, s.Energy, nil, nil, rounded(s.Seconds, 3)})
 		if finite(best) && Number(s.Energy) == Number(best) {
 			row[2] = Bold{s.Energy}
+		}
+		if s.EnergyError > 0 {
+			row[1] = s.Status + ", energy ± " + rounded(s.EnergyError, 3)
 		}
 		if finite(s.Bound) && finite(s.Energy) {
 			row[3], row[4] = s.Bound, gap(s.Energy, s.Bound)

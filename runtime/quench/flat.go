@@ -138,3 +138,7 @@ func pairwiseBytes(m *mrf.Model) int {
 	}
 	return bytes
 }
+
+func (f flatModel) ScoreResult(ctx context.Context, result *mrf.Result) (dsl.Score, error) {
+	return f.Score(ctx, result.Labels)
+}

@@ -32,6 +32,7 @@ type compiled interface {
 	Values(labels []int32) []Array
 	Labeling(values map[string]Array) ([]int32, error)
 	Score(ctx context.Context, labels []int32) (dsl.Score, error)
+	ScoreResult(ctx context.Context, result *mrf.Result) (dsl.Score, error)
 	Confirm(result *mrf.Result, score dsl.Score)
 	Numbers() map[string]float64
 	Terms() []dsl.Term

@@ -13,6 +13,9 @@ import (
 
 // Another build takes other steps, so its runs cannot be repeated. What they claim can still be checked.
 
+// estimateErrors is how many standard errors an estimated energy may be off. Another build may sample other pairs.
+const estimateErrors = 5
+
 // confirm checks a result that this build need not repeat.
 func (r replay) confirm(instance *Instance, options []Option) (*Result, error) {
 	if r.stored.Labels != nil && (!math.IsInf(r.stored.Energy, 1) || r.Solver == "") {
@@ -35,10 +38,14 @@ func (r replay) rescore(instance *Instance, options []Option) (*Result, error) {
 		return nil, fmt.Errorf("the stored labeling does not fit the model: %w", err)
 	}
 	size := result.termSize()
-	if record.Exceeds(result.Energy, r.stored.Energy, size) || record.Exceeds(r.stored.Energy, result.Energy, size) {
+	noise := estimateErrors * (result.EnergyError + r.stored.EnergyError)
+	if record.Exceeds(result.Energy-noise, r.stored.Energy, size) || record.Exceeds(r.stored.Energy-noise, result.Energy, size) {
 		return nil, fmt.Errorf("the stored labeling has the energy %v, but %s stored %v", result.Energy, r.author(), r.stored.Energy)
 	}
 	result.Replayed = fmt.Sprintf("rescored the labeling that %s stored: it has the stored energy", r.author())
+	if noise > 0 {
+		result.Replayed += ", within the error of the estimate"
+	}
 	if !math.IsInf(r.stored.Bound, -1) {
 		result.Notes = append(result.Notes, fmt.Sprintf("the stored status %s and bound %v were not checked", r.stored.Status, r.stored.Bound))
 	}
@@ -78,13 +85,14 @@ func (r replay) solveAnew(instance *Instance, options []Option) (*Result, error)
 		return nil, context.Canceled
 	}
 	stored, found := record.Outcome{Energy: r.stored.Energy, Bound: r.stored.Bound}, record.Outcome{Energy: result.Energy, Bound: result.Bound}
+	stored.Energy, found.Energy = stored.Energy+estimateErrors*r.stored.EnergyError, found.Energy+estimateErrors*result.EnergyError
 	if contradiction := record.Contradiction(stored, found, result.termSize()); contradiction != "" {
 		return nil, fmt.Errorf("the result of %s is wrong: %s", r.author(), contradiction)
 	}
-	result.Replayed = fmt.Sprintf("checked the energy %v that %s stored against a new run's bound %v: they agree", stored.Energy, r.author(), found.Bound)
+	result.Replayed = fmt.Sprintf("checked the energy %v that %s stored against a new run's bound %v: they agree", r.stored.Energy, r.author(), found.Bound)
 	if math.IsInf(found.Bound, -1) {
 		result.Replayed = fmt.Sprintf("the energy %v that %s stored could not be checked: there is no labeling to rescore, and a new run gives no bound",
-			stored.Energy, r.author())
+			r.stored.Energy, r.author())
 	}
 	return result, nil
 }

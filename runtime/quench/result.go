@@ -19,6 +19,9 @@ type Result struct {
 	Stopped string  // converged, stalled, time, steps or interrupted
 	Labels  []int   // the label values of every variable, in the order declared, row-major
 
+	// EnergyError is the standard error of the energy where that is an estimate, as in a large dense CRF, and otherwise 0.
+	EnergyError float64
+
 	Terms   map[string]float64 // the energy of each term
 	Reports map[string]float64
 	Params  map[string]any // each param that is a number, and the path of each that came from a file
@@ -72,6 +75,9 @@ func (r *Result) Gap() float64 {
 func (r *Result) String() string {
 	if r == nil {
 		return "<nil>"
+	}
+	if r.EnergyError > 0 {
+		return fmt.Sprintf("energy %.10g ± %.3g (%s)", r.Energy, r.EnergyError, r.Status)
 	}
 	if r.Status == string(mrf.Feasible) && !math.IsInf(r.Bound, -1) {
 		return fmt.Sprintf("energy %.10g (bound %.10g)", r.Energy, r.Bound)

@@ -23,30 +23,31 @@ const resultFormat = 1
 
 // storedResult is a Result as JSON.
 type storedResult struct {
-	Energy     finite                     `json:"energy"`
-	Bound      finite                     `json:"bound"`
-	Status     string                     `json:"status"`
-	Stopped    string                     `json:"stopped"`
-	Solver     string                     `json:"solver"`
-	Seed       int                        `json:"seed"`
-	Steps      int                        `json:"steps"`
-	Workers    int                        `json:"workers,omitempty"`
-	Seconds    Seconds                    `json:"seconds"`
-	Trace      []storedPoint              `json:"trace"`
-	Params     map[string]any             `json:"params"`
-	Terms      map[string]finite          `json:"terms"`
-	Reports    map[string]finite          `json:"reports"`
-	Violations []Violation                `json:"violations,omitempty"`
-	Conflict   []Requirement              `json:"conflict,omitempty"`
-	Notes      []string                   `json:"notes,omitempty"`
-	Levels     []storedLevel              `json:"levels,omitempty"`
-	Model      string                     `json:"model"`
-	Variables  []storedVariable           `json:"variables"`
-	Format     int                        `json:"format"`
-	Origin     *provenance                `json:"provenance,omitempty"`
-	Named      namedLabels                `json:"named,omitempty"`
-	Labels     map[string]json.RawMessage `json:"labels,omitzero"`
-	Masks      map[string]json.RawMessage `json:"masks,omitempty"`
+	Energy      finite                     `json:"energy"`
+	EnergyError float64                    `json:"energy_error,omitempty"`
+	Bound       finite                     `json:"bound"`
+	Status      string                     `json:"status"`
+	Stopped     string                     `json:"stopped"`
+	Solver      string                     `json:"solver"`
+	Seed        int                        `json:"seed"`
+	Steps       int                        `json:"steps"`
+	Workers     int                        `json:"workers,omitempty"`
+	Seconds     Seconds                    `json:"seconds"`
+	Trace       []storedPoint              `json:"trace"`
+	Params      map[string]any             `json:"params"`
+	Terms       map[string]finite          `json:"terms"`
+	Reports     map[string]finite          `json:"reports"`
+	Violations  []Violation                `json:"violations,omitempty"`
+	Conflict    []Requirement              `json:"conflict,omitempty"`
+	Notes       []string                   `json:"notes,omitempty"`
+	Levels      []storedLevel              `json:"levels,omitempty"`
+	Model       string                     `json:"model"`
+	Variables   []storedVariable           `json:"variables"`
+	Format      int                        `json:"format"`
+	Origin      *provenance                `json:"provenance,omitempty"`
+	Named       namedLabels                `json:"named,omitempty"`
+	Labels      map[string]json.RawMessage `json:"labels,omitzero"`
+	Masks       map[string]json.RawMessage `json:"masks,omitempty"`
 }
 
 type storedPoint struct {
@@ -146,7 +147,7 @@ func (r *Result) stored(labels bool, folder string) storedResult {
 	s := storedResult{
 		Energy: finite(r.Energy), Bound: finite(r.Bound), Status: r.Status, Stopped: r.Stopped, Solver: r.Solver,
 		Seed: r.Seed, Steps: r.Steps, Workers: r.Workers, Seconds: r.Seconds, Trace: []storedPoint{}, Notes: r.Notes,
-		Violations: r.Violations, Conflict: r.Conflict,
+		Violations: r.Violations, Conflict: r.Conflict, EnergyError: r.EnergyError,
 		Terms: mapValues(r.Terms, toFinite), Reports: mapValues(r.Reports, toFinite),
 		Model: r.Model, Format: resultFormat, Origin: r.origin.in(folder), Variables: []storedVariable{},
 		Params: mapValues(r.Params, func(value any) any {
@@ -240,7 +241,7 @@ func (r *Result) load(s storedResult, err error) error {
 	*r = Result{
 		Energy: s.Energy.or(inf), Bound: s.Bound.or(-inf), Status: s.Status, Stopped: s.Stopped, Solver: s.Solver,
 		Seed: s.Seed, Steps: s.Steps, Workers: s.Workers, Seconds: s.Seconds, Notes: s.Notes, Model: s.Model, Params: s.Params, origin: s.Origin,
-		Violations: s.Violations, Conflict: s.Conflict,
+		Violations: s.Violations, Conflict: s.Conflict, EnergyError: s.EnergyError,
 		Terms:   mapValues(s.Terms, func(f finite) float64 { return f.or(inf) }),
 		Reports: mapValues(s.Reports, func(f finite) float64 { return float64(f) }),
 	}

@@ -116,7 +116,7 @@ func (r *Result) summary() display.Summary {
 	}
 	return display.Summary{
 		Violations: violations, Conflict: conflict,
-		Name: r.Model, Solver: r.Solver, Status: r.Status, Stopped: r.Stopped, Energy: r.Energy, Bound: r.Bound,
+		Name: r.Model, Solver: r.Solver, Status: r.Status, Stopped: r.Stopped, Energy: r.Energy, Bound: r.Bound, EnergyError: r.EnergyError,
 		Seconds: r.Seconds.Solve, Steps: int64(r.Steps), Terms: figures(r.Terms), Reports: figures(r.Reports),
 		Notes: r.Notes, Trace: displayTrace(r.Trace),
 	}

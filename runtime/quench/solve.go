@@ -42,7 +42,7 @@ func (in *Instance) solve(p *plan) (result *Result, err error) {
 	}
 	listed := in.listLabels(found.Labels)
 	// An interrupted solve still deserves its figures.
-	score, err := in.score(context.WithoutCancel(p.ctx), found.Labels)
+	score, err := in.scoreResult(context.WithoutCancel(p.ctx), found)
 	switch {
 	case isInterrupt(err):
 		score = dsl.Score{}
@@ -77,7 +77,7 @@ func (in *Instance) limit() float64 {
 
 func newResult(found *mrf.Result, limit float64) *Result {
 	r := &Result{
-		Energy: found.Energy, Bound: found.Bound, Status: string(found.Status), Stopped: string(found.Stopped),
+		Energy: found.Energy, EnergyError: found.EnergyError, Bound: found.Bound, Status: string(found.Status), Stopped: string(found.Stopped),
 		Steps: found.Steps, Seconds: Seconds{Solve: found.Seconds}, Trace: found.Trace, Notes: found.Notes, Levels: found.Levels,
 	}
 	if r.Energy >= limit && !math.IsInf(r.Energy, 1) {
@@ -95,6 +95,11 @@ func newResult(found *mrf.Result, limit float64) *Result {
 func (in *Instance) score(ctx context.Context, labels []int32) (score dsl.Score, err error) {
 	defer recoverInto(&err)
 	return in.compiled.Score(ctx, labels)
+}
+
+func (in *Instance) scoreResult(ctx context.Context, found *mrf.Result) (score dsl.Score, err error) {
+	defer recoverInto(&err)
+	return in.compiled.ScoreResult(ctx, found)
 }
 
 // listedLabels is a labeling as solvers see it and as a result holds it, with the hash of the latter.
@@ -119,6 +124,7 @@ func (in *Instance) listLabels(positions []int32) func() listedLabels {
 
 // describe fills in what the model says about a labeling.
 func (in *Instance) describe(r *Result, score dsl.Score, labels listedLabels) {
+	r.EnergyError = max(r.EnergyError, score.EnergyError)
 	r.Model, r.dir = in.model.Name(), in.model.host.Dir
 	r.Seconds.Load, r.Seconds.Compile = in.seconds.Load, in.seconds.Compile
 	r.Terms, r.Reports, r.Params = map[string]float64{}, map[string]float64{}, map[string]any{}

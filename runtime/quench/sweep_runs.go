@@ -91,7 +91,7 @@ func (l *lab) Read(source int, line []byte) (sweep.Figures, error) {
 	}
 	figures := sweep.Figures{Labeled: r.Labels != nil, Release: r.origin.Release(), Run: summary.Run{
 		Energy: r.Energy, Proved: r.Status == "optimal" || r.Status == "infeasible", Seconds: r.Seconds.Solve,
-		Reports: r.Reports, Trace: summary.Thinned(trace),
+		EnergyError: r.EnergyError, Reports: r.Reports, Trace: summary.Thinned(trace),
 	}}
 	for _, name := range l.sweep.By {
 		figures.Facts = append(figures.Facts, cmp.Or(l.outlines[source], new(Model)).fact(name, stored))

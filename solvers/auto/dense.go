@@ -16,17 +16,16 @@ func (Solver) TakesDenseTerms() {}
 // isWorthListing reports whether a dense model is better solved with its pairs as edges: because they are few and one cut
 // proves it, or because mean field has no room for its labels, no good way with its constraints, or nothing to tell its labels apart.
 func isWorthListing(m *mrf.Model) bool {
-	if m.CheckListable() != nil {
+	switch {
+	case m.CheckListable() != nil:
+		return false
+	case m.DensePairs() <= mrf.FewPairs || m.LabelsAreAlike() || !mrf.Affords(m, meanfield.Solver{}.Footprint(m).Least):
+		return true
+	case m.IsEstimated():
 		return false
 	}
-	if !m.IsEstimated() && m.IsBinary() && exactCutter(m.WithDenseSampled()) != nil {
-		return true
-	}
 	forbidsTogether := slices.ContainsFunc(m.Tables(), func(t mrf.Table) bool { return t.HasInf }) || m.HasInf() && m.NumCliques() > 0
-	if !m.IsEstimated() && (forbidsTogether || m.WithDenseSampled().LabelsAreAlike()) {
-		return true
-	}
-	return !mrf.Affords(m, meanfield.Solver{}.Footprint(m).Least)
+	return forbidsTogether || m.IsBinary() && exactCutter(m.WithDenseSampled()) != nil
 }
 
 func (s Solver) solveDense(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {

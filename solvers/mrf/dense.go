@@ -19,6 +19,9 @@ import (
 	"github.com/quench-mrf/quench/internal/parallel"
 )
 
+// FewPairs is the most pairs that are better off as edges, which every solver takes as they are.
+const FewPairs = 1 << 21
+
 // MaxExactPairs is the most pairs of a dense term whose energy is summed exactly, which takes about 0.1 s.
 const MaxExactPairs = 1 << 24
 
@@ -124,11 +127,15 @@ func (t *DenseTerm) Weight(i, j int) float64 {
 // Score returns the term's energy under a labeling of the model, and the sum of the sizes of its costs. Both are
 // estimates if IsEstimated, and the variance is then that of the energy.
 func (t *DenseTerm) Score(threads int, labels []int32) (energy, magnitude, variance float64) {
-	labels = labels[t.First:][:t.Points]
 	if t.IsEstimated() {
-		return t.sampled(threads).score(&t.Table, labels)
+		return t.sampled(threads).score(&t.Table, labels[t.First:])
 	}
-	total := t.tally(threads, labels)
+	return t.ExactScore(threads, labels)
+}
+
+// ExactScore is Score from all the pairs, however long that takes.
+func (t *DenseTerm) ExactScore(threads int, labels []int32) (energy, magnitude, variance float64) {
+	total := t.tally(threads, labels[t.First:][:t.Points])
 	return total.Value(), total.magnitude, 0
 }
 

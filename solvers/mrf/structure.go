@@ -31,7 +31,7 @@ func (m *Model) LabelsAreAlike() bool {
 			return false
 		}
 	}
-	return m.EdgesArePotts()
+	return m.EdgesArePotts() && !slices.ContainsFunc(m.dense, func(t *DenseTerm) bool { return !t.Table.IsPotts() })
 }
 
 // countsAlike reports whether a clique pays the same tabulated curve for the count of each label.

@@ -44,6 +44,7 @@ func Assemble(env *vm.Env, variables []*lower.Variable, pieces []*Piece) (_ *mrf
 	a.addUnaries(counts)
 	a.addEdges()
 	a.addCliques()
+	a.addDenseTerms()
 	env.Poll()
 	model, err := a.Build()
 	if err != nil {

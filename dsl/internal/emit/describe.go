@@ -10,7 +10,7 @@ import (
 // Arity returns the most variables in one of the piece's factors.
 func (p *Piece) Arity() int {
 	arity := min(len(p.dense)+len(p.rowVariables), 1)
-	if len(p.runs)+len(p.stencils) > 0 {
+	if len(p.runs)+len(p.stencils)+len(p.denseTerms) > 0 {
 		arity = 2
 	}
 	for _, c := range p.cliques {
@@ -22,6 +22,7 @@ func (p *Piece) Arity() int {
 // Structure says what solvers find in the piece's numbers. The piece must have come from Assemble.
 func (p *Piece) Structure() string {
 	var found findings
+	p.describeDense(&found)
 	p.describeEdges(&found)
 	p.describeCliques(&found)
 	if len(found.kinds) == 0 {

@@ -75,6 +75,10 @@ func (e *emitter) emitInstance() {
 	e.piece.IsVerbatim = e.piece.IsVerbatim && e.arity(body) <= 1
 	e.guard(func() {
 		e.checkKeyword(nest, body)
+		if pairs, isDense := e.emitDense(nest, body); isDense {
+			e.piece.Count += pairs
+			return
+		}
 		e.emitSum(nest, body)
 		e.piece.Count += e.count(nest, vm.Compile(nil, nest), 0)
 	})
@@ -190,6 +194,9 @@ func (e *emitter) emitAll(outer product, parts []product) {
 	places := map[[2]*ir.Node]int{}
 	for _, q := range parts {
 		q = product{outer.nest.With(q.nest...), e.Binary(ir.Mul, outer.weight, q.weight), q.part}
+		if e.emitInnerDense(q) {
+			continue
+		}
 		if e.arity(q.part) != 2 {
 			e.emitProduct(q)
 			continue

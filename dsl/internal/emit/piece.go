@@ -46,6 +46,9 @@ type Piece struct {
 	tables    []edgeTable
 	tableBase int32 // what the edges add to the index of each table
 
+	denseTerms []*mrf.DenseTerm
+	densePairs float64 // the steps of the loops that they stand for
+
 	cliques    []cliqueRecord
 	members    []int32
 	extras     []cliqueExtras
@@ -139,7 +142,10 @@ func (p *Piece) Err() error {
 }
 
 // Energy returns the piece's share of the energy of a labeling. The piece must have come from Assemble.
-func (p *Piece) Energy(labels []int32) vm.Cost {
+func (p *Piece) Energy(labels []int32) vm.Cost { return p.EnergyWith(labels, (*mrf.DenseTerm).Score) }
+
+// EnergyWith is Energy, given how to score a dense term.
+func (p *Piece) EnergyWith(labels []int32, score func(t *mrf.DenseTerm, threads int, labels []int32) (energy, magnitude, variance float64)) vm.Cost {
 	sum := vm.Cost{Sum: p.constant, Magnitude: math.Abs(p.constant.Value())}
 	add := func(cost float64) {
 		sum.Add(cost)
@@ -164,6 +170,11 @@ func (p *Piece) Energy(labels []int32) vm.Cost {
 				add(edges.Weight[e] * cost)
 			}
 		}
+	}
+	for _, t := range p.denseTerms {
+		energy, size, _ := score(t, 0, labels)
+		sum.Add(energy)
+		sum.Magnitude += size
 	}
 	var scratch mrf.CliqueScratch
 	for c := range int32(len(p.cliques)) {

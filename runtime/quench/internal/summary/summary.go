@@ -28,6 +28,8 @@ type Run struct {
 	Seconds float64
 	Reports map[string]float64
 	Trace   []display.Point
+	// EnergyError is the standard error of an energy that is an estimate.
+	EnergyError float64 `json:",omitempty"`
 }
 
 // Summary is the runs of a sweep, and the names of the params that their settings give values to.

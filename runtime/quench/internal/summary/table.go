@@ -30,6 +30,9 @@ func (s Summary) columns(rows [][]Run) []column {
 		{title: "best %", digits: 4, figure: share(func(r Run) bool { return !r.Failed && reaches(r.Energy, lowest[r.Problem]) })},
 		{title: "proved %", digits: 4, figure: share(func(r Run) bool { return r.Proved })},
 	}
+	if slices.ContainsFunc(s.Runs, func(r Run) bool { return r.EnergyError > 0 }) {
+		columns = slices.Insert(columns, 0, column{title: "energy error", digits: 3, figure: of(mean, func(r Run) float64 { return r.EnergyError })})
+	}
 	spreads := []column{{title: "energy sd", digits: 3, figure: of(deviation, energy)}}
 	for _, name := range s.reports() {
 		columns = append(columns, column{title: name, digits: 5, figure: of(mean, report(name)), keepsApart: true})
