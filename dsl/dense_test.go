@@ -59,7 +59,7 @@ func TestDenseTermsStayImplicitHoweverTheyAreSpelled(t *testing.T) {
 		{each + "k(p, q) / sqrt(w[p] * w[q])" + potts, 1},
 		{each + "k(p, q) * (w[p] + w[q]) / 2 * V[x[q], x[p]]", 2},
 		{"clique for p, q in pairs(x): k(p, q) * min(abs(x[p] - x[q]), 1.5) + look(p, q) * (y[p] - y[q])^2", 2},
-		{each + "k(p, q) * (ids[p] == ids[q])" + potts, 1},
+		{each + "k(p, q) * (1 + (ids[p] == ids[q]))" + potts, 2},
 		{each + "if mask[p] && mask[q] then k(p, q) * holed[p] * holed[q]" + potts + " else 0", 1},
 		{"pairwise for p, q in pairs(x) where mask[p] && mask[q]: exp(-(holed[p] - holed[q])^2)" + potts, 1},
 		{"pairwise for p, q in pairs(m): k(p, q) * exp(-(holed[p] - holed[q])^2) * (m[p] != m[q])", 1},

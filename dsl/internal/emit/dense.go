@@ -31,6 +31,8 @@ type pairSum struct {
 	// columns holds the values of expressions of one site. Equal columns are stored once.
 	columns  [][]float64
 	columnOf map[*ir.Node]int
+	// comparesSites says that some data must be equal at the two sites, which may leave few pairs.
+	comparesSites bool
 }
 
 // allPairsAt returns the place of a nest's loop over all pairs of many sites, or -1.
@@ -52,6 +54,9 @@ func (e *emitter) emitDense(nest ir.Nest, body *ir.Node) (pairs int, ok bool) {
 	s.mirror = e.Substitution([]*ir.Node{s.q}, []*ir.Node{s.p})
 	var terms []*mrf.DenseTerm
 	reason, failed := vm.Try[notDense](func() {
+		if !s.hasExponential(body) {
+			panic(notGaussian)
+		}
 		for _, summand := range s.merged(s.summed(slices.Delete(slices.Clone(nest), at, at+1), body)) {
 			if term := s.denseTerm(summand, len(e.piece.denseTerms)+len(terms)); term != nil {
 				terms = append(terms, term)
@@ -62,9 +67,7 @@ func (e *emitter) emitDense(nest ir.Nest, body *ir.Node) (pairs int, ok bool) {
 		e.refuseHugePairs(nest, at, body, reason)
 		return 0, false
 	}
-	// With no Gaussian, as in modularity, other solvers do better than mean field, so edges are made if they fit.
-	hasGaussian := slices.ContainsFunc(terms, func(t *mrf.DenseTerm) bool { return t.Axes > 0 })
-	if len(terms) > 0 && !hasGaussian && e.hasRoomForEdges(nest.Steps()) {
+	if s.comparesSites && nest.Steps() <= mostWalkedPairs && e.costlyBindings(nest, at, body) <= mrf.FewPairs {
 		return 0, false
 	}
 	for _, term := range terms {
@@ -83,6 +86,16 @@ func (e *emitter) emitInnerDense(p product) bool {
 	}
 	_, ok := e.emitDense(p.nest, e.whole(p))
 	return ok
+}
+
+// hasExponential reports whether an expression raises a number to the data of a site. Without that it has no Gaussian.
+func (s *pairSum) hasExponential(body *ir.Node) (found bool) {
+	body.Visit(func(n *ir.Node) bool {
+		isExponential := n.Op == ir.Exp || n.Op == ir.Pow && n.Args[0].Op == ir.Const
+		found = found || isExponential && !n.Reads && n.Uses(s.p) && n.Uses(s.q)
+		return !found
+	})
+	return found
 }
 
 // merged adds up the summands that differ only in their parts.

@@ -23,6 +23,9 @@ func (e *emitter) hasRoomForEdges(count float64) bool {
 // refuseHugePairs raises an error if the pairs of a nest are too many to walk, or too many of them have a cost.
 func (e *emitter) refuseHugePairs(nest ir.Nest, at int, body *ir.Node, reason notDense) {
 	pairs := nest[at].Source.(sets.AllPairs)
+	if weight, _ := e.factor(body); weight.Op == ir.Const && nest.IsRegular() {
+		return // the edges' own check then needs no walk
+	}
 	if e.hasRoomForEdges(nest.Steps()) || nest.Steps() <= mostWalkedPairs && e.hasRoomForEdges(e.costlyBindings(nest, at, body)) {
 		return
 	}

@@ -198,6 +198,7 @@ func (s *pairSum) equality(a, b *ir.Node) []pairSummand {
 	if s.endOf(a)+s.endOf(b) != 1 || s.column(a) != s.column(b) {
 		panic(notGaussian)
 	}
+	s.comparesSites = true
 	ranks, rankOf := make([]float64, s.sites), map[float64]float64{}
 	for site, value := range s.columns[s.column(a)] {
 		if _, seen := rankOf[value]; !seen {
