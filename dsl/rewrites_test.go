@@ -1,6 +1,7 @@
 package dsl_test
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -14,10 +15,12 @@ func TestRewritesKeepTheOptimum(t *testing.T) {
 		// Three items weigh 300.03, and the M that is off must not widen the limit.
 		"var x[30], y in 2  clique: 100 * y - sum(x)  require: sum(100.01 * x) <= 300 + 1e13 * y": -2,
 		"var x[30], y in 2  clique: -y - sum(x)  require: sum(uniform(30) * x) <= 1e18 * y":       -31,
-		"var k[6] in 1..9  require: prod(k) == 360  clique: sum(k)":                               2 + 2 + 2 + 3 + 3 + 5,
-		"var k[9] in 1..4  clique: inf * abs(prod(k) - 3) + sum(k)":                               3 + 8,
-		"param c[3] = 0.1 * [1, 2, 3]  var x[3] in 2  clique: -sum(x * (c <= 0.3))":               -3,
-		"var x[2] in 2  clique: -sum(x * ([sqrt(2)^2, 2] == 2))":                                  -2,
+		// The logarithm has no value at the sums up to 1, which no labeling reaches.
+		"var x[20] in 2  let s = sum((2 + uniform(20)) * x)  clique: if s > 0 then log(s - 1) else 0": 0,
+		"var k[6] in 1..9  require: prod(k) == 360  clique: sum(k)":                                   2 + 2 + 2 + 3 + 3 + 5,
+		"var k[9] in 1..4  clique: inf * abs(prod(k) - 3) + sum(k)":                                   3 + 8,
+		"param c[3] = 0.1 * [1, 2, 3]  var x[3] in 2  clique: -sum(x * (c <= 0.3))":                   -3,
+		"var x[2] in 2  clique: -sum(x * ([sqrt(2)^2, 2] == 2))":                                      -2,
 	} {
 		r, err := solveText(t, declarations, nil)
 		if err != nil {
@@ -63,5 +66,23 @@ func TestAVariableWithOneLabelInSeveralCounts(t *testing.T) {
 	text := model("var o[20] in 1  var x[20], u[20] in 2  clique: sqrt(count(o == 0) * sum(x)^2 + sum(u)^3)")
 	if err := disagreement(t, compile(t, text, nil), text, nil, 20); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestCopiesOfALoopStayApart(t *testing.T) {
+	// Each half has its own greatest label, so the best is 3 in one half and 0 in the other.
+	r, err := solveText(t, `var k[20] in 4  table S[a in 2] = max(k[i] * ((i < 10) == a) for i in 20)
+		require: S[0] + S[1] <= 3  clique: -sum(k)`, nil)
+	if err != nil || r.Energy != -30 {
+		t.Errorf("got %v, %v, want -30", r, err)
+	}
+	for declarations, energy := range map[string]float64{
+		"table S[a in 21] = sum(a * x[i] for i in 20)  clique: S[S[1]]":                 3 * 3,
+		"require: sum(max((x[0] + x[1] + x[2]) * (i == l) for i in 6) for l in 2) <= 3": math.Inf(1),
+	} {
+		labels := append([]int32{1, 1, 1}, make([]int32, 17)...)
+		if got := compile(t, model("var x[20] in 2\n"+declarations), nil).MRF().Energy(labels); got != energy {
+			t.Errorf("%s costs %v, want %v", declarations, got, energy)
+		}
 	}
 }

@@ -164,10 +164,13 @@ func (c *clauser) openComparison(test *ir.Node, holds bool) ([]clause, bool) {
 		return join(c.clauses(with(inner.Args[0]), holds), c.clauses(with(c.Unary(ir.Neg, inner.Args[0])), holds), ofEvery)
 	case inner.Op != ir.Reduce:
 		return join(c.clauses(with(inner.Args[0]), holds), c.clauses(with(inner.Args[1]), holds), ofEvery)
-	case !ofEvery:
-		return c.forSome(inner.Nest, with(inner.Args[0]), holds)
 	}
-	return forEvery(inner.Nest, c.clauses(with(inner.Args[0]), holds)), true
+	// Another extreme in the test may be a copy of the same loop, whose steps must not be tied to these.
+	steps := c.renamed(product{inner.Nest, weight, inner.Args[0]})
+	if !ofEvery {
+		return c.forSome(steps.nest, with(steps.part), holds)
+	}
+	return forEvery(steps.nest, c.clauses(with(steps.part), holds)), true
 }
 
 func forEvery(nest ir.Nest, clauses []clause) []clause {

@@ -58,7 +58,7 @@ func (f *summedFill) function(sum linear, params []float64, weight float64, faul
 	if from, to, isWall := rules.Wall(curve.Low, curve.High, isWhole); isWall {
 		curve.Wall = &mrf.Span{Low: from, High: to}
 	}
-	curve.Func = f.watched(cost, "at a weighted sum of %v, the cost is %v")
+	curve.Func = f.watched(orBesideGap(cost, curve.Low, curve.High, gap), "at a weighted sum of %v, the cost is %v")
 	return curve
 }
 
@@ -92,6 +92,22 @@ func orAtWhole(cost func(float64) float64) func(float64) float64 {
 			return x
 		}
 		return cost(math.Round(sum))
+	}
+}
+
+// orBesideGap lets solvers sample a cost that has no value in the gap at an end of its range, where no labeling's sum lies.
+func orBesideGap(cost func(float64) float64, low, high, gap float64) func(float64) float64 {
+	return func(sum float64) float64 {
+		x := cost(sum)
+		switch {
+		case ir.IsCost(x):
+			return x
+		case sum < low+gap:
+			return cost(low + gap*math.Round((sum-low)/gap))
+		case sum > high-gap:
+			return cost(high - gap*math.Round((high-sum)/gap))
+		}
+		return x
 	}
 }
 

@@ -2,6 +2,7 @@ package ir
 
 import (
 	"math"
+	"slices"
 
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
@@ -101,6 +102,7 @@ type Rewriter struct {
 	graph   *Graph
 	replace func(*Node) *Node
 	done    map[*Node]*Node
+	renames bool // done holds a new variable for each that a copied loop binds
 }
 
 // Rewriter returns one that puts replace(n) for n, unless that is nil. It does not look inside a replacement.
@@ -126,6 +128,29 @@ func (g *Graph) Substitution(old, with []*Node) *Rewriter {
 		r.done[n] = with[i]
 	}
 	return r
+}
+
+// Instantiate returns n with arguments for its params. The loops that it copies get new variables, so that none captures
+// those of another copy, which may be among the arguments.
+func (g *Graph) Instantiate(n *Node, params, arguments []*Node) *Node {
+	replaced := slices.Clone(params)
+	var r *Rewriter
+	r = g.Rewriter(func(n *Node) *Node {
+		if !n.Uses(replaced...) {
+			return n
+		}
+		for _, v := range n.Nest.Vars() {
+			if r.done[v] == nil {
+				r.done[v], replaced = g.Var(v.Facts), append(replaced, v)
+			}
+		}
+		return nil
+	})
+	r.renames = true
+	for i, param := range params {
+		r.done[param] = arguments[i]
+	}
+	return r.Node(n)
 }
 
 // Binding returns a Rewriter that gives variables constant values.
@@ -155,11 +180,14 @@ func (r *Rewriter) Node(n *Node) *Node {
 	return copied
 }
 
-// Nest returns the copy of a nest, which binds the same variables.
+// Nest returns the copy of a nest, which binds the same variables unless the Rewriter renames them.
 func (r *Rewriter) Nest(nest Nest) Nest {
 	var copied Nest
 	for _, clause := range nest {
 		clause.Expr = r.Node(clause.Expr)
+		if clause.IsLoop() && r.renames {
+			clause = r.renamed(clause)
+		}
 		if clause.IsLoop() {
 			copied = append(copied, clause)
 		} else {
@@ -167,6 +195,19 @@ func (r *Rewriter) Nest(nest Nest) Nest {
 		}
 	}
 	return copied
+}
+
+func (r *Rewriter) renamed(loop Clause) Clause {
+	loop.Vars = slices.Clone(loop.Vars)
+	for i, v := range loop.Vars {
+		loop.Vars[i] = r.done[v]
+	}
+	if show := loop.Show; show != nil {
+		loop.Show = func(value func(*Node) float64) string {
+			return show(func(n *Node) float64 { return value(r.Node(n)) })
+		}
+	}
+	return loop
 }
 
 // Rebuild returns n's operation on the copies of its arguments.

@@ -295,7 +295,7 @@ func (l *lowerer) table(d *grammar.Table) value {
 					rest = append(rest, index[i])
 				}
 			}
-			return l.Substitution(vars, named).Node(part(rest))
+			return l.Instantiate(part(rest), vars, named)
 		}
 	}
 	v := value{axes: axes, at: entry(body.at), labels: body.labels}
