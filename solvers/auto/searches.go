@@ -51,6 +51,7 @@ func candidates(t *traits) (all []portfolio.Candidate) {
 	records := []func(*traits) portfolio.Candidate{provers}
 	if t.structure != tiny {
 		records = append(records, clusterMoves, annealing, vCycles, tabuSearch, messagePassing, expansion, repainting, neighbourhoods)
+		records = append(records, cliqueBound, cycleBound, assignmentBound)
 	}
 	for _, record := range records {
 		if candidate := record(t); candidate.Prior != never {

@@ -1,9 +1,9 @@
 package tabu
 
 import (
-	"math"
 	"slices"
 
+	"github.com/quench-mrf/quench/solvers/internal/assignment"
 	"github.com/quench-mrf/quench/solvers/internal/local"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
@@ -89,7 +89,7 @@ func (f *focus) findExchanges(s *walker) {
 		clear(found)
 		for _, arc := range s.Model.Adjacency().Of(v) {
 			_, known := found[arc.To]
-			if !known && f.slot[arc.To] > int32(i) && counts[arc.To] == counts[v] && mustDiffer(&s.Model.Tables()[edges.Table[arc.Edge()]]) {
+			if !known && f.slot[arc.To] > int32(i) && counts[arc.To] == counts[v] && assignment.MustDiffer(&s.Model.Tables()[edges.Table[arc.Edge()]]) {
 				found[arc.To], f.exchanges = len(f.exchanges), append(f.exchanges, exchange{first: int32(i), second: f.slot[arc.To]})
 			}
 		}
@@ -102,24 +102,10 @@ func (f *focus) findExchanges(s *walker) {
 	}
 }
 
-func mustDiffer(t *mrf.Table) bool {
-	if !t.HasInf || t.Rows != t.Cols {
-		return false
-	}
-	for label := range t.Rows {
-		if !math.IsInf(t.At(label, label), 1) {
-			return false
-		} else if t.IsPotts() {
-			break
-		}
-	}
-	return true
-}
-
 func countDiffering(m *mrf.Model) int {
 	count := 0
 	for _, table := range m.Edges().Table {
-		if mustDiffer(&m.Tables()[table]) {
+		if assignment.MustDiffer(&m.Tables()[table]) {
 			count++
 		}
 	}

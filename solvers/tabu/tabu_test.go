@@ -15,8 +15,8 @@ func TestConformance(t *testing.T) {
 	conformance.Test(t, Solver{}, conformance.Promises{Accepts: func(conformance.Family) bool { return true }, Seeds: 2})
 }
 
-// assignment returns a quadratic assignment problem whose optimum, 0, is a hidden permutation.
-func assignment(n int32, seed uint64) *mrf.Model {
+// hiddenMatching returns a quadratic assignment problem whose optimum, 0, is a hidden permutation.
+func hiddenMatching(n int32, seed uint64) *mrf.Model {
 	rng := rand.New(rand.NewPCG(seed, 3))
 	b := mrf.NewBuilder(slices.Repeat([]int32{n}, int(n)))
 	differ, hidden, place := b.AddPotts(n, n, math.Inf(1), 0), rng.Perm(int(n)), make([]complex128, n)
@@ -40,7 +40,7 @@ func assignment(n int32, seed uint64) *mrf.Model {
 
 func TestExchangesRecoverAMatching(t *testing.T) {
 	for seed := range uint64(3) {
-		m := assignment(20, seed)
+		m := hiddenMatching(20, seed)
 		result, err := Solver{}.Solve(t.Context(), m, mrf.Settings{Steps: 40})
 		if err != nil || result.Energy != 0 || !Exchanges(m) {
 			t.Errorf("seed %d: energy %v, error %v; the hidden matching has 0", seed, result.Energy, err)

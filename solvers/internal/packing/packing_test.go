@@ -83,3 +83,31 @@ func TestResetKeepsTheItemsOfALabeling(t *testing.T) {
 		t.Errorf("energy %v, want %v", got, m.Energy(best))
 	}
 }
+
+func TestProofMatchesBruteForce(t *testing.T) {
+	for seed := range uint64(40) {
+		m := randomPacking(seed, []float64{math.Inf(1), 9.5}[seed%2])
+		optimum := m.Energy(conformance.BruteForce(m))
+		if energy, bound := conformance.Exhaust(t, Prove, m, optimum); energy != optimum || bound < optimum-1e-9 {
+			t.Errorf("seed %d: energy %v, bound %v, optimum %v", seed, energy, bound, optimum)
+		}
+	}
+}
+
+// Disjoint cycles of five hold two items each, where cliques allow two and a half. They span several words of a set.
+func TestProvesPastTheRootBound(t *testing.T) {
+	const cycles, isolated = 8, 100
+	b := mrf.NewBuilder(slices.Repeat([]int32{2}, 5*cycles+isolated))
+	notBoth := b.AddTable(2, 2, []float64{0, 0, 0, math.Inf(1)})
+	for v := range int32(5*cycles + isolated) {
+		b.AddUnary(v, []float64{0, -1})
+		if v < 5*cycles {
+			b.AddEdge(v, v-v%5+(v+1)%5, notBoth, 1)
+		}
+	}
+	m, _ := b.Build()
+	const optimum = -2*cycles - isolated
+	if energy, bound := conformance.Exhaust(t, Prove, m, optimum); energy != optimum || bound != optimum {
+		t.Errorf("energy %v, bound %v, optimum %v", energy, bound, optimum)
+	}
+}

@@ -40,17 +40,21 @@ type survey struct {
 	median, largest float64   // of the products' sizes; a product is four times its coupling
 	divisor         int64     // of all products, or 0 if some is not whole
 	constant        mrf.Sum
+	magnitude       float64 // of all costs, which sets the scale of rounding errors
 }
 
 // moments writes a table of two rows and columns as constant + ofU·s_u + ofV·s_v + product/4·s_u·s_v.
-type moments struct{ constant, ofU, ofV, product float64 }
+type moments struct {
+	constant, ofU, ofV, product float64
+	magnitude                   float64
+}
 
 func momentsOf(m *mrf.Model) []moments {
 	all := make([]moments, len(m.Tables()))
 	for i := range all {
 		t := &m.Tables()[i]
 		a, b, c, d := t.At(0, 0), t.At(0, t.Cols-1), t.At(t.Rows-1, 0), t.At(t.Rows-1, t.Cols-1)
-		all[i] = moments{(a + b + c + d) / 4, ((a - d) + (b - c)) / 4, ((a - d) - (b - c)) / 4, (a + d) - (b + c)}
+		all[i] = moments{(a + b + c + d) / 4, ((a - d) + (b - c)) / 4, ((a - d) - (b - c)) / 4, (a + d) - (b + c), mrf.SpanOf(t.Costs(), math.Inf(1)).Magnitude()}
 	}
 	return all
 }
@@ -59,16 +63,19 @@ func surveyOf(m *mrf.Model) *survey {
 	n, edges, tables := m.NumVariables(), m.Edges(), momentsOf(m)
 	s := &survey{fields: make([]float64, n), pulls: make([]float64, n)}
 	s.constant.Add(m.Constant())
+	s.magnitude = math.Abs(m.Constant())
 	for v := range s.fields {
 		costs := m.Unary(int32(v))
 		s.fields[v] = (costs[0] - costs[1]) / 2
 		s.constant.Add((costs[0] + costs[1]) / 2)
+		s.magnitude += math.Abs(costs[0]) + math.Abs(costs[1])
 	}
 	whole, divisor := true, int64(0)
 	for e, u := range edges.U {
 		v, weight, t := edges.V[e], edges.Weight[e], &tables[edges.Table[e]]
 		size := math.Abs(weight * t.product)
 		s.constant.Add(float64(weight * t.constant))
+		s.magnitude += float64(math.Abs(weight) * t.magnitude)
 		s.fields[u] += float64(weight * t.ofU)
 		s.fields[v] += float64(weight * t.ofV)
 		s.pulls[u] += size / 4
@@ -120,7 +127,7 @@ func FitsMatrix(m *mrf.Model) bool {
 	}
 	const tiny, huge = 1e-100, 1e100 // beyond these, the unit might overflow
 	isPrecise := s.isExact() || s.median >= leastUnits*s.largest/math.MaxInt16
-	return 2*coupled > n && isPrecise && tiny < s.largest && s.largest < huge
+	return 2*coupled > n && isPrecise && tiny < s.largest && s.magnitude < huge
 }
 
 // NewMatrix returns the matrix of a model for which FitsMatrix holds.
@@ -141,16 +148,16 @@ func NewMatrix(m *mrf.Model) *Matrix {
 	}
 	n := m.NumVariables()
 	x.Bias = make([]float64, n)
-	sums, magnitude := make([]int32, n), 0.0
+	sums, pulled := make([]int32, n), 0.0
 	for v := range n {
 		x.AddRow(sums, v, 1)
 	}
 	for v, field := range s.fields {
 		x.Bias[v] = -2*field/unit - float64(sums[v])/2
-		magnitude += math.Abs(field) + s.pulls[v]/2
+		pulled += math.Abs(field) + s.pulls[v]/2
 	}
 	const rounding = 1e-9
-	x.Bound = s.constant.Value() - magnitude - rounding*(magnitude+math.Abs(s.constant.Value()))
+	x.Bound = s.constant.Value() - pulled - rounding*s.magnitude
 	return x
 }
 

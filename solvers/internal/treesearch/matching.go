@@ -9,6 +9,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/quench-mrf/quench/solvers/internal/assignment"
 	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/internal/tables"
 	"github.com/quench-mrf/quench/solvers/mrf"
@@ -16,31 +17,25 @@ import (
 
 // assignGroups writes each group's cheapest assignment into labels, and returns a lower bound of the network.
 func assignGroups(n *tables.Network, m *mrf.Model, labels []int32, meter *search.Meter) (bound float64) {
+	var linear assignment.Linear
 	for _, group := range distinctGroups(m) {
 		costs := make([][]float64, len(group))
 		for i, v := range group {
 			costs[i] = n.Unary[v]
 		}
-		owners, prices := assign(costs, meter)
-		if owners == nil {
+		if !linear.Solve(costs, meter.Spend) {
 			return math.Inf(1)
 		}
 		total := 0.0
-		for label, i := range owners {
+		for label, i := range linear.Owners {
 			if i >= 0 {
 				labels[group[i]], total = int32(label), total+costs[i][label]
 			}
 		}
-		if len(group) < len(owners) {
+		if len(group) < len(linear.Owners) {
 			bound += total
-			continue
-		}
-		n.Constant += total
-		for own, i := range owners {
-			paid := costs[i][own] + prices[own]
-			for label, cost := range costs[i] {
-				costs[i][label] = max(cost+prices[label]-paid, 0)
-			}
+		} else {
+			n.Constant += linear.Reduce(costs)
 		}
 	}
 	return bound + n.Constant
@@ -81,46 +76,4 @@ func distinctGroups(m *mrf.Model) (groups [][]int32) {
 		}
 	}
 	return groups
-}
-
-// assign returns the row that takes each column, or -1, in a cheapest assignment, and prices with which each row's
-// column is its cheapest. It returns nil if no assignment is finite.
-func assign(costs [][]float64, meter *search.Meter) (owners []int, prices []float64) {
-	columns := len(costs[0])
-	owners, prices = slices.Repeat([]int{-1}, columns), make([]float64, columns)
-	for row := range costs {
-		// Shortest paths from the row to a free column, through columns whose owners then move on.
-		distances, before, settled := slices.Repeat([]float64{math.Inf(1)}, columns), make([]int, columns), make([]bool, columns)
-		column := -1
-		for from, base := row, 0.0; from >= 0; {
-			nearest := -1
-			for c, cost := range costs[from] {
-				if settled[c] {
-					continue
-				}
-				if distance := base + cost + prices[c]; distance < distances[c] {
-					distances[c], before[c] = distance, column
-				}
-				if nearest < 0 || distances[c] < distances[nearest] {
-					nearest = c
-				}
-			}
-			if meter.Spend(2 * columns); nearest < 0 || math.IsInf(distances[nearest], 1) {
-				return nil, nil
-			}
-			if column, from, settled[nearest] = nearest, owners[nearest], true; from >= 0 {
-				base = distances[column] - costs[from][column] - prices[column]
-			}
-		}
-		for c := range prices {
-			if settled[c] {
-				prices[c] += distances[column] - distances[c]
-			}
-		}
-		for ; before[column] >= 0; column = before[column] {
-			owners[column] = owners[before[column]]
-		}
-		owners[column] = row
-	}
-	return owners, prices
 }

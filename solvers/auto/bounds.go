@@ -1,0 +1,45 @@
+package auto
+
+// The searches that bound one structure each, where messages along single edges tell almost nothing.
+
+import (
+	"github.com/quench-mrf/quench/solvers/internal/assignment"
+	"github.com/quench-mrf/quench/solvers/internal/packing"
+	"github.com/quench-mrf/quench/solvers/internal/portfolio"
+	"github.com/quench-mrf/quench/solvers/internal/spin"
+)
+
+func cliqueBound(t *traits) portfolio.Candidate {
+	if t.structure != packed || packing.Shared(t.Setup).Len() > packing.MostProvable {
+		return portfolio.Candidate{Prior: never}
+	}
+	items := int64(packing.Shared(t.Setup).Len())
+	return portfolio.Candidate{
+		Name: "branch and bound on cliques", Prior: favoured, Source: portfolio.Copies(t.Setup, 1, packing.Prove),
+		FirstWork: descentPasses * t.pass, Trial: proofTrial, Bytes: items * items / 4,
+	}
+}
+
+func cycleBound(t *traits) portfolio.Candidate {
+	const workPerTerm, bytesPerTerm = 300, 60
+	const mostTerms = 1 << 20 // beyond which its trial would hold up a run that has no budget
+	if !t.structure.isSpins() || t.terms > mostTerms || !spin.HasCycleBound(t.Model) {
+		return portfolio.Candidate{Prior: never}
+	}
+	return portfolio.Candidate{
+		Name: "cycle packing", Prior: longShot, Source: portfolio.Copies(t.Setup, 1, spin.NewCycleBound),
+		FirstWork: workPerTerm * t.terms, Trial: workPerTerm * t.terms, Bytes: bytesPerTerm * t.terms,
+	}
+}
+
+func assignmentBound(t *traits) portfolio.Candidate {
+	const workPerByte = 6
+	if !assignment.Fits(t.Model) {
+		return portfolio.Candidate{Prior: never}
+	}
+	bytes := assignment.Bytes(t.Model)
+	return portfolio.Candidate{
+		Name: "dual ascent on assignments", Prior: likely, Source: portfolio.Copies(t.Setup, 1, assignment.NewBound),
+		FirstWork: workPerByte * bytes, Trial: workPerByte * bytes, Bytes: bytes,
+	}
+}
