@@ -35,7 +35,7 @@ func (p *parser) buildStatement(r *statementRule) Statement {
 }
 
 func (p *parser) buildSolve(r *solveRule) *Solve {
-	solve := &Solve{Span: p.spanOf(r.Tokens), Result: p.ident(r.Result)}
+	solve := &Solve{Span: p.spanOf(r.Tokens), Infers: r.Infers, Result: p.ident(r.Result)}
 	if r.Target.Type == stringToken {
 		solve.Path = p.stringLiteral(&r.Target)
 	} else {

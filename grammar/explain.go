@@ -179,7 +179,7 @@ func (p *parser) unclosed(opener int, what string) *Error {
 // notADeclaration explains a token that neither continues a declaration, starts one, nor ends the model.
 func (p *parser) notADeclaration(i int) *Error {
 	t := &p.tokens[i]
-	if t.EOF() || slices.Contains(statementKeywords, t.Value) {
+	if t.EOF() || t.Type == keywordToken && slices.Contains(statementKeywords, t.Value) {
 		return Errorf(p.span(&p.tokens[i-1]), `the model needs a closing "}" after this`)
 	}
 	if t.Type == invalidToken {
@@ -219,9 +219,11 @@ func (p *parser) notAStatement(i int) *Error {
 	if slices.Contains(declarationKeywords, t.Value) {
 		return Errorf(p.span(t), "%s belongs inside a model", t.Value).WithHint("write model NAME { ... } around the declarations")
 	}
-	failure := p.expected(i, "model or solve")
+	failure := p.expected(i, "model, solve or infer")
 	if last := p.enclosing(i); last >= 0 && p.tokens[last].Value == "solve" && t.Type != invalidToken {
 		failure = failure.WithHint("the order is: solve MODEL(ARGUMENTS) with SOLVER as RESULT").Suggest(t.Value, []string{"with", "as"})
+	} else if last >= 0 && p.tokens[last].Value == "infer" && t.Type != invalidToken {
+		failure = failure.WithHint("the order is: infer MODEL(ARGUMENTS) with METHOD as RESULT").Suggest(t.Value, []string{"with", "as"})
 	}
 	if t.Type == nameToken && p.startsLine(i) && i > 0 {
 		failure.Hint = "Go code needs a cell of its own"

@@ -22,18 +22,20 @@ const (
 )
 
 var (
-	statementKeywords   = []string{"model", "solve"}
+	statementKeywords   = []string{"model", "solve", "infer"}
 	declarationKeywords = []string{"param", "labels", "var", "table", "let", "unary", "pairwise", "clique", "require", "report"}
-	// The reserved words are all but require, which is a keyword only where a declaration starts.
+	// These are keywords only where a declaration or a statement starts, and names anywhere else.
+	softKeywords = []string{"require", "infer"}
+	// The reserved words are the others.
 	keywords = slices.DeleteFunc(slices.Concat(statementKeywords, declarationKeywords,
-		[]string{"with", "as", "for", "in", "where", "if", "then", "else", "inf"}), func(word string) bool { return word == "require" })
+		[]string{"with", "as", "for", "in", "where", "if", "then", "else", "inf"}), func(word string) bool { return slices.Contains(softKeywords, word) })
 
 	// Longer symbols come first. The parser has no use for **, but it has a hint.
 	symbols = strings.Fields(`.. == != <= >= && || &^ << >> ** , ( ) [ ] { } + - * / % ^ & | ! < > = : .`)
 )
 
-// Keywords returns the reserved words, and require.
-func Keywords() []string { return append(slices.Clone(keywords), "require") }
+// Keywords returns the reserved words, and require and infer.
+func Keywords() []string { return slices.Concat(keywords, softKeywords) }
 
 func newSource(name, text string) *Source {
 	return &Source{Name: name, Text: strings.TrimPrefix(text, "\uFEFF")}
@@ -78,6 +80,9 @@ func (s *scanner) scan() lexer.Token {
 	if t.Value == "require" && s.mayBeLast && s.startsHeading() {
 		t.Type = keywordToken
 	}
+	if t.Value == "infer" && (s.mayBeLast || s.last.Value == "") && s.startsTarget() {
+		t.Type = keywordToken
+	}
 	if kind != commentToken {
 		s.mayBeLast = endsValue(&t) || t.Value == "{" || t.Value == "}" || t.Value == "table" || s.last.Value == "."
 		s.last = t
@@ -89,6 +94,12 @@ func (s *scanner) scan() lexer.Token {
 func (s *scanner) startsHeading() bool {
 	next, _ := (&scanner{text: s.text, offset: s.offset}).Next()
 	return next.Type == nameToken || next.Value == "for" || next.Value == "where" || next.Value == ":"
+}
+
+// startsTarget reports whether the next token can be the model of a statement.
+func (s *scanner) startsTarget() bool {
+	next, _ := (&scanner{text: s.text, offset: s.offset, last: lexer.Token{Value: "infer"}}).Next()
+	return next.Type == nameToken || next.Type == stringToken
 }
 
 // firstToken returns the kind and length of the token that text starts with.
@@ -179,7 +190,7 @@ func enclosed(text, opener, closer string, kind lexer.TokenType) (lexer.TokenTyp
 }
 
 // IsCell reports whether a notebook cell is in the modelling language: whether, comments aside,
-// it starts with `model NAME {`, `solve NAME` or `solve "`. No Go cell starts so.
+// it starts with `model NAME {`, `solve NAME` or `solve "`, or so with infer. No Go cell starts so.
 func IsCell(text string) bool {
 	s := scanner{text: newSource("", text).Text}
 	first, _ := s.Next()
@@ -189,7 +200,7 @@ func IsCell(text string) bool {
 	case "model":
 		third, _ := s.Next()
 		return named && third.Value == "{"
-	case "solve":
+	case "solve", "infer":
 		return named || second.Type == stringToken || strings.HasPrefix(second.Value, `"`)
 	}
 	return false

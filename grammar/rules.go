@@ -29,7 +29,8 @@ type modelRule struct {
 
 type solveRule struct {
 	Tokens []lexer.Token
-	Target lexer.Token   `parser:"'solve' @(Name | String)"`
+	Infers bool          `parser:"('solve' | @'infer')"`
+	Target lexer.Token   `parser:"@(Name | String)"`
 	Args   argumentsRule `parser:"@@?"`
 	Solver solverRule    `parser:"('with' @@)?"`
 	Result *lexer.Token  `parser:"('as' @Name)?"`

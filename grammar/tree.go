@@ -23,8 +23,10 @@ type Model struct {
 }
 
 // Solve is `solve NAME(ARGS) with SOLVER as RESULT`, or the same with a quoted path for NAME.
+// With `infer` in place of `solve`, its Solver is a method of inference.
 type Solve struct {
 	Span
+	Infers bool
 	Model  *Ident  // nil when Path is given
 	Path   *String // nil when Model is given
 	Args   []*Arg  // all named

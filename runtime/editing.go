@@ -13,7 +13,7 @@ import (
 )
 
 // A cell that has just been begun in the language does not yet have the name that grammar.IsCell looks for.
-var begunPattern = lazy.Regexp(`^(?:\s|//.*\n)*(?:solve|model)\s+(?:[\pL_"].*)?$`)
+var begunPattern = lazy.Regexp(`^(?:\s|//.*\n)*(?:solve|infer|model)\s+(?:[\pL_"].*)?$`)
 
 func editsModel(code string) bool { return grammar.IsCell(code) || begunPattern().MatchString(code) }
 
@@ -53,7 +53,7 @@ func (n *Notebook) Complete(code string, cursor int) (matches []string, start, e
 	}
 	c := n.session().Complete(code, cursor)
 	if word := strings.TrimSpace(code[:cursor]); word != "" && c.End-c.Start >= len(word) {
-		c.Matches = append(c.Matches, assist.Matching(word, []string{"model", "solve"})...)
+		c.Matches = append(c.Matches, assist.Matching(word, []string{"infer", "model", "solve"})...)
 	}
 	return c.Matches, c.Start, c.End
 }
@@ -79,7 +79,7 @@ func (n *Notebook) names() assist.Scope {
 func paramFor(name string, value any) string {
 	axisNames, axes := []string{"H", "W", "C", "D", "E"}, 0
 	switch v := value.(type) {
-	case nil, *quench.Model, *quench.Result:
+	case nil, *quench.Model, *quench.Result, *quench.Distribution:
 		return ""
 	case quench.Array:
 		axes = len(v.Shape)

@@ -146,7 +146,7 @@ func glance(value any) string {
 	switch v := value.(type) {
 	case array.Array:
 		return "shape " + array.FormatShape(v.Shape)
-	case *quench.Result, time.Duration:
+	case *quench.Result, *quench.Distribution, time.Duration:
 		return fmt.Sprint(v)
 	case *quench.Model:
 		if v != nil {

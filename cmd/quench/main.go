@@ -22,6 +22,7 @@ const (
 
 type commands struct {
 	Solve      solveCommand      `cmd:"" help:"Minimise a model."`
+	Infer      inferCommand      `cmd:"" help:"Find marginals, log Z, samples and the expectations of reports."`
 	Check      checkCommand      `cmd:"" help:"Compile a model, and show its terms, structure, memory and solvers."`
 	Convert    convertCommand    `cmd:"" help:"Write a model in another format."`
 	Fmt        fmtCommand        `cmd:"" help:"Lay out models in the canonical way."`

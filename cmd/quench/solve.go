@@ -30,6 +30,27 @@ func (f settingFlags) options() []quench.Option {
 	return options
 }
 
+// runFlags give one run its seed and its evidence.
+type runFlags struct {
+	Seed     *uint64      `help:"Seed the randomness. The default is 0." placeholder:"N"`
+	Evidence string       `placeholder:"FILE" help:"Fix the variables that a UAI evidence file observes."`
+	Fix      []assignment `sep:"none" placeholder:"NAME=LABEL" help:"Fix a variable to a label, as in --fix smoker=yes or --fix 'x[ann]=weld'. Repeat the flag for more."`
+}
+
+func (f runFlags) options() []quench.Option {
+	var options []quench.Option
+	if f.Seed != nil {
+		options = append(options, quench.Seed(int(*f.Seed)))
+	}
+	if f.Evidence != "" {
+		options = append(options, quench.Evidence(f.Evidence))
+	}
+	for _, fixed := range f.Fix {
+		options = append(options, quench.Fix(fixed.name, fixed.value))
+	}
+	return options
+}
+
 // resultFlags say where a result goes.
 type resultFlags struct {
 	JSON   bool   `help:"Print the result as one JSON object."`
@@ -75,9 +96,7 @@ type solveCommand struct {
 	Solver string `placeholder:"TEXT" help:"The solver and its options, such as 'vcycle(inner = qpbo)'. The default is auto."`
 	paramFlags
 	settingFlags
-	Seed     *uint64      `help:"Seed the solver's randomness. The default is 0." placeholder:"N"`
-	Evidence string       `placeholder:"FILE" help:"Fix the variables that a UAI evidence file observes."`
-	Fix      []assignment `sep:"none" placeholder:"NAME=LABEL" help:"Fix a variable to a label, as in --fix smoker=yes or --fix 'x[ann]=weld'. Repeat the flag for more."`
+	runFlags
 	resultFlags
 }
 
@@ -86,16 +105,7 @@ func (c *solveCommand) Run() error {
 	if err = errors.Join(err, c.check()); err != nil {
 		return err
 	}
-	options := append(c.options(), quench.SavableAs(c.Output))
-	if c.Seed != nil {
-		options = append(options, quench.Seed(int(*c.Seed)))
-	}
-	if c.Evidence != "" {
-		options = append(options, quench.Evidence(c.Evidence))
-	}
-	for _, fixed := range c.Fix {
-		options = append(options, quench.Fix(fixed.name, fixed.value))
-	}
+	options := append(slices.Concat(c.settingFlags.options(), c.runFlags.options()), quench.SavableAs(c.Output))
 	host, out := newHost(), newOutput(c.Output != "")
 	host.Format = c.Format
 	var last *quench.Result

@@ -63,6 +63,8 @@ func viewOf(value any) (view, error) {
 		return v.view()
 	case Summarizer:
 		return v.Summary().view()
+	case Inferred:
+		return v.Inference().view()
 	case Displayer:
 		b, err := v.Display()
 		return view{b.Text(), foreign(b)}, err

@@ -22,7 +22,9 @@ type script struct {
 	options []Option
 
 	declared func(model *Model, solvedLater bool)
+	// A statement is skipped if nothing takes what it gives.
 	solved   func(*Result) error
+	inferred func(*Distribution) error
 }
 
 // Exec runs a cell of the modelling language. It binds each model and named result in the scope, and shows them.
@@ -51,6 +53,10 @@ func (h *Host) showing(scope Scope, path, dir string) *script {
 		h.Show(r)
 		return nil
 	}
+	s.inferred = func(d *Distribution) error {
+		h.Show(d)
+		return nil
+	}
 	s.declared = func(model *Model, solvedLater bool) {
 		if solvedLater {
 			h.Show(model)
@@ -64,30 +70,8 @@ func (h *Host) showing(scope Scope, path, dir string) *script {
 // SolveFile solves a model file of any format, and passes on each result: one for each solve statement, or one if it
 // has none. The arguments, the solver, if it is not empty, and the options override those of the statements.
 func (h *Host) SolveFile(path string, args Args, solver string, solved func(*Result) error, options ...Option) error {
-	tree, err := parseSolver(solver)
-	if err != nil {
-		return err
-	}
-	var model *Model
-	if resolved, began := resolve(h.Dir, path), time.Now(); isFlat(path, h.Format) {
-		model, err = h.loadFlat(resolved, h.Format)
-	} else {
-		var file *grammar.File // read once, since it may be a pipe
-		if file, err = parseFile(resolved); err != nil {
-			return err
-		}
-		if countSolves(file.Statements, "") > 0 {
-			env := environment{dir: filepath.Dir(resolved), scope: mapScope{}}
-			// The command is one run, so its output spares the inputs of every statement.
-			options = append(slices.Clip(options), reading(append(filesNamedBy(file.Statements, env.dir), resolved)...))
-			s := script{host: h, env: env, path: resolved, args: args, solver: tree, options: options, solved: solved, declared: func(*Model, bool) {}}
-			return s.run(file)
-		}
-		if model, err = h.mainModel(file, resolved, ""); err == nil {
-			model.loaded = time.Since(began)
-		}
-	}
-	if err != nil {
+	model, err := (&script{host: h, args: args, options: options, solved: solved}).runFile(path, solver)
+	if model == nil {
 		return err
 	}
 	result, err := model.Solve(args, solver, options...)
@@ -97,11 +81,57 @@ func (h *Host) SolveFile(path string, args Args, solver string, solved func(*Res
 	return solved(result)
 }
 
-// countSolves counts the statements that solve the named model, or any.
-func countSolves(statements []grammar.Statement, model string) int {
+// InferFile is SolveFile for a file's infer statements. One that has none takes its arguments from its solve statement.
+func (h *Host) InferFile(path string, args Args, method string, inferred func(*Distribution) error, options ...Option) error {
+	model, err := (&script{host: h, args: args, options: options, inferred: inferred}).runFile(path, method)
+	if model == nil {
+		return err
+	}
+	distribution, err := model.Infer(args, method, options...)
+	if err != nil {
+		return err
+	}
+	return inferred(distribution)
+}
+
+// runFile runs the statements of a file that the script takes. If there are none, it returns the file's model.
+func (s *script) runFile(path, solver string) (model *Model, err error) {
+	if s.solver, err = parseSolver(solver); err != nil {
+		return nil, err
+	}
+	h, began := s.host, time.Now()
+	s.path = resolve(h.Dir, path)
+	if isFlat(path, h.Format) {
+		return h.loadFlat(s.path, h.Format)
+	}
+	file, err := parseFile(s.path) // read once, since it may be a pipe
+	if err != nil {
+		return nil, err
+	}
+	if s.count(file.Statements, "") == 0 {
+		if model, err = h.mainModel(file, s.path, ""); err == nil {
+			model.loaded = time.Since(began)
+		}
+		return model, err
+	}
+	s.env, s.declared = environment{dir: filepath.Dir(s.path), scope: mapScope{}}, func(*Model, bool) {}
+	// The command is one run, so its output spares the inputs of every statement.
+	s.options = append(slices.Clip(s.options), reading(append(filesNamedBy(file.Statements, s.env.dir), s.path)...))
+	return nil, s.run(file)
+}
+
+func (s *script) takes(statement *grammar.Solve) bool {
+	if statement.Infers {
+		return s.inferred != nil
+	}
+	return s.solved != nil
+}
+
+// count counts the statements that the script will run on the named model, or on any.
+func (s *script) count(statements []grammar.Statement, model string) int {
 	count := 0
 	for _, statement := range statements {
-		if s, ok := statement.(*grammar.Solve); ok && (model == "" || s.Model != nil && s.Model.Name == model) {
+		if run, ok := statement.(*grammar.Solve); ok && s.takes(run) && (model == "" || run.Model != nil && run.Model.Name == model) {
 			count++
 		}
 	}
@@ -116,9 +146,11 @@ func (s *script) run(file *grammar.File) error {
 		}
 		switch statement := statement.(type) {
 		case *grammar.Model:
-			err = s.declare(statement, countSolves(file.Statements[i:], statement.Name.Name) > 0)
+			err = s.declare(statement, s.count(file.Statements[i:], statement.Name.Name) > 0)
 		case *grammar.Solve:
-			err = s.solve(statement, countSolves(file.Statements[i:], "") == 1)
+			if s.takes(statement) {
+				err = s.solve(statement, s.count(file.Statements[i:], "") == 1)
+			}
 		}
 		if err != nil {
 			return err
@@ -150,7 +182,11 @@ func (s *script) solve(statement *grammar.Solve, isLast bool) error {
 	}
 	var errs grammar.ErrorList
 	began := time.Now()
-	plan, err := s.host.plan(tree, env, s.options)
+	planner := s.host.plan
+	if statement.Infers {
+		planner = s.host.planInference
+	}
+	plan, err := planner(tree, env, s.options)
 	errs.Add(err)
 	args, err := s.arguments(model, statement.Args)
 	if errs.Add(err); len(errs) > 0 {
@@ -161,7 +197,7 @@ func (s *script) solve(statement *grammar.Solve, isLast bool) error {
 		return err
 	}
 	if !isLast {
-		plan.savedAs = "" // a file's result is its last
+		plan.savedAs, plan.outputs = "", nil // a file's result is its last
 	}
 	loading := time.Since(began)
 	instance, err := model.bind(args, plan.request)
@@ -169,17 +205,34 @@ func (s *script) solve(statement *grammar.Solve, isLast bool) error {
 		return placed(statement, err)
 	}
 	instance.seconds.Load += loading.Seconds()
+	if statement.Infers {
+		distribution, err := instance.infer(plan)
+		if err != nil {
+			return placed(statement, err)
+		}
+		distribution.Notes = append(distribution.Notes, model.hiddenVariables(args, s.env.scope, distribution.Params, "infer")...)
+		if err := s.bind(statement.Result, distribution); err != nil {
+			return err
+		}
+		return s.inferred(distribution)
+	}
 	result, err := instance.solve(plan)
 	if err != nil {
 		return placed(statement, err)
 	}
-	result.Notes = append(result.Notes, model.hiddenVariables(args, s.env.scope, result)...)
-	if statement.Result != nil {
-		if err := s.env.scope.Set(statement.Result.Name, result); err != nil {
-			return placed(statement.Result, err)
-		}
+	result.Notes = append(result.Notes, model.hiddenVariables(args, s.env.scope, result.Params, "solve")...)
+	if err := s.bind(statement.Result, result); err != nil {
+		return err
 	}
 	return s.solved(result)
+}
+
+// bind gives a value the name after `as`, if there is one.
+func (s *script) bind(name *grammar.Ident, value any) error {
+	if name == nil {
+		return nil
+	}
+	return placed(name, s.env.scope.Set(name.Name, value))
 }
 
 func (s *script) model(statement *grammar.Solve) (*Model, error) {

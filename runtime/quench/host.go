@@ -44,7 +44,7 @@ func (h *Host) Functions() map[string]any {
 	return map[string]any{
 		"Load": h.Load, "Compile": h.Compile, "Read": h.Read, "Write": h.Write, "Save": h.Save, "Show": h.Show, "Clear": h.Clear,
 		"NewBuilder": h.NewBuilder, "FromMRF": h.FromMRF, "LoadResult": h.LoadResult, "Replay": h.Replay, "Eval": h.Eval,
-		"Sweep": h.Sweep,
+		"Sweep": h.Sweep, "LoadDistribution": h.LoadDistribution,
 	}
 }
 

@@ -161,7 +161,7 @@ func (h *Host) mainModel(file *grammar.File, path, name string) (*Model, error) 
 		case *grammar.Model:
 			trees = append(trees, s)
 		case *grammar.Solve:
-			if name == "" {
+			if name == "" && (preset == nil || preset.Infers || !s.Infers) { // a solve statement comes before an infer
 				preset = s
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/quench-mrf/quench/solvers/mrf"
@@ -21,9 +22,13 @@ type request struct {
 	evidence string
 	fixed    map[string]string // the label of each variable, by name
 	savedAs  string
+	outputs  []string       // every path that SavableAs has named
 	reads    []string       // input files beside those of the model, its data and the options
 	names    map[string]any // what the solver's text may refer to
 	quiet    bool           // no live progress, and no word to the host: one of many runs
+	// Of an inference.
+	temperature float64
+	samples     int
 	// outlivesCall says that the caller keeps the instance, and may change the arrays that it was bound to.
 	outlivesCall bool
 }
@@ -113,11 +118,11 @@ func Evidence(path string) Option {
 	}
 }
 
-// SavableAs refuses before solving, and not after, what Result.Save would refuse: a path that is an input of the run, or
+// SavableAs refuses before solving, and not after, what Save would refuse: a path that is an input of the run, or
 // a format that cannot hold the labeling.
 func SavableAs(path string) Option {
 	return func(r *request) error {
-		r.savedAs = path
+		r.savedAs, r.outputs = path, append(slices.Clip(r.outputs), path)
 		return nil
 	}
 }

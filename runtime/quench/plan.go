@@ -1,6 +1,7 @@
 package quench
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/quench-mrf/quench/grammar"
 	"github.com/quench-mrf/quench/solvers"
+	"github.com/quench-mrf/quench/solvers/infer"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -34,15 +36,16 @@ func Settings() []Setting {
 type plan struct {
 	request
 	solver mrf.Solver
-	text   string // as the user named it
-	full   string // with every option of its own spelled out, and no setting
+	method infer.Method // of an inference, which has no solver
+	text   string       // as the user named it
+	full   string       // with every option of its own spelled out, and no setting
 
 	readsValues bool // some option of its own is computed from a variable or a file, so the text does not settle it
 }
 
 func (m *Model) planText(text string, options []Option) (*plan, error) {
 	env := environment{dir: m.host.Dir, scope: mapScope{}}
-	if strings.TrimSpace(text) == "" && m.preset != nil {
+	if strings.TrimSpace(text) == "" && m.preset != nil && !m.preset.Infers {
 		env.dir = m.dir()
 		return m.host.plan(m.preset.Solver, env, options)
 	}
@@ -75,6 +78,9 @@ func (h *Host) plan(tree *grammar.Solver, env environment, options []Option) (*p
 	// The options come first for their names and context, and last because they override the text.
 	if err := p.apply(options); err != nil {
 		return nil, err
+	}
+	if p.temperature != 0 || p.samples != 0 {
+		return nil, errors.New("temperature and samples are options of an inference, and not of a solve")
 	}
 	env.scope = layeredScope{mapScope(p.names), env.scope}
 	r := &resolver{environment: env, request: &p.request}
@@ -242,7 +248,7 @@ func (r *resolver) setting(name string, expr grammar.Expr, into *request) {
 	case !isNumber || number != math.Floor(number) || math.Abs(number) > 1<<53:
 		err = fmt.Errorf("%s takes a whole number, not %v", name, value)
 	default:
-		err = map[string]func(int) Option{"steps": Steps, "seed": Seed, "threads": Threads, "workers": Workers}[name](int(number))(into)
+		err = map[string]func(int) Option{"steps": Steps, "seed": Seed, "threads": Threads, "workers": Workers, "samples": Samples}[name](int(number))(into)
 	}
 	r.errs.Add(placed(expr, err))
 }

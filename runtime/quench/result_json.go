@@ -150,12 +150,7 @@ func (r *Result) stored(labels bool, folder string) storedResult {
 		Violations: r.Violations, Conflict: r.Conflict, EnergyError: r.EnergyError,
 		Terms: mapValues(r.Terms, toFinite), Reports: mapValues(r.Reports, toFinite),
 		Model: r.Model, Format: resultFormat, Origin: r.origin.in(folder), Variables: []storedVariable{},
-		Params: mapValues(r.Params, func(value any) any {
-			if number, ok := value.(float64); ok {
-				return finite(number)
-			}
-			return value
-		}),
+		Params: storedParams(r.Params),
 	}
 	for _, p := range r.Trace {
 		s.Trace = append(s.Trace, storedPoint{p.Seconds, finite(p.Energy), finite(p.Bound)})
@@ -178,6 +173,15 @@ func (r *Result) stored(labels bool, folder string) storedResult {
 		}
 	}
 	return s
+}
+
+func storedParams(params map[string]any) map[string]any {
+	return mapValues(params, func(value any) any {
+		if number, ok := value.(float64); ok {
+			return finite(number)
+		}
+		return value
+	})
 }
 
 func (r *Result) storedVariable(v dsl.Variable) storedVariable {
@@ -224,6 +228,9 @@ func appendNested(text []byte, labels, shape []int) []byte {
 func (r *Result) UnmarshalJSON(text []byte) error {
 	var s storedResult
 	err := json.Unmarshal(text, &s)
+	if s.Status == statusExact || s.Status == statusApproximate {
+		return errors.New("it is a distribution that infer stored, and has no labeling")
+	}
 	return r.load(s, err)
 }
 

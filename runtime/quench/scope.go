@@ -2,6 +2,7 @@ package quench
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -135,6 +136,9 @@ func (m *Model) evaluateArgs(ctx context.Context, args []*grammar.Arg, env envir
 	for _, arg := range args {
 		name := arg.Name.Name
 		param, err := m.param(name, arg.Name)
+		if mistake, ok := errors.AsType[*grammar.Error](err); ok && (name == "temperature" || name == "samples") {
+			mistake.Hint = fmt.Sprintf("an inference takes it as an option: infer %s with auto(%s)", m.Name(), arg.Text())
+		}
 		if _, given := values[name]; given || err != nil {
 			errs.Add(err)
 			continue
@@ -170,21 +174,21 @@ func (m *Model) implicitArgs(env environment, values map[string]dsl.Value) error
 }
 
 // hiddenVariables returns a note for each param that kept its default beside a Go variable of its name and another value.
-func (m *Model) hiddenVariables(args Args, scope Scope, solved *Result) (notes []string) {
+func (m *Model) hiddenVariables(args Args, scope Scope, params map[string]any, keyword string) (notes []string) {
 	for _, param := range m.params() {
 		variable, found := scope.Get(param.Name)
 		if _, given := args[param.Name]; given || !found || !param.HasDefault {
 			continue
 		}
 		switch variable.(type) {
-		case *Model, *Result:
+		case *Model, *Result, *Distribution:
 			continue
 		}
-		if fmt.Sprint(solved.Params[param.Name]) == printedNumber(variable) {
+		if fmt.Sprint(params[param.Name]) == printedNumber(variable) {
 			continue
 		}
-		notes = append(notes, fmt.Sprintf("param %s has its default, and not the value of the variable %[1]s; for that, write solve %s(%[1]s = %[1]s)",
-			param.Name, m.Name()))
+		notes = append(notes, fmt.Sprintf("param %s has its default, and not the value of the variable %[1]s; for that, write %s %s(%[1]s = %[1]s)",
+			param.Name, keyword, m.Name()))
 	}
 	return notes
 }

@@ -127,20 +127,12 @@ func (in *Instance) describe(r *Result, score dsl.Score, labels listedLabels) {
 	r.EnergyError = max(r.EnergyError, score.EnergyError)
 	r.Model, r.dir = in.model.Name(), in.model.host.Dir
 	r.Seconds.Load, r.Seconds.Compile = in.seconds.Load, in.seconds.Compile
-	r.Terms, r.Reports, r.Params = map[string]float64{}, map[string]float64{}, map[string]any{}
+	r.Terms, r.Reports, r.Params = map[string]float64{}, map[string]float64{}, in.params(r.origin)
 	for _, term := range score.Terms {
 		r.Terms[term.Name], r.order = term.Value, append(r.order, term.Name)
 	}
 	for _, report := range score.Reports {
 		r.Reports[report.Name], r.order = report.Value, append(r.order, report.Name)
-	}
-	for name, source := range r.origin.Data {
-		if source.Path != "" {
-			r.Params[name] = source.Path
-		}
-	}
-	for name, number := range in.compiled.Numbers() {
-		r.Params[name] = number
 	}
 	r.variables, r.Labels, r.positions, r.origin.Labels = in.compiled.Variables(), labels.values, labels.positions, labels.hash
 	r.layouts, r.namedByFile = in.layouts(r.variables), in.namedByFile(labels.positions)

@@ -28,6 +28,17 @@ const (
 // Methods lists what a query may ask for.
 func Methods() []Method { return []Method{Auto, Exact} }
 
+// Summary says in a sentence what a method is for.
+func (m Method) Summary() string {
+	switch m {
+	case Auto:
+		return "exact wherever that fits the memory and the time, and otherwise the best of the rest"
+	case Exact:
+		return "elimination, with conditioning where memory is short; it fails rather than approximate"
+	}
+	return ""
+}
+
 // Query says what to find. The zero value asks for the marginals and log Z at the temperature 1.
 type Query struct {
 	Temperature float64 // 0 means 1
@@ -75,10 +86,36 @@ type Result struct {
 
 	Expectations []Estimate // of the query's statistics
 	Samples      [][]int32
+	Mixing       *Mixing // nil unless the method samples
 
 	Stopped mrf.Stopped
 	Seconds float64
 	Notes   []string
+}
+
+// Mixing says how far a sampler can be trusted.
+type Mixing struct {
+	// Mixed says that the checks below found nothing wrong. No check can prove that a sampler has seen all that matters.
+	Mixed bool
+	// EffectiveSamples is how many independent draws the run is worth.
+	EffectiveSamples float64
+	// Chains counts the independent chains, and RHat compares their halves. It nears 1 as they agree, and is NaN with no chains.
+	Chains int
+	RHat   float64
+	// RoundTrips counts the labelings that tempering took from its hottest level to its coldest and back.
+	RoundTrips int
+}
+
+// String returns the diagnostic in one line.
+func (m *Mixing) String() string {
+	text := fmt.Sprintf("about %.0f effective samples", m.EffectiveSamples)
+	if m.Chains > 0 {
+		text = fmt.Sprintf("R-hat %.3f over %d chains, %s", m.RHat, m.Chains, text)
+	}
+	if m.RoundTrips > 0 {
+		text += fmt.Sprintf(", %d round trips", m.RoundTrips)
+	}
+	return text
 }
 
 // ErrInfeasible says that Z is 0.

@@ -47,6 +47,10 @@ func (j *job) random(stream int) *rand.Rand {
 }
 
 func (j *job) run() (*Result, error) {
+	var err error
+	if j.model, err = j.model.Listed(j.Threads); err != nil {
+		return nil, err
+	}
 	e, err := j.prepare()
 	if err != nil {
 		return nil, err

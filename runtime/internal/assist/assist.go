@@ -76,6 +76,7 @@ func Matching(prefix string, candidates []string) []string {
 
 // place is where a cursor stands.
 type place struct {
+	infers    bool     // the statement is an infer
 	previous  string   // the token before it
 	brackets  []string // the open ones, outermost first
 	callee    string   // the name before the innermost bracket
@@ -97,7 +98,11 @@ func locate(before string) place {
 		case "=":
 			p.argument = p.previous
 		case "with", "solve", "model":
-			p.afterWith = token == "with"
+			p.afterWith, p.infers = token == "with", p.infers && token == "with"
+		case "infer":
+			if len(p.brackets) == 0 && !slices.Contains([]string{"model", "solve", "infer", "with", "as"}, p.previous) {
+				p.afterWith, p.infers = false, true
+			}
 		}
 		p.previous = token
 	}
@@ -136,12 +141,23 @@ func Files(typed string) (matches []string, length int) {
 	return Matching(prefix, matches), len(prefix)
 }
 
+func settingNames(settings []quench.Setting) (names []string) {
+	for _, s := range settings {
+		names = append(names, s.Name)
+	}
+	return names
+}
+
 func candidates(p place, before []string, scope Scope) []string {
 	params := declaredModels(before, scope)
 	switch {
+	case len(p.brackets) == 0 && p.previous == "with" && p.infers:
+		return settingNames(quench.Methods())
+	case len(p.brackets) == 1 && p.afterWith && p.infers && p.startsArgument():
+		return settingNames(quench.InferenceSettings())
 	case len(p.brackets) == 0 && p.previous == "with":
 		return append(solverNames(), scope.Functions...)
-	case len(p.brackets) == 0 && p.previous == "solve":
+	case len(p.brackets) == 0 && (p.previous == "solve" || p.previous == "infer" && p.infers):
 		var names []string
 		for name := range params {
 			names = append(names, name)
@@ -150,7 +166,7 @@ func candidates(p place, before []string, scope Scope) []string {
 	case len(p.brackets) == 0 && (p.previous == "as" || p.previous == "model"):
 		return nil
 	case len(p.brackets) == 0:
-		return []string{"as", "model", "solve", "with"}
+		return []string{"as", "infer", "model", "solve", "with"}
 	case p.brackets[0] == "{":
 		return slices.Concat(grammar.Keywords(), builtinNames(), slices.DeleteFunc(before, func(t string) bool { return !isName(t) }))
 	case p.afterWith:
@@ -242,7 +258,7 @@ func IsComplete(code string) (status, indent string) {
 	if _, err := grammar.Parse("", code); err == nil {
 		return "complete", ""
 	}
-	if p := locate(code); len(p.brackets) > 0 || slices.Contains([]string{"solve", "with", "as", "model"}, p.previous) {
+	if p := locate(code); len(p.brackets) > 0 || slices.Contains([]string{"solve", "infer", "with", "as", "model"}, p.previous) {
 		return "incomplete", strings.Repeat("    ", len(p.brackets))
 	}
 	return "invalid", ""

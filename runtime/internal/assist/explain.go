@@ -31,7 +31,9 @@ var keywordHelp = map[string]string{
 	"for":     "for NAMES in SET\nBinds names to each element of a set. A whole number n is the set 0..n-1.",
 	"where":   "where CONDITION\nKeeps the bindings that meet a condition on data.",
 	"inf":     "inf\nForbids a configuration. 0 * inf is 0, so inf * (x[a] == x[b]) is a hard constraint.",
-	"solve":   solveHelp, "with": solveHelp, "as": solveHelp,
+	"infer": "infer MODEL(param = value, ...) with METHOD(temperature = 2, samples = 10, ...) as RESULT\n" +
+		"Finds the marginals, log Z and the expectations of the reports under exp(-energy / temperature) / Z.",
+	"solve": solveHelp, "with": solveHelp, "as": solveHelp,
 	"unary": termHelp, "pairwise": termHelp, "clique": termHelp,
 	"if": choiceHelp, "then": choiceHelp, "else": choiceHelp,
 }
@@ -46,6 +48,10 @@ func Inspect(code string, cursor int, scope Scope) (name, text string) {
 	switch {
 	case !isName(name):
 		name = p.callee
+	case p.infers && p.previous == "with":
+		return name, lineOf(name, quench.Methods())
+	case p.infers && inArguments && p.afterWith && p.startsArgument():
+		return name, lineOf(name, quench.InferenceSettings())
 	case inArguments && p.afterWith:
 		if text := explainOption(name, p); text != "" {
 			return name, text
@@ -88,6 +94,9 @@ func Explain(name string) string {
 	if entry, ok := solvers.Find(name); ok {
 		return solverText(entry) + "\n\n" + settingsText()
 	}
+	if name == "infer" {
+		return keywordHelp[name] + "\n\n" + listText("The methods are:", quench.Methods()) + "\n" + listText("Each takes:", quench.InferenceSettings())
+	}
 	for _, builtin := range dsl.Builtins() {
 		if builtin.Name == name {
 			return builtin.Signature + "\n" + builtin.Help
@@ -99,11 +108,14 @@ func Explain(name string) string {
 			options = append(options, entry.Name+" takes "+optionLine(option))
 		}
 	}
-	return cmp.Or(settingLine(name), keywordHelp[name], strings.Join(options, "\n"))
+	return cmp.Or(settingLine(name), keywordHelp[name], strings.Join(options, "\n"),
+		lineOf(name, quench.Methods()), lineOf(name, quench.InferenceSettings()))
 }
 
-func settingLine(name string) string {
-	for _, s := range quench.Settings() {
+func settingLine(name string) string { return lineOf(name, quench.Settings()) }
+
+func lineOf(name string, settings []quench.Setting) string {
+	for _, s := range settings {
 		if s.Name == name {
 			return s.Name + ": " + s.Help
 		}
@@ -136,9 +148,10 @@ func optionLine(option solvers.Option) string {
 	return fmt.Sprintf("%s: %s (%s)", option.Name, option.Help, takes)
 }
 
-func settingsText() string {
-	text := "Every solver takes:"
-	for _, s := range quench.Settings() {
+func settingsText() string { return listText("Every solver takes:", quench.Settings()) }
+
+func listText(text string, settings []quench.Setting) string {
+	for _, s := range settings {
 		text += "\n    " + s.Name + ": " + s.Help
 	}
 	return text

@@ -5,7 +5,7 @@
 (() => {
   /** @type {string[]} */
   const keywords = [/* keywords */];
-  const modelCell = /^(?:\s|\/\/.*\n|\/\*[^]*?\*\/|%time\b)*(?:model\s+[\p{L}\p{N}_]+\s*\{|solve\s+[\p{L}_"`])/u;
+  const modelCell = /^(?:\s|\/\/.*\n|\/\*[^]*?\*\/|%time\b)*(?:model\s+[\p{L}\p{N}_]+\s*\{|(?:solve|infer)\s+[\p{L}_"`])/u;
   const tokens = /\/\/.*|\/\*[^]*?\*\/|"(?:\\.|[^"\\\n])*"|`[^`]*`|[\p{L}\p{N}_]+/gu;
 
   /** @type {Record<string, Record<string, {get(): Promise<() => any>}>>} JupyterLab's modules, by name and version */

@@ -62,17 +62,18 @@ func strayStatement(line []grammar.Span, isFirst, isNested bool) *grammar.Error 
 		words[i] = token.Text()
 	}
 	isOperand := func(word string) bool { return isName(word) || strings.HasPrefix(word, `"`) }
-	if at := slices.Index(words, "solve"); at > 1 && words[at-1] == "=" && isOperand(words[at+1]) {
+	isStatement := func(word string) bool { return word == "solve" || word == "infer" }
+	if at := slices.IndexFunc(words, isStatement); at > 1 && words[at-1] == "=" && isOperand(words[at+1]) {
 		statement := line[at].Through(line[len(line)-1]).Text()
-		return grammar.Errorf(line[at], "solve is a statement of the modelling language, and has no value").
+		return grammar.Errorf(line[at], "%s is a statement of the modelling language, and has no value", words[at]).
 			WithHint("in a cell of its own, write: %s as %s", statement, words[0])
 	}
 	keyword := words[0]
-	if keyword != "model" && keyword != "solve" {
+	if keyword != "model" && !isStatement(keyword) {
 		keyword = grammar.Closest(keyword, []string{"model", "solve"})
 	}
 	declares := keyword == "model" && isName(words[1]) && (words[2] == "{" || words[2] == "" && !isNested)
-	solves := keyword == "solve" && isOperand(words[1]) && slices.Contains([]string{"", "(", "with", "as"}, words[2])
+	solves := isStatement(keyword) && isOperand(words[1]) && slices.Contains([]string{"", "(", "with", "as"}, words[2])
 	switch {
 	case words[0] == "%" && isName(words[1]) && !isNested:
 		return grammar.Errorf(line[0].Through(line[1]), "a magic must stand at the start of its cell")
@@ -87,8 +88,8 @@ func strayStatement(line []grammar.Span, isFirst, isNested bool) *grammar.Error 
 	case isNested && words[2] == "" && types.Universe.Lookup(words[1]) != nil: // a field such as solve bool
 		return nil
 	case isNested && solves:
-		return grammar.Errorf(line[0], "solve cannot stand inside Go code").
-			WithHint(`call the model: r, err := %s.Solve(quench.Args{...}, "auto")`, words[1])
+		return grammar.Errorf(line[0], "%s cannot stand inside Go code", keyword).
+			WithHint(`call the model: r, err := %s.%s(quench.Args{...}, "auto")`, words[1], strings.ToUpper(keyword[:1])+keyword[1:])
 	case isFirst:
 		return nil
 	}
