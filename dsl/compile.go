@@ -21,7 +21,7 @@ type Options struct {
 	Threads  int       // 0 means every core
 	Memory   int       // the most bytes that the model may take; 0 means three quarters of the machine's or container's, or GOMEMLIMIT if that is less
 	Previous *Compiled // an earlier compilation of the same Model, whose terms are reused where their data is equal
-	// Borrow lets the result read the arguments' arrays when it scores, so they must not change while it is in use.
+	// Borrow lets the result read the arguments' arrays when it scores or is solved, so they must not change while it is in use.
 	// It may still serve as Previous afterwards. Otherwise it copies those that it needs.
 	Borrow bool
 }
@@ -31,7 +31,7 @@ func newEnv(ctx context.Context, options Options) *vm.Env {
 	if limit <= 0 {
 		limit = float64(memory.Limit())
 	}
-	return &vm.Env{Context: ctx, Threads: options.Threads, Memory: limit, Limit: limit}
+	return &vm.Env{Context: ctx, Threads: options.Threads, Memory: limit, Limit: limit, Borrows: options.Borrow}
 }
 
 // compiler is one run of Compile.
@@ -163,7 +163,7 @@ func (c *compiler) figure(unit *check.Unit) {
 	if c.previous != nil && c.previous.layout == c.layout {
 		// The earlier compilation had no error, so its terms come in the same order.
 		at, _ := slices.BinarySearchFunc(c.previous.terms, unit.Index, func(old term, index int) int { return old.unit.Index - index })
-		if old := c.previous.terms[at]; old.key == t.key && !old.careful && old.piece.Err() == nil {
+		if old := c.previous.terms[at]; old.key == t.key && !old.careful && !old.piece.Borrows && old.piece.Err() == nil {
 			c.env.Spend(float64(old.piece.Bytes), "this term")
 			t.piece, t.reused = old.piece, true
 			c.keepWritten(&t, c.program.Rebound(old.instances))

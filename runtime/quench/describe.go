@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/quench-mrf/quench/dsl"
@@ -113,11 +114,19 @@ func (in *Instance) Display() (display.Bundle, error) {
 
 // verdicts says which solvers accept a model. Those that refuse for one reason share a line.
 func verdicts(m *MRF) []display.Verdict {
+	const quickTableBytes = 64 << 20
 	var list []display.Verdict
+	notTried := sync.OnceValue(func() error {
+		return fmt.Errorf("not tried: it first needs the pair costs as tables, of up to %s", memory.Format(m.NarrowTableBytes()))
+	})
 	for _, entry := range solvers.All() {
 		solver, err := entry.New(nil)
-		if err == nil {
-			err = solvers.WithinMemory(solver).Accepts(m)
+		switch {
+		case err != nil:
+		case solvers.NeedsTables(solver, m) && m.TableBytes() > quickTableBytes:
+			err = notTried()
+		default:
+			err = solvers.OnAllowedLabels(solver).Accepts(m)
 		}
 		if err == nil {
 			list = append(list, display.Verdict{Solver: entry.Name})

@@ -88,7 +88,11 @@ func (h *Host) plan(tree *grammar.Solver, env environment, options []Option) (*p
 	if err := r.errs.Err(); err != nil {
 		return nil, err
 	}
-	p.solver = solvers.WithinMemory(p.solver)
+	if _, known := solvers.Find(tree.Name.Name); known {
+		p.solver = solvers.OnAllowedLabels(p.solver)
+	} else {
+		p.solver = solvers.WithinMemory(p.solver)
+	}
 	p.readsValues = r.readsValues
 	if !r.callsUser {
 		p.solver = solvers.WithDeadline(p.solver)

@@ -4,6 +4,8 @@
 // of its labels (ordered.go). Any other is presolved, and then given to a portfolio of every search that applies
 // (searches.go). The model's structure (traits.go) sets only their first shares.
 //
+// Forbidden labels are dropped first, and pair costs that are computed on demand go to expand (narrow.go).
+//
 // Invariant: every choice depends on the model's numbers and on counted work, never on a name or the clock.
 package auto
 
@@ -45,6 +47,9 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 		}
 		return result, err
 	}
+	if result, err := s.solveNarrowed(ctx, m, settings); result != nil || err != nil {
+		return result, err
+	}
 	run, err := search.Begin(ctx, s, m, settings)
 	if err != nil {
 		return nil, err
@@ -66,8 +71,12 @@ func exactCutter(m *mrf.Model) mrf.Solver {
 }
 
 func solve(run *search.Run, m *mrf.Model, settings mrf.Settings) {
+	if m.Formulas() != nil {
+		solveFormulas(run, m, settings)
+		return
+	}
 	var (
-		s       = structureOf(m)
+		s       = narrowStructure(m)
 		reduced search.Reduction
 		t       *traits
 	)
@@ -84,6 +93,11 @@ func solve(run *search.Run, m *mrf.Model, settings mrf.Settings) {
 	if t.Model.NumVariables() < m.NumVariables() {
 		run.Note("presolve left %d of %d variables", t.Model.NumVariables(), m.NumVariables())
 	}
+	drivePortfolio(run, t, reduced, false)
+}
+
+// drivePortfolio searches the traits' model, which is the run's own if the reduction is nil. A warm one takes the run's labeling.
+func drivePortfolio(run *search.Run, t *traits, reduced search.Reduction, isWarm bool) {
 	if t.Model.MaxLabels() <= 1 {
 		run.Prove(reduced.Lift(make([]int32, t.Model.NumVariables())))
 		return
@@ -92,11 +106,14 @@ func solve(run *search.Run, m *mrf.Model, settings mrf.Settings) {
 	p := portfolio.New(t.Setup, run.Workers(), candidates(t)...)
 	defer p.Close()
 	p.EndWhenSlow()
-	if reduced == nil {
-		run.Drive(p)
-	} else {
-		run.Drive(search.Lifted(p, reduced, t.Model))
+	var all search.Search = p
+	if reduced != nil {
+		all = search.Lifted(p, reduced, t.Model)
 	}
+	if isWarm {
+		all.Offer(run.Best(), run.Energy())
+	}
+	run.Drive(all)
 	if len(p.Ran) > 0 {
 		run.Note("%s, and these ran: %s", t.structure, strings.Join(p.Ran, ", "))
 	}
@@ -115,9 +132,10 @@ func solve(run *search.Run, m *mrf.Model, settings mrf.Settings) {
 func prepare(run *search.Run, s structure) (reduced search.Reduction, t *traits) {
 	setup := run.Setup()
 	model := setup.Model
+	keepsLabels := s == smoothing && model.Origin() != nil // expand needs to know which wide ones they are
 	if ceiled := linear.Ceil(model); ceiled != nil && s != tiny {
 		reduced, model = ceiled, ceiled.Model
-	} else if s.wantsPresolve() && !hasManyFollowers(setup) {
+	} else if s.wantsPresolve() && !hasManyFollowers(setup) && !keepsLabels {
 		presolved := tables.Reduce(run.Context(), model)
 		reduced, model = presolved, presolved.Model
 	} else if s == constraints {

@@ -1,6 +1,8 @@
 package auto
 
 import (
+	"context"
+
 	"github.com/quench-mrf/quench/solvers/exact"
 	"github.com/quench-mrf/quench/solvers/icm"
 	"github.com/quench-mrf/quench/solvers/internal/portfolio"
@@ -15,6 +17,9 @@ func (Solver) Footprint(m *mrf.Model) mrf.Footprint {
 	if len(m.DenseTerms()) > 0 {
 		return denseFootprint(m)
 	}
+	if m.Formulas() != nil {
+		return formulaFootprint(m)
+	}
 	if cutter := (maxflow.Solver{}); len(m.Stencils()) > 0 && cutter.Accepts(m) == nil {
 		return cutter.Footprint(m) // which on a grid is less than any search needs
 	}
@@ -26,6 +31,14 @@ func (Solver) Footprint(m *mrf.Model) mrf.Footprint {
 func PeakBytes(m *mrf.Model) int {
 	if len(m.DenseTerms()) > 0 {
 		return denseFootprint(m).Peak
+	}
+	if m.Formulas() != nil {
+		return formulaFootprint(m).Peak
+	}
+	if wantsNarrowing(m) {
+		if n := m.Narrow(context.Background(), 0); n != nil {
+			return n.Narrow.Bytes() + PeakBytes(n.Narrow)
+		}
 	}
 	if cutter := exactCutter(m); cutter != nil {
 		return mrf.FootprintOf(cutter, m).Peak

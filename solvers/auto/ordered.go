@@ -18,7 +18,7 @@ const (
 
 // orderedPlan returns how convex solves a model with many labels, or nil if it cannot or is not the best choice.
 func orderedPlan(m *mrf.Model, threads int) *convex.Plan {
-	if m.IsBinary() || m.NumEdges() == 0 || isTiny(m) {
+	if m.Formulas() != nil && !convex.Descends(m) || m.IsBinary() || m.NumEdges() == 0 || isTiny(m) {
 		return nil
 	}
 	plan, err := convex.NewPlan(m, threads)

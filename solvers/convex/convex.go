@@ -40,6 +40,9 @@ func (Solver) Accepts(m *mrf.Model) error {
 
 // Footprint implements mrf.Estimator.
 func (Solver) Footprint(m *mrf.Model) mrf.Footprint {
+	if m.Formulas() != nil && Descends(m) {
+		return descentFootprint(m, nil)
+	}
 	plan, err := NewPlan(m, 0)
 	if err != nil {
 		return mrf.Footprint{}
@@ -89,8 +92,8 @@ func NewPlan(m *mrf.Model, threads int) (*Plan, error) {
 			cmp.Or(m.PotentialOf(0).Name, "a term"), len(m.Members(0)))
 	}
 	p := &Plan{model: m, threads: threads}
-	if profiles := profilesOf(m, threads); profiles != nil {
-		if shape := shapeOfUnaries(m, threads); shape != notConvex {
+	if profiles := profilesOf(m.Stored(), threads); profiles != nil {
+		if shape := shapeOfUnaries(m, threads); shape != notConvex && areFormulasConvex(m, threads) {
 			p.profiles, p.roughUnaries = profiles, shape == nearlyConvex
 			return p, nil
 		}
@@ -100,6 +103,9 @@ func NewPlan(m *mrf.Model, threads int) (*Plan, error) {
 
 func (p *Plan) planLayers() (err error) {
 	p.profiles = nil
+	if bytes := p.model.TableBytes(); !mrf.Affords(p.model, 2*bytes) {
+		return fmt.Errorf("its costs need a graph with a layer for each label, and tables that would take about %s of memory", memory.Format(bytes))
+	}
 	p.ladders, err = laddersOf(p.model)
 	if err != nil {
 		return err

@@ -41,7 +41,9 @@ type slopes struct{ left, right float64 }
 type descent struct {
 	*Plan
 	run      *search.Run
-	edges    mrf.Edges
+	edges    mrf.Edges // with tables and weights only for those that are stored, which come first
+	formulas []formulaRun
+	all      []int32 // the number of each edge, if there are formulas
 	graph    flow.Graph
 	labels   []int32
 	stride   int32
@@ -72,9 +74,13 @@ func descentFootprint(m *mrf.Model, profiles []profile) mrf.Footprint {
 
 func (p *Plan) descend(run *search.Run) {
 	m := p.model
-	d := &descent{Plan: p, run: run, edges: m.Edges(), labels: slices.Clone(run.Best())}
+	d := &descent{Plan: p, run: run, labels: slices.Clone(run.Best())}
+	d.listEdges()
+	for e := 0; d.formulas != nil && e < d.edges.Len(); e++ {
+		d.all = append(d.all, int32(e))
+	}
 	if !isFinite(run.Energy()) {
-		if !makeFinite(m, p.profiles, d.labels, run.Halted) {
+		if !makeFinite(m.Stored(), p.profiles, d.labels, run.Halted) {
 			run.Prove(nil) // which a halted run ignores
 			return
 		}
@@ -117,6 +123,7 @@ func (d *descent) finish() {
 
 // standInSlack returns what the costs' falling short of convexity may hide.
 func (d *descent) standInSlack() (slack float64) {
+	slack = d.formulaSlack()
 	for e, weight := range d.edges.Weight {
 		slack += math.Abs(weight) * d.profiles[signedTable(d.edges.Table[e], weight)].slack
 	}
@@ -180,7 +187,11 @@ func (d *descent) unaryGain(v int32, way direction) float64 {
 	return (costs[label] - costs[target]) * d.perLabel
 }
 
+// slopesOf takes the edge of a formula only after computeSlopes.
 func (d *descent) slopesOf(e int) slopes {
+	if e >= len(d.edges.Weight) {
+		return d.slopes[e]
+	}
 	weight := d.edges.Weight[e]
 	p := &d.profiles[signedTable(d.edges.Table[e], weight)]
 	difference := d.labels[d.edges.U[e]] - d.labels[d.edges.V[e]]
@@ -195,6 +206,7 @@ func (d *descent) slopesOf(e int) slopes {
 // load writes the residual graph of a move under the flows so far. The source's side moves.
 func (d *descent) load(way direction) {
 	d.graph.Restart()
+	d.computeSlopes(d.all)
 	parallel.Spans(d.threads, d.edges.Len(), span, func(from, to int) {
 		for e := from; e < to; e++ {
 			s := d.slopesOf(e)
@@ -279,6 +291,7 @@ func (d *descent) update() bool {
 		}
 		d.border = append(d.border, int32(e))
 	}
+	d.computeSlopes(d.border)
 	for _, e := range d.border {
 		d.slopes[e] = d.slopesOf(int(e))
 		room := d.slopes[e].right - d.slopes[e].left

@@ -21,6 +21,9 @@ type cycle struct {
 
 func (s Solver) newCycle(state *moves.State) moves.Cycle {
 	m := state.Model
+	if isSparse(m) {
+		return newSparseCycle(state)
+	}
 	return &cycle{state: state, tried: make([]int, m.MaxLabels()), metric: newMetric(state, s.Cycles != 1), symmetric: m.NumCliques() == 0 && m.LabelsAreAlike()}
 }
 

@@ -12,6 +12,8 @@
 //   - A label is skipped if nothing has changed since its last move. If little has, and there are no cliques, the move is
 //     solved on a small graph around the changes (move_local.go).
 //   - A clique's corner becomes a node only when the cut shows that it matters (counts.go).
+//
+// Where most labels are forbidden, or pair costs are computed on demand, each move has a graph of its own (sparse.go).
 package expand
 
 import (
@@ -37,6 +39,12 @@ func (Solver) Accepts(*mrf.Model) error { return nil }
 // Footprint implements mrf.Estimator.
 func (Solver) Footprint(m *mrf.Model) mrf.Footprint {
 	footprint := moves.Footprint(m)
+	switch {
+	case isSparse(m) && m.NumCliques() > 0:
+		return footprint
+	case isSparse(m):
+		return sparseFootprint(m)
+	}
 	if isGrid(m) { // the general structures are then only for a move that is not submodular
 		footprint.Least = gridBytes(m)
 	}
@@ -50,5 +58,8 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 
 // NewSearch returns the solver's work on a model, round by round.
 func (s Solver) NewSearch(setup search.Setup) search.Search {
+	if origin := setup.Model.Origin(); origin != nil && !origin.IsRenamed {
+		return newWideSearch(origin, setup, s.NewSearch)
+	}
 	return moves.NewSearch(setup, s.Cycles, s.newCycle)
 }

@@ -152,6 +152,9 @@ func (b *Builder) Build() (*Model, error) {
 	built := *m
 	built.hasInf = m.hasInf || hasInf || math.IsInf(m.constant, 1)
 	built.indexLazily()
+	if built.formulas != nil {
+		built.separateFormulas()
+	}
 	return &built, nil
 }
 

@@ -6,7 +6,7 @@ func (m *Model) Conditional(labels []int32, v int32) []float64 {
 	costs := append([]float64(nil), m.Unary(v)...)
 	edges := m.edgeList()
 	for _, arc := range m.Adjacency().Of(v) {
-		table, weight := &m.tables[edges.Table[arc.Edge()]], edges.Weight[arc.Edge()]
+		table, weight := &m.Tables()[edges.Table[arc.Edge()]], edges.Weight[arc.Edge()]
 		if arc.FromV() {
 			table.AddRow(costs, labels[arc.To], weight)
 		} else {

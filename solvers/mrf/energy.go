@@ -105,6 +105,9 @@ func (m *Model) tallySlice(i, slices int, labels []int32) [3]tally {
 	for _, s := range m.stencils {
 		pairs = pairs.merged(s.tally(m.tables, labels, i*s.Sites()/slices, (i+1)*s.Sites()/slices))
 	}
+	for _, f := range m.formulas {
+		pairs = pairs.merged(f.tally(labels, i*f.Slots()/slices, (i+1)*f.Slots()/slices, f.AgreeingIsFree))
+	}
 	return [3]tally{
 		m.tallyUnaries(i*n/slices, (i+1)*n/slices, labels),
 		pairs,

@@ -10,7 +10,7 @@ type Size struct {
 	Labels, EdgeLabels, MemberLabels int
 	// TableEntries counts the stored costs of the edges' tables, and EdgeEntries the label pairs of all edges.
 	TableEntries, EdgeEntries int
-	// EdgeList is the bytes that Model.Edges adds to a model with stencils.
+	// EdgeList is the bytes that Model.Edges adds to a model with stencils or formulas.
 	EdgeList int
 }
 
@@ -19,6 +19,10 @@ func SizeOf(m *Model) Size {
 	s := Size{Variables: len(m.counts), Edges: m.NumEdges(), Cliques: m.NumCliques(), Members: len(m.cliques.members)}
 	if m.stencils != nil {
 		s.EdgeList = EdgeBytes * s.Edges
+	}
+	s.EdgeList += m.TableBytes()
+	for _, f := range m.formulas {
+		s.TableEntries += f.NumEdges() * int(f.Rows) * int(f.Cols)
 	}
 	for _, count := range m.counts {
 		s.Labels += int(count)
@@ -39,6 +43,10 @@ func SizeOf(m *Model) Size {
 		labels := int(m.tables[bond.Table].Rows)
 		s.EdgeLabels += 2 * labels * bond.Count
 		s.EdgeEntries += labels * labels * bond.Count
+	}
+	for _, f := range m.formulas {
+		s.EdgeLabels += int(f.Rows+f.Cols) * f.NumEdges()
+		s.EdgeEntries += int(f.Rows) * int(f.Cols) * f.NumEdges()
 	}
 	for _, v := range m.cliques.members {
 		s.MemberLabels += int(m.counts[v])
@@ -85,7 +93,13 @@ func FootprintOf(solver Solver, m *Model) Footprint {
 
 // MemoryLeft returns the bytes that the memory limit leaves for solving a model. It ignores what else the process
 // holds, so a choice that goes by it is the same in every run under that limit.
-func MemoryLeft(m *Model) int { return max(memory.Limit()-m.Bytes(), 0) }
+func MemoryLeft(m *Model) int {
+	held := m.Bytes()
+	if m.origin != nil {
+		held += m.origin.Wide.Bytes()
+	}
+	return max(memory.Limit()-held, 0)
+}
 
 // Affords reports whether so many bytes are within MemoryLeft. For a small number, that takes no time.
 func Affords(m *Model, bytes int) bool { return bytes < memory.Small || bytes <= MemoryLeft(m) }

@@ -52,10 +52,15 @@ func (m *Model) Incidence() *Incidence { return m.incidence() }
 
 func (m *Model) buildAdjacency() *Adjacency {
 	edges := m.Edges()
-	next := rowCursors(len(m.counts), edges.U, edges.V)
-	arcs := make([]Arc, 2*edges.Len())
-	for e, u := range edges.U {
-		v := edges.V[e]
+	return NewAdjacency(len(m.counts), edges.U, edges.V)
+}
+
+// NewAdjacency indexes the edges that join us[e] and vs[e], among so many variables.
+func NewAdjacency(variables int, us, vs []int32) *Adjacency {
+	next := rowCursors(variables, us, vs)
+	arcs := make([]Arc, 2*len(us))
+	for e, u := range us {
+		v := vs[e]
 		arcs[next[u+1]] = Arc{To: v, half: int32(2 * e)}
 		next[u+1]++
 		arcs[next[v+1]] = Arc{To: u, half: int32(2*e + 1)}

@@ -43,6 +43,14 @@ type Model struct {
 
 	dense []*DenseTerm
 
+	formulas     []*Formula
+	formulaEdges int
+	stored       *Model
+	tabulated    func() *Model
+
+	narrowing *narrowingCache
+	origin    *Narrowing // that made this model, or nil
+
 	cliques    cliqueStore
 	potentials []Potential
 	labelMaps  []LabelMap
@@ -91,7 +99,7 @@ func (m *Model) MaxLabels() int { return m.maxLabels }
 // IsBinary reports whether no variable has more than two labels. Some may have only one.
 func (m *Model) IsBinary() bool { return m.maxLabels <= 2 }
 
-// HasInf reports whether a unary cost, a table, a wall or a tabulated curve may forbid something.
+// HasInf reports whether a unary cost, a table, a formula, a wall or a tabulated curve may forbid something.
 func (m *Model) HasInf() bool { return m.hasInf }
 
 // Constant returns the part of the energy that no label changes. It may be +Inf.
@@ -115,6 +123,7 @@ func (m *Model) HasUnary(v int32) bool { return m.unaryAt[v] != 0 }
 func (m *Model) Edges() Edges { return *m.edgeList() }
 
 func (m *Model) edgeList() *Edges {
+	m = m.Tabulated()
 	if m.stencils == nil {
 		return &m.edges
 	}
@@ -122,12 +131,12 @@ func (m *Model) edgeList() *Edges {
 }
 
 // Tables returns the tables that edges share.
-func (m *Model) Tables() []Table { return m.tables }
+func (m *Model) Tables() []Table { return m.Tabulated().tables }
 
 // EdgeCost returns the cost of edge e when its U has label a and its V has label b.
 func (m *Model) EdgeCost(e, a, b int32) float64 {
 	edges := m.edgeList()
-	return edges.Weight[e] * m.tables[edges.Table[e]].At(a, b)
+	return edges.Weight[e] * m.Tables()[edges.Table[e]].At(a, b)
 }
 
 // VariableName returns the name of v for a message.
@@ -147,13 +156,16 @@ func (m *Model) LabelName(v, label int32) string {
 }
 
 // TableName returns the name of the term that a table came from, or "".
-func (m *Model) TableName(table int32) string { return m.tableNames[table] }
+func (m *Model) TableName(table int32) string { return m.Tabulated().tableNames[table] }
 
 // Bytes returns the memory that the model's numbers take, without the indexes that solvers ask for.
 func (m *Model) Bytes() int {
 	total := 12*len(m.counts) + 8*len(m.unary) + EdgeBytes*m.edges.Len() + m.cliques.bytes()
 	for _, s := range m.stencils {
 		total += s.Bytes()
+	}
+	for _, f := range m.formulas {
+		total += f.Bytes()
 	}
 	for i := range m.tables {
 		total += int(unsafe.Sizeof(m.tables[i])) + 8*len(m.tables[i].Values)
@@ -168,6 +180,7 @@ func (m *Model) Bytes() int {
 }
 
 func (m *Model) indexLazily() {
+	m.narrowing = &narrowingCache{}
 	m.allEdges = sync.OnceValue(m.listEdges)
 	m.adjacency = sync.OnceValue(m.buildAdjacency)
 	m.incidence = sync.OnceValue(m.buildIncidence)

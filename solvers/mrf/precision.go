@@ -90,7 +90,7 @@ func largestFinite(numbers []float64) (largest float64) {
 
 // CheckRange refuses a model on which an energy could overflow to -Inf.
 func (m *Model) CheckRange() error {
-	if m.precision().rewards > math.MaxFloat64 {
+	if m.Stored().precision().rewards > math.MaxFloat64 {
 		return errors.New("its negative costs sum to below -1.8e308, which no number can hold; scale the costs down")
 	}
 	return nil
@@ -99,6 +99,9 @@ func (m *Model) CheckRange() error {
 // SoundBound returns as much of a solver's bound as float64 supports on this model, which is nearly always all of it.
 // Otherwise it also says why not. The claim must not be above the energy of the solver's labeling.
 func (m *Model) SoundBound(claim float64) (bound float64, reason string) {
+	if m.formulas != nil {
+		return m.soundFormulaBound(claim)
+	}
 	p := m.precision()
 	if math.IsInf(claim, -1) || math.IsInf(m.constant, 1) {
 		return claim, ""

@@ -35,6 +35,7 @@ func finiteSpan(costs []float64) Span { return SpanOf(costs, math.Inf(1)) }
 
 // TableSpans returns the range of each table's finite costs.
 func (m *Model) TableSpans() []Span {
+	m = m.Tabulated()
 	spans := make([]Span, len(m.tables))
 	for i := range spans {
 		spans[i] = finiteSpan(m.tables[i].Costs())
@@ -57,6 +58,7 @@ func (m *Model) SampleCliques(visit func(c *Clique, costs []float64)) {
 // eachTerm calls visit with the weight of each term, the constant included, and a summary of its costs. It summarises
 // costs that terms share only once.
 func eachTerm[T any](m *Model, summarise func(costs []float64) T, visit func(weight float64, summary T)) {
+	m = m.Tabulated()
 	visit(1, summarise([]float64{m.constant}))
 	for v := range int32(len(m.counts)) {
 		if m.HasUnary(v) {

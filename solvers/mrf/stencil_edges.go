@@ -76,13 +76,13 @@ func (b *Builder) placeStencils() {
 }
 
 // Stencils returns the pairwise terms that are kept as grids.
-func (m *Model) Stencils() []*Stencil { return m.stencils }
+func (m *Model) Stencils() []*Stencil { return m.Tabulated().stencils }
 
 // ListedEdges returns the pairwise terms that are in no stencil.
-func (m *Model) ListedEdges() Edges { return m.edges }
+func (m *Model) ListedEdges() Edges { return m.Tabulated().edges }
 
 // NumEdges returns the length of Edges, without building it.
-func (m *Model) NumEdges() int { return m.edges.Len() + m.stencilEdges }
+func (m *Model) NumEdges() int { return m.edges.Len() + m.stencilEdges + m.formulaEdges }
 
 func (m *Model) bonds() iter.Seq[*Bond] {
 	return func(yield func(*Bond) bool) {
@@ -136,6 +136,7 @@ func (m *Model) EachEdge() iter.Seq[Edge] {
 // EdgeRange returns the edges from..to-1 of Edges, without building that list. Those of a model with stencils are written
 // to the scratch memory, which grows as it needs. A range should hold thousands, since finding its start takes as long.
 func (m *Model) EdgeRange(from, to int, scratch *Edges) Edges {
+	m = m.Tabulated()
 	if m.stencils == nil {
 		return m.edges.Slice(from, to)
 	}

@@ -4,12 +4,12 @@ import "slices"
 
 // EdgesAttract reports whether every edge's table Attracts at its weight.
 func (m *Model) EdgesAttract() bool {
-	return !m.anyEdge(func(table int32, weight float64) bool { return !m.tables[table].Attracts(weight) })
+	return m.formulas == nil && !m.anyEdge(func(table int32, weight float64) bool { return !m.tables[table].Attracts(weight) })
 }
 
 // EdgesArePotts reports whether every edge only tests its labels for equality.
 func (m *Model) EdgesArePotts() bool {
-	return !m.anyEdge(func(table int32, _ float64) bool { return !m.tables[table].IsPotts() })
+	return m.formulas == nil && !m.anyEdge(func(table int32, _ float64) bool { return !m.tables[table].IsPotts() })
 }
 
 // HasFlatUnary reports whether all labels of v have the same unary cost.

@@ -45,6 +45,7 @@ func (m *Model) CheckSubmodularEdges() error {
 			}
 		}
 	}
+	m = m.Tabulated()
 	// The sign of weight that each table cannot take, or 0.
 	wrong := make([]int8, len(m.tables))
 	for i := range m.tables {
@@ -77,7 +78,7 @@ func (m *Model) CheckSubmodularEdge(e int32) error {
 }
 
 func (m *Model) checkEdge(e Edge) error {
-	t := &m.tables[e.Table]
+	t := &m.Tables()[e.Table]
 	if t.IsSubmodular(e.Weight) {
 		return nil
 	}

@@ -2,6 +2,7 @@ package swap
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/quench-mrf/quench/solvers/internal/moves"
@@ -26,6 +27,7 @@ type cycle struct {
 	partners  []int32
 	choices   []moves.Choice
 	merged    []int32
+	arcs      []moves.Arc
 }
 
 func newCycle(state *moves.State) moves.Cycle {
@@ -101,13 +103,18 @@ func (c *cycle) spare() int32 {
 }
 
 func (c *cycle) swap(ctx context.Context, alpha, beta int32) {
-	state, counts := c.state, c.state.Model.LabelCounts()
+	state := c.state
 	first, second := &c.labels[alpha], &c.labels[beta]
 	c.merged, c.choices = merge(c.merged[:0], first.members, second.members), c.choices[:0]
 	for _, v := range c.merged {
-		if max(alpha, beta) < counts[v] {
+		costs, other := state.Model.Unary(v), alpha+beta-state.Labels[v]
+		if int(other) < len(costs) && (!math.IsInf(costs[other], 1) || math.IsInf(costs[state.Labels[v]], 1)) {
 			c.choices = append(c.choices, moves.Choice{Variable: v, Labels: [2]int32{alpha, beta}})
 		}
+	}
+	state.Work += 3 * int64(len(c.merged))
+	if len(c.choices) == 0 {
+		return
 	}
 	changes := state.Choose(ctx, c.choices)
 	if len(changes) == 0 {
@@ -132,7 +139,8 @@ func (c *cycle) touchAround(changes []moves.Change) {
 		}
 	default:
 		for _, change := range changes {
-			for _, arc := range state.Model.Adjacency().Of(change.Variable) {
+			c.arcs = state.Neighbours.AppendArcs(c.arcs[:0], change.Variable)
+			for _, arc := range c.arcs {
 				c.labels[state.Labels[arc.To]].touched = state.Commits
 			}
 		}

@@ -144,6 +144,9 @@ func (a *assembler) addEdges() {
 			}
 		}
 		a.addStencils(p, bases[i])
+		for _, f := range p.formulas {
+			a.AddFormula(f)
+		}
 		if p.loose.Len() > 0 {
 			p.runs, p.loose = append(slices.Clip(p.runs), p.loose), mrf.Edges{}
 		}

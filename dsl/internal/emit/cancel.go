@@ -130,6 +130,7 @@ func (p *Piece) TypicalCost() float64 {
 		add(1, d.costs)
 	}
 	add(1, p.rowCosts)
+	add(1, p.formulaCosts)
 	for _, s := range p.stencils {
 		for i := range s.Bonds {
 			for _, weight := range sampleWeights(s, &s.Bonds[i]) {

@@ -16,8 +16,8 @@ import (
 type datum int
 
 func datumOf(column, end int) datum { return datum(1 + 2*column + end) }
-func (a datum) column() int        { return int(a-1) / 2 }
-func (a datum) end() int           { return int(a-1) % 2 }
+func (a datum) column() int         { return int(a-1) / 2 }
+func (a datum) end() int            { return int(a-1) % 2 }
 
 // monomial is scale · a · b, with a <= b.
 type monomial struct {

@@ -10,7 +10,7 @@ import (
 // Arity returns the most variables in one of the piece's factors.
 func (p *Piece) Arity() int {
 	arity := min(len(p.dense)+len(p.rowVariables), 1)
-	if len(p.runs)+len(p.stencils)+len(p.denseTerms) > 0 {
+	if len(p.runs)+len(p.stencils)+len(p.formulas)+len(p.denseTerms) > 0 {
 		arity = 2
 	}
 	for _, c := range p.cliques {
@@ -24,6 +24,9 @@ func (p *Piece) Structure() string {
 	var found findings
 	p.describeDense(&found)
 	p.describeEdges(&found)
+	if len(p.formulas) > 0 {
+		found.kind("on demand")
+	}
 	p.describeCliques(&found)
 	if len(found.kinds) == 0 {
 		return [...]string{"constant", "unary"}[p.Arity()]
@@ -85,7 +88,7 @@ func (p *Piece) describeEdges(found *findings) {
 	}
 	const mostTested = 512 // labels of a general table, whose test takes cubic time
 	for i := range p.tables {
-		t := &p.model.Tables()[int(p.tableBase)+i]
+		t := &p.model.Stored().Tables()[int(p.tableBase)+i]
 		if !positive[i] && !negative[i] {
 			continue
 		}

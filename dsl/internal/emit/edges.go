@@ -15,26 +15,43 @@ func (e *emitter) emitPair(p product) {
 		e.emitPotts(p, same, apart)
 		return
 	}
+	if e.factsOf(p.part).pure {
+		e.emitTables(p, math.Inf(1))
+		return
+	}
+	if parts := e.hoisted(p); parts != nil {
+		e.emitParts(p, parts)
+		return
+	}
 	// A table for each binding is exact. Only where that takes much memory are sums multiplied out to share tables.
 	const plenty = 1 << 23
-	if !e.unsplit && !e.factsOf(p.part).pure {
-		parts := e.expand(p.part, true)
-		if !slices.ContainsFunc(parts, func(q product) bool { return e.arity(q.part) == 2 && !e.factsOf(q.part).pure }) {
-			budget := float64(plenty)
-			if e.cancelAmong(p, parts) {
-				budget = max(budget, e.env.Memory/32) // a quarter of the memory that is left
-			}
-			if !e.emitTables(p, budget) {
-				e.emitParts(p, parts)
-			}
-			return
+	if parts := e.multipliedOut(p); parts != nil {
+		budget := float64(plenty)
+		if e.cancelAmong(p, parts) {
+			budget = max(budget, e.env.Memory/32) // a quarter of the memory that is left
 		}
+		if !e.emitTables(p, budget) {
+			e.emitParts(p, parts)
+		}
+	} else if !e.emitTables(p, e.tableBudget(p)) {
+		e.emitFormula(p)
 	}
-	e.emitTables(p, math.Inf(1))
+}
+
+// multipliedOut returns a product's part as products whose pair costs read no data, or nil if multiplying out gives none.
+func (e *emitter) multipliedOut(p product) []product {
+	if e.unsplit {
+		return nil
+	}
+	parts := e.expand(p.part, true)
+	if slices.ContainsFunc(parts, func(q product) bool { return e.arity(q.part) == 2 && !e.factsOf(q.part).pure }) {
+		return nil
+	}
+	return parts
 }
 
 // emitJoined adds products over the same pairs. As one table they show solvers their true structure, so they are
-// joined where that makes few tables, and are otherwise one edge each.
+// joined where that makes few tables, and are otherwise one edge each. If one is a formula, it takes in the others.
 func (e *emitter) emitJoined(list []product) {
 	if len(list) > 1 {
 		sum := product{list[0].nest, e.Const(1), e.Const(0)}
@@ -43,6 +60,14 @@ func (e *emitter) emitJoined(list []product) {
 		}
 		if _, _, isPotts := e.potts(sum.part); isPotts || e.factsOf(sum.part).pure {
 			e.emitPair(sum)
+			return
+		}
+		if parts := e.hoisted(sum); parts != nil {
+			e.emitParts(sum, parts)
+			return
+		}
+		if slices.ContainsFunc(list, e.needsFormula) && !math.IsInf(e.tableBudget(sum), 1) {
+			e.emitFormula(sum)
 			return
 		}
 		const fewTables, fewNumbers = 1 << 10, 1 << 22

@@ -33,6 +33,9 @@ type Piece struct {
 	// by which labelings differ, has been rounded away altogether. See blind.go.
 	Rounding, Hidden float64
 
+	// Borrows says that its formulas read the caller's arrays, so no other compilation may share it.
+	Borrows bool
+
 	constant mrf.Sum
 	dense    []denseCosts
 	denseAt  map[int]int // by block
@@ -48,6 +51,9 @@ type Piece struct {
 
 	denseTerms []*mrf.DenseTerm
 	densePairs float64 // the steps of the loops that they stand for
+
+	formulas     []*mrf.Formula
+	formulaCosts []float64 // a typical one of each
 
 	cliques    []cliqueRecord
 	members    []int32
@@ -159,7 +165,11 @@ func (p *Piece) EnergyWith(labels []int32, score func(t *mrf.DenseTerm, threads 
 		add(p.rowCosts[at+int(labels[v])])
 		at += int(counts[v])
 	}
-	tables := p.model.Tables()
+	for _, f := range p.formulas {
+		energy, size := f.Score(labels)
+		sum.Join(vm.Cost{Sum: energy, Magnitude: size})
+	}
+	tables := p.model.Stored().Tables()
 	for _, s := range p.stencils {
 		energy, size := s.Score(tables, labels, 0, s.Sites())
 		sum.Join(vm.Cost{Sum: energy, Magnitude: size})

@@ -19,7 +19,6 @@ const mostBonds = 256
 type stencilMaker struct {
 	*emitter
 	scope   *scope
-	table   *table
 	moves   []sets.Move
 	stencil mrf.Stencil
 	// direct says that the labels are those at p and q by their form, so that no binding needs a check.
@@ -29,29 +28,10 @@ type stencilMaker struct {
 // emitStencil adds the edges of a product as a stencil. It adds nothing and returns false if they do not form one, if
 // a list would be much smaller, or if any binding is not a plain edge: a list then takes that, or finds its fault.
 func (e *emitter) emitStencil(s *scope, t *table) bool {
-	k := e.newStencilMaker(s, t)
-	if k == nil {
+	stencil, bytes := e.makeStencil(s)
+	if stencil == nil {
 		return false
 	}
-	isUniform := k.direct && len(s.nest) == 1 && s.weight.Op == ir.Const
-	places, arrays := k.placeWeights()
-	bytes := 0.0
-	if !isUniform {
-		bytes = float64(8*arrays*k.stencil.Sites() + 4*len(k.stencil.Variables))
-	}
-	made := false
-	vm.Try[*vm.Fault](func() {
-		edges := k.countBindings()
-		if bytes > 2*edgeBytes*edges || bytes > e.env.Memory || edges > mrf.MaxEdges {
-			return
-		}
-		k.addBonds(places, arrays, isUniform)
-		made = isUniform || k.fillWeights()
-	})
-	if !made {
-		return false
-	}
-	stencil := mrf.NewStencil(k.stencil, e.env.Threads)
 	low, high := t.plainWeights()
 	if slices.ContainsFunc(stencil.Bonds, func(b mrf.Bond) bool { return !(b.Range.Low >= low && b.Range.High <= high) }) {
 		return false
@@ -66,8 +46,34 @@ func (e *emitter) emitStencil(s *scope, t *table) bool {
 	return true
 }
 
+// makeStencil returns the edges of a product with their weights and no tables, and their memory, or else nil.
+func (e *emitter) makeStencil(s *scope) (_ *mrf.Stencil, bytes float64) {
+	k := e.newStencilMaker(s)
+	if k == nil {
+		return nil, 0
+	}
+	isUniform := k.direct && len(s.nest) == 1 && s.weight.Op == ir.Const
+	places, arrays := k.placeWeights()
+	if !isUniform {
+		bytes = float64(8*arrays*k.stencil.Sites() + 4*len(k.stencil.Variables))
+	}
+	made := false
+	vm.Try[*vm.Fault](func() {
+		edges := k.countBindings()
+		if bytes > 2*edgeBytes*edges || bytes > e.env.Memory || edges > mrf.MaxEdges {
+			return
+		}
+		k.addBonds(places, arrays, isUniform)
+		made = isUniform || k.fillWeights()
+	})
+	if !made {
+		return nil, 0
+	}
+	return mrf.NewStencil(k.stencil, e.env.Threads), bytes
+}
+
 // newStencilMaker returns nil unless the product walks the pairs of a grid, and reads one variable of that shape.
-func (e *emitter) newStencilMaker(s *scope, t *table) *stencilMaker {
+func (e *emitter) newStencilMaker(s *scope) *stencilMaker {
 	if len(s.nest) == 0 || slices.ContainsFunc(s.nest[1:], func(c ir.Clause) bool { return c.IsLoop() }) {
 		return nil
 	}
@@ -80,7 +86,7 @@ func (e *emitter) newStencilMaker(s *scope, t *table) *stencilMaker {
 	if len(moves) == 0 || len(moves) > mostBonds || slices.ContainsFunc(moves, func(m sets.Move) bool { return m.Step == 0 }) {
 		return nil
 	}
-	k := &stencilMaker{emitter: e, scope: s, table: t, moves: moves, stencil: mrf.Stencil{Shape: pairs.Shape(), First: int32(block.First)}}
+	k := &stencilMaker{emitter: e, scope: s, moves: moves, stencil: mrf.Stencil{Shape: pairs.Shape(), First: int32(block.First)}}
 	if block.Position != nil || e.variables[block.Index].Mask != nil {
 		k.stencil.Variables = slices.Repeat([]int32{-1}, k.stencil.Sites())
 		for v, site := range block.Position {

@@ -23,6 +23,7 @@ type Env struct {
 	Labels  []int32 // what Label nodes read
 	Memory  float64 // the bytes that are left to spend
 	Limit   float64 // what Memory was at first
+	Borrows bool    // the model may go on reading the caller's arrays
 }
 
 // Interrupt carries the context's error.

@@ -8,9 +8,9 @@ import (
 )
 
 // Merged returns a model of the same energy with one edge for each pair of variables, which may be m itself.
-// A sum of edges can be submodular where one of them is not.
+// A sum of edges can be submodular where one of them is not. Formulas stay as they are.
 func Merged(m *mrf.Model) *mrf.Model {
-	if !hasParallelEdges(m) {
+	if m.Formulas() != nil || !hasParallelEdges(m) {
 		return m
 	}
 	var c contract.Contraction

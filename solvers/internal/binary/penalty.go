@@ -11,7 +11,7 @@ import (
 func Ceiling(m *mrf.Model) float64 { return cmp.Or(2*m.Ceiling(), 1) }
 
 // Penalty is a finite cost that stands in for +Inf, so that a cut can leave an infeasible labeling one violation
-// at a time. It outweighs all the finite costs of its model together.
+// at a time. It outweighs all the finite costs of its model together, as far as samples show those of formulas.
 type Penalty float64
 
 // PenaltyOf returns the model's Penalty, which is +Inf if the model forbids nothing.
@@ -19,7 +19,11 @@ func PenaltyOf(m *mrf.Model) Penalty {
 	if !m.HasInf() {
 		return Penalty(math.Inf(1))
 	}
-	return Penalty(min(4*Ceiling(m), 1e290))
+	ceiling := Ceiling(m.Stored())
+	for _, f := range m.Formulas() {
+		ceiling += 2 * float64(f.NumEdges()) * f.SampledMagnitude()
+	}
+	return Penalty(min(4*ceiling, 1e290))
 }
 
 // Soften returns a finite cost as it is, and the penalty for +Inf.

@@ -41,6 +41,11 @@ func (p *Problem) AddUnary(v int32, zero, one float64) {
 func (p *Problem) AddTerm(u, v int32, t Term) {
 	p.AddUnary(u, t.U[0], t.U[1])
 	p.AddUnary(v, t.V[0], t.V[1])
+	p.AddPair(u, v, &t)
+}
+
+// AddPair adds a pairwise term without its unary costs.
+func (p *Problem) AddPair(u, v int32, t *Term) {
 	switch {
 	case t.Repels:
 		p.Repels = append(p.Repels, Pair{u, v, t.One, t.Zero})

@@ -108,9 +108,13 @@ func BruteForce(m *mrf.Model) []int32 {
 	labels := make([]int32, len(counts))
 	best, least := slices.Clone(labels), m.Energy(labels)
 	for v := 0; v < len(labels); {
-		if labels[v]++; labels[v] == counts[v] {
+		labels[v]++
+		if labels[v] == counts[v] {
 			labels[v] = 0
 			v++
+			continue
+		}
+		if math.IsInf(m.Unary(int32(v))[labels[v]], 1) {
 			continue
 		}
 		v = 0

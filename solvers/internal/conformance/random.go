@@ -23,6 +23,8 @@ type Family struct {
 	Custom     bool    // cliques with a Go function
 	Limit      bool    // at most two thirds of the variables may have label 1
 	Rows       int     // at most so many linear constraints, which may leave nothing feasible
+	Allowed    int     // if not 0, unary costs of +Inf leave each variable at most so many labels
+	Formula    bool    // more edges, whose costs are computed on demand
 	Whole      bool    // small whole costs, so ties and zero weights abound
 	Forbid     float64 // a cost to scatter, such as +Inf or 1e18
 	Scale      float64 // 0 means 1
@@ -30,9 +32,7 @@ type Family struct {
 
 // Families returns the kinds of model that every solver must either refuse or get right.
 func Families() []Family {
-	inf := math.Inf(1)
-	var all []Family
-	for _, f := range []Family{
+	return varied([]Family{
 		{Name: "binary"},
 		{Name: "submodular", Submodular: true},
 		{Name: "submodular mixed", Submodular: true, Mixed: true},
@@ -50,7 +50,13 @@ func Families() []Family {
 		{Name: "Monge", Labels: 7, Variables: 5, Mixed: true, Density: 0.8, Ordered: Monge},
 		{Name: "constraints", Labels: 3, Variables: 7, Density: -1, Rows: 5},
 		{Name: "constrained cliques", Submodular: true, Tables: true, Sums: true, Rows: 3},
-	} {
+	}...)
+}
+
+// varied returns each family with several kinds of cost.
+func varied(families ...Family) (all []Family) {
+	inf := math.Inf(1)
+	for _, f := range families {
 		vary := func(suffix string, change func(*Family)) {
 			varied := f
 			varied.Name += suffix
@@ -92,6 +98,12 @@ func (f Family) Model(seed uint64) *mrf.Model {
 	g.addUnaries()
 	if g.Density > 0 {
 		g.addEdges()
+	}
+	if g.Allowed > 0 {
+		g.forbidMost()
+	}
+	if g.Formula {
+		g.addFormula()
 	}
 	g.addCliques()
 	if g.Limit {

@@ -44,17 +44,7 @@ func (s *State) Commit(changes []Change) bool {
 	for i, change := range changes {
 		s.node[change.Variable] = int32(i)
 	}
-	const share = 1 << 11 // changes in one parallel job
-	var effect balance
-	if len(changes) <= share {
-		effect, s.arcs = s.effectOf(changes, 0, len(changes), s.arcs)
-	} else {
-		effects := make([]balance, (len(changes)+share-1)/share)
-		parallel.Spans(s.Threads, len(changes), share, func(from, to int) { effects[from/share], _ = s.effectOf(changes, from, to, nil) })
-		for i := range effects {
-			effect.join(&effects[i])
-		}
-	}
+	effect := s.effectOf(changes)
 	s.Work += 5 * int64(len(changes)+effect.arcs)
 	for _, change := range changes {
 		s.node[change.Variable] = outside
@@ -65,39 +55,81 @@ func (s *State) Commit(changes []Change) bool {
 		effect.replace(t.cost, s.cliques.cost(s, t.clique))
 	}
 	if !effect.gains() {
+		s.WasExact = s.WasExact && effect.violations == 0 // or else the penalty was too small
 		s.exchange(s.undo)
 		return false
 	}
 	s.Commits++
+	s.Gained -= effect.sum.Value()
+	if effect.violations < 0 {
+		s.Gained = math.Inf(1)
+	}
 	return true
 }
 
-// effectOf returns what some of the changes do to the unary and pairwise terms, and its scratch memory for arcs.
-func (s *State) effectOf(changes []Change, from, to int, arcs []Arc) (effect balance, _ []Arc) {
-	tables := s.Model.Tables()
-	for _, change := range changes[from:to] {
+// Force makes changes, whatever they gain.
+func (s *State) Force(changes []Change) {
+	if len(changes) > 0 {
+		s.exchange(changes)
+		s.Commits, s.Gained = s.Commits+1, math.Inf(1)
+	}
+}
+
+// effectOf returns what the changes do to the unary and pairwise terms.
+func (s *State) effectOf(changes []Change) (effect balance) {
+	const share = 1 << 11 // changes in one parallel job
+	if len(changes) <= share {
+		part := &s.parts(1)[0]
+		effect = s.effectOfSome(changes, changes, &part.pricer)
+		s.Work += part.takeWork()
+		return effect
+	}
+	effects := make([]balance, (len(changes)+share-1)/share)
+	parts := s.parts(parallel.Workers(s.Threads, len(effects)))
+	parallel.For(s.Threads, len(effects), func(worker, i int) {
+		effects[i] = s.effectOfSome(changes[i*share:min((i+1)*share, len(changes))], changes, &parts[worker].pricer)
+	})
+	for i := range effects {
+		effect.join(&effects[i])
+	}
+	for i := range parts {
+		s.Work += parts[i].takeWork()
+	}
+	return effect
+}
+
+func (s *State) effectOfSome(some, changes []Change, p *pricer) (effect balance) {
+	for i, change := range some {
 		old, costs := s.Labels[change.Variable], s.Model.Unary(change.Variable)
 		effect.replace(costs[old], costs[change.Label])
-		arcs = s.Neighbours.AppendArcs(arcs[:0], change.Variable)
-		for i := range arcs {
-			arc := &arcs[i]
-			t, weight, theirs := &tables[arc.Table], arc.Weight, s.Labels[arc.To]
-			switch j := s.node[arc.To]; {
-			case j == outside && arc.FromV:
-				effect.replace(weight*t.At(theirs, old), weight*t.At(theirs, change.Label))
-			case j == outside:
-				effect.replace(weight*t.At(old, theirs), weight*t.At(change.Label, theirs))
-			case !arc.FromV: // an edge between two changes counts once
-				effect.replace(weight*t.At(old, theirs), weight*t.At(change.Label, changes[j].Label))
+		p.arcs = s.Neighbours.AppendArcs(p.arcs[:0], change.Variable)
+		for k := range p.arcs {
+			arc := &p.arcs[k]
+			j, theirs := s.node[arc.To], s.Labels[arc.To]
+			if j != outside && arc.FromV { // an edge between two changes counts once
+				continue
+			}
+			p.ask(arc, old, theirs)
+			if j != outside {
+				theirs = changes[j].Label
+			}
+			p.ask(arc, change.Label, theirs)
+		}
+		effect.arcs += len(p.arcs)
+		if p.isFull() || i == len(some)-1 {
+			for pairs := p.answer(); len(pairs) > 0; pairs = pairs[2:] {
+				effect.replace(pairs[0], pairs[1])
 			}
 		}
-		effect.arcs += len(arcs)
 	}
-	return effect, arcs
+	return effect
 }
 
 // exchange makes the changes, and lists in undo those that would take them back. They may be that list.
 func (s *State) exchange(changes []Change) {
+	if cap(s.undo) < len(changes) {
+		s.undo = make([]Change, 0, len(changes)+len(changes)/4)
+	}
 	s.undo = s.undo[:0]
 	for _, change := range changes {
 		v := change.Variable

@@ -2,6 +2,7 @@ package moves
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/quench-mrf/quench/solvers/hybrid"
@@ -18,6 +19,9 @@ type Cycle interface {
 	Reset()
 }
 
+// Prover is a Cycle that can show that its labeling is optimal, if that is finite.
+type Prover interface{ IsProved() bool }
+
 // Search runs cycles of moves until a whole one gains nothing. It is a search.Search.
 type Search struct {
 	state    *State
@@ -26,12 +30,15 @@ type Search struct {
 	limit    int
 	cycles   int
 	commits  int // the State's count when this cycle began
+
+	// CycleGain is what the latest whole cycle gained, or +Inf before the first.
+	CycleGain float64
 }
 
 // NewSearch returns a search of at most limit cycles, or with no limit if that is 0.
 func NewSearch(setup search.Setup, limit int, newCycle func(*State) Cycle) *Search {
 	state := newState(binary.Merged(setup.Model), setup.Seed, setup.Threads)
-	return &Search{state: state, cycle: newCycle(state), limit: limit, replaced: true}
+	return &Search{state: state, cycle: newCycle(state), limit: limit, replaced: true, CycleGain: math.Inf(1)}
 }
 
 // Solve is the Solve of a solver that makes these cycles.
@@ -71,23 +78,29 @@ func (s *Search) Advance(ctx context.Context) search.Round {
 	if state.Labels == nil {
 		state.Labels = m.CheapestLabels()
 	}
+	round, commits := search.Round{Bound: search.NoBound()}, state.Commits
 	if s.replaced {
 		state.cliques.count(state)
 		s.cycle.Reset()
 		s.replaced, s.commits = false, state.Commits
 	}
-	round, commits := search.Round{Bound: search.NoBound()}, state.Commits
 	enough := max(5e6, 40*int64(m.NumVariables()+m.NumEdges()))
 	for state.Work = 0; state.Work < enough && ctx.Err() == nil; state.Work += 10 {
 		if s.cycle.Next(ctx) {
 			s.cycles++
 			round.Exhausted = s.commits == state.Commits || s.cycles == s.limit
-			s.commits = state.Commits
+			s.commits, s.CycleGain, state.Gained = state.Commits, state.Gained, 0
 			break
 		}
 	}
 	if state.Commits != commits {
 		round.Labels = state.Labels
+	}
+	if prover, ok := s.cycle.(Prover); ok && prover.IsProved() {
+		round.Labels, round.Exhausted = state.Labels, true
+		if m.Energy(state.Labels) < math.Inf(1) {
+			round.Bound = math.Inf(1)
+		}
 	}
 	round.Work = state.Work
 	return round
@@ -97,6 +110,9 @@ func (s *Search) Advance(ctx context.Context) search.Round {
 func Footprint(m *mrf.Model) mrf.Footprint {
 	size := mrf.SizeOf(m)
 	footprint := binary.Footprint(m).Plus(mrf.Fixed(size.Bytes(40, 0, 8)))
+	if size.Cliques == 0 { // only a contraction needs tables for the formulas
+		footprint = footprint.Plus(mrf.Fixed(-m.TableBytes()))
+	}
 	if size.Cliques > 0 { // a move may be a model of its own
 		footprint.Peak += size.Bytes(40, 64, 20) + hybrid.Solver{}.Footprint(m).Peak
 	}

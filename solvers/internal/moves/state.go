@@ -11,6 +11,7 @@ package moves
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/quench-mrf/quench/solvers/internal/binary"
 	"github.com/quench-mrf/quench/solvers/mrf"
@@ -34,11 +35,15 @@ type State struct {
 	Penalty binary.Penalty
 	Work    int64 // about a nanosecond a unit
 	Commits int   // how many moves have been made
+	// Gained sums what the moves of this cycle have gained, with +Inf for one that mended a violation.
+	Gained float64
+	// WasExact says that the latest Choose found the best combination, with the Penalty for +Inf.
+	WasExact bool
 
 	// Neighbours may be replaced by one that needs no list of edges.
 	Neighbours Neighbours
 
-	arcs    []Arc
+	scratch []movePart
 	rng     *rand.Rand
 	problem binary.Problem
 	roof    binary.Roof
@@ -59,6 +64,9 @@ func newState(m *mrf.Model, seed uint64, threads int) *State {
 	for v := range s.node {
 		s.node[v] = outside
 	}
+	if m.Formulas() != nil {
+		s.Neighbours = NewUnlisted(m)
+	}
 	if m.NumCliques() > 0 {
 		s.cliques = newCliques(m)
 	}
@@ -68,7 +76,7 @@ func newState(m *mrf.Model, seed uint64, threads int) *State {
 // Choose makes the best combination of the choices that it finds, which is the best there is if the move is
 // submodular. It returns the changes made, which are valid until the next move.
 func (s *State) Choose(ctx context.Context, choices []Choice) []Change {
-	s.bits = s.bits[:0]
+	s.bits, s.WasExact = slices.Grow(s.bits[:0], len(choices)), false
 	for _, choice := range choices {
 		var bit int32
 		if s.Labels[choice.Variable] == choice.Labels[1] {
@@ -91,56 +99,4 @@ func (s *State) Choose(ctx context.Context, choices []Choice) []Change {
 		return nil
 	}
 	return s.changes
-}
-
-// solvePairwise improves the bits by a cut, or where the move is not submodular by roof duality and Improve.
-func (s *State) solvePairwise(ctx context.Context, choices []Choice) {
-	for i, choice := range choices {
-		s.node[choice.Variable] = int32(i)
-	}
-	halted := func() bool { return ctx.Err() != nil }
-	built := s.buildPairwise(choices, halted)
-	for _, choice := range choices {
-		s.node[choice.Variable] = outside
-	}
-	if built && s.roof.Solve(&s.problem, s.Threads, halted) {
-		s.roof.Fuse(s.bits)
-		s.roof.Improve(s.bits, s.rng, halted)
-	}
-	s.Work += 20*int64(len(s.problem.Attracts)+len(s.problem.Repels)) + s.roof.TakeWork()
-}
-
-// buildPairwise makes the problem of the move's unary and pairwise terms, unless it is halted.
-func (s *State) buildPairwise(choices []Choice, halted func() bool) bool {
-	m, soften := s.Model, s.Penalty.Soften
-	adjacency, edges, tables := m.Adjacency(), m.Edges(), m.Tables()
-	s.problem.Reset(len(choices))
-	for i, choice := range choices {
-		if i%binary.PollEvery == 0 && halted() {
-			return false
-		}
-		a0, a1 := choice.Labels[0], choice.Labels[1]
-		costs, arcs := m.Unary(choice.Variable), adjacency.Of(choice.Variable)
-		zero, one := soften(costs[a0]), soften(costs[a1])
-		for _, arc := range arcs {
-			j := s.node[arc.To]
-			if j != outside && arc.FromV() {
-				continue
-			}
-			t, weight := &tables[edges.Table[arc.Edge()]], edges.Weight[arc.Edge()]
-			switch b := s.Labels[arc.To]; {
-			case j != outside:
-				b0, b1 := choices[j].Labels[0], choices[j].Labels[1]
-				s.problem.AddTerm(int32(i), j, binary.Split(
-					soften(weight*t.At(a0, b0)), soften(weight*t.At(a0, b1)), soften(weight*t.At(a1, b0)), soften(weight*t.At(a1, b1))))
-			case arc.FromV():
-				zero, one = zero+soften(weight*t.At(b, a0)), one+soften(weight*t.At(b, a1))
-			default:
-				zero, one = zero+soften(weight*t.At(a0, b)), one+soften(weight*t.At(a1, b))
-			}
-		}
-		s.problem.AddUnary(int32(i), zero, one)
-		s.Work += 30 + 6*int64(len(arcs))
-	}
-	return true
 }

@@ -1,0 +1,180 @@
+package dsl_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/quench-mrf/quench/dsl"
+	"github.com/quench-mrf/quench/dsl/internal/emit"
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+// preferFormulas makes small models compile as large ones do.
+func preferFormulas(t *testing.T) {
+	usual := emit.FewTableEntries
+	emit.FewTableEntries = 0
+	t.Cleanup(func() { emit.FewTableEntries = usual })
+}
+
+func pairData() args {
+	rng := rand.New(rand.NewPCG(3, 4))
+	return args{
+		"y": reals(rng, 5, 6), "photos": wholes(rng, 256, 4, 5, 6, 3), "wide": reals(rng, 4, 5, 6, 7),
+		"mask": wholes(rng, 4, 5, 6), "E": wholes(rng, 9, 40, 2), "g": reals(rng, 9), "vol": reals(rng, 3, 3, 4),
+	}
+}
+
+const pairParams = "param y[H, W]  param photos[N, H, W, 3]  param wide[N, H, W, C]  param mask[H, W]  param E[M, 2]  param g[9]  param vol[3, 3, 4]\n"
+
+func TestFormulasKeepEveryCost(t *testing.T) {
+	preferFormulas(t)
+	const grid, gap = "var x[H, W] in N  pairwise for p, q in grid4(x): ", "let gap(p, a, b) = sqrt(sum((photos[a, p] - photos[b, p])^2))\n"
+	type form struct{ agreeingIsFree, byDifference bool }
+	for declarations, want := range map[string]form{
+		gap + grid + "gap(p, x[p], x[q]) + gap(q, x[p], x[q])":                                         {true, false},
+		gap + grid + "gap(p, x[p], x[q]) / (1 + y[q]) + 2 * (x[p] != x[q])":                            {true, false},
+		gap + "var x[H, W] in N where mask > 0  pairwise for p, q in grid8(x): gap(q, x[q], x[p])":     {true, false},
+		gap + "var x[H, W] in N  pairwise for p, q in grid4(x, wrap = true): gap(p, x[p], x[q])":       {true, false},
+		gap + "var x[H, W] in N  pairwise for p, q in grid4(x) where y[p] < 0.7: gap(p, x[p], x[q])":   {true, false},
+		grid + "sum(abs(wide[x[p], p] - wide[x[q], p]))":                                               {true, false},
+		grid + "abs(wide[x[p], p, 0] - wide[x[q], q, 0])":                                              {false, false},
+		grid + "abs(y[p] + 2 * pi * x[p] - y[q] - 2 * pi * x[q])":                                      {false, true},
+		grid + "sqrt(1 + ((x[q] - y[q]) / 3 - (x[p] - y[p]) / 3)^2)":                                   {false, true},
+		grid + "abs(y[p] * x[p] - x[q] * y[p] - y[q])":                                                 {false, true},
+		grid + "abs(y[p] * x[p] - y[q] * x[q])":                                                        {false, false},
+		grid + "min(y[p] * abs(x[p] - x[q]), 1)":                                                       {true, true},
+		grid + "floor(y[p] + 0.1 * x[p] - 0.1 * x[q])":                                                 {false, false},
+		grid + "inf * (x[p] + 4 * y[p] < x[q]) - y[q] * x[p] * x[q]":                                   {false, false},
+		"var x[9] in -2..3  pairwise for i, j in rows(E): abs(x[i] - x[j] - g[i] * g[j])":              {false, true},
+		"var x[9] in 3  var z[9] in 5  pairwise for i in 9 for j in 9: abs(g[i] + x[i] - z[j])":        {false, true},
+		"var x[3, 3, 4] in 4  pairwise for p, q in grid6(x): max(x[p] - x[q] + vol[p] - vol[q], -0.5)": {false, true},
+	} {
+		text := model(pairParams + declarations)
+		c := compile(t, text, pairData())
+		m := c.MRF()
+		if len(m.Formulas()) != 1 {
+			t.Errorf("%s has %d formulas", declarations, len(m.Formulas()))
+			continue
+		}
+		if f := m.Formulas()[0]; want != (form{f.AgreeingIsFree, f.ByDifference}) {
+			t.Errorf("%s has the form %v, want %v", declarations, form{f.AgreeingIsFree, f.ByDifference}, want)
+		}
+		if err := disagreement(t, c, text, pairData(), 20); err != nil {
+			t.Errorf("%s: %v", declarations, err)
+		}
+		checkFormulaPromises(t, m)
+	}
+}
+
+// checkFormulaPromises compares what the formulas of a model claim with all their entries.
+func checkFormulaPromises(t *testing.T, m *mrf.Model) {
+	t.Helper()
+	var query mrf.Query
+	for _, f := range m.Formulas() {
+		for edge := range f.Edges(0, f.Slots()) {
+			for i := range f.Rows * f.Cols {
+				row, col := i/f.Cols, i%f.Cols
+				query.Ask(edge.Number, row, col)
+				query.Ask(edge.Number, max(row-col, 0), max(col-row, 0))
+				costs := query.Answer(f)
+				if costs[0] < f.Least || f.ByDifference && costs[0] != costs[1] || f.AgreeingIsFree && row == col && costs[0] != 0 {
+					t.Fatalf("%+v costs %v at %d, %d", f, costs, row, col)
+				}
+			}
+		}
+	}
+	labels := randomLabels(rand.New(rand.NewPCG(5, 6)), m)
+	if got, want := m.Tabulated().Energy(labels), m.Energy(labels); !near(got, want) {
+		t.Errorf("the tables give %v, want %v", got, want)
+	}
+}
+
+func TestRandomProgramsAsFormulas(t *testing.T) {
+	preferFormulas(t)
+	found := 0
+	for seed := *firstProgram; seed < *firstProgram+uint64(*programs); seed++ {
+		text, given, labels := randomProgram(seed)
+		c, err := tryCompile(t, text, given)
+		if err != nil || c.MRF().Formulas() == nil || hasInvalidCost(t, text, given, labels) {
+			continue
+		}
+		found++
+		if err := disagreement(t, c, text, given, 6); err != nil {
+			t.Errorf("seed %d: %s\n%v", seed, text, err)
+		}
+		checkFormulaPromises(t, c.MRF())
+	}
+	if found == 0 {
+		t.Error("no program has a formula")
+	}
+}
+
+func TestEdgesThatDifferByAWeightOrACostShareOneTable(t *testing.T) {
+	for cost, kind := range map[string]mrf.TableKind{
+		"min(y[p] * abs(d), 2 * y[p])":                               mrf.TruncatedLinear,
+		"min(abs(y[p] * d), y[p] + y[p])":                            mrf.TruncatedLinear,
+		"min(abs(d) * exp(-y[p]) / y[q], 2 / y[q] * exp(-y[p]))":     mrf.TruncatedLinear,
+		"min(d^2 / (2 * y[p]), 3 / y[p])":                            mrf.TruncatedQuadratic,
+		"min((y[p] * d)^2, 5 * y[p]^2)":                              mrf.TruncatedQuadratic,
+		"max(-y[p] * abs(d), -2 * y[p])":                             mrf.General,
+		"min(abs(d) + y[p], 2 + y[p])":                               mrf.TruncatedLinear,
+		"min(y[q] * abs(d) + y[p], y[p] + 2 * y[q])":                 mrf.TruncatedLinear,
+		"sqrt(y[p] * d^2 + y[p])":                                    mrf.General,
+		"if abs(d) < 2 then y[p] * abs(d) else 2 * y[p]":             mrf.TruncatedLinear,
+		"if abs(d) < 2 then y[p] * d^2 else y[p] * 4 * (abs(d) - 1)": mrf.General,
+	} {
+		text := model(pairParams + "var x[H, W] in 6  pairwise for p, q in grid4(x): " + strings.ReplaceAll(cost, "d", "(x[p] - x[q])"))
+		c := compile(t, text, pairData())
+		if tables := c.MRF().Tables(); len(tables) != 1 || tables[0].Kind != kind || len(c.MRF().Stencils()) != 1 {
+			t.Errorf("%s has %d tables, and the first is %v", cost, len(tables), tables[0].Kind)
+		}
+		if err := disagreement(t, c, text, pairData(), 10); err != nil {
+			t.Errorf("%s: %v", cost, err)
+		}
+	}
+}
+
+func TestAWeightOfEitherSignStaysInsideAMinimum(t *testing.T) {
+	text := model(pairParams + "var x[H, W] in 6  pairwise for p, q in grid4(x): min((y[p] - 0.5) * abs(x[p] - x[q]), 2 * (y[p] - 0.5))")
+	if err := disagreement(t, compile(t, text, pairData()), text, pairData(), 20); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestAnInvalidCostInAFormulaIsReported(t *testing.T) {
+	text := model("param y[H, W]  var x[H, W] in 30  pairwise wrapped for p, q in grid4(x): abs(y[p] + x[p] - x[q])")
+	given := args{"y": reals(rand.New(rand.NewPCG(1, 2)), 80, 80)}
+	given["y"].Array.Data[80*41+3] = math.NaN()
+	c, err := tryCompile(t, text, given)
+	if err == nil {
+		_, err = c.Score(t.Context(), make([]int32, 80*80))
+	}
+	if err == nil || !strings.Contains(err.Error(), "x[41, 3]") || !strings.Contains(err.Error(), "wrapped") {
+		t.Errorf("the error is %v", err)
+	}
+}
+
+func TestAFormulaDoesNotOutliveBorrowedData(t *testing.T) {
+	preferFormulas(t)
+	m, err := dsl.Check(parse(t, model(pairParams+"var x[H, W] in 4  pairwise for p, q in grid4(x): abs(y[p] + x[p] - x[q])")))
+	if err != nil {
+		t.Fatal(err)
+	}
+	lent, kept, labels := pairData(), pairData(), make([]int32, 30)
+	first, err := m.Compile(t.Context(), lent, dsl.Options{Borrow: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := first.MRF().Energy(labels)
+	second, err := m.Compile(t.Context(), kept, dsl.Options{Previous: first})
+	if err != nil {
+		t.Fatal(err)
+	}
+	clear(lent["y"].Array.Data)
+	clear(kept["y"].Array.Data)
+	if got := second.MRF().Energy(labels); got != want {
+		t.Errorf("the energy is %v once the arrays are cleared, want %v", got, want)
+	}
+}

@@ -1,0 +1,209 @@
+package emit
+
+// What the form of a formula shows about all its costs, with none of them computed.
+
+import (
+	"math"
+	"slices"
+
+	"github.com/quench-mrf/quench/dsl/internal/ir"
+)
+
+// lowerBound returns a number that a valid value of an expression is not below.
+func lowerBound(n *ir.Node) float64 {
+	areNotNegative := func(args []*ir.Node) bool {
+		return !slices.ContainsFunc(args, func(arg *ir.Node) bool { return !(lowerBound(arg) >= 0) })
+	}
+	if n.Low >= 0 {
+		return n.Low
+	}
+	low := math.Inf(-1)
+	switch n.Op {
+	case ir.Sqrt, ir.Exp:
+		low = 0
+	case ir.Add, ir.Total:
+		low = 0
+		for _, arg := range n.Args {
+			low += lowerBound(arg)
+		}
+	case ir.Min:
+		low = min(lowerBound(n.Args[0]), lowerBound(n.Args[1]))
+	case ir.Max:
+		low = max(lowerBound(n.Args[0]), lowerBound(n.Args[1]))
+	case ir.Select:
+		low = min(lowerBound(n.Args[1]), lowerBound(n.Args[2]))
+	case ir.Log:
+		low = math.Log(max(lowerBound(n.Args[0]), 0))
+	case ir.Mul, ir.Div, ir.Reduce:
+		if n.Func == nil && areNotNegative(n.Args) {
+			low = 0
+		}
+	case ir.Pow:
+		if areNotNegative(n.Args[:1]) {
+			low = 0
+		}
+	}
+	if math.IsNaN(low) {
+		return n.Low
+	}
+	return max(low, n.Low)
+}
+
+// onDiagonal returns an expression where its two labels are equal, simplified as far as that keeps every valid value.
+func (e *emitter) onDiagonal(n, row, col *ir.Node) *ir.Node {
+	var r *ir.Rewriter
+	r = e.Rewriter(func(n *ir.Node) *ir.Node {
+		switch {
+		case n == col:
+			return row
+		case n == row || !n.Uses(row, col):
+			return n
+		}
+		n = r.Rebuild(n)
+		isTwice := len(n.Args) == 2 && n.Args[0] == n.Args[1]
+		switch {
+		case isTwice && (n.Op == ir.Sub || n.Op == ir.Ne || n.Op == ir.Lt),
+			n.Op == ir.Mul && (n.Args[0].Is(0) || n.Args[1].Is(0)),
+			(n.Op == ir.Div || n.Op == ir.Tidy) && n.Args[0].Is(0),
+			n.Op == ir.Min && n.Args[1].Is(0) && lowerBound(n.Args[0]) >= 0,
+			n.Op == ir.Reduce && n.Fold == ir.Add && n.Args[0].Is(0):
+			return e.Const(0)
+		case isTwice && (n.Op == ir.Eq || n.Op == ir.Le):
+			return e.Const(1)
+		}
+		return n
+	})
+	return r.Node(n)
+}
+
+// byDifference returns an expression in a form that reads its labels only as row - col, or nil if it finds none.
+func (e *emitter) byDifference(n, row, col *ir.Node) *ir.Node {
+	d := differencer{emitter: e, row: row, col: col, done: map[differencing]*ir.Node{}}
+	return d.rewrite(n, true)
+}
+
+type differencer struct {
+	*emitter
+	row, col *ir.Node
+	done     map[differencing]*ir.Node
+}
+
+type differencing struct {
+	node     *ir.Node
+	mayRound bool
+}
+
+// rewrite may regroup a sum that rounds only if told so, which it is where nothing above the sum jumps.
+func (d *differencer) rewrite(n *ir.Node, mayRound bool) *ir.Node {
+	if !n.Uses(d.row, d.col) {
+		return n
+	}
+	key := differencing{n, mayRound}
+	rewritten, known := d.done[key]
+	if !known {
+		rewritten = d.rewriteArgs(n, mayRound)
+		if rewritten == nil && (mayRound || n.Whole) {
+			rewritten = d.regrouped(n)
+		}
+		d.done[key] = rewritten
+	}
+	return rewritten
+}
+
+func (d *differencer) rewriteArgs(n *ir.Node, mayRound bool) *ir.Node {
+	if n.Op == ir.Var || n.Op == ir.Reduce {
+		return nil
+	}
+	continuous := []ir.Op{ir.Add, ir.Sub, ir.Mul, ir.Div, ir.Neg, ir.Abs, ir.Min, ir.Max, ir.Sqrt, ir.Pow, ir.Exp, ir.Log, ir.Sin, ir.Cos, ir.Total}
+	args := map[*ir.Node]*ir.Node{}
+	for i, arg := range n.Args {
+		isSmooth := slices.Contains(continuous, n.Op) || n.Op == ir.Select && i > 0
+		args[arg] = d.rewrite(arg, mayRound && isSmooth)
+		if args[arg] == nil {
+			return nil
+		}
+	}
+	return d.Rewriter(func(arg *ir.Node) *ir.Node {
+		if rewritten := args[arg]; rewritten != nil {
+			return rewritten
+		}
+		return arg
+	}).Rebuild(n)
+}
+
+// regrouped writes a sum, or a comparison of whole sums, in which the two labels have opposite slopes.
+func (d *differencer) regrouped(n *ir.Node) *ir.Node {
+	if slices.Contains([]ir.Op{ir.Eq, ir.Ne, ir.Lt, ir.Le}, n.Op) {
+		gap := d.Binary(ir.Sub, n.Args[0], n.Args[1])
+		if regrouped := d.regrouped(gap); gap.Whole && regrouped != nil {
+			return d.Binary(n.Op, regrouped, d.Const(0))
+		}
+		return nil
+	}
+	l, ok := d.lineOf(n)
+	if !ok || d.times(l.row, d.Const(-1)) != l.col {
+		return nil
+	}
+	return d.MulAdd(l.row, d.Binary(ir.Sub, d.row, d.col), l.rest)
+}
+
+// labelLine is rest plus a slope times each label. None of the three reads a label.
+type labelLine struct{ row, col, rest *ir.Node }
+
+func (d *differencer) lineOf(n *ir.Node) (l labelLine, ok bool) {
+	zero, one := d.Const(0), d.Const(1)
+	switch {
+	case n == d.row:
+		return labelLine{one, zero, zero}, true
+	case n == d.col:
+		return labelLine{zero, one, zero}, true
+	case !n.Uses(d.row, d.col):
+		return labelLine{zero, zero, n}, true
+	case n.Op == ir.Neg:
+		return d.scaledLine(n.Args[0], d.Const(-1))
+	case n.Op == ir.Add, n.Op == ir.Sub:
+		sign := one
+		if n.Op == ir.Sub {
+			sign = d.Const(-1)
+		}
+		a, isLine := d.lineOf(n.Args[0])
+		b, isOtherLine := d.scaledLine(n.Args[1], sign)
+		if isLine && isOtherLine {
+			return labelLine{d.Binary(ir.Add, a.row, b.row), d.Binary(ir.Add, a.col, b.col), d.Binary(ir.Add, a.rest, b.rest)}, true
+		}
+	case n.Op == ir.Mul && !n.Args[0].Uses(d.row, d.col):
+		return d.scaledLine(n.Args[1], n.Args[0])
+	case n.Op == ir.Mul && !n.Args[1].Uses(d.row, d.col):
+		return d.scaledLine(n.Args[0], n.Args[1])
+	case n.Op == ir.Div && !n.Args[1].Uses(d.row, d.col):
+		return d.scaledLine(n.Args[0], d.Binary(ir.Div, one, n.Args[1]))
+	}
+	return l, false
+}
+
+func (d *differencer) scaledLine(n, factor *ir.Node) (labelLine, bool) {
+	l, ok := d.lineOf(n)
+	if !ok {
+		return l, false
+	}
+	return labelLine{d.times(l.row, factor), d.times(l.col, factor), d.times(l.rest, factor)}, true
+}
+
+// times keeps a constant factor outermost, so that equal slopes are one node.
+func (d *differencer) times(a, b *ir.Node) *ir.Node {
+	constant, rest := 1.0, d.Const(1)
+	for _, n := range [...]*ir.Node{a, b} {
+		switch {
+		case n.Op == ir.Const:
+			constant *= n.Value
+		case n.Op == ir.Mul && n.Args[1].Op == ir.Const:
+			constant, rest = constant*n.Args[1].Value, d.Binary(ir.Mul, rest, n.Args[0])
+		default:
+			rest = d.Binary(ir.Mul, rest, n)
+		}
+	}
+	if constant == 0 {
+		return d.Const(0)
+	}
+	return d.Binary(ir.Mul, rest, d.Const(constant))
+}
