@@ -89,8 +89,7 @@ func Candidates(setup search.Setup, workers int, prior float64) []portfolio.Cand
 	if extension := linear.Linearise(setup.Model); extension != nil {
 		extended := search.NewSetup(extension.Model, setup.Seed, setup.Threads)
 		if linear.IsProgram(extended) {
-			all = ofProgram(extended, workers, prior, func(s search.Search) search.Search { return search.Lifted(s, extension, extension.Model) })
-			all[len(all)-1].Name = "repair with prices"
+			all = ofExtension(extended, extension, workers, prior)
 		}
 	}
 	if system == nil {
@@ -109,6 +108,18 @@ func Candidates(setup search.Setup, workers int, prior float64) []portfolio.Cand
 	const solves = 20 // about one search along a line
 	multipliers.Trial, multipliers.FirstRound = solves*oracle.Work, oracle.Work
 	return slices.Insert(all, len(all)-1, multipliers)
+}
+
+// ofExtension describes the searches of the program that a model becomes with helpers.
+func ofExtension(setup search.Setup, extension *linear.Extension, workers int, prior float64) []portfolio.Candidate {
+	const quickSize = 100_000 // up to which the relaxation is solved soon, and often proves the model
+	if linear.Shared(setup).Size() < quickSize {
+		prior = max(prior, 1)
+	}
+	all := ofProgram(setup, workers, prior, func(s search.Search) search.Search { return search.Lifted(s, extension, extension.Model) })
+	repair := &all[len(all)-1]
+	repair.Name, repair.Prior = "repair with prices", prior/8 // the model's own local searches need no helpers
+	return all
 }
 
 // ofProgram describes the searches of a separable system: the prover, the neighbourhoods, and repair.

@@ -12,7 +12,11 @@ import (
 	"github.com/quench-mrf/quench/solvers/internal/search"
 )
 
-const repairPatience = 24
+const (
+	repairPatience = 24
+	// Prices start at so many times the heat, where a fixed charge that dwarfs it can still move.
+	firstHeat = 30
+)
 
 // Repair is the local search for any system.
 func Repair(setup search.Setup) search.Search {
@@ -20,7 +24,7 @@ func Repair(setup search.Setup) search.Search {
 		r := newRepairer(c, Shared(setup))
 		attempt := r.plainAttempt
 		if r.IsSeparable() {
-			attempt = (&pricedAttempts{repairer: r, pricer: newPricer(r.System, 2*r.heat), depth: firstDepth}).attempt
+			attempt = (&pricedAttempts{repairer: r, pricer: newPricer(r.System, firstHeat*r.heat), depth: firstDepth}).attempt
 		}
 		labels := c.Model.CheapestLabels()
 		for number := 0; ; number++ {

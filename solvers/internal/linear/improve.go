@@ -42,11 +42,12 @@ func Improve(setup search.Setup) search.Search {
 			return
 		}
 		const firstSize, leastTreeWork = 30, 500_000
-		im := &improver{root: r, excess: r.excess(), isFree: make([]bool, r.variables()), treeWork: leastTreeWork}
+		im := &improver{root: r, relaxed: r.relaxed(), isFree: make([]bool, r.variables()), treeWork: leastTreeWork}
 		im.sizes = [neighbourhoods]float64{firstSize, firstSize, firstSize}
-		im.readRelaxation()
+		im.excess = r.excess()
 		im.round()
-		if im.dive() {
+		needsDive := r.isSolved || math.IsInf(c.Energy(), 1)
+		if needsDive && im.dive() {
 			c.Bound(c.Energy())
 			return
 		}
@@ -56,17 +57,6 @@ func Improve(setup search.Setup) search.Search {
 		}
 		c.Bound(c.Energy())
 	})
-}
-
-func (im *improver) readRelaxation() {
-	im.relaxed = make([]float64, len(im.costs))
-	for _, key := range im.key {
-		im.relaxed[key] = 1
-	}
-	for i := 0; im.isSolved && i < len(im.extras); i++ {
-		im.relaxed[im.extras[i]] = im.weights[i]
-		im.relaxed[im.key[im.owner[im.extras[i]]]] -= im.weights[i]
-	}
 }
 
 // round searches the literals that the relaxation uses, and a few more with the lowest prices (Berthold's RENS).
@@ -94,7 +84,7 @@ func (im *improver) dive() bool {
 			start = im.spent
 			im.c.EndAttempt()
 		}
-		return backtracked && !math.IsInf(im.c.Energy(), 1)
+		return (backtracked || !im.isSolved) && !math.IsInf(im.c.Energy(), 1)
 	})
 	im.allowed, im.path = allowed, nil
 	return done

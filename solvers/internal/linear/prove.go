@@ -10,72 +10,6 @@ import (
 	"github.com/quench-mrf/quench/solvers/internal/search"
 )
 
-// root is a program with its relaxation solved.
-type root struct {
-	*tree
-	bound    float64
-	isSolved bool
-}
-
-// solvedRoot is where SolveRoot leaves its result, before any search that reads it has begun.
-type solvedRoot struct{ *root }
-
-func sharedRoot(setup search.Setup) *solvedRoot {
-	return search.Shared(setup, func() *solvedRoot { return &solvedRoot{} })
-}
-
-// SolveRoot is the search that solves the relaxation once, for the Prove and Improve that wait for its end.
-func SolveRoot(setup search.Setup) search.Search {
-	return search.New(setup, search.Finite, func(c *search.Coroutine) {
-		r := solveRoot(Shared(setup), &goal{c: c, ceiling: math.Inf(1)})
-		if r == nil {
-			c.Bound(c.Energy())
-		}
-		sharedRoot(setup).root = r
-	})
-}
-
-// rootFor returns a copy of the root that SolveRoot left, or else solves it. It returns nil where nothing beats the best labeling.
-func rootFor(c *search.Coroutine) *root {
-	g, solved := &goal{c: c, ceiling: math.Inf(1)}, sharedRoot(c.Setup).root
-	if solved == nil {
-		return solveRoot(Shared(c.Setup), g)
-	}
-	g.grain = solved.program.grain
-	r := &root{tree: newTree(solved.program, g), bound: solved.bound, isSolved: solved.isSolved}
-	r.restore(&solved.basis)
-	copy(r.prices, solved.prices)
-	r.findWeights()
-	c.Bound(r.roundedUp(r.bound))
-	return r
-}
-
-// solveRoot returns nil where nothing beats the best labeling.
-func solveRoot(s *System, g *goal) *root {
-	g.spend(20 * int64(s.Size()))
-	p := newProgram(s)
-	if p == nil {
-		return nil
-	}
-	g.grain = p.grain
-	r := &root{tree: newTree(p, g)}
-	if !r.propagate() {
-		return nil
-	}
-	const steps, stepsPerRow = 200, 50
-	result := unfinished
-	for taken := 0; result == unfinished && taken < stepsPerRow*min(p.Len(), mostTight)+steps && len(r.tight) < mostTight; taken += steps {
-		result = r.solve(steps, math.Inf(1))
-		r.bound = r.simplex.bound(r.prices)
-		g.c.Bound(r.roundedUp(r.bound))
-	}
-	r.isSolved = result == solved
-	if result == infeasible || r.bound > g.toBeat() {
-		return nil
-	}
-	return r
-}
-
 // roundedUp returns the least energy that a labeling can have from a bound on.
 func (p *program) roundedUp(bound float64) float64 {
 	if p.grain == 0 {
@@ -93,33 +27,6 @@ func (p *program) roundedUp(bound float64) float64 {
 	return max(bound, some+(steps-rounding)*p.grain)
 }
 
-// excess returns how much more a literal's price is than the least of its variable, for each that is not ruled out.
-func (r *root) excess() []float64 {
-	excess := make([]float64, len(r.costs))
-	for v := range r.variables() {
-		least := math.Inf(1)
-		for literal := r.first[v]; literal < r.first[v+1]; literal++ {
-			excess[literal] = math.Inf(1)
-			if r.allowed[literal] {
-				excess[literal], least = r.prices[literal], min(least, r.prices[literal])
-			}
-		}
-		for literal := r.first[v]; literal < r.first[v+1]; literal++ {
-			excess[literal] -= least
-		}
-	}
-	return excess
-}
-
-// within returns which literals a labeling can have if it costs no more than a limit.
-func (r *root) within(excess []float64, limit float64) []bool {
-	allowed := make([]bool, len(excess))
-	for literal, extra := range excess {
-		allowed[literal] = r.bound+extra <= limit
-	}
-	return allowed
-}
-
 // searchAll reports whether it has searched all of a program, which may be nil, before stop said so.
 func searchAll(p *program, g *goal, stop func() bool) bool {
 	if p == nil {
@@ -132,7 +39,7 @@ func searchAll(p *program, g *goal, stop func() bool) bool {
 // Prove is the search that proves a labeling of a separable system optimal, or that there is none.
 func Prove(setup search.Setup) search.Search {
 	return search.New(setup, search.Finite, func(c *search.Coroutine) {
-		if r := rootFor(c); r != nil {
+		if r := rootFor(c); r != nil && r.advance(math.MaxInt64) {
 			r.deepen()
 		}
 		c.Bound(c.Energy())
