@@ -50,7 +50,7 @@ func (r *repairer) resumes(labels []int32, number int) bool {
 }
 
 // The temperature of a priced anneal is the heat, halved so many times.
-const firstDepth, leastDepth, mostDepth = 4, 1, 9
+const firstDepth, leastDepth, mostDepth = 4, 0, 9
 
 type pricedAttempts struct {
 	*repairer
@@ -59,7 +59,7 @@ type pricedAttempts struct {
 }
 
 func (a *pricedAttempts) attempt(labels []int32, number int) {
-	const coreTemperatures, spread = 6, 1.2
+	const coreTemperatures, spread, warming = 6, 1.2, 0.4
 	depth, sweeps := a.depth, sweepsOf(number)
 	if number > 0 {
 		depth = min(max(depth+spread*a.c.Rng.NormFloat64(), leastDepth), mostDepth)
@@ -76,6 +76,12 @@ func (a *pricedAttempts) attempt(labels []int32, number int) {
 	a.anneal(labels, temperature, sweeps)
 	if a.bestCost < math.Inf(1) && a.c.Energy() < before {
 		a.depth = (a.depth + depth) / 2
+		return
+	}
+	// Longer anneals can use more heat, so a walk that gains nothing warms up, and then starts again from cold.
+	a.depth -= warming
+	if a.depth < leastDepth+1 {
+		a.depth = firstDepth + 1
 	}
 }
 

@@ -133,7 +133,8 @@ func (r *repairer) anneal(labels []int32, temperature float64, sweeps int) {
 	r.record()
 	choices := cmp.Or(len(r.core), len(r.Costs)-len(r.held))
 	const leastPeriods = 48 // for the weights to settle
-	period := max(min(len(r.held)+r.Len()/2, sweeps*choices/leastPeriods), r.Len()/8, 8)
+	const rowsPerMove = 64  // whose reweighing takes about as long as one move
+	period := max(min(len(r.held)+r.Len()/2, sweeps*choices/leastPeriods), r.Len()/rowsPerMove, 8)
 	periods := max(sweeps*choices/period, leastPeriods)
 	factor := math.Pow(cooling, 1/float64(periods))
 	for i := 0; choices > 0 && i < periods; i++ {
