@@ -18,9 +18,16 @@ const (
 // WithDeadline returns the solver with its time limit and interrupts kept on a model of any size. A solver that is deep in
 // one pass when they come is not waited for: its step would be dropped anyway, so the result is that of its last gain,
 // and the pass ends in the background. Users' own functions must not run then, so give it no solver that calls one.
-func WithDeadline(solver mrf.Solver) mrf.Solver { return withDeadline{solver} }
+func WithDeadline(solver mrf.Solver) mrf.Solver {
+	if findsAlternatives(solver) {
+		return solver // its last gain is not all of its result, so it keeps the deadline itself
+	}
+	return withDeadline{solver}
+}
 
 type withDeadline struct{ mrf.Solver }
+
+func (p withDeadline) Footprint(m *mrf.Model) mrf.Footprint { return mrf.FootprintOf(p.Solver, m) }
 
 type outcome struct {
 	result *mrf.Result

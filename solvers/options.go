@@ -31,6 +31,10 @@ type Option struct {
 	Default  any
 	Min, Max float64 // the range of a Whole or a Number; a Max of 0 means no limit
 	Words    []string
+	// Needs names another option without which this one means nothing.
+	Needs string
+	// Outermost says that the option adds to the result, so that an inner solver cannot take it.
+	Outermost bool
 }
 
 // Values holds options by name.
@@ -66,6 +70,9 @@ func (e Entry) Complete(given Values) (Values, error) {
 		checked, err := option.Check(given[name])
 		if err != nil {
 			return nil, err
+		}
+		if _, has := given[option.Needs]; option.Needs != "" && !has {
+			return nil, fmt.Errorf("%s needs the option %s beside it", name, option.Needs)
 		}
 		values[name] = checked
 	}

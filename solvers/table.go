@@ -33,7 +33,8 @@ func All() []Entry {
 		{
 			Name:    "auto",
 			Summary: "Any model: chooses solvers from its structure, runs them together, and stops at a proof.",
-			build:   func(Values) mrf.Solver { return auto.Solver{} },
+			Options: alternativeOptions(),
+			build:   func(v Values) mrf.Solver { return withAlternatives(auto.Solver{}, v) },
 		},
 		{
 			Name:    "cluster",
@@ -53,7 +54,8 @@ func All() []Entry {
 		{
 			Name:    "exact",
 			Summary: "Proves a labeling optimal, or a model infeasible, by elimination and branch and bound; it can take exponential time.",
-			build:   func(Values) mrf.Solver { return exact.Solver{} },
+			Options: alternativeOptions(),
+			build:   func(v Values) mrf.Solver { return withAlternatives(exact.Solver{}, v) },
 		},
 		{
 			Name:    "trws",

@@ -14,7 +14,7 @@ from . import _frontend
 from ._errors import Error
 from ._magic import load_ipython_extension
 from ._model import Model, load
-from ._result import Result, load_result, replay
+from ._result import Result, Solution, load_result, replay
 from ._sweep import Run, Runs, SweepError, sweep
 
 __all__ = [
@@ -23,6 +23,7 @@ __all__ = [
     "Result",
     "Run",
     "Runs",
+    "Solution",
     "SweepError",
     "load",
     "load_ipython_extension",
@@ -32,7 +33,7 @@ __all__ = [
 ]
 
 # Tracebacks and pickles then use the public names.
-for _public in (Error, Model, Result, Run, Runs, SweepError):
+for _public in (Error, Model, Result, Run, Runs, Solution, SweepError):
     _public.__module__ = __name__
 
 if _frontend.shell() is not None:

@@ -6,6 +6,7 @@ import json
 import math
 import os
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -15,6 +16,24 @@ from numpy.typing import NDArray
 from . import _call, _frontend
 from ._child import Child, Frame
 from ._request import Args, Handle, Remote, StrPath, path_text, settings
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """One labeling of a list. `solution["x"]` is the label values of the variable x, and `labels` can be a start."""
+
+    energy: float
+    terms: dict[str, float]
+    reports: dict[str, float]
+    labels: dict[str, NDArray[np.int64]]
+
+    def __getitem__(self, name: str) -> NDArray[np.int64]:
+        """Return the label values of a variable, in its shape."""
+        return self.labels[name]
+
+
+def _figures(stored: dict[str, float | None]) -> dict[str, float]:
+    return {name: math.nan if value is None else float(value) for name, value in stored.items()}
 
 
 class Result(Remote):
@@ -49,7 +68,7 @@ class Result(Remote):
         self._text: str = header["text"]
         self._directory: str = header["directory"]
 
-        # The payload has the labels, the masks, the data that a replay needs, and the JSON of the rest, which can wait.
+        # The payload has the labels, the masks, the data that a replay needs, the alternatives, and the JSON of the rest.
         at = 0
 
         def take(shape: list[int], dtype: str) -> NDArray[Any]:
@@ -62,6 +81,9 @@ class Result(Remote):
         self._labels = {v["name"]: take(v["shape"], f"i{header['label_bytes']}") for v in variables}
         self._masks = {v["name"]: take(v["mask"], "?") for v in variables if "mask" in v}
         self._data = {stored["param"]: take([stored["count"]], "f8") for stored in header.get("data", ())}
+        widths = header.get("solution_bytes", ())
+        self._listed = [{v["name"]: take(v["shape"], f"i{width}") for v in variables} for width in widths]
+        self._min_marginals = {v["name"]: take(v["min_marginals"], "f8") for v in variables if "min_marginals" in v}
         self._json = bytes(frame.payload[at:])
         self._arrays: dict[str, NDArray[np.int64]] = {}
 
@@ -87,6 +109,27 @@ class Result(Remote):
     def masks(self) -> dict[str, NDArray[np.bool_]]:
         """For each variable that has a `where`, which of its sites exist. The others have the first label."""
         return {name: mask.copy() for name, mask in self._masks.items()}
+
+    @cached_property
+    def solutions(self) -> list[Solution]:
+        """The best labelings, from this one on, after `auto(solutions = 5)`. `solutions_proved` says if that is proved."""
+        return [
+            Solution(
+                float(stored["energy"]),
+                _figures(stored["terms"]),
+                _figures(stored["reports"]),
+                {name: values.astype(np.int64) for name, values in labels.items()},
+            )
+            for stored, labels in zip(self._record.get("solutions", []), self._listed, strict=True)
+        ]
+
+    @cached_property
+    def min_marginals(self) -> dict[str, NDArray[np.float64]]:
+        """After `auto(min_marginals = true)`, the least energy with each label: a variable's shape, and then its labels.
+
+        They are lower bounds unless `min_marginals_exact`. A label that no labeling has is inf.
+        """
+        return {name: values.copy() for name, values in self._min_marginals.items()}
 
     @property
     def energy_error(self) -> float:
@@ -162,6 +205,11 @@ class Result(Remote):
         if self._labels:
             record["labels"] = {name: labels.tolist() for name, labels in self._labels.items()}
             record["masks"] = {name: mask.astype(int).tolist() for name, mask in self._masks.items()}
+            for stored, listed in zip(record.get("solutions", []), self._listed, strict=True):
+                stored["labels"] = {name: labels.tolist() for name, labels in listed.items()}
+        if self._min_marginals:
+            with_nulls = {name: np.where(np.isfinite(a), a, np.array(None)) for name, a in self._min_marginals.items()}
+            record["min_marginals"] = {name: values.tolist() for name, values in with_nulls.items()}
         return _call.call_on(child, {"op": "restore result", "text": json.dumps(record)}).handle("result")
 
     def __str__(self) -> str:

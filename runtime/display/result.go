@@ -34,6 +34,7 @@ type Summary struct {
 	Notes                []string
 	Labelings            []Labeling
 	Trace                []Point
+	Alternatives         Alternatives
 }
 
 // Display implements Displayer.
@@ -72,7 +73,15 @@ func (s Summary) view() (view, error) {
 	for _, text := range s.Notes {
 		lines, head = append(lines, "note: "+text), append(head, note(phrase{text: "note: " + text}))
 	}
-	return withPictures(lines, head, tables, s.Labelings, held(s.Trace, s.Seconds))
+	v, err := withPictures(lines, head, tables, s.Labelings, held(s.Trace, s.Seconds))
+	if err != nil {
+		return view{}, err
+	}
+	more, err := s.Alternatives.view()
+	if err != nil || more.text == "" {
+		return v, err
+	}
+	return view{v.text + "\n" + more.text, wrapping{stack{v.part, more.part}}}, nil
 }
 
 func statusColour(status string) color.NRGBA {

@@ -121,6 +121,8 @@ func (r *resolver) solver(tree *grammar.Solver, outermost bool) (solver mrf.Solv
 	for _, arg := range tree.Options {
 		name := arg.Name.Name
 		switch option, own := entry.Option(name); {
+		case own && option.Outermost && !outermost:
+			r.errs.Add(grammar.Errorf(arg.Name, "an inner solver gives one labeling, so it does not take %s", name))
 		case own:
 			values[name], texts[name] = r.option(option, arg.Value)
 		case !slices.ContainsFunc(Settings(), func(s Setting) bool { return s.Name == name }):

@@ -102,6 +102,9 @@ func (r replay) repeat(instance *Instance, options []Option) (*Result, error) {
 	case r.stored.Labels != nil && hashLabels(r.stored.Labels) != r.Labels:
 		return nil, errEditedLabels
 	}
+	if err := result.checkRepeated(r.stored); err != nil {
+		return nil, err
+	}
 	result.Solver, result.Replayed = r.stored.Solver, "repeated exactly: the same energy and labeling"
 	return result, nil
 }

@@ -55,6 +55,9 @@ func (r replay) rescore(instance *Instance, options []Option) (*Result, error) {
 			result.Notes = append(result.Notes, fmt.Sprintf("the report %s was stored as %v", name, was))
 		}
 	}
+	if err := r.rescoreSolutions(instance, result); err != nil {
+		return nil, err
+	}
 	// The labeling keeps its history.
 	result.Solver, result.Seed, result.Steps, result.Stopped = r.stored.Solver, r.stored.Seed, r.stored.Steps, r.stored.Stopped
 	result.Seconds.Solve, result.origin.Evidence = r.stored.Seconds.Solve, r.evidence

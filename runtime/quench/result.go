@@ -29,6 +29,10 @@ type Result struct {
 	Violations []Violation   // what the labeling breaks, where the energy is +Inf
 	Conflict   []Requirement // of an infeasible model: a few requirements that no labeling keeps together
 
+	Solutions         []*Result // with the option solutions: the best labelings, from this one on
+	SolutionsProved   bool      // each of those is proved the best that may follow the ones before it
+	MinMarginalsExact bool      // MinMarginals gives the least energies themselves, and not lower bounds
+
 	Model   string
 	Solver  string
 	Seed    int
@@ -41,13 +45,14 @@ type Result struct {
 
 	Replayed string // of a result that Replay returned: how it checked the stored one
 
-	variables   []dsl.Variable
-	namedByFile namedLabels       // the labeling in the words of a BIF or CFN file, or nil
-	positions   []int32           // the labeling as the solver saw it; nil in a result of 0.1.0
-	order       []string          // terms and reports as declared
-	layouts     map[string]layout // how to draw each variable of one axis
-	dir         string
-	origin      *provenance
+	variables    []dsl.Variable
+	namedByFile  namedLabels       // the labeling in the words of a BIF or CFN file, or nil
+	positions    []int32           // the labeling as the solver saw it; nil in a result of 0.1.0
+	order        []string          // terms and reports as declared
+	layouts      map[string]layout // how to draw each variable of one axis
+	dir          string
+	minMarginals []Array // for each variable, or nil
+	origin       *provenance
 }
 
 // Seconds is where the time of a run went.

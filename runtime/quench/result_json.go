@@ -48,6 +48,7 @@ type storedResult struct {
 	Named       namedLabels                `json:"named,omitempty"`
 	Labels      map[string]json.RawMessage `json:"labels,omitzero"`
 	Masks       map[string]json.RawMessage `json:"masks,omitempty"`
+	storedAlternatives
 }
 
 type storedPoint struct {
@@ -172,6 +173,7 @@ func (r *Result) stored(labels bool, folder string) storedResult {
 			s.Masks[variable.Name] = appendNested(nil, zerosAndOnes(variable.Mask), variable.Sites())
 		}
 	}
+	s.storedAlternatives = r.storedAlternatives(labels)
 	return s
 }
 
@@ -262,10 +264,12 @@ func (r *Result) load(s storedResult, err error) error {
 	for _, level := range s.Levels {
 		r.Levels = append(r.Levels, Level{Variables: level.Variables, Edges: level.Edges, Energy: level.Energy.or(inf)})
 	}
-	if s.Labels == nil {
-		return nil
+	if s.Labels != nil {
+		if err := r.readLabels(s); err != nil {
+			return err
+		}
 	}
-	return r.readLabels(s)
+	return r.loadAlternatives(s)
 }
 
 func (r *Result) readLabels(s storedResult) error {
@@ -355,8 +359,10 @@ func (h *Host) LoadResult(path string) (*Result, error) {
 	path = resolve(h.Dir, path)
 	result, err := loadResult(path)
 	if err == nil {
-		result.dir = h.Dir
-		result.origin.readFrom(folderOf(path))
+		for _, r := range append([]*Result{result}, result.Solutions...) {
+			r.dir = h.Dir
+			r.origin.readFrom(folderOf(path))
+		}
 	}
 	return result, err
 }

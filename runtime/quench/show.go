@@ -89,6 +89,7 @@ func (r *Result) Summary() display.Summary {
 	if n := len(r.namedByFile); 0 < n && n <= mostShownByName {
 		summary.Labelings = r.namedByFile.labelings()
 	}
+	summary.Alternatives = r.alternatives()
 	return summary
 }
 

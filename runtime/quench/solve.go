@@ -40,7 +40,7 @@ func (in *Instance) solve(p *plan) (result *Result, err error) {
 	if err != nil {
 		return nil, err
 	}
-	listed := in.listLabels(found.Labels)
+	listed, claimed := in.listLabels(found.Labels), mrf.Point{Energy: found.Energy, Bound: found.Bound}
 	// An interrupted solve still deserves its figures.
 	score, err := in.scoreResult(context.WithoutCancel(p.ctx), found)
 	switch {
@@ -58,6 +58,10 @@ func (in *Instance) solve(p *plan) (result *Result, err error) {
 	result.Workers = settings.Workers
 	in.describe(result, score, listed())
 	if err := in.listViolations(context.WithoutCancel(p.ctx), result, model, score); err != nil {
+		return nil, err
+	}
+	confirmed := mrf.Point{Energy: found.Energy, Bound: found.Bound}
+	if err := in.addAlternatives(context.WithoutCancel(p.ctx), result, found.Alternatives, claimed, confirmed); err != nil {
 		return nil, err
 	}
 	if found.Status == mrf.Infeasible {

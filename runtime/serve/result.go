@@ -12,8 +12,8 @@ import (
 )
 
 // resultReply is what the client needs of a result at once. The payload holds the labels of all variables, then a byte
-// for each site of each variable that has a mask, then the numbers of the small arrays that its provenance stores, and then
-// the result's JSON without those three. That is all of the result, so it outlives this process.
+// for each site of each variable that has a mask, then the numbers of the small arrays that its provenance stores, then the
+// labels of each solution and the min-marginals, and then the result's JSON without those. That is all of the result, so it outlives this process.
 type resultReply struct {
 	Handle     int64           `json:"handle"`
 	Directory  string          `json:"directory"` // where the relative directory in its JSON starts
@@ -28,6 +28,8 @@ type resultReply struct {
 	Variables  []variableReply `json:"variables"`
 	LabelBytes int             `json:"label_bytes"` // the width of a label, which is a signed integer
 	Data       []dataReply     `json:"data,omitempty"`
+	// SolutionBytes has the width of a label of each solution.
+	SolutionBytes []int `json:"solution_bytes,omitempty"`
 }
 
 type dataReply struct {
@@ -39,6 +41,8 @@ type variableReply struct {
 	Name  string `json:"name"`
 	Shape []int  `json:"shape"`
 	Mask  []int  `json:"mask,omitzero"` // the shape of its mask, if it has one
+	// MinMarginals is the shape of those, if the result has them.
+	MinMarginals []int `json:"min_marginals,omitempty"`
 }
 
 func (c *call) resultReply(r *quench.Result, err error) (reply, error) {
@@ -64,11 +68,23 @@ func (c *call) resultReply(r *quench.Result, err error) (reply, error) {
 		header.Data = append(header.Data, dataReply{param, len(numbers)})
 		payload.Write(buffer.Bytes(numbers))
 	}
+	writeAlternatives(&payload, header, r)
 	if err := rest.WriteJSON(&payload, isNamedByFile(r)); err != nil {
 		return reply{}, err
 	}
 	header.Handle = c.keep(r)
 	return reply{Result: header, payload: payload.Bytes()}, nil
+}
+
+func writeAlternatives(payload *bytes.Buffer, header *resultReply, r *quench.Result) {
+	for _, solution := range r.Solutions {
+		header.SolutionBytes = append(header.SolutionBytes, writeLabels(payload, solution.Labels))
+	}
+	for i := 0; i < len(header.Variables) && r.HasMinMarginals(); i++ {
+		values := r.MinMarginals(header.Variables[i].Name)
+		header.Variables[i].MinMarginals = values.Shape
+		payload.Write(buffer.Bytes(values.Data))
+	}
 }
 
 // isNamedByFile reports whether a result has names that its variables do not give, and that only its whole JSON holds.

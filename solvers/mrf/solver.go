@@ -29,6 +29,8 @@ type Settings struct {
 	Threads  int
 	Workers  int            // how many searches run in a round; see WorkerCount for 0
 	Progress func(Progress) // called on the solver's goroutine after each step that gains something
+	// EndsWhenStalled makes Time and Steps mere limits: the solve still ends where one without them would.
+	EndsWhenStalled bool
 }
 
 // DefaultWorkers is the number of workers with no time limit, which makes such runs the same on every machine.
@@ -129,6 +131,7 @@ type Result struct {
 	Trace   []Point  // a point for each improvement
 	Notes   []string // what ran and why, where the solver had a choice
 	Levels  []Level  // the hierarchy of a multiscale solver, finest first
+	Alternatives
 }
 
 // Level describes one scale of a multiscale solver.

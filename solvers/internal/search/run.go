@@ -106,7 +106,9 @@ func (r *Run) Halted() bool { return r.ctx.Err() != nil }
 
 // Budgeted reports whether the caller set a time or a number of steps. A solver that could go on for ever then does,
 // and otherwise stops when progress ends. What its steps do must not depend on this.
-func (r *Run) Budgeted() bool { return r.settings.Time > 0 || r.settings.Steps > 0 }
+func (r *Run) Budgeted() bool {
+	return (r.settings.Time > 0 || r.settings.Steps > 0) && !r.settings.EndsWhenStalled
+}
 
 // Best returns the best labeling so far. The caller must not change it, and the next step may.
 func (r *Run) Best() []int32 { return r.result.Labels }

@@ -1,0 +1,164 @@
+package quench
+
+// Alternatives in a stored result, and in a replay. Their keys are absent unless they were asked for, so they need no new format.
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/quench-mrf/quench/dsl/array"
+	"github.com/quench-mrf/quench/internal/record"
+)
+
+type storedAlternatives struct {
+	SolutionsProved   *bool                      `json:"solutions_proved,omitempty"`
+	MinMarginalsExact *bool                      `json:"min_marginals_exact,omitempty"`
+	Solutions         []storedSolution           `json:"solutions,omitzero"`
+	MinMarginals      map[string]json.RawMessage `json:"min_marginals,omitzero"`
+}
+
+type storedSolution struct {
+	Energy  finite                     `json:"energy"`
+	Terms   map[string]finite          `json:"terms"`
+	Reports map[string]finite          `json:"reports"`
+	Named   namedLabels                `json:"named,omitempty"`
+	Labels  map[string]json.RawMessage `json:"labels,omitzero"`
+}
+
+// storedAlternatives leaves out whatever grows with the model, if it is to have no labels.
+func (r *Result) storedAlternatives(labels bool) (s storedAlternatives) {
+	if r.Solutions != nil {
+		s.Solutions, s.SolutionsProved = []storedSolution{}, &r.SolutionsProved
+	}
+	for _, solution := range r.Solutions {
+		whole := solution.stored(labels, "")
+		s.Solutions = append(s.Solutions, storedSolution{whole.Energy, whole.Terms, whole.Reports, whole.Named, whole.Labels})
+	}
+	if r.HasMinMarginals() {
+		s.MinMarginalsExact = &r.MinMarginalsExact
+	}
+	if r.HasMinMarginals() && labels {
+		s.MinMarginals = map[string]json.RawMessage{}
+		for i, values := range r.minMarginals {
+			s.MinMarginals[r.variables[i].Name] = appendNumbers(nil, values.Data, values.Shape)
+		}
+	}
+	return s
+}
+
+// appendNumbers writes nested lists, with null for what is not finite.
+func appendNumbers(text []byte, numbers []float64, shape []int) []byte {
+	if len(shape) == 0 && isNotFinite(numbers[0]) {
+		return append(text, "null"...)
+	}
+	if len(shape) == 0 {
+		return strconv.AppendFloat(text, numbers[0], 'g', -1, 64)
+	}
+	text = append(text, '[')
+	stride := array.Size(shape[1:])
+	for i := range shape[0] {
+		if i > 0 {
+			text = append(text, ',')
+		}
+		text = appendNumbers(text, numbers[i*stride:], shape[1:])
+	}
+	return append(text, ']')
+}
+
+// loadAlternatives follows the loading of everything else.
+func (r *Result) loadAlternatives(s storedResult) error {
+	if s.Solutions != nil {
+		r.Solutions, r.SolutionsProved = []*Result{}, s.SolutionsProved != nil && *s.SolutionsProved
+	}
+	for place, stored := range s.Solutions {
+		own := s
+		own.storedAlternatives, own.Terms, own.Reports, own.Named, own.Labels = storedAlternatives{}, stored.Terms, stored.Reports, stored.Named, stored.Labels
+		var read Result
+		if err := read.load(own, nil); err != nil {
+			return fmt.Errorf("solution %d: %w", place+1, err)
+		}
+		listed := r.solution(place, stored.Energy.or(math.Inf(1)))
+		listed.Terms, listed.Reports, listed.order = read.Terms, read.Reports, read.order
+		listed.Labels, listed.variables, listed.positions, listed.namedByFile = read.Labels, read.variables, read.positions, read.namedByFile
+		if listed.origin != nil {
+			listed.origin.Labels = hashLabels(listed.Labels)
+		}
+		r.Solutions = append(r.Solutions, listed)
+	}
+	r.MinMarginalsExact = s.MinMarginalsExact != nil && *s.MinMarginalsExact
+	if s.MinMarginals == nil || s.Labels == nil {
+		return nil
+	}
+	// Null is a label that no labeling has. But where the solve has no bound, it may be one of which nothing is known.
+	null := math.Inf(1)
+	if math.IsInf(r.Bound, -1) {
+		null = r.Bound
+	}
+	r.minMarginals = []Array{}
+	for _, v := range r.variables {
+		values, err := readByLabel(s.MinMarginals[v.Name], v.Shape, null)
+		if err != nil {
+			return fmt.Errorf("the min-marginals of %s: %w", v.Name, err)
+		}
+		r.minMarginals = append(r.minMarginals, values)
+	}
+	return nil
+}
+
+// readByLabel is the inverse of appendNumbers, for a variable's shape and then any number of labels.
+func readByLabel(text []byte, shape []int, null float64) (Array, error) {
+	var numbers []float64
+	for word := range bytes.FieldsFuncSeq(text, func(c rune) bool { return strings.ContainsRune("[], \t\r\n", c) }) {
+		number, err := strconv.ParseFloat(string(word), 64)
+		if string(word) == "null" {
+			number = null
+		} else if err != nil {
+			return Array{}, fmt.Errorf("%.20q is not a number", word)
+		}
+		numbers = append(numbers, number)
+	}
+	labels := max(len(numbers)/max(array.Size(shape), 1), 1)
+	values := Array{Shape: append(slices.Clone(shape), labels), Data: numbers}
+	return values, values.Check()
+}
+
+// checkRepeated reports where a repeated run's alternatives are not the stored ones.
+func (r *Result) checkRepeated(stored *Result) error {
+	isSame := func(a, b *Result) bool {
+		return a.Energy == b.Energy && (b.Labels == nil || slices.Equal(a.Labels, b.Labels))
+	}
+	if !slices.EqualFunc(r.Solutions, stored.Solutions, isSame) || r.SolutionsProved != stored.SolutionsProved {
+		return errors.New("the same inputs gave other solutions than are stored")
+	}
+	isSameNumber := func(a, b float64) bool { return a == b || isNotFinite(a) && isNotFinite(b) }
+	isSameArray := func(a, b Array) bool { return slices.EqualFunc(a.Data, b.Data, isSameNumber) }
+	if stored.HasMinMarginals() && !slices.EqualFunc(r.minMarginals, stored.minMarginals, isSameArray) || r.MinMarginalsExact != stored.MinMarginalsExact {
+		return errors.New("the same inputs gave other min-marginals than are stored")
+	}
+	return nil
+}
+
+// rescoreSolutions checks the energy of each stored solution, and gives the result the list. Its proof is not checked.
+func (r replay) rescoreSolutions(instance *Instance, result *Result) error {
+	for place, stored := range r.stored.Solutions {
+		scored, err := instance.Evaluate(stored)
+		if err != nil {
+			return fmt.Errorf("solution %d does not fit the model: %w", place+1, err)
+		}
+		if size := scored.termSize(); record.Exceeds(scored.Energy, stored.Energy, size) || record.Exceeds(stored.Energy, scored.Energy, size) {
+			return fmt.Errorf("solution %d has the energy %v, but %s stored %v", place+1, scored.Energy, r.author(), stored.Energy)
+		}
+		scored.Solver = stored.Solver
+		result.Solutions = append(result.Solutions, scored)
+	}
+	if r.stored.HasMinMarginals() {
+		result.Notes = append(result.Notes, "the stored min-marginals were not checked, and are left out")
+	}
+	return nil
+}

@@ -1,0 +1,224 @@
+package alternatives
+
+import (
+	"cmp"
+	"context"
+	"flag"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/quench-mrf/quench/solvers/auto"
+	"github.com/quench-mrf/quench/solvers/exact"
+	"github.com/quench-mrf/quench/solvers/internal/conformance"
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+var soak = flag.Int("soak", 0, "models of each family for a long run, in place of the usual few")
+
+// truth is what brute force knows of a model.
+type truth struct {
+	*mrf.Model
+	ranked       []mrf.Solution // the finite labelings, the best first
+	minMarginals []float64
+	magnitude    float64
+}
+
+func bruteForce(m *mrf.Model) truth {
+	first := firstLiterals(m)
+	t := truth{Model: m, minMarginals: slices.Repeat([]float64{math.Inf(1)}, first[m.NumVariables()])}
+	labels := make([]int32, m.NumVariables())
+	for more := true; more; {
+		if energy := m.Energy(labels); !math.IsInf(energy, 1) {
+			t.ranked = append(t.ranked, mrf.Solution{Labels: slices.Clone(labels), Energy: energy})
+			for v, label := range labels {
+				t.minMarginals[first[v]+int(label)] = min(t.minMarginals[first[v]+int(label)], energy)
+			}
+		}
+		more = false
+		for v := 0; v < len(labels) && !more; v++ {
+			labels[v] = (labels[v] + 1) % m.LabelCounts()[v]
+			more = labels[v] > 0
+		}
+	}
+	slices.SortFunc(t.ranked, func(a, b mrf.Solution) int { return cmp.Compare(a.Energy, b.Energy) })
+	if len(t.ranked) > 0 {
+		_, t.magnitude = m.Score(t.ranked[0].Labels)
+	}
+	return t
+}
+
+func (t truth) exceeds(a, b float64) bool {
+	return math.IsNaN(a) || a > b && (math.IsInf(a, 1) || math.IsInf(b, -1) || a-b > 1e-10*(t.magnitude+math.Abs(b)))
+}
+
+func (t truth) checkBounds(values []float64, isExact bool) error {
+	if len(values) != len(t.minMarginals) {
+		return fmt.Errorf("%d min-marginals for %d labels", len(values), len(t.minMarginals))
+	}
+	for literal, want := range t.minMarginals {
+		if t.exceeds(values[literal], want) || isExact && t.exceeds(want, values[literal]) {
+			return fmt.Errorf("literal %d has %v (exact: %v), and its min-marginal is %v", literal, values[literal], isExact, want)
+		}
+	}
+	return nil
+}
+
+func (t truth) checkList(s Solver, r *mrf.Result) error {
+	// bestAfter returns the least energy that is far enough from some solutions.
+	bestAfter := func(earlier []mrf.Solution) float64 {
+		for _, next := range t.ranked {
+			if !slices.ContainsFunc(earlier, func(e mrf.Solution) bool { return distance(e.Labels, next.Labels) < max(s.Apart, 1) }) {
+				return next.Energy
+			}
+		}
+		return math.Inf(1)
+	}
+	if len(r.Solutions) > s.Solutions || !math.IsInf(r.Energy, 1) && !slices.Equal(r.Solutions[0].Labels, r.Labels) {
+		return fmt.Errorf("the list %v does not fit the labeling %v", r.Solutions, r.Labels)
+	}
+	for place, solution := range r.Solutions {
+		if solution.Energy != t.Energy(solution.Labels) || math.IsInf(solution.Energy, 1) {
+			return fmt.Errorf("solution %d is listed at %v, and costs %v", place, solution.Energy, t.Energy(solution.Labels))
+		}
+		for _, earlier := range r.Solutions[:place] {
+			if distance(earlier.Labels, solution.Labels) < max(s.Apart, 1) || t.exceeds(earlier.Energy, solution.Energy) {
+				return fmt.Errorf("solution %d, %v, may not follow %v", place, solution, earlier)
+			}
+		}
+		if want := bestAfter(r.Solutions[:place]); r.Proved && t.exceeds(solution.Energy, want) {
+			return fmt.Errorf("solution %d is proved at %v, and %v is possible", place, solution.Energy, want)
+		}
+	}
+	if more := bestAfter(r.Solutions); r.Proved && len(r.Solutions) < s.Solutions && !math.IsInf(more, 1) {
+		return fmt.Errorf("the list is proved to end after %d, and could go on at %v", len(r.Solutions), more)
+	}
+	return nil
+}
+
+func (t truth) check(s Solver, r *mrf.Result) error {
+	if len(t.ranked) > 0 && t.exceeds(r.Bound, t.ranked[0].Energy) || r.Energy != t.Energy(r.Labels) {
+		return fmt.Errorf("the energy %v or the bound %v is wrong", r.Energy, r.Bound)
+	}
+	if s.MinMarginals {
+		if err := t.checkBounds(r.MinMarginals, r.Exact); err != nil {
+			return fmt.Errorf("%w: %v", err, r.Notes)
+		}
+	}
+	if s.Solutions > 0 {
+		return t.checkList(s, r)
+	}
+	return nil
+}
+
+func distance(a, b []int32) (count int) {
+	for v := range a {
+		if a[v] != b[v] {
+			count++
+		}
+	}
+	return count
+}
+
+func eachModel(t *testing.T, test func(truth truth, seed uint64) error) {
+	for i, family := range conformance.Families() {
+		if testing.Short() && i%5 != 0 {
+			continue
+		}
+		t.Run(family.Name, func(t *testing.T) {
+			t.Parallel()
+			for seed := range uint64(max(*soak, 3)) {
+				if err := test(bruteForce(family.Model(seed)), seed); err != nil {
+					t.Fatalf("seed %d: %v", seed, err)
+				}
+			}
+		})
+	}
+}
+
+// With no elimination, small models take the ways of wide ones: flow, message passing, the partition and a solve for each label.
+func TestAnswersAreProvedAndRight(t *testing.T) {
+	eachModel(t, func(truth truth, seed uint64) error {
+		for _, s := range []Solver{
+			{Solutions: 7, MinMarginals: true},
+			{Solutions: 300},
+			{Solutions: 4, Apart: 2 + int(seed%3), Prover: exact.Solver{}},
+			{Solutions: 6, MinMarginals: true, mostEliminated: -1},
+		} {
+			s.Finder = auto.Solver{}
+			r, err := s.Solve(t.Context(), truth.Model, mrf.Settings{Seed: seed})
+			if err != nil {
+				return err
+			}
+			if err := truth.check(s, r); err != nil {
+				return fmt.Errorf("%+v: %w", s, err)
+			}
+			if !r.Proved || r.Exact != s.MinMarginals || r.Stopped != mrf.Converged {
+				return fmt.Errorf("%+v: proved %v, exact %v, %s: %v", s, r.Proved, r.Exact, r.Stopped, r.Notes)
+			}
+		}
+		return nil
+	})
+}
+
+// Later stages would mend some wrong bounds, so each method is also checked alone.
+func TestEachMethodGivesTrueBounds(t *testing.T) {
+	eachModel(t, func(truth truth, _ uint64) error {
+		if len(truth.ranked) == 0 || truth.NumVariables() == 0 {
+			return nil
+		}
+		q, _ := newQuery(t.Context(), Solver{}, truth.Model, mrf.Settings{}, time.Now())
+		q.round, q.effort = fullRound, effortOf(fullRound, truth.Model)
+		found := []bounds{q.eliminationBounds(truth.Model), q.messageBounds(truth.Model)}
+		q.effort.eliminated = -1
+		wide := q.findBounds(truth.Model, truth.ranked[0].Labels, true)
+		if truth.NumCliques() == 0 && truth.IsBinary() && truth.CheckSubmodular() == nil && !wide.isExact {
+			return fmt.Errorf("%s is not exact on a submodular model", wide.source)
+		}
+		for _, b := range append(found, wide) {
+			if err := truth.checkBounds(b.values, b.isExact); err != nil {
+				return fmt.Errorf("%s: %w", b.source, err)
+			}
+		}
+		return nil
+	})
+}
+
+func TestARunThatIsStoppedAnywhereClaimsOnlyWhatHolds(t *testing.T) {
+	eachModel(t, func(truth truth, seed uint64) error {
+		s := Solver{Finder: auto.Solver{}, Solutions: 4, Apart: int(seed % 3), MinMarginals: true, mostEliminated: int(seed%2) - 1}
+		for steps := 1; steps < 200; steps += 1 + steps/2 {
+			r, err := s.Solve(t.Context(), truth.Model, mrf.Settings{Steps: steps})
+			if err != nil {
+				return err
+			}
+			if err := truth.check(s, r); err != nil || r.Steps > steps {
+				return fmt.Errorf("after %d of %d steps: %w", r.Steps, steps, err)
+			}
+			if r.Stopped == mrf.Converged {
+				break
+			}
+		}
+		return nil
+	})
+}
+
+func TestStepsRepeatARunThatTheClockEnded(t *testing.T) {
+	m := conformance.Family{Labels: 3, Variables: 120, Density: 0.1}.Model(1)
+	for _, s := range []Solver{{Solutions: 5, MinMarginals: true}, {Solutions: 3, Apart: 6}} {
+		s.Finder = auto.Solver{}
+		for _, limit := range []time.Duration{1, 5 * time.Millisecond, 150 * time.Millisecond} {
+			timed, err := s.Solve(t.Context(), m, mrf.Settings{Time: limit, Workers: 2})
+			if err != nil {
+				t.Fatal(err)
+			}
+			again, err := s.Solve(context.WithoutCancel(t.Context()), m, mrf.Settings{Steps: timed.Steps, Threads: 1})
+			if err != nil || !reflect.DeepEqual(again.Alternatives, timed.Alternatives) || again.Steps != timed.Steps {
+				t.Errorf("%+v: %d steps do not repeat a run of %v: %v", s, timed.Steps, limit, err)
+			}
+		}
+	}
+}

@@ -1,0 +1,193 @@
+package alternatives
+
+// The min-marginals of a binary submodular model, as the margins of one maximum flow. A clique that is a concave function of
+// a count or a sum becomes a hub for each corner of its chords. One with too many corners keeps those around the best
+// labeling's sum, which makes the model cheaper, and so the margins bounds.
+//
+// Invariant: costs are cut off at a limit, which keeps +Inf and 1e18 out of the flow. A margin that reaches the limit is
+// found again under a higher one, beside which the rounding no longer matters.
+
+import (
+	"math"
+	"slices"
+
+	"github.com/quench-mrf/quench/solvers/internal/flow"
+	"github.com/quench-mrf/quench/solvers/internal/search"
+	"github.com/quench-mrf/quench/solvers/internal/submodular"
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+const (
+	// widestRange is how far the costs in one flow may exceed the margins that it gives.
+	widestRange = 1e4
+	// A clique keeps every corner if it has this few, or if the hubs of all cliques then have this few edges.
+	fewCorners, fewHubEdges = 8, 1 << 20
+	// bytesPerEdge counts an edge of the graph, and its share of the nodes and of the problem.
+	bytesPerEdge = 96
+)
+
+// cutter builds and solves the graph of a model.
+type cutter struct {
+	submodular.Clamped
+	model   *mrf.Model
+	best    []int32
+	threads int
+	halted  func() bool
+	graph   flow.Graph
+	isExact bool
+}
+
+// flowBounds needs an optimal labeling. It gives nothing for a clique that no hubs stand for.
+func (q *query) flowBounds(m *mrf.Model, best []int32) bounds {
+	size := mrf.SizeOf(m)
+	if !mrf.Affords(m, bytesPerEdge*(size.Variables+size.Edges+fewCorners*size.Members)) {
+		return bounds{}
+	}
+	return q.boundsFrom(func(*search.Meter) bounds {
+		c := cutter{model: m, best: best, threads: q.settings.Threads, halted: q.halted, isExact: true}
+		values := c.minMarginals()
+		return bounds{values: values, isExact: values != nil && c.isExact, isFinal: c.isExact || sizeOf(m) > fewHubEdges, source: "one flow, reused"}
+	})
+}
+
+func (c *cutter) minMarginals() []float64 {
+	energy, magnitude := c.model.ScoreOn(c.threads, c.best)
+	c.Load(c.model, math.Inf(1), c.threads, c.halted)
+	isGeneral := func(t submodular.Term) bool { return t.Kind == submodular.Table || t.Kind == submodular.Function }
+	// From the last limit on, only what is forbidden reaches it.
+	last, largest := 2*c.Span, c.Largest
+	if last == 0 {
+		last = 1
+	}
+	limit := widestRange * (magnitude + energy - c.Floor)
+	if limit == 0 {
+		smallest, _ := c.model.SmallestCost()
+		limit = widestRange * smallest
+	}
+	const highest = 1e290 // leaves room for sums
+	if !(last < highest) || !(limit > 0) {
+		return nil
+	}
+	first := firstLiterals(c.model)
+	values := slices.Repeat([]float64{math.Inf(1)}, first[len(first)-1])
+	caps := slices.Repeat([]float64{math.Inf(1)}, len(c.best))
+	for isClamped := largest > min(limit, last); slices.Max(caps) > 0; limit *= widestRange {
+		limit = min(limit, last)
+		if isClamped {
+			c.Load(c.model, limit, c.threads, c.halted)
+		}
+		if c.halted() || slices.ContainsFunc(c.Terms, isGeneral) || !c.cut() {
+			return nil
+		}
+		least := energy
+		if !c.isExact {
+			least = min(c.Bound()+c.graph.Flow(), energy)
+		}
+		// Three quarters of the limit are above every finite energy at the last, and far from any doubt about rounding.
+		most := math.Inf(1)
+		if largest > limit {
+			most = c.Floor + 0.75*limit - least
+		}
+		margins := make([]float64, len(caps))
+		for v := range caps {
+			margins[v] = min(caps[v], most)
+		}
+		if !c.graph.Margins(margins, c.threads, c.halted) {
+			return nil
+		}
+		for v, margin := range margins {
+			if caps[v] > 0 && c.settle(values[first[v]:first[v+1]], int32(v), least, margin, most) {
+				caps[v] = 0
+			}
+		}
+		if limit == last {
+			break
+		}
+	}
+	return values
+}
+
+// settle writes the min-marginals of a variable, and reports whether it could, since the margin is below the most.
+func (c *cutter) settle(values []float64, v int32, least, margin, most float64) bool {
+	if len(values) == 1 {
+		values[0] = least
+		return true
+	}
+	own := 0
+	if c.graph.Side(v) == flow.Source {
+		own = 1
+	}
+	values[own] = min(values[own], least)
+	if margin < most {
+		values[1-own] = least + margin
+	}
+	return margin < most
+}
+
+// cut finds a maximum flow, with label 1 on the source's side.
+func (c *cutter) cut() bool {
+	g := &c.graph
+	g.Reset(len(c.X), len(c.Edges)+2*len(c.Members))
+	for v, x := range c.X {
+		g.SetExcess(int32(v), -x)
+	}
+	for _, e := range c.Edges {
+		if e.Out > 0 || e.In > 0 {
+			g.AddEdge(e.U, e.V, e.Out, e.In)
+		}
+	}
+	var points []submodular.Point
+	var noFlows []float64
+	for i := range c.Terms {
+		t := &c.Terms[i]
+		members, _ := c.Of(t)
+		var weights []float64
+		if t.Kind == submodular.Weighted {
+			weights = c.Sums[t.From].Weights
+		}
+		points, noFlows = c.chords(points[:0], t), slices.Grow(noFlows, len(members))
+		for corner := 1; corner < len(points)-1; corner++ {
+			hub := submodular.Tent(points, corner, members, weights)
+			hub.AddTo(g, noFlows[:len(members)])
+		}
+	}
+	return g.Solve(c.threads, c.halted)
+}
+
+// chords returns the points of a concave term that its hubs stand for.
+func (c *cutter) chords(points []submodular.Point, t *submodular.Term) []submodular.Point {
+	members, _ := c.Of(t)
+	total, sum := float64(len(members)), 0.0
+	var cost func(sum float64) float64
+	if t.Kind == submodular.Count {
+		costs := c.Costs(t)
+		if all, isFew := submodular.Corners(points, costs, max(fewCorners, fewHubEdges/len(c.Members))); isFew {
+			for i := range all {
+				all[i].Cost *= t.Scale
+			}
+			return all
+		}
+		cost = func(count float64) float64 { return t.Scale * costs[int(count)] }
+		for _, v := range members {
+			sum += float64(c.best[v])
+		}
+	} else {
+		weighted := &c.Sums[t.From]
+		total, cost = weighted.Total, weighted.Cost
+		for i, v := range members {
+			sum += weighted.Weights[i] * float64(c.best[v])
+		}
+	}
+	c.isExact = false
+	const spacing = 4 // each corner is this many times as far from the best labeling's sum as the one before
+	sums := []float64{0, min(sum, total), total}
+	for step := spacing * total / float64(len(members)); step < total; step *= spacing {
+		sums = append(sums, max(sum-step, 0), min(sum+step, total))
+	}
+	slices.Sort(sums)
+	isSame := func(a, b float64) bool { return math.Abs(a-b) <= 1e-9*total }
+	for _, at := range slices.CompactFunc(sums, isSame) {
+		points = append(points, submodular.Point{Sum: at, Cost: cost(at)})
+	}
+	return points
+}
