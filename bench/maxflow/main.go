@@ -77,13 +77,14 @@ func main() {
 	only := flag.String("only", "", "a regular expression that picks graphs by name")
 	peers := flag.String("peers", "", "a regular expression that picks peers")
 	solve := flag.String("solve", "", "only solve this graph once, and print the outcome")
-	flag.IntVar(&o.threads, "threads", 2, "our threads, with -solve")
+	flag.IntVar(&o.threads, "threads", 2, "our threads, with -solve or -min-marginals")
 	flag.StringVar(&o.profile, "profile", "", "a file for a CPU profile, with -solve")
 	flag.StringVar(&o.via, "via", "file", "how we get a network: as a .max `file`, a model, or a graph")
 	flag.Float64Var(&o.scale, "scale", 1, "a factor for the number of nodes")
 	flag.Uint64Var(&o.seed, "seed", 1, "the seed of generated networks")
 	flag.IntVar(&o.runs, "runs", 1, "how many runs to take the best of")
 	flag.DurationVar(&o.limit, "limit", 20*time.Second, "the time for one solve")
+	minMarginals := flag.Bool("min-marginals", false, "time all the min-marginals of segmentations beside one cut")
 	flag.Parse()
 	o.peers = regexp.MustCompile(*peers)
 	switch {
@@ -93,6 +94,12 @@ func main() {
 		*only = "2$"
 	}
 	wanted := regexp.MustCompile(*only)
+	if *minMarginals {
+		if err := compareMinMarginals(&o, wanted); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
 	picked := slices.DeleteFunc(graphs(), func(g graph) bool { return !wanted.MatchString(g.name) })
 	if err := run(picked, &o, *solve != ""); err != nil {
 		log.Fatal(err)

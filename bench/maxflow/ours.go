@@ -48,21 +48,28 @@ func solveHere(g graph, o *options) error {
 	}
 	debug.FreeOSMemory()
 	if o.profile != "" {
-		file, err := os.Create(o.profile)
+		stop, err := startProfile(o.profile)
 		if err != nil {
 			return err
 		}
-		defer file.Close()
-		if err := pprof.StartCPUProfile(file); err != nil {
-			return err
-		}
-		defer pprof.StopCPUProfile()
+		defer stop()
 	}
 	result, err := solve(o)
 	if err != nil {
 		return err
 	}
 	return json.NewEncoder(os.Stdout).Encode(result)
+}
+
+func startProfile(path string) (stop func(), err error) {
+	file, err := os.Create(path)
+	if err != nil {
+		return nil, err
+	}
+	return func() {
+		pprof.StopCPUProfile()
+		file.Close()
+	}, pprof.StartCPUProfile(file)
 }
 
 func (p *problem) solveModel(o *options) (outcome, error) {

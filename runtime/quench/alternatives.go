@@ -32,13 +32,13 @@ func (r *Result) HasMinMarginals() bool { return r.minMarginals != nil }
 // Margins returns, in a variable's shape, how much the energy must rise for each site to take another label. They are lower
 // bounds unless MinMarginalsExact, and negative where a better labeling is not ruled out. It panics as MinMarginals does.
 func (r *Result) Margins(name string) Array {
-	variable, values, own := r.variables[r.mustFind(name)], r.MinMarginals(name), r.Var(name)
-	labels := values.Shape[len(values.Shape)-1]
-	margins := array.New(variable.Shape...)
+	i, values := r.mustFind(name), r.MinMarginals(name)
+	variable, own, labels := r.variables[i], r.siteLabels(i), values.Shape[len(values.Shape)-1]
+	margins := array.New(variable.Sites()...)
 	for site := range margins.Data {
 		least := math.Inf(1)
 		for position, value := range values.Data[site*labels:][:labels] {
-			if float64(labelValue(variable, position)) != own.Data[site] {
+			if labelValue(variable, position) != own[site] {
 				least = min(least, value)
 			}
 		}
@@ -106,8 +106,8 @@ func (in *Instance) confirmedBound(value float64, claimed, confirmed mrf.Point) 
 func (in *Instance) byLabel(values []float64, padding float64) []Array {
 	arrays, counts := []Array{}, in.MRF().LabelCounts()
 	for _, v := range in.compiled.Variables() {
-		a := array.New(append(v.Shape, len(v.Labels))...)
-		for site := range array.Size(v.Shape) {
+		a := array.New(append(v.Sites(), len(v.Labels))...)
+		for site := range array.Size(v.Sites()) {
 			row, filled := a.Data[site*len(v.Labels):][:len(v.Labels)], 0
 			if v.Mask == nil || v.Mask[site] {
 				filled = copy(row, values[:counts[0]])
@@ -169,11 +169,10 @@ func (r *Result) siteName(v dsl.Variable, site int) string {
 
 // changesFrom counts the sites whose labels differ from another labeling's, and spells the first few.
 func (r *Result) changesFrom(other *Result) (count int, few []string) {
-	from := 0
-	for _, v := range r.variables {
-		names := namesByValue(v)
-		for site, label := range r.Labels[from:][:array.Size(v.Shape)] {
-			if label == other.Labels[from+site] {
+	for i, v := range r.variables {
+		names, theirs := namesByValue(v), other.siteLabels(i)
+		for site, label := range r.siteLabels(i) {
+			if label == theirs[site] {
 				continue
 			}
 			count++
@@ -185,7 +184,15 @@ func (r *Result) changesFrom(other *Result) (count int, few []string) {
 				few = append(few, r.siteName(v, site)+" = "+name)
 			}
 		}
-		from += array.Size(v.Shape)
 	}
 	return count, few
+}
+
+// siteLabels returns one number for each site of a variable.
+func (r *Result) siteLabels(variable int) []int {
+	from := 0
+	for _, earlier := range r.variables[:variable] {
+		from += array.Size(earlier.Shape)
+	}
+	return siteLabels(r.variables[variable], r.Labels[from:][:array.Size(r.variables[variable].Shape)])
 }

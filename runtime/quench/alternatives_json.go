@@ -102,7 +102,7 @@ func (r *Result) loadAlternatives(s storedResult) error {
 	}
 	r.minMarginals = []Array{}
 	for _, v := range r.variables {
-		values, err := readByLabel(s.MinMarginals[v.Name], v.Shape, null)
+		values, err := readByLabel(s.MinMarginals[v.Name], v.Sites(), null)
 		if err != nil {
 			return fmt.Errorf("the min-marginals of %s: %w", v.Name, err)
 		}

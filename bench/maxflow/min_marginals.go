@@ -1,0 +1,83 @@
+package main
+
+// All the min-marginals of a segmentation of 500×400 pixels, beside one cut of it.
+
+import (
+	"fmt"
+	"math"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/quench-mrf/quench/runtime/quench"
+)
+
+func compareMinMarginals(o *options, wanted *regexp.Regexp) error {
+	if o.profile != "" {
+		stop, err := startProfile(o.profile)
+		if err != nil {
+			return err
+		}
+		defer stop()
+	}
+	fmt.Println("## Min-marginals\n\nMilliseconds to solve, at 500×400.")
+	fmt.Println("\n| Name | Photograph | Model | One cut | All min-marginals | Ratio |\n|---|---|---|--:|--:|--:|")
+	for _, kind := range []struct{ name, title, source string }{
+		{"weak", "Colour models, edges of weight 2", strings.Replace(photoModel(colourModels, "grid4"), "50 *", "2 *", 1)},
+		{"colour", "Colour models, edges of weight 50", photoModel(colourModels, "grid4")},
+		{"diagonal", "The same, 8-connected", photoModel(colourModels, "grid8")},
+		{"seeds", "Seeds only", photoModel("", "grid4")},
+	} {
+		for i, photograph := range []string{"llama", "memorial"} {
+			name := fmt.Sprint(kind.name, i+1)
+			if !wanted.MatchString(name) {
+				continue
+			}
+			seconds, err := timeMinMarginals(o, kind.source, photograph)
+			if err != nil {
+				return fmt.Errorf("%s: %w", name, err)
+			}
+			fmt.Printf("| %s | %s | %s | %s | %s | %.0f |\n",
+				name, photograph, kind.title, milliseconds(seconds[0]), milliseconds(seconds[1]), seconds[1]/seconds[0])
+		}
+	}
+	return nil
+}
+
+// timeMinMarginals returns the best times of the cut and of the min-marginals, which include their own cut.
+func timeMinMarginals(o *options, source, photograph string) (seconds [2]float64, err error) {
+	const height, width = 400, 500
+	image, err := quench.Read(filepath.Join(o.data, "grabcut", photograph+".jpg"))
+	if err != nil {
+		return seconds, err
+	}
+	scribbles, err := quench.Read(filepath.Join(o.data, "grabcut", photograph+"_scribbles.png"))
+	if err != nil {
+		return seconds, err
+	}
+	strokes := strokesOf(scribbles)
+	args := quench.Args{
+		"image":   quench.Must(quench.Resize(image, height, width)),
+		"strokes": quench.Must(quench.ResizeLabels(strokes, height, width)),
+	}
+	if strings.Contains(source, "means") {
+		args["means"] = colourMeans(image, strokes)
+	}
+	instance, err := quench.Must(quench.Compile(source)).Bind(args)
+	if err != nil {
+		return seconds, err
+	}
+	for i, solver := range []string{"maxflow", "auto(min_marginals = true)"} {
+		seconds[i] = math.Inf(1)
+		for range o.runs {
+			result, err := instance.Solve(solver, quench.Threads(o.threads), quench.Time(o.limit))
+			if err != nil {
+				return seconds, err
+			}
+			if result.Status == "optimal" && result.MinMarginalsExact == result.HasMinMarginals() {
+				seconds[i] = min(seconds[i], result.Seconds.Solve)
+			}
+		}
+	}
+	return seconds, nil
+}
