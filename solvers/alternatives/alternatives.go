@@ -102,10 +102,10 @@ func effortOf(round int, m *mrf.Model) effort {
 	case round == quickRound:
 		return effort{steps: 64, eliminated: 1 << 20, sweeps: 10}
 	case round == fullRound:
-		return effort{eliminated: 1 << 28, sweeps: 100, allowance: 4 * seconds}
+		return effort{eliminated: 1 << 28, sweeps: 100, allowance: 6 * seconds}
 	}
 	growth := 1 << (2 * min(round-fullRound, 14))
-	return effort{steps: 1024 * growth, eliminated: 1 << 31, sweeps: 500, allowance: 4 * seconds * int64(growth)}
+	return effort{steps: 1024 * growth, eliminated: 1 << 31, sweeps: 500, allowance: 6 * seconds * int64(growth)}
 }
 
 // sizeOf counts the numbers that a pass over the model reads.
@@ -137,7 +137,7 @@ func (q *query) runRound(round int) {
 		q.solveWhole()
 	}
 	if q.wantsBounds() && !q.bounds.isFinal && round <= fullRound+1 {
-		q.takeBounds(q.findBounds(q.model, q.labels, q.isOptimal()))
+		q.takeBounds(q.findBounds(q.model, q.labels, q.claim))
 	}
 	if math.IsInf(q.energy, 1) {
 		return

@@ -174,7 +174,7 @@ func TestEachMethodGivesTrueBounds(t *testing.T) {
 		q.round, q.effort = fullRound, effortOf(fullRound, truth.Model)
 		found := []bounds{q.eliminationBounds(truth.Model), q.messageBounds(truth.Model)}
 		q.effort.eliminated = -1
-		wide := q.findBounds(truth.Model, truth.ranked[0].Labels, true)
+		wide := q.findBounds(truth.Model, truth.ranked[0].Labels, truth.ranked[0].Energy)
 		if truth.NumCliques() == 0 && truth.IsBinary() && truth.CheckSubmodular() == nil && !wide.isExact {
 			return fmt.Errorf("%s is not exact on a submodular model", wide.source)
 		}

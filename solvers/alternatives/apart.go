@@ -14,6 +14,9 @@ import (
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
+// changesPerLabel is the size of the first region, for each label that must differ.
+const changesPerLabel = 4
+
 func (q *query) listApart() {
 	l := &q.list
 	if q.isOptimal() {
@@ -23,49 +26,59 @@ func (q *query) listApart() {
 		l.isProved = true
 		return
 	}
+	// Bounds with a gap say little of which changes are cheap, but under constraints a single change may say nothing.
 	scores := [][]float64{q.bounds.values}
 	if !q.bounds.isExact {
-		scores = append(scores, q.findFlips())
+		scores = [][]float64{q.findFlips(), q.bounds.values}
 	}
 	for place := max(l.settled, 1); place < l.length && place <= len(l.chosen) && q.continues(); place++ {
 		for _, score := range scores {
-			q.searchAround(place, score)
+			if q.searchAround(place, score) {
+				break
+			}
 		}
-		if q.round == quickRound && place < len(l.chosen) {
+		if q.round == quickRound && place < len(l.chosen) && q.isCoreLargerThan(changesPerLabel*q.Apart*place, l.energyAt(place)) {
 			continue
 		}
-		isProved := q.solveApart(place, q.core(l.energyAt(place)))
-		if isProved && l.settled == place {
+		core := q.core(l.energyAt(place))
+		if place < len(l.chosen) {
+			allow(core, q.model, l.chosen[place].Labels)
+		}
+		status := q.solveApart(place, core)
+		if (status == mrf.Optimal || status == mrf.Infeasible) && l.settled == place {
 			l.settled = min(place+1, len(l.chosen))
 			l.isProved = l.settled == l.length || l.settled == place
 		}
 	}
 }
 
-// searchAround solves for a place among the changes with the lowest scores. It takes more until the place is filled.
-func (q *query) searchAround(place int, scores []float64) {
-	const changesPerLabel = 4 // for each that must differ
+// searchAround solves for a place among the changes with the lowest scores. It takes more until some labeling is far enough,
+// and reports whether one was, or whether the core is small enough to take whole.
+func (q *query) searchAround(place int, scores []float64) bool {
 	for count := changesPerLabel * q.Apart * place; count < len(scores)/2 && q.continues(); count *= growth {
-		q.solveApart(place, marked(cheapestChanges(q.model, q.labels, scores, count), len(scores)))
-		if place < len(q.list.chosen) {
-			return
+		if q.round > quickRound && !q.isCoreLargerThan(count, q.list.energyAt(place)) {
+			return true
+		}
+		status := q.solveApart(place, marked(cheapestChanges(q.model, q.labels, scores, count), len(scores)))
+		if status == mrf.Optimal || status == mrf.Feasible {
+			return true
 		}
 	}
+	return false
 }
 
-// solveApart offers the best labeling for a place that has only these literals, or those of the list up to there. It
-// reports whether that is proved.
-func (q *query) solveApart(place int, allowed []bool) bool {
+// solveApart offers the best labeling for a place that has only these literals, or those of the list before it.
+func (q *query) solveApart(place int, allowed []bool) mrf.Status {
 	chosen := q.list.chosen
 	if place > len(chosen) {
-		return false // a better labeling has displaced several
+		return mrf.Unknown // a better labeling has displaced several
 	}
-	for _, s := range chosen[:min(place+1, len(chosen))] {
+	for _, s := range chosen[:place] {
 		allow(allowed, q.model, s.Labels)
 	}
 	r := restrict(q.model, allowed)
 	if r == nil {
-		return false
+		return mrf.Unknown
 	}
 	b := r.Rebuild()
 	for _, s := range chosen[:place] {
@@ -74,7 +87,7 @@ func (q *query) solveApart(place int, allowed []bool) bool {
 	constrained, err := b.Build()
 	if err != nil {
 		q.err = err
-		return false
+		return mrf.Unknown
 	}
 	var start []int32
 	if place < len(chosen) {
@@ -82,12 +95,12 @@ func (q *query) solveApart(place int, allowed []bool) bool {
 	}
 	result := q.solve(constrained, start, nil)
 	if result == nil {
-		return false
+		return mrf.Unknown
 	}
 	if !math.IsInf(result.Energy, 1) {
 		q.offer(r.lift(result.Labels))
 	}
-	return result.Status == mrf.Optimal || result.Status == mrf.Infeasible
+	return result.Status
 }
 
 // keepAway forbids the labelings that differ from one in fewer than so many labels.

@@ -24,7 +24,7 @@ func (q *query) listBest() {
 	if q.bounds.values != nil {
 		q.rankAround(q.bounds.values)
 	}
-	core := restrict(q.model, q.core(q.list.limit(), q.labels))
+	core := restrict(q.model, q.core(q.list.limit()))
 	switch {
 	case core == nil:
 	case q.rank(core.Model, core.lift), q.isOptimal() && q.round > quickRound && q.partition(core):
@@ -33,18 +33,6 @@ func (q *query) listBest() {
 	default:
 		q.rankAround(flips)
 	}
-}
-
-// core returns the literals that a labeling below an energy may have, and those of some labelings.
-func (q *query) core(energy float64, labelings ...[]int32) []bool {
-	if q.bounds.values == nil {
-		return slices.Repeat([]bool{true}, mrf.SizeOf(q.model).Labels)
-	}
-	allowed, _ := under(q.bounds.values, q.below(energy))
-	for _, labels := range labelings {
-		allow(allowed, q.model, labels)
-	}
-	return allowed
 }
 
 // findFlips is flipCosts of the best labeling as a stage. It returns nil if the query has ended.
@@ -98,7 +86,7 @@ func (q *query) rankAround(scores []float64) {
 	changes := cheapestChanges(q.model, centre, scores, mostChanges+perSolution*q.Solutions)
 	for count := firstChanges; len(changes) > 0; count *= growth {
 		count = min(count, len(changes))
-		if q.bounds.values != nil && !q.isCoreLargerThan(count) {
+		if !q.isCoreLargerThan(count, q.list.limit()) {
 			return
 		}
 		allowed := marked(changes[:count], len(scores))
@@ -108,11 +96,6 @@ func (q *query) rankAround(scores []float64) {
 			return
 		}
 	}
-}
-
-func (q *query) isCoreLargerThan(changes int) bool {
-	_, count := under(q.bounds.values, q.below(q.list.limit()))
-	return count > q.model.NumVariables()+changes
 }
 
 // rank offers the best labelings of a thin model, and reports whether no other of it can change the list.

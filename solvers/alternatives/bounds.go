@@ -1,7 +1,7 @@
 package alternatives
 
 // A lower bound for each label, by the first method that suits the model: a pass each way on a forest, flow, elimination,
-// the linear relaxation, or message passing.
+// the linear relaxation, or message passing. Dominance may raise those that are not exact.
 
 import (
 	"math"
@@ -25,8 +25,21 @@ type bounds struct {
 	source  string
 }
 
-// findBounds takes the best labeling known, and whether that is proved.
-func (q *query) findBounds(m *mrf.Model, labels []int32, isOptimal bool) bounds {
+// findBounds takes the best labeling known, and a bound on the model.
+func (q *query) findBounds(m *mrf.Model, labels []int32, floor float64) bounds {
+	energy, magnitude := m.ScoreOn(q.settings.Threads, labels)
+	isOptimal := energy-floor <= 2*mrf.ProofTolerance*max(magnitude, q.magnitude) && !math.IsInf(energy, 1)
+	b := q.boundsByStructure(m, labels, isOptimal)
+	if b.isExact || b.values == nil {
+		return b
+	}
+	for literal, value := range q.dominanceBounds(m, labels, floor).values {
+		b.values[literal] = max(b.values[literal], value)
+	}
+	return b
+}
+
+func (q *query) boundsByStructure(m *mrf.Model, labels []int32, isOptimal bool) bounds {
 	if b := q.forestBounds(m); b.isExact {
 		return b
 	}

@@ -14,6 +14,7 @@ const bySolves = "a solve for each label"
 // tighten raises the bounds by a solve with each label fixed, unless some labeling with that label meets its bound.
 // A run with no budget does so only where it expects to finish.
 func (q *query) tighten() {
+	const fewestSteps = 4 // that a solve is expected to take
 	first := firstLiterals(q.model)
 	literals := first[len(first)-1]
 	if q.bounds.values == nil {
@@ -29,7 +30,7 @@ func (q *query) tighten() {
 	}
 	witness(q.labels, q.energy)
 	isOpen := func(literal int) bool { return max(q.bounds.values[literal], q.claim) < q.below(q.uppers[literal]) }
-	leastWork := int64(literals-q.model.NumVariables()) * (4*workPerStep + workPerNumber*int64(sizeOf(q.model)))
+	leastWork := int64(literals-q.model.NumVariables()) * (fewestSteps*workPerStep + workPerNumber*int64(sizeOf(q.model)))
 	if !q.isOptimal() || q.round == fullRound && leastWork > q.effort.allowance {
 		return
 	}

@@ -76,7 +76,7 @@ func (p *partition) bound(c *cell) bool {
 	// A cell is one of many, so it gets no more than the whole model did at first.
 	full := p.effort
 	p.effort.eliminated, p.effort.sweeps = min(full.eliminated, effortOf(quickRound, r.Model).eliminated), full.sweeps/2
-	values := p.findBounds(r.Model, r.project(c.best), true).values
+	values := p.findBounds(r.Model, r.project(c.best), c.energy).values
 	p.effort = full
 	p.work += workPerNumber * int64(sizeOf(p.core.Model))
 	if values == nil {

@@ -15,7 +15,7 @@ import (
 )
 
 // The work of a solve is estimated from its steps and the size of its model, in units of about a nanosecond.
-const workPerStep, workPerNumber = 250_000, 200
+const workPerStep, workPerNumber = 500_000, 200
 
 type query struct {
 	Solver

@@ -29,18 +29,6 @@ func allow(allowed []bool, m *mrf.Model, labels []int32) {
 	}
 }
 
-// under marks the literals whose scores are below a limit, and counts them.
-func under(scores []float64, limit float64) (allowed []bool, count int) {
-	allowed = make([]bool, len(scores))
-	for literal, score := range scores {
-		if score < limit {
-			allowed[literal] = true
-			count++
-		}
-	}
-	return allowed, count
-}
-
 // change gives a variable another label.
 type change struct {
 	variable, label int32

@@ -19,6 +19,10 @@ import (
 // marginRounding is the share of a margin that may be missing, so that dust sends no search over a whole region.
 const marginRounding = 1e-13
 
+// shortSearch is the most nodes of a search that ends as soon as it may. A longer one shows that the surroundings are
+// drained, so it goes on to twice its size, and brings all that it finds nearer.
+const shortSearch = 100
+
 // Margins returns the margins of the first nodes after a finished Solve, where Free nodes count as on the sink's side. A
 // margin is cut off at its cap, and the caps are overwritten. It returns false if it is stopped. The sides stay as they are.
 func (g *Graph) Margins(caps []float64, threads int, stop func() bool) bool {
@@ -88,8 +92,7 @@ func (d *drawer) nextAfter(v int32) int32 {
 
 func (d *drawer) margin(v int32) float64 {
 	n := d.node(v)
-	held := d.sign * n.excess
-	alone := held
+	alone := d.sign * n.excess
 	for a := n.first; a != none; a = d.arc(a).next {
 		if d.owns(d.arc(a).head) {
 			alone += d.arc(a ^ d.flip).residual
@@ -98,9 +101,9 @@ func (d *drawer) margin(v int32) float64 {
 	}
 	wanted := min(alone, d.margins[v])
 	enough := wanted * (1 - marginRounding)
-	for held < enough {
-		drawn := d.draw(v, wanted-held)
-		if drawn == 0 {
+	for d.sign*n.excess < enough {
+		if !d.draw(v, enough) {
+			held := d.sign * n.excess
 			for _, w := range d.reached {
 				if int(w) < len(d.margins) && !d.visits[w].done {
 					d.margins[w] = min(d.margins[w], held)
@@ -108,20 +111,19 @@ func (d *drawer) margin(v int32) float64 {
 			}
 			return held
 		}
-		held += drawn
-		n.excess = d.sign * held
 	}
 	return wanted
 }
 
-// draw searches breadth first from v, and fills the path to each node with terminal capacity, up to an amount in all.
-func (d *drawer) draw(v int32, amount float64) (drawn float64) {
+// draw searches breadth first from v, and takes the terminal capacity that it meets, until v holds enough or a path is full.
+// It reports whether there was any.
+func (d *drawer) draw(v int32, enough float64) (found bool) {
 	if d.searches == math.MaxInt32 {
 		d.forgetSearches()
 	}
 	d.searches++
 	d.visits[v].search, d.reached = d.searches, append(d.reached[:0], v)
-	for i := 0; i < len(d.reached); i++ {
+	for i, end := 0, math.MaxInt; i < min(len(d.reached), end); i++ {
 		for a := d.node(d.reached[i]).first; a != none; a = d.arc(a).next {
 			d.work++
 			w := d.arc(a).head
@@ -129,18 +131,19 @@ func (d *drawer) draw(v int32, amount float64) (drawn float64) {
 				continue
 			}
 			d.visits[w].search, d.visits[w].arc, d.reached = d.searches, a, append(d.reached, w)
-			held := d.sign * d.node(w).excess
-			if held <= 0 {
+			if d.node(w).excess == 0 {
 				continue
 			}
-			taken := d.fill(v, w, min(held, amount))
-			drawn, amount = drawn+taken, amount-taken
-			if taken < held || amount <= 0 {
-				return drawn // the path is full, and a new search costs less than mending the tree
+			found = true
+			if !d.carry(v, w) || d.sign*d.node(v).excess >= enough {
+				if len(d.reached) < shortSearch {
+					return true // a new search costs less than mending the tree
+				}
+				end = min(end, 2*len(d.reached))
 			}
 		}
 	}
-	return drawn
+	return found
 }
 
 func (d *drawer) forgetSearches() {
@@ -152,17 +155,23 @@ func (d *drawer) forgetSearches() {
 	}
 }
 
-// fill takes up to an amount from w, along the path by which the search from v reached it.
-func (d *drawer) fill(v, w int32, amount float64) float64 {
-	for u := w; u != v; u = d.arc(d.visits[u].arc ^ 1).head {
-		amount = lesser(amount, d.arc(d.visits[u].arc^d.flip).residual)
+// carry moves all that w holds towards v, along the path by which the search reached it, and reports whether all arrived.
+// What does not fit through an arc stays before it. That stocks the surroundings of v for the searches to come.
+func (d *drawer) carry(v, w int32) (arrived bool) {
+	amount := d.sign * d.node(w).excess
+	d.node(w).excess, arrived = 0, true
+	for w != v {
+		a := d.visits[w].arc
+		along := d.arc(a ^ d.flip)
+		if along.residual <= amount {
+			d.node(w).excess += d.sign * (amount - along.residual)
+			amount, arrived = along.residual, false
+		}
+		along.residual -= amount
+		d.arc(a ^ d.flip ^ 1).residual += amount
+		w = d.arc(a ^ 1).head
 		d.work++
 	}
-	for u := w; u != v; u = d.arc(d.visits[u].arc ^ 1).head {
-		a := d.visits[u].arc ^ d.flip
-		d.arc(a).residual -= amount
-		d.arc(a ^ 1).residual += amount
-	}
-	d.node(w).excess -= d.sign * amount
-	return amount
+	d.node(v).excess += d.sign * amount
+	return arrived
 }
