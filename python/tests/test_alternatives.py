@@ -25,7 +25,7 @@ def test_they_are_those_of_brute_force(potts: quench.Model) -> None:
     np.testing.assert_allclose([s.energy for s in result.solutions], sorted(energies)[:4])
     np.testing.assert_allclose(result.min_marginals["x"], least)
     third = result.solutions[2]
-    assert potts.evaluate({"cost": COST}, third.labels).energy == third.energy
+    assert potts.evaluate(third.labels, {"cost": COST}).energy == third.energy
     assert third.reports == {"zeros": (third["x"] == 0).sum()}
 
 

@@ -106,9 +106,10 @@ func (in *Instance) confirmedBound(value float64, claimed, confirmed mrf.Point) 
 func (in *Instance) byLabel(values []float64, padding float64) []Array {
 	arrays, counts := []Array{}, in.MRF().LabelCounts()
 	for _, v := range in.compiled.Variables() {
-		a := array.New(append(v.Sites(), len(v.Labels))...)
+		labels := cmp.Or(len(v.Labels), in.MRF().MaxLabels(), 1) // the variables of a file may differ in their labels
+		a := array.New(append(v.Sites(), labels)...)
 		for site := range array.Size(v.Sites()) {
-			row, filled := a.Data[site*len(v.Labels):][:len(v.Labels)], 0
+			row, filled := a.Data[site*labels:][:labels], 0
 			if v.Mask == nil || v.Mask[site] {
 				filled = copy(row, values[:counts[0]])
 				values, counts = values[filled:], counts[1:]

@@ -15,10 +15,10 @@ import (
 // It has a mask, labels that are not their positions, vector labels, a constraint and a report.
 const mixedModel = `model mixed {
 	var s[2, 2] in {-1, 1} where [[1, 1], [0, 1]]
-	var d[2] in (0..1, 0..1)
+	var d[2] in [0..1, 0..1]
 	unary field for p in s: (0.3 + p[0] - 1.1 * p[1]) * s[p]
 	unary pull for i in d: 0.7 * d[i][0] - (0.2 + i) * d[i][1]
-	pairwise link: 0.45 * s[0, 0] * (d[0][0] - d[1][1])
+	clique link: 0.45 * s[0, 0] * (d[0][0] - d[1][1])
 	require few: count(s == 1) <= 1
 	report up = count(s == 1)
 }`
