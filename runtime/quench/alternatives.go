@@ -63,15 +63,14 @@ func (in *Instance) addAlternatives(ctx context.Context, r *Result, found mrf.Al
 	}
 	r.Solutions, r.SolutionsProved = []*Result{}, found.Proved && isConfirmed
 	for place, solution := range found.Solutions {
-		score, err := in.score(ctx, solution.Labels)
-		if isInterrupt(err) {
-			score, err = dsl.Score{Energy: solution.Energy}, nil
-		}
-		if err != nil {
-			return err
-		}
 		check := mrf.Result{Labels: solution.Labels, Energy: solution.Energy, Bound: solution.Energy, Status: mrf.Optimal}
-		if score.Terms != nil {
+		score, err := in.scoreResult(ctx, &check)
+		switch {
+		case isInterrupt(err):
+			score = dsl.Score{}
+		case err != nil:
+			return err
+		default:
 			in.compiled.Confirm(&check, score)
 		}
 		r.SolutionsProved = r.SolutionsProved && check.Status == mrf.Optimal

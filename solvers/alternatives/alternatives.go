@@ -44,7 +44,7 @@ func (s Solver) named() mrf.Solver { return cmp.Or(s.Prover, s.Finder) }
 func (s Solver) Name() string { return s.named().Name() }
 
 // Accepts implements mrf.Solver.
-func (s Solver) Accepts(m *mrf.Model) error { return s.named().Accepts(m) }
+func (s Solver) Accepts(m *mrf.Model) error { return cmp.Or(m.RefuseDense(), s.named().Accepts(m)) }
 
 // Footprint implements mrf.Estimator. It counts the list and the bounds as a result holds and writes them.
 func (s Solver) Footprint(m *mrf.Model) mrf.Footprint {
