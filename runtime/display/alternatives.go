@@ -14,7 +14,7 @@ const (
 	// MostPictured is how many solutions after the best are drawn, and MostChangesNamed how many of their changes are spelled.
 	MostPictured, MostChangesNamed = 4, 3
 
-	mostListed      = 20 // solutions in the table
+	mostSolutions   = 20 // solutions in the table
 	mostLeastSure   = 8  // sites in a table of margins
 	visiblyChanged  = 200
 	highestQuantile = 0.98 // of the margins, where their colour scale ends, so that a few huge ones do not flatten it
@@ -93,7 +93,7 @@ func (a Alternatives) table() Table {
 		t.Header = append(t.Header, report.Name)
 	}
 	t.Header = append(t.Header, "changes")
-	for place, s := range a.Solutions[:min(len(a.Solutions), mostListed)] {
+	for place, s := range a.Solutions[:min(len(a.Solutions), mostSolutions)] {
 		row := make([]any, len(t.Header))
 		copy(row, []any{place + 1, s.Energy, rounded(max(s.Energy-a.Solutions[0].Energy, 0), 6)})
 		for i, report := range s.Reports[:min(len(s.Reports), len(row)-4)] {
@@ -106,7 +106,7 @@ func (a Alternatives) table() Table {
 		}
 		t.Rows = append(t.Rows, row)
 	}
-	if rest := len(a.Solutions) - mostListed; rest > 0 {
+	if rest := len(a.Solutions) - mostSolutions; rest > 0 {
 		t.Rows = append(t.Rows, append([]any{fmt.Sprintf("%d more", rest)}, make([]any, len(t.Header)-1)...))
 	}
 	return t

@@ -101,27 +101,6 @@ func (in *Instance) confirmedBound(value float64, claimed, confirmed mrf.Point) 
 	return value
 }
 
-// byLabel lays out a number for each label of the compiled model as an array for each variable: its shape, and then its labels.
-func (in *Instance) byLabel(values []float64, padding float64) []Array {
-	arrays, counts := []Array{}, in.MRF().LabelCounts()
-	for _, v := range in.compiled.Variables() {
-		labels := cmp.Or(len(v.Labels), in.MRF().MaxLabels(), 1) // the variables of a file may differ in their labels
-		a := array.New(append(v.Sites(), labels)...)
-		for site := range array.Size(v.Sites()) {
-			row, filled := a.Data[site*labels:][:labels], 0
-			if v.Mask == nil || v.Mask[site] {
-				filled = copy(row, values[:counts[0]])
-				values, counts = values[filled:], counts[1:]
-			}
-			for label := filled; label < len(row); label++ {
-				row[label] = padding
-			}
-		}
-		arrays = append(arrays, a)
-	}
-	return arrays
-}
-
 // solution returns a result for one labeling of the list, still without that. Like one that Evaluate gives, it records no solve.
 func (r *Result) solution(place int, energy float64) *Result {
 	listed := &Result{

@@ -3,16 +3,12 @@ package quench
 // Alternatives in a stored result, and in a replay. Their keys are absent unless they were asked for, so they need no new format.
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
-	"strings"
 
-	"github.com/quench-mrf/quench/dsl/array"
 	"github.com/quench-mrf/quench/internal/record"
 )
 
@@ -50,25 +46,6 @@ func (r *Result) storedAlternatives(labels bool) (s storedAlternatives) {
 		}
 	}
 	return s
-}
-
-// appendNumbers writes nested lists, with null for what is not finite.
-func appendNumbers(text []byte, numbers []float64, shape []int) []byte {
-	if len(shape) == 0 && isNotFinite(numbers[0]) {
-		return append(text, "null"...)
-	}
-	if len(shape) == 0 {
-		return strconv.AppendFloat(text, numbers[0], 'g', -1, 64)
-	}
-	text = append(text, '[')
-	stride := array.Size(shape[1:])
-	for i := range shape[0] {
-		if i > 0 {
-			text = append(text, ',')
-		}
-		text = appendNumbers(text, numbers[i*stride:], shape[1:])
-	}
-	return append(text, ']')
 }
 
 // loadAlternatives follows the loading of everything else.
@@ -109,23 +86,6 @@ func (r *Result) loadAlternatives(s storedResult) error {
 		r.minMarginals = append(r.minMarginals, values)
 	}
 	return nil
-}
-
-// readByLabel is the inverse of appendNumbers, for a variable's shape and then any number of labels.
-func readByLabel(text []byte, shape []int, null float64) (Array, error) {
-	var numbers []float64
-	for word := range bytes.FieldsFuncSeq(text, func(c rune) bool { return strings.ContainsRune("[], \t\r\n", c) }) {
-		number, err := strconv.ParseFloat(string(word), 64)
-		if string(word) == "null" {
-			number = null
-		} else if err != nil {
-			return Array{}, fmt.Errorf("%.20q is not a number", word)
-		}
-		numbers = append(numbers, number)
-	}
-	labels := max(len(numbers)/max(array.Size(shape), 1), 1)
-	values := Array{Shape: append(slices.Clone(shape), labels), Data: numbers}
-	return values, values.Check()
 }
 
 // checkRepeated reports where a repeated run's alternatives are not the stored ones.
