@@ -14,7 +14,7 @@ func LiteralBounds(ctx context.Context, setup search.Setup) []float64 {
 	system := Shared(setup)
 	bounds := slices.Repeat([]float64{math.Inf(1)}, len(system.Costs))
 	relaxation := search.New(setup, search.Finite, func(c *search.Coroutine) {
-		r := solveRoot(system, &goal{c: c, ceiling: math.Inf(1)})
+		r := newRoot(c)
 		if r == nil {
 			return
 		}
