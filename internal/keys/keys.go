@@ -23,6 +23,16 @@ type Index struct {
 	shift uint
 }
 
+// slotsPerKey is the least that an index has, which keeps probes short.
+const slotsPerKey = 3
+
+// NewIndex returns an index that takes so many keys before it must grow.
+func NewIndex(room int) Index {
+	x := Index{Keys: make([]uint64, 0, room)}
+	x.resize(1 << bits.Len(uint(slotsPerKey*room+1)))
+	return x
+}
+
 // Find returns the number of a key, or -1.
 func (x *Index) Find(key uint64) int32 {
 	if x.slots == nil {
@@ -33,9 +43,9 @@ func (x *Index) Find(key uint64) int32 {
 
 // Add returns the number of a key, which is the next one if the key is new.
 func (x *Index) Add(key uint64) int32 {
-	const slotsPerKey = 3 // at least, which keeps probes short
 	if slotsPerKey*len(x.Keys) >= len(x.slots) {
-		x.grow()
+		const fewestSlots = 1 << 10
+		x.resize(max(4*len(x.slots), fewestSlots))
 	}
 	slot := x.slot(key)
 	if *slot == 0 {
@@ -56,9 +66,8 @@ func (x *Index) slot(key uint64) *int32 {
 // home mixes the key, since those of a row of points would otherwise fall into a pattern.
 func (x *Index) home(key uint64) uint64 { return (key ^ key>>32) * golden >> (x.shift & 63) }
 
-func (x *Index) grow() {
-	const fewestSlots = 1 << 10
-	x.slots = make([]int32, max(4*len(x.slots), fewestSlots))
+func (x *Index) resize(slots int) {
+	x.slots = make([]int32, slots)
 	x.shift = uint(bits.LeadingZeros64(uint64(len(x.slots) - 1)))
 	for number, key := range x.Keys {
 		*x.slot(key) = int32(number + 1)

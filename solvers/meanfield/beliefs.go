@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"github.com/quench-mrf/quench/internal/buffer"
 	"github.com/quench-mrf/quench/internal/keys"
@@ -25,7 +26,7 @@ type beliefs struct {
 	model   *mrf.Model
 	threads int
 	stride  int
-	unary   []float32 // less each row's least
+	unary   []float32 // up to a constant for each row
 	shares  []float32
 	labels  []int32    // the likeliest
 	earlier [2][]int32 // the labels one and two updates ago
@@ -119,16 +120,22 @@ func (b *beliefs) begin(start []int32, temperature float64) {
 	})
 }
 
-// narrow fills a row with costs less their least, and the rest of it with +Inf. Where no cost is finite, all become 0.
+// narrow fills a row with costs, up to a constant, and the rest of it with +Inf. Where no cost is finite, all become 0.
 func narrow(row []float32, costs []float64) {
-	least := math.Inf(1)
-	for _, cost := range costs {
-		least = min(least, cost)
-	}
 	for label := len(costs); label < len(row); label++ {
 		row[label] = float32(math.Inf(1))
 	}
 	row = row[:len(costs)]
+	// Costs of an everyday size lose nothing that matters as they are.
+	const everyday = 1 << 6
+	size := 0.0
+	for label, cost := range costs {
+		row[label], size = float32(cost), size+math.Abs(cost)
+	}
+	if size <= everyday*float64(len(costs)) {
+		return
+	}
+	least := slices.Min(costs)
 	if !(math.Abs(least) <= math.MaxFloat64) {
 		clear(row)
 		return
@@ -188,11 +195,20 @@ func (b *beliefs) update(ctx context.Context, temperature float64) {
 
 // addDense sets the costs of a run of variables to their unary costs plus their dense messages.
 func (b *beliefs) addDense(costs []float32, scratch *block, from, to int) {
-	copy(costs, b.rows(b.unary, from, to))
+	base := b.rows(b.unary, from, to)
 	for i, t := range b.model.DenseTerms() {
-		if first, end := max(from, int(t.First)), min(to, int(t.First)+t.Points); first < end {
-			b.dense[i].add(b.rows(costs, first-from, end-from), b.rows(b.shares, first, end), first-int(t.First), scratch)
+		first, end := max(from, int(t.First)), min(to, int(t.First)+t.Points)
+		if first >= end {
+			continue
 		}
+		if end-first < to-from {
+			copy(costs, base)
+		}
+		b.dense[i].add(b.rows(costs, first-from, end-from), b.rows(base, first-from, end-from), b.rows(b.shares, first, end), first-int(t.First), scratch)
+		base = costs
+	}
+	if &base[0] != &costs[0] {
+		copy(costs, base)
 	}
 }
 

@@ -23,8 +23,8 @@ import (
 type denseMessages interface {
 	// spread takes in the beliefs of all the points.
 	spread(ctx context.Context, shares []float32)
-	// add adds the messages to the costs of a block of points, given their beliefs.
-	add(costs, shares []float32, first int, scratch *block)
+	// add sets the costs of a block of points to a base plus their messages, given their beliefs. The base may be the costs.
+	add(costs, base, shares []float32, first int, scratch *block)
 }
 
 func newDenseMessages(ctx context.Context, m *mrf.Model, t *mrf.DenseTerm, threads int) (messages denseMessages, err error) {
@@ -132,11 +132,12 @@ func (f *filtering) newCompatibility(gain float64, forEarlier bool) compatibilit
 	return c
 }
 
-func (c *compatibility) add(costs, sums []float32, scratch *block) {
+// add sets costs to a base plus the costs of the sums.
+func (c *compatibility) add(costs, base, sums []float32, scratch *block) {
 	if c.potts != nil {
-		rows.Gather(costs, costs, scratch.diagonal(c.potts), sums, c.stride)
+		rows.Gather(costs, base, scratch.diagonal(c.potts), sums, c.stride)
 	} else {
-		rows.Gather(costs, costs, rows.Sparse{Columns: scratch.counting, Weights: sums, Fan: c.labels, WeightStep: c.stride}, c.costs, c.stride)
+		rows.Gather(costs, base, rows.Sparse{Columns: scratch.counting, Weights: sums, Fan: c.labels, WeightStep: c.stride}, c.costs, c.stride)
 	}
 }
 
@@ -147,6 +148,8 @@ type symmetric struct {
 	field         lattice.Field
 	minusOwn      []float32 // what each point's belief counts in its own sum, negated
 	compatibility compatibility
+	// scale multiplies the sums. It is the one cost of a Potts table, whose sums are then the messages.
+	scale float32
 }
 
 func newSymmetric(f filtering) (*symmetric, error) {
@@ -156,8 +159,14 @@ func newSymmetric(f filtering) (*symmetric, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &symmetric{filtering: f, lattice: l, minusOwn: make([]float32, t.Points)}
+	s := &symmetric{filtering: f, lattice: l, scale: 1, minusOwn: make([]float32, t.Points)}
 	s.compatibility = f.newCompatibility(f.gain(s.measure(points.Factors)), false)
+	if s.compatibility.potts != nil {
+		s.scale = s.compatibility.potts[0]
+		for i := range s.minusOwn {
+			s.minusOwn[i] *= s.scale
+		}
+	}
 	return s, nil
 }
 
@@ -200,12 +209,18 @@ func (s *symmetric) measure(factors []float32) (total float64) {
 }
 
 func (s *symmetric) spread(_ context.Context, shares []float32) {
-	s.field.Spread(s.lattice, shares, s.stride, 1, s.threads)
+	s.field.Spread(s.lattice, shares, s.stride, s.scale, s.threads)
 }
 
-func (s *symmetric) add(costs, shares []float32, first int, scratch *block) {
+func (s *symmetric) add(costs, base, shares []float32, first int, scratch *block) {
+	own := scratch.diagonal(s.minusOwn[first:])
+	if s.compatibility.potts != nil {
+		rows.Gather(costs, base, own, shares, s.stride)
+		s.field.Read(costs, costs, first)
+		return
+	}
 	sums := scratch.sums[:len(costs)]
-	rows.Gather(sums, scratch.zeros, scratch.diagonal(s.minusOwn[first:]), shares, s.stride)
+	rows.Gather(sums, scratch.zeros, own, shares, s.stride)
 	s.field.Read(sums, sums, first)
-	s.compatibility.add(costs, sums, scratch)
+	s.compatibility.add(costs, base, sums, scratch)
 }

@@ -156,10 +156,11 @@ func (o *ordered) addLeaves(sums, shares []float32, end int) {
 	})
 }
 
-func (o *ordered) add(costs, _ []float32, first int, scratch *block) {
+func (o *ordered) add(costs, base, _ []float32, first int, scratch *block) {
 	sums := scratch.sums[:len(costs)]
 	for end := range o.sums {
 		rows.Gather(sums, scratch.zeros, scratch.diagonal(o.factors[end][first:]), o.sums[end][first*o.stride:], o.stride)
-		o.compatibilities[end].add(costs, sums, scratch)
+		o.compatibilities[end].add(costs, base, sums, scratch)
+		base = costs
 	}
 }

@@ -64,7 +64,13 @@ func NewDenseTerm(t DenseTerm) (*DenseTerm, error) {
 			return nil, fmt.Errorf("the dense term %s has a feature of %v widths, and the limit is %g", t.Name, feature, MaxFeature)
 		}
 	}
-	if t.Table.Values != nil {
+	if size := int(t.Table.Rows) * int(t.Table.Cols); t.Table.Values == nil && size <= maxDensePotts {
+		values := make([]float64, size)
+		for i := range int32(size) {
+			values[i] = t.Table.At(i/t.Table.Cols, i%t.Table.Cols)
+		}
+		t.Table.Values = values
+	} else if t.Table.Values != nil {
 		t.Table.classify()
 	}
 	t.sample = &lazySample{}
@@ -100,12 +106,18 @@ func (t *DenseTerm) Factors(i int) (left, right float64) {
 }
 
 // Gaussian returns exp(-|f_i - f_j|² / 2).
-func (t *DenseTerm) Gaussian(i, j int) float64 {
-	const underflow = 1500 // a squared distance at which the result is 0
-	here, there, squared := t.Features[i*t.Axes:][:t.Axes], t.Features[j*t.Axes:][:t.Axes], 0.0
+func (t *DenseTerm) Gaussian(i, j int) float64 { return gaussian(t.squaredDistance(i, j)) }
+
+func (t *DenseTerm) squaredDistance(i, j int) (squared float64) {
+	here, there := t.Features[i*t.Axes:][:t.Axes], t.Features[j*t.Axes:][:t.Axes]
 	for axis, x := range here {
 		squared += (x - there[axis]) * (x - there[axis])
 	}
+	return squared
+}
+
+func gaussian(squared float64) float64 {
+	const underflow = 1500 // a squared distance at which the result is 0
 	if squared > underflow {
 		return 0
 	}
@@ -113,8 +125,9 @@ func (t *DenseTerm) Gaussian(i, j int) float64 {
 }
 
 // Weight returns the weight of the points i < j.
-func (t *DenseTerm) Weight(i, j int) float64 {
-	weight := t.Gaussian(i, j)
+func (t *DenseTerm) Weight(i, j int) float64 { return t.timesFactors(t.Gaussian(i, j), i, j) }
+
+func (t *DenseTerm) timesFactors(weight float64, i, j int) float64 {
 	if t.Left != nil {
 		weight *= t.Left[i]
 	}

@@ -29,8 +29,9 @@ const (
 	// mostGridAxes bounds the axes of the grid, since with more nearly every draw finds an empty cell.
 	mostGridAxes = 6
 	// fewestDraws gives an error of about one percent of the term.
-	fewestDraws = 1 << 17
-	drawsPerJob = 1 << 13
+	fewestDraws   = 1 << 17
+	drawsPerJob   = 1 << 13
+	drawsPerBatch = 1 << 7
 )
 
 // pairSample is the draws that found a pair.
@@ -136,11 +137,15 @@ func newCellGrid(t *DenseTerm, threads int) *cellGrid {
 		}
 	})
 	kept := found[:0]
+	var cell int32
 	for i, key := range cellKeys {
 		if left, right := t.Factors(i); left == 0 && right == 0 {
 			continue
 		}
-		kept = append(kept, cellMember{int32(i), g.cells.Add(key), found[i].parts})
+		if len(kept) == 0 || key != g.cells.Keys[cell] { // neighbours in a picture mostly share a cell
+			cell = g.cells.Add(key)
+		}
+		kept = append(kept, cellMember{int32(i), cell, found[i].parts})
 	}
 	g.starts, g.members = make([]int32, len(g.cells.Keys)+1), make([]cellMember, len(kept))
 	for _, member := range kept {
@@ -193,46 +198,76 @@ func (g *cellGrid) draw(threads int) *pairSample {
 	const pointsPerDraw = 4 // in a large term, so that the sample takes a fixed small share of the work
 	s := &pairSample{jobs: make([][]sampledPair, max(fewestDraws, len(g.members)/pointsPerDraw)/drawsPerJob)}
 	s.draws = len(s.jobs) * drawsPerJob
-	stratum := float64(len(g.members)) / float64(s.draws)
 	parallel.For(threads, len(s.jobs), func(_, job int) {
 		random, pairs := rand.NewPCG(keys.Stride(job), keys.Stride(int(g.term.Seed))), make([]sampledPair, 0, drawsPerJob)
-		for draw := job * drawsPerJob; draw < (job+1)*drawsPerJob; draw++ {
-			bits := random.Uint64()
-			first := min(int((float64(draw)+float64(bits>>32)/(1<<32))*stratum), len(g.members)-1)
-			if pair := g.pairFrom(g.members[first], random.Uint64(), uint32(bits)); pair.weight != 0 {
-				pair.weight *= stratum
-				pairs = append(pairs, pair)
+		var batch [drawsPerBatch]pairDraw
+		for first := job * drawsPerJob; first < (job+1)*drawsPerJob; first += len(batch) {
+			stratum := float64(len(g.members)) / float64(s.draws)
+			for i := range batch {
+				bits := random.Uint64()
+				member := min(int((float64(first+i)+float64(bits>>32)/(1<<32))*stratum), len(g.members)-1)
+				batch[i] = g.step(g.members[member], random.Uint64(), uint32(bits))
 			}
+			pairs = g.appendPairs(pairs, batch[:], stratum)
 		}
 		s.jobs[job] = pairs
 	})
 	return s
 }
 
-// pairFrom draws a partner for a point, given random bits for the steps and for the choice within the cell.
-// The weight is 0 if there is none.
-func (g *cellGrid) pairFrom(first cellMember, stepBits uint64, choice uint32) sampledPair {
-	var steps [mostGridAxes]int8
-	key, forth, parts := g.cells.Keys[first.cell], 1.0, first.parts
+// pairDraw is a draw in progress.
+type pairDraw struct {
+	first, second cellMember
+	steps         [mostGridAxes]int8
+	choice        uint32  // random bits, for the choice within the cell
+	key           uint64  // of the cell that the steps reach
+	chance        float64 // of the steps
+	squared       float64 // the distance of the two points
+}
+
+// step begins a draw, given random bits for the steps and for the choice.
+func (g *cellGrid) step(first cellMember, bits uint64, choice uint32) pairDraw {
+	d := pairDraw{first: first, choice: choice}
+	key, chance, parts := g.cells.Keys[first.cell], 1.0, first.parts
 	for k := range g.axes {
 		odds := &g.odds[parts%cellParts]
-		steps[k] = odds.step[uint8(stepBits)]
-		key, forth = key+uint64(steps[k])*g.axes[k].stride, forth*odds.chance[farthestStep+steps[k]]
-		parts, stepBits = parts/cellParts, stepBits>>8
+		step := odds.step[uint8(bits)]
+		d.steps[k], key, chance = step, key+uint64(step)*g.axes[k].stride, chance*odds.chance[farthestStep+step]
+		parts, bits = parts/cellParts, bits>>8
 	}
-	cell := g.cells.Find(key)
-	if cell < 0 {
-		return sampledPair{}
-	}
+	d.key, d.chance = key, chance
+	return d
+}
+
+// appendPairs ends some draws. Each stage has a short loop of its own, in which the misses of the cache overlap.
+func (g *cellGrid) appendPairs(pairs []sampledPair, batch []pairDraw, stratum float64) []sampledPair {
 	size := func(cell int32) int32 { return g.starts[cell+1] - g.starts[cell] }
-	second := g.members[g.starts[cell]+int32(uint64(choice)*uint64(size(cell))>>32)]
-	if second.point == first.point {
-		return sampledPair{}
+	found := batch[:0]
+	for i := range batch {
+		if cell := g.cells.Find(batch[i].key); cell >= 0 {
+			batch[i].second.cell = cell
+			found = append(found, batch[i])
+		}
 	}
-	back, parts := 1.0, second.parts
-	for k := range g.axes {
-		back, parts = back*g.odds[parts%cellParts].chance[farthestStep-steps[k]], parts/cellParts
+	for i := range found {
+		d := &found[i]
+		d.second = g.members[g.starts[d.second.cell]+int32(uint64(d.choice)*uint64(size(d.second.cell))>>32)]
 	}
-	i, j := min(first.point, second.point), max(first.point, second.point)
-	return sampledPair{i, j, g.term.Weight(int(i), int(j)) / (forth/float64(size(cell)) + back/float64(size(first.cell)))}
+	for i := range found {
+		found[i].squared = g.term.squaredDistance(int(found[i].first.point), int(found[i].second.point))
+	}
+	for i := range found {
+		d := &found[i]
+		back, parts := 1.0, d.second.parts
+		for k := range g.axes {
+			back, parts = back*g.odds[parts%cellParts].chance[farthestStep-d.steps[k]], parts/cellParts
+		}
+		here, there := float64(size(d.first.cell)), float64(size(d.second.cell))
+		pair := sampledPair{i: min(d.first.point, d.second.point), j: max(d.first.point, d.second.point)}
+		pair.weight = g.term.timesFactors(gaussian(d.squared), int(pair.i), int(pair.j)) * (stratum * here * there / (d.chance*here + back*there))
+		if pair.i != pair.j && pair.weight != 0 {
+			pairs = append(pairs, pair)
+		}
+	}
+	return pairs
 }

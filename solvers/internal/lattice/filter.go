@@ -10,10 +10,10 @@ import (
 
 // Field holds blurred values at the corners of a lattice. The zero value is ready, and reuses its memory.
 type Field struct {
-	lattice                *Lattice
-	stride                 int
-	copies, corners, spare []float32
-	team                   parallel.Team
+	lattice        *Lattice
+	stride         int
+	corners, spare []float32 // with a row for each column of the simplices
+	team           parallel.Team
 }
 
 // cornersPerJob is about 20 µs of blurring.
@@ -22,45 +22,39 @@ const cornersPerJob = 1 << 12
 // Spread shares a row of values for each point among the corners, times a gain, and blurs them.
 func (f *Field) Spread(l *Lattice, values []float32, stride int, gain float32, threads int) {
 	f.lattice, f.stride = l, stride
-	size := (l.corners + 1) * stride // with a row of zeros for the missing corners
-	f.copies = buffer.ResizedDense(f.copies, len(l.cornerOf)*stride)
+	firstCopy := l.corners + 1 // after a row of zeros for the missing corners
+	size := (firstCopy + len(l.cornerOf)) * stride
 	f.corners, f.spare = buffer.ResizedDense(f.corners, size), buffer.ResizedDense(f.spare, size)
-	clear(f.spare[l.corners*stride:])
-	f.team.For(threads, len(l.slabs)+1, func(job int) {
-		if job == 0 {
-			clear(f.corners)
-			return
-		}
-		s := l.slabs[job-1]
-		clear(f.copies[s.firstCopy*stride : s.endCopy*stride])
-		rows.Scatter(f.copies, l.simplices.From(s.from), values[s.from*stride:s.to*stride], stride)
+	clear(f.spare[l.corners*stride : firstCopy*stride])
+	f.team.Spans(threads, size, cornersPerJob*stride, func(from, to int) { clear(f.corners[from:to]) })
+	f.team.For(threads, len(l.slabs), func(job int) {
+		s := l.slabs[job]
+		rows.Scatter(f.corners, l.simplices.From(s.from), values[s.from*stride:s.to*stride], stride)
 	})
-	merging := rows.Sparse{Columns: l.cornerOf, Weights: []float32{gain}, Fan: 1, ColumnStep: 1}
+	copies := func(from, to int) []float32 { return f.corners[(firstCopy+from)*stride : (firstCopy+to)*stride] }
+	originals := rows.Sparse{Columns: l.cornerOf, Weights: []float32{1}, Fan: 1, ColumnStep: 1}
 	for _, s := range l.slabs {
 		f.team.Spans(threads, s.endCopy-s.firstCopy, cornersPerJob, func(from, to int) {
-			from, to = s.firstCopy+from, s.firstCopy+to
-			rows.Scatter(f.corners, merging.From(from), f.copies[from*stride:to*stride], stride)
+			rows.Scatter(f.corners, originals.From(s.firstCopy+from), copies(s.firstCopy+from, s.firstCopy+to), stride)
 		})
 	}
 	for _, neighbours := range l.neighbours {
-		blur := rows.Sparse{Columns: neighbours, Weights: []float32{0.5, 0.5}, Fan: 2, ColumnStep: 2}
+		blur := rows.Sparse{Columns: neighbours, Weights: []float32{gain / 2, gain / 2}, Fan: 2, ColumnStep: 2}
 		f.team.Spans(threads, l.corners, cornersPerJob, func(from, to int) {
-			rows.Gather(f.spare[from*stride:to*stride], f.corners[from*stride:], blur.From(from), f.corners, stride)
+			rows.Blend(f.spare[from*stride:to*stride], gain, f.corners[from*stride:], blur.From(from), f.corners, stride)
 		})
-		f.corners, f.spare = f.spare, f.corners
+		f.corners, f.spare, gain = f.spare, f.corners, 1
 	}
-	merging.Weights[0] = 1
 	f.team.Spans(threads, len(l.cornerOf), cornersPerJob, func(from, to int) {
-		copies := f.copies[from*stride : to*stride]
-		clear(copies)
-		rows.Gather(copies, copies, merging.From(from), f.corners, stride)
+		clear(copies(from, to))
+		rows.Gather(copies(from, to), copies(from, to), originals.From(from), f.corners, stride)
 	})
 }
 
 // Read sets dst to base plus the weighted sums of the values, for the points from first on. A point's sum includes its own
 // value. Several threads may read at once.
 func (f *Field) Read(dst, base []float32, first int) {
-	rows.Gather(dst, base, f.lattice.simplices.From(first), f.copies, f.stride)
+	rows.Gather(dst, base, f.lattice.simplices.From(first), f.corners, f.stride)
 }
 
 // MeanOwnWeight returns the weight that a point with a factor of 1 has in its own sum, on average over a simplex, where no
@@ -74,12 +68,12 @@ func (l *Lattice) MeanOwnWeight() float32 {
 
 // OwnWeight returns the weight that a point has in its own sum. It takes time d³. The scratch has room for d+1 numbers.
 func (l *Lattice) OwnWeight(point int, scratch []int) (own float32) {
-	copies, weights := l.simplices.Columns[point*l.fan:][:l.fan], l.simplices.Weights[point*l.fan:][:l.fan]
+	columns, weights := l.simplices.Columns[point*l.fan:][:l.fan], l.simplices.Weights[point*l.fan:][:l.fan]
 	// The corners form a cycle, which takes each direction once: the one from corner k to the next has the place k.
 	places := scratch[:l.fan]
 	for direction, neighbours := range l.neighbours {
-		for k, here := range copies {
-			if neighbours[2*l.cornerOf[here]] == l.cornerOf[copies[(k+1)%l.fan]] {
+		for k, here := range columns {
+			if neighbours[2*l.corner(here)] == l.corner(columns[(k+1)%l.fan]) {
 				places[direction] = k
 			}
 		}
@@ -89,8 +83,8 @@ func (l *Lattice) OwnWeight(point int, scratch []int) (own float32) {
 		share := float32(1)
 		for steps := 1; steps <= l.fan; steps++ {
 			share /= 2
-			start, to := l.cornerOf[copies[from]], (from+steps)%l.fan
-			paths := l.path(start, places, from, steps, 0) + l.path(l.cornerOf[copies[to]], places, from, steps, 1)
+			start, to := l.corner(columns[from]), (from+steps)%l.fan
+			paths := l.path(start, places, from, steps, 0) + l.path(l.corner(columns[to]), places, from, steps, 1)
 			own += float32(share * paths * weight * weights[to])
 		}
 	}

@@ -7,8 +7,8 @@
 //
 // The weights are a multiple of the Gaussian that depends on how many corners exist, so the caller must calibrate them.
 //
-// Invariant: the points are cut into slabs by their number alone. Each slab has its own copy of the corners that it
-// touches, and the copies are added in order, so the threads change no bit. Cost: d² for each point to build, and to
+// Invariant: the points are cut into slabs by their number alone. A corner belongs to the first slab that touches it. Later
+// slabs have copies, which are added in order, so the threads change no bit. Cost: d² for each point to build, and to
 // filter, d for each point and each corner, times the length of a value.
 package lattice
 
@@ -35,7 +35,7 @@ type Points struct {
 // Lattice does not change once New has made it.
 type Lattice struct {
 	count, fan int
-	// simplices has a row for each point, over the slabs' copies of the corners.
+	// simplices has a row for each point. Its columns are the corners, one for all missing corners, and the copies.
 	simplices rows.Sparse
 	slabs     []slab
 	// cornerOf gives each copy's corner.
@@ -79,11 +79,21 @@ func New(points Points, threads int, affords func(corners, copies int) bool) (*L
 		l.slabs[i] = slab{from: i * n / len(l.slabs), to: (i + 1) * n / len(l.slabs)}
 		touched[i] = l.enclose(&points, l.slabs[i])
 	})
-	var corners keys.Index
+	total := 0
+	for _, list := range touched {
+		total += len(list)
+	}
+	// A slab's corner gets its number or, if it is a copy, the complement of the copy's.
+	corners, numbers := keys.NewIndex(total), make([][]int32, len(l.slabs))
 	for i, list := range touched {
-		l.slabs[i].firstCopy = len(l.cornerOf)
-		for _, key := range list {
-			l.cornerOf = append(l.cornerOf, corners.Add(key))
+		l.slabs[i].firstCopy, numbers[i] = len(l.cornerOf), make([]int32, len(list))
+		earlier := int32(len(corners.Keys))
+		for own, key := range list {
+			number := corners.Add(key)
+			if number < earlier {
+				number, l.cornerOf = ^int32(len(l.cornerOf)), append(l.cornerOf, number)
+			}
+			numbers[i][own] = number
 		}
 		l.slabs[i].endCopy = len(l.cornerOf)
 	}
@@ -97,20 +107,36 @@ func New(points Points, threads int, affords func(corners, copies int) bool) (*L
 			l.neighbours[job] = neighboursAlong(&corners, direction(job, points.Axes))
 			return
 		}
-		s := l.slabs[job-fan]
-		columns := l.simplices.Columns[s.from*fan : s.to*fan]
-		for i := range columns {
-			columns[i] += int32(s.firstCopy)
-		}
+		l.renumber(l.slabs[job-fan], numbers[job-fan])
 	})
 	return l, nil
+}
+
+func (l *Lattice) renumber(s slab, numbers []int32) {
+	for own, number := range numbers {
+		if number < 0 {
+			numbers[own] = int32(l.corners+1) + ^number
+		}
+	}
+	columns := l.simplices.Columns[s.from*l.fan : s.to*l.fan]
+	for i, own := range columns {
+		columns[i] = numbers[own]
+	}
+}
+
+// corner returns the corner that a column of simplices is, or is a copy of.
+func (l *Lattice) corner(column int32) int32 {
+	if int(column) < l.corners {
+		return column
+	}
+	return l.cornerOf[int(column)-l.corners-1]
 }
 
 // enclose finds the simplex of each point of a slab. It numbers their corners from 0, and returns the keys.
 func (l *Lattice) enclose(points *Points, s slab) []uint64 {
 	d := points.Axes
 	var (
-		touched  keys.Index
+		touched  = keys.NewIndex((s.to - s.from) / 4)
 		scales   = make([]float64, d)
 		strides  = make([]uint64, d)
 		sorted   = make([]uint32, d) // each axis under its fraction, the largest first
@@ -207,5 +233,5 @@ func neighboursAlong(corners *keys.Index, step uint64) []int32 {
 // Bytes returns the memory of a lattice, and of a Field on it.
 func Bytes(points Points, corners, copies, stride int) int {
 	fan := points.Axes + 1
-	return 8*fan*(points.Count+corners) + 4*copies + 4*stride*(2*corners+copies)
+	return 8*fan*(points.Count+corners) + 4*copies + 8*stride*(corners+copies)
 }

@@ -31,9 +31,14 @@ func (s *Sparse) check(count int) {
 
 // Gather sets dst to base + s·src. The base may be dst itself.
 func Gather(dst, base []float32, s Sparse, src []float32, stride int) {
+	Blend(dst, 1, base, s, src, stride)
+}
+
+// Blend sets dst to keep·base + s·src.
+func Blend(dst []float32, keep float32, base []float32, s Sparse, src []float32, stride int) {
 	if count := len(dst) / stride; count > 0 {
 		s.check(count)
-		gather(dst, base[:len(dst)], &s, src, stride)
+		blend(dst, keep, base[:len(dst)], &s, src, stride)
 	}
 }
 
@@ -54,10 +59,12 @@ func Softmin(dst, costs []float32, labels []int32, stride int, temperature float
 	}
 }
 
-func portableGather(dst, base []float32, s *Sparse, src []float32, stride int) {
+func portableBlend(dst []float32, keep float32, base []float32, s *Sparse, src []float32, stride int) {
 	for i := range len(dst) / stride {
 		row := dst[i*stride:][:stride]
-		copy(row, base[i*stride:])
+		for column, x := range base[i*stride:][:stride] {
+			row[column] = keep * x
+		}
 		for k, column := range s.Columns[i*s.ColumnStep:][:s.Fan] {
 			addScaled(row, s.Weights[i*s.WeightStep+k], src[int(column)*stride:])
 		}

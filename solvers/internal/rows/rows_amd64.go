@@ -4,11 +4,11 @@ package rows
 
 import "golang.org/x/sys/cpu"
 
-func gather(dst, base []float32, s *Sparse, src []float32, stride int) {
+func blend(dst []float32, keep float32, base []float32, s *Sparse, src []float32, stride int) {
 	if cpu.X86.HasAVX2 {
-		vectorGather(&dst[0], &base[0], &src[0], s, len(dst)/stride, stride)
+		vectorBlend(&dst[0], &base[0], &src[0], s, len(dst)/stride, stride, keep)
 	} else {
-		portableGather(dst, base, s, src, stride)
+		portableBlend(dst, keep, base, s, src, stride)
 	}
 }
 
@@ -31,7 +31,7 @@ func softmin(dst, costs []float32, labels []int32, stride int, slope float32) {
 // The vector loops take one row or more.
 
 //go:noescape
-func vectorGather(dst, base, src *float32, s *Sparse, count, stride int)
+func vectorBlend(dst, base, src *float32, s *Sparse, count, stride int, keep float32)
 
 //go:noescape
 func vectorScatter(dst, src *float32, s *Sparse, count, stride int)

@@ -3,7 +3,7 @@
 #include "go_asm.h"
 #include "textflag.h"
 
-// Gather and scatter walk a row in strips of three vectors, then of two or one, and read the row's entries for each strip.
+// Blend and scatter walk a row in strips of three vectors, then of two or one, and read the row's entries for each strip.
 //
 //	R8, R9  the row's columns and weights    R10  the fan
 //	R11     a row's bytes                    R12  the rows that are left
@@ -52,8 +52,37 @@
 	ADDQ $bytes, BX; \
 	SUBQ $bytes, R14
 
-// func vectorGather(dst, base, src *float32, s *Sparse, count, stride int)
-TEXT ·vectorGather(SB), NOSPLIT, $0-48
+// Rows of one vector spend most of their time in the loops themselves, so the fans of pictures are written out.
+// R14 and DX are then the steps of the columns and of the weights.
+
+#define OPEN_NARROW \
+	MOVQ Sparse_ColumnStep(R13), R14; \
+	MOVQ Sparse_WeightStep(R13), DX
+
+#define NARROW_CASE(fan, loop) \
+	CMPQ R10, $fan; \
+	JEQ  loop
+
+#define NARROW_TAKE(at) \
+	MOVL         at(R8), AX;         \
+	SHLQ         $5, AX;             \
+	VBROADCASTSS at(R9), Y3;         \
+	VMULPS       (BX)(AX*1), Y3, Y3; \
+	VADDPS       Y3, Y0, Y0
+
+#define END_TAKE(loop) \
+	VMOVUPS Y0, (DI);        \
+	ADDQ    $32, DI;         \
+	ADDQ    $32, SI;         \
+	LEAQ    (R8)(R14*4), R8; \
+	LEAQ    (R9)(DX*4), R9;  \
+	DECQ    R12;             \
+	JNZ     loop;            \
+	VZEROUPPER;              \
+	RET
+
+// func vectorBlend(dst, base, src *float32, s *Sparse, count, stride int, keep float32)
+TEXT ·vectorBlend(SB), NOSPLIT, $0-52
 	MOVQ dst+0(FP), DI
 	MOVQ base+8(FP), SI
 	MOVQ src+16(FP), BX
@@ -61,18 +90,21 @@ TEXT ·vectorGather(SB), NOSPLIT, $0-48
 	MOVQ count+32(FP), R12
 	MOVQ stride+40(FP), R11
 	OPEN_MATRIX
+	VBROADCASTSS keep+48(FP), Y5
+	CMPQ R11, $32
+	JEQ  narrow
 
 row:
 	MOVQ R11, R14
 
 strip:
-	XORL    CX, CX
-	VMOVUPS (SI), Y0
-	CMPQ    R14, $64
-	JLT     one
-	VMOVUPS 32(SI), Y1
-	JEQ     two
-	VMOVUPS 64(SI), Y2
+	XORL   CX, CX
+	VMULPS (SI), Y5, Y0
+	CMPQ   R14, $64
+	JLT    one
+	VMULPS 32(SI), Y5, Y1
+	JEQ    two
+	VMULPS 64(SI), Y5, Y2
 
 three:
 	ENTRY
@@ -108,6 +140,34 @@ next:
 	NEXT_ROW(row)
 	VZEROUPPER
 	RET
+
+narrow:
+	OPEN_NARROW
+	NARROW_CASE(1, narrow1)
+	NARROW_CASE(2, narrow2)
+	NARROW_CASE(3, narrow3)
+	NARROW_CASE(6, narrow6)
+	JMP row
+
+narrow1:
+	VMULPS (SI), Y5, Y0
+	NARROW_TAKE(0)
+	END_TAKE(narrow1)
+
+narrow2:
+	VMULPS (SI), Y5, Y0
+	NARROW_TAKE(0); NARROW_TAKE(4)
+	END_TAKE(narrow2)
+
+narrow3:
+	VMULPS (SI), Y5, Y0
+	NARROW_TAKE(0); NARROW_TAKE(4); NARROW_TAKE(8)
+	END_TAKE(narrow3)
+
+narrow6:
+	VMULPS (SI), Y5, Y0
+	NARROW_TAKE(0); NARROW_TAKE(4); NARROW_TAKE(8); NARROW_TAKE(12); NARROW_TAKE(16); NARROW_TAKE(20)
+	END_TAKE(narrow6)
 
 // func vectorScatter(dst, src *float32, s *Sparse, count, stride int)
 TEXT ·vectorScatter(SB), NOSPLIT, $0-40

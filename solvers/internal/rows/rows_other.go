@@ -2,8 +2,8 @@
 
 package rows
 
-func gather(dst, base []float32, s *Sparse, src []float32, stride int) {
-	portableGather(dst, base, s, src, stride)
+func blend(dst []float32, keep float32, base []float32, s *Sparse, src []float32, stride int) {
+	portableBlend(dst, keep, base, s, src, stride)
 }
 
 func scatter(dst []float32, s *Sparse, src []float32, stride int) {

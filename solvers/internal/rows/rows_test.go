@@ -18,18 +18,18 @@ func randomNumbers(rng *rand.Rand, n int, size float32) []float32 {
 func TestProductsMatchTheirPortableTwins(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	const count, others = 9, 5
-	for stride := Lanes; stride <= 8*Lanes; stride += Lanes {
-		fan := 1 + rng.IntN(6)
+	for trial := range 64 {
+		stride, fan := Lanes*(1+trial/8), 1+trial%8
 		s := Sparse{Weights: randomNumbers(rng, count*fan, 1), Fan: fan, ColumnStep: fan * rng.IntN(2), WeightStep: fan * rng.IntN(2)}
 		for range count * fan {
 			s.Columns = append(s.Columns, rng.Int32N(others))
 		}
 		own, other := randomNumbers(rng, count*stride, 1), randomNumbers(rng, others*stride, 1)
 		got, want := make([]float32, len(own)), make([]float32, len(own))
-		Gather(got, own, s, other, stride)
-		portableGather(want, own, &s, other, stride)
+		Blend(got, 0.3, own, s, other, stride)
+		portableBlend(want, 0.3, own, &s, other, stride)
 		if !slices.Equal(got, want) {
-			t.Errorf("Gather differs at stride %d", stride)
+			t.Errorf("Blend differs at stride %d", stride)
 		}
 		got, want = slices.Clone(other), slices.Clone(other)
 		Scatter(got, s, own, stride)
