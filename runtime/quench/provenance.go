@@ -97,7 +97,7 @@ func describeInputs(values map[string]dsl.Value) map[string]input {
 		for _, set := range value.Sets {
 			size += len(set)
 		}
-		isFinite := !slices.ContainsFunc(value.Array.Data, isNotFinite) // JSON has no infinity
+		isFinite := size <= maxInlined && !slices.ContainsFunc(value.Array.Data, isNotFinite) // JSON has no infinity
 		for _, column := range value.Columns {
 			size, isFinite = size+column.Len(), isFinite && !slices.ContainsFunc(column.Numbers, isNotFinite)
 		}

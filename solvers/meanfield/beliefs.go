@@ -115,7 +115,7 @@ func (b *beliefs) begin(start []int32, temperature float64) {
 			}
 		}
 		if start == nil {
-			rows.Softmin(b.rows(b.shares, from, to), b.rows(b.unary, from, to), b.labels[from:to], b.stride, temperature)
+			rows.Softmin(b.rows(b.shares, from, to), b.rows(b.unary, from, to), b.labels[from:to], b.model.MaxLabels(), temperature)
 		}
 	})
 }
@@ -215,12 +215,12 @@ func (b *beliefs) addDense(costs []float32, scratch *block, from, to int) {
 // believe sets the beliefs of a run of variables from their costs.
 func (b *beliefs) believe(costs []float32, from, to int, temperature float64) {
 	if b.every == 1 {
-		rows.Softmin(b.rows(b.shares, from, to), costs, b.labels[from:to], b.stride, temperature)
+		rows.Softmin(b.rows(b.shares, from, to), costs, b.labels[from:to], b.model.MaxLabels(), temperature)
 		return
 	}
 	for v := from; v < to; v++ {
 		if keys.Stride(b.updates*len(b.labels)+v)>>1%uint64(b.every) == 0 {
-			rows.Softmin(b.rows(b.shares, v, v+1), costs[(v-from)*b.stride:], b.labels[v:v+1], b.stride, temperature)
+			rows.Softmin(b.rows(b.shares, v, v+1), costs[(v-from)*b.stride:], b.labels[v:v+1], b.model.MaxLabels(), temperature)
 		}
 	}
 }

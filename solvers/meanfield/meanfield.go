@@ -82,8 +82,8 @@ func (d *descent) step(temperature float64) {
 	const slowest = 64
 	d.update(d.run.Context(), temperature)
 	energy, worse := d.run.StepEstimated(d.labels)
-	overshoots := d.swings() || d.every > 1 && energy > d.energy
-	if worse && overshoots {
+	stillRises := d.every > 1 && energy > d.energy
+	if worse && (stillRises || d.swings()) {
 		d.every = min(2*d.every, slowest)
 	}
 	d.energy = energy

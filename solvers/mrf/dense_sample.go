@@ -28,8 +28,11 @@ const (
 	cellParts = 4
 	// mostGridAxes bounds the axes of the grid, since with more nearly every draw finds an empty cell.
 	mostGridAxes = 6
-	// fewestDraws gives an error of about one percent of the term.
-	fewestDraws   = 1 << 17
+	// effectivePairs is how many pairs of equal weight the sample is to be worth. It gives an error of one or two percent of
+	// a term whose pairs mostly cost nothing.
+	effectivePairs = 1 << 14
+	// mostDraws, which take some 50 ms, bounds the sample where few draws find a near pair.
+	mostDraws     = 1 << 20
 	drawsPerJob   = 1 << 13
 	drawsPerBatch = 1 << 7
 )
@@ -38,6 +41,8 @@ const (
 type pairSample struct {
 	jobs  [][]sampledPair
 	draws int
+	// meanSquare is that of the pairs' weights.
+	meanSquare float64
 }
 
 type sampledPair struct {
@@ -61,20 +66,29 @@ func (t *DenseTerm) EachSampledPair(threads int, visit func(i, j int, weight flo
 }
 
 func (s *pairSample) score(table *Table, labels []int32) (energy, magnitude, variance float64) {
-	var squares, squaredWeights, found float64
+	var squares float64
 	for _, pairs := range s.jobs {
-		for _, pair := range pairs {
-			cost := pair.weight * table.At(labels[pair.i], labels[pair.j])
-			energy, magnitude = energy+cost, magnitude+math.Abs(cost)
-			squares, squaredWeights = squares+cost*cost, squaredWeights+pair.weight*pair.weight
-		}
-		found += float64(len(pairs))
+		sum, size, square := scorePairs(pairs, table, labels)
+		energy, magnitude, squares = energy+sum, magnitude+size, squares+square
 	}
 	// Costs that are so rare that no draw has met one still count, as if one had.
 	largest := largestFinite(table.Costs())
-	unseen := largest * largest * squaredWeights / max(found, 1)
-	variance = max(squares-energy*energy/float64(max(s.draws, 1)), 0) + unseen
+	variance = max(squares-energy*energy/float64(max(s.draws, 1)), 0) + largest*largest*s.meanSquare
 	return energy, magnitude, max(variance, math.SmallestNonzeroFloat64)
+}
+
+func scorePairs(pairs []sampledPair, table *Table, labels []int32) (sum, magnitude, squares float64) {
+	values, cols := table.Values, int(table.Cols)
+	for _, pair := range pairs {
+		var cost float64
+		if a, b := labels[pair.i], labels[pair.j]; values != nil {
+			cost = pair.weight * values[int(a)*cols+int(b)]
+		} else {
+			cost = pair.weight * table.At(a, b)
+		}
+		sum, magnitude, squares = sum+cost, magnitude+math.Abs(cost), squares+cost*cost
+	}
+	return sum, magnitude, squares
 }
 
 // stepOdds is the distribution of a step along one axis, from one part of a cell.
@@ -195,24 +209,47 @@ func (g *cellGrid) draw(threads int) *pairSample {
 	if len(g.members) == 0 {
 		return &pairSample{}
 	}
-	const pointsPerDraw = 4 // in a large term, so that the sample takes a fixed small share of the work
-	s := &pairSample{jobs: make([][]sampledPair, max(fewestDraws, len(g.members)/pointsPerDraw)/drawsPerJob)}
+	// A trial says what a draw is worth. It is then dropped, since a sample that chose its own size would be biased.
+	const trialDraws = 1 << 11
+	size, squares := weightSums(g.drawPairs(0, trialDraws, trialDraws, -1))
+	draws := float64(mostDraws)
+	if squares > 0 && squares <= math.MaxFloat64 {
+		draws = min(draws, effectivePairs*trialDraws*(squares/size/size))
+	}
+	s := &pairSample{jobs: make([][]sampledPair, int(draws)/drawsPerJob+1)}
 	s.draws = len(s.jobs) * drawsPerJob
-	parallel.For(threads, len(s.jobs), func(_, job int) {
-		random, pairs := rand.NewPCG(keys.Stride(job), keys.Stride(int(g.term.Seed))), make([]sampledPair, 0, drawsPerJob)
-		var batch [drawsPerBatch]pairDraw
-		for first := job * drawsPerJob; first < (job+1)*drawsPerJob; first += len(batch) {
-			stratum := float64(len(g.members)) / float64(s.draws)
-			for i := range batch {
-				bits := random.Uint64()
-				member := min(int((float64(first+i)+float64(bits>>32)/(1<<32))*stratum), len(g.members)-1)
-				batch[i] = g.step(g.members[member], random.Uint64(), uint32(bits))
-			}
-			pairs = g.appendPairs(pairs, batch[:], stratum)
-		}
-		s.jobs[job] = pairs
-	})
+	parallel.For(threads, len(s.jobs), func(_, job int) { s.jobs[job] = g.drawPairs(job*drawsPerJob, (job+1)*drawsPerJob, s.draws, job) })
+	found := 0
+	for _, pairs := range s.jobs {
+		_, squares = weightSums(pairs)
+		s.meanSquare, found = s.meanSquare+squares, found+len(pairs)
+	}
+	s.meanSquare /= float64(max(found, 1))
 	return s
+}
+
+func weightSums(pairs []sampledPair) (size, squares float64) {
+	for _, pair := range pairs {
+		size, squares = size+math.Abs(pair.weight), squares+pair.weight*pair.weight
+	}
+	return size, squares
+}
+
+// drawPairs makes the draws from..to-1 of so many, from a stream of random numbers. Each starts in its own share of the members.
+func (g *cellGrid) drawPairs(from, to, draws, stream int) []sampledPair {
+	random, stratum := rand.NewPCG(keys.Stride(stream), keys.Stride(int(g.term.Seed))), float64(len(g.members))/float64(draws)
+	pairs := make([]sampledPair, 0, to-from)
+	var batch [drawsPerBatch]pairDraw
+	for first := from; first < to; first += len(batch) {
+		for i := range batch {
+			bits := random.Uint64()
+			member := min(int((float64(first+i)+float64(bits>>32)/(1<<32))*stratum), len(g.members)-1)
+			batch[i].first, batch[i].choice = g.members[member], uint32(bits)
+			g.step(&batch[i], random.Uint64())
+		}
+		pairs = g.appendPairs(pairs, batch[:], stratum)
+	}
+	return pairs
 }
 
 // pairDraw is a draw in progress.
@@ -225,10 +262,9 @@ type pairDraw struct {
 	squared       float64 // the distance of the two points
 }
 
-// step begins a draw, given random bits for the steps and for the choice.
-func (g *cellGrid) step(first cellMember, bits uint64, choice uint32) pairDraw {
-	d := pairDraw{first: first, choice: choice}
-	key, chance, parts := g.cells.Keys[first.cell], 1.0, first.parts
+// step takes a draw from its first point to a cell, given random bits.
+func (g *cellGrid) step(d *pairDraw, bits uint64) {
+	key, chance, parts := g.cells.Keys[d.first.cell], 1.0, d.first.parts
 	for k := range g.axes {
 		odds := &g.odds[parts%cellParts]
 		step := odds.step[uint8(bits)]
@@ -236,28 +272,25 @@ func (g *cellGrid) step(first cellMember, bits uint64, choice uint32) pairDraw {
 		parts, bits = parts/cellParts, bits>>8
 	}
 	d.key, d.chance = key, chance
-	return d
 }
 
 // appendPairs ends some draws. Each stage has a short loop of its own, in which the misses of the cache overlap.
 func (g *cellGrid) appendPairs(pairs []sampledPair, batch []pairDraw, stratum float64) []sampledPair {
 	size := func(cell int32) int32 { return g.starts[cell+1] - g.starts[cell] }
-	found := batch[:0]
+	found := make([]*pairDraw, 0, drawsPerBatch)
 	for i := range batch {
-		if cell := g.cells.Find(batch[i].key); cell >= 0 {
-			batch[i].second.cell = cell
-			found = append(found, batch[i])
+		batch[i].second.cell = g.cells.Find(batch[i].key)
+		if batch[i].second.cell >= 0 {
+			found = append(found, &batch[i])
 		}
 	}
-	for i := range found {
-		d := &found[i]
+	for _, d := range found {
 		d.second = g.members[g.starts[d.second.cell]+int32(uint64(d.choice)*uint64(size(d.second.cell))>>32)]
 	}
-	for i := range found {
-		found[i].squared = g.term.squaredDistance(int(found[i].first.point), int(found[i].second.point))
+	for _, d := range found {
+		d.squared = g.term.squaredDistance(int(d.first.point), int(d.second.point))
 	}
-	for i := range found {
-		d := &found[i]
+	for _, d := range found {
 		back, parts := 1.0, d.second.parts
 		for k := range g.axes {
 			back, parts = back*g.odds[parts%cellParts].chance[farthestStep-d.steps[k]], parts/cellParts

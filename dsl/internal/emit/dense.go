@@ -276,21 +276,24 @@ func (s *pairSum) featuresAt(g gaussian, siteOf []int32) []float64 {
 	axes := len(g.features)
 	s.env.Afford(8*float64(axes*len(siteOf)), "the features")
 	features := buffer.Dense[float64](axes * len(siteOf))
-	const pointsPerJob = 1 << 11
+	const pointsPerJob = 1 << 10
 	parallel.Spans(s.env.Threads, len(siteOf), pointsPerJob, func(from, to int) {
 		for axis, feature := range g.features {
 			for _, m := range feature {
 				column := s.columns[m.b.column()]
-				origin := column[siteOf[0]]
-				for point := from; point < to; point++ {
-					if site := siteOf[point]; site >= 0 {
-						features[point*axes+axis] += m.scale * (column[site] - origin)
-					}
-				}
+				addFeature(features[from*axes+axis:], axes, m.scale, column, column[siteOf[0]], siteOf[from:to])
 			}
 		}
 	})
 	return features
+}
+
+func addFeature(features []float64, axes int, scale float64, column []float64, origin float64, sites []int32) {
+	for point, site := range sites {
+		if site >= 0 {
+			features[point*axes] += scale * (column[site] - origin)
+		}
+	}
 }
 
 // suspectPoints raises the error of the term as written, if that has one at the first point whose numbers are not finite.

@@ -51,11 +51,12 @@ func Scatter(dst []float32, s Sparse, src []float32, stride int) {
 }
 
 // Softmin sets each row of dst to exp(-cost / temperature), scaled to sum to 1, and each label to the first column of least
-// cost. A row needs a finite cost, and has +Inf in its unused columns. Shares below 1e-17 become 0.
-func Softmin(dst, costs []float32, labels []int32, stride int, temperature float64) {
+// cost. A row needs a finite cost, and has +Inf in its unused columns, where dst has 0. Shares below 1e-17 become 0.
+func Softmin(dst, costs []float32, labels []int32, columns int, temperature float64) {
 	const steepest = 1e30 // which keeps 0 times the slope a number
+	stride, slope := Stride(columns), float32(min(max(math.Log2E/temperature, 1/steepest), steepest))
 	if size := len(labels) * stride; size > 0 {
-		softmin(dst[:size], costs[:size], labels, stride, float32(min(max(math.Log2E/temperature, 1/steepest), steepest)))
+		softmin(dst[:size], costs[:size], labels, columns, slope)
 	}
 }
 
@@ -104,7 +105,8 @@ func exp2(x float32) float32 {
 	return math.Float32frombits(math.Float32bits(power) + uint32(int32(whole))<<mantissaBits)
 }
 
-func portableSoftmin(dst, costs []float32, labels []int32, stride int, slope float32) {
+func portableSoftmin(dst, costs []float32, labels []int32, columns int, slope float32) {
+	stride := Stride(columns)
 	for i := range labels {
 		row, shares, best := costs[i*stride:][:stride], dst[i*stride:][:stride], 0
 		for column, cost := range row {

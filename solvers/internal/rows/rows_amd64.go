@@ -20,11 +20,17 @@ func scatter(dst []float32, s *Sparse, src []float32, stride int) {
 	}
 }
 
-func softmin(dst, costs []float32, labels []int32, stride int, slope float32) {
-	if cpu.X86.HasAVX2 {
-		vectorSoftmin(&dst[0], &costs[0], &labels[0], len(labels), stride, &exp2Terms, slope, leastPower)
-	} else {
-		portableSoftmin(dst, costs, labels, stride, slope)
+func softmin(dst, costs []float32, labels []int32, columns int, slope float32) {
+	if !cpu.X86.HasAVX2 {
+		portableSoftmin(dst, costs, labels, columns, slope)
+		return
+	}
+	if fours := len(labels) / 4; columns == 2 && fours > 0 {
+		vectorSoftminOfTwo(&dst[0], &costs[0], &labels[0], fours, &exp2Terms, slope, leastPower)
+		dst, costs, labels = dst[4*fours*Lanes:], costs[4*fours*Lanes:], labels[4*fours:]
+	}
+	if len(labels) > 0 {
+		vectorSoftmin(&dst[0], &costs[0], &labels[0], len(labels), Stride(columns), &exp2Terms, slope, leastPower)
 	}
 }
 
@@ -38,3 +44,6 @@ func vectorScatter(dst, src *float32, s *Sparse, count, stride int)
 
 //go:noescape
 func vectorSoftmin(dst, costs *float32, labels *int32, count, stride int, terms *[6]float32, slope, cutoff float32)
+
+//go:noescape
+func vectorSoftminOfTwo(dst, costs *float32, labels *int32, fours int, terms *[6]float32, slope, cutoff float32)

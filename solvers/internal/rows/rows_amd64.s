@@ -232,6 +232,32 @@ next:
 	VMULPS Y2, Y4, Y4; \
 	VADDPS term, Y4, Y4
 
+// LOAD_TERMS reads the series at AX, whose last term is 1.
+#define LOAD_TERMS \
+	VBROADCASTSS (AX), Y7;    \
+	VBROADCASTSS 4(AX), Y8;   \
+	VBROADCASTSS 8(AX), Y9;   \
+	VBROADCASTSS 12(AX), Y10; \
+	VBROADCASTSS 16(AX), Y11; \
+	VBROADCASTSS 20(AX), Y12
+
+// EXP2 sets Y4 to 2 to the power Y2 where that power is above the cutoff Y13, and elsewhere to 0.
+#define EXP2 \
+	VCMPPS    $0x1e, Y13, Y2, Y5; \
+	VMAXPS    Y13, Y2, Y2;        \
+	VCVTPS2DQ Y2, Y3;             \
+	VCVTDQ2PS Y3, Y4;             \
+	VSUBPS    Y4, Y2, Y2;         \
+	VMOVAPS   Y7, Y4;             \
+	HORNER(Y8);                   \
+	HORNER(Y9);                   \
+	HORNER(Y10);                  \
+	HORNER(Y11);                  \
+	HORNER(Y12);                  \
+	VPSLLD    $23, Y3, Y3;        \
+	VPADDD    Y3, Y4, Y4;         \
+	VANDPS    Y5, Y4, Y4
+
 // Softmin makes three passes over all the rows, so that the steps of one row need not wait for each other. The first
 // leaves each row's powers of 2 in dst, the second raises 2 to them, and the third scales them.
 //
@@ -245,12 +271,7 @@ TEXT ·vectorSoftmin(SB), NOSPLIT, $0-56
 	MOVQ         terms+40(FP), AX
 	VBROADCASTSS slope+48(FP), Y14
 	VBROADCASTSS cutoff+52(FP), Y13
-	VBROADCASTSS (AX), Y7
-	VBROADCASTSS 4(AX), Y8
-	VBROADCASTSS 8(AX), Y9
-	VBROADCASTSS 12(AX), Y10
-	VBROADCASTSS 16(AX), Y11
-	VBROADCASTSS 20(AX), Y12     // which is 1
+	LOAD_TERMS
 
 row:
 	VMOVUPS (SI), Y0
@@ -290,20 +311,7 @@ powers:
 
 raise:
 	VMOVUPS   (SI), Y2
-	VCMPPS    $0x1e, Y13, Y2, Y5 // above the cutoff
-	VMAXPS    Y13, Y2, Y2
-	VCVTPS2DQ Y2, Y3
-	VCVTDQ2PS Y3, Y4
-	VSUBPS    Y4, Y2, Y2
-	VMOVAPS   Y7, Y4
-	HORNER(Y8)
-	HORNER(Y9)
-	HORNER(Y10)
-	HORNER(Y11)
-	HORNER(Y12)
-	VPSLLD    $23, Y3, Y3
-	VPADDD    Y3, Y4, Y4
-	VANDPS    Y5, Y4, Y4
+	EXP2
 	VMOVUPS   Y4, (SI)
 	ADDQ      $32, SI
 	CMPQ      SI, DI
@@ -330,5 +338,51 @@ scale:
 	JNZ     scale
 	CMPQ    SI, DI
 	JCS     normalise
+	VZEROUPPER
+	RET
+
+// With two labels, a vector holds four rows.
+//
+// func vectorSoftminOfTwo(dst, costs *float32, labels *int32, fours int, terms *[6]float32, slope, cutoff float32)
+TEXT ·vectorSoftminOfTwo(SB), NOSPLIT, $0-48
+	MOVQ         dst+0(FP), DI
+	MOVQ         costs+8(FP), SI
+	MOVQ         labels+16(FP), R8
+	MOVQ         fours+24(FP), R12
+	MOVQ         terms+32(FP), AX
+	VBROADCASTSS slope+40(FP), Y14
+	VBROADCASTSS cutoff+44(FP), Y13
+	LOAD_TERMS
+
+four:
+	VMOVSD       (SI), X0
+	VMOVHPS      32(SI), X0, X0
+	VMOVSD       64(SI), X1
+	VMOVHPS      96(SI), X1, X1
+	VINSERTF128  $1, X1, Y0, Y0
+	VPERMILPS    $0xb1, Y0, Y1    // the other label's cost
+	VCMPPS       $1, Y0, Y1, Y6   // which is less
+	VEXTRACTF128 $1, Y6, X2
+	VSHUFPS      $0x88, X2, X6, X6
+	VPSRLD       $31, X6, X6
+	VMOVDQU      X6, (R8)
+	VMINPS       Y0, Y1, Y1
+	VSUBPS       Y0, Y1, Y2
+	VMULPS       Y14, Y2, Y2
+	EXP2
+	VPERMILPS    $0xb1, Y4, Y0
+	VADDPS       Y4, Y0, Y0
+	VDIVPS       Y0, Y12, Y0
+	VMULPS       Y4, Y0, Y0
+	VEXTRACTF128 $1, Y0, X1
+	VMOVLPS      X0, (DI)
+	VMOVHPS      X0, 32(DI)
+	VMOVLPS      X1, 64(DI)
+	VMOVHPS      X1, 96(DI)
+	ADDQ         $128, SI
+	ADDQ         $128, DI
+	ADDQ         $16, R8
+	DECQ         R12
+	JNZ          four
 	VZEROUPPER
 	RET

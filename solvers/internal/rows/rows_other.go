@@ -10,6 +10,6 @@ func scatter(dst []float32, s *Sparse, src []float32, stride int) {
 	portableScatter(dst, s, src, stride)
 }
 
-func softmin(dst, costs []float32, labels []int32, stride int, slope float32) {
-	portableSoftmin(dst, costs, labels, stride, slope)
+func softmin(dst, costs []float32, labels []int32, columns int, slope float32) {
+	portableSoftmin(dst, costs, labels, columns, slope)
 }

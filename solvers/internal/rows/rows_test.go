@@ -42,18 +42,21 @@ func TestProductsMatchTheirPortableTwins(t *testing.T) {
 
 func TestSoftmin(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 4))
-	const count, temperature = 20, 0.7
-	for stride := Lanes; stride <= 5*Lanes; stride += Lanes {
+	const count, temperature = 22, 0.7
+	for columns := 1; columns <= 5*Lanes; columns++ {
+		stride := Stride(columns)
 		costs := randomNumbers(rng, count*stride, 10)
 		for i := range count {
 			row := costs[i*stride:][:stride]
-			row[stride-1] = float32(math.Inf(1))
-			row[rng.IntN(stride-1)] = slices.Min(row) // a tie
+			for unused := columns; unused < stride; unused++ {
+				row[unused] = float32(math.Inf(1))
+			}
+			row[rng.IntN(columns)] = slices.Min(row) // often a tie
 		}
 		got, want := make([]float32, len(costs)), make([]float32, len(costs))
 		labels, wantLabels := make([]int32, count), make([]int32, count)
-		Softmin(got, costs, labels, stride, temperature)
-		portableSoftmin(want, costs, wantLabels, stride, math.Log2E/temperature)
+		Softmin(got, costs, labels, columns, temperature)
+		portableSoftmin(want, costs, wantLabels, columns, math.Log2E/temperature)
 		if !slices.Equal(got, want) || !slices.Equal(labels, wantLabels) {
 			t.Fatalf("Softmin differs from its portable twin at stride %d", stride)
 		}
