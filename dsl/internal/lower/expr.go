@@ -29,6 +29,10 @@ type lowerer struct {
 	// needs is what must hold for the masked sites that the loop's body reads to exist.
 	guards, needs []*ir.Node
 
+	// unknown is free in whatever reads an open param, unless readsStarts gives those the numbers that they start from.
+	unknown     *ir.Node
+	readsStarts bool
+
 	operations, depth int
 }
 

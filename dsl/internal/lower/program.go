@@ -45,16 +45,18 @@ type Program struct {
 	declared bool   // every variable is
 	layout   uint64 // the hash of the first laidOut variables
 	laidOut  int
+	open     []*OpenParam
 }
 
 // global is what a declared name stands for. With no field set, it is a let or a table that is lowered at each use.
 type global struct {
 	stored   *stored
+	open     *OpenParam
 	labels   *LabelSet
 	variable *Variable
 	family   *sets.Family
 	present  *sets.Family // the family less its masked sites, once that is known
-	reads    bool         // it is a let or a table that reads decision variables
+	reads    bool         // it is a let or a table that reads decision variables, or open params
 	function *ir.Func
 	table    *dataTable
 	origin   string // of a size: where it was found
@@ -157,7 +159,7 @@ func (l *lowerer) keep(g *global, v value, symbol *check.Symbol) {
 	}
 	loops := looper{lowerer: l}
 	element, hasLoop := v.at(loops.over(v.axes)), false
-	g.reads = element.Reads
+	g.reads = element.Reads || element.Uses(l.unknown)
 	if g.reads || v.has != nil || v.member != nil || v.role != plain && v.role != site {
 		return
 	}
@@ -218,6 +220,8 @@ func (l *lowerer) name(e *grammar.Ident) value {
 		return v
 	case g.stored != nil:
 		return l.storedValue(g.stored)
+	case g.open != nil:
+		return l.openValue(g.open)
 	case g.labels != nil:
 		return l.labelSetValue(g.labels)
 	case g.variable != nil:

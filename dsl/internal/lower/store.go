@@ -16,6 +16,7 @@ type varying struct{ *grammar.Error }
 
 // fixed raises an error unless a node depends only on the data.
 func (l *lowerer) fixed(n *ir.Node, at grammar.Node, what string) {
+	l.refuseOpen(n, at, what)
 	if n.Reads {
 		panic(grammar.Errorf(at, "%s cannot read a decision variable", what))
 	}
