@@ -22,6 +22,7 @@ type Linear struct {
 	fitted []Fitted
 	set    *features.Set
 	fixed  *Compiled
+	zeros  []float64 // the weights of fixed
 }
 
 // Fitted is a param whose entries are weights.
@@ -35,6 +36,20 @@ type Fitted struct {
 // Linear binds the params, and shows from the terms as they are written that the energy is linear in the fitted ones.
 // Those must be numbers or arrays, and come in the order declared. The arguments' arrays must not change afterwards.
 func (m *Model) Linear(ctx context.Context, args map[string]Value, fit []string, options Options) (*Linear, error) {
+	return m.linear(ctx, args, fit, nil, options)
+}
+
+// WithData returns the same model with other data, and with the fitted params that l has. The two share the memory of those.
+func (l *Linear) WithData(ctx context.Context, args map[string]Value, options Options) (*Linear, error) {
+	all, fit := map[string]Value{}, []string{}
+	maps.Copy(all, args)
+	for _, param := range l.fitted {
+		all[param.Name], fit = Value{Array: param.Start}, append(fit, param.Name)
+	}
+	return l.source.linear(ctx, all, fit, l.zeros, options)
+}
+
+func (m *Model) linear(ctx context.Context, args map[string]Value, fit []string, zeros []float64, options Options) (*Linear, error) {
 	c := compiler{Compiled: &Compiled{source: m}, env: newEnv(ctx, options), failed: map[*check.Unit]bool{}}
 	c.program = lower.NewProgram(c.env, m.info, c.arguments(args), nil)
 	var open []*lower.OpenParam
@@ -46,7 +61,7 @@ func (m *Model) Linear(ctx context.Context, args map[string]Value, fit []string,
 		}
 	})
 	c.each(false, c.program.Complete)
-	l := &Linear{source: m, args: args, set: features.NewSet(c.program, open)}
+	l := &Linear{source: m, args: args, zeros: zeros, set: features.NewSet(c.program, open)}
 	c.each(true, func(unit *check.Unit) {
 		if _, isTerm := unit.Decl.(*grammar.Term); isTerm {
 			l.set.Add(c.program.OpenTerm(unit))
@@ -63,8 +78,11 @@ func (m *Model) Linear(ctx context.Context, args map[string]Value, fit []string,
 		start := array.Array{Shape: param.Shape, Data: param.Table.Floats}
 		l.fitted, weights = append(l.fitted, Fitted{param.Name, start, param.Axes(), l.set.Uses(i)}), weights+len(start.Data)
 	}
+	if l.zeros == nil {
+		l.zeros = make([]float64, weights)
+	}
 	var err error
-	if l.fixed, err = l.compile(ctx, make([]float64, weights), options.Threads); err != nil {
+	if l.fixed, err = l.compile(ctx, l.zeros, options.Threads); err != nil {
 		return nil, err
 	}
 	return l, nil

@@ -55,7 +55,7 @@ func New() *Notebook {
 	n.host = quench.Host{
 		Context: n.context, Output: n.screen.show, ClearOutput: n.screen.clear,
 		Watch: n.screen.watchSolve, WatchSweep: n.screen.watchSweep, Ledger: &n.screen,
-		CellsRun: n.cellsRun.Load,
+		WatchLearn: n.screen.watchLearn, CellsRun: n.cellsRun.Load,
 	}
 	n.session = sync.OnceValue(n.newSession)
 	return n

@@ -118,6 +118,10 @@ func (s *screen) watchSweep() (update func(quench.SweepProgress), end func()) {
 	return func(p quench.SweepProgress) { s.report(p) }, func() {}
 }
 
+func (s *screen) watchLearn() (update func(quench.LearnProgress), end func()) {
+	return func(p quench.LearnProgress) { s.report(p) }, func() {}
+}
+
 // stream is a cell's standard output or error.
 type stream struct {
 	screen *screen

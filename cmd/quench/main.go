@@ -27,6 +27,7 @@ type commands struct {
 	Convert    convertCommand    `cmd:"" help:"Write a model in another format."`
 	Fmt        fmtCommand        `cmd:"" help:"Lay out models in the canonical way."`
 	Sweep      sweepCommand      `cmd:"" help:"Run models × params × solvers × seeds, resumably, and summarise them."`
+	Learn      learnCommand      `cmd:"" help:"Fit a model's params to labelled examples."`
 	Replay     replayCommand     `cmd:"" help:"Repeat a stored result exactly, or check one from another release."`
 	Run        runCommand        `cmd:"" help:"Run a notebook without Jupyter."`
 	Install    installCommand    `cmd:"" help:"Register the Jupyter kernel."`

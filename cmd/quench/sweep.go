@@ -15,11 +15,11 @@ import (
 )
 
 type sweepCommand struct {
-	Files     []string     `arg:"" name:"file" help:"Models of any format."`
-	Solver    []string     `sep:"none" placeholder:"TEXT" help:"A solver to try, with its options. Repeat the flag for more."`
-	Set       []assignment `sep:"none" placeholder:"NAME=V1,V2" help:"Try each of these numbers, ranges such as 1..100, array literals, paths or expressions for a param."`
-	Instances string       `placeholder:"CSV" help:"Bind params a row at a time, from a table whose header names them."`
-	Seeds     int          `default:"1" placeholder:"N" help:"Run each solver with the seeds 0 to N-1."`
+	Files     []string  `arg:"" name:"file" help:"Models of any format."`
+	Solver    []string  `sep:"none" placeholder:"TEXT" help:"A solver to try, with its options. Repeat the flag for more."`
+	Set       []binding `sep:"none" placeholder:"NAME=V1,V2" help:"Try each of these numbers, ranges such as 1..100, array literals, paths or expressions for a param."`
+	Instances string    `placeholder:"CSV" help:"Bind params a row at a time, from a table whose header names them."`
+	Seeds     int       `default:"1" placeholder:"N" help:"Run each solver with the seeds 0 to N-1."`
 	settingFlags
 	Labels bool   `help:"Store each labeling."`
 	Output string `short:"o" required:"" placeholder:"RUNS.jsonl" help:"Append each finished run here. The runs that it has already are not repeated."`
@@ -97,7 +97,11 @@ func (c *sweepCommand) experiment(host *quench.Host) (e quench.Experiment, err e
 	if c.Output == "" {
 		return e, errors.New("-o needs the name of a file")
 	}
-	for _, a := range c.Set {
+	list, err := assignments(c.Set)
+	if err != nil {
+		return e, err
+	}
+	for _, a := range list {
 		values, err := quench.ParseValues(a.value)
 		if err != nil {
 			return e, fmt.Errorf("--set %s: %w", a.name, err)

@@ -12,6 +12,7 @@ from typing import Any
 
 from . import _frontend
 from ._errors import Error
+from ._fit import Fit, FitErrors, load_fit
 from ._magic import load_ipython_extension
 from ._model import Model, load
 from ._result import Result, Solution, load_result, replay
@@ -19,6 +20,8 @@ from ._sweep import Run, Runs, SweepError, sweep
 
 __all__ = [
     "Error",
+    "Fit",
+    "FitErrors",
     "Model",
     "Result",
     "Run",
@@ -26,6 +29,7 @@ __all__ = [
     "Solution",
     "SweepError",
     "load",
+    "load_fit",
     "load_ipython_extension",
     "load_result",
     "replay",
@@ -33,7 +37,7 @@ __all__ = [
 ]
 
 # Tracebacks and pickles then use the public names.
-for _public in (Error, Model, Result, Run, Runs, Solution, SweepError):
+for _public in (Error, Fit, FitErrors, Model, Result, Run, Runs, Solution, SweepError):
     _public.__module__ = __name__
 
 if _frontend.shell() is not None:

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import math
+import numbers
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from . import _call, _frontend
 from ._child import Child, Header
 from ._errors import Error
-from ._request import Args, Duration, Handle, Remote, Request, StrPath, path_text, settings, text
+from ._fit import Fit, Instances, describe_instances
+from ._request import Args, Duration, Handle, Remote, Request, StrPath, listed, path_text, settings, text, whole_number
 from ._result import Result
 
 
@@ -101,6 +104,79 @@ class Model(Remote):
             return header
 
         return Result(*_call.call(build, in_place=True, progress=_frontend.progress(progress)))
+
+    def learn(
+        self,
+        fit: str | Iterable[str],
+        instances: Instances = (),
+        args: Args | None = None,
+        *,
+        truth: Mapping[str, str] | None = None,
+        unlabelled: float | Iterable[float] = (),
+        holdout: float | None = None,
+        test: Instances = (),
+        method: str = "svm",
+        solver: str | None = None,
+        submodular: bool = False,
+        nonnegative: str | Iterable[str] = (),
+        regularisation: float | None = None,
+        passes: int | None = None,
+        time: Duration | None = None,
+        seed: int | None = None,
+        threads: int | None = None,
+        progress: bool | None = None,
+    ) -> Fit:
+        """Fit params in which the energy is linear, so that the model prefers the true labelings of some examples.
+
+        Args:
+            fit: The params to fit. Each starts from its value in `args`, or else its default, or else zeros.
+            instances: The examples, each with its params and its truth: dicts, the rows of a DataFrame, or a CSV file.
+            args: The params that are the same in every example.
+            truth: For each variable, the entry of an instance that holds its labels. By default, "truth".
+            unlabelled: Values that stand in a truth for an unknown label, beside NaN and -1.
+            holdout: The share of the instances that is kept out of the fit, to measure its error; 0.2 by default.
+            test: Examples to measure the error on, in place of that share.
+            method: "svm", "pseudolikelihood" or "likelihood".
+            solver: For the SVM and for the errors, as for `solve`. By default, auto.
+            submodular: Whether to keep the signs under which the model is submodular.
+            nonnegative: Params that stay at 0 or above.
+            regularisation: How strongly the params are drawn to their start; 0.1 by default.
+            passes: The most passes over the examples; 200 by default.
+            time: A limit on the fit, in seconds.
+            seed: The source of the solver's randomness; 0 by default.
+            threads: The most cores to use.
+            progress: As for `solve`.
+
+        Ctrl-C returns the best params so far, with `stopped == "interrupted"`.
+        """
+        if truth is not None and not isinstance(truth, Mapping):
+            raise Error(f'truth takes an entry for each variable, as in {{"x": "truth"}}, not {truth!r}')
+        if regularisation is not None and not 0 < regularisation < math.inf:
+            raise Error(f"regularisation must be positive and finite, not {regularisation}")
+        if passes is not None and whole_number(passes, "passes") < 1:
+            raise Error(f"passes must be 1 or more, not {passes}")
+        training = {
+            "fit": [text(name, "fit") for name in listed(fit, str)],
+            "truth": {str(variable): text(entry, "truth") for variable, entry in (truth or {}).items()},
+            "unlabelled": [float(value) for value in listed(unlabelled, numbers.Real) if math.isfinite(value)],
+            "holdOut": float(holdout or 0),
+            "trainOnAll": holdout is not None and not holdout,
+            "method": text(method, "method"),
+            "solver": text(solver or "", "solver"),
+            "submodular": bool(submodular),
+            "nonNegative": [text(name, "nonnegative") for name in listed(nonnegative, str)],
+            "regularisation": float(regularisation or 0),
+            "passes": int(passes or 0),
+        }
+        examples = describe_instances(instances, "instances"), describe_instances(test, "test")
+
+        def build(request: Request) -> Header:
+            header = self._bound("learn", args, request)
+            header["settings"] = settings(time, seed=seed, threads=threads)
+            header["training"] = training | examples[0](request) | examples[1](request)
+            return header
+
+        return Fit(_call.call(build, in_place=True, progress=_frontend.progress(progress)))
 
     def evaluate(self, labeling: object, args: Args | None = None) -> Result:
         """Score any labeling that `start` takes: its energy term by term, and the model's reports."""

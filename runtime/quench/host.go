@@ -29,6 +29,8 @@ type Host struct {
 	Watch func(limit time.Duration) (update func(display.Progress), end func())
 	// WatchSweep is Watch for a sweep.
 	WatchSweep func() (update func(SweepProgress), end func())
+	// WatchLearn is Watch for a fit.
+	WatchLearn func() (update func(LearnProgress), end func())
 	// Steps is asked before each solve. A positive answer replaces its time and steps.
 	Steps func() int
 	// Solved sees each result.
@@ -44,7 +46,7 @@ func (h *Host) Functions() map[string]any {
 	return map[string]any{
 		"Load": h.Load, "Compile": h.Compile, "Read": h.Read, "Write": h.Write, "Save": h.Save, "Show": h.Show, "Clear": h.Clear,
 		"NewBuilder": h.NewBuilder, "FromMRF": h.FromMRF, "LoadResult": h.LoadResult, "Replay": h.Replay, "Eval": h.Eval,
-		"Sweep": h.Sweep, "LoadDistribution": h.LoadDistribution,
+		"Sweep": h.Sweep, "LoadDistribution": h.LoadDistribution, "LoadFit": h.LoadFit,
 	}
 }
 

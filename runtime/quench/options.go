@@ -31,6 +31,7 @@ type request struct {
 	samples     int
 	// outlivesCall says that the caller keeps the instance, and may change the arrays that it was bound to.
 	outlivesCall bool
+	watchLearn   func() (update func(LearnProgress), end func())
 }
 
 func (r *request) apply(options []Option) error {
@@ -99,6 +100,14 @@ func Workers(workers int) Option {
 			return fmt.Errorf("workers must be %d or fewer, not %d", mrf.MaxWorkers, workers)
 		}
 		return atLeast("workers", workers, 1)
+	}
+}
+
+// WatchLearn calls update a few times a second, from another goroutine, once a fit has run for half a second.
+func WatchLearn(update func(LearnProgress)) Option {
+	return func(r *request) error {
+		r.watchLearn = func() (func(LearnProgress), func()) { return update, func() {} }
+		return nil
 	}
 }
 

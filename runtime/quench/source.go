@@ -82,6 +82,10 @@ func loadValue(ctx context.Context, source string, param dsl.Param) (dsl.Value, 
 
 func loadFile(path string, param dsl.Param) (value dsl.Value, err error) {
 	value.Path = path
+	if stored, isStored, err := storedParam(path, param); isStored {
+		value.Array = stored
+		return value, err
+	}
 	switch param.Kind {
 	case dsl.SetsParam:
 		value.Sets, err = data.ReadSets(path)

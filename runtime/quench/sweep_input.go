@@ -82,22 +82,33 @@ func (h *Host) ReadInstances(path string, files []string) ([]Args, error) {
 	if len(params) == 0 {
 		return nil, errors.Join(failure, fmt.Errorf("%s: no model of the sweep has params to bind", path))
 	}
-	records, err := data.ReadRecords(resolve(h.Dir, path), params)
+	records, err := h.readRecords(path, params)
 	if err != nil {
 		return nil, err
 	}
 	instances := make([]Args, len(records))
 	for i, record := range records {
 		instances[i] = record.Cells
+	}
+	return instances, nil
+}
+
+// readRecords reads a table of instances with columns of these names, and gives each cell its value.
+func (h *Host) readRecords(path string, names []string) ([]data.Record, error) {
+	records, err := data.ReadRecords(resolve(h.Dir, path), names)
+	if err != nil {
+		return nil, err
+	}
+	for _, record := range records {
 		for name, cell := range record.Cells {
 			if text, ok := cell.(string); ok {
-				if instances[i][name], err = h.cellValue(text, filepath.Dir(path)); err != nil {
+				if record.Cells[name], err = h.cellValue(text, filepath.Dir(path)); err != nil {
 					return nil, fmt.Errorf("%s:%d: column %s: %w", path, record.Line, name, err)
 				}
 			}
 		}
 	}
-	return instances, nil
+	return records, nil
 }
 
 func (h *Host) cellValue(text, dir string) (any, error) {

@@ -34,8 +34,11 @@ func (p SweepProgress) Display() (display.Bundle, error) {
 }
 
 // watch passes the progress to the host until the function that it returns is called.
-func (l *lab) watch() (stop func()) {
-	if l.host.WatchSweep == nil {
+func (l *lab) watch() (stop func()) { return watchWith(l.host.WatchSweep, l.progress) }
+
+// watchWith passes the progress of long work to a watcher, which may be nil, until the function that it returns is called.
+func watchWith[P any](watcher func() (update func(P), end func()), progress func(elapsed time.Duration) P) (stop func()) {
+	if watcher == nil {
 		return func() {}
 	}
 	began, finished := time.Now(), make(chan struct{})
@@ -43,10 +46,10 @@ func (l *lab) watch() (stop func()) {
 		if !waitUnless(watchAfter, finished) {
 			return nothing
 		}
-		update, end := l.host.WatchSweep()
+		update, end := watcher()
 		defer end()
 		for pause := time.Duration(0); waitUnless(pause, finished); pause = watchEvery {
-			update(l.progress(time.Since(began)))
+			update(progress(time.Since(began)))
 		}
 		return nothing
 	})

@@ -63,6 +63,12 @@ func (c *call) perform() (final reply, err error) {
 		return c.record()
 	case "sweep":
 		return c.sweep()
+	case "learn":
+		return c.fitReply(c.learn())
+	case "load fit":
+		return c.fitReply(quench.LoadFit(c.Path))
+	case "restore fit":
+		return c.fitReply(c.restoreFit())
 	case "restore runs":
 		return c.restoreRuns()
 	case "format":

@@ -34,6 +34,7 @@ type request struct {
 	Settings settings
 	Names    []string // the variables of a notebook
 	Sweep    *experiment
+	Training *training
 	Plots    struct{ Anytime, Profile string }
 
 	payload []byte
@@ -53,6 +54,7 @@ type reply struct {
 	Model    *modelReply    `json:"model,omitempty"`
 	Result   *resultReply   `json:"result,omitempty"`
 	Runs     *runsReply     `json:"runs,omitempty"`
+	Fit      *fitReply      `json:"fit,omitempty"`
 	payload  []byte
 }
 

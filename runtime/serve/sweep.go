@@ -88,12 +88,8 @@ func (c *call) experiment() (quench.Experiment, error) {
 		}
 		e.Models = append(e.Models, model)
 	}
-	for i, values := range given.Instances {
-		args, err := c.decodeArgs(values, c.payload)
-		if err != nil {
-			return e, fmt.Errorf("instance %d: %w", i+1, err)
-		}
-		e.Instances = append(e.Instances, args)
+	if e.Instances, err = c.decodeInstances("instance", given.Instances); err != nil {
+		return e, err
 	}
 	for name, values := range given.Vary {
 		list := make([]any, len(values))

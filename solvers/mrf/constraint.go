@@ -112,12 +112,13 @@ func (m *Model) WithoutCliques(drop func(c int32) bool) *Model {
 	return &rest
 }
 
-// WithUnaries returns the model with other unary costs, given for every label of every variable in order. They must be +Inf
-// where the model's are, and finite elsewhere. The two share the memory of all other terms.
+// WithUnaries returns the model with other unary costs, given for every label of every variable in order. None may be NaN
+// or -Inf. The two share the memory of all other terms.
 func (m *Model) WithUnaries(costs []float64) *Model {
 	other := *m
 	other.unary = append(make([]float64, m.maxLabels, m.maxLabels+len(costs)), costs...)
 	other.unaryAt, other.largestUnary = make([]int, len(m.counts)), largestFinite(costs)
+	other.hasInf = m.hasInf || slices.Contains(costs, math.Inf(1))
 	at := m.maxLabels
 	for v, count := range m.counts {
 		other.unaryAt[v], at = at, at+int(count)

@@ -126,7 +126,13 @@ func (s *Set) Add(term *lower.Term, unknown *ir.Node) {
 	}
 	g := term.Graph
 	weights := splitter{Graph: g, done: map[*ir.Node][]summand{}, holds: func(n *ir.Node) bool { return n.Uses(unknown) }}
-	weights.whole = func(n *ir.Node) []summand { return s.lookUp(term, n, unknown) }
+	weights.whole = func(n *ir.Node) []summand {
+		if n.Op == ir.Mul && n.Uses(unknown) { // a factor that is not linear by itself takes the blame first
+			weights.split(n.Args[0])
+			weights.split(n.Args[1])
+		}
+		return s.lookUp(term, n, unknown)
+	}
 	// A sum over many variables is split too, so that each binding reads as few as it can.
 	sums := splitter{
 		Graph: g, done: map[*ir.Node][]summand{},
@@ -136,7 +142,7 @@ func (s *Set) Add(term *lower.Term, unknown *ir.Node) {
 	for _, instance := range term.Instances {
 		for _, clause := range instance.Nest {
 			if clause.Expr.Uses(unknown) {
-				panic(s.notLinear(term, clause.Expr, "it decides which bindings there are"))
+				panic(s.notLinear(term, clause.Expr, clause.Expr, "it decides which bindings there are"))
 			}
 		}
 		for _, outer := range weights.split(instance.Body) {
@@ -155,20 +161,31 @@ func (s *Set) lookUp(term *lower.Term, n, unknown *ir.Node) []summand {
 	g := term.Graph
 	param := slices.IndexFunc(s.params, func(p *lower.OpenParam) bool { return p.Table == n.Table })
 	if n.Op != ir.Load || param < 0 || s.program.OpenNames(n.Args[0]) != "" {
-		panic(s.notLinear(term, n, misuse(n)))
+		panic(s.notLinear(term, n, misused(n), misuse(n)))
 	}
 	s.used[param] = true
 	position := g.Bind(n.Args[0], []*ir.Node{unknown}, []float64{0})
 	return []summand{{weight: g.Binary(ir.Add, position, g.Int(s.firsts[param])), amount: g.Const(1)}}
 }
 
-func (s *Set) notLinear(term *lower.Term, n *ir.Node, why string) *grammar.Error {
+func (s *Set) notLinear(term *lower.Term, n, blamed *ir.Node, why string) *grammar.Error {
 	at := n.At
 	if at.Source == nil {
 		at = term.Decl.Body.Pos()
 	}
-	return grammar.Errorf(at, "cannot fit %s: the energy is not linear in it, since %s", s.program.OpenNames(n), why).
+	return grammar.Errorf(at, "cannot fit %s: the energy is not linear in it, since %s", s.program.OpenNames(blamed), why).
 		WithHint("a fitted param may be added, and multiplied by data, labels and params that are not fitted; choose any other with a sweep")
+}
+
+// misused returns the part of an operation in which no weight may be.
+func misused(n *ir.Node) *ir.Node {
+	switch n.Op {
+	case ir.Div:
+		return n.Args[1]
+	case ir.Select, ir.Load:
+		return n.Args[0]
+	}
+	return n
 }
 
 // misuse says what an operation does to a weight.

@@ -171,7 +171,10 @@ func IsCost(x float64) bool { return x >= -math.MaxFloat64 }
 func FactsOf(numbers ...float64) Facts {
 	f := Facts{Low: math.Inf(1), High: math.Inf(-1), Whole: true, Safe: true}
 	for _, x := range numbers {
-		f.Low, f.High, f.Whole = min(f.Low, x), max(f.High, x), f.Whole && isSmallWhole(x)
+		if !(f.Low <= x && x <= f.High) { // which is seldom so, and takes less time than min and max
+			f.Low, f.High = min(f.Low, x), max(f.High, x)
+		}
+		f.Whole = f.Whole && isSmallWhole(x)
 	}
 	if !(f.Low <= f.High) {
 		return Unknown()
