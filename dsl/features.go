@@ -64,7 +64,8 @@ func (m *Model) linear(ctx context.Context, args map[string]Value, fit []string,
 	l := &Linear{source: m, args: args, zeros: zeros, set: features.NewSet(c.program, open)}
 	c.each(true, func(unit *check.Unit) {
 		if _, isTerm := unit.Decl.(*grammar.Term); isTerm {
-			l.set.Add(c.program.OpenTerm(unit))
+			term, unknown := c.program.OpenTerm(unit)
+			l.set.Add(c.env, term, unknown)
 		}
 	})
 	if err := ctx.Err(); err != nil {

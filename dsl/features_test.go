@@ -162,3 +162,19 @@ func TestFittedParamsStartFromDefaultsOrZeros(t *testing.T) {
 		t.Errorf("got %+v, and the name %s", linear.Fitted(), linear.Name(3))
 	}
 }
+
+func TestFeaturesOfADenseTermComeFromItsCompiledForm(t *testing.T) {
+	text := model(`param a = 2
+		var x[80, 80] in 3
+		pairwise for p, q in pairs(x): a * exp(-sum((p - q)^2) / 18) * (x[p] != x[q])`)
+	linear, err := tryLinear(t, text, nil, "a")
+	if err != nil {
+		t.Fatal(err)
+	}
+	whole, calls, feature := compile(t, text, nil).MRF(), 0, 0.0
+	labels := randomLabels(rand.New(rand.NewPCG(1, 1)), whole)
+	err = linear.Features(t.Context(), labels, func(_ int32, amount, _ float64) { calls, feature = calls+1, amount })
+	if want := whole.Energy(labels) / 2; err != nil || calls != 1 || math.Abs(feature-want) > 0.01*want {
+		t.Errorf("got %v in %d calls, and %v; want %v in one", feature, calls, err, want)
+	}
+}

@@ -65,6 +65,11 @@ var claims = map[string][]string{
 		`plan.Status == "optimal" && plan.Terms["pumps"] > 0 && slices.Contains(plan.Labels, 0)`,
 		`inside.Energy < 1.1*alone.Energy`,
 	},
+	"learning": {
+		`fit.HeldOut.Error < fit.HeldOut.StartError/2 && fit.Param("smooth").At(0) > 3*slices.Max(fit.Param("smooth").Data[1:])`,
+		`quench.Must(quench.Accuracy(learned.Var("x"), unseen["truth"].(quench.Array))) > 0.95`,
+		`stat.Correlation(bonds(planted), recovery.Series[0].Y, nil) > 0.98 && stat.Correlation(bonds(planted), recovery.Series[1].Y, nil) > 0.98`,
+	},
 	"sweep": {
 		`runs.Finished == 30 && strings.Count(table.LaTeX(), "textbf") == 3`,
 		`figure.Series[1].Y[2] > max(figure.Series[1].Y[0], figure.Series[1].Y[4])+2`,

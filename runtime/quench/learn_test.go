@@ -272,3 +272,20 @@ func TestLearnSaysWhatIsWrong(t *testing.T) {
 		}
 	}
 }
+
+func TestLearningTakesVectorLabels(t *testing.T) {
+	model := quench.Must(quench.Compile(`model m {
+		param w[2]
+		var f[4] in [-1..0, 0..1]
+		unary for i in 4: sum(w * f[i])
+	}`))
+	truth := [][]float64{{-1, 1}, {0, 1}, {-1, 0}, {math.NaN(), 0}}
+	training := quench.Training{Fit: []string{"w"}, Args: quench.Args{"truth": truth}, Method: "likelihood", Regularisation: 1e-9}
+	if w := quench.Must(model.Learn(training)).Param("w").Data; math.Abs(w[0]-math.Ln2) > 1e-3 || math.Abs(w[1]+math.Ln2) > 1e-3 {
+		t.Errorf("got %v, want the logarithms of 2 and 1/2", w)
+	}
+	truth[2][1] = 5
+	if _, err := model.Learn(training); err == nil || !strings.Contains(err.Error(), "it gives f[2] the value [-1, 5]") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -54,7 +54,7 @@ func (l *lesson) checkTruth() error {
 func (l *lesson) truthOf(e *example) (truth []int32, err error) {
 	compiled := e.linear.Compiled()
 	for _, v := range compiled.Variables() {
-		positions := slices.Repeat([]int32{learn.Unlabelled}, array.Size(v.Shape))
+		positions := slices.Repeat([]int32{learn.Unlabelled}, array.Size(v.Sites()))
 		if name, isLabelled := l.Truth[v.Name]; isLabelled {
 			given, found := layeredScope{mapScope(e.args), mapScope(l.Args)}.Get(name)
 			if !found {
@@ -102,7 +102,7 @@ func (l *lesson) readTruth(given any, v dsl.Variable, positions []int32) error {
 	if err != nil {
 		return err
 	}
-	if isImage {
+	if isImage && v.Vectors == nil {
 		values = greyOf(values)
 	}
 	if squeezed := withoutUnitAxes(values.Shape); !slices.Equal(squeezed, withoutUnitAxes(v.Shape)) {
@@ -112,14 +112,16 @@ func (l *lesson) readTruth(given any, v dsl.Variable, positions []int32) error {
 		}
 		return err
 	}
+	if v.Vectors != nil {
+		return l.readVectors(values.Data, v, positions)
+	}
 	byValue := l.labelPositions(v, values.Data, isImage)
 	for site, value := range values.Data {
 		position, isKnown := byValue[value]
 		switch {
 		case math.IsNaN(value) || v.Mask != nil && !v.Mask[site]:
 		case !isKnown:
-			return fmt.Errorf("it gives %s the value %v, which is none of its %d labels; if that means no label, list it as unlabelled",
-				siteText(v, site), value, len(v.Labels))
+			return notALabel(v, site, value)
 		default:
 			positions[site] = position
 		}
@@ -127,16 +129,46 @@ func (l *lesson) readTruth(given any, v dsl.Variable, positions []int32) error {
 	return nil
 }
 
+// readVectors is readTruth for labels that are vectors. One with an unknown component is unlabelled.
+func (l *lesson) readVectors(values []float64, v dsl.Variable, positions []int32) error {
+	byText := map[string]int32{}
+	for position, vector := range v.Vectors {
+		byText[literalText(vector, []int{len(vector)})] = int32(position)
+	}
+	isUnknown := func(component float64) bool { return math.IsNaN(component) || slices.Contains(l.Unlabelled, component) }
+	vector := make([]float64, v.Width())
+	for site := range positions {
+		for i := range vector {
+			vector[i] = values[site*len(vector)+i] + 0 // which is never -0
+		}
+		text := literalText(vector, []int{len(vector)})
+		position, isKnown := byText[text]
+		switch {
+		case slices.ContainsFunc(vector, isUnknown) || v.Mask != nil && !v.Mask[site]:
+		case !isKnown:
+			return notALabel(v, site, text)
+		default:
+			positions[site] = position
+		}
+	}
+	return nil
+}
+
+func notALabel(v dsl.Variable, site int, value any) error {
+	return fmt.Errorf("it gives %s the value %v, which is none of its %d labels; if that means no label, list it as unlabelled",
+		siteText(v, site), value, len(v.Labels))
+}
+
 func withoutUnitAxes(shape []int) []int {
 	return slices.DeleteFunc(slices.Clone(shape), func(size int) bool { return size == 1 })
 }
 
 func siteText(v dsl.Variable, site int) string {
-	if len(v.Shape) == 0 {
+	if len(v.Sites()) == 0 {
 		return v.Name
 	}
-	index := make([]string, len(v.Shape))
-	for i, size := range slices.Backward(v.Shape) {
+	index := make([]string, len(v.Sites()))
+	for i, size := range slices.Backward(v.Sites()) {
 		var axis array.Axis
 		if v.Axes != nil {
 			axis = v.Axes[i]

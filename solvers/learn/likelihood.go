@@ -95,6 +95,9 @@ func (l *learner) energyOfTruth(e *Example) (summand, error) {
 func (l *learner) logZ(e *Example, view func(*mrf.Model) *mrf.Model, list *factorList, factor float64, threads int) summand {
 	sum := func(weights []float64, scopes [][]int32) (*infer.Result, error) {
 		m, err := e.Energy.Model(l.ctx, weights, threads)
+		if err == nil {
+			m, err = m.Listed(threads)
+		}
 		if err != nil {
 			return nil, e.blame(err)
 		}

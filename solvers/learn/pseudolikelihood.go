@@ -71,12 +71,16 @@ func (l *learner) listConditionals(e *Example, entries *atomic.Int64, threads in
 	if err != nil {
 		return nil, err
 	}
+	fixed, err := e.Energy.Fixed().Listed(threads)
+	if err != nil {
+		return nil, err
+	}
 	c, firstRowOf := &conditionals{}, make([]int, len(labels))
 	var problem local.Problem
 	var state local.State
-	problem.ResetExact(e.Energy.Fixed())
+	problem.ResetExact(fixed)
 	state.Reset(&problem, labels)
-	for v, count := range e.Energy.Fixed().LabelCounts() {
+	for v, count := range fixed.LabelCounts() {
 		if isLeftOut[v] {
 			continue
 		}

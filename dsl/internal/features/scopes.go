@@ -8,6 +8,7 @@ import (
 
 	"github.com/quench-mrf/quench/dsl/internal/ir"
 	"github.com/quench-mrf/quench/dsl/internal/vm"
+	"github.com/quench-mrf/quench/grammar"
 )
 
 // batch is about how many rows a query gathers before it runs: enough to fill the machine, and few enough for the cache.
@@ -64,6 +65,10 @@ type walk struct {
 }
 
 func newWalk(env *vm.Env, p *part) *walk {
+	if p.dense != nil {
+		panic(grammar.Errorf(p.term.Decl.Body, "term %s has too many pairs to list one by one", p.term.Name).
+			WithHint("fit it by svm, and name the params that must not be negative in place of asking for a submodular model"))
+	}
 	g := p.term.Graph.Scratch()
 	return &walk{part: p, Graph: g, env: env, vars: append(p.nest.Vars(), g.Var(ir.Indexes(batch)))}
 }

@@ -5,10 +5,12 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/quench-mrf/quench/dsl/internal/emit"
 	"github.com/quench-mrf/quench/dsl/internal/ir"
 	"github.com/quench-mrf/quench/dsl/internal/lower"
 	"github.com/quench-mrf/quench/dsl/internal/vm"
 	"github.com/quench-mrf/quench/grammar"
+	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
 // Set is the features of one model with its data. The weights are the entries of its open params, end to end.
@@ -27,6 +29,7 @@ type part struct {
 	term    *lower.Term
 	program *vm.Program // gives the weight and the amount
 	members float64     // about how many variables its longest loop reads, or 1
+	dense   *mrf.Model  // its feature as an energy, where its pairs are too many to walk; otherwise nil
 }
 
 // NewSet starts the features of a program whose declarations are complete.
@@ -39,7 +42,7 @@ func NewSet(program *lower.Program, params []*lower.OpenParam) *Set {
 	return s
 }
 
-func (s *Set) addPart(term *lower.Term, each summand) {
+func (s *Set) addPart(env *vm.Env, term *lower.Term, each summand) {
 	p := &part{summand: each, term: term, program: vm.Compile(nil, each.nest, each.weight, each.amount), members: 1}
 	each.amount.Visit(func(n *ir.Node) bool {
 		if n.Op == ir.Reduce && n.Spread {
@@ -47,7 +50,24 @@ func (s *Set) addPart(term *lower.Term, each summand) {
 		}
 		return n.Spread
 	})
+	if each.weight.Op == ir.Const && each.nest.Steps() > mrf.MaxExactPairs {
+		p.dense = s.compileDense(env, p)
+	}
 	s.parts = append(s.parts, p)
+}
+
+// compileDense returns the model whose energy is a part's feature, if its pairs stay implicit there.
+func (s *Set) compileDense(env *vm.Env, p *part) (model *mrf.Model) {
+	term, own := *p.term, *env
+	term.Instances = []lower.Instance{{Nest: p.nest, Body: p.amount}}
+	// A part that does not compile by itself is walked, which finds its true errors.
+	_, _ = vm.Try[*grammar.Error](func() {
+		piece := emit.Term(&own, &term, s.program.Variables, ir.Detacher{}, emit.Huge)
+		if piece.IsSlowAsWritten() {
+			model, _, _ = emit.Assemble(&own, s.program.Variables, []*emit.Piece{piece})
+		}
+	})
+	return model
 }
 
 // Uses reports whether some term reads the param at this position.
@@ -59,10 +79,14 @@ func (s *Set) Name(weight int) string {
 	return s.params[param].Entry(weight - s.firsts[param])
 }
 
-// Evaluate calls add with each amount, other than 0, that the environment's labels add to a weight's feature,
+// Evaluate calls add with each amount that the environment's labels add to a weight's feature,
 // and with about how many variables a large clique shares it among, or 1.
 func (s *Set) Evaluate(env *vm.Env, add func(weight int32, amount, members float64)) {
 	for _, p := range s.parts {
+		if p.dense != nil {
+			add(int32(p.weight.Value), p.dense.Energy(env.Labels), float64(len(env.Labels)))
+			continue
+		}
 		env.Serial(p.program, func(m *vm.Machine) {
 			weights := m.Output(0)
 			for lane, amount := range m.Output(1) {

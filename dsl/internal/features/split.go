@@ -17,6 +17,7 @@ import (
 
 	"github.com/quench-mrf/quench/dsl/internal/ir"
 	"github.com/quench-mrf/quench/dsl/internal/lower"
+	"github.com/quench-mrf/quench/dsl/internal/vm"
 	"github.com/quench-mrf/quench/grammar"
 )
 
@@ -120,7 +121,7 @@ func unguarded(g *ir.Graph, nest ir.Nest) ir.Nest {
 }
 
 // Add splits a term that Program.OpenTerm has lowered, and raises an error if it is not linear in the open params.
-func (s *Set) Add(term *lower.Term, unknown *ir.Node) {
+func (s *Set) Add(env *vm.Env, term *lower.Term, unknown *ir.Node) {
 	if unknown == nil {
 		return
 	}
@@ -147,7 +148,7 @@ func (s *Set) Add(term *lower.Term, unknown *ir.Node) {
 		}
 		for _, outer := range weights.split(instance.Body) {
 			for _, inner := range sums.split(outer.amount) {
-				s.addPart(term, summand{slices.Concat(instance.Nest, outer.nest, inner.nest), outer.weight, inner.amount})
+				s.addPart(env, term, summand{slices.Concat(instance.Nest, outer.nest, inner.nest), outer.weight, inner.amount})
 			}
 		}
 	}
