@@ -56,7 +56,9 @@ class Fit(Remote):
         stored = self._stored = answer.frame.header["fit"]["stored"]
         self._handle, self._text = answer.handle("fit"), answer.frame.header["text"]
         values = ((param["name"], stored["params"][param["name"]]) for param in stored["fitted"])
-        self.params = {name: np.array(value, np.float64) if isinstance(value, list) else float(value) for name, value in values}
+        self.params = {
+            name: np.array(value, np.float64) if isinstance(value, list) else float(value) for name, value in values
+        }
         self.train = FitErrors(**stored["train"])
         self.held_out = FitErrors(**stored["held_out"]) if stored["held_out"] else None
         self.method, self.trace, self.stopped = stored["method"], stored["trace"], stored["stopped"]
@@ -105,5 +107,5 @@ def _describe_row(request: Request, row: Args) -> Header:
 
 def _is_words(value: object) -> bool:
     if isinstance(value, np.ndarray):
-        return value.dtype.kind == "U"
+        return bool(value.dtype.kind == "U")
     return isinstance(value, list | tuple) and len(value) > 0 and all(isinstance(word, str) for word in value)
