@@ -31,9 +31,13 @@ func withAlternatives(solver mrf.Solver, v Values) mrf.Solver {
 }
 
 func findsAlternatives(solver mrf.Solver) bool {
-	if limited, ok := solver.(withinMemory); ok {
-		solver = limited.Solver
+	switch s := solver.(type) {
+	case onAllowedLabels:
+		return findsAlternatives(s.Solver)
+	case withinMemory:
+		return findsAlternatives(s.Solver)
+	case alternatives.Solver:
+		return true
 	}
-	_, ok := solver.(alternatives.Solver)
-	return ok
+	return false
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/quench-mrf/quench/solvers/alternatives"
 	"github.com/quench-mrf/quench/solvers/auto"
 	"github.com/quench-mrf/quench/solvers/constrained"
 	"github.com/quench-mrf/quench/solvers/convex"
@@ -28,7 +29,7 @@ func takesAsGiven(solver mrf.Solver, m *mrf.Model) bool {
 		return true
 	}
 	switch solver.(type) {
-	case auto.Solver, expand.Solver, swap.Solver:
+	case auto.Solver, alternatives.Solver, expand.Solver, swap.Solver:
 		return true // they see to both themselves
 	case convex.Solver:
 		return convex.Descends(m)

@@ -18,6 +18,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/quench-mrf/quench/solvers/internal/narrow"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -44,7 +45,12 @@ func (s Solver) named() mrf.Solver { return cmp.Or(s.Prover, s.Finder) }
 func (s Solver) Name() string { return s.named().Name() }
 
 // Accepts implements mrf.Solver.
-func (s Solver) Accepts(m *mrf.Model) error { return cmp.Or(m.RefuseDense(), s.named().Accepts(m)) }
+func (s Solver) Accepts(m *mrf.Model) error {
+	if m.Formulas() != nil {
+		return cmp.Or(m.RefuseDense(), narrow.Fits(m)) // the prover judges the tables once they are made
+	}
+	return cmp.Or(m.RefuseDense(), s.named().Accepts(m))
+}
 
 // Footprint implements mrf.Estimator. It counts the list and the bounds as a result holds and writes them.
 func (s Solver) Footprint(m *mrf.Model) mrf.Footprint {
@@ -53,8 +59,7 @@ func (s Solver) Footprint(m *mrf.Model) mrf.Footprint {
 	return mrf.FootprintOf(s.Finder, m).Plus(mrf.Fixed(perListedLabel*s.Solutions*size.Variables + perBound*size.Labels))
 }
 
-// Solve implements mrf.Solver. Its steps are those of the solves that it makes, and one for each other stage.
-func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
+func (s asGiven) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
 	began := time.Now()
 	if err := cmp.Or(s.Accepts(m), m.CheckRange()); err != nil {
 		return nil, fmt.Errorf("%s cannot solve this model: %w", s.Name(), err)
@@ -64,7 +69,7 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 		ctx, release = context.WithDeadline(ctx, began.Add(settings.Time))
 		defer release()
 	}
-	q, err := newQuery(ctx, s, m, settings, began)
+	q, err := newQuery(ctx, s.Solver, m, settings, began)
 	if err != nil {
 		return nil, err
 	}

@@ -52,6 +52,9 @@ func (q *query) tighten() {
 			witness(labels, q.model.Energy(labels))
 			q.bounds.values[literal] = max(q.bounds.values[literal], bound)
 			isExact = isExact && !isOpen(literal)
+			if !isExact && q.round == fullRound {
+				return
+			}
 			if !strings.HasSuffix(q.bounds.source, bySolves) {
 				q.bounds.source = strings.TrimPrefix(q.bounds.source+", and ", ", and ") + bySolves
 			}

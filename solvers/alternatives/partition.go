@@ -16,6 +16,9 @@ import (
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
+// mostFailures is how many parts may be left unproved before the round gives up, since a proof is then out of its reach.
+const mostFailures = 8
+
 type cell struct {
 	allowed []bool
 	best    []int32
@@ -30,6 +33,7 @@ type partition struct {
 	first    []int
 	waiting  []*cell // by floor, the lowest last
 	unsolved float64 // the least bound of a part that no solve has proved
+	failures int     // how many such parts there are
 }
 
 // partition needs the best labeling to be optimal. It reports whether it has proved the list.
@@ -43,7 +47,7 @@ func (q *query) partition(core *region) bool {
 		if c.floor >= p.limit() {
 			break
 		}
-		if q.work > end {
+		if q.work > end || p.failures > mostFailures {
 			q.cutShort = true
 			return false
 		}
@@ -131,6 +135,7 @@ func (p *partition) split(c *cell) bool {
 		p.wait(part)
 	} else {
 		p.unsolved = min(p.unsolved, max(result.Bound, c.floor))
+		p.failures++
 	}
 	p.narrow(c)
 	if part.energy < p.limit() {

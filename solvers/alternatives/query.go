@@ -168,7 +168,8 @@ func (q *query) record(point mrf.Point, steps int, labels []int32) {
 
 func (q *query) result() *mrf.Result {
 	// The run may have ended soon after a better labeling. A notebook's functions cannot be called after an interrupt.
-	if q.Apart <= 1 && !q.isListProved() && !math.IsInf(q.energy, 1) && q.Solutions > 1 && !q.model.CallsFunctions() {
+	isOpen := q.Solutions > 1 && q.Apart <= 1 && !q.isListProved() && !math.IsInf(q.energy, 1)
+	if isOpen && q.steps > 1 && !q.model.CallsFunctions() {
 		q.offerFlips()
 	}
 	r := &mrf.Result{Labels: q.labels, Energy: q.energy, Steps: q.steps, Trace: q.trace, Notes: q.notes, Stopped: q.stopped()}
