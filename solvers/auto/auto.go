@@ -103,6 +103,9 @@ func drivePortfolio(run *search.Run, t *traits, reduced search.Reduction, isWarm
 		return
 	}
 
+	if t.structure == image && reduced == nil && t.passMessagesFirst(run) {
+		return
+	}
 	p := portfolio.New(t.Setup, run.Workers(), candidates(t)...)
 	defer p.Close()
 	p.EndWhenSlow()
@@ -110,7 +113,7 @@ func drivePortfolio(run *search.Run, t *traits, reduced search.Reduction, isWarm
 	if reduced != nil {
 		all = search.Lifted(p, reduced, t.Model)
 	}
-	if isWarm {
+	if isWarm || t.messages != nil {
 		all.Offer(run.Best(), run.Energy())
 	}
 	run.Drive(all)

@@ -6,6 +6,7 @@ package auto
 // results were measured, and need to be right only within a factor of two or three.
 
 import (
+	"math"
 	"slices"
 
 	"github.com/quench-mrf/quench/solvers/anneal"
@@ -158,7 +159,10 @@ func messagePassing(t *traits) portfolio.Candidate {
 		return portfolio.Candidate{Prior: never}
 	case t.structure == image:
 		c := t.single(solver, leading, imageMessagePasses*t.pass)
-		c.Width = m.Shape()[0] / rowsPerThread
+		c.Width = int(math.Sqrt(float64(m.NumVariables()))) / rowsPerThread
+		if t.messages != nil {
+			c.Source = portfolio.Copies(t.Setup, 1, func(search.Setup) search.Search { return t.messages })
+		}
 		return c
 	case m.NumCliques() == 0 && m.NumEdges() < m.NumVariables() && !t.structure.isSpins():
 		prior = leading // likely a forest, where it is exact

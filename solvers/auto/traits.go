@@ -38,7 +38,7 @@ const (
 	conflicts    structure = "the energy counts conflicts"
 	matching     structure = "many labels must differ"
 	clustering   structure = "the labels are interchangeable"
-	image        structure = "the model is an image with metric edges"
+	image        structure = "the model is an image whose neighbours tend to agree"
 	smoothing    structure = "the terms ask labels to agree"
 	unstructured structure = "the model has no structure that one solver is made for"
 )
@@ -59,7 +59,7 @@ func structureOf(m *mrf.Model) structure {
 		return matching
 	case cluster.Solver{}.Accepts(m) == nil:
 		return clustering
-	case trws.IsGrid(m) && trws.Solver{}.Accepts(m) == nil:
+	case trws.IsGrid(m):
 		return image
 	case isSmoothing(m):
 		return smoothing
@@ -139,6 +139,8 @@ type traits struct {
 	pass      int64 // the work of looking once at every label of every variable
 	// entries counts the costs of the model as plain tables, or is 0 if the tree searches do not take it.
 	entries int64
+	// messages is the search of trws, if that has run before the others.
+	messages search.Search
 }
 
 func newTraits(setup search.Setup, workers int, s structure) *traits {

@@ -13,19 +13,24 @@ import (
 
 // Footprint implements mrf.Estimator. A grid can do without the search in float64.
 func (Solver) Footprint(m *mrf.Model) mrf.Footprint {
-	general := generalFootprint(m)
-	if !IsGrid(m) {
+	general, plan := generalFootprint(m), fittingPlan(m)
+	if plan == nil {
 		return general
 	}
-	footprint := mrf.Fixed(gridBytes(m))
+	footprint := mrf.Fixed(plan.bytes())
 	if mrf.Affords(m, general.Least) {
 		footprint.Peak += general.Peak
 	}
 	return footprint
 }
 
-// gridBytes counts three 16-bit numbers for each pixel and label, and a third as many on the coarser grids.
-func gridBytes(m *mrf.Model) int { return m.NumVariables() * (8*m.MaxLabels() + 80) }
+// fittingPlan returns the plan of a model that is a grid within the memory limit, or nil.
+func fittingPlan(m *mrf.Model) *plan {
+	if p := newPlan(m); p != nil && mrf.Affords(m, p.bytes()) {
+		return p
+	}
+	return nil
+}
 
 // generalFootprint counts each message twice, since momentum remembers the last ones.
 func generalFootprint(m *mrf.Model) mrf.Footprint {

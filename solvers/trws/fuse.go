@@ -7,7 +7,7 @@ func (g *grid) fuse() {
 		g.picked = make([]int32, len(g.labels))
 	}
 	differs := g.crossover.Begin(len(g.labels))
-	for y := range g.height {
+	for y := range g.rows() {
 		step, lane := g.Locate(y, 0)
 		for x := range g.width {
 			v := y*g.width + x
@@ -28,16 +28,17 @@ func (g *grid) fuse() {
 	})
 }
 
-// changeOfPick returns a pixel's part of what the picks of its region would add to the energy. An edge within the
+// changeOfPick returns a site's part of what the picks of its region would add to the energy. An edge within the
 // region is seen from both ends, so all else counts twice.
 func (g *grid) changeOfPick(v int32) float64 {
-	p, old, picked := g.pixel(v), g.labels[v], g.picked[v]
+	p, old, picked := g.siteAt(v), g.labels[v], g.picked[v]
 	change := 2 * (p.unary(picked) - p.unary(old))
-	for side, u := range g.around(v) {
-		e := p.edge(side)
-		if e.limit == 0 {
+	var e edge
+	for way := range g.ways() {
+		if !p.find(&e, way) {
 			continue
 		}
+		u := e.to
 		g.crossover.Reach(u)
 		difference := e.cost(picked, g.picked[u]) - e.cost(old, g.labels[u])
 		change += difference

@@ -1,9 +1,9 @@
 package trws
 
-// Message passing on a 4-connected grid, with one 16-bit message an edge.
+// Message passing on a grid, with one 16-bit message an edge.
 //
 // Invariant: every cost is rounded down to a whole number of quanta, and the arithmetic on those is exact, so what a
-// pass takes off its messages is a true lower bound. Cost: 6 bytes for each pixel and label.
+// pass takes off its messages is a true lower bound. Cost: for each site and label, 2 bytes and 2 more on each bond.
 
 import (
 	"context"
@@ -16,18 +16,22 @@ import (
 const (
 	// firstExpansion is the number of iterations before the first moves. Later ones come at doubling intervals.
 	firstExpansion = 4
-	// slowGridGain is the share of the bound, above each pixel's cheapest label, that the last third of the iterations
+	// slowGridGain is the share of the bound, above each site's cheapest label, that the last third of the iterations
 	// must add for the bound not to have stalled.
 	slowGridGain = 1e-4
 )
 
 type grid struct {
 	*level
+	layout    *layout
 	scale     float64 // quanta in a unit of energy
 	floor     float64 // the energy that the quanta leave out
+	step      int     // the largest of the edges' first steps, in quanta
+	work      int     // that no round has counted yet
 	total     int     // the bound, in quanta
 	ascent    ascent
-	labels    []int32
+	labels    []int32 // of the sites
+	labeling  []int32 // the same, of the variables
 	picked    []int32 // the latest rounding
 	crossover local.Crossover
 	expansion
@@ -39,29 +43,31 @@ func (g *grid) advance(ctx context.Context) search.Round {
 	iterations := min(2+g.ascent.done()/4, 16)
 	expands := g.ascent.done()+iterations >= max(g.nextExpansion, firstExpansion)
 	for i := range iterations {
-		g.pass(ctx, 1)
+		g.pass(ctx, dual.Ahead)
 		if expands && i == iterations-1 {
 			g.total = max(g.total, g.passAndList(ctx))
 		} else {
-			g.total = max(g.total, g.pass(ctx, -1))
+			g.total = max(g.total, g.pass(ctx, dual.Behind))
 		}
 	}
-	g.inOrder(ctx, 1, func(first, steps int, _ []dual.Vector) int {
-		g.Pick(first, steps)
+	g.inOrder(ctx, dual.Ahead, func(_, first, steps int, w *dual.Workspace) int {
+		g.Pick(w, first, steps)
 		return 0
 	})
-	work := len(g.labels) * (10 + (2*iterations+1)*g.Labels/3)
+	work := g.work + 5*len(g.Bonds)*len(g.labels) + (2*iterations+1)*g.passWork()
+	g.work = 0
 	if ctx.Err() != nil {
 		return search.Round{Bound: search.NoBound()}
 	}
 	g.fuse()
 	if expands {
-		work += len(g.labels)*g.Labels + g.expand(ctx)
+		work += g.passWork() + g.expand(ctx)
 		g.nextExpansion = 2 * (g.ascent.done() + iterations)
 	}
+	g.layout.labeling(g.labeling, g.labels)
 	gain := g.ascent.record(iterations, float64(g.total))
 	return search.Round{
-		Labels:    g.labels,
+		Labels:    g.labeling,
 		Bound:     g.floor + float64(g.total)/g.scale,
 		Work:      int64(work),
 		Stalled:   gain <= slowGridGain*float64(g.total),
@@ -69,29 +75,47 @@ func (g *grid) advance(ctx context.Context) search.Round {
 	}
 }
 
-// seed hands a graph of the same model the messages of the last pass, which went up and to the left.
+// seed hands a graph of the same model the messages of the last pass, which went to the side Behind.
 func (g *grid) seed(graph *dual.Graph, meter *search.Meter) {
+	if len(g.layout.layers) > 1 {
+		return // the graph has other labels
+	}
 	if g.total < dual.LargestCap {
 		return // an edge dwarfs the whole energy, and its messages would swallow the small costs
 	}
-	for v := range int32(len(g.labels)) {
-		graph.Seed(v, func(other int32, costs []float64) {
-			if other < v {
+	for v, from := range g.layout.places {
+		var used uint32 // a bit for each bond, since two edges may join the same sites
+		graph.Seed(int32(v), func(other int32, costs []float64) {
+			to := g.layout.places[other]
+			offset := dual.Offset{Rows: int(to.row - from.row), Columns: int(to.column - from.column)}
+			for k := range g.Bonds {
+				if g.Bonds[k].Offset != offset || used&(1<<k) != 0 {
+					continue
+				}
+				used |= 1 << k
+				step, lane := g.Locate(int(to.row), int(to.column))
+				for label, message := range g.Line(g.Bonds[k].Messages, step) {
+					costs[label] = float64(message[lane]) / g.scale
+				}
 				return
 			}
-			step, lane := g.Locate(int(other)/g.width, int(other)%g.width)
-			for label, message := range g.Messages[g.axis(v, other)][step*g.Labels:][:g.Labels] {
-				costs[label] = float64(message[lane]) / g.scale
-			}
 		})
-		meter.Spend(50 + 10*g.Labels)
+		meter.Spend(50 + 5*g.Labels*len(g.Bonds))
 	}
 }
 
-// axis returns 0 for neighbours along a row, and 1 along a column.
-func (g *grid) axis(u, v int32) int {
-	if int(v-u) == g.width {
-		return 1
+// energy returns that of the labels in whole costs, as a part of the model's.
+func (g *grid) energy() float64 {
+	total := 0
+	var e edge
+	for v, label := range g.labels {
+		s := g.siteAt(int32(v))
+		total += s.unary(label)
+		for way := int(dual.Ahead); way < g.ways(); way += 2 {
+			if s.find(&e, way) {
+				total += e.cost(label, g.labels[e.to])
+			}
+		}
 	}
-	return 0
+	return g.floor + float64(total)/g.scale
 }

@@ -1,12 +1,11 @@
 package trws
 
-// A grid starts from the messages of coarser grids, whose pixels are blocks of 2 by 2 (Felzenszwalb and Huttenlocher,
-// "Efficient belief propagation for early vision"). They carry news across flat regions at a fraction of the cost.
+// A grid of whole costs, and the order in which threads take its steps.
 
 import (
 	"context"
+	"iter"
 	"math"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -15,69 +14,60 @@ import (
 )
 
 const (
-	// run is how many steps a strip takes before it tells the next strip.
-	run = 48
-	// spins and spinsPerLabel make a wait outlast the waking of a thread, and a few runs.
-	spins, spinsPerLabel = 200_000, 3000
-	// shortestSide is the side below which a grid is not made coarser.
-	shortestSide = 48
-	// coarseIterations is how many a coarse level gets. More gain nothing.
-	coarseIterations = 10
+	// longestRun is how many steps a strip takes before it tells the next strip. With many labels it takes fewer, so that
+	// the next can start sooner, and the beliefs of a run stay in the cache.
+	longestRun, shortestRun, runLabels = 48, 8, 2048
+	// spins and spinsPerWork make a wait outlast the waking of a thread, and a few runs.
+	spins, spinsPerWork = 200_000, 8
 )
 
 // level is a grid of whole costs.
 type level struct {
 	*dual.Strips
-	height, width int
-	threads       int
-	scratch       []dual.Vector // the beliefs of a run, for each worker
+	box
+	threads    int
+	run        int
+	workspaces []*dual.Workspace
 }
 
-func newLevel(height, width, labels, threads int) *level {
-	l := &level{Strips: dual.NewStrips(height, width, labels), height: height, width: width}
+func newLevel(b box, labels int, bonds []dual.Bond, threads int) *level {
+	l := &level{Strips: dual.NewStrips(b.rows(), b.width, labels, bonds), box: b, run: min(max(runLabels/labels, shortestRun), longestRun)}
 	l.useThreads(threads)
 	return l
 }
 
 func (l *level) useThreads(threads int) {
-	l.threads = parallel.Workers(threads, l.strips())
-	if size := l.threads * run * l.Labels; size > len(l.scratch) {
-		l.scratch = make([]dual.Vector, size)
+	l.threads = parallel.Workers(threads, l.NumStrips())
+	for len(l.workspaces) < l.threads {
+		l.workspaces = append(l.workspaces, l.NewWorkspace(l.run))
 	}
 }
 
-func (l *level) strips() int { return (l.height + dual.Lanes - 1) / dual.Lanes }
+// slot is a site, and where it lies in memory.
+type slot struct{ row, column, step, lane int }
 
-// setEdge sets the edge from a pixel to the right, for axis 0, or down.
-func (l *level) setEdge(y, x, axis int, slope, limit int16) {
-	step, lane := l.Locate(y, x)
-	l.Ahead[step][axis].Slope[lane], l.Ahead[step][axis].Cap[lane] = slope, limit
-	step, lane = l.Locate(y+axis, x+1-axis)
-	l.Behind[step][axis].Slope[lane], l.Behind[step][axis].Cap[lane] = slope, limit
+func (l *level) eachStrip(do func(strip int)) {
+	parallel.For(l.threads, l.NumStrips(), func(_, strip int) { do(strip) })
 }
 
-// line returns the vectors of a pixel's labels in one of the arrays, and its lane.
-func (l *level) line(array []dual.Vector, y, x int) ([]dual.Vector, uint) {
-	step, lane := l.Locate(y, x)
-	return array[step*l.Labels:][:l.Labels], uint(lane) % dual.Lanes
-}
-
-// eachPixel calls do for every pixel, in the order of memory, and for several strips at once.
-func (l *level) eachPixel(ctx context.Context, do func(strip, y, x int)) {
-	parallel.For(l.threads, l.strips(), func(_, strip int) {
-		for t := 0; t < l.Period && ctx.Err() == nil; t++ {
-			for lane := max(0, t-l.width+1); lane <= min(t, dual.Lanes-1, l.height-1-strip*dual.Lanes); lane++ {
-				do(strip, strip*dual.Lanes+lane, t-lane)
+// sitesOf yields the sites of a strip in the order of memory, until the context ends.
+func (l *level) sitesOf(ctx context.Context, strip int) iter.Seq[slot] {
+	return func(yield func(slot) bool) {
+		for step := l.FirstStep(strip); step < l.FirstStep(strip)+l.Steps && ctx.Err() == nil; step++ {
+			for lane := range dual.Lanes {
+				if row, column, ok := l.Site(strip, step, lane); ok && !yield(slot{row, column, step, lane}) {
+					return
+				}
 			}
 		}
-	})
+	}
 }
 
-func (l *level) pass(ctx context.Context, direction int) int {
-	return l.inOrder(ctx, direction, func(first, steps int, scratch []dual.Vector) int {
-		return l.Pass(first, steps, direction, scratch[:l.Labels])
-	})
+func (l *level) pass(ctx context.Context, to dual.Side) int {
+	return l.inOrder(ctx, to, func(_, first, steps int, w *dual.Workspace) int { return l.Pass(w, first, steps, to, false) })
 }
+
+func (l *level) passWork() int { return l.NumStrips() * l.Steps * l.StepWork() }
 
 // progress is how far a strip has come.
 type progress struct {
@@ -104,8 +94,8 @@ func (p *progress) await(steps, spins int) {
 
 // inOrder calls do on every run of steps, and adds up what it returns. Each strip follows the one before it closely,
 // so threads change the time but not the order.
-func (l *level) inOrder(ctx context.Context, direction int, do func(first, steps int, scratch []dual.Vector) int) int {
-	strips, steps := l.strips(), l.Period-1
+func (l *level) inOrder(ctx context.Context, to dual.Side, do func(strip, first, steps int, w *dual.Workspace) int) int {
+	strips, patience := l.NumStrips(), spins+spinsPerWork*(l.run+l.Slack())*l.StepWork()
 	taken := make([]progress, strips)
 	for i := range taken {
 		taken[i].ended.Add(1)
@@ -113,73 +103,20 @@ func (l *level) inOrder(ctx context.Context, direction int, do func(first, steps
 	var total atomic.Int64
 	parallel.For(l.threads, strips, func(worker, turn int) {
 		defer taken[turn].end()
-		start := (turn + 1) * l.Period
-		if direction < 0 {
-			start = (strips-turn)*l.Period + steps - 1
+		strip, start := turn, l.FirstStep(turn)
+		if to == dual.Behind {
+			strip = strips - 1 - turn
+			start = l.FirstStep(strip) + l.Steps - 1
 		}
 		sum := 0
-		for done := 0; done < steps && ctx.Err() == nil; done += run {
+		for done := 0; done < l.Steps && ctx.Err() == nil; done += l.run {
 			if turn > 0 {
-				taken[turn-1].await(done+run+dual.Lanes, spins+spinsPerLabel*l.Labels)
+				taken[turn-1].await(done+l.run+l.Slack(), patience)
 			}
-			sum += do(start+direction*done, min(run, steps-done), l.scratch[worker*run*l.Labels:][:run*l.Labels])
-			taken[turn].steps.Store(int64(done + run))
+			sum += do(strip, start+to.Direction()*done, min(l.run, l.Steps-done), l.workspaces[worker])
+			taken[turn].steps.Store(int64(done + l.run))
 		}
 		total.Add(int64(sum))
 	})
 	return int(total.Load())
-}
-
-// startCoarsely gives each pixel the messages of its block. Coarse costs are halved, so those need no scaling.
-func (l *level) startCoarsely(ctx context.Context) {
-	if min(l.height, l.width) < shortestSide {
-		return
-	}
-	coarse := l.coarser(ctx)
-	coarse.startCoarsely(ctx)
-	for range coarseIterations {
-		coarse.pass(ctx, 1)
-		coarse.pass(ctx, -1)
-	}
-	l.eachPixel(ctx, func(_, y, x int) {
-		for axis := range l.Messages {
-			to, lane := l.line(l.Messages[axis], y, x)
-			from, blockLane := coarse.line(coarse.Messages[axis], y/2, x/2)
-			for label := range to {
-				to[label][lane%dual.Lanes] = from[label][blockLane%dual.Lanes]
-			}
-		}
-	})
-}
-
-func (l *level) coarser(ctx context.Context) *level {
-	coarse := newLevel((l.height+1)/2, (l.width+1)/2, l.Labels, l.threads)
-	sums := make([][]int32, coarse.strips())
-	coarse.eachPixel(ctx, func(strip, y, x int) {
-		sum := append(sums[strip][:0], make([]int32, l.Labels)...)
-		sums[strip] = sum
-		// A place just outside the grid has no costs.
-		for pixel := range 4 {
-			from, lane := l.line(l.Unary, 2*y+pixel/2, 2*x+pixel%2)
-			for label := range sum {
-				sum[label] += int32(uint16(from[label][lane%dual.Lanes]))
-			}
-		}
-		to, lane := coarse.line(coarse.Unary, y, x)
-		least := slices.Min(sum)
-		for label, cost := range sum {
-			to[label][lane%dual.Lanes] = int16(min((cost-least)/2, clip))
-		}
-		for axis := range 2 {
-			var slope, limit int16
-			for k := range 2 {
-				step, lane := l.Locate(2*y+max(axis, k), 2*x+max(1-axis, k))
-				slope, limit = slope+l.Ahead[step][axis].Slope[lane], limit+l.Ahead[step][axis].Cap[lane]
-			}
-			if limit > 0 {
-				coarse.setEdge(y, x, axis, slope/2, limit/2)
-			}
-		}
-	})
-	return coarse
 }

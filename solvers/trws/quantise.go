@@ -1,5 +1,7 @@
 package trws
 
+// A model's costs as whole numbers of quanta. Each is rounded down, or cut short, so that a bound on them is one on the model.
+
 import (
 	"context"
 	"math"
@@ -9,95 +11,207 @@ import (
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
-// clip is the unary cost, above a pixel's least, that four edges cannot make up for. No larger cost need be told apart.
-const clip = 4*dual.LargestCap + 1
+const (
+	// clip is the unary cost, above a site's least, that its edges cannot make up for. No larger cost need be told apart.
+	clip = 4*dual.LargestCap + 1
+	// mostSteps is how many times its first step an edge may cost, before that step would lose its digits.
+	mostSteps = 256
+	// unaryReach is how many times the range of the unary costs an edge may cost all the same.
+	unaryReach = 4
+)
 
-// IsGrid reports whether the solver has its fast path for the model: an image whose edges join neighbours, once each,
-// by Potts or truncated linear costs.
-func IsGrid(m *mrf.Model) bool {
-	_, _, ok := measureGrid(m)
-	return ok
+// quantiser fills a grid from its plan.
+type quantiser struct {
+	*plan
+	grid    *grid
+	ceiling float64      // the most that an edge may cost
+	within  [][]mrf.Edge // the edges between the layers of each site
+	digits  [][]int32    // each layer's label in each label of a site
 }
 
-// measureGrid returns the most by which an edge's costs differ, and the distance at which they do.
-func measureGrid(m *mrf.Model) (largest float64, reach int, ok bool) {
-	const fewestPixels = 1024
-	shape, labels := m.Shape(), int32(m.MaxLabels())
-	if len(shape) != 2 || min(shape[0], shape[1]) < dual.Lanes/2 || m.NumVariables() < fewestPixels || m.NumCliques() > 0 ||
-		labels > math.MaxInt16 || slices.Min(m.LabelCounts()) != labels {
-		return 0, 0, false
+func newGrid(ctx context.Context, p *plan, threads int) *grid {
+	g := &grid{layout: p.layout, labels: make([]int32, p.sites()), labeling: make([]int32, len(p.places))}
+	q := &quantiser{plan: p, grid: g, ceiling: p.ceiling()}
+	q.chooseScale()
+	var bonds []dual.Bond
+	for k := range p.bonds {
+		bonds = append(bonds, q.newBond(k))
 	}
-	width, joined := int32(shape[1]), make([]uint8, m.NumVariables())
-	for edge := range m.EachEdge() {
-		t, weight := &m.Tables()[edge.Table], edge.Weight
-		u, v, way := min(edge.U, edge.V), max(edge.U, edge.V), uint8(1)
-		if v-u == width {
-			way = 2
-		} else if v-u != 1 || v%width == 0 {
-			return 0, 0, false
-		}
-		slope, height, isRamp := t.Ramp(weight)
-		if !isRamp || t.HasInf {
-			return 0, 0, false
-		}
-		distance := 1
-		if slope < height {
-			distance = int(math.Ceil(height/slope - 1e-9))
-		}
-		isRepeated, reachDiffers := joined[u]&way != 0, reach > 0 && distance != reach
-		if isRepeated || reachDiffers {
-			return 0, 0, false
-		}
-		joined[u], largest, reach = joined[u]|way, max(largest, height), distance
-	}
-	return largest, reach, largest > 1e-290 && largest < 1e290
-}
-
-// newGrid returns nil for a model that is no grid.
-func newGrid(ctx context.Context, m *mrf.Model, threads int) *grid {
-	largest, reach, ok := measureGrid(m)
-	if !ok {
-		return nil
-	}
-	g := &grid{level: newLevel(m.Shape()[0], m.Shape()[1], m.MaxLabels(), threads), labels: make([]int32, m.NumVariables())}
-	// With a whole scale, whole costs lose nothing.
-	g.Reach, g.scale = reach, dual.LargestCap/largest
-	if g.scale >= 1 {
-		g.scale = math.Floor(g.scale)
-	}
-	floors := make([]mrf.Sum, 8*g.strips()) // a cache line apart
-	g.eachPixel(ctx, func(strip, y, x int) {
-		floors[8*strip].Add(g.quantisePixel(y, x, m.Unary(int32(y*g.width+x))))
-	})
-	floor := g.quantiseEdges(m)
-	for _, part := range floors {
-		floor.Add(part.Value())
-	}
+	g.level = newLevel(p.box, p.labels, bonds, threads)
+	floor := q.fillEdges()
+	floor.Add(q.fillUnaries(ctx))
 	g.floor = floor.Value()
-	g.startCoarsely(ctx)
+	g.work = g.startCoarsely(ctx)
 	return g
 }
 
-// quantiseEdges returns the constant and what the edges cost at least.
-func (g *grid) quantiseEdges(m *mrf.Model) (floor mrf.Sum) {
-	floor.Add(m.Constant())
-	for edge := range m.EachEdge() {
-		t, weight := &m.Tables()[edge.Table], edge.Weight
-		slope, height, _ := t.Ramp(weight)
-		u, v := min(edge.U, edge.V), max(edge.U, edge.V)
-		g.setEdge(int(u)/g.width, int(u)%g.width, g.axis(u, v), int16(min(slope, height)*g.scale), int16(height*g.scale))
-		floor.Add(weight * t.Same)
+// ceiling cuts short the costs that rise steeply, such as squares, where no unary costs could pay for them.
+func (p *plan) ceiling() float64 {
+	height, step := 0.0, 0.0
+	for _, f := range p.families {
+		height, step = max(height, f.height), max(step, f.step)
 	}
+	if height <= mostSteps*step {
+		return height
+	}
+	const samples = 1 << 10
+	reach := 0.0
+	for i := range samples {
+		costs := mrf.SpanOf(p.model.Unary(int32(i*len(p.places)/samples)), math.Inf(1))
+		reach = max(reach, costs.High-costs.Low)
+	}
+	return min(height, max(mostSteps*step, unaryReach*reach))
+}
+
+func (q *quantiser) chooseScale() {
+	largest, sum, step := 0.0, 0.0, 0.0
+	for _, bond := range q.bonds {
+		height := 0.0
+		for _, f := range bond {
+			height, step = height+min(f.height, q.ceiling), max(step, f.step)
+		}
+		largest, sum = max(largest, height), sum+height
+	}
+	g := q.grid
+	g.scale = dual.LargestCap / max(largest, sum/2)
+	if g.scale >= 1 {
+		g.scale = math.Floor(g.scale) // so that whole costs lose nothing
+	}
+	g.step = int(step * g.scale)
+}
+
+// newBond returns the stages of a bond. An axis that no family is on gets a ramp that costs nothing.
+func (q *quantiser) newBond(k int) dual.Bond {
+	b := dual.Bond{Offset: q.bonds[k][0].Offset}
+	var axes []labelAxis
+	for _, f := range q.bonds[k] {
+		f.bond = k
+		for i, axis := range q.axesOf(f) {
+			f.stages, axes = append(f.stages, len(b.Stages)), append(axes, axis)
+			b.Stages = append(b.Stages, dual.NewStage(q.labels, axis.size, axis.stride, q.table(f, &f.form.parts[i])))
+		}
+	}
+	slices.SortFunc(axes, func(a, b labelAxis) int { return a.stride - b.stride })
+	covered := 1
+	for _, axis := range append(axes, labelAxis{1, q.labels}) {
+		if axis.stride > covered {
+			b.Stages = append(b.Stages, dual.NewStage(q.labels, axis.stride/covered, covered, nil))
+		}
+		covered = axis.stride * axis.size
+	}
+	return b
+}
+
+// table returns the entries of a part at its family's largest weight, or nil for a ramp.
+func (q *quantiser) table(f *family, p *part) *dual.Costs {
+	if p.values == nil {
+		return nil
+	}
+	entries := make([]uint16, len(p.values))
+	for i, value := range p.values {
+		entries[i] = q.entry(f, value)
+	}
+	return dual.NewCosts(p.size, entries)
+}
+
+func (q *quantiser) entry(f *family, value float64) uint16 {
+	return uint16(min(f.weight*value, f.height, q.ceiling) * q.grid.scale * (1 << 16 / dual.FullWeight))
+}
+
+func (q *quantiser) quanta(cost float64) int16 { return int16(min(cost, q.ceiling) * q.grid.scale) }
+
+// fillEdges returns the constant and what the edges between sites cost at least.
+func (q *quantiser) fillEdges() (floor mrf.Sum) {
+	floor.Add(q.model.Constant())
+	if len(q.layers) > 1 {
+		q.within = make([][]mrf.Edge, q.sites())
+	}
+	q.eachEdge(func(edge mrf.Edge) {
+		site := q.site(q.places[edge.U])
+		q.within[site] = append(q.within[site], edge)
+	}, func(e gridEdge) {
+		floor.Add(e.weight * e.form.least)
+		edge := q.grid.Edge(&q.grid.Bonds[e.family.bond], int(e.from.row), int(e.from.column))
+		edge.RaiseLimit(q.quanta(e.weight * e.form.height))
+		for i, stage := range e.family.stages {
+			if p := &e.form.parts[i]; p.values == nil {
+				edge.SetStage(stage, q.quanta(e.weight*min(p.slope, e.form.height)), q.quanta(e.weight*min(p.height, e.form.height)))
+			} else {
+				weight := int(e.weight / e.family.weight * dual.FullWeight)
+				edge.SetStage(stage, int16(weight), int16(dual.Weigh(weight, q.entry(e.family, p.height))))
+			}
+		}
+	})
 	return floor
 }
 
-// quantisePixel returns the least of the costs.
-func (g *grid) quantisePixel(y, x int, costs []float64) float64 {
-	least, scale := slices.Min(costs), g.scale
-	if unary, lane := g.line(g.Unary, y, x); least < math.Inf(1) {
-		for label, cost := range costs[:len(unary)] {
-			unary[label][lane%dual.Lanes] = int16(int32(min((cost-least)*scale, clip)))
+// fillUnaries returns the sum of each site's least cost.
+func (q *quantiser) fillUnaries(ctx context.Context) float64 {
+	for _, axis := range q.layers {
+		digits := make([]int32, q.labels)
+		for label := range digits {
+			digits[label] = int32(label / axis.stride % axis.size)
 		}
+		q.digits = append(q.digits, digits)
+	}
+	g := q.grid
+	floors := make([]float64, g.NumStrips())
+	g.eachStrip(func(strip int) {
+		var floor mrf.Sum
+		scratch := make([]float64, q.labels)
+		for s := range g.sitesOf(ctx, strip) {
+			costs := q.siteCosts(s.row*q.width+s.column, scratch)
+			floor.Add(quantiseCosts(g.Line(g.Unary, s.step), s.lane, costs, g.scale))
+		}
+		floors[strip] = floor.Value()
+	})
+	var floor mrf.Sum
+	for _, part := range floors {
+		floor.Add(part)
+	}
+	return floor.Value()
+}
+
+// siteCosts returns the cost of each label of a site, which may be in the scratch memory.
+func (q *quantiser) siteCosts(site int, scratch []float64) []float64 {
+	variables := q.variablesAt(site)
+	if len(variables) == 1 && variables[0] >= 0 {
+		return q.model.Unary(variables[0])
+	}
+	clear(scratch)
+	for k, v := range variables {
+		if v >= 0 && q.model.HasUnary(v) {
+			costs := q.model.Unary(v)
+			for label, digit := range q.digits[k] {
+				scratch[label] += costs[digit]
+			}
+		}
+	}
+	if q.within == nil {
+		return scratch
+	}
+	for _, edge := range q.within[site] {
+		t, rows, cols := &q.model.Tables()[edge.Table], q.digits[q.places[edge.U].layer], q.digits[q.places[edge.V].layer]
+		for label := range scratch {
+			scratch[label] += edge.Weight * t.At(rows[label], cols[label])
+		}
+	}
+	return scratch
+}
+
+// quantiseCosts returns the least of the costs.
+func quantiseCosts(unary []dual.Vector, lane int, costs []float64, scale float64) float64 {
+	least := math.Inf(1)
+	for _, cost := range costs {
+		if cost < least {
+			least = cost
+		}
+	}
+	if math.IsInf(least, 1) {
+		return least
+	}
+	for label, cost := range costs[:len(unary)] {
+		unary[label][lane&(dual.Lanes-1)] = int16(int32(min((cost-least)*scale, clip)))
 	}
 	return least
 }

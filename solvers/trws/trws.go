@@ -25,6 +25,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/quench-mrf/quench/solvers/internal/dual"
 	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
@@ -38,7 +39,7 @@ func (Solver) Name() string { return "trws" }
 // Accepts implements mrf.Solver. It refuses only what would not fit in memory.
 func (Solver) Accepts(m *mrf.Model) error {
 	err := fitsGeneral(m)
-	if err != nil && IsGrid(m) && mrf.Affords(m, gridBytes(m)) {
+	if err != nil && fittingPlan(m) != nil {
 		return nil
 	}
 	return err
@@ -67,6 +68,12 @@ func (Solver) NewSearch(setup search.Setup) search.Search {
 	return &phases{model: setup.Model, threads: setup.Threads}
 }
 
+// IsOnGrid reports whether a search from NewSearch will take its next round in 16 bits. It must have had one.
+func IsOnGrid(s search.Search) bool {
+	grid := s.(*phases).grid
+	return grid != nil && !grid.ended
+}
+
 // phases is the search: in 16 bits while that suits the model, and then in float64.
 type phases struct {
 	model   *mrf.Model
@@ -93,7 +100,9 @@ func (s *phases) Offer([]int32, float64) {}
 // Advance implements search.Search.
 func (s *phases) Advance(ctx context.Context) search.Round {
 	if s.grid == nil && s.general == nil {
-		s.grid = newGrid(ctx, s.model, s.threads)
+		if plan := fittingPlan(s.model); plan != nil {
+			s.grid = newGrid(ctx, plan, s.threads)
+		}
 	}
 	if s.grid != nil && !s.grid.ended {
 		return s.advanceGrid(ctx)
@@ -108,15 +117,20 @@ func (s *phases) Advance(ctx context.Context) search.Round {
 	return s.general.advance(ctx)
 }
 
-// advanceGrid hands over to float64 once the grid is exhausted, or sooner if it stalls far from its bound.
+// advanceGrid hands over to float64 once the grid is exhausted, or sooner if it stalls far from its bound. On a large model
+// that takes many times the memory and the time, so it must be the rounding of the costs that leaves the gap.
 func (s *phases) advanceGrid(ctx context.Context) search.Round {
-	const closeEnough = 5e-4
+	const closeEnough, largeGraph = 5e-4, 1 << 23
 	round := s.grid.advance(ctx)
 	if !round.Stalled || fitsGeneral(s.model) != nil {
 		return round
 	}
 	energy, magnitude := s.model.Score(round.Labels)
-	round.Stalled = energy-round.Bound <= closeEnough*magnitude
+	gap := energy - round.Bound
+	round.Stalled = gap <= closeEnough*magnitude
+	if !round.Stalled && (dual.Size(s.model) > largeGraph || len(s.grid.layout.layers) > 1) {
+		round.Stalled = energy-s.grid.energy() < gap/2
+	}
 	s.grid.ended, round.Exhausted = round.Exhausted || !round.Stalled, false
 	return round
 }

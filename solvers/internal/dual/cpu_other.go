@@ -10,6 +10,20 @@ func columnMinimaAVX2(_, _, _ *float64, _, _ int, _ float64) {}
 
 func rowMinimaAVX2(_, _, _ *float64, _, _ int, _ float64) {}
 
-func passMessagesAVX2(_, _, _, _, _, _ *int16, _, _, _, _, _, _, _ int) int { return 0 }
+func passMessagesAVX2(_, _, _, _, _, _, _ *Vector, _, _, _, _, _, _, _ int) int { return 0 }
 
-func pickLabelsAVX2(_, _, _, _, _, _ *int16, _, _, _, _, _, _, _ int) {}
+func receiveAVX2(_, _, _, _, _ *Vector, _, _, _ int) {}
+
+func shareAVX2(_, _, _, _ *Vector, _, _ int) {}
+
+func crossRampsAVX2(_, _ *Vector, _, _, _, _ int) {}
+
+func crossTableAVX2(_, _, _ *Vector, _, _ *int32, _, _ int) {}
+
+func normaliseAVX2(_, _ *Vector, _ int) int { return 0 }
+
+func allowOnlyAVX2(_, _ *Vector, _ int) {}
+
+func cheapestAVX2(_, _, _ *Vector, _ int) {}
+
+func markWithinAVX2(_ *uint32, _, _ *Vector, _ int) {}

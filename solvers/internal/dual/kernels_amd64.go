@@ -11,7 +11,28 @@ func columnMinimaAVX2(least *float64, costs *float64, values *float64, rows int,
 func rowMinimaAVX2(least *float64, costs *float64, values *float64, rows int, cols int, weight float64)
 
 //go:noescape
-func passMessagesAVX2(unary *int16, across *int16, down *int16, edges *int16, masks *int16, beliefs *int16, labels int, steps int, stride int, near int, far int, edgeStride int, rewind int) int
+func passMessagesAVX2(unary *[16]int16, across *[16]int16, down *[16]int16, acrossEdges *[16]int16, downEdges *[16]int16, masks *[16]int16, beliefs *[16]int16, labels int, steps int, stride int, near int, far int, edgeStride int, rewind int) int
 
 //go:noescape
-func pickLabelsAVX2(unary *int16, across *int16, down *int16, edges *int16, masks *int16, picks *int16, labels int, steps int, stride int, near int, far int, pickFar int, reach int)
+func receiveAVX2(sum *[16]int16, base *[16]int16, received *[16]int16, array *[16]int16, leaving *[16]int16, near int, far int, count int)
+
+//go:noescape
+func shareAVX2(costs *[16]int16, rest *[16]int16, belief *[16]int16, received *[16]int16, kept int, count int)
+
+//go:noescape
+func crossRampsAVX2(costs *[16]int16, numbers *[16]int16, size int, stride int, lines int, pitch int)
+
+//go:noescape
+func crossTableAVX2(costs *[16]int16, line *[16]int16, numbers *[16]int16, blocks *int32, taps *int32, size int, stride int)
+
+//go:noescape
+func normaliseAVX2(costs *[16]int16, limit *[16]int16, count int) int
+
+//go:noescape
+func allowOnlyAVX2(costs *[16]int16, labels *[16]int16, count int)
+
+//go:noescape
+func cheapestAVX2(best *[16]int16, lowest *[16]int16, costs *[16]int16, count int)
+
+//go:noescape
+func markWithinAVX2(marks *uint32, costs *[16]int16, limit *[16]int16, count int)

@@ -84,33 +84,34 @@ block:
 	VZEROUPPER
 	RET
 
-// func passMessagesAVX2(unary *int16, across *int16, down *int16, edges *int16, masks *int16, beliefs *int16, labels int, steps int, stride int, near int, far int, edgeStride int, rewind int) int
+// func passMessagesAVX2(unary *[16]int16, across *[16]int16, down *[16]int16, acrossEdges *[16]int16, downEdges *[16]int16, masks *[16]int16, beliefs *[16]int16, labels int, steps int, stride int, near int, far int, edgeStride int, rewind int) int
 // Requires: AVX, AVX2
-TEXT ·passMessagesAVX2(SB), NOSPLIT, $32-112
+TEXT ·passMessagesAVX2(SB), NOSPLIT, $32-120
 	MOVQ     unary+0(FP), AX
 	MOVQ     across+8(FP), CX
 	MOVQ     down+16(FP), DX
-	MOVQ     edges+24(FP), BX
-	MOVQ     masks+32(FP), SI
-	VMOVDQU  (SI), Y0
-	MOVQ     masks+32(FP), SI
-	VMOVDQU  32(SI), Y1
-	MOVQ     stride+64(FP), SI
-	MOVQ     near+72(FP), DI
-	MOVQ     far+80(FP), R8
-	MOVQ     SI, R9
-	NEGQ     R9
+	MOVQ     acrossEdges+24(FP), BX
+	MOVQ     downEdges+32(FP), SI
+	MOVQ     masks+40(FP), DI
+	VMOVDQU  (DI), Y0
+	MOVQ     masks+40(FP), DI
+	VMOVDQU  32(DI), Y1
+	MOVQ     stride+72(FP), DI
+	MOVQ     near+80(FP), R8
+	MOVQ     far+88(FP), R9
 	MOVQ     DI, R10
 	NEGQ     R10
 	MOVQ     R8, R11
 	NEGQ     R11
-	MOVQ     beliefs+40(FP), R12
+	MOVQ     R9, R12
+	NEGQ     R12
+	MOVQ     beliefs+48(FP), R13
 	VPXOR    Y2, Y2, Y2
 	VPCMPEQW Y3, Y3, Y3
 	VPSRLW   $0x01, Y3, Y3
 	VPADDW   Y3, Y3, Y3
 	VMOVDQU  Y3, (SP)
-	MOVQ     steps+56(FP), R13
+	MOVQ     steps+64(FP), R14
 
 step:
 	VPCMPEQW Y3, Y3, Y3
@@ -121,53 +122,53 @@ step:
 	VPSRLW   $0x01, Y5, Y5
 	VPCMPEQW Y6, Y6, Y6
 	VPSRLW   $0x01, Y6, Y6
-	VMOVDQU  (BX), Y7
-	VMOVDQU  64(BX), Y8
-	MOVQ     labels+48(FP), R14
+	VMOVDQU  32(BX), Y7
+	VMOVDQU  32(SI), Y8
+	MOVQ     labels+56(FP), R15
 
 rise:
-	VMOVDQU   (CX)(SI*1), Y9
-	VMOVDQU   (DX)(DI*1), Y10
-	VPBLENDVB Y0, (DX)(R8*1), Y10, Y10
-	VMOVDQU   (DX)(R10*1), Y11
-	VPBLENDVB Y1, (DX)(R11*1), Y11, Y11
-	VPADDUSW  (CX)(R9*1), Y11, Y11
+	VMOVDQU   (CX)(DI*1), Y9
+	VMOVDQU   (DX)(R8*1), Y10
+	VPBLENDVB Y0, (DX)(R9*1), Y10, Y10
+	VMOVDQU   (DX)(R11*1), Y11
+	VPBLENDVB Y1, (DX)(R12*1), Y11, Y11
+	VPADDUSW  (CX)(R10*1), Y11, Y11
 	VPADDUSW  Y9, Y11, Y11
 	VPADDUSW  Y10, Y11, Y11
 	VPADDUSW  (AX), Y11, Y11
 	VPMINUW   (SP), Y11, Y11
-	VMOVDQU   Y11, (R12)
+	VMOVDQU   Y11, (R13)
 	VPSRLW    $0x01, Y11, Y12
 	VPSUBW    Y12, Y11, Y11
-	VPSUBW    Y9, Y12, Y12
+	VPSUBW    Y9, Y11, Y11
 	VPADDSW   Y7, Y3, Y3
-	VPMINSW   Y12, Y3, Y3
-	VPMINSW   Y12, Y5, Y5
+	VPMINSW   Y11, Y3, Y3
+	VPMINSW   Y11, Y5, Y5
 	VMOVDQU   Y3, (CX)
-	VPSUBW    Y10, Y11, Y11
+	VPSUBW    Y10, Y12, Y12
 	VPADDSW   Y8, Y4, Y4
-	VPMINSW   Y11, Y4, Y4
-	VPMINSW   Y11, Y6, Y6
+	VPMINSW   Y12, Y4, Y4
+	VPMINSW   Y12, Y6, Y6
 	VMOVDQU   Y4, (DX)
 	ADDQ      $0x20, AX
 	ADDQ      $0x20, CX
 	ADDQ      $0x20, DX
-	ADDQ      $0x20, R12
-	DECQ      R14
+	ADDQ      $0x20, R13
+	DECQ      R15
 	JNZ       rise
-	MOVQ      rewind+96(FP), R14
-	ADDQ      R14, R12
+	MOVQ      rewind+104(FP), R15
+	ADDQ      R15, R13
 	VPCMPEQW  Y9, Y9, Y9
 	VPSRLW    $0x0f, Y9, Y9
 	VPMADDWD  Y5, Y9, Y9
 	VPADDD    Y9, Y2, Y2
-	VPADDSW   32(BX), Y5, Y9
+	VPADDSW   (BX), Y5, Y9
 	VPCMPEQW  Y10, Y10, Y10
 	VPSRLW    $0x0f, Y10, Y10
 	VPMADDWD  Y6, Y10, Y10
 	VPADDD    Y10, Y2, Y2
-	VPADDSW   96(BX), Y6, Y10
-	MOVQ      labels+48(FP), R14
+	VPADDSW   (SI), Y6, Y10
+	MOVQ      labels+56(FP), R15
 
 fall:
 	ADDQ         $-32, AX
@@ -183,14 +184,15 @@ fall:
 	VPMINSW      Y10, Y4, Y11
 	VPSUBW       Y6, Y11, Y11
 	VMOVDQU      Y11, (DX)
-	DECQ         R14
+	DECQ         R15
 	JNZ          fall
-	ADDQ         SI, AX
-	ADDQ         SI, CX
-	ADDQ         SI, DX
-	MOVQ         edgeStride+88(FP), R14
-	ADDQ         R14, BX
-	DECQ         R13
+	ADDQ         DI, AX
+	ADDQ         DI, CX
+	ADDQ         DI, DX
+	MOVQ         edgeStride+96(FP), R15
+	ADDQ         R15, BX
+	ADDQ         R15, SI
+	DECQ         R14
 	JNZ          step
 	VEXTRACTI128 $0x01, Y2, X0
 	VPADDD       X2, X0, X0
@@ -198,74 +200,355 @@ fall:
 	VPHADDD      X0, X0, X0
 	VMOVD        X0, AX
 	MOVLQSX      AX, AX
-	MOVQ         AX, ret+104(FP)
+	MOVQ         AX, ret+112(FP)
 	VZEROUPPER
 	RET
 
-// func pickLabelsAVX2(unary *int16, across *int16, down *int16, edges *int16, masks *int16, picks *int16, labels int, steps int, stride int, near int, far int, pickFar int, reach int)
+// func receiveAVX2(sum *[16]int16, base *[16]int16, received *[16]int16, array *[16]int16, leaving *[16]int16, near int, far int, count int)
 // Requires: AVX, AVX2
-TEXT ·pickLabelsAVX2(SB), NOSPLIT, $0-104
-	MOVQ         unary+0(FP), AX
-	MOVQ         across+8(FP), CX
-	MOVQ         down+16(FP), DX
-	MOVQ         edges+24(FP), BX
-	MOVQ         picks+40(FP), SI
-	MOVQ         masks+32(FP), DI
-	MOVQ         stride+64(FP), R8
-	MOVQ         near+72(FP), R9
-	MOVQ         far+80(FP), R10
-	VMOVDQU      (DI), Y0
-	VPCMPEQW     Y1, Y1, Y1
-	VPSRLW       $0x0f, Y1, Y1
-	MOVQ         reach+96(FP), R11
-	VMOVQ        R11, X2
-	VPBROADCASTW X2, Y2
-	MOVQ         steps+56(FP), R11
-
-step:
-	VMOVDQU   -32(SI), Y3
-	VMOVDQU   -34(SI), Y4
-	VMOVDQU   32(DI), Y5
-	MOVQ      pickFar+88(FP), R12
-	NEGQ      R12
-	VPBLENDVB Y5, (SI)(R12*1), Y4, Y4
-	VPXOR     Y5, Y5, Y5
-	VPXOR     Y6, Y6, Y6
-	VPCMPEQW  Y7, Y7, Y7
-	VPSRLW    $0x00, Y7, Y7
-	MOVQ      labels+48(FP), R12
+TEXT ·receiveAVX2(SB), NOSPLIT, $0-64
+	MOVQ    sum+0(FP), AX
+	MOVQ    base+8(FP), CX
+	MOVQ    received+16(FP), DX
+	MOVQ    near+40(FP), BX
+	MOVQ    far+48(FP), SI
+	MOVQ    array+24(FP), DI
+	ADDQ    DI, BX
+	MOVQ    array+24(FP), DI
+	ADDQ    DI, SI
+	MOVQ    leaving+32(FP), DI
+	VMOVDQU (DI), Y0
+	MOVQ    count+56(FP), DI
+	MOVQ    DI, R8
+	XORQ    DI, DI
+	SHLQ    $0x05, R8
 
 label:
-	VMOVDQU   (DX)(R9*1), Y8
-	VPBLENDVB Y0, (DX)(R10*1), Y8, Y8
-	VPADDUSW  (CX)(R8*1), Y8, Y8
-	VPADDUSW  (AX), Y8, Y8
-	VPSUBW    Y3, Y5, Y9
-	VPABSW    Y9, Y9
-	VPMINSW   Y2, Y9, Y9
-	VPMULLW   (BX), Y9, Y9
-	VPMINUW   32(BX), Y9, Y9
-	VPADDUSW  Y9, Y8, Y8
-	VPSUBW    Y4, Y5, Y9
-	VPABSW    Y9, Y9
-	VPMINSW   Y2, Y9, Y9
-	VPMULLW   64(BX), Y9, Y9
-	VPMINUW   96(BX), Y9, Y9
-	VPADDUSW  Y9, Y8, Y8
-	VPMINUW   Y8, Y7, Y8
-	VPCMPEQW  Y8, Y7, Y9
-	VPBLENDVB Y9, Y6, Y5, Y6
-	VMOVDQU   Y8, Y7
-	VPADDW    Y1, Y5, Y5
-	ADDQ      $0x20, AX
+	VMOVDQU   (BX)(DI*1), Y1
+	VPBLENDVB Y0, (SI)(DI*1), Y1, Y1
+	VMOVDQU   Y1, (DX)(DI*1)
+	VPADDUSW  (CX)(DI*1), Y1, Y1
+	VMOVDQU   Y1, (AX)(DI*1)
+	ADDQ      $0x20, DI
+	CMPQ      DI, R8
+	JLT       label
+	VZEROUPPER
+	RET
+
+// func shareAVX2(costs *[16]int16, rest *[16]int16, belief *[16]int16, received *[16]int16, kept int, count int)
+// Requires: AVX, AVX2
+TEXT ·shareAVX2(SB), NOSPLIT, $0-48
+	MOVQ         costs+0(FP), AX
+	MOVQ         rest+8(FP), CX
+	MOVQ         belief+16(FP), DX
+	MOVQ         received+24(FP), BX
+	VPCMPEQW     Y1, Y1, Y1
+	VPSRLW       $0x01, Y1, Y1
+	MOVQ         kept+32(FP), SI
+	VMOVQ        SI, X0
+	VPBROADCASTW X0, Y0
+	MOVQ         count+40(FP), SI
+	MOVQ         SI, DI
+	XORQ         SI, SI
+	SHLQ         $0x05, DI
+
+label:
+	VMOVDQU  (DX)(SI*1), Y2
+	VPMULHUW Y0, Y2, Y3
+	VMOVDQU  Y3, (CX)(SI*1)
+	VPSUBW   Y3, Y2, Y2
+	VPMINUW  Y1, Y2, Y2
+	VPSUBW   (BX)(SI*1), Y2, Y2
+	VMOVDQU  Y2, (AX)(SI*1)
+	ADDQ     $0x20, SI
+	CMPQ     SI, DI
+	JLT      label
+	VZEROUPPER
+	RET
+
+// func crossRampsAVX2(costs *[16]int16, numbers *[16]int16, size int, stride int, lines int, pitch int)
+// Requires: AVX, AVX2
+TEXT ·crossRampsAVX2(SB), NOSPLIT, $0-48
+	MOVQ     costs+0(FP), AX
+	MOVQ     numbers+8(FP), CX
+	MOVQ     size+16(FP), DX
+	MOVQ     stride+24(FP), BX
+	MOVQ     pitch+40(FP), SI
+	VMOVDQU  (CX), Y0
+	VPCMPEQW Y1, Y1, Y1
+	VPSRLW   $0x01, Y1, Y1
+	MOVQ     lines+32(FP), DI
+
+line:
+	VMOVDQU Y1, Y2
+	VMOVDQU Y1, Y3
+	MOVQ    DX, R8
+
+rise:
+	VMOVDQU (AX), Y4
+	VPADDSW Y0, Y2, Y2
+	VPMINSW Y4, Y2, Y2
+	VPMINSW Y4, Y3, Y3
+	VMOVDQU Y2, (AX)
+	ADDQ    BX, AX
+	DECQ    R8
+	JNZ     rise
+	VPADDSW 32(CX), Y3, Y3
+	MOVQ    DX, R8
+
+fall:
+	SUBQ    BX, AX
+	VPADDSW Y0, Y2, Y2
+	VPMINSW (AX), Y2, Y2
+	VPMINSW Y3, Y2, Y4
+	VMOVDQU Y4, (AX)
+	DECQ    R8
+	JNZ     fall
+	ADDQ    SI, AX
+	DECQ    DI
+	JNZ     line
+	VZEROUPPER
+	RET
+
+// func crossTableAVX2(costs *[16]int16, line *[16]int16, numbers *[16]int16, blocks *int32, taps *int32, size int, stride int)
+// Requires: AVX, AVX2
+TEXT ·crossTableAVX2(SB), NOSPLIT, $0-56
+	MOVQ     line+8(FP), AX
+	MOVQ     size+40(FP), CX
+	MOVQ     stride+48(FP), DX
+	MOVQ     costs+0(FP), BX
+	MOVQ     numbers+16(FP), SI
+	VMOVDQU  (SI), Y0
+	VPCMPEQW Y1, Y1, Y1
+	VPSRLW   $0x01, Y1, Y1
+	MOVQ     CX, DI
+	XORQ     SI, SI
+	SHLQ     $0x05, DI
+
+copy:
+	VMOVDQU (BX), Y2
+	VMOVDQU Y2, (AX)(SI*1)
+	VPMINSW Y2, Y1, Y1
+	ADDQ    DX, BX
+	ADDQ    $0x20, SI
+	CMPQ    SI, DI
+	JLT     copy
+	MOVQ    numbers+16(FP), BX
+	VPADDSW 32(BX), Y1, Y1
+	XORQ    SI, SI
+	LEAQ    -1(CX), DI
+
+first:
+	CMPQ     SI, DI
+	JGE      firstFound
+	MOVQ     SI, BX
+	SHLQ     $0x05, BX
+	VPCMPGTW (AX)(BX*1), Y1, Y2
+	VPTEST   Y2, Y2
+	JNZ      firstFound
+	ADDQ     $+1, SI
+	JMP      first
+
+firstFound:
+last:
+	CMPQ     SI, DI
+	JGE      lastFound
+	MOVQ     DI, BX
+	SHLQ     $0x05, BX
+	VPCMPGTW (AX)(BX*1), Y1, Y2
+	VPTEST   Y2, Y2
+	JNZ      lastFound
+	ADDQ     $-1, DI
+	JMP      last
+
+lastFound:
+	MOVQ blocks+24(FP), R8
+	MOVQ costs+0(FP), BX
+
+block:
+	VMOVDQU Y1, Y2
+	VMOVDQU Y1, Y3
+	VMOVDQU Y1, Y4
+	VMOVDQU Y1, Y5
+	CMPL    12(R8), SI
+	JLT     store
+	CMPL    8(R8), DI
+	JGT     store
+	MOVL    (R8), R9
+	IMUL3Q  $0x14, R9, R9
+	MOVQ    taps+32(FP), R10
+	ADDQ    R10, R9
+	MOVL    4(R8), R10
+
+tap:
+	MOVL         (R9), R11
+	VMOVDQU      (AX)(R11*1), Y6
+	VPBROADCASTD 4(R9), Y7
+	VPMULHUW     Y0, Y7, Y7
+	VPADDSW      Y6, Y7, Y7
+	VPMINSW      Y7, Y2, Y2
+	VPBROADCASTD 8(R9), Y7
+	VPMULHUW     Y0, Y7, Y7
+	VPADDSW      Y6, Y7, Y7
+	VPMINSW      Y7, Y3, Y3
+	VPBROADCASTD 12(R9), Y7
+	VPMULHUW     Y0, Y7, Y7
+	VPADDSW      Y6, Y7, Y7
+	VPMINSW      Y7, Y4, Y4
+	VPBROADCASTD 16(R9), Y7
+	VPMULHUW     Y0, Y7, Y7
+	VPADDSW      Y6, Y7, Y7
+	VPMINSW      Y7, Y5, Y5
+	ADDQ         $0x14, R9
+	DECQ         R10
+	JNZ          tap
+
+store:
+	VMOVDQU Y2, (BX)
+	ADDQ    DX, BX
+	DECQ    CX
+	JZ      done
+	VMOVDQU Y3, (BX)
+	ADDQ    DX, BX
+	DECQ    CX
+	JZ      done
+	VMOVDQU Y4, (BX)
+	ADDQ    DX, BX
+	DECQ    CX
+	JZ      done
+	VMOVDQU Y5, (BX)
+	ADDQ    DX, BX
+	DECQ    CX
+	JZ      done
+	ADDQ    $0x10, R8
+	JMP     block
+
+done:
+	VZEROUPPER
+	RET
+
+// func normaliseAVX2(costs *[16]int16, limit *[16]int16, count int) int
+// Requires: AVX, AVX2
+TEXT ·normaliseAVX2(SB), NOSPLIT, $0-32
+	MOVQ     costs+0(FP), AX
+	MOVQ     count+16(FP), CX
+	MOVQ     limit+8(FP), DX
+	VMOVDQU  (DX), Y0
+	VPCMPEQW Y1, Y1, Y1
+	VPSRLW   $0x01, Y1, Y1
+	MOVQ     CX, BX
+	XORQ     DX, DX
+	SHLQ     $0x05, BX
+
+least:
+	VPMINSW (AX)(DX*1), Y1, Y1
+	ADDQ    $0x20, DX
+	CMPQ    DX, BX
+	JLT     least
+	MOVQ    CX, DX
+	XORQ    CX, CX
+	SHLQ    $0x05, DX
+
+lower:
+	VMOVDQU      (AX)(CX*1), Y2
+	VPSUBSW      Y1, Y2, Y2
+	VPMINSW      Y0, Y2, Y2
+	VMOVDQU      Y2, (AX)(CX*1)
+	ADDQ         $0x20, CX
+	CMPQ         CX, DX
+	JLT          lower
+	VPCMPEQW     Y0, Y0, Y0
+	VPSRLW       $0x0f, Y0, Y0
+	VPMADDWD     Y0, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X0
+	VPADDD       X1, X0, X0
+	VPHADDD      X0, X0, X0
+	VPHADDD      X0, X0, X0
+	VMOVD        X0, AX
+	MOVLQSX      AX, AX
+	MOVQ         AX, ret+24(FP)
+	VZEROUPPER
+	RET
+
+// func allowOnlyAVX2(costs *[16]int16, labels *[16]int16, count int)
+// Requires: AVX, AVX2
+TEXT ·allowOnlyAVX2(SB), NOSPLIT, $0-24
+	MOVQ     costs+0(FP), AX
+	MOVQ     labels+8(FP), CX
+	VMOVDQU  (CX), Y0
+	VPXOR    Y1, Y1, Y1
+	VPCMPEQW Y2, Y2, Y2
+	VPSRLW   $0x0f, Y2, Y2
+	VPCMPEQW Y3, Y3, Y3
+	VPSRLW   $0x01, Y3, Y3
+	MOVQ     count+16(FP), CX
+	MOVQ     CX, DX
+	XORQ     CX, CX
+	SHLQ     $0x05, DX
+
+label:
+	VPCMPEQW Y1, Y0, Y4
+	VPANDN   Y3, Y4, Y4
+	VMOVDQU  Y4, (AX)(CX*1)
+	VPADDW   Y2, Y1, Y1
+	ADDQ     $0x20, CX
+	CMPQ     CX, DX
+	JLT      label
+	VZEROUPPER
+	RET
+
+// func cheapestAVX2(best *[16]int16, lowest *[16]int16, costs *[16]int16, count int)
+// Requires: AVX, AVX2
+TEXT ·cheapestAVX2(SB), NOSPLIT, $0-32
+	MOVQ     costs+16(FP), AX
+	VPXOR    Y0, Y0, Y0
+	VPXOR    Y1, Y1, Y1
+	VPCMPEQW Y2, Y2, Y2
+	VPSRLW   $0x00, Y2, Y2
+	VPCMPEQW Y3, Y3, Y3
+	VPSRLW   $0x0f, Y3, Y3
+	MOVQ     count+24(FP), CX
+	MOVQ     CX, DX
+	XORQ     CX, CX
+	SHLQ     $0x05, DX
+
+label:
+	VPMINUW   (AX)(CX*1), Y2, Y4
+	VPCMPEQW  Y4, Y2, Y2
+	VPBLENDVB Y2, Y1, Y0, Y1
+	VMOVDQU   Y4, Y2
+	VPADDW    Y3, Y0, Y0
 	ADDQ      $0x20, CX
+	CMPQ      CX, DX
+	JLT       label
+	MOVQ      best+0(FP), AX
+	VMOVDQU   Y1, (AX)
+	MOVQ      lowest+8(FP), AX
+	VMOVDQU   Y2, (AX)
+	VZEROUPPER
+	RET
+
+// func markWithinAVX2(marks *uint32, costs *[16]int16, limit *[16]int16, count int)
+// Requires: AVX, AVX2
+TEXT ·markWithinAVX2(SB), NOSPLIT, $0-32
+	MOVQ    marks+0(FP), AX
+	MOVQ    costs+8(FP), CX
+	MOVQ    limit+16(FP), DX
+	VMOVDQU (DX), Y0
+	MOVQ    count+24(FP), DX
+	MOVQ    DX, BX
+	XORQ    DX, DX
+	SHLQ    $0x05, BX
+
+label:
+	VPMAXUW   (CX)(DX*1), Y0, Y1
+	VPCMPEQW  Y1, Y0, Y1
+	VPMOVMSKB Y1, SI
+	ANDL      $0x55555555, SI
+	MOVL      SI, (AX)
+	ADDQ      $0x04, AX
 	ADDQ      $0x20, DX
-	DECQ      R12
-	JNZ       label
-	VMOVDQU   Y6, (SI)
-	ADDQ      $0x20, SI
-	ADDQ      $0x00000080, BX
-	DECQ      R11
-	JNZ       step
+	CMPQ      DX, BX
+	JLT       label
 	VZEROUPPER
 	RET

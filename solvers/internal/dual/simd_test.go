@@ -33,47 +33,77 @@ func TestMinimaMatchThePortableForm(t *testing.T) {
 	}
 }
 
-// randomStrips has costs up to the largest allowed, so that sums saturate.
+// randomStrips has costs up to the largest allowed, so that sums saturate. A third are the grids that have one kernel.
 func randomStrips(seed uint64) *Strips {
 	rng := rand.New(rand.NewPCG(seed, 2))
-	height, width, labels := 1+rng.IntN(40), 1+rng.IntN(30), 1+rng.IntN(9)
-	s := NewStrips(height, width, labels)
-	s.Reach = 1 + rng.IntN(4)
-	for pixel := range height * width {
-		y, x := pixel/width, pixel%width
-		step, lane := s.Locate(y, x)
+	rows, width, sizes := 1+rng.IntN(40), 1+rng.IntN(30), [2]int{1 + rng.IntN(9), 1 + rng.IntN(3)}
+	labels := sizes[0] * sizes[1]
+	var bonds []Bond
+	for _, offset := range []Offset{{0, 1}, {1 + rng.IntN(20), rng.IntN(5) - 2}, {1, -1}, {0, 2}}[:2+seed%3] {
+		b := Bond{Offset: offset, Stages: []Stage{NewStage(labels, labels, 1, nil)}}
+		if seed%3 > 0 {
+			b.Stages = []Stage{NewStage(labels, sizes[0], 1, randomCosts(rng, sizes[0])), NewStage(labels, sizes[1], sizes[0], randomCosts(rng, sizes[1]))}
+		}
+		bonds = append(bonds, b)
+	}
+	s := NewStrips(rows, width, labels, bonds)
+	for site := range rows * width {
+		row, column := site/width, site%width
+		step, lane := s.Locate(row, column)
 		for a := range labels {
 			s.Unary[step*labels+a][lane] = int16(rng.IntN(4*LargestCap + 2))
 		}
-		for axis, next := range [2][2]int{{y, x + 1}, {y + 1, x}} {
-			if next[0] < height && next[1] < width {
-				limit := int16(rng.IntN(LargestCap + 1))
-				other, otherLane := s.Locate(next[0], next[1])
-				from, to := &s.Ahead[step][axis], &s.Behind[other][axis]
-				from.Slope[lane], from.Cap[lane] = limit/int16(s.Reach), limit
-				to.Slope[otherLane], to.Cap[otherLane] = from.Slope[lane], limit
+		for k, b := range bonds {
+			if row+b.Rows < rows && uint(column+b.Columns) < uint(width) {
+				edge, limit := s.Edge(&s.Bonds[k], row, column), int16(rng.IntN(LargestCap+1))
+				edge.RaiseLimit(limit)
+				for stage := range b.Stages {
+					edge.SetStage(stage, limit/int16(1+rng.IntN(4)), limit)
+				}
 			}
 		}
 	}
 	return s
 }
 
+// randomCosts returns a table with many entries at its highest, or nil for a ramp.
+func randomCosts(rng *rand.Rand, size int) *Costs {
+	if rng.IntN(3) == 0 {
+		return nil
+	}
+	values := make([]uint16, size*size)
+	for i := range values {
+		values[i] = uint16(min(rng.IntN(16*LargestCap), 4*LargestCap))
+	}
+	return NewCosts(size, values)
+}
+
 func TestStripsMatchThePortableForm(t *testing.T) {
-	for seed := range uint64(30) {
-		fast, plain := randomStrips(seed), randomStrips(seed)
-		first, steps := fast.Period, len(fast.Picks)-2*fast.Period
-		beliefs := [2][]Vector{make([]Vector, steps*fast.Labels), make([]Vector, steps*fast.Labels)}
-		for range 3 {
-			got := [2]int{fast.Pass(first, steps, 1, beliefs[0][:fast.Labels]), fast.Pass(first+steps-1, steps, -1, beliefs[0])}
-			want := [2]int{
-				plain.pass(plain.Ahead, first, steps, 1, beliefs[1][:fast.Labels]),
-				plain.pass(plain.Behind, first+steps-1, steps, -1, beliefs[1]),
+	defer func() { portable = false }()
+	for seed := range uint64(45) {
+		var grids [2]*Strips
+		var figures [2][]int
+		for i := range grids {
+			portable, grids[i] = i == 1, randomStrips(seed)
+			s := grids[i]
+			w := s.NewWorkspace(s.Steps)
+			for range 3 {
+				for strip := range s.NumStrips() {
+					figures[i] = append(figures[i], s.Pass(w, s.FirstStep(strip), s.Steps, Ahead, false))
+				}
+				for strip := s.NumStrips() - 1; strip >= 0; strip-- {
+					figures[i] = append(figures[i], s.Pass(w, s.FirstStep(strip)+s.Steps-1, s.Steps, Behind, true))
+					for _, mark := range w.NearBest(s.Line(w.Beliefs, s.Steps/2), LargestCap) {
+						figures[i] = append(figures[i], int(mark))
+					}
+				}
 			}
-			fast.Pick(first, steps)
-			plain.pick(first, steps)
-			if got != want || !slices.Equal(beliefs[0], beliefs[1]) || !reflect.DeepEqual(fast, plain) {
-				t.Fatalf("seed %d: the forms differ; their totals are %v and %v", seed, got, want)
+			for strip := range s.NumStrips() {
+				s.Pick(w, s.FirstStep(strip), s.Steps)
 			}
+		}
+		if !slices.Equal(figures[0], figures[1]) || !reflect.DeepEqual(grids[0], grids[1]) {
+			t.Fatalf("seed %d: the forms differ; their figures are %v", seed, figures)
 		}
 	}
 }

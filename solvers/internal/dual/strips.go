@@ -1,165 +1,273 @@
 package dual
 
-import "math"
+// A grid laid out for vector instructions, with one 16-bit message for each edge.
+//
+// Sixteen rows make a strip, and each row of it lags behind the row above by enough steps that the sites of a step do not
+// touch. Taking the steps in order then visits each site after its neighbours that come earlier in row-major order. A volume
+// is its rows, one slice after another.
+//
+// Invariant: places that hold no site, and edges that do not exist, have no costs, so their messages are 0.
+
+import (
+	"math"
+
+	"github.com/quench-mrf/quench/internal/buffer"
+)
 
 const (
 	// Lanes is the number of rows in a strip.
 	Lanes = 16
-	// LargestCap keeps every sum of messages within 16 bits.
+	// LargestCap is the most that an edge may cost, and half of what one edge of each bond may cost together. That keeps
+	// every sum of messages within 16 bits.
 	LargestCap = 13000
 	// LongestRun is the most steps of one call, which keeps their total within 32 bits.
 	LongestRun = 1024
+
+	vectorBytes = 2 * Lanes
 )
 
 // Vector has a number for each row of a strip.
-type Vector [Lanes]int16
+type Vector = [Lanes]int16
 
-// Edges holds, for each lane, an edge along the row and one along the column. Each costs min(Slope·distance, Cap).
-// A slope is no more than its cap.
-type Edges [2]struct{ Slope, Cap Vector }
+// Offset leads from a site to a later one in row-major order.
+type Offset struct{ Rows, Columns int }
 
-// Strips is a 4-connected grid laid out for vector instructions. Each row of a strip lags one step behind the row
-// above, so the pixels of a step do not touch, and taking steps in order visits every pixel after its upper and left
-// neighbours. Places that hold no pixel have no costs. An empty strip comes first, and another last.
-type Strips struct {
-	Labels int
-	Period int // steps in a strip
-	Reach  int // a distance at which every edge costs its cap
-
-	// Unary, read as unsigned, has a vector for each step and label. So do the messages that each pixel last sent along
-	// its row and its column.
-	Unary    []Vector
-	Messages [2][]Vector
-	// Ahead has each step's edges to the right and down, and Behind those to the left and up.
-	Ahead, Behind []Edges
-	Picks         []Vector
+// Geometry says where the sites of a grid lie.
+type Geometry struct {
+	Rows, Width int
+	Lag         int // steps between a row and the next
+	Steps       int // that hold the sites of a strip
+	Period      int // from a strip to the next. The steps between are empty, so that no offset reaches the wrong row.
+	margin      int // empty steps before the first strip and after the last
 }
 
-// NewStrips returns a grid with no costs.
-func NewStrips(height, width, labels int) *Strips {
-	s := &Strips{Labels: labels, Period: width + Lanes}
-	steps := ((height+Lanes-1)/Lanes + 2) * s.Period
-	s.Unary, s.Messages = make([]Vector, steps*labels), [2][]Vector{make([]Vector, steps*labels), make([]Vector, steps*labels)}
-	s.Ahead, s.Behind, s.Picks = make([]Edges, steps), make([]Edges, steps), make([]Vector, steps)
+// NewGeometry returns the layout of a grid whose edges have these offsets.
+func NewGeometry(rows, width int, offsets []Offset) Geometry {
+	g, farthest := Geometry{Rows: rows, Width: width}, Offset{}
+	for _, o := range offsets {
+		if o.Rows > 0 && o.Rows < Lanes && o.Columns <= 0 {
+			g.Lag = max(g.Lag, -o.Columns/o.Rows+1)
+		}
+		farthest = Offset{max(farthest.Rows, o.Rows), max(farthest.Columns, o.Columns, -o.Columns)}
+	}
+	g.Steps = width + (Lanes-1)*g.Lag
+	g.Period = g.Steps + farthest.Columns
+	g.margin = (farthest.Rows/Lanes+1)*g.Period + farthest.Columns + 1
+	return g
+}
+
+// NumStrips returns the number of strips.
+func (g *Geometry) NumStrips() int { return (g.Rows + Lanes - 1) / Lanes }
+
+// Length returns the number of steps in memory.
+func (g *Geometry) Length() int { return g.NumStrips()*g.Period + 2*g.margin }
+
+// Slack returns by how many steps a strip must trail the one before it.
+func (g *Geometry) Slack() int { return g.Period - g.Width }
+
+// FirstStep returns where a strip begins.
+func (g *Geometry) FirstStep(strip int) int { return g.margin + strip*g.Period }
+
+// Locate returns the place of a site.
+func (g *Geometry) Locate(row, column int) (step, lane int) {
+	lane = int(uint(row) % Lanes)
+	return g.FirstStep(int(uint(row)/Lanes)) + column + lane*g.Lag, lane
+}
+
+// Site is the inverse of Locate. It returns false for a place that is empty.
+func (g *Geometry) Site(strip, step, lane int) (row, column int, ok bool) {
+	row, column = strip*Lanes+lane, step-g.FirstStep(strip)-lane*g.Lag
+	return row, column, row < g.Rows && uint(column) < uint(g.Width)
+}
+
+// neighbour says where the lanes of a step find the sites at one offset from theirs: so many lanes further, and some steps
+// away. The lanes that this takes out of their strip are marked, and go another number of steps.
+type neighbour struct {
+	leaving         Vector
+	near, far       int
+	shift, farShift int
+}
+
+func (g *Geometry) neighbour(o Offset, direction int) neighbour {
+	shift := o.Rows % Lanes
+	near := o.Rows/Lanes*g.Period + o.Columns + shift*g.Lag
+	n := neighbour{near: direction * near, shift: direction * shift}
+	n.far, n.farShift = n.near, n.shift
+	if shift > 0 {
+		n.far, n.farShift = direction*(near+g.Period-Lanes*g.Lag), direction*(shift-Lanes)
+	}
+	for lane := range n.leaving {
+		if uint(lane+n.shift) >= Lanes {
+			n.leaving[lane] = -1
+		}
+	}
+	return n
+}
+
+// bytes returns how far away the near lanes and the far ones are, in an array with so many vectors a step.
+func (n *neighbour) bytes(vectors int) (near, far int) {
+	return n.near*vectors*vectorBytes + 2*n.shift, n.far*vectors*vectorBytes + 2*n.farShift
+}
+
+// Strips is a grid with its costs and messages.
+type Strips struct {
+	Geometry
+	Labels int
+	Unary  []Vector // read as unsigned; one for each step and label
+	Bonds  []Bond
+	Picks  []Vector // the labels that Pick chose
+}
+
+// NewStrips returns a grid with no costs. It takes the offset and the stages of each bond.
+func NewStrips(rows, width, labels int, bonds []Bond) *Strips {
+	var offsets []Offset
+	for _, b := range bonds {
+		offsets = append(offsets, b.Offset)
+	}
+	s := &Strips{Geometry: NewGeometry(rows, width, offsets), Labels: labels}
+	s.Unary, s.Picks = buffer.Dense[Vector](s.Length()*labels), make([]Vector, s.Length())
+	for _, b := range bonds {
+		b.Messages = buffer.Dense[Vector](s.Length() * labels)
+		for side, direction := range [...]int{Ahead: 1, Behind: -1} {
+			b.neighbours[side], b.edges[side] = s.neighbour(b.Offset, direction), make([]Vector, s.Length()*b.Numbers())
+		}
+		s.Bonds = append(s.Bonds, b)
+	}
 	return s
 }
 
-// Locate returns the place of a pixel.
-func (s *Strips) Locate(y, x int) (step, lane int) {
-	return (y/Lanes+1)*s.Period + x + y%Lanes, y % Lanes
+// Line returns the vectors of a step's labels in the unary costs, or in the messages of a bond.
+func (s *Strips) Line(array []Vector, step int) []Vector { return array[step*s.Labels:][:s.Labels] }
+
+// Edge is the numbers of one edge, which both of its ends hold.
+type Edge struct {
+	ahead, behind []Vector
+	lane, farLane int
 }
 
-// vertical returns the place of the pixel below, for direction 1, or above, for -1.
-func (s *Strips) vertical(step, lane, direction int) (int, int) {
-	if next := lane + direction; uint(next) < Lanes {
-		return step + direction, next
-	}
-	return step + direction*(s.Period-Lanes+1), Lanes - 1 - lane
+// Edge returns the edge of a bond that starts at a site. The other end must lie in the grid.
+func (s *Strips) Edge(b *Bond, row, column int) Edge {
+	step, lane := s.Locate(row, column)
+	farStep, farLane := s.Locate(row+b.Rows, column+b.Columns)
+	return Edge{b.Edges(Ahead, step), b.Edges(Behind, farStep), lane, farLane}
 }
 
-// farBytes is how far the vector below lies for the last lane, in an array with this many vectors a step.
-func (s *Strips) farBytes(vectors int) int { return 2*Lanes*vectors*(s.Period-Lanes+1) - 2*(Lanes-1) }
-
-// Pass sends the messages of so many steps from the first on, in direction 1 or -1. Each pixel gives half of its belief
-// to each edge ahead. It returns the sum of what was taken off the messages to make their least entries 0.
-// Beliefs, read as unsigned, receives those of each step in turn if it has room for them all, and is otherwise scratch
-// memory of one step.
-func (s *Strips) Pass(first, steps, direction int, beliefs []Vector) int {
-	edges, masks := s.Ahead, [2]Vector{{Lanes - 1: -1}, {0: -1}}
-	if direction < 0 {
-		edges, masks[0], masks[1] = s.Behind, masks[1], masks[0]
-	}
-	if !hasAVX2() {
-		return s.pass(edges, first, steps, direction, beliefs)
-	}
-	at, stride := first*s.Labels, direction*2*Lanes*s.Labels
-	rewind := 0
-	if len(beliefs) < steps*s.Labels {
-		rewind = -2 * Lanes * s.Labels
-	}
-	return passMessagesAVX2(&s.Unary[at][0], &s.Messages[0][at][0], &s.Messages[1][at][0], &edges[first][0].Slope[0], &masks[0][0],
-		&beliefs[:s.Labels][0][0], s.Labels, steps, stride, stride+2*direction, direction*s.farBytes(s.Labels), direction*8*Lanes, rewind)
+// Set sets one of the edge's numbers.
+func (e *Edge) Set(number int, value int16) {
+	e.ahead[number][e.lane], e.behind[number][e.farLane] = value, value
 }
 
-// incoming returns the messages that a pixel has from one direction, along its row and its column, and the lane of the latter.
-func (s *Strips) incoming(step, lane, direction int) (across, down []Vector, downLane int) {
-	other, downLane := s.vertical(step, lane, direction)
-	return s.Messages[0][(step+direction)*s.Labels:][:s.Labels], s.Messages[1][other*s.Labels:][:s.Labels], downLane
+// RaiseLimit adds to the cap on the edge's whole cost.
+func (e *Edge) RaiseLimit(by int16) { e.Set(0, e.ahead[0][e.lane]+by) }
+
+// SetStage sets the edge's numbers for a stage.
+func (e *Edge) SetStage(stage int, weight, limit int16) {
+	e.Set(1+2*stage, weight)
+	e.Set(2+2*stage, limit)
 }
 
-func (s *Strips) pass(edges []Edges, first, steps, direction int, beliefs []Vector) (total int) {
-	keep := len(beliefs) >= steps*s.Labels
-	for step := first; step != first+steps*direction; step += direction {
-		unary := s.Unary[step*s.Labels:][:s.Labels]
-		outAcross, outDown := s.Messages[0][step*s.Labels:][:s.Labels], s.Messages[1][step*s.Labels:][:s.Labels]
-		for lane := range Lanes {
-			across, down, downLane := s.incoming(step, lane, direction)
-			backAcross, backDown, backLane := s.incoming(step, lane, -direction)
-			for a := range unary {
-				aheadAcross, aheadDown := int(across[a][lane]), int(down[a][downLane%Lanes])
-				belief := int(uint16(unary[a][lane])) + aheadAcross + aheadDown + int(backAcross[a][lane]) + int(backDown[a][backLane%Lanes])
-				belief = min(belief, 2*math.MaxInt16)
-				beliefs[a][lane] = int16(belief)
-				outAcross[a][lane], outDown[a][lane] = int16(belief>>1-aheadAcross), int16(belief-belief>>1-aheadDown)
-			}
-			e := &edges[step]
-			total += transform(outAcross, lane, int(e[0].Slope[lane]), int(e[0].Cap[lane]))
-			total += transform(outDown, lane, int(e[1].Slope[lane]), int(e[1].Cap[lane]))
+// Workspace is the memory of one thread.
+type Workspace struct {
+	// Beliefs, read as unsigned, holds those of each step of the last Pass that was asked to keep them.
+	Beliefs    []Vector
+	rest, line []Vector
+	received   []Vector // from ahead, on each bond
+	marks      []uint32
+}
+
+// NewWorkspace returns memory for runs of so many steps.
+func (s *Strips) NewWorkspace(steps int) *Workspace {
+	vectors := func(lines int) []Vector { return make([]Vector, lines*s.Labels) }
+	return &Workspace{Beliefs: vectors(steps), rest: vectors(1), line: vectors(1), received: vectors(len(s.Bonds)), marks: make([]uint32, s.Labels)}
+}
+
+// Pass sends the messages of so many steps from the first on, to one side. Each site shares its belief equally among the
+// bonds. It returns the sum of what was taken off the messages to make their least entries 0.
+func (s *Strips) Pass(w *Workspace, first, steps int, to Side, keepBeliefs bool) (total int) {
+	if s.fusesPass() {
+		return s.fusedPass(w, first, steps, to, keepBeliefs)
+	}
+	return s.pass(w, first, steps, to, keepBeliefs)
+}
+
+func (s *Strips) pass(w *Workspace, first, steps int, to Side, keepBeliefs bool) (total int) {
+	for i := range steps {
+		step, belief := first+i*to.Direction(), w.rest
+		if keepBeliefs {
+			belief = s.Line(w.Beliefs, i)
 		}
-		if keep {
-			beliefs = beliefs[s.Labels:]
+		sum := s.Line(s.Unary, step)
+		for k := range s.Bonds {
+			b := &s.Bonds[k]
+			receive(belief, sum, w.line, b.Messages, step, &b.neighbours[1-to])
+			receive(belief, belief, s.Line(w.received, k), b.Messages, step, &b.neighbours[to])
+			sum = belief
+		}
+		for k := range s.Bonds {
+			b, later := &s.Bonds[k], len(s.Bonds)-1-k
+			message := s.Line(b.Messages, step)
+			share(message, w.rest, sum, s.Line(w.received, k), (later<<16)/(later+1))
+			total += b.cross(message, w.line, b.Edges(to, step), to)
+			sum = w.rest
 		}
 	}
 	return total
 }
 
-// transform turns one lane's costs into the message over an edge, and returns their least.
-func transform(costs []Vector, lane, slope, limit int) int {
-	lane &= Lanes - 1
-	running, lowest := math.MaxInt16, math.MaxInt16
-	for a := range costs {
-		cost := int(costs[a][lane])
-		running, lowest = min(running+slope, cost), min(lowest, cost)
-		costs[a][lane] = int16(running)
+// StepWork returns about how many nanoseconds a step of a pass takes.
+func (s *Strips) StepWork() (work int) {
+	for k := range s.Bonds {
+		work += s.Bonds[k].work(s.Labels)
 	}
-	for a := len(costs) - 1; a >= 0; a-- {
-		running = min(running+slope, int(costs[a][lane]))
-		costs[a][lane] = int16(min(running-lowest, limit))
-	}
-	return lowest
+	return work
 }
 
-// Pick gives the pixels of so many steps their best labels, given the picks behind them and the messages from ahead.
-// A pass in direction -1 must have come last.
-func (s *Strips) Pick(first, steps int) {
-	if !hasAVX2() {
-		s.pick(first, steps)
-		return
-	}
-	at, stride, masks := first*s.Labels, 2*Lanes*s.Labels, [2]Vector{{Lanes - 1: -1}, {0: -1}}
-	pickLabelsAVX2(&s.Unary[at][0], &s.Messages[0][at][0], &s.Messages[1][at][0], &s.Behind[first][0].Slope[0], &masks[0][0],
-		&s.Picks[first][0], s.Labels, steps, stride, stride+2, s.farBytes(s.Labels), s.farBytes(1), s.Reach)
+// fusesPass reports whether there is one kernel for all of a pass: on two bonds of one ramp each. With few labels, the
+// calls to the separate kernels would take as long as their work.
+func (s *Strips) fusesPass() bool {
+	return usesAVX2() && len(s.Bonds) == 2 && s.Bonds[0].Offset == Offset{0, 1} && s.Bonds[0].isRamp() && s.Bonds[1].isRamp()
 }
 
-func (s *Strips) pick(first, steps int) {
+func (s *Strips) fusedPass(w *Workspace, first, steps int, to Side, keepBeliefs bool) int {
+	across, down, at := &s.Bonds[0], &s.Bonds[1], first*s.Labels
+	masks := [2]Vector{down.neighbours[to].leaving, down.neighbours[1-to].leaving}
+	near, far := down.neighbours[to].bytes(s.Labels)
+	stride, rewind := to.Direction()*vectorBytes*s.Labels, -vectorBytes*s.Labels
+	if keepBeliefs {
+		_, rewind = w.Beliefs[steps*s.Labels-1], 0
+	}
+	return passMessagesAVX2(&s.Unary[at], &across.Messages[at], &down.Messages[at], &across.Edges(to, first)[0], &down.Edges(to, first)[0],
+		&masks[0], &w.Beliefs[0], s.Labels, steps, stride, near, far, to.Direction()*vectorBytes*across.Numbers(), rewind)
+}
+
+// Pick gives the sites of so many steps their best labels, given the picks behind them and the messages from ahead.
+// A pass to the side Behind must have come last.
+func (s *Strips) Pick(w *Workspace, first, steps int) {
+	var here neighbour
+	var behind [2]Vector
+	costs, line := w.rest, s.Line(w.received, 0)
 	for step := first; step < first+steps; step++ {
-		unary := s.Unary[step*s.Labels:][:s.Labels]
-		for lane := range Lanes {
-			across, down, downLane := s.incoming(step, lane, 1)
-			above, aboveLane := s.vertical(step, lane, -1)
-			behind := [2]int{int(s.Picks[step-1][lane]), int(s.Picks[above][aboveLane])}
-			best, lowest := 0, math.MaxUint16
-			for a := range unary {
-				cost := int(uint16(unary[a][lane])) + int(across[a][lane]) + int(down[a][downLane])
-				for axis, other := range behind {
-					e := &s.Behind[step][axis]
-					cost += min(int(e.Slope[lane])*min(max(a-other, other-a), s.Reach), int(e.Cap[lane]))
-				}
-				if cost < lowest {
-					best, lowest = a, cost
-				}
-			}
-			s.Picks[step][lane] = int16(best)
+		sum := s.Line(s.Unary, step)
+		for k := range s.Bonds {
+			b := &s.Bonds[k]
+			receive(costs, sum, line, b.Messages, step, &b.neighbours[Ahead])
+			receive(behind[:1], behind[:1], behind[1:], s.Picks, step, &b.neighbours[Behind])
+			allowOnly(line, &behind[1])
+			b.cross(line, w.line, b.Edges(Behind, step), Ahead)
+			receive(costs, costs, line, line, 0, &here)
+			sum = costs
 		}
+		cheapest(&s.Picks[step], &behind[0], costs)
 	}
+}
+
+// NearBest returns a mark for each label, with bit 2·lane set if its belief is within a margin of the best in that lane.
+func (w *Workspace) NearBest(beliefs []Vector, margin int) []uint32 {
+	var best, limit Vector
+	cheapest(&best, &limit, beliefs)
+	for lane, lowest := range limit {
+		limit[lane] = int16(min(int(uint16(lowest))+margin, math.MaxUint16-2)) // the highest beliefs are saturated
+	}
+	markWithin(w.marks, beliefs, &limit)
+	return w.marks
 }

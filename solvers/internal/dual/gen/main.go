@@ -12,7 +12,14 @@ func main() {
 	columnMinima()
 	rowMinima()
 	passMessages()
-	pickLabels()
+	receive()
+	share()
+	crossRamps()
+	crossTable()
+	normalise()
+	allowOnly()
+	cheapest()
+	markWithin()
 	build.Generate()
 }
 

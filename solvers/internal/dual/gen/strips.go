@@ -30,9 +30,12 @@ func shifted(base, near, far reg.Register, mask operand.Op) reg.VecVirtual {
 	return y
 }
 
+// passMessages is all the loops of a pass in one, for a bond along the rows and any other, with one ramp each.
 func passMessages() {
-	declare("passMessagesAVX2", "func(unary, across, down, edges, masks, beliefs *int16, labels, steps, stride, near, far, edgeStride, rewind int) int")
-	unary, across, down, edges := param("unary"), param("across"), param("down"), param("edges")
+	declare("passMessagesAVX2", "func(unary, across, down, acrossEdges, downEdges, masks, beliefs *[16]int16, labels, steps, stride, near, far, edgeStride, rewind int) int")
+	const limit, slope = 0, vector // where an edge has its numbers, of which the ramp's cap is the limit again
+	unary, across, down := param("unary"), param("across"), param("down")
+	numbers := [2]reg.Register{param("acrossEdges"), param("downEdges")}
 	maskAhead, maskBehind := load(at(param("masks"), 0)), load(at(param("masks"), vector))
 	stride, near, far := param("stride"), param("near"), param("far")
 	backStride, backNear, backFar := negated(stride), negated(near), negated(far)
@@ -45,7 +48,7 @@ func passMessages() {
 	repeat("step", param("steps"), func() {
 		messages := [2]reg.Register{across, down}
 		running, lowest := [2]reg.VecVirtual{filled(15), filled(15)}, [2]reg.VecVirtual{filled(15), filled(15)}
-		slopes := [2]reg.VecVirtual{load(at(edges, 0)), load(at(edges, 2*vector))}
+		slopes := [2]reg.VecVirtual{load(at(numbers[0], slope)), load(at(numbers[1], slope))}
 		repeat("rise", param("labels"), func() {
 			ahead := [2]reg.VecVirtual{load(beside(across, stride)), shifted(down, near, far, maskAhead)}
 			belief, half := shifted(down, backNear, backFar, maskBehind), build.YMM()
@@ -56,7 +59,7 @@ func passMessages() {
 			build.VMOVDQU(belief, at(beliefs, 0))
 			build.VPSRLW(operand.U8(1), belief, half)
 			build.VPSUBW(half, belief, belief)
-			for axis, share := range [2]reg.VecVirtual{half, belief} {
+			for axis, share := range [2]reg.VecVirtual{belief, half} {
 				build.VPSUBW(ahead[axis], share, share)
 				build.VPADDSW(slopes[axis], running[axis], running[axis])
 				build.VPMINSW(share, running[axis], running[axis])
@@ -72,7 +75,7 @@ func passMessages() {
 			pairs := filled(1)
 			build.VPMADDWD(lowest[axis], pairs, pairs)
 			build.VPADDD(pairs, total, total)
-			build.VPADDSW(at(edges, (2*axis+1)*vector), lowest[axis], ceiling)
+			build.VPADDSW(at(numbers[axis], limit), lowest[axis], ceiling)
 		}
 		repeat("fall", param("labels"), func() {
 			advance(operand.I8(-vector), unary, across, down)
@@ -86,9 +89,13 @@ func passMessages() {
 			}
 		})
 		advance(stride, unary, across, down)
-		advance(param("edgeStride"), edges)
+		advance(param("edgeStride"), numbers[:]...)
 	})
+	returnSum(total)
+}
 
+// returnSum ends a function, with the sum of eight 32-bit numbers.
+func returnSum(total reg.VecVirtual) {
 	half, sum := build.XMM(), build.GP64()
 	build.VEXTRACTI128(operand.U8(1), total, half)
 	build.VPADDD(total.AsX(), half, half)
@@ -97,43 +104,5 @@ func passMessages() {
 	build.VMOVD(half, sum.As32())
 	build.MOVLQSX(sum.As32(), sum)
 	build.Store(sum, build.ReturnIndex(0))
-	finish()
-}
-
-func pickLabels() {
-	declare("pickLabelsAVX2", "func(unary, across, down, edges, masks, picks *int16, labels, steps, stride, near, far, pickFar, reach int)")
-	unary, across, down, edges, picks := param("unary"), param("across"), param("down"), param("edges"), param("picks")
-	masks, stride, near, far := param("masks"), param("stride"), param("near"), param("far")
-	maskAhead, one, reach := load(at(masks, 0)), filled(1), build.YMM()
-	build.VMOVQ(param("reach"), reach.AsX())
-	build.VPBROADCASTW(reach.AsX(), reach)
-
-	repeat("step", param("steps"), func() {
-		behind := [2]reg.VecVirtual{load(at(picks, -vector)), load(at(picks, -vector-2))}
-		build.VPBLENDVB(load(at(masks, vector)), beside(picks, negated(param("pickFar"))), behind[1], behind[1])
-		label, best, lowest := zero(), zero(), filled(16)
-		repeat("label", param("labels"), func() {
-			cost, term := shifted(down, near, far, maskAhead), build.YMM()
-			build.VPADDUSW(beside(across, stride), cost, cost)
-			build.VPADDUSW(at(unary, 0), cost, cost)
-			for axis, other := range behind {
-				build.VPSUBW(other, label, term)
-				build.VPABSW(term, term)
-				build.VPMINSW(reach, term, term)
-				build.VPMULLW(at(edges, 2*axis*vector), term, term)
-				build.VPMINUW(at(edges, (2*axis+1)*vector), term, term)
-				build.VPADDUSW(term, cost, cost)
-			}
-			build.VPMINUW(cost, lowest, cost)
-			build.VPCMPEQW(cost, lowest, term)
-			build.VPBLENDVB(term, best, label, best)
-			build.VMOVDQU(cost, lowest)
-			build.VPADDW(one, label, label)
-			advance(operand.U8(vector), unary, across, down)
-		})
-		build.VMOVDQU(best, at(picks, 0))
-		advance(operand.U8(vector), picks)
-		advance(operand.U32(4*vector), edges)
-	})
 	finish()
 }

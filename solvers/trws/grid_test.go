@@ -1,0 +1,209 @@
+package trws
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+// scene is a random model on a grid. Its layers are coupled at each site, by a table of its own or by the shared one.
+type scene struct {
+	name     string
+	shape    []int
+	offsets  [][]int
+	labels   int
+	cost     func(a, b int) float64
+	layers   int
+	masked   bool
+	coupling string // own or shared
+	stages   int    // that the first bond should have
+	gap      float64
+}
+
+func along(cost func(d float64) float64) func(a, b int) float64 {
+	return func(a, b int) float64 { return cost(math.Abs(float64(a - b))) }
+}
+
+// vectors is a cost of the distances between the digits of two labels, in base 3.
+func vectors(cost func(d [3]float64) float64) func(a, b int) float64 {
+	return func(a, b int) float64 {
+		var d [3]float64
+		for k := range d {
+			d[k], a, b = math.Abs(float64(a%3-b%3)), a/3, b/3
+		}
+		return cost(d)
+	}
+}
+
+func scenes() []scene {
+	plane, four := []int{49, 50}, [][]int{{0, 1}, {1, 0}}
+	eight, six := append([][]int{{1, 1}, {1, -1}}, four...), [][]int{{0, 0, 1}, {0, 1, 0}, {1, 0, 0}}
+	ramp := along(func(d float64) float64 { return min(d, 2) })
+	return []scene{
+		{name: "truncated quadratic", shape: plane, offsets: four, labels: 11, cost: along(func(d float64) float64 { return min(d*d, 9) / 4 })},
+		{name: "quadratic", shape: plane, offsets: four, labels: 23, cost: along(func(d float64) float64 { return d * d / 4 })},
+		{name: "logarithm", shape: plane, offsets: four, labels: 6, cost: along(math.Log1p)},
+		{name: "eight neighbours", shape: plane, offsets: eight, labels: 5, cost: ramp},
+		{name: "knight's moves", shape: plane, offsets: [][]int{{0, -2}, {-1, 2}, {2, 1}, {17, -1}}, labels: 4, cost: ramp},
+		{name: "torus", shape: plane, offsets: append([][]int{{0, -49}, {-48, 0}}, four...), labels: 4, cost: ramp},
+		{name: "volume", shape: []int{16, 25, 24}, offsets: six, labels: 3, cost: ramp},
+		{name: "masked volume", shape: []int{12, 9, 17}, offsets: append([][]int{{1, -1, -1}, {0, 1, -1}}, six...), labels: 4, cost: ramp, masked: true},
+		{name: "mask", shape: plane, offsets: four, labels: 5, cost: ramp, masked: true},
+		{name: "lopsided table", shape: plane, offsets: [][]int{{0, -1}, {1, 0}}, labels: 5, gap: 0.02,
+			cost: func(a, b int) float64 { return float64((3*a+b*b)%7)/7 - 0.5 }},
+		{name: "separable", shape: plane, offsets: four, labels: 27, stages: 3,
+			cost: vectors(func(d [3]float64) float64 { return 1 + d[0] + d[1]*d[1]/2 + min(d[2], 1) })},
+		{name: "separable under a cap", shape: plane, offsets: four, labels: 9, stages: 2,
+			cost: vectors(func(d [3]float64) float64 { return min(d[0]+d[1], 2.5) })},
+		{name: "one component", shape: plane, offsets: four, labels: 9, stages: 2, cost: vectors(func(d [3]float64) float64 { return d[1] })},
+		{name: "Euclidean", shape: plane, offsets: four, labels: 9, cost: vectors(func(d [3]float64) float64 { return min(math.Hypot(d[0], d[1]), 2) })},
+		{name: "joined layers", shape: plane, offsets: four, labels: 4, cost: ramp, layers: 2, coupling: "own", stages: 2},
+		{name: "masked layers", shape: plane, offsets: four, labels: 3, cost: ramp, layers: 3, coupling: "shared", masked: true, stages: 3},
+		{name: "stacked layers", shape: []int{24, 25}, offsets: four, labels: 40, cost: ramp, layers: 2, coupling: "shared", gap: 0.02},
+	}
+}
+
+func (s scene) model(t *testing.T) *mrf.Model {
+	t.Helper()
+	rng, sites, labels := rand.New(rand.NewPCG(1, uint64(s.labels))), sitesIn(s.shape), int32(s.labels)
+	layers, count := make([][]int32, max(s.layers, 1)), int32(0)
+	for k := range layers {
+		for site := range sites {
+			layers[k] = append(layers[k], -1)
+			if !s.masked || rng.IntN(8) > 0 {
+				layers[k][site] = count
+				count++
+			}
+		}
+	}
+	b := mrf.NewBuilder(slices.Repeat([]int32{labels}, int(count)))
+	table := func(cost func(a, b int) float64) int32 {
+		values := make([]float64, labels*labels)
+		for i := range values {
+			values[i] = cost(i/s.labels, i%s.labels)
+		}
+		return b.AddTable(labels, labels, values)
+	}
+	shared := table(s.cost)
+	for k, layer := range layers {
+		b.AddStencil(s.stencil(rng, layer, shared))
+		for site, v := range layer {
+			if v < 0 {
+				continue
+			}
+			for label := range labels {
+				b.Unary(v)[label] = min(math.Abs(float64(label-int32(site/300)%labels)), 2) + 4*rng.Float64()
+			}
+			if k > 0 && layers[0][site] >= 0 && s.coupling == "shared" {
+				b.AddEdge(v, layers[0][site], shared, 0.5)
+			} else if k > 0 && layers[0][site] >= 0 {
+				b.AddEdge(v, layers[0][site], table(func(int, int) float64 { return rng.Float64() }), 1)
+			}
+		}
+	}
+	m, err := b.Build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m
+}
+
+func (s scene) stencil(rng *rand.Rand, variables []int32, table int32) *mrf.Stencil {
+	stencil := mrf.Stencil{Shape: s.shape, First: variables[0]}
+	if s.masked {
+		stencil.Variables = variables
+	}
+	for _, offset := range s.offsets {
+		weights, step := make([]float64, len(variables)), 0
+		for axis, n := range s.shape {
+			step = step*n + offset[axis]
+		}
+		for p := max(-step, 0); p < len(weights)-max(step, 0); p++ {
+			if variables[p] >= 0 && variables[p+step] >= 0 && rng.IntN(30) > 0 {
+				weights[p] = 2 * rng.Float64() / float64(len(s.offsets))
+			}
+		}
+		stencil.Bonds = append(stencil.Bonds, mrf.Bond{Offset: offset, Table: table, Weights: weights})
+	}
+	return mrf.NewStencil(stencil, 1)
+}
+
+// In whole costs every labeling is a little cheaper than in the model, and none is below the bound. The search in float64
+// gives other labelings to hold that against.
+func TestGridsAreSoundAndTight(t *testing.T) {
+	for _, s := range scenes() {
+		t.Run(s.name, func(t *testing.T) {
+			m := s.model(t)
+			plan := newPlan(m)
+			if plan == nil {
+				t.Fatal("it is not seen as a grid")
+			}
+			g, twin := newGrid(t.Context(), plan, 1), newGrid(t.Context(), newPlan(m), 3)
+			if stages := len(g.Bonds[0].Stages); stages != max(s.stages, 1) {
+				t.Errorf("its messages have %d stages", stages)
+			}
+			var energy, bound float64
+			for range 5 {
+				round, same := g.advance(t.Context()), twin.advance(t.Context())
+				if round.Bound != same.Bound || !slices.Equal(round.Labels, same.Labels) {
+					t.Fatalf("threads change the bound from %v to %v, or the labels", round.Bound, same.Bound)
+				}
+				energy, bound = m.Energy(round.Labels), round.Bound
+				if whole := g.energy(); bound > whole || whole > energy+1e-9*math.Abs(energy) {
+					t.Fatalf("the bound %v, the whole costs %v and the energy %v should rise", bound, whole, energy)
+				}
+			}
+			if energy-bound > max(s.gap, 0.005)*math.Abs(energy) {
+				t.Errorf("the bound %v is far from the energy %v", bound, energy)
+			}
+			floats, err := newGeneral(t.Context(), m, g, 1)
+			if err != nil {
+				t.Fatal(err)
+			}
+			for range 4 {
+				floats.advance(t.Context())
+			}
+			if bound > floats.energy || floats.bound > energy+1e-9*math.Abs(energy) {
+				t.Errorf("%v..%v in whole numbers, and %v..%v in floats", bound, energy, floats.bound, floats.energy)
+			}
+		})
+	}
+}
+
+// With edges along the rows alone, each row is a chain, whose optimum is known and which the bound must meet.
+func TestRowsMeetTheirOptimum(t *testing.T) {
+	for _, s := range scenes() {
+		if len(s.shape) > 2 || s.layers > 0 || s.masked {
+			continue
+		}
+		s.offsets = [][]int{{0, 1}}
+		m := s.model(t)
+		optimum := 0.0
+		var least []float64
+		for v := range int32(m.NumVariables()) {
+			costs := slices.Clone(m.Unary(v))
+			if int(v)%s.shape[1] > 0 {
+				for b := range costs {
+					best := math.Inf(1)
+					for a, before := range least {
+						best = min(best, before+m.Stencils()[0].Bonds[0].Weights[v-1]*s.cost(a, b))
+					}
+					costs[b] += best
+				}
+			}
+			least = costs
+			if int(v+1)%s.shape[1] == 0 {
+				optimum += slices.Min(least)
+			}
+		}
+		g := newGrid(t.Context(), newPlan(m), 1)
+		g.advance(t.Context())
+		round := g.advance(t.Context())
+		if energy := m.Energy(round.Labels); round.Bound > optimum || energy-round.Bound > 0.005*math.Abs(optimum) {
+			t.Errorf("%s gives %v..%v, and the optimum is %v", s.name, round.Bound, energy, optimum)
+		}
+	}
+}

@@ -1,0 +1,188 @@
+package trws
+
+// How a model's edges make the bonds of a grid. Edges with one offset and like forms, of which each site starts one at
+// most, are a family. Families with one offset share a bond if they are on different axes of the labels, as layers are.
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/quench-mrf/quench/solvers/internal/dual"
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+const (
+	// mostFamilies is enough for a window of 7 by 7, and for a volume with 26 neighbours.
+	mostFamilies = 32
+	// sparsest is how many places the bonds may have for each edge, before a list of the edges is faster.
+	sparsest = 4
+	// longestLag is the most steps that a strip may take for each of its columns.
+	longestLag = 5
+)
+
+// family is edges that one set of stages serves.
+type family struct {
+	dual.Offset
+	layer int32
+	form  *form // of its first edge
+	// The largest of each among its edges, with their weights.
+	weight, height, step float64
+
+	bond   int
+	stages []int // of its bond, one for each part of its form
+}
+
+// plan is a model that the grid takes.
+type plan struct {
+	*layout
+	model    *mrf.Model
+	forms    *forms
+	families []family
+	bonds    [][]*family
+	attracts bool // on every edge between sites, equal labels cost least
+}
+
+// gridEdge is an edge between two sites.
+type gridEdge struct {
+	from   place // the earlier end
+	family *family
+	form   *form
+	weight float64 // above 0
+}
+
+// IsGrid reports whether the solver has its fast path for the model, and its edges ask neighbours to agree.
+func IsGrid(m *mrf.Model) bool {
+	p := fittingPlan(m)
+	return p != nil && p.attracts
+}
+
+// newPlan returns nil for a model that is no grid.
+func newPlan(m *mrf.Model) *plan {
+	for _, layOut := range layouts(m) {
+		if p := (&plan{layout: layOut(), model: m, forms: newForms(m.Tables())}); p.measure() {
+			return p
+		}
+	}
+	return nil
+}
+
+// measure finds the bonds, and reports whether the grid suits them.
+func (p *plan) measure() bool {
+	p.families, p.attracts = make([]family, 0, mostFamilies), true
+	edges := 0
+	fits := p.eachEdge(func(mrf.Edge) {}, func(e gridEdge) {
+		f := e.family
+		f.weight, f.height, f.step = max(f.weight, e.weight), max(f.height, e.weight*e.form.height), max(f.step, e.weight*e.form.step)
+		p.attracts = p.attracts && e.form.attracts
+		edges++
+	})
+	if !fits || edges == 0 {
+		return false
+	}
+	p.joinFamilies()
+	highest := slices.MaxFunc(p.families, func(a, b family) int { return cmp.Compare(a.height, b.height) }).height
+	isInRange := highest > 1e-290 && highest < 1e290
+	isDense := len(p.bonds)*len(p.places) <= sparsest*edges*len(p.layers)
+	return isInRange && isDense && p.geometry().Steps <= longestLag*p.width
+}
+
+func (p *plan) geometry() dual.Geometry {
+	var offsets []dual.Offset
+	for _, bond := range p.bonds {
+		offsets = append(offsets, bond[0].Offset)
+	}
+	return dual.NewGeometry(p.rows(), p.width, offsets)
+}
+
+// eachEdge sorts the edges into those within a site and those between two, and adds the families that are new.
+// It returns false at an edge that the grid does not take.
+func (p *plan) eachEdge(within func(mrf.Edge), between func(gridEdge)) bool {
+	started := make([]uint32, p.sites()) // a bit for each family that has an edge from the site
+	for edge := range p.model.EachEdge() {
+		from, to := p.places[edge.U], p.places[edge.V]
+		offset := dual.Offset{Rows: int(to.row - from.row), Columns: int(to.column - from.column)}
+		if offset == (dual.Offset{}) {
+			within(edge)
+			continue
+		}
+		transposed := offset.Rows < 0 || offset.Rows == 0 && offset.Columns < 0
+		if transposed {
+			from, to, offset = to, from, dual.Offset{Rows: -offset.Rows, Columns: -offset.Columns}
+		}
+		form := p.forms.of(edge.Table, edge.Weight < 0, transposed)
+		if form == nil || from.layer != to.layer {
+			return false
+		}
+		family := p.familyOf(offset, from.layer, form, &started[p.site(from)])
+		if family == nil {
+			return false
+		}
+		between(gridEdge{from, family, form, math.Abs(edge.Weight)})
+	}
+	return true
+}
+
+func (p *plan) familyOf(offset dual.Offset, layer int32, form *form, started *uint32) *family {
+	for i := range p.families {
+		f := &p.families[i]
+		if f.Offset == offset && f.layer == layer && *started&(1<<i) == 0 && f.form.resembles(form) {
+			*started |= 1 << i
+			return f
+		}
+	}
+	if len(p.families) == mostFamilies {
+		return nil
+	}
+	*started |= 1 << len(p.families)
+	p.families = append(p.families, family{Offset: offset, layer: layer, form: form})
+	return &p.families[len(p.families)-1]
+}
+
+func (p *plan) joinFamilies() {
+	for i := range p.families {
+		f := &p.families[i]
+		k := slices.IndexFunc(p.bonds, func(bond []*family) bool {
+			return !slices.ContainsFunc(bond, func(other *family) bool { return !p.canJoin(f, other) })
+		})
+		if k < 0 {
+			k, p.bonds = len(p.bonds), append(p.bonds, nil)
+		}
+		p.bonds[k] = append(p.bonds[k], f)
+	}
+	slices.SortStableFunc(p.bonds, func(a, b []*family) int {
+		return cmp.Or(cmp.Compare(a[0].Rows, b[0].Rows), cmp.Compare(a[0].Columns, b[0].Columns))
+	})
+}
+
+// canJoin reports whether the costs of two families add up axis by axis.
+func (p *plan) canJoin(f, g *family) bool {
+	if f.Offset != g.Offset || f.form.isCapped() || g.form.isCapped() {
+		return false
+	}
+	for _, a := range p.axesOf(f) {
+		for _, b := range p.axesOf(g) {
+			if a.stride%(b.stride*b.size) != 0 && b.stride%(a.stride*a.size) != 0 {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// axesOf returns the axes of a site's label that the parts of a family's form are on.
+func (p *plan) axesOf(f *family) (axes []labelAxis) {
+	for _, part := range f.form.parts {
+		axes = append(axes, labelAxis{part.size, part.stride * p.layers[f.layer].stride})
+	}
+	return axes
+}
+
+// bytes counts a 16-bit number for each place and label in the unary costs and on each bond, and a third as many on the
+// coarser grids.
+func (p *plan) bytes() int {
+	const perSite, perEdge = 48, 32
+	g := p.geometry()
+	places := g.NumStrips() * g.Steps * dual.Lanes
+	return places*(8*(1+len(p.bonds))*p.labels/3+perEdge*len(p.families)) + perSite*len(p.variables)
+}
