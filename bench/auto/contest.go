@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/quench-mrf/quench/bench/internal/descent"
 	"github.com/quench-mrf/quench/bench/internal/index"
 	"github.com/quench-mrf/quench/runtime/quench"
 	"github.com/quench-mrf/quench/solvers/format"
@@ -20,15 +21,13 @@ import (
 
 // curve is one side's finite energies against the seconds since its process started.
 type curve struct {
-	Points []point
+	Points descent.Curve
 	Proved float64 // seconds to a proof, or 0
 }
 
-type point struct{ Seconds, Energy float64 }
-
 func (c *curve) add(seconds, energy float64) {
 	if energy < c.at(math.Inf(1)) {
-		c.Points = append(c.Points, point{seconds, energy})
+		c.Points = append(c.Points, descent.Point{Seconds: seconds, Energy: energy})
 	}
 }
 
@@ -44,12 +43,7 @@ func (c curve) at(seconds float64) float64 {
 
 // reaches returns the seconds to an energy, within the digits that the index gives, or +Inf.
 func (c curve) reaches(energy float64) float64 {
-	for _, p := range c.Points {
-		if p.Energy <= energy+1e-6+1e-9*math.Abs(energy) {
-			return p.Seconds
-		}
-	}
-	return math.Inf(1)
+	return c.Points.TimeTo(energy + 1e-6 + 1e-9*math.Abs(energy))
 }
 
 // contest is every side's run on one model.

@@ -20,6 +20,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/quench-mrf/quench/bench/internal/descent"
 	"github.com/quench-mrf/quench/runtime/quench"
 )
 
@@ -98,23 +99,23 @@ func race(file string, size int, program string) error {
 	if err != nil {
 		return err
 	}
-	best := min(traces[0].final(), traces[1].final())
+	best := min(traces[0].Final(), traces[1].Final())
 	target := min(best+tolerance*math.Abs(best), math.MaxFloat64) // any feasible labeling, where the peers have none
-	theirs := min(traces[0].timeTo(target), traces[1].timeTo(target), limit.Seconds())
+	theirs := min(traces[0].TimeTo(target), traces[1].TimeTo(target), limit.Seconds())
 	ours, err := solve(model, size, time.Second)
-	if err == nil && ours.final() > target {
+	if err == nil && ours.Final() > target {
 		ours, err = solve(model, size, *limit)
 	}
 	if err != nil {
 		return err
 	}
 	fmt.Printf("| %s | %.7g | %.7g | %.7g | %.3f | %.3f | %.1fx |\n", strings.TrimSuffix(filepath.Base(program), ".lp"),
-		traces[0].final(), traces[1].final(), ours.final(), theirs, ours.timeTo(target), theirs/ours.timeTo(target))
+		traces[0].Final(), traces[1].Final(), ours.Final(), theirs, ours.TimeTo(target), theirs/ours.TimeTo(target))
 	return nil
 }
 
 // runPeers runs both at once, each on a core of its own.
-func runPeers(model *quench.Model, size int, program string) (traces [len(peers)]trace, err error) {
+func runPeers(model *quench.Model, size int, program string) (traces [len(peers)]descent.Curve, err error) {
 	instance, err := model.Bind(quench.Args{"size": size})
 	if err != nil {
 		return traces, err
@@ -131,14 +132,14 @@ func runPeers(model *quench.Model, size int, program string) (traces [len(peers)
 	return traces, errors.Join(errs[:]...)
 }
 
-func solve(model *quench.Model, size int, budget time.Duration) (trace, error) {
+func solve(model *quench.Model, size int, budget time.Duration) (descent.Curve, error) {
 	result, err := model.Solve(quench.Args{"size": size}, "auto", quench.Time(budget), quench.Threads(*threads))
 	if err != nil {
 		return nil, err
 	}
-	var points trace
+	var points descent.Curve
 	for _, p := range result.Trace {
-		points = append(points, point{result.Seconds.Compile + p.Seconds, p.Energy})
+		points = append(points, descent.Point{Seconds: result.Seconds.Compile + p.Seconds, Energy: p.Energy})
 	}
 	return points, nil
 }

@@ -5,35 +5,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strconv"
 	"time"
+
+	"github.com/quench-mrf/quench/bench/internal/descent"
 )
-
-type point struct{ Seconds, Energy float64 }
-
-// trace is the best energy so far, at some moments of a run.
-type trace []point
-
-func (t trace) final() float64 {
-	if len(t) == 0 {
-		return math.Inf(1)
-	}
-	return t[len(t)-1].Energy
-}
-
-func (t trace) timeTo(energy float64) float64 {
-	for _, p := range t {
-		if p.Energy <= energy {
-			return p.Seconds
-		}
-	}
-	return math.Inf(1)
-}
 
 // peer is a MIP solver on the PATH. Its log is timed as it arrives, since it prints only tenths of seconds itself.
 type peer struct {
@@ -63,7 +43,7 @@ var peers = [...]peer{
 }
 
 // keptRun runs the peer on an .lp file, unless an earlier run lies beside that.
-func (p peer) keptRun(program string) (points trace, err error) {
+func (p peer) keptRun(program string) (points descent.Curve, err error) {
 	record := fmt.Sprintf("%s.%s.%s.json", program, p.name, *limit)
 	if text, err := os.ReadFile(record); err == nil {
 		return points, json.Unmarshal(text, &points)
@@ -78,7 +58,7 @@ func (p peer) keptRun(program string) (points trace, err error) {
 	return points, os.WriteFile(record, text, 0o600)
 }
 
-func (p peer) run(program string) (points trace, err error) {
+func (p peer) run(program string) (points descent.Curve, err error) {
 	command := exec.Command(p.name, p.arguments(filepath.Base(program), fmt.Sprint(limit.Seconds()))...)
 	command.Dir = filepath.Dir(program) // HiGHS leaves a log where it runs
 	output, err := command.StdoutPipe()
@@ -95,8 +75,8 @@ func (p peer) run(program string) (points trace, err error) {
 		}
 		for _, group := range p.energy.FindStringSubmatch(lines.Text()) {
 			energy, err := strconv.ParseFloat(group, 64)
-			if err == nil && energy < points.final() {
-				points = append(points, point{time.Since(began).Seconds(), energy})
+			if err == nil && energy < points.Final() {
+				points = append(points, descent.Point{Seconds: time.Since(began).Seconds(), Energy: energy})
 			}
 		}
 	}

@@ -2,8 +2,8 @@ package main
 
 import (
 	"math"
-	"path/filepath"
 
+	"github.com/quench-mrf/quench/bench/internal/scenes"
 	"github.com/quench-mrf/quench/runtime/quench"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
@@ -18,43 +18,14 @@ type problem struct {
 func problems() []problem {
 	scaled, short := []int{8, 32}, []int{1, 2}
 	return []problem{
-		{"variation1", "Total variation (astronaut)", scaled, denoise("astronaut", 256, "grid4", "25 * abs(x[p] - x[q])")},
-		{"variation2", "Total variation (coffee)", scaled, denoise("coffee", 400, "grid4", "40 * abs(x[p] - x[q])")},
-		{"squares1", "Quadratic prior (astronaut)", scaled, denoise("astronaut", 256, "grid4", "(x[p] - x[q])^2")},
-		{"squares2", "Quadratic prior (chelsea)", scaled, denoise("chelsea", 300, "grid4", "3 * (x[p] - x[q])^2")},
-		{"smooth2", "Smoothed variation, 8-connected (chelsea)", scaled, denoise("chelsea", 300, "grid8", "12 * sqrt((x[p] - x[q])^2 + 4)")},
+		{"variation1", "Total variation (astronaut)", scaled, scenes.Denoise("astronaut", 256, "grid4", "25 * abs(x[p] - x[q])")},
+		{"variation2", "Total variation (coffee)", scaled, scenes.Denoise("coffee", 400, "grid4", "40 * abs(x[p] - x[q])")},
+		{"squares1", "Quadratic prior (astronaut)", scaled, scenes.Denoise("astronaut", 256, "grid4", "(x[p] - x[q])^2")},
+		{"squares2", "Quadratic prior (chelsea)", scaled, scenes.Denoise("chelsea", 300, "grid4", "3 * (x[p] - x[q])^2")},
+		{"smooth2", "Smoothed variation, 8-connected (chelsea)", scaled, scenes.Denoise("chelsea", 300, "grid8", "12 * sqrt((x[p] - x[q])^2 + 4)")},
 		{"phase1", "Phase unwrapping, absolute", short, unwrap(160, 120, 0.9, 1)},
 		{"phase2", "Phase unwrapping, quadratic", short, unwrap(220, 90, 0.7, 2)},
 		{"volume2", "Total variation in a volume", []int{2, 8}, volume(56)},
-	}
-}
-
-func bind(source string, args quench.Args) (*mrf.Model, error) {
-	model, err := quench.Compile(source)
-	if err != nil {
-		return nil, err
-	}
-	instance, err := model.Bind(args)
-	if err != nil {
-		return nil, err
-	}
-	return instance.MRF(), nil
-}
-
-// denoise restores a noisy photograph from which a bar is missing.
-func denoise(photo string, side int, grid, prior string) func(string) (*mrf.Model, error) {
-	return func(data string) (*mrf.Model, error) {
-		image, err := quench.Read(filepath.Join(data, "photos", photo+".png"))
-		if err != nil {
-			return nil, err
-		}
-		return bind(`model denoise {
-			param image[H, W, 3]
-			let y = round(clamp(gray(image) + 20 * normal(H, W), 0, 255))
-			var x[H, W] in 256
-			unary for i, j in x where abs(i - 107) > 7 || abs(j - 120) > 80: (x[i, j] - y[i, j])^2
-			pairwise for p, q in `+grid+`(x): `+prior+`
-		}`, quench.Args{"image": quench.Must(quench.Resize(image, side, side))})
 	}
 }
 
@@ -66,7 +37,7 @@ func unwrap(side int, height, noise, power float64) func(string) (*mrf.Model, er
 			y, x := float64(p/side)/float64(side)-0.5, float64(p%side)/float64(side)-0.5
 			phase.Data[p] = math.Remainder(height*math.Exp(-10*(x*x+y*y))+noise*normal, 2*math.Pi)
 		}
-		return bind(`model unwrap {
+		return scenes.Bind(`model unwrap {
 			param phase[H, W]
 			param power
 			param K
@@ -79,7 +50,7 @@ func unwrap(side int, height, noise, power float64) func(string) (*mrf.Model, er
 // volume restores a noisy ball.
 func volume(side int) func(string) (*mrf.Model, error) {
 	return func(string) (*mrf.Model, error) {
-		return bind(`model ball {
+		return scenes.Bind(`model ball {
 			param N
 			let noise = 6 * normal(N, N, N)
 			var x[N, N, N] in 64

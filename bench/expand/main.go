@@ -13,7 +13,8 @@ import (
 	"os/exec"
 	"runtime/debug"
 
-	"github.com/quench-mrf/quench/bench/internal/bk"
+	"github.com/quench-mrf/quench/bench/internal/descent"
+	"github.com/quench-mrf/quench/bench/internal/peer"
 	"github.com/quench-mrf/quench/bench/internal/stereo"
 	"github.com/quench-mrf/quench/solvers/expand"
 	"github.com/quench-mrf/quench/solvers/mrf"
@@ -59,7 +60,7 @@ func compareStereo(pairs []stereo.Pair, dataDir string, threads int) error {
 		if err != nil {
 			return err
 		}
-		peer, err := gco(m)
+		theirs, err := peer.Expand(m)
 		if err != nil {
 			return err
 		}
@@ -67,14 +68,11 @@ func compareStereo(pairs []stereo.Pair, dataDir string, threads int) error {
 		if err != nil {
 			return err
 		}
-		end := peer[len(peer)-1]
-		var ours []bk.Point
-		for _, point := range result.Trace {
-			ours = append(ours, bk.Point{Seconds: point.Seconds, Energy: point.Energy})
-		}
+		end := theirs[len(theirs)-1]
+		ours := descent.Of(result.Trace)
 		fmt.Printf("| %s | %d | %.0f | %.0f |", pair.Name, pair.Disparities, end.Energy, result.Energy)
 		for _, gap := range []float64{1e-2, 1e-3, 1e-4, 0} {
-			printTimes(timeTo(peer, end.Energy*(1+gap)), timeTo(ours, end.Energy*(1+gap)))
+			printTimes(theirs.TimeTo(end.Energy*(1+gap)), ours.TimeTo(end.Energy*(1+gap)))
 		}
 		printTimes(end.Seconds, result.Seconds)
 		fmt.Println()
@@ -82,19 +80,10 @@ func compareStereo(pairs []stereo.Pair, dataDir string, threads int) error {
 	return nil
 }
 
-func printTimes(peer, ours float64) {
+func printTimes(theirs, ours float64) {
 	if math.IsInf(ours, 1) { // where moves tie, the two may part ways
-		fmt.Printf(" %.2f / never |", peer)
+		fmt.Printf(" %.2f / never |", theirs)
 		return
 	}
-	fmt.Printf(" %.2f / %.2f = **%.1f** |", peer, ours, peer/ours)
-}
-
-func timeTo(trace []bk.Point, energy float64) float64 {
-	for _, point := range trace {
-		if point.Energy <= energy {
-			return point.Seconds
-		}
-	}
-	return math.Inf(1)
+	fmt.Printf(" %.2f / %.2f = **%.1f** |", theirs, ours, theirs/ours)
 }

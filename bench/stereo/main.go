@@ -1,4 +1,5 @@
-// Command stereo times trws on stereo pairs, beside standard expansion over Boykov-Kolmogorov.
+// Command stereo times trws on stereo pairs, beside standard expansion over Boykov-Kolmogorov. With -labels it
+// times denoising and optical flow instead, beside TRW-S and gco.
 package main
 
 import (
@@ -9,10 +10,14 @@ import (
 	"io/fs"
 	"log"
 	"math"
+	"os/exec"
 	"runtime/debug"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/quench-mrf/quench/bench/internal/bk"
+	"github.com/quench-mrf/quench/bench/internal/descent"
 	"github.com/quench-mrf/quench/bench/internal/stereo"
 	"github.com/quench-mrf/quench/solvers"
 	"github.com/quench-mrf/quench/solvers/mrf"
@@ -34,8 +39,18 @@ func main() {
 	flag.StringVar(&o.solver, "solver", "trws", "our solver")
 	flag.IntVar(&o.threads, "threads", 2, "our threads")
 	full := flag.Bool("full", false, "run every truncation on every pair")
-	only := flag.String("only", "", "run only this pair")
+	only := flag.String("only", "", "run only this pair, or this model of -labels")
+	labels := flag.Bool("labels", false, "run the models with many labels; -full adds those that were used for tuning")
 	flag.Parse()
+	if *labels {
+		err := o.compareLabels(func(name string) bool { return name == *only || *only == "" && (*full || strings.HasSuffix(name, "2")) })
+		if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
+			fmt.Println("\nSkipped:", err)
+		} else if err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
 
 	fmt.Printf("## %s on %d threads against standard expansion over Boykov-Kolmogorov\n\n", o.solver, o.threads)
 	fmt.Println("| Pair | Labels | Truncation | Expansion's energy | Its seconds | Ours to within 0.05% of that | Speed-up | Ours to within 0.1% of our bound | Our energy then |")
@@ -79,9 +94,12 @@ func (o options) compare(pair stereo.Pair, truncation int) error {
 	if result.Bound > end.Energy {
 		return fmt.Errorf("%s: our bound %v is above the peer's energy %v", pair.Name, result.Bound, end.Energy)
 	}
-	ours := timeTo(result.Trace, isNearPeer)
+	ours, proved := descent.Of(result.Trace).TimeTo(end.Energy*(1+nearPeer)), math.Inf(1)
+	if i := slices.IndexFunc(result.Trace, isNearBound); i >= 0 {
+		proved = result.Trace[i].Seconds
+	}
 	fmt.Printf("| %s | %d | %d | %.0f | %.2f | %.3f | **%.0f** | %.3f | %.0f |\n", pair.Name, pair.Disparities, truncation,
-		end.Energy, end.Seconds, ours, end.Seconds/ours, timeTo(result.Trace, isNearBound), result.Energy)
+		end.Energy, end.Seconds, ours, end.Seconds/ours, proved, result.Energy)
 	return nil
 }
 
@@ -103,13 +121,4 @@ func (o options) solve(m *mrf.Model, seconds float64, reached func(mrf.Point) bo
 			cancel()
 		}
 	}})
-}
-
-func timeTo(trace []mrf.Point, reached func(mrf.Point) bool) float64 {
-	for _, point := range trace {
-		if reached(point) {
-			return point.Seconds
-		}
-	}
-	return math.Inf(1)
 }

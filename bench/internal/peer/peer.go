@@ -1,4 +1,4 @@
-// Package peer runs graph-cut programs that are on the PATH. Their licences keep them out of this project, so whoever
+// Package peer runs other solvers that are on the PATH. Their licences keep them out of this project, so whoever
 // wants the comparison wraps each in a small program that speaks the protocol below.
 //
 // A file is a series of lists. A list is its length as an int64 and then its items, all in the machine's byte order.
@@ -37,6 +37,13 @@
 //
 //	float64    the seconds and the energy after each move
 //	int32      the final labels
+//
+// # Message passing
+//
+//	trws-kolmogorov SECONDS PROBLEM ANSWER
+//
+// The files are those of an expansion, with a table that is a truncated quadratic. It runs Kolmogorov's TRW-S for about that
+// many seconds, and rounds after every fifth iteration. The answer has the best energy so far after each, and the best labels.
 package peer
 
 import (
@@ -96,32 +103,6 @@ func MinCut(program, problem string, threads, limit int) (seconds float64, sides
 		return 0, nil, err
 	}
 	return times[0], sides, nil
-}
-
-// Pair costs its weight times the table's entry for the labels of its pixels.
-type Pair struct{ U, V, Weight int32 }
-
-// Metric is the problem of an expansion.
-type Metric struct {
-	Width, Height, Labels int32
-	Unary, Table          []int32
-	Pairs                 []Pair
-}
-
-// Expand runs gco, and returns the seconds and the energy after each move, one after the other.
-// If gco is not on the PATH, the error is exec.ErrNotFound.
-func Expand(m *Metric) (trace []float64, labels []int32, err error) {
-	folder, err := os.MkdirTemp("", "expand")
-	if err != nil {
-		return nil, nil, err
-	}
-	defer os.RemoveAll(folder)
-	problem := filepath.Join(folder, "problem")
-	lists := slices.Concat(list([]int32{m.Width, m.Height, m.Labels}), list(m.Unary), list(m.Table), list(m.Pairs))
-	if err := os.WriteFile(problem, lists, 0o600); err != nil {
-		return nil, nil, err
-	}
-	return run[float64, int32](problem, "expand-gco")
 }
 
 // run returns the two lists of a program's answer.

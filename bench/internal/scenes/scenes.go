@@ -1,0 +1,59 @@
+// Package scenes builds models of photographs, for benchmarks. If a photograph is missing, the error is fs.ErrNotExist.
+package scenes
+
+import (
+	"path/filepath"
+
+	"github.com/quench-mrf/quench/runtime/quench"
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
+
+// Bind compiles a model with its data.
+func Bind(source string, args quench.Args) (*mrf.Model, error) {
+	model, err := quench.Compile(source)
+	if err != nil {
+		return nil, err
+	}
+	instance, err := model.Bind(args)
+	if err != nil {
+		return nil, err
+	}
+	return instance.MRF(), nil
+}
+
+func ofPhoto(data, photo string, height, width int, source string) (*mrf.Model, error) {
+	image, err := quench.Read(filepath.Join(data, "photos", photo+".png"))
+	if err != nil {
+		return nil, err
+	}
+	return Bind(source, quench.Args{"image": quench.Must(quench.Resize(image, height, width))})
+}
+
+// Denoise restores a noisy photograph from which a bar is missing.
+func Denoise(photo string, side int, grid, prior string) func(data string) (*mrf.Model, error) {
+	return func(data string) (*mrf.Model, error) {
+		return ofPhoto(data, photo, side, side, `model denoise {
+			param image[H, W, 3]
+			let y = round(clamp(gray(image) + 20 * normal(H, W), 0, 255))
+			var x[H, W] in 256
+			unary for i, j in x where abs(i - 107) > 7 || abs(j - 120) > 80: (x[i, j] - y[i, j])^2
+			pairwise for p, q in `+grid+`(x): `+prior+`
+		}`)
+	}
+}
+
+// Flow finds how a photograph has moved, in waves, and a disc on it another way. Its labels are 17 by 17, and its costs whole.
+func Flow(data, photo string, height, width int, prior string) (*mrf.Model, error) {
+	return ofPhoto(data, photo, height, width, `model flow {
+		param image[H, W, 3]
+		let b = round(image)
+		let inside(p) = clamp(p, 0, [H - 1, W - 1])
+		let truth(i, j) =
+			if (i - H / 2)^2 + (j - W / 2)^2 < (H / 4)^2 then [-6, 7] else round([5 * sin(j / 60), 4 * cos(i / 50)])
+		let noise = round(4 * normal(H, W, 3))
+		table a[i in H, j in W, 3] = b[inside([i, j] + truth(i, j))] + noise[i, j]
+		var f[H, W] in [-8..8, -8..8]
+		unary for p in f: min(sum(abs(a[p] - b[inside(p + f[p])])), 60)
+		pairwise for p, q in grid4(f): `+prior+`
+	}`)
+}
