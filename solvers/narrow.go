@@ -34,7 +34,7 @@ func takesAsGiven(solver mrf.Solver, m *mrf.Model) bool {
 	case convex.Solver:
 		return convex.Descends(m)
 	case trws.Solver:
-		return isStored && auto.KeepsGrid(m)
+		return auto.KeepsGrid(m)
 	case tabu.Solver:
 		return isStored && tabu.Exchanges(m)
 	case constrained.Solver:

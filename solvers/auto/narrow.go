@@ -40,7 +40,7 @@ func KeepsGrid(m *mrf.Model) bool {
 func wantsNarrowing(m *mrf.Model) bool {
 	const fewAllowed = 8 // one label in so many, from which exchanges of labels have little to do
 	if m.Formulas() != nil {
-		return !convex.Descends(m) && !wantsExpansion(m)
+		return !convex.Descends(m) && !wantsExpansion(m) && !KeepsGrid(m)
 	}
 	if !m.HasInf() || m.Origin() != nil || !m.CountLabels().IsSparse(2) || isTiny(m) {
 		return false
@@ -84,6 +84,11 @@ func asksToAgree(f *mrf.Formula) bool {
 // solveFormulas runs expand. With no budget it ends once a cycle gains almost nothing. With one, the portfolio goes on
 // from where expand ends, if the tables fit.
 func solveFormulas(run *search.Run, m *mrf.Model, settings mrf.Settings) {
+	if KeepsGrid(m) {
+		if t := (&traits{Setup: run.Setup()}); t.passMessagesFirst(run) {
+			return
+		}
+	}
 	run.Note("the pair costs depend on data, so expand ran, which computes only those that it needs")
 	cycles := expand.Solver{}.NewSearch(run.Setup()).(*moves.Search)
 	cycles.Offer(run.Best(), run.Energy())
@@ -134,6 +139,8 @@ func formulaFootprint(m *mrf.Model) mrf.Footprint {
 	switch {
 	case convex.Descends(m):
 		return convex.Solver{}.Footprint(m)
+	case KeepsGrid(m):
+		return trws.Solver{}.Footprint(m)
 	case wantsExpansion(m):
 		return expand.Solver{}.Footprint(m)
 	}

@@ -54,7 +54,7 @@ type layout struct {
 
 // layouts returns the ways to lay a model out, the better first.
 func layouts(m *mrf.Model) (ways []func() *layout) {
-	if m.NumVariables() < fewestSites || m.NumCliques() > 0 {
+	if m.NumVariables() < fewestSites || m.NumCliques() > 0 || len(m.DenseTerms()) > 0 {
 		return nil
 	}
 	shape, layers := layersOf(m)
@@ -88,7 +88,7 @@ func layouts(m *mrf.Model) (ways []func() *layout) {
 
 // layersOf returns a shape, and for each layer the variable at each of its sites, or -1.
 func layersOf(m *mrf.Model) (shape []int, layers [][]int32) {
-	shape, stencils := m.Shape(), m.Stencils()
+	shape, stencils := m.Shape(), m.Stored().Stencils()
 	if len(stencils) > 0 {
 		shape = stencils[0].Shape
 	}

@@ -36,7 +36,8 @@ type family struct {
 // plan is a model that the grid takes.
 type plan struct {
 	*layout
-	model    *mrf.Model
+	model    *mrf.Model // without its formulas
+	formulas []*mrf.Formula
 	forms    *forms
 	families []family
 	bonds    [][]*family
@@ -60,7 +61,7 @@ func IsGrid(m *mrf.Model) bool {
 // newPlan returns nil for a model that is no grid.
 func newPlan(m *mrf.Model) *plan {
 	for _, layOut := range layouts(m) {
-		if p := (&plan{layout: layOut(), model: m, forms: newForms(m.Tables())}); p.measure() {
+		if p := (&plan{layout: layOut(), model: m.Stored(), formulas: m.Formulas(), forms: newForms(m.Stored().Tables())}); p.measure() {
 			return p
 		}
 	}
@@ -69,6 +70,9 @@ func newPlan(m *mrf.Model) *plan {
 
 // measure finds the bonds, and reports whether the grid suits them.
 func (p *plan) measure() bool {
+	if slices.ContainsFunc(p.formulas, p.joinsSites) {
+		return false
+	}
 	p.families, p.attracts = make([]family, 0, mostFamilies), true
 	edges := 0
 	fits := p.eachEdge(func(mrf.Edge) {}, func(e gridEdge) {
@@ -85,6 +89,16 @@ func (p *plan) measure() bool {
 	isInRange := highest > 1e-290 && highest < 1e290
 	isDense := len(p.bonds)*len(p.places) <= sparsest*edges*len(p.layers)
 	return isInRange && isDense && p.geometry().Steps <= longestLag*p.width
+}
+
+// joinsSites reports whether a formula does more than couple layers. Only those that do not become unary costs.
+func (p *plan) joinsSites(f *mrf.Formula) bool {
+	for edge := range f.Edges(0, f.Slots()) {
+		if p.site(p.places[edge.U]) != p.site(p.places[edge.V]) {
+			return true
+		}
+	}
+	return false
 }
 
 func (p *plan) geometry() dual.Geometry {

@@ -20,12 +20,24 @@ const (
 	unaryReach = 4
 )
 
+// coupling is an edge between two layers of a site. If it has a formula, its Table is its number there.
+type coupling struct {
+	mrf.Edge
+	formula *mrf.Formula
+}
+
+// siteScratch is memory for the costs of one site.
+type siteScratch struct {
+	costs, computed []float64
+	edges           []int32
+}
+
 // quantiser fills a grid from its plan.
 type quantiser struct {
 	*plan
 	grid    *grid
 	ceiling float64      // the most that an edge may cost
-	within  [][]mrf.Edge // the edges between the layers of each site
+	within  [][]coupling // the edges between the layers of each site
 	digits  [][]int32    // each layer's label in each label of a site
 }
 
@@ -124,12 +136,14 @@ func (q *quantiser) quanta(cost float64) int16 { return int16(min(cost, q.ceilin
 func (q *quantiser) fillEdges() (floor mrf.Sum) {
 	floor.Add(q.model.Constant())
 	if len(q.layers) > 1 {
-		q.within = make([][]mrf.Edge, q.sites())
+		q.within = make([][]coupling, q.sites())
 	}
-	q.eachEdge(func(edge mrf.Edge) {
-		site := q.site(q.places[edge.U])
-		q.within[site] = append(q.within[site], edge)
-	}, func(e gridEdge) {
+	for _, f := range q.formulas {
+		for edge := range f.Edges(0, f.Slots()) {
+			q.couple(coupling{mrf.Edge{U: edge.U, V: edge.V, Table: edge.Number}, f})
+		}
+	}
+	q.eachEdge(func(edge mrf.Edge) { q.couple(coupling{Edge: edge}) }, func(e gridEdge) {
 		floor.Add(e.weight * e.form.least)
 		edge := q.grid.Edge(&q.grid.Bonds[e.family.bond], int(e.from.row), int(e.from.column))
 		edge.RaiseLimit(q.quanta(e.weight * e.form.height))
@@ -145,6 +159,11 @@ func (q *quantiser) fillEdges() (floor mrf.Sum) {
 	return floor
 }
 
+func (q *quantiser) couple(c coupling) {
+	site := q.site(q.places[c.U])
+	q.within[site] = append(q.within[site], c)
+}
+
 // fillUnaries returns the sum of each site's least cost.
 func (q *quantiser) fillUnaries(ctx context.Context) float64 {
 	for _, axis := range q.layers {
@@ -158,7 +177,7 @@ func (q *quantiser) fillUnaries(ctx context.Context) float64 {
 	floors := make([]float64, g.NumStrips())
 	g.eachStrip(func(strip int) {
 		var floor mrf.Sum
-		scratch := make([]float64, q.labels)
+		scratch := &siteScratch{make([]float64, q.labels), make([]float64, q.labels), make([]int32, q.labels)}
 		for s := range g.sitesOf(ctx, strip) {
 			costs := q.siteCosts(s.row*q.width+s.column, scratch)
 			floor.Add(quantiseCosts(g.Line(g.Unary, s.step), s.lane, costs, g.scale))
@@ -173,30 +192,45 @@ func (q *quantiser) fillUnaries(ctx context.Context) float64 {
 }
 
 // siteCosts returns the cost of each label of a site, which may be in the scratch memory.
-func (q *quantiser) siteCosts(site int, scratch []float64) []float64 {
+func (q *quantiser) siteCosts(site int, scratch *siteScratch) []float64 {
 	variables := q.variablesAt(site)
 	if len(variables) == 1 && variables[0] >= 0 {
 		return q.model.Unary(variables[0])
 	}
-	clear(scratch)
+	sums := scratch.costs
+	clear(sums)
 	for k, v := range variables {
 		if v >= 0 && q.model.HasUnary(v) {
 			costs := q.model.Unary(v)
 			for label, digit := range q.digits[k] {
-				scratch[label] += costs[digit]
+				sums[label] += costs[digit]
 			}
 		}
 	}
-	if q.within == nil {
-		return scratch
-	}
-	for _, edge := range q.within[site] {
-		t, rows, cols := &q.model.Tables()[edge.Table], q.digits[q.places[edge.U].layer], q.digits[q.places[edge.V].layer]
-		for label := range scratch {
-			scratch[label] += edge.Weight * t.At(rows[label], cols[label])
+	if q.within != nil {
+		for _, c := range q.within[site] {
+			q.addCoupling(sums, c, scratch)
 		}
 	}
-	return scratch
+	return sums
+}
+
+func (q *quantiser) addCoupling(sums []float64, c coupling, scratch *siteScratch) {
+	rows, cols := q.digits[q.places[c.U].layer], q.digits[q.places[c.V].layer]
+	if c.formula == nil {
+		t := &q.model.Tables()[c.Table]
+		for label := range sums {
+			sums[label] += c.Weight * t.At(rows[label], cols[label])
+		}
+		return
+	}
+	for label := range scratch.edges {
+		scratch.edges[label] = c.Table
+	}
+	c.formula.Costs(scratch.computed, scratch.edges, rows, cols)
+	for label, cost := range scratch.computed {
+		sums[label] += cost
+	}
 }
 
 // quantiseCosts returns the least of the costs.
