@@ -148,7 +148,7 @@ func (q *query) runRound(round int) {
 		return
 	}
 	switch {
-	case q.isListProved():
+	case q.Solutions <= 1, q.isListProved():
 	case q.Apart > 1:
 		q.listApart()
 	default:

@@ -130,7 +130,7 @@ func eachModel(t *testing.T, test func(truth truth, seed uint64) error) {
 		}
 		t.Run(family.Name, func(t *testing.T) {
 			t.Parallel()
-			for seed := range uint64(max(*soak, 3)) {
+			for seed := range uint64(max(*soak, 4)) {
 				if err := test(bruteForce(family.Model(seed)), seed); err != nil {
 					t.Fatalf("seed %d: %v", seed, err)
 				}
@@ -189,7 +189,7 @@ func TestEachMethodGivesTrueBounds(t *testing.T) {
 
 func TestARunThatIsStoppedAnywhereClaimsOnlyWhatHolds(t *testing.T) {
 	eachModel(t, func(truth truth, seed uint64) error {
-		s := Solver{Finder: auto.Solver{}, Solutions: 4, Apart: int(seed % 3), MinMarginals: true, mostEliminated: int(seed%2) - 1}
+		s := Solver{Finder: auto.Solver{}, Solutions: []int{4, 4, 0, 4, 1}[seed%5], Apart: int(seed%2) * 2, MinMarginals: true, mostEliminated: int(seed/2%2) - 1}
 		for steps := 1; steps < 200; steps += 1 + steps/2 {
 			r, err := s.Solve(t.Context(), truth.Model, mrf.Settings{Steps: steps})
 			if err != nil {
@@ -208,7 +208,7 @@ func TestARunThatIsStoppedAnywhereClaimsOnlyWhatHolds(t *testing.T) {
 
 func TestStepsRepeatARunThatTheClockEnded(t *testing.T) {
 	m := conformance.Family{Labels: 3, Variables: 120, Density: 0.1}.Model(1)
-	for _, s := range []Solver{{Solutions: 5, MinMarginals: true}, {Solutions: 3, Apart: 6}} {
+	for _, s := range []Solver{{Solutions: 5, MinMarginals: true}, {MinMarginals: true}, {Solutions: 3, Apart: 6}} {
 		s.Finder = auto.Solver{}
 		for _, limit := range []time.Duration{1, 5 * time.Millisecond, 150 * time.Millisecond} {
 			timed, err := s.Solve(t.Context(), m, mrf.Settings{Time: limit, Workers: 2})
