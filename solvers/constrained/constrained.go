@@ -50,6 +50,7 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 	defer p.Close()
 	p.EndWhenSlow()
 	run.Drive(p)
+	run.Mend(linear.Nearest)
 	if len(p.Ran) > 0 {
 		run.Note("these ran: %s", strings.Join(p.Ran, ", "))
 	}

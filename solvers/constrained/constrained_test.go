@@ -155,7 +155,14 @@ func TestTooFewPlacesAreInfeasibleBesideEdges(t *testing.T) {
 	}
 	result, err := constrained.Solver{}.Solve(t.Context(), m, mrf.Settings{Steps: 100})
 	if err != nil || result.Status != mrf.Infeasible {
-		t.Errorf("the result is %+v, and the error %v", result, err)
+		t.Fatalf("the result is %+v, and the error %v", result, err)
+	}
+	taken := make([]int, places)
+	for _, place := range result.Labels {
+		taken[place]++
+	}
+	if slices.Min(taken) != jobs/places {
+		t.Errorf("the places take %v, where one job too many is enough", taken)
 	}
 }
 

@@ -158,6 +158,22 @@ func (r *Run) Step(labels []int32, bound float64) (improved bool) {
 	return improved
 }
 
+// Mend lets a run that has ended with nothing feasible show another labeling, which a function makes from its own. The
+// function may return nil. It must not watch the clock, since the steps alone repeat a run.
+func (r *Run) Mend(nearer func(*mrf.Model, []int32) []int32) {
+	if !math.IsInf(r.result.Energy, 1) {
+		return
+	}
+	if labels := nearer(r.model, r.result.Labels); labels != nil {
+		copy(r.result.Labels, labels)
+		r.result.Energy, r.magnitude = r.model.Score(labels)
+	}
+	if !math.IsInf(r.result.Energy, 1) {
+		r.raise(r.claim)
+		r.record()
+	}
+}
+
 // Prove ends a step that has a certificate that the better of labels and Best is optimal, or that nothing is finite.
 func (r *Run) Prove(labels []int32) { r.Step(labels, math.Inf(1)) }
 
