@@ -35,6 +35,9 @@ func TestRewritesKeepEveryCost(t *testing.T) {
 	for _, cost := range []string{
 		"prod(k + 1) % 2", "floor(prod(k + 1) / 3) % 5", "prod(k + 1) == 3^N", "prod(k + 1) < 3^N",
 		"sqrt(sum(x[i] for i in N where w[i] < 0) + sum(u)^2 + sum(x)^3)",
+		"sum(sqrt(abs(w) + 2) * x) / (1 + sum(sqrt(abs(w) + 3) * (1 - u)))",
+		"sum(sum(sqrt(abs(w) + 2) * (k == l))^2 / max(count(k == l), 1) for l in 3)",
+		"inf * (sum(sqrt(abs(w) + 2) * x) > N && sum(sqrt(abs(w) + 3) * u) > N)",
 	} {
 		for _, n := range []int{5, 20} {
 			text, given := constrained(n, "clique: "+cost)
@@ -85,4 +88,10 @@ func TestCopiesOfALoopStayApart(t *testing.T) {
 			t.Errorf("%s costs %v, want %v", declarations, got, energy)
 		}
 	}
+}
+
+func TestAFunctionOfSumsThatHasNoValueIsAnError(t *testing.T) {
+	compiled := compile(t, model("var x[30] in 2  let r = uniform(30)  clique: log(abs(sum(x) - 3) * (1 + sum(r * x)))"), nil)
+	compiled.MRF().Energy(append([]int32{1, 1, 1}, make([]int32, 27)...))
+	wantError(t, compiled.Err(), "where its sums are")
 }

@@ -39,6 +39,8 @@ func (p *Potential) kind() potentialKind {
 		return functionKind{}
 	case Greatest:
 		return greatestKind{}
+	case Joint:
+		return jointKind{}
 	}
 	return nil
 }

@@ -15,6 +15,8 @@ const (
 	Custom
 	// Greatest potentials are max_b (Starts[b] + s_b), with sums as in Summed. A makespan is one.
 	Greatest
+	// Joint potentials are any function of the sums Starts[b] + s_b, such as their ratio.
+	Joint
 )
 
 // Potential is a cost that cliques share.
@@ -34,9 +36,14 @@ type Potential struct {
 	// Promised says that the model's author vouches that Func is submodular. See Assumption.
 	Promised bool
 
-	// Greatest: what each bin's sum starts from.
+	// Greatest and Joint: what each bin's sum starts from.
 	Starts     []float64
-	isHardened bool // the cost is that times +Inf
+	isHardened bool // the cost is the greatest times +Inf
+
+	// Joint: OfSums must be safe to call from several goroutines, at any sums, and must not keep its argument. A labeling
+	// at whose sums it gives NaN or -Inf is forbidden, and Invalid is told of it, if that is set.
+	OfSums  func(sums []float64) float64
+	Invalid func(sums []float64, cost float64)
 }
 
 // Curve is the cost of one bin's sum. The zero Curve costs nothing.

@@ -62,7 +62,8 @@ func (e *emitter) emitClique(p product) {
 	case splits:
 		e.emitParts(p, parts)
 	case e.emitGreatest(p):
-	case !pack():
+	case pack():
+	case e.swamped || !isOfSums || !e.emitJoint(p, f):
 		panic(e.tooLarge(p))
 	}
 }
@@ -130,9 +131,9 @@ func (e *emitter) tooLarge(p product) *grammar.Error {
 		return grammar.Errorf(at, "this sum of %d variables subtracts weights so large that others, which matter to its cost, would be lost in rounding", e.scopeSize(p.part)).
 			WithContext("in term %s", e.term.Name).WithHint("keep the weights within eleven digits of each other, write a hard constraint with inf, and test a count rather than a weight for 0")
 	}
-	return grammar.Errorf(at, "this clique has %d variables, too many for a table, and its cost is not a function of one sum or of a few counts",
+	return grammar.Errorf(at, "this clique has %d variables, too many for a table, and its cost is not a function of a few sums",
 		e.scopeSize(p.part)).WithContext("in term %s", e.term.Name).
-		WithHint("a clique of up to %d configurations may cost anything; a larger one takes a function of a weighted sum or of a few counts, "+
+		WithHint("a clique of up to %d configurations may cost anything; a larger one takes a function of a few sums or counts, "+
 			"a sum over labels of functions of counts, a Go function, or a sum of those. "+
 			"For labels that are not all equal, write max(count(x[c] == l) for l in K) < size(c)", mostTabulated)
 }

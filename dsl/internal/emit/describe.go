@@ -122,6 +122,8 @@ func (p *Piece) describeCliques(found *findings) {
 			found.kind("Go function")
 		case potential.IsGreatest():
 			found.kind("extreme of sums")
+		case potential.JoinsSums():
+			found.kind("function of sums")
 		case !potential.IsSum():
 			found.kind("symbolic")
 		case clique.Scales != nil || slices.ContainsFunc(clique.Maps, func(i int32) bool { return m.LabelMaps()[i].Amount != nil }):

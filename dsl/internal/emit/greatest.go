@@ -41,11 +41,7 @@ func (e *emitter) emitGreatest(p product) bool {
 	e.large.ready()
 	sums := severalSums{labels: map[int32]int{}}
 	_, refused := vm.Try[misfit](func() { e.listSums(&sums, nil, part, fold, sign) })
-	if refused || len(sums.shares) == 0 {
-		return false
-	}
-	if sums.cancelling >= max(Huge, widestWeights*typicalOf(sums.amounts)) {
-		e.swamped = true
+	if refused || len(sums.shares) == 0 || e.isSwamped(&sums) {
 		return false
 	}
 	e.piece.Rounding += math.Abs(weight) * blindShare * sums.cancelling
@@ -66,6 +62,13 @@ func (e *emitter) emitGreatest(p product) bool {
 	return true
 }
 
+// isSwamped reports whether huge weights cancel in one of the sums, and notes that for the refusal.
+func (e *emitter) isSwamped(sums *severalSums) bool {
+	isSwamped := sums.cancelling >= max(Huge, widestWeights*typicalOf(sums.amounts))
+	e.swamped = e.swamped || isSwamped
+	return isSwamped
+}
+
 // listSums adds the sums that an extreme runs over, times a sign.
 func (e *emitter) listSums(sums *severalSums, nest ir.Nest, n *ir.Node, fold ir.Op, sign float64) {
 	switch {
@@ -81,6 +84,11 @@ func (e *emitter) listSums(sums *severalSums, nest ir.Nest, n *ir.Node, fold ir.
 	if !isLinear || slices.ContainsFunc(nest, func(c ir.Clause) bool { return c.Expr.Reads }) {
 		panic(misfit{})
 	}
+	e.listSum(sums, nest, products, sign)
+}
+
+// listSum adds a sum of unary products, times a sign, for each binding of a nest.
+func (e *emitter) listSum(sums *severalSums, nest ir.Nest, products []product, sign float64) {
 	var summands []*summand
 	for _, p := range products {
 		summands = append(summands, e.newSummand(nest.Vars(), p))

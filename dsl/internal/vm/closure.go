@@ -15,14 +15,20 @@ func Closure(n, variable *ir.Node) func(float64) float64 {
 		return f
 	}
 	// What has loops, or would grow too large as a tree, runs on a machine.
-	program, env := Compile([]*ir.Node{variable}, nil, n), &Env{Context: context.Background()}
+	several := ClosureOfSeveral(n, []*ir.Node{variable})
+	return func(x float64) float64 { return several([]float64{x}) }
+}
+
+// ClosureOfSeveral is Closure for an expression of any number of variables.
+func ClosureOfSeveral(n *ir.Node, variables []*ir.Node) func([]float64) float64 {
+	program, env := Compile(variables, nil, n), &Env{Context: context.Background()}
 	machines := &sync.Pool{New: func() any { return env.NewMachine(program) }}
-	return func(x float64) float64 {
+	return func(values []float64) float64 {
 		m := machines.Get().(*Machine)
 		defer machines.Put(m)
 		m.steps = 0
-		m.Run([]float64{x}, func() { x = m.Output(0)[0] })
-		return x
+		m.start(values)
+		return m.columns[program.outputs[0]][0]
 	}
 }
 

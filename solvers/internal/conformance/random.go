@@ -21,6 +21,7 @@ type Family struct {
 	Tables     bool    // tabulated cliques
 	Sums       bool    // cliques of counts and of weighted sums
 	Custom     bool    // cliques with a Go function
+	Joined     bool    // cliques that join several sums
 	Limit      bool    // at most two thirds of the variables may have label 1
 	Rows       int     // at most so many linear constraints, which may leave nothing feasible
 	Allowed    int     // if not 0, unary costs of +Inf leave each variable at most so many labels
@@ -45,6 +46,7 @@ func Families() []Family {
 		{Name: "clustering", Labels: 4, Variables: 6, Potts: true, Density: 0.8},
 		{Name: "mixed", Labels: 4, Variables: 7, Mixed: true},
 		{Name: "mixed cliques", Labels: 4, Variables: 7, Mixed: true, Tables: true, Sums: true, Custom: true},
+		{Name: "joined sums", Labels: 3, Variables: 7, Mixed: true, Density: 0.2, Joined: true},
 		{Name: "metric cliques", Labels: 3, Variables: 7, Submodular: true, Sums: true},
 		{Name: "convex", Labels: 7, Variables: 5, Mixed: true, Density: 0.8, Ordered: Convex},
 		{Name: "Monge", Labels: 7, Variables: 5, Mixed: true, Density: 0.8, Ordered: Monge},

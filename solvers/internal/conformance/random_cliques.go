@@ -21,6 +21,9 @@ func (g *generator) addCliques() {
 		if g.Custom {
 			g.addCustom(g.members(12))
 		}
+		if g.Joined {
+			g.addJoinedSums(g.members(12))
+		}
 	}
 }
 
@@ -116,4 +119,22 @@ func (g *generator) addWeightedSum(members []int32) {
 func (g *generator) addCustom(members []int32) {
 	potential := g.b.AddPotential(mrf.Potential{Name: "custom", Kind: mrf.Custom, Promised: true, Func: g.coverage(len(members))})
 	g.b.AddClique(mrf.Clique{Members: members, Weight: 1, Potential: potential})
+}
+
+// addJoinedSums adds the greatest of two sums, or their ratio.
+func (g *generator) addJoinedSums(members []int32) {
+	potential := mrf.Potential{Name: "greatest", Kind: mrf.Greatest, Starts: []float64{g.number(), 0}}
+	if g.rng.IntN(2) == 0 {
+		potential.Name, potential.Kind = "ratio", mrf.Joint
+		potential.OfSums = func(sums []float64) float64 { return sums[0] / (1 + math.Abs(sums[1])) }
+	}
+	clique := mrf.Clique{Members: append(members, members[0]), Weight: g.Scale, Potential: g.b.AddPotential(potential)}
+	for _, v := range clique.Members {
+		labelMap := mrf.LabelMap{Bin: make([]int32, g.counts[v]), Amount: make([]float64, g.counts[v])}
+		for label := range labelMap.Bin {
+			labelMap.Bin[label], labelMap.Amount[label] = g.rng.Int32N(3)-1, g.number()
+		}
+		clique.Maps = append(clique.Maps, g.b.AddLabelMap(labelMap))
+	}
+	g.b.AddClique(clique)
 }

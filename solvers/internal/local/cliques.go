@@ -1,6 +1,7 @@
 package local
 
 import (
+	"math"
 	"slices"
 
 	"github.com/quench-mrf/quench/solvers/mrf"
@@ -15,7 +16,7 @@ type liveClique struct {
 	strides []int
 	index   int
 
-	at   int     // where the sums of a sum of curves start
+	at   int     // where its sums start, if it has any
 	cost float64 // of a clique of any other kind, weighted
 }
 
@@ -27,6 +28,7 @@ type cliqueState struct {
 	shift   []float64 // for each bin, what the move in hand adds
 	touched []int32
 	listed  []bool
+	trial   []float64 // the sums that a clique would join after a move
 }
 
 func (s *State) resetCliques() {
@@ -52,6 +54,10 @@ func (s *State) resetCliques() {
 				c.shift, c.listed = make([]float64, bins), make([]bool, bins)
 			}
 		default:
+			if potential.JoinsSums() {
+				live.at, c.sums = len(c.sums), append(c.sums, potential.Starts...)
+				m.JoinedSums(&clique, s.labels, c.sums[live.at:])
+			}
 			live.cost = m.CliqueCost(index, s.labels, &c.scratch)
 			s.violations += infinite(live.cost)
 		}
@@ -118,9 +124,16 @@ func (s *State) symbolicDelta(clique *mrf.Clique, run []mrf.Membership, v, label
 		return 0
 	}
 	live := &s.cliques.all[run[0].Clique]
-	s.labels[v] = label
-	before, after := live.cost, m.CliqueCost(run[0].Clique, s.labels, &s.cliques.scratch)
-	s.labels[v] = old
+	before, after := live.cost, math.NaN()
+	if m.Potentials()[clique.Potential].JoinsSums() {
+		after = s.joinedCost(clique, run, old, label, commit)
+	}
+	if !(after > math.Inf(-1)) {
+		s.labels[v] = label
+		after = m.CliqueCost(run[0].Clique, s.labels, &s.cliques.scratch)
+		s.labels[v] = old
+		s.work += int64(arcWork * len(clique.Members))
+	}
 	if commit {
 		live.cost = after
 		s.violations += infinite(after) - infinite(before)

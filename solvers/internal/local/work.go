@@ -6,6 +6,7 @@ const (
 	visitWork, arcWork = 8, 3 // to look at a variable, and at one of its edges
 	// A clique's cost is found by a strided read, or by its curves.
 	placeWork, tabulatedWork, symbolicWork = 12, 2, 20
+	functionWork                           = 60 // to evaluate an expression of a clique's sums
 	// cachedEntries is how many costs of tables stay in the processor's cache. Beyond that, a row starts with a miss, and a
 	// column has one in every few entries.
 	cachedEntries, missWork, columnWork = 1 << 18, 50, 3
