@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/quench-mrf/quench/solvers/internal/linear"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -144,27 +145,6 @@ func (w *lpWriter) addTable(scope, labels []int32, cost func() float64) {
 	}
 }
 
-// binSum is what the labels of a clique add to one bin.
-type binSum struct {
-	literals  []mrf.Literal
-	low, high float64
-	isWhole   bool
-}
-
-func (w *lpWriter) binSums(c *mrf.Clique, bins int) []binSum {
-	sums := slices.Repeat([]binSum{{isWhole: true}}, bins)
-	for position, v := range c.Members {
-		for label := range w.model.LabelCounts()[v] {
-			if bin, amount := w.model.Contribution(c, position, label); uint(bin) < uint(bins) && amount != 0 {
-				s := &sums[bin]
-				s.literals, s.isWhole = append(s.literals, mrf.Literal{Variable: v, Label: label, Amount: amount}), s.isWhole && amount == math.Floor(amount)
-				s.low, s.high = s.low+min(amount, 0), s.high+max(amount, 0)
-			}
-		}
-	}
-	return sums
-}
-
 func (w *lpWriter) addLiterals(literals []mrf.Literal) {
 	for _, literal := range literals {
 		w.add(literal.Variable, literal.Label, literal.Amount)
@@ -173,9 +153,9 @@ func (w *lpWriter) addLiterals(literals []mrf.Literal) {
 
 // addCurves gives each value of each sum a binary column, or a wall just its row. It reports whether the sums are few enough.
 func (w *lpWriter) addCurves(c *mrf.Clique, curves []mrf.Curve) bool {
-	sums := w.binSums(c, len(curves))
+	sums := linear.BinSums(w.model, c, len(curves))
 	for bin, s := range sums {
-		if _, isWall := curves[bin].Allowed(); !isWall && (!s.isWhole || s.high-s.low > maxListed) {
+		if _, isWall := curves[bin].Allowed(); !isWall && (!s.IsWhole || s.High-s.Low > maxListed) {
 			return false
 		}
 	}
@@ -184,13 +164,13 @@ func (w *lpWriter) addCurves(c *mrf.Clique, curves []mrf.Curve) bool {
 		if c.Offsets != nil {
 			offset = c.Offsets[bin]
 		}
-		w.addLiterals(s.literals)
+		w.addLiterals(s.Literals)
 		if allowed, isWall := curves[bin].Allowed(); isWall {
 			w.endRow(allowed.Low-offset, allowed.High-offset)
 			continue
 		}
 		first := len(w.integral)
-		for sum := s.low; sum <= s.high; sum++ {
+		for sum := s.Low; sum <= s.High; sum++ {
 			if cost := c.Weight * curves[bin].At(offset+sum); !math.IsInf(cost, 1) {
 				column := w.helper(cost)
 				w.integral = append(w.integral, column)
@@ -209,8 +189,8 @@ func (w *lpWriter) addCurves(c *mrf.Clique, curves []mrf.Curve) bool {
 func (w *lpWriter) addGreatest(c *mrf.Clique, starts []float64) {
 	greatest := w.helper(c.Weight)
 	w.free = append(w.free, greatest)
-	for bin, s := range w.binSums(c, len(starts)) {
-		w.addLiterals(s.literals)
+	for bin, s := range linear.BinSums(w.model, c, len(starts)) {
+		w.addLiterals(s.Literals)
 		w.addColumn(greatest, -1)
 		w.endRow(math.Inf(-1), -starts[bin])
 	}

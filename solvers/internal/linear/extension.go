@@ -107,34 +107,34 @@ func (e *Extension) Project(labels []int32) []int32 {
 	return projected
 }
 
-// binSum is what a clique's members add to one bin.
-type binSum struct {
-	literals  []mrf.Literal
-	low, high float64 // no sum is outside these
-	isWhole   bool    // and small enough to add up exactly
+// BinSum is what a clique's members add to one bin.
+type BinSum struct {
+	Literals  []mrf.Literal
+	Low, High float64 // no sum is outside these
+	IsWhole   bool    // and small enough to add up exactly
 }
 
-// binSums lists the sums of a clique, without their offsets.
-func binSums(m *mrf.Model, c *mrf.Clique, bins int) []binSum {
+// BinSums lists the sums of a clique, without their offsets.
+func BinSums(m *mrf.Model, c *mrf.Clique, bins int) []BinSum {
 	const largestExact = 1 << 50
-	sums := slices.Repeat([]binSum{{isWhole: true}}, bins)
+	sums := slices.Repeat([]BinSum{{IsWhole: true}}, bins)
 	for position, v := range c.Members {
 		for label := range m.LabelCounts()[v] {
 			if bin, amount := m.Contribution(c, position, label); uint(bin) < uint(bins) && amount != 0 {
-				sums[bin].literals = append(sums[bin].literals, mrf.Literal{Variable: v, Label: label, Amount: amount})
+				sums[bin].Literals = append(sums[bin].Literals, mrf.Literal{Variable: v, Label: label, Amount: amount})
 			}
 		}
 	}
 	for bin := range sums {
 		s := &sums[bin]
 		var low, high float64 // of the member in hand, whose labels rise
-		for i, literal := range s.literals {
-			low, high, s.isWhole = min(low, literal.Amount), max(high, literal.Amount), s.isWhole && isWhole(literal.Amount)
-			if i+1 == len(s.literals) || s.literals[i+1].Variable != literal.Variable || s.literals[i+1].Label <= literal.Label {
-				s.low, s.high, low, high = s.low+low, s.high+high, 0, 0
+		for i, literal := range s.Literals {
+			low, high, s.IsWhole = min(low, literal.Amount), max(high, literal.Amount), s.IsWhole && isWhole(literal.Amount)
+			if i+1 == len(s.Literals) || s.Literals[i+1].Variable != literal.Variable || s.Literals[i+1].Label <= literal.Label {
+				s.Low, s.High, low, high = s.Low+low, s.High+high, 0, 0
 			}
 		}
-		s.isWhole = s.isWhole && s.high-s.low < largestExact
+		s.IsWhole = s.IsWhole && s.High-s.Low < largestExact
 	}
 	return sums
 }

@@ -36,13 +36,13 @@ func Ceil(m *mrf.Model) *Extension {
 func ceilingOf(m *mrf.Model, c int32, room int) (h helper, ok bool) {
 	const largestStart = 1 << 50
 	clique, p := m.Clique(c), m.PotentialOf(c)
-	sums := binSums(m, &clique, len(p.Starts))
+	sums := BinSums(m, &clique, len(p.Starts))
 	least, most, total := math.Inf(-1), math.Inf(-1), leastTotal(m, &clique, len(sums))
 	for bin, start := range p.Starts {
-		if !sums[bin].isWhole || !isWhole(start) || math.Abs(start) > largestStart/float64(len(sums)) {
+		if !sums[bin].IsWhole || !isWhole(start) || math.Abs(start) > largestStart/float64(len(sums)) {
 			return h, false
 		}
-		least, most, total = max(least, start+sums[bin].low), max(most, start+sums[bin].high), total+start
+		least, most, total = max(least, start+sums[bin].Low), max(most, start+sums[bin].High), total+start
 	}
 	least = max(least, math.Ceil(total/float64(len(sums))))
 	if (most-least+1)*float64(len(sums)) > float64(room) {
@@ -54,7 +54,7 @@ func ceilingOf(m *mrf.Model, c int32, room int) (h helper, ok bool) {
 		h.costs, added = append(h.costs, clique.Weight*value), append(added, least-value)
 	}
 	for bin, start := range p.Starts {
-		h.ties = append(h.ties, tie{literals: sums[bin].literals, added: added, allowed: atMost(least - start)})
+		h.ties = append(h.ties, tie{literals: sums[bin].Literals, added: added, allowed: atMost(least - start)})
 	}
 	return h, true
 }

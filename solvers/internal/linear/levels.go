@@ -170,31 +170,31 @@ func helpersOf(m *mrf.Model) (helpers []helper, constant float64, ok bool) {
 		if p.IsTable() || isWalls(p) {
 			continue
 		}
-		for bin, sum := range binSums(m, &clique, len(p.Curves)) {
+		for bin, sum := range BinSums(m, &clique, len(p.Curves)) {
 			if !add(levelsOf(&clique, p, bin, sum, room)) {
 				return nil, 0, false
 			}
-			room -= int(sum.high - sum.low)
+			room -= int(sum.High - sum.Low)
 		}
 	}
 	return helpers, settled.Value(), true
 }
 
 // levelsOf returns the helper of a curve. It has a label for each run of sums that cost the same.
-func levelsOf(c *mrf.Clique, p *mrf.Potential, bin int, sum binSum, room int) (h helper, ok bool) {
+func levelsOf(c *mrf.Clique, p *mrf.Potential, bin int, sum BinSum, room int) (h helper, ok bool) {
 	curve, offset := &p.Curves[bin], 0.0
 	if curve.Scale == 0 {
 		return helper{costs: []float64{0}}, true
 	}
 	isDefined := curve.Func == nil || curve.Concave || curve.HasLeast // also at sums that no labeling reaches
-	if !isDefined || !sum.isWhole || sum.high-sum.low > float64(room) {
+	if !isDefined || !sum.IsWhole || sum.High-sum.Low > float64(room) {
 		return h, false
 	}
 	if c.Offsets != nil {
 		offset = c.Offsets[bin]
 	}
 	var all, starts, ends []float64 // the cost of each run, and its first and last sums, negated
-	for value := sum.low; value <= sum.high; value++ {
+	for value := sum.Low; value <= sum.High; value++ {
 		cost := c.Weight * curve.At(offset+value)
 		if len(all) == 0 || cost != all[len(all)-1] {
 			all, starts, ends = append(all, cost), append(starts, -value), append(ends, 0)
@@ -207,13 +207,13 @@ func levelsOf(c *mrf.Clique, p *mrf.Potential, bin int, sum binSum, room int) (h
 	switch {
 	case len(all) == 1:
 	case !rises && !falls && slices.Equal(starts, ends):
-		h.ties = []tie{{literals: sum.literals, added: starts, allowed: mrf.Span{Low: 0, High: 0}}}
+		h.ties = []tie{{literals: sum.Literals, added: starts, allowed: mrf.Span{Low: 0, High: 0}}}
 	default:
 		if !falls {
-			h.ties = append(h.ties, tie{literals: sum.literals, added: ends, allowed: atMost(0)})
+			h.ties = append(h.ties, tie{literals: sum.Literals, added: ends, allowed: atMost(0)})
 		}
 		if !rises {
-			h.ties = append(h.ties, tie{literals: sum.literals, added: starts, allowed: mrf.Span{Low: 0, High: math.Inf(1)}})
+			h.ties = append(h.ties, tie{literals: sum.Literals, added: starts, allowed: mrf.Span{Low: 0, High: math.Inf(1)}})
 		}
 	}
 	return h, true
