@@ -120,7 +120,7 @@ func clusterMoves(t *traits) portfolio.Candidate {
 func annealing(t *traits) portfolio.Candidate {
 	prior := t.prior(likely, priors{
 		unstructured: favoured / 2, sparseSpins: leading / 4, denseSpins: leading, image: longShot, smoothing: possible,
-		hugeDense: leading, followers: leading, packed: t.bySize(likely, leading),
+		hugeDense: leading, followers: leading, packed: t.bySize(likely, leading), tiered: longShot,
 	})
 	return t.copies(anneal.Solver{}, prior, annealPasses*t.pass)
 }
@@ -128,7 +128,7 @@ func annealing(t *traits) portfolio.Candidate {
 func vCycles(t *traits) portfolio.Candidate {
 	prior := t.prior(likely, priors{
 		unstructured: favoured, sparseSpins: leading, denseSpins: leading / 2, matching: possible, clustering: possible,
-		followers: longShot, packed: possible, conflicts: possible,
+		followers: longShot, packed: possible, conflicts: possible, tiered: possible,
 	})
 	if t.structure == image || t.structure == smoothing {
 		return t.copies(vcycle.Solver{}, prior, cutPasses*t.pass) // its inner solver is expand
@@ -149,7 +149,7 @@ func messagePassing(t *traits) portfolio.Candidate {
 	m, solver := t.Model, trws.Solver{}
 	prior := t.prior(likely, priors{
 		smoothing: favoured, sparseSpins: possible, denseSpins: longShot, matching: longShot, clustering: longShot,
-		followers: favoured, packed: longShot, conflicts: longShot,
+		followers: favoured, packed: longShot, conflicts: longShot, tiered: longShot,
 	})
 	if t.structure == constraints && 2*m.NumEdges() >= m.NumVariables() {
 		prior = favoured // the edges may matter more than the limits
@@ -211,7 +211,7 @@ func (t *traits) tables(name string, prior float64, source func() portfolio.Sour
 }
 
 func neighbourhoods(t *traits) portfolio.Candidate {
-	prior := t.prior(longShot, priors{unstructured: likely, smoothing: possible, packed: possible})
+	prior := t.prior(longShot, priors{unstructured: likely, smoothing: possible, packed: possible, tiered: favoured})
 	return t.tables("lns", prior, func() portfolio.Source { return treesearch.Improvers(t.Setup, lns.Improve) })
 }
 

@@ -36,6 +36,7 @@ const (
 	packed       structure = "the model is a choice of items that exclude each other"
 	followers    structure = "most variables follow from a few"
 	conflicts    structure = "the energy counts conflicts"
+	tiered       structure = "the edges are constraints of very different weights"
 	matching     structure = "many labels must differ"
 	clustering   structure = "the labels are interchangeable"
 	image        structure = "the model is an image whose neighbours tend to agree"
@@ -78,6 +79,8 @@ func (s structure) refined(setup search.Setup) structure {
 		return followers
 	case s != matching && tabu.CountsConflicts(setup):
 		return conflicts
+	case s == unstructured && isTiered(setup.Model):
+		return tiered
 	}
 	return s
 }
@@ -117,6 +120,29 @@ func isSmoothing(m *mrf.Model) bool {
 		}
 	}
 	return !m.IsBinary() && 10*others <= edges.Len() && !slices.ContainsFunc(m.Potentials(), opposesAgreement)
+}
+
+// isTiered reports whether a sample of the edges has only a few different costs, and those span orders of magnitude.
+// At any temperature, the heavy constraints are then frozen or the light ones are noise.
+func isTiered(m *mrf.Model) bool {
+	const sample, mostCosts, span, fewLabels = 64, 100, 100, 8
+	if m.MaxLabels() <= fewLabels || m.NumCliques() > 0 || m.NumVariables() >= smallVariables {
+		return false
+	}
+	var rises []float64 // above the least cost of their edge, in order
+	edges := m.Edges()
+	for e := 0; e < edges.Len() && len(rises) <= mostCosts; e += 1 + edges.Len()/sample {
+		costs := m.Tables()[edges.Table[e]].Costs()
+		least := slices.Min(costs)
+		for _, cost := range costs {
+			rise := math.Abs(edges.Weight[e]) * (cost - least)
+			at, known := slices.BinarySearch(rises, rise)
+			if !known && 0 < rise && rise < math.Inf(1) && len(rises) <= mostCosts {
+				rises = slices.Insert(rises, at, rise)
+			}
+		}
+	}
+	return len(rises) > 0 && len(rises) <= mostCosts && rises[len(rises)-1] >= span*rises[0]
 }
 
 // opposesAgreement reports whether a potential is anything but concave in the labels' counts, as a capacity is.

@@ -6,6 +6,7 @@
 //
 // Cost: a move takes the focus's size, plus the labels of the variables next to it, plus the exchanges.
 //
+// On a small model of many labels, half of the work goes to kicks: brief episodes that shake one region (kick.go).
 // Packings (packing.go) and models that only count conflicts, such as colourings (mend.go), have moves of their own.
 package tabu
 
@@ -52,12 +53,13 @@ const (
 
 type walker struct {
 	*search.Coroutine
-	problem *local.Problem
-	state   local.State
-	focus   focus
-	work    int64   // not yet told to the coroutine
-	spent   int64   // told
-	scale   float64 // of the largest recent move, which sets what counts as rounding
+	problem        *local.Problem
+	state          local.State
+	focus          focus
+	region, labels []int32 // of a kick
+	work           int64   // not yet told to the coroutine
+	spent          int64   // told
+	scale          float64 // of the largest recent move, which sets what counts as rounding
 }
 
 // NewSearch returns one search, which goes on from each labeling that it is offered.
@@ -94,7 +96,9 @@ func (s *walker) run() {
 		if s.TakeOffer() {
 			s.moveTo(s.Best())
 		}
+		began := s.spent
 		gained = s.episode() || gained
+		gained = s.kickFor(s.spent-began) || gained
 		if gained && s.spent >= nextReport {
 			s.Report(s.state.Labels())
 			gained, nextReport = false, s.spent+reportEvery*search.ScoreWork(s.Model)
@@ -134,9 +138,13 @@ func (s *walker) episode() bool {
 	incumbent := s.score()
 	f.remember(s, &f.incumbent)
 	s.shake()
-	best := s.score()
+	return s.keepBetter(incumbent, s.walk(min(20*len(f.members), 100+2*len(f.members))))
+}
+
+// walk moves until so many steps in a row have not beaten its best labeling, which the focus remembers.
+func (s *walker) walk(mostIdle int) score {
+	f, best := &s.focus, s.score()
 	f.remember(s, &f.best)
-	mostIdle := min(20*len(f.members), 100+2*len(f.members))
 	for idle := 0; idle < mostIdle && s.step(best); idle++ {
 		s.spend()
 		if now := s.score(); now.below(best, s.margin()) {
@@ -145,6 +153,12 @@ func (s *walker) episode() bool {
 		}
 	}
 	s.spend()
+	return best
+}
+
+// keepBetter ends an episode at the better of its best labeling and the incumbent, and reports whether that is a gain.
+func (s *walker) keepBetter(incumbent, best score) bool {
+	f := &s.focus
 	// An equal labeling is taken too, so that the search drifts over plateaus.
 	if incumbent.below(best, s.margin()) {
 		f.restore(s, f.incumbent)
