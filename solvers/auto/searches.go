@@ -87,6 +87,15 @@ func (t *traits) bySize(small, large float64) float64 {
 	return large
 }
 
+// byDegree returns the first prior where variables have so few edges that regions can be solved exactly, and else the second.
+func (t *traits) byDegree(few, many float64) float64 {
+	const thinDegree = 16
+	if 2*t.Model.NumEdges() <= thinDegree*t.Model.NumVariables() {
+		return few
+	}
+	return many
+}
+
 // copies describes a solver that runs an independent search on each worker that it gets.
 func (t *traits) copies(solver searcher, prior float64, firstWork int64) portfolio.Candidate {
 	return portfolio.Candidate{
@@ -120,7 +129,7 @@ func clusterMoves(t *traits) portfolio.Candidate {
 func annealing(t *traits) portfolio.Candidate {
 	prior := t.prior(likely, priors{
 		unstructured: favoured / 2, sparseSpins: leading / 4, denseSpins: leading, image: longShot, smoothing: possible,
-		hugeDense: leading, followers: leading, packed: t.bySize(likely, leading), tiered: longShot,
+		hugeDense: leading, followers: leading, packed: t.bySize(likely, leading), tiered: t.byDegree(longShot, likely),
 	})
 	return t.copies(anneal.Solver{}, prior, annealPasses*t.pass)
 }
@@ -139,7 +148,7 @@ func vCycles(t *traits) portfolio.Candidate {
 func tabuSearch(t *traits) portfolio.Candidate {
 	prior := t.prior(t.bySize(likely, possible), priors{
 		sparseSpins: longShot, denseSpins: longShot, image: longShot, matching: favoured,
-		followers: longShot, packed: t.bySize(leading, longShot), conflicts: leading,
+		followers: longShot, packed: t.bySize(leading, longShot), conflicts: leading, tiered: t.byDegree(likely, favoured),
 	})
 	return t.copies(tabu.Solver{}, prior, descentPasses*t.pass)
 }
@@ -211,12 +220,15 @@ func (t *traits) tables(name string, prior float64, source func() portfolio.Sour
 }
 
 func neighbourhoods(t *traits) portfolio.Candidate {
-	prior := t.prior(longShot, priors{unstructured: likely, smoothing: possible, packed: possible, tiered: favoured})
+	prior := t.prior(longShot, priors{unstructured: likely, smoothing: possible, packed: possible, tiered: t.byDegree(favoured, possible)})
 	return t.tables("lns", prior, func() portfolio.Source { return treesearch.Improvers(t.Setup, lns.Improve) })
 }
 
 func provers(t *traits) portfolio.Candidate {
-	prior := t.prior(favoured, priors{sparseSpins: likely, denseSpins: likely, matching: likely, clustering: possible, packed: likely, conflicts: likely})
+	prior := t.prior(favoured, priors{
+		sparseSpins: likely, denseSpins: likely, matching: likely, clustering: possible, packed: likely, conflicts: likely,
+		tiered: t.byDegree(favoured, likely),
+	})
 	trial := int64(prior * proofTrial)
 	if !t.small || t.structure == denseSpins && t.Model.NumVariables() > denseProvable {
 		prior, trial = t.prior(longShot, priors{unstructured: possible}), 0
