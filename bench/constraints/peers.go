@@ -46,7 +46,8 @@ var peers = [...]peer{
 func (p peer) keptRun(program string) (points descent.Curve, err error) {
 	record := fmt.Sprintf("%s.%s.%s.json", program, p.name, *limit)
 	if text, err := os.ReadFile(record); err == nil {
-		return points, json.Unmarshal(text, &points)
+		err = json.Unmarshal(text, &points)
+		return points, err
 	}
 	if points, err = p.run(program); err != nil {
 		return nil, fmt.Errorf("%s: %w", p.name, err)
