@@ -114,6 +114,9 @@ func drivePortfolio(run *search.Run, t *traits, reduced search.Reduction, isWarm
 	if reduced != nil {
 		all = search.Lifted(p, reduced, t.Model)
 	}
+	if t.structure == smoothing && !t.small {
+		all = &untilNearBound{Search: all, run: run}
+	}
 	if isWarm || t.messages != nil {
 		all.Offer(run.Best(), run.Energy())
 	}

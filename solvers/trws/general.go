@@ -35,6 +35,7 @@ type general struct {
 	work    int64
 
 	rounded       []int32 // with the hidden variables
+	best, earlier []int32
 	problem       local.Problem
 	state         local.State
 	energy, bound float64
@@ -91,9 +92,12 @@ func (g *general) advance(ctx context.Context) search.Round {
 	}
 	g.state.Reset(&g.problem, g.rounded[:g.model.NumVariables()])
 	round.Work += g.state.Descend(ctx)
-	energy, magnitude := g.model.Score(g.state.Labels())
-	if energy < g.energy || math.IsInf(g.energy, 1) {
-		round.Labels, g.energy = g.state.Labels(), energy
+	g.earlier = append(g.earlier[:0], g.best...)
+	magnitude := g.keepIfBest(&round)
+	if len(g.earlier) > 0 { // each rounding goes wrong in places of its own
+		g.state.Cross(g.earlier)
+		round.Work += g.state.TakeWork() + search.ScoreWork(g.model)
+		magnitude = min(magnitude, g.keepIfBest(&round))
 	}
 	g.bound = max(g.bound, g.graph.Bound())
 	bound := g.bound
@@ -107,4 +111,14 @@ func (g *general) advance(ctx context.Context) search.Round {
 	round.Stalled = creeps || isCloseEnough
 	round.Exhausted = g.ascent.done() >= 3*fewestIterations && !(gain > 1e-14*math.Abs(bound))
 	return round
+}
+
+// keepIfBest scores the state's labeling, and returns its magnitude.
+func (g *general) keepIfBest(round *search.Round) (magnitude float64) {
+	energy, magnitude := g.model.Score(g.state.Labels())
+	if energy < g.energy || math.IsInf(g.energy, 1) {
+		g.best = append(g.best[:0], g.state.Labels()...)
+		round.Labels, g.energy = g.best, energy
+	}
+	return magnitude
 }
