@@ -127,7 +127,7 @@ func TestARowOfPhotographsIsProved(t *testing.T) {
 
 func TestExpansionOnAFormulaEndsWhereNoMoveOnItsTablesGains(t *testing.T) {
 	for _, reach := range []int{45, 70, 1000} {
-		m := mosaic(t, 70, 160, 6, reach)
+		m := mosaic(t, 110, 160, 6, reach)
 		one, two := solveNamed(t, "expand", m, mrf.Settings{Threads: 1}), solveNamed(t, "expand", m, mrf.Settings{Threads: 2})
 		if !slices.Equal(one.Labels, two.Labels) || one.Status != mrf.Feasible {
 			t.Errorf("reach %d: %s at %v on one thread, and %v on two", reach, one.Status, one.Energy, two.Energy)

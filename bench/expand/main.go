@@ -1,4 +1,4 @@
-// Command expand times the expand solver: on stereo pairs beside gco, where package peer finds it,
+// Command expand times the expand solver: on stereo pairs and panoramas beside gco, where package peer finds it,
 // and with clique terms beside itself without them.
 package main
 
@@ -12,6 +12,8 @@ import (
 	"math"
 	"os/exec"
 	"runtime/debug"
+	"slices"
+	"strings"
 
 	"github.com/quench-mrf/quench/bench/internal/descent"
 	"github.com/quench-mrf/quench/bench/internal/peer"
@@ -22,26 +24,35 @@ import (
 
 func main() {
 	dataDir := flag.String("data", "../shared/data", "the folder of public data")
-	full := flag.Bool("full", false, "add the largest stereo pair")
-	only := flag.String("only", "", "run only this stereo pair, or cliques")
+	full := flag.Bool("full", false, "add the largest stereo pair, and the panoramas that are for tuning")
+	only := flag.String("only", "", "run only this stereo pair or panorama, or stereo, panoramas or cliques")
 	threads := flag.Int("threads", 2, "our threads")
 	flag.Parse()
 	var pairs []stereo.Pair
 	for i, pair := range stereo.Pairs() {
-		if pair.Name == *only || *only == "" && (*full || i < 3) {
+		if pair.Name == *only || (*only == "" || *only == "stereo") && (*full || i < 3) {
 			pairs = append(pairs, pair)
 		}
 	}
-	err := compareStereo(pairs, *dataDir, *threads)
+	if pairs != nil {
+		check(compareStereo(pairs, *dataDir, *threads))
+	}
+	chosen := slices.DeleteFunc(panoramas(), func(p panorama) bool {
+		return p.name != *only && (*only != "" && *only != "panoramas" || !*full && !strings.HasSuffix(p.name, "2"))
+	})
+	if len(chosen) > 0 {
+		check(comparePanoramas(chosen, *dataDir, *threads))
+	}
+	if *only == "" || *only == "cliques" {
+		check(compareCliques(*threads))
+	}
+}
+
+func check(err error) {
 	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
 		fmt.Println("Skipped:", err)
 	} else if err != nil {
 		log.Fatal(err)
-	}
-	if *only == "" || *only == "cliques" {
-		if err := compareCliques(*threads); err != nil {
-			log.Fatal(err)
-		}
 	}
 }
 

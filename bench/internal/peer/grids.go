@@ -4,6 +4,7 @@ package peer
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,13 +23,18 @@ func PassMessages(m *mrf.Model, seconds int) (descent.Curve, error) {
 }
 
 func runOnGrid(m *mrf.Model, program string, args ...string) (descent.Curve, error) {
+	return runOn(m, gridLists(m), program, args...)
+}
+
+// runOn runs a program on the lists that stand for a model, and checks the energy that it reports.
+func runOn(m *mrf.Model, lists []byte, program string, args ...string) (descent.Curve, error) {
 	folder, err := os.MkdirTemp("", "grid")
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(folder)
 	problem := filepath.Join(folder, "problem")
-	if err := os.WriteFile(problem, gridLists(m), 0o600); err != nil {
+	if err := os.WriteFile(problem, lists, 0o600); err != nil {
 		return nil, err
 	}
 	trace, labels, err := run[float64, int32](problem, program, args...)
@@ -42,7 +48,7 @@ func runOnGrid(m *mrf.Model, program string, args ...string) (descent.Curve, err
 	for i := 0; i+1 < len(trace); i += 2 {
 		points = append(points, descent.Point{Seconds: trace[i], Energy: trace[i+1] + m.Constant()})
 	}
-	if claimed, energy := points.Final(), m.Energy(labels); claimed != energy {
+	if claimed, energy := points.Final(), m.Energy(labels); math.Abs(claimed-energy) > 1e-12*math.Abs(energy) {
 		return nil, fmt.Errorf("%s reports %v for a labeling of energy %v", program, claimed, energy)
 	}
 	return points, nil

@@ -99,15 +99,20 @@ func newGridArcs(s *mrf.Stencil, formula int32) gridArcs {
 	return g
 }
 
-func (g *gridArcs) appendArcs(arcs []Arc, v int32) []Arc {
-	site := int(v - g.First)
-	if g.Variables != nil {
-		site = -1
-		if int(v) < len(g.siteOf) {
-			site = int(g.siteOf[v]) - 1
-		}
+// site returns the site of a variable, or -1 if it is not on the grid.
+func (g *gridArcs) site(v int32) int {
+	switch {
+	case g.Variables == nil && uint(v-g.First) < uint(g.sites):
+		return int(v - g.First)
+	case int(v) < len(g.siteOf):
+		return int(g.siteOf[v]) - 1
 	}
-	if uint(site) >= uint(g.sites) {
+	return -1
+}
+
+func (g *gridArcs) appendArcs(arcs []Arc, v int32) []Arc {
+	site := g.site(v)
+	if site < 0 {
 		return arcs
 	}
 	for k := range g.Bonds {

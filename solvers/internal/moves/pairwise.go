@@ -22,7 +22,7 @@ func (s *State) solvePairwise(ctx context.Context, choices []Choice) {
 	for _, choice := range choices {
 		s.node[choice.Variable] = outside
 	}
-	if built && s.roof.Solve(&s.problem, s.Threads, halted) {
+	if built && !s.cutInBox(choices, halted) && s.roof.Solve(&s.problem, s.Threads, halted) {
 		s.roof.Fuse(s.bits)
 		s.WasExact = s.roof.Open() == 0
 		s.roof.Improve(s.bits, s.rng, halted)

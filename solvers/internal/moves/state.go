@@ -47,6 +47,7 @@ type State struct {
 	rng     *rand.Rand
 	problem binary.Problem
 	roof    binary.Roof
+	box     boxCut
 	node    []int32 // each variable's place among the choices or changes in hand, or outside
 	bits    []int32
 	changes []Change
