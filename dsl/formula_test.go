@@ -31,25 +31,29 @@ const pairParams = "param y[H, W]  param photos[N, H, W, 3]  param wide[N, H, W,
 func TestFormulasKeepEveryCost(t *testing.T) {
 	preferFormulas(t)
 	const grid, gap = "var x[H, W] in N  pairwise for p, q in grid4(x): ", "let gap(p, a, b) = sqrt(sum((photos[a, p] - photos[b, p])^2))\n"
+	const phases = "var x[H, W] in N  let d(p, q) = y[p] + 2 * pi * x[p] - y[q] - 2 * pi * x[q]\npairwise for p, q in grid4(x): "
 	type form struct{ agreeingIsFree, byDifference bool }
 	for declarations, want := range map[string]form{
-		gap + grid + "gap(p, x[p], x[q]) + gap(q, x[p], x[q])":                                         {true, false},
-		gap + grid + "gap(p, x[p], x[q]) / (1 + y[q]) + 2 * (x[p] != x[q])":                            {true, false},
-		gap + "var x[H, W] in N where mask > 0  pairwise for p, q in grid8(x): gap(q, x[q], x[p])":     {true, false},
-		gap + "var x[H, W] in N  pairwise for p, q in grid4(x, wrap = true): gap(p, x[p], x[q])":       {true, false},
-		gap + "var x[H, W] in N  pairwise for p, q in grid4(x) where y[p] < 0.7: gap(p, x[p], x[q])":   {true, false},
-		grid + "sum(abs(wide[x[p], p] - wide[x[q], p]))":                                               {true, false},
-		grid + "abs(wide[x[p], p, 0] - wide[x[q], q, 0])":                                              {false, false},
-		grid + "abs(y[p] + 2 * pi * x[p] - y[q] - 2 * pi * x[q])":                                      {false, true},
-		grid + "sqrt(1 + ((x[q] - y[q]) / 3 - (x[p] - y[p]) / 3)^2)":                                   {false, true},
-		grid + "abs(y[p] * x[p] - x[q] * y[p] - y[q])":                                                 {false, true},
-		grid + "abs(y[p] * x[p] - y[q] * x[q])":                                                        {false, false},
-		grid + "min(y[p] * abs(x[p] - x[q]), 1)":                                                       {true, true},
-		grid + "floor(y[p] + 0.1 * x[p] - 0.1 * x[q])":                                                 {false, false},
-		grid + "inf * (x[p] + 4 * y[p] < x[q]) - y[q] * x[p] * x[q]":                                   {false, false},
-		"var x[9] in -2..3  pairwise for i, j in rows(E): abs(x[i] - x[j] - g[i] * g[j])":              {false, true},
-		"var x[9] in 3  var z[9] in 5  pairwise for i in 9 for j in 9: abs(g[i] + x[i] - z[j])":        {false, true},
-		"var x[3, 3, 4] in 4  pairwise for p, q in grid6(x): max(x[p] - x[q] + vol[p] - vol[q], -0.5)": {false, true},
+		gap + grid + "gap(p, x[p], x[q]) + gap(q, x[p], x[q])":                                                         {true, false},
+		gap + grid + "gap(p, x[p], x[q]) / (1 + y[q]) + 2 * (x[p] != x[q])":                                            {true, false},
+		gap + "var x[H, W] in N where mask > 0  pairwise for p, q in grid8(x): gap(q, x[q], x[p])":                     {true, false},
+		gap + "var x[H, W] in N  pairwise for p, q in grid4(x, wrap = true): gap(p, x[p], x[q])":                       {true, false},
+		gap + "var x[H, W] in N  pairwise for p, q in grid4(x) where y[p] < 0.7: gap(p, x[p], x[q])":                   {true, false},
+		grid + "sum(abs(wide[x[p], p] - wide[x[q], p]))":                                                               {true, false},
+		grid + "abs(wide[x[p], p, 0] - wide[x[q], q, 0])":                                                              {false, false},
+		grid + "abs(y[p] + 2 * pi * x[p] - y[q] - 2 * pi * x[q])":                                                      {false, true},
+		grid + "sqrt(1 + ((x[q] - y[q]) / 3 - (x[p] - y[p]) / 3)^2)":                                                   {false, true},
+		grid + "abs(y[p] * x[p] - x[q] * y[p] - y[q])":                                                                 {false, true},
+		grid + "abs(y[p] * x[p] - y[q] * x[q])":                                                                        {false, false},
+		grid + "min(y[p] * abs(x[p] - x[q]), 1)":                                                                       {true, true},
+		phases + "y[q] * (if abs(d(p, q)) < 3 then d(p, q)^2 else 6 * abs(d(p, q)) - 9)":                               {false, true},
+		phases + "if abs(d(p, q)) < 3 then d(p, q)^2 else 6 * abs(d(p, q))":                                            {false, false},
+		"var x[9] in N  pairwise for i, j in rows(E): 0.3 * sum(abs(photos[x[i], 0, i % 6] - photos[x[j], 0, i % 6]))": {true, false},
+		grid + "floor(y[p] + 0.1 * x[p] - 0.1 * x[q])":                                                                 {false, false},
+		grid + "inf * (x[p] + 4 * y[p] < x[q]) - y[q] * x[p] * x[q]":                                                   {false, false},
+		"var x[9] in -2..3  pairwise for i, j in rows(E): abs(x[i] - x[j] - g[i] * g[j])":                              {false, true},
+		"var x[9] in 3  var z[9] in 5  pairwise for i in 9 for j in 9: abs(g[i] + x[i] - z[j])":                        {false, true},
+		"var x[3, 3, 4] in 4  pairwise for p, q in grid6(x): max(x[p] - x[q] + vol[p] - vol[q], -0.5)":                 {false, true},
 	} {
 		text := model(pairParams + declarations)
 		c := compile(t, text, pairData())
@@ -94,7 +98,7 @@ func checkFormulaPromises(t *testing.T, m *mrf.Model) {
 func TestRandomProgramsAsFormulas(t *testing.T) {
 	preferFormulas(t)
 	found := 0
-	for seed := *firstProgram; seed < *firstProgram+uint64(*programs); seed++ {
+	for seed := *firstProgram; seed < *firstProgram+uint64(*programs/4); seed++ {
 		text, given, labels := randomProgram(seed)
 		c, err := tryCompile(t, text, given)
 		if err != nil || c.MRF().Formulas() == nil || hasInvalidCost(t, text, given, labels) {

@@ -89,9 +89,17 @@ func (b *Builder) Indicator(labels, label int32) int32 {
 	return index
 }
 
+// variant returns a copy of a model that is about to get other terms, so that what narrowing found no longer holds.
+func (m *Model) variant() Model {
+	other := *m
+	other.narrowing, other.origin = &narrowingCache{}, nil
+	return other
+}
+
 // WithoutCliques returns the model less the cliques for which drop is true. The two share all but their cliques.
 func (m *Model) WithoutCliques(drop func(c int32) bool) *Model {
-	rest := *m
+	m = m.Tabulated()
+	rest := m.variant()
 	rest.cliques, rest.potentials = cliqueStore{}, slices.Repeat([]Potential{{Kind: Summed}}, len(m.potentials))
 	rest.hasInf = slices.Contains(m.unary, math.Inf(1)) || slices.ContainsFunc(m.tables, func(t Table) bool { return t.HasInf })
 	kept := make([]bool, len(m.potentials))
@@ -115,7 +123,8 @@ func (m *Model) WithoutCliques(drop func(c int32) bool) *Model {
 // WithUnaries returns the model with other unary costs, given for every label of every variable in order. None may be NaN
 // or -Inf. The two share the memory of all other terms.
 func (m *Model) WithUnaries(costs []float64) *Model {
-	other := *m
+	m = m.Tabulated()
+	other := m.variant()
 	other.unary = append(make([]float64, m.maxLabels, m.maxLabels+len(costs)), costs...)
 	other.unaryAt, other.largestUnary = make([]int, len(m.counts)), largestFinite(costs)
 	other.hasInf = m.hasInf || slices.Contains(costs, math.Inf(1))

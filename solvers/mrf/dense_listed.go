@@ -46,7 +46,11 @@ func (m *Model) CheckListable() error {
 }
 
 // Listed returns the model with an edge for each pair of its dense terms. That is m itself if it has none.
+// It refuses a model whose formulas have no room as tables, which the caller would go on to make.
 func (m *Model) Listed(threads int) (*Model, error) {
+	if bytes := m.TableBytes(); !Affords(m, 2*bytes) {
+		return nil, fmt.Errorf("this needs a table for each edge of %s, and there is no room to work on them, which take %s", m.formulas[0].Name, memory.Format(bytes))
+	}
 	if len(m.dense) == 0 {
 		return m, nil
 	}

@@ -2,7 +2,7 @@ package mrf
 
 import "slices"
 
-// Rebuild returns a builder that holds all of m, and shares its tables. It has more variables with these label counts.
+// Rebuild returns a builder that holds all of m, and shares its tables and formulas. It has more variables with these label counts.
 func (m *Model) Rebuild(more ...int32) *Builder {
 	b := NewBuilder(slices.Concat(m.counts, more))
 	if len(more) == 0 {
@@ -11,6 +11,10 @@ func (m *Model) Rebuild(more ...int32) *Builder {
 	if len(more) == 0 && m.shape != nil {
 		b.SetShape(m.shape...)
 	}
+	for _, f := range m.formulas {
+		b.AddFormula(f)
+	}
+	m = m.Stored()
 	b.AddConstant(m.Constant())
 	for v := range int32(m.NumVariables()) {
 		if m.HasUnary(v) {

@@ -83,7 +83,7 @@ func (e *emitter) emitFormula(p product) {
 	}
 	f.batch = compile(body)
 	sample := e.checkSample(f, cost)
-	if rewritten := e.byDifference(body, row, col); rewritten != nil {
+	if rewritten := e.byDifference(body, row, col, f.sampledBindings()); rewritten != nil {
 		other := *f
 		other.batch = compile(rewritten)
 		if sample.agreesWith(&other) {
@@ -153,6 +153,20 @@ func (f *formula) bind(params [][]float64, edges []int32) {
 	}
 }
 
+func (f *formula) bindingAt(edge int32) vm.Binding {
+	values := make([]float64, len(f.loops))
+	f.bind(slices.Collect(slices.Chunk(values, 1)), []int32{edge})
+	return vm.Binding{Vars: f.loops, Values: values}
+}
+
+func (f *formula) sampledBindings() (bindings []vm.Binding) {
+	const sampledEdges = 16
+	for _, edge := range f.Sample(sampledEdges) {
+		bindings = append(bindings, f.bindingAt(edge.Number))
+	}
+	return bindings
+}
+
 // watchedCosts returns the formula's costs, which report an invalid one.
 func (e *emitter) watchedCosts(f *formula) func(costs []float64, edges, rows, cols []int32) {
 	report, variables, late := e.reporter(), e.variables, e.piece.late
@@ -194,10 +208,9 @@ func (e *emitter) checkSample(f *formula, cost *ir.Node) (s formulaSample) {
 	s.costs = make([]float64, len(s.edges))
 	f.evaluate(s.costs, s.edges, s.rows, s.cols)
 	if at := slices.IndexFunc(s.costs, func(x float64) bool { return !ir.IsCost(x) }); at >= 0 {
-		edge, values := edges[at/int(rows*cols)], make([]float64, len(f.loops))
-		f.bind(slices.Collect(slices.Chunk(values, 1)), s.edges[at:at+1])
+		edge := edges[at/int(rows*cols)]
 		labels := map[int32]int32{edge.U: s.rows[at], edge.V: s.cols[at]}
-		panic(&vm.Fault{Node: cost, Binding: vm.Binding{Vars: f.loops, Values: values}, Labels: labels})
+		panic(&vm.Fault{Node: cost, Binding: f.bindingAt(edge.Number), Labels: labels})
 	}
 	e.piece.formulaCosts = append(e.piece.formulaCosts, typicalOf(s.costs))
 	return s

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/quench-mrf/quench/dsl/internal/ir"
+	"github.com/quench-mrf/quench/dsl/internal/vm"
 )
 
 // lowerBound returns a number that a valid value of an expression is not below.
@@ -77,15 +78,17 @@ func (e *emitter) onDiagonal(n, row, col *ir.Node) *ir.Node {
 }
 
 // byDifference returns an expression in a form that reads its labels only as row - col, or nil if it finds none.
-func (e *emitter) byDifference(n, row, col *ir.Node) *ir.Node {
-	d := differencer{emitter: e, row: row, col: col, done: map[differencing]*ir.Node{}}
+// The bindings are a sample of those of its other variables.
+func (e *emitter) byDifference(n, row, col *ir.Node, bindings []vm.Binding) *ir.Node {
+	d := differencer{emitter: e, whole: n, row: row, col: col, bindings: bindings, done: map[differencing]*ir.Node{}}
 	return d.rewrite(n, true)
 }
 
 type differencer struct {
 	*emitter
-	row, col *ir.Node
-	done     map[differencing]*ir.Node
+	whole, row, col *ir.Node
+	bindings        []vm.Binding
+	done            map[differencing]*ir.Node
 }
 
 type differencing struct {
@@ -105,14 +108,20 @@ func (d *differencer) rewrite(n *ir.Node, mayRound bool) *ir.Node {
 		if rewritten == nil && (mayRound || n.Whole) {
 			rewritten = d.regrouped(n)
 		}
+		if rewritten == nil && (n.Op == ir.Lt || n.Op == ir.Le) {
+			rewritten = d.joint(n)
+		}
 		d.done[key] = rewritten
 	}
 	return rewritten
 }
 
 func (d *differencer) rewriteArgs(n *ir.Node, mayRound bool) *ir.Node {
-	if n.Op == ir.Var || n.Op == ir.Reduce {
+	switch {
+	case n.Op == ir.Var || n.Op == ir.Reduce:
 		return nil
+	case n.Op == ir.Tidy && mayRound:
+		return d.rewrite(n.Args[0], true)
 	}
 	continuous := []ir.Op{ir.Add, ir.Sub, ir.Mul, ir.Div, ir.Neg, ir.Abs, ir.Min, ir.Max, ir.Sqrt, ir.Pow, ir.Exp, ir.Log, ir.Sin, ir.Cos, ir.Total}
 	args := map[*ir.Node]*ir.Node{}
@@ -129,6 +138,58 @@ func (d *differencer) rewriteArgs(n *ir.Node, mayRound bool) *ir.Node {
 		}
 		return arg
 	}).Rebuild(n)
+}
+
+// joint rewrites a comparison with a threshold at which the whole cost does not jump, as in Huber's. Which side
+// rounding then takes makes no difference.
+func (d *differencer) joint(test *ir.Node) *ir.Node {
+	sides := [2]*ir.Node{untidied(test.Args[0]), untidied(test.Args[1])}
+	varying, threshold := sides[0], sides[1]
+	if threshold.Uses(d.row, d.col) {
+		varying, threshold = threshold, varying
+	}
+	places := []*ir.Node{threshold}
+	if varying.Op == ir.Abs {
+		varying, places = untidied(varying.Args[0]), append(places, d.Unary(ir.Neg, threshold))
+	}
+	for _, place := range places {
+		if !d.isLevel(d.wholeAt(test, 0, varying, place), d.wholeAt(test, 1, varying, place)) {
+			return nil
+		}
+	}
+	a, b := d.rewrite(sides[0], true), d.rewrite(sides[1], true)
+	if a == nil || b == nil {
+		return nil
+	}
+	return d.Binary(test.Op, a, b)
+}
+
+func untidied(n *ir.Node) *ir.Node {
+	for n.Op == ir.Tidy {
+		n = n.Args[0]
+	}
+	return n
+}
+
+// wholeAt returns the whole cost with an outcome for a test, and a value for what it tests.
+func (d *differencer) wholeAt(test *ir.Node, outcome int, varying, value *ir.Node) *ir.Node {
+	return d.Rewriter(func(n *ir.Node) *ir.Node {
+		switch {
+		case n == test:
+			return d.Int(outcome)
+		case untidied(n) == varying:
+			return value
+		}
+		return nil
+	}).Node(d.whole)
+}
+
+func (d *differencer) isLevel(a, b *ir.Node) bool {
+	const rounding = 1e-13
+	return !a.Uses(d.row, d.col) && !b.Uses(d.row, d.col) && !slices.ContainsFunc(d.bindings, func(binding vm.Binding) bool {
+		x, y := d.env.Eval(a, binding), d.env.Eval(b, binding)
+		return !(math.Abs(x-y) <= rounding*min(math.Abs(x), math.Abs(y)))
+	})
 }
 
 // regrouped writes a sum, or a comparison of whole sums, in which the two labels have opposite slopes.
