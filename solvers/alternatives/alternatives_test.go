@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"reflect"
 	"slices"
 	"testing"
@@ -219,6 +220,71 @@ func TestStepsRepeatARunThatTheClockEnded(t *testing.T) {
 			if err != nil || !reflect.DeepEqual(again.Alternatives, timed.Alternatives) || again.Steps != timed.Steps {
 				t.Errorf("%+v: %d steps do not repeat a run of %v: %v", s, timed.Steps, limit, err)
 			}
+		}
+	}
+}
+
+// picture returns a Potts grid with random unary costs, some of them hard, and a concave cost of the count of each row.
+func picture(t *testing.T, seed uint64, height, width int32, rowCost func(count float64) float64) *mrf.Model {
+	rng, b := rand.New(rand.NewPCG(seed, 2)), mrf.NewBuilder(slices.Repeat([]int32{2}, int(height*width)))
+	potts := b.AddPotts(2, 2, 0, 1)
+	for v := range height * width {
+		costs := []float64{0, rng.NormFloat64() + 2*math.Sin(float64(v%width)/9)}
+		if rng.IntN(40) == 0 {
+			costs[rng.IntN(2)] = []float64{math.Inf(1), 1e12}[rng.IntN(2)]
+		}
+		b.AddUnary(v, costs)
+		if v%width > 0 {
+			b.AddEdge(v-1, v, potts, 3*rng.Float64())
+		}
+		if v >= width {
+			b.AddEdge(v-width, v, potts, 3*rng.Float64())
+		}
+	}
+	for row := range height {
+		members, costs := make([]int32, width), make([]float64, width+1)
+		for i := range members {
+			members[i], costs[i+1] = row*width+int32(i), rowCost(float64(i+1))
+		}
+		b.AddClique(mrf.Clique{Members: members, Weight: 1, Potential: b.AddPotential(mrf.Potential{Kind: mrf.Summed, Curves: []mrf.Curve{{}, mrf.CountCurve(costs)}})})
+	}
+	m, err := b.Build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m
+}
+
+// Long searches, wide hubs and loose terms need more than brute force can take, so a solve for a label is the truth here.
+func TestFlowAgreesWithASolveForEachLabel(t *testing.T) {
+	for name, test := range map[string]struct {
+		height, width int32
+		rowCost       func(count float64) float64
+		isExact       bool
+	}{
+		"a robust potential": {12, 90, func(count float64) float64 { return min(count, 90-count, 20) / 3 }, true},
+		"a smooth curve":     {8, 600, func(count float64) float64 { return count * (600 - count) / 900 }, false},
+	} {
+		m := picture(t, 1, test.height, test.width, test.rowCost)
+		q, _ := newQuery(t.Context(), Solver{Finder: auto.Solver{}}, m, mrf.Settings{}, time.Now())
+		q.round, q.effort = fullRound, effortOf(fullRound, m)
+		q.solveWhole()
+		b, first, truth := q.flowBounds(m, q.labels), firstLiterals(m), truth{magnitude: q.magnitude}
+		if b.values == nil || b.isExact != test.isExact {
+			t.Fatalf("%s: exact is %v", name, b.isExact)
+		}
+		margins, bounded := 0.0, 0.0
+		for v := 0; v < m.NumVariables(); v += m.NumVariables() / 40 {
+			other := 1 - q.labels[v]
+			_, want := q.solveWith(first, v, other)
+			got := b.values[first[v]+int(other)]
+			if truth.exceeds(got, want) || b.isExact && truth.exceeds(want, got) {
+				t.Errorf("%s: variable %d has %v, and a solve gives %v", name, v, got, want)
+			}
+			margins, bounded = margins+min(want-q.energy, 100), bounded+min(got-q.energy, 100)
+		}
+		if bounded < 0.8*margins {
+			t.Errorf("%s: the bounds show only %v of margins of %v", name, bounded, margins)
 		}
 	}
 }

@@ -1,8 +1,6 @@
 package alternatives
 
-// The min-marginals of a binary submodular model, as the margins of one maximum flow. A clique that is a concave function of
-// a count or a sum becomes a hub for each corner of its chords. One with too many corners keeps those around the best
-// labeling's sum, which makes the model cheaper, and so the margins bounds.
+// The min-marginals of a binary submodular model, as the margins of one maximum flow. Cliques become hubs (hubs.go).
 //
 // Invariant: costs are cut off at a limit, which keeps +Inf and 1e18 out of the flow. A margin that reaches the limit is
 // found again under a higher one, beside which the rounding no longer matters.
@@ -20,8 +18,6 @@ import (
 const (
 	// widestRange is how far the costs in one flow may exceed the margins that it gives.
 	widestRange = 1e4
-	// A clique keeps every corner if it has this few, or if the hubs of all cliques then have this few edges.
-	fewCorners, fewHubEdges = 8, 1 << 20
 	// bytesPerEdge counts an edge of the graph, and its share of the nodes and of the problem.
 	bytesPerEdge = 96
 )
@@ -35,6 +31,7 @@ type cutter struct {
 	halted  func() bool
 	graph   flow.Graph
 	isExact bool
+	noFlows []float64 // zeros, for new hubs
 }
 
 // flowBounds needs an optimal labeling. It gives nothing for a clique that no hubs stand for.
@@ -81,7 +78,7 @@ func (c *cutter) minMarginals() []float64 {
 		}
 		least := energy
 		if !c.isExact {
-			least = min(c.Bound()+c.graph.Flow(), energy)
+			least = min(c.minimum(), energy)
 		}
 		// Three quarters of the limit are above every finite energy at the last, and far from any doubt about rounding.
 		most := math.Inf(1)
@@ -122,72 +119,4 @@ func (c *cutter) settle(values []float64, v int32, least, margin, most float64) 
 		values[1-own] = least + margin
 	}
 	return margin < most
-}
-
-// cut finds a maximum flow, with label 1 on the source's side.
-func (c *cutter) cut() bool {
-	g := &c.graph
-	g.Reset(len(c.X), len(c.Edges)+2*len(c.Members))
-	for v, x := range c.X {
-		g.SetExcess(int32(v), -x)
-	}
-	for _, e := range c.Edges {
-		if e.Out > 0 || e.In > 0 {
-			g.AddEdge(e.U, e.V, e.Out, e.In)
-		}
-	}
-	var points []submodular.Point
-	var noFlows []float64
-	for i := range c.Terms {
-		t := &c.Terms[i]
-		members, _ := c.Of(t)
-		var weights []float64
-		if t.Kind == submodular.Weighted {
-			weights = c.Sums[t.From].Weights
-		}
-		points, noFlows = c.chords(points[:0], t), slices.Grow(noFlows, len(members))
-		for corner := 1; corner < len(points)-1; corner++ {
-			hub := submodular.Tent(points, corner, members, weights)
-			hub.AddTo(g, noFlows[:len(members)])
-		}
-	}
-	return g.Solve(c.threads, c.halted)
-}
-
-// chords returns the points of a concave term that its hubs stand for.
-func (c *cutter) chords(points []submodular.Point, t *submodular.Term) []submodular.Point {
-	members, _ := c.Of(t)
-	total, sum := float64(len(members)), 0.0
-	var cost func(sum float64) float64
-	if t.Kind == submodular.Count {
-		costs := c.Costs(t)
-		if all, isFew := submodular.Corners(points, costs, max(fewCorners, fewHubEdges/len(c.Members))); isFew {
-			for i := range all {
-				all[i].Cost *= t.Scale
-			}
-			return all
-		}
-		cost = func(count float64) float64 { return t.Scale * costs[int(count)] }
-		for _, v := range members {
-			sum += float64(c.best[v])
-		}
-	} else {
-		weighted := &c.Sums[t.From]
-		total, cost = weighted.Total, weighted.Cost
-		for i, v := range members {
-			sum += weighted.Weights[i] * float64(c.best[v])
-		}
-	}
-	c.isExact = false
-	const spacing = 4 // each corner is this many times as far from the best labeling's sum as the one before
-	sums := []float64{0, min(sum, total), total}
-	for step := spacing * total / float64(len(members)); step < total; step *= spacing {
-		sums = append(sums, max(sum-step, 0), min(sum+step, total))
-	}
-	slices.Sort(sums)
-	isSame := func(a, b float64) bool { return math.Abs(a-b) <= 1e-9*total }
-	for _, at := range slices.CompactFunc(sums, isSame) {
-		points = append(points, submodular.Point{Sum: at, Cost: cost(at)})
-	}
-	return points
 }

@@ -23,12 +23,18 @@ const marginRounding = 1e-13
 // drained, so it goes on to twice its size, and brings all that it finds nearer.
 const shortSearch = 100
 
+// hubDegree is the most arcs of a node that a search expands in its turn.
+const hubDegree = 64
+
 // Margins returns the margins of the first nodes after a finished Solve, where Free nodes count as on the sink's side. A
 // margin is cut off at its cap, and the caps are overwritten. It returns false if it is stopped. The sides stay as they are.
 func (g *Graph) Margins(caps []float64, threads int, stop func() bool) bool {
 	g.trees = noTrees
 	var finished [2]bool
 	visits := make([]visit, len(g.nodes))
+	for a := range g.arcs {
+		visits[g.arcs[a].head].degree++
+	}
 	parallel.For(threads, 2, func(_, side int) {
 		d := drawer{memory: g.memory(), visits: visits, margins: caps, isSource: side == 1, flip: int32(side), sign: float64(2*side - 1)}
 		finished[side] = d.drawAll(stop)
@@ -40,20 +46,22 @@ func (g *Graph) Margins(caps []float64, threads int, stop func() bool) bool {
 type visit struct {
 	search int32 // the latest that reached the node
 	arc    int32 // by which it did
+	degree int32
 	done   bool
 }
 
 // drawer finds the margins of one side.
 type drawer struct {
 	memory
-	visits   []visit
-	margins  []float64
-	isSource bool
-	flip     int32   // what to xor with an arc to get the one whose capacity a search along it uses
-	sign     float64 // of the excess on this side
-	searches int32
-	reached  []int32
-	work     int
+	visits    []visit
+	margins   []float64
+	isSource  bool
+	flip      int32   // what to xor with an arc to get the one whose capacity a search along it uses
+	sign      float64 // of the excess on this side
+	searches  int32
+	reached   []int32
+	postponed []int32 // hubs among those
+	work      int
 }
 
 func (d *drawer) owns(v int32) bool { return (d.node(v).side == Source) == d.isSource }
@@ -122,9 +130,24 @@ func (d *drawer) draw(v int32, enough float64) (found bool) {
 		d.forgetSearches()
 	}
 	d.searches++
-	d.visits[v].search, d.reached = d.searches, append(d.reached[:0], v)
-	for i, end := 0, math.MaxInt; i < min(len(d.reached), end); i++ {
-		for a := d.node(d.reached[i]).first; a != none; a = d.arc(a).next {
+	d.visits[v].search, d.reached, d.postponed = d.searches, append(d.reached[:0], v), d.postponed[:0]
+	began, end := d.work, math.MaxInt
+	for next, nextHub := 0, 0; next < min(len(d.reached), end) || nextHub < len(d.postponed) && !found; {
+		// A hub waits until the search has cost as much as its arcs will.
+		var u int32
+		isHubDue := nextHub < len(d.postponed) && !found && (next == len(d.reached) || d.work-began > int(d.visits[d.postponed[nextHub]].degree))
+		if isHubDue {
+			u, began = d.postponed[nextHub], d.work
+			nextHub++
+		} else {
+			u = d.reached[next]
+			next++
+			if next > 1 && d.visits[u].degree > hubDegree {
+				d.postponed = append(d.postponed, u)
+				continue
+			}
+		}
+		for a := d.node(u).first; a != none; a = d.arc(a).next {
 			d.work++
 			w := d.arc(a).head
 			if d.visits[w].search == d.searches || d.arc(a^d.flip).residual <= 0 || !d.owns(w) {
@@ -136,7 +159,7 @@ func (d *drawer) draw(v int32, enough float64) (found bool) {
 			}
 			found = true
 			if !d.carry(v, w) || d.sign*d.node(v).excess >= enough {
-				if len(d.reached) < shortSearch {
+				if len(d.reached) < shortSearch && !isHubDue {
 					return true // a new search costs less than mending the tree
 				}
 				end = min(end, 2*len(d.reached))
