@@ -1,14 +1,13 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
+	"log"
 	"math"
-	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"time"
 
@@ -22,8 +21,26 @@ import (
 // curve is one side's finite energies against the seconds since its process started.
 type curve struct {
 	Points descent.Curve
-	Proved float64 // seconds to a proof, or 0
+	Proved float64  // seconds to a proof, or 0
+	Bound  *float64 // at the end, if it has one
+	// KeptSince is the date of a run that was not made now, but read from the folder of the flag -peers.
+	KeptSince string
 }
+
+func (c *curve) setBound(bound float64) {
+	if !math.IsInf(bound, 0) {
+		c.Bound = &bound
+	}
+}
+
+func (c curve) bound() float64 {
+	if c.Bound == nil {
+		return math.Inf(-1)
+	}
+	return *c.Bound
+}
+
+func (c curve) final() float64 { return c.at(math.Inf(1)) }
 
 func (c *curve) add(seconds, energy float64) {
 	if energy < c.at(math.Inf(1)) {
@@ -41,43 +58,83 @@ func (c curve) at(seconds float64) float64 {
 	return energy
 }
 
-// reaches returns the seconds to an energy, within the digits that the index gives, or +Inf.
+// tolerance allows for the digits that the index gives.
+func tolerance(energy float64) float64 { return 1e-6 + 1e-9*math.Abs(energy) }
+
+// reaches returns the seconds to an energy, or +Inf.
 func (c curve) reaches(energy float64) float64 {
-	return c.Points.TimeTo(energy + 1e-6 + 1e-9*math.Abs(energy))
+	return c.Points.TimeTo(energy + tolerance(energy))
 }
 
-// contest is every side's run on one model.
+// contest is every side's run on one model, with one seed. A run in which quench has failed has no points.
 type contest struct {
 	index.Entry
-	own   curve
-	peers map[string]curve
+	seed        int
+	own, single curve // on all threads, and on one
+	peers       []entrant
 }
 
-func hold(entry index.Entry, binary, scratch string) (c contest, err error) {
-	c = contest{Entry: entry, peers: map[string]curve{}}
-	var m *mrf.Model
-	if entry.Family != "modularity" {
-		file, err := format.Read(entry.Path)
-		if err != nil {
-			return c, err
+type entrant struct {
+	name string
+	curve
+}
+
+// hold runs the contests of one model.
+func hold(entry index.Entry, binary, scratch string) (contests []contest) {
+	m := readModel(&entry)
+	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
+		c := contest{Entry: entry, seed: seed}
+		c.own = c.runOwn(binary)
+		if *oneThread {
+			c.single = c.runOwn(binary, "--threads", "1")
 		}
-		// The index gives the maximum of a file that maximises, except for max-cut.
-		if m = file.Model; file.Maximises && file.Format != "mc" {
-			c.Best = -c.Best
+		for _, p := range peers() {
+			if m == nil || !p.takes(m) {
+				continue
+			}
+			if side, err := p.runOrRecall(trial{entry, m, seed, scratch}); err != nil {
+				log.Printf("%s/%s: %s has failed: %v", entry.Family, entry.Name, p.name, err)
+			} else {
+				c.peers = append(c.peers, entrant{p.name, side})
+			}
+		}
+		contests = append(contests, c)
+	}
+	if math.IsNaN(entry.Best) { // the lowest energy of any run stands in for a best known one
+		lowest := math.Inf(1)
+		for _, c := range contests {
+			lowest = min(lowest, c.own.final(), c.single.final(), c.bestPeer().final())
+		}
+		for i := range contests {
+			contests[i].Best = lowest
 		}
 	}
-	if c.own, err = runQuench(binary, solveArguments(entry), *seed); err != nil || m == nil || *noPeers {
-		return c, err
+	return contests
+}
+
+// readModel returns nil for a model that the peers cannot be given. It turns the entry's best value into an energy.
+func readModel(entry *index.Entry) *mrf.Model {
+	if entry.Family == "modularity" {
+		return nil
 	}
-	for _, p := range peers() {
-		if _, err := exec.LookPath(p.program); err != nil || !p.takes(m) {
-			continue
-		}
-		if c.peers[p.name], err = remembered(p, entry, m, scratch); err != nil {
-			return c, fmt.Errorf("%s: %w", p.name, err)
-		}
+	file, err := format.Read(entry.Path)
+	if err != nil {
+		log.Print(err)
+		return nil
 	}
-	return c, nil
+	// The index gives the maximum of a file that maximises, except for max-cut.
+	if file.Maximises && file.Format != "mc" {
+		entry.Best = -entry.Best
+	}
+	return file.Model
+}
+
+func (c contest) runOwn(binary string, flags ...string) curve {
+	side, err := runQuench(binary, append(solveArguments(c.Entry), flags...), c.seed)
+	if err != nil {
+		log.Printf("%s/%s: counted as a loss: %v", c.Family, c.Name, err)
+	}
+	return side
 }
 
 func solveArguments(entry index.Entry) []string {
@@ -89,7 +146,10 @@ func solveArguments(entry index.Entry) []string {
 
 // runQuench charges all that the process does outside the solve, its output too, before the first labeling.
 func runQuench(binary string, args []string, seed int) (curve, error) {
-	command := exec.Command(binary, append(args, "--json", "--solver", *solver, "--time", ownTime.String(), "--seed", strconv.Itoa(seed))...)
+	const patience = time.Minute // past its budget, after which it has failed
+	ctx, cancel := context.WithTimeout(context.Background(), *ownTime+patience)
+	defer cancel()
+	command := exec.CommandContext(ctx, binary, append(args, "--json", "--solver", *solver, "--time", ownTime.String(), "--seed", strconv.Itoa(seed))...)
 	began := time.Now()
 	output, err := command.Output()
 	wall := time.Since(began).Seconds()
@@ -101,51 +161,58 @@ func runQuench(binary string, args []string, seed int) (curve, error) {
 	for _, p := range result.Trace {
 		c.add(wall-result.Seconds.Solve+p.Seconds, p.Energy)
 	}
+	c.setBound(result.Bound)
 	if result.Status == string(mrf.Optimal) {
 		c.Proved = wall
 	}
 	return c, nil
 }
 
-func remembered(p peer, entry index.Entry, m *mrf.Model, scratch string) (c curve, err error) {
-	if *peerDir == "" {
-		return p.run(entry.Path, m, scratch)
+// bestPeer returns the peer with the lowest last energy, and of those the soonest. It has no name if none ran.
+func (c contest) bestPeer() (best entrant) {
+	lowest := math.Inf(1)
+	for _, side := range c.peers {
+		lowest = min(lowest, side.final())
 	}
-	path := filepath.Join(*peerDir, fmt.Sprintf("%s %s %s %v.json", entry.Family, entry.Name, p.name, *budget))
-	if text, err := os.ReadFile(path); err == nil {
-		return c, json.Unmarshal(text, &c)
+	for _, side := range c.peers {
+		if best.name == "" || side.reaches(lowest) < best.reaches(lowest) {
+			best = side
+		}
 	}
-	if c, err = p.run(entry.Path, m, scratch); err != nil {
-		return c, err
-	}
-	text, err := json.Marshal(c)
-	if err != nil {
-		return c, err
-	}
-	return c, os.WriteFile(path, text, 0o644)
+	return best
 }
 
-// speedup returns how many times sooner quench reaches the energy that a peer ends with. It is 0 where quench never does.
-func (c contest) speedup(peer curve) float64 {
-	final := peer.at(math.Inf(1))
-	if len(peer.Points) == 0 {
-		return budget.Seconds() / c.own.reaches(final)
+// peerBound returns the highest bound of any peer.
+func (c contest) peerBound() float64 {
+	highest := math.Inf(-1)
+	for _, side := range c.peers {
+		highest = max(highest, side.bound())
 	}
-	return peer.reaches(final) / c.own.reaches(final)
+	return highest
+}
+
+// speedup returns how many times sooner quench reaches the energy that a peer ends with. It is 0 where quench never does,
+// or has no labeling at all. A peer with none counts as taking its whole budget.
+func speedup(own, peer curve) float64 {
+	return min(peer.reaches(peer.final()), budget.Seconds()) / own.reaches(peer.final())
 }
 
 func (c contest) String() string {
 	describe := func(side curve) string {
-		final := side.at(math.Inf(1))
-		text := fmt.Sprintf("%+.4g at %.3f s", math.Round((final-c.Best)*1e5)/1e5, side.reaches(final))
+		text := fmt.Sprintf("%+.4g at %.3f s", math.Round((side.final()-c.Best)*1e5)/1e5, side.reaches(side.final()))
 		if side.Proved > 0 {
 			text += fmt.Sprintf(", proved %.3f s", side.Proved)
+		} else if side.Bound != nil {
+			text += fmt.Sprintf(", bound %.8g", side.bound())
+		}
+		if side.KeptSince != "" {
+			text += ", kept since " + side.KeptSince
 		}
 		return text
 	}
-	line := fmt.Sprintf("%-28.28s %s", c.Name, describe(c.own))
-	for _, name := range slices.Sorted(maps.Keys(c.peers)) {
-		line += fmt.Sprintf(" | %s %s (%.1fx)", name, describe(c.peers[name]), c.speedup(c.peers[name]))
+	line := fmt.Sprintf("%-28.28s seed %d: %s", c.Name, c.seed, describe(c.own))
+	for _, side := range c.peers {
+		line += fmt.Sprintf(" | %s %s (%.1fx)", side.name, describe(side.curve), speedup(c.own, side.curve))
 	}
 	return line
 }

@@ -8,9 +8,6 @@ import (
 	"github.com/quench-mrf/quench/runtime/display"
 )
 
-// earlierSeeds is how many runs of each model there are, since the time to an energy varies severalfold with the seed.
-const earlierSeeds = 3
-
 // compareWithEarlier prints, for each family, how long this build takes beside an earlier one, as geometric means: to
 // the worse of their two last energies, and to a proof where both have one.
 func compareWithEarlier(families [][]index.Entry, binary string) error {
@@ -18,17 +15,17 @@ func compareWithEarlier(families [][]index.Entry, binary string) error {
 	for _, family := range families {
 		var before, now, proofs []float64
 		lower, higher := 0, 0
-		for run := range earlierSeeds * len(family) {
-			args := solveArguments(family[run/earlierSeeds])
-			was, err := runQuench(*earlier, args, *seed+run%earlierSeeds)
+		for run := range *seeds * len(family) {
+			args := solveArguments(family[run / *seeds])
+			was, err := runQuench(*earlier, args, *firstSeed+run%*seeds)
 			if err != nil {
 				return err
 			}
-			is, err := runQuench(binary, args, *seed+run%earlierSeeds)
+			is, err := runQuench(binary, args, *firstSeed+run%*seeds)
 			if err != nil {
 				return err
 			}
-			wasLast, isLast := was.at(math.Inf(1)), is.at(math.Inf(1))
+			wasLast, isLast := was.final(), is.final()
 			if target := max(wasLast, isLast); target < math.Inf(1) {
 				before, now = append(before, was.reaches(target)), append(now, is.reaches(target))
 			}

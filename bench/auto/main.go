@@ -1,4 +1,4 @@
-// Command auto times `quench solve` beside toulbar2, and beside MQLib where that is on the PATH, on public models.
+// Command auto times `quench solve` on public models, beside those of toulbar2, MQLib and anneal-dwave that are on the PATH.
 // Every side is a whole process, so starting and loading count. A peer's energies are recomputed from its labelings.
 package main
 
@@ -11,6 +11,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,23 +20,31 @@ import (
 )
 
 var (
-	dataDir  = flag.String("data", "../shared/data", "the folder of public models")
-	full     = flag.Bool("full", false, "every model for 10 s, not one of each family for 1 s; takes about an hour")
-	families = flag.String("families", "", "only these folders, separated by commas")
-	each     = flag.Int("each", 1, "models of each family, evenly spread; 0 means all")
-	budget   = flag.Duration("time", time.Second, "the time of each run")
-	ownTime  = flag.Duration("own-time", 0, "a shorter time for quench alone")
-	solver   = flag.String("solver", "auto", "the solver's text")
-	seed     = flag.Int("seed", 0, "quench's seed")
-	peerDir  = flag.String("peers", "", "a folder that keeps the peers' runs, and gives them back to later runs")
-	noPeers  = flag.Bool("alone", false, "run no peer")
-	earlier  = flag.String("earlier", "", "compare with this earlier build of quench, and with no peer")
-	verbose  = flag.Bool("v", false, "print a line for each model")
+	dataDir   = flag.String("data", "../shared/data", "the folder of public models")
+	full      = flag.Bool("full", false, "every model for 10 s, not one of each family for 1 s; takes many hours")
+	families  = flag.String("families", "", "only these families, separated by commas")
+	each      = flag.Int("each", 1, "models of each family, evenly spread; 0 means all")
+	budget    = flag.Duration("time", time.Second, "the time of each run")
+	ownTime   = flag.Duration("own-time", 0, "a shorter time for quench alone")
+	solver    = flag.String("solver", "auto", "the solver's text")
+	firstSeed = flag.Int("seed", 0, "the first seed")
+	seeds     = flag.Int("seeds", 3, "runs of each side on each model, since the time to an energy varies severalfold with the seed")
+	oneThread = flag.Bool("one-thread", true, "run quench on one thread too")
+	built     = flag.String("quench", "", "a build of quench to run, in place of building one")
+	peerDir   = flag.String("peers", "", "a folder that keeps the peers' runs, and gives them back to later ones; the report says so")
+	noPeers   = flag.Bool("alone", false, "run no peer")
+	earlier   = flag.String("earlier", "", "compare with this earlier build of quench, and with no peer")
+	verbose   = flag.Bool("v", false, "print a line for each model")
+
+	modelNames, peerNames = regexp.MustCompile(""), regexp.MustCompile("")
 )
 
 func main() {
 	log.SetFlags(0)
-	if flag.Parse(); *full {
+	flag.TextVar(modelNames, "models", modelNames, "only the files whose names match this `pattern`")
+	flag.TextVar(peerNames, "only", peerNames, "only the peers whose names match this `pattern`")
+	flag.Parse()
+	if *full {
 		*each, *budget = 0, 10*time.Second
 	}
 	if *ownTime == 0 {
@@ -47,12 +57,25 @@ func main() {
 	}
 }
 
-func run() error {
+// chosenEntries lists the models of the data folder, and of its folder hard, which has an index of its own.
+func chosenEntries() ([]index.Entry, error) {
 	var only []string
 	if *families != "" {
 		only = strings.Split(*families, ",")
 	}
 	entries, err := index.Read(*dataDir, only...)
+	if err != nil {
+		return nil, err
+	}
+	hard, err := index.Read(filepath.Join(*dataDir, "hard"), only...)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	return slices.DeleteFunc(append(entries, hard...), func(e index.Entry) bool { return !modelNames.MatchString(e.Name) }), nil
+}
+
+func run() error {
+	entries, err := chosenEntries()
 	if err != nil {
 		return err
 	}
@@ -61,9 +84,12 @@ func run() error {
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	binary := filepath.Join(scratch, "quench")
-	if output, err := exec.Command("go", "build", "-o", binary, "github.com/quench-mrf/quench/cmd/quench").CombinedOutput(); err != nil {
-		return fmt.Errorf("building quench: %s", output)
+	binary := *built
+	if binary == "" {
+		binary = filepath.Join(scratch, "quench")
+		if output, err := exec.Command("go", "build", "-o", binary, "github.com/quench-mrf/quench/cmd/quench").CombinedOutput(); err != nil {
+			return fmt.Errorf("building quench: %s", output)
+		}
 	}
 	if *earlier != "" {
 		return compareWithEarlier(index.ByFamily(entries, *each), binary)
@@ -72,13 +98,11 @@ func run() error {
 	for _, family := range index.ByFamily(entries, *each) {
 		var contests []contest
 		for _, entry := range family {
-			c, err := hold(entry, binary, scratch)
-			if err != nil {
-				log.Printf("%s/%s: left out: %v", entry.Family, entry.Name, err)
-				continue
-			}
-			if contests = append(contests, c); *verbose {
-				fmt.Println(c)
+			for _, c := range hold(entry, binary, scratch) {
+				contests = append(contests, c)
+				if *verbose {
+					fmt.Println(c)
+				}
 			}
 		}
 		report.add(family[0].Family, contests)

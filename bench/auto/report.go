@@ -1,67 +1,90 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/quench-mrf/quench/runtime/display"
 )
 
-// report has a row of gaps for quench and for the best peer of each family, and a row that compares them.
-type report struct{ gaps, races display.Table }
+// report has a row of gaps for quench and for the best peers of each family, and a row that compares them.
+type report struct {
+	gaps, races    display.Table
+	peerRuns, kept int
+	oldest         string // the date of the kept runs
+}
 
 var checkpoints = []float64{0.1, 1, 10}
 
 func (r *report) add(family string, contests []contest) {
+	r.gaps.Rows = append(r.gaps.Rows, gapRow(family, "quench", contests, ownTime.Seconds(), func(c contest) curve { return c.own }))
+	// A failure of quench is a loss even where no peer ran.
+	isUnopposed := func(c contest) bool { return len(c.peers) == 0 && len(c.own.Points) > 0 }
+	contests = slices.DeleteFunc(slices.Clone(contests), isUnopposed)
 	if len(contests) == 0 {
 		return
 	}
-	r.gaps.Rows = append(r.gaps.Rows, gapRow(family, "quench", contests, ownTime.Seconds(), func(c contest) curve { return c.own }))
-	name := bestPeer(contests)
-	if name == "" {
-		return
-	}
-	contests = slices.DeleteFunc(slices.Clone(contests), func(c contest) bool { _, ran := c.peers[name]; return !ran })
-	r.gaps.Rows = append(r.gaps.Rows, gapRow("", name, contests, budget.Seconds(), func(c contest) curve { return c.peers[name] }))
-
-	var speedups []float64
-	halved, provable, proved := 0, 0, 0
-	for _, c := range contests {
-		speedups = append(speedups, c.speedup(c.peers[name]))
-		if c.speedup(c.peers[name]) >= 2 {
-			halved++
-		}
-		if t := c.peers["toulbar2"].Proved; 0 < t && t <= 1 {
-			if provable++; c.own.Proved > 0 {
-				proved++
-			}
-		}
-	}
-	r.races.Rows = append(r.races.Rows, []any{
-		family, name, fmt.Sprintf("%.1fx", median(speedups)), fmt.Sprintf("%.1fx", slices.Min(speedups)),
-		fmt.Sprintf("%d of %d", halved, len(contests)), fmt.Sprintf("%d of %d", proved, provable),
-	})
+	r.countKept(contests)
+	r.gaps.Rows = append(r.gaps.Rows, gapRow("", "best peer", contests, budget.Seconds(), func(c contest) curve { return c.bestPeer().curve }))
+	r.races.Rows = append(r.races.Rows, raceRow(family, contests))
 }
 
-// bestPeer returns the peer that wins most models: by its last energy, and then by the time to it.
-func bestPeer(contests []contest) string {
-	wins, best := map[string]int{}, ""
+func (r *report) countKept(contests []contest) {
 	for _, c := range contests {
-		lowest, soonest, winner := math.Inf(1), math.Inf(1), ""
 		for _, side := range c.peers {
-			lowest = min(lowest, side.at(math.Inf(1)))
-		}
-		for _, p := range peers() {
-			if side, ran := c.peers[p.name]; ran && (winner == "" || side.reaches(lowest) < soonest) {
-				soonest, winner = side.reaches(lowest), p.name
+			r.peerRuns++
+			if side.KeptSince != "" {
+				r.kept, r.oldest = r.kept+1, min(cmp.Or(r.oldest, side.KeptSince), side.KeptSince)
 			}
 		}
-		if wins[winner]++; winner != "" && (best == "" || wins[winner] > wins[best]) {
-			best = winner
+	}
+}
+
+// tally counts the cases that pass a test.
+type tally struct{ passed, all int }
+
+func (t *tally) add(passes bool) {
+	t.all++
+	if passes {
+		t.passed++
+	}
+}
+
+func (t *tally) String() string { return fmt.Sprintf("%d of %d", t.passed, t.all) }
+
+func raceRow(family string, contests []contest) []any {
+	var (
+		speedups, singles      []float64
+		halved, proofs, bounds tally
+		wins, winner           = map[string]int{}, ""
+	)
+	for _, c := range contests {
+		best := c.bestPeer()
+		wins[best.name]++
+		if wins[best.name] > wins[winner] {
+			winner = best.name
+		}
+		speedups, singles = append(speedups, speedup(c.own, best.curve)), append(singles, speedup(c.single, best.curve))
+		halved.add(speedup(c.own, best.curve) >= 2)
+		if slices.ContainsFunc(c.peers, func(side entrant) bool { return 0 < side.Proved && side.Proved <= 1 }) {
+			proofs.add(c.own.Proved > 0)
+		}
+		// A bound above a known energy comes from the peer's rounding, so that energy is as much as it can show.
+		if bound := min(c.peerBound(), c.own.final()); !math.IsInf(bound, -1) {
+			bounds.add(c.own.bound() >= bound-tolerance(bound))
 		}
 	}
-	return best
+	single := "–"
+	if *oneThread {
+		single = fmt.Sprintf("%.1fx", median(singles))
+	}
+	return []any{
+		family, winner, fmt.Sprintf("%.1fx", median(speedups)), single, fmt.Sprintf("%.1fx", slices.Min(speedups)),
+		halved.String(), proofs.String(), bounds.String(),
+	}
 }
 
 func gapRow(family, name string, contests []contest, limit float64, side func(contest) curve) []any {
@@ -111,9 +134,23 @@ func median(values []float64) float64 {
 
 func (r *report) print() {
 	r.gaps.Header = []string{"family", "program", "gap at 0.1 s", "at 1 s", "at 10 s", "best known reached", "median time to it"}
-	r.races.Header = []string{"family", "best peer", "median speed-up", "least", "2x or more", "toulbar2's 1 s proofs matched"}
-	fmt.Printf("\n## %s beside its peers, %v a run (quench: %v)\n\n%s\n", *solver, *budget, *ownTime, r.gaps.Markdown())
+	r.races.Header = []string{
+		"family", "most often the best peer", "median speed-up", "on one thread", "least", "2x or more",
+		"toulbar2's 1 s proofs matched", "bound no weaker",
+	}
+	fmt.Printf("\n## %s beside its peers, %v a run (quench: %v), seeds: %d\n\n%s\n", *solver, *budget, *ownTime, *seeds, r.gaps.Markdown())
 	if len(r.races.Rows) > 0 {
-		fmt.Printf("\nTime to the energy that the peer ends with:\n\n%s\n", r.races.Markdown())
+		fmt.Printf("\nTime to the energy that the best peer ends with:\n\n%s\n", r.races.Markdown())
+	}
+	var names []string
+	for _, p := range peers() {
+		names = append(names, p.name)
+	}
+	if slices.ContainsFunc(peers(), func(p peer) bool { return p.program == "toulbar2" }) {
+		names[0] += " (" + toulbar2Version() + ")"
+	}
+	fmt.Printf("Peers: %s.\n", cmp.Or(strings.Join(names, ", "), "none"))
+	if r.kept > 0 {
+		fmt.Printf("%d of their %d runs were not made now, but kept from earlier ones, the oldest on %s.\n", r.kept, r.peerRuns, r.oldest)
 	}
 }

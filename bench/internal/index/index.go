@@ -17,10 +17,10 @@ import (
 
 // Entry is one model.
 type Entry struct {
-	Family string // its folder
+	Family string // its folder, unless the index has a column for that
 	Name   string // its file's name
 	Path   string
-	Best   float64
+	Best   float64 // NaN if the index has no such column
 	Proved bool
 }
 
@@ -33,18 +33,21 @@ func Read(dataDir string, families ...string) ([]Entry, error) {
 	var entries []Entry
 	header, body, _ := strings.Cut(string(text), "\n")
 	columns := strings.Split(header, "\t")
-	bestAt, provedAt := slices.Index(columns, "best_energy"), slices.Index(columns, "proved")
-	if bestAt < 0 || provedAt < 0 {
-		return nil, fmt.Errorf("%s: index.tsv needs the columns best_energy and proved", dataDir)
-	}
 	for line := range strings.Lines(body) {
-		cells := strings.Split(line, "\t")
-		if len(cells) <= max(bestAt, provedAt) {
+		cells := strings.Split(strings.TrimRight(line, "\r\n"), "\t")
+		if len(cells) < len(columns) {
 			continue
 		}
-		family := path.Dir(cells[0])
-		if best, err := strconv.ParseFloat(cells[bestAt], 64); err == nil && (families == nil || slices.Contains(families, family)) {
-			entries = append(entries, Entry{family, path.Base(cells[0]), filepath.Join(dataDir, cells[0]), best, cells[provedAt] == "yes"})
+		cell := func(column, otherwise string) string {
+			if at := slices.Index(columns, column); at >= 0 {
+				return cells[at]
+			}
+			return otherwise
+		}
+		family := cell("family", path.Dir(cells[0]))
+		best, err := strconv.ParseFloat(cell("best_energy", "NaN"), 64)
+		if err == nil && (families == nil || slices.Contains(families, family)) {
+			entries = append(entries, Entry{family, path.Base(cells[0]), filepath.Join(dataDir, cells[0]), best, cell("proved", "no") == "yes"})
 		}
 	}
 	return entries, nil
