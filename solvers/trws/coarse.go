@@ -139,12 +139,12 @@ func (c *coarsening) averageEdges(k int, s slot, members []slot) {
 	if s.row+b.Rows >= c.coarse.rows() || uint(s.column+b.Columns) >= uint(c.coarse.width) {
 		return
 	}
-	edge := c.coarse.Edge(b, s.row, s.column)
+	edge := c.coarse.Edges(b, s.row, s.column)
 	for number := range b.Numbers() {
 		sum := uint32(0)
 		for _, i := range c.faces[k] {
 			sum += uint32(c.fine.Bonds[k].Edges(dual.Ahead, members[i].step)[number][members[i].lane])
 		}
-		edge.Set(number, int16(sum/uint32(len(c.faces[k]))))
+		edge.Set(0, number, int16(sum/uint32(len(c.faces[k]))))
 	}
 }

@@ -10,22 +10,27 @@ import (
 	"slices"
 
 	"github.com/quench-mrf/quench/solvers/internal/dual"
-	"github.com/quench-mrf/quench/solvers/internal/flow"
 )
 
 // expansion is the memory of the moves.
 type expansion struct {
 	candidates [][]int32 // for each strip and label, the sites that may take it
-	nodes      []int32   // for each site, its node in the move, plus 1
-	movers     []int32
-	graph      flow.Graph
 }
 
-// passAndList is a pass to the side Behind that lists the candidates: the labels whose belief is within a quarter of a strong
-// edge's first step from the best. A wider margin is slower, and ends no lower.
+// margin returns how far from the best a candidate's belief may be, for a family's edges: a quarter of their first step,
+// or more where that step is a small part of a curve. A wider margin is slower, and ends no lower.
+func (f *family) margin(ceiling float64) float64 {
+	const ofStep, ofHeight = 1.0 / 4, 1.0 / 32
+	if slices.ContainsFunc(f.form.parts, func(p part) bool { return p.values != nil }) {
+		return max(ofStep*f.step, ofHeight*min(f.height, ceiling))
+	}
+	return ofStep * f.step
+}
+
+// passAndList is a pass to the side Behind that lists the candidates: the labels whose belief is within the margin.
 func (g *grid) passAndList(ctx context.Context) int {
 	if g.candidates == nil {
-		g.candidates, g.nodes = make([][]int32, g.NumStrips()*g.Labels), make([]int32, len(g.labels))
+		g.candidates = make([][]int32, g.NumStrips()*g.Labels)
 	}
 	for i := range g.candidates {
 		g.candidates[i] = g.candidates[i][:0]
@@ -33,7 +38,7 @@ func (g *grid) passAndList(ctx context.Context) int {
 	return g.inOrder(ctx, dual.Behind, func(strip, first, steps int, w *dual.Workspace) int {
 		total := g.Pass(w, first, steps, dual.Behind, true)
 		for i := range steps {
-			g.list(strip, first-i, w.NearBest(g.Line(w.Beliefs, i), g.step/4))
+			g.list(strip, first-i, w.NearBest(g.Line(w.Beliefs, i), g.margin))
 		}
 		return total
 	})
@@ -59,57 +64,13 @@ func (g *grid) list(strip, step int, marks []uint32) {
 
 // expand makes one move for each label, and returns its effort.
 func (g *grid) expand(ctx context.Context) (work int) {
-	halted := func() bool { return ctx.Err() != nil }
-	for label := range int32(g.Labels) {
-		g.movers = g.movers[:0]
+	for label := int32(0); label < int32(g.Labels) && ctx.Err() == nil; label++ {
 		for strip := range g.NumStrips() {
 			for _, v := range g.candidates[strip*g.Labels+int(label)] {
-				if g.labels[v] != label {
-					g.movers = append(g.movers, v)
-					g.nodes[v] = int32(len(g.movers))
-				}
+				g.propose(v, label)
 			}
 		}
-		g.graph.Reset(len(g.movers), len(g.Bonds)*len(g.movers))
-		for _, v := range g.movers {
-			g.addMover(v, label)
-		}
-		if !g.graph.Solve(g.threads, halted) || halted() {
-			break
-		}
-		for node, v := range g.movers {
-			g.nodes[v] = 0
-			if g.graph.Side(int32(node)) == flow.Sink {
-				g.labels[v] = label
-			}
-		}
-		work += 75 * len(g.Bonds) * len(g.movers)
+		work += g.move(ctx)
 	}
 	return work
-}
-
-// addMover adds a site's costs, with the sink's side for taking the label. All are doubled, so that an edge between movers
-// can be cut either way at the same whole cost. Where that would be negative, the cut overstates the cost of parting them.
-func (g *grid) addMover(v, label int32) {
-	old, node := g.labels[v], g.nodes[v]-1
-	p := g.siteAt(v)
-	change := 2 * (p.unary(label) - p.unary(old))
-	var e edge
-	for way := range g.ways() {
-		if !p.find(&e, way) {
-			continue
-		}
-		u := e.to
-		now, mine := e.cost(old, g.labels[u]), e.cost(label, g.labels[u])
-		if g.nodes[u] == 0 {
-			change += 2 * (mine - now)
-			continue
-		}
-		theirs, both := e.cost(old, label), e.cost(label, label)
-		change += mine - theirs + both - now
-		if apart := float64(mine + theirs - now - both); u > v && apart > 0 {
-			g.graph.AddEdge(node, g.nodes[u]-1, apart, apart)
-		}
-	}
-	g.graph.AddTerminal(node, float64(change), 0)
 }

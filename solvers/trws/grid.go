@@ -26,7 +26,7 @@ type grid struct {
 	layout    *layout
 	scale     float64 // quanta in a unit of energy
 	floor     float64 // the energy that the quanta leave out
-	step      int     // the largest of the edges' first steps, in quanta
+	margin    int     // within which a belief nearly favours a label, in quanta
 	work      int     // that no round has counted yet
 	total     int     // the bound, in quanta
 	ascent    ascent
@@ -35,6 +35,7 @@ type grid struct {
 	picked    []int32 // the latest rounding
 	crossover local.Crossover
 	expansion
+	moves
 	nextExpansion int // the number of iterations before it
 	ended         bool
 }
@@ -64,6 +65,7 @@ func (g *grid) advance(ctx context.Context) search.Round {
 		work += g.passWork() + g.expand(ctx)
 		g.nextExpansion = 2 * (g.ascent.done() + iterations)
 	}
+	work += g.shift(ctx)
 	g.layout.labeling(g.labeling, g.labels)
 	gain := g.ascent.record(iterations, float64(g.total))
 	return search.Round{

@@ -44,14 +44,6 @@ type plan struct {
 	attracts bool // on every edge between sites, equal labels cost least
 }
 
-// gridEdge is an edge between two sites.
-type gridEdge struct {
-	from   place // the earlier end
-	family *family
-	form   *form
-	weight float64 // above 0
-}
-
 // IsGrid reports whether the solver has its fast path for the model, and its edges ask neighbours to agree.
 func IsGrid(m *mrf.Model) bool {
 	p := fittingPlan(m)
@@ -75,11 +67,18 @@ func (p *plan) measure() bool {
 	}
 	p.families, p.attracts = make([]family, 0, mostFamilies), true
 	edges := 0
-	fits := p.eachEdge(func(mrf.Edge) {}, func(e gridEdge) {
-		f := e.family
-		f.weight, f.height, f.step = max(f.weight, e.weight), max(f.height, e.weight*e.form.height), max(f.step, e.weight*e.form.step)
-		p.attracts = p.attracts && e.form.attracts
-		edges++
+	fits := p.eachRun(func(mrf.Edge) {}, func(r run) {
+		f, heaviest := r.family, 0.0
+		for _, weight := range r.weights {
+			if weight != 0 {
+				edges++
+			}
+			if math.Abs(weight) > heaviest {
+				heaviest = math.Abs(weight)
+			}
+		}
+		f.weight, f.height, f.step = max(f.weight, heaviest), max(f.height, heaviest*r.form.height), max(f.step, heaviest*r.form.step)
+		p.attracts = p.attracts && r.form.attracts
 	})
 	if !fits || edges == 0 {
 		return false
@@ -107,50 +106,6 @@ func (p *plan) geometry() dual.Geometry {
 		offsets = append(offsets, bond[0].Offset)
 	}
 	return dual.NewGeometry(p.rows(), p.width, offsets)
-}
-
-// eachEdge sorts the edges into those within a site and those between two, and adds the families that are new.
-// It returns false at an edge that the grid does not take.
-func (p *plan) eachEdge(within func(mrf.Edge), between func(gridEdge)) bool {
-	started := make([]uint32, p.sites()) // a bit for each family that has an edge from the site
-	for edge := range p.model.EachEdge() {
-		from, to := p.places[edge.U], p.places[edge.V]
-		offset := dual.Offset{Rows: int(to.row - from.row), Columns: int(to.column - from.column)}
-		if offset == (dual.Offset{}) {
-			within(edge)
-			continue
-		}
-		transposed := offset.Rows < 0 || offset.Rows == 0 && offset.Columns < 0
-		if transposed {
-			from, to, offset = to, from, dual.Offset{Rows: -offset.Rows, Columns: -offset.Columns}
-		}
-		form := p.forms.of(edge.Table, edge.Weight < 0, transposed)
-		if form == nil || from.layer != to.layer {
-			return false
-		}
-		family := p.familyOf(offset, from.layer, form, &started[p.site(from)])
-		if family == nil {
-			return false
-		}
-		between(gridEdge{from, family, form, math.Abs(edge.Weight)})
-	}
-	return true
-}
-
-func (p *plan) familyOf(offset dual.Offset, layer int32, form *form, started *uint32) *family {
-	for i := range p.families {
-		f := &p.families[i]
-		if f.Offset == offset && f.layer == layer && *started&(1<<i) == 0 && f.form.resembles(form) {
-			*started |= 1 << i
-			return f
-		}
-	}
-	if len(p.families) == mostFamilies {
-		return nil
-	}
-	*started |= 1 << len(p.families)
-	p.families = append(p.families, family{Offset: offset, layer: layer, form: form})
-	return &p.families[len(p.families)-1]
 }
 
 func (p *plan) joinFamilies() {

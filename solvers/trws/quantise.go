@@ -43,6 +43,7 @@ type quantiser struct {
 
 func newGrid(ctx context.Context, p *plan, threads int) *grid {
 	g := &grid{layout: p.layout, labels: make([]int32, p.sites()), labeling: make([]int32, len(p.places))}
+	g.nodes = make([]int32, p.sites())
 	q := &quantiser{plan: p, grid: g, ceiling: p.ceiling()}
 	q.chooseScale()
 	var bonds []dual.Bond
@@ -76,11 +77,11 @@ func (p *plan) ceiling() float64 {
 }
 
 func (q *quantiser) chooseScale() {
-	largest, sum, step := 0.0, 0.0, 0.0
+	largest, sum, margin := 0.0, 0.0, 0.0
 	for _, bond := range q.bonds {
 		height := 0.0
 		for _, f := range bond {
-			height, step = height+min(f.height, q.ceiling), max(step, f.step)
+			height, margin = height+min(f.height, q.ceiling), max(margin, f.margin(q.ceiling))
 		}
 		largest, sum = max(largest, height), sum+height
 	}
@@ -89,7 +90,7 @@ func (q *quantiser) chooseScale() {
 	if g.scale >= 1 {
 		g.scale = math.Floor(g.scale) // so that whole costs lose nothing
 	}
-	g.step = int(step * g.scale)
+	g.margin = int(margin * g.scale)
 }
 
 // newBond returns the stages of a bond. An axis that no family is on gets a ramp that costs nothing.
@@ -130,7 +131,12 @@ func (q *quantiser) entry(f *family, value float64) uint16 {
 	return uint16(min(f.weight*value, f.height, q.ceiling) * q.grid.scale * (1 << 16 / dual.FullWeight))
 }
 
-func (q *quantiser) quanta(cost float64) int16 { return int16(min(cost, q.ceiling) * q.grid.scale) }
+func (q *quantiser) quanta(cost float64) int16 {
+	if cost > q.ceiling {
+		cost = q.ceiling
+	}
+	return int16(cost * q.grid.scale)
+}
 
 // fillEdges returns the constant and what the edges between sites cost at least.
 func (q *quantiser) fillEdges() (floor mrf.Sum) {
@@ -143,20 +149,37 @@ func (q *quantiser) fillEdges() (floor mrf.Sum) {
 			q.couple(coupling{mrf.Edge{U: edge.U, V: edge.V, Table: edge.Number}, f})
 		}
 	}
-	q.eachEdge(func(edge mrf.Edge) { q.couple(coupling{Edge: edge}) }, func(e gridEdge) {
-		floor.Add(e.weight * e.form.least)
-		edge := q.grid.Edge(&q.grid.Bonds[e.family.bond], int(e.from.row), int(e.from.column))
-		edge.RaiseLimit(q.quanta(e.weight * e.form.height))
-		for i, stage := range e.family.stages {
-			if p := &e.form.parts[i]; p.values == nil {
-				edge.SetStage(stage, q.quanta(e.weight*min(p.slope, e.form.height)), q.quanta(e.weight*min(p.height, e.form.height)))
-			} else {
-				weight := int(e.weight / e.family.weight * dual.FullWeight)
-				edge.SetStage(stage, int16(weight), int16(dual.Weigh(weight, q.entry(e.family, p.height))))
+	q.eachRun(func(edge mrf.Edge) { q.couple(coupling{Edge: edge}) }, func(r run) {
+		q.fillRun(r)
+		if r.form.least != 0 {
+			for _, weight := range r.weights {
+				floor.Add(math.Abs(weight) * r.form.least)
 			}
 		}
 	})
 	return floor
+}
+
+func (q *quantiser) fillRun(r run) {
+	edges := q.grid.Edges(&q.grid.Bonds[r.family.bond], int(r.from.row), int(r.from.column))
+	for i, weight := range r.weights {
+		edges.RaiseLimit(i, q.quanta(math.Abs(weight)*r.form.height))
+	}
+	for k, stage := range r.family.stages {
+		p := &r.form.parts[k]
+		if p.values != nil {
+			highest := q.entry(r.family, p.height)
+			for i, weight := range r.weights {
+				share := int(math.Abs(weight) / r.family.weight * dual.FullWeight)
+				edges.SetStage(i, stage, int16(share), int16(dual.Weigh(share, highest)))
+			}
+			continue
+		}
+		slope, height := min(p.slope, r.form.height), min(p.height, r.form.height)
+		for i, weight := range r.weights {
+			edges.SetStage(i, stage, q.quanta(math.Abs(weight)*slope), q.quanta(math.Abs(weight)*height))
+		}
+	}
 }
 
 func (q *quantiser) couple(c coupling) {
@@ -245,7 +268,8 @@ func quantiseCosts(unary []dual.Vector, lane int, costs []float64, scale float64
 		return least
 	}
 	for label, cost := range costs[:len(unary)] {
-		unary[label][lane&(dual.Lanes-1)] = int16(int32(min((cost-least)*scale, clip)))
+		quanta := math.Float64frombits(min(math.Float64bits(math.Abs(cost-least)*scale), math.Float64bits(clip))) // faster than on floats
+		unary[label][lane&(dual.Lanes-1)] = int16(int32(quanta))
 	}
 	return least
 }

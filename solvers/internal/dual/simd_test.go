@@ -55,10 +55,10 @@ func randomStrips(seed uint64) *Strips {
 		}
 		for k, b := range bonds {
 			if row+b.Rows < rows && uint(column+b.Columns) < uint(width) {
-				edge, limit := s.Edge(&s.Bonds[k], row, column), int16(rng.IntN(LargestCap+1))
-				edge.RaiseLimit(limit)
+				edge, limit := s.Edges(&s.Bonds[k], row, column), int16(rng.IntN(LargestCap+1))
+				edge.RaiseLimit(0, limit)
 				for stage := range b.Stages {
-					edge.SetStage(stage, limit/int16(1+rng.IntN(4)), limit)
+					edge.SetStage(0, stage, limit/int16(1+rng.IntN(4)), limit)
 				}
 			}
 		}

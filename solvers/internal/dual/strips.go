@@ -139,31 +139,32 @@ func NewStrips(rows, width, labels int, bonds []Bond) *Strips {
 // Line returns the vectors of a step's labels in the unary costs, or in the messages of a bond.
 func (s *Strips) Line(array []Vector, step int) []Vector { return array[step*s.Labels:][:s.Labels] }
 
-// Edge is the numbers of one edge, which both of its ends hold.
-type Edge struct {
-	ahead, behind []Vector
-	lane, farLane int
+// EdgeRow is the numbers of the edges from a row of sites. Both ends of an edge hold them.
+type EdgeRow struct {
+	ahead, behind          []Vector
+	numbers, lane, farLane int
 }
 
-// Edge returns the edge of a bond that starts at a site. The other end must lie in the grid.
-func (s *Strips) Edge(b *Bond, row, column int) Edge {
+// Edges returns the edges of a bond that start at a site and further along its row. Only those that end in the grid may be set.
+func (s *Strips) Edges(b *Bond, row, column int) EdgeRow {
 	step, lane := s.Locate(row, column)
 	farStep, farLane := s.Locate(row+b.Rows, column+b.Columns)
-	return Edge{b.Edges(Ahead, step), b.Edges(Behind, farStep), lane, farLane}
+	return EdgeRow{b.edges[Ahead][step*b.Numbers():], b.edges[Behind][farStep*b.Numbers():], b.Numbers(), lane, farLane}
 }
 
-// Set sets one of the edge's numbers.
-func (e *Edge) Set(number int, value int16) {
-	e.ahead[number][e.lane], e.behind[number][e.farLane] = value, value
+// Set sets one of an edge's numbers.
+func (e *EdgeRow) Set(edge, number int, value int16) {
+	at := edge*e.numbers + number
+	e.ahead[at][e.lane&(Lanes-1)], e.behind[at][e.farLane&(Lanes-1)] = value, value
 }
 
-// RaiseLimit adds to the cap on the edge's whole cost.
-func (e *Edge) RaiseLimit(by int16) { e.Set(0, e.ahead[0][e.lane]+by) }
+// RaiseLimit adds to the cap on an edge's whole cost.
+func (e *EdgeRow) RaiseLimit(edge int, by int16) { e.Set(edge, 0, e.ahead[edge*e.numbers][e.lane]+by) }
 
-// SetStage sets the edge's numbers for a stage.
-func (e *Edge) SetStage(stage int, weight, limit int16) {
-	e.Set(1+2*stage, weight)
-	e.Set(2+2*stage, limit)
+// SetStage sets an edge's numbers for a stage.
+func (e *EdgeRow) SetStage(edge, stage int, weight, limit int16) {
+	e.Set(edge, 1+2*stage, weight)
+	e.Set(edge, 2+2*stage, limit)
 }
 
 // Workspace is the memory of one thread.

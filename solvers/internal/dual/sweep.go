@@ -131,9 +131,12 @@ func (g *Graph) visit(w *worker, v int32, forward bool, gap float64) (gain float
 func (g *Graph) collect(w *worker, l *link, unary, message []float64) {
 	w.least = slices.Grow(w.least[:0], len(unary))[:len(unary)]
 	least := w.least
-	if l.other < 0 {
+	switch {
+	case l.other < 0:
 		g.cliqueMinima(w, l, least, nil)
-	} else {
+	case g.separable != nil && g.separable[l.term] != nil && l.weight > 0:
+		w.separableMinima(least, g.separable[l.term], l, g.costs[l.theirs:][:len(least)])
+	default:
 		w.edgeMinima(least, &g.tables[l.term], l, g.costs[l.theirs:][:g.counts[l.other]])
 	}
 	unary, message = unary[:len(least)], message[:len(least)]
