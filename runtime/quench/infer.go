@@ -15,7 +15,7 @@ import (
 
 // Infer binds the params, and describes the distribution exp(-energy / T) / Z: its marginals, log Z, samples, and the
 // expectations of the reports. The text names a method, as after `with`: "exact", "gibbs(temperature = 2, time = 5s)".
-// The empty text means auto, which is exact wherever that fits. The options are Temperature, Samples, Time, Seed,
+// The empty text means auto, which is exact wherever that fits. The options are Temperature, Samples, Time, Steps, Seed,
 // Threads, Evidence, Fix and Context.
 func (m *Model) Infer(args Args, method string, options ...Option) (*Distribution, error) {
 	plan, err := m.planInferenceText(method, options)
@@ -59,7 +59,7 @@ func (in *Instance) infer(p *plan) (d *Distribution, err error) {
 	defer fail(nil)
 	query := infer.Query{
 		Temperature: p.temperature, Method: p.method, Samples: p.samples,
-		Seed: p.settings.Seed, Time: p.settings.Time, Threads: p.settings.Threads,
+		Seed: p.settings.Seed, Time: p.settings.Time, Steps: p.settings.Steps, Threads: p.settings.Threads,
 	}
 	compiled, hasTerms := in.compiled.(*dsl.Compiled)
 	var reports []string

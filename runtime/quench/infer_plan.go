@@ -44,6 +44,7 @@ func InferenceSettings() []Setting {
 		{"temperature", "the T of the distribution exp(-energy / T) / Z; 1 by default"},
 		{"samples", "how many labelings to draw; none by default"},
 		{"time", "stop after this long, such as 500ms or 10s; a sampler uses all of it"},
+		{"steps", "the sweeps of each chain, the draws of importance, or the iterations of bp and meanfield"},
 		{"seed", "the source of all randomness; 0 by default"},
 		{"threads", "the most cores to use; it changes only the speed"},
 	}
@@ -99,8 +100,8 @@ func (h *Host) planInference(tree *grammar.Solver, env environment, options []Op
 	if err := p.apply(options); err != nil {
 		return nil, err
 	}
-	if p.start != nil || p.settings.Steps > 0 || p.settings.Workers > 0 {
-		return nil, errors.New("start, steps and workers are options of a solve, and not of an inference")
+	if p.start != nil || p.settings.Workers > 0 {
+		return nil, errors.New("start and workers are options of a solve, and not of an inference")
 	}
 	p.full, p.readsValues = fmt.Sprintf("infer %s(temperature = %v, samples = %d)", p.method, p.temperature, p.samples), true
 	return p, nil

@@ -2,7 +2,6 @@ package infer
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -45,12 +44,8 @@ func (j *job) messageBytes() float64 {
 
 // metered runs a stage that counts its work, and ends it at an interrupt or when a share of the time left is gone.
 func (j *job) metered(share float64, stage func(*search.Meter)) error {
-	ctx := j.ctx
-	if j.Time > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, time.Duration(share*float64(j.left())))
-		defer cancel()
-	}
+	ctx, cancel := j.within(share)
+	defer cancel()
 	if search.RunTask(ctx, stage) {
 		return nil
 	}
@@ -86,8 +81,8 @@ func (j *job) prepare() (*elimination, error) {
 		return nil, tooWide{"the model's graph is too wide"}
 	}
 	const orderShare = 0.35 // of the time
-	until := time.Duration((1 - orderShare) * float64(j.left()))
-	goOn := func(float64) bool { return j.ctx.Err() == nil && (j.Time == 0 || j.left() > until) }
+	limit := j.newStage(orderShare)
+	goOn := func(float64) bool { return limit.goOn() }
 	e.order = sumproduct.Improve(e.network, e.order, j.work(orderShare, usualOrderWork), e.mostWork(), j.Threads, goOn)
 	return e, j.ctx.Err()
 }

@@ -19,14 +19,19 @@ import (
 // Method is a way to answer a query.
 type Method string
 
-// The methods.
+// The methods, which Summary describes.
 const (
-	Auto  Method = "auto"  // exact if that fits, and otherwise the best of the rest
-	Exact Method = "exact" // elimination, with conditioning where it must
+	Auto       Method = "auto"
+	Exact      Method = "exact"
+	Importance Method = "importance"
+	Gibbs      Method = "gibbs"
+	Tempering  Method = "tempering"
+	BP         Method = "bp"
+	MeanField  Method = "meanfield"
 )
 
 // Methods lists what a query may ask for.
-func Methods() []Method { return []Method{Auto, Exact} }
+func Methods() []Method { return []Method{Auto, Exact, Importance, Gibbs, Tempering, BP, MeanField} }
 
 // Summary says in a sentence what a method is for.
 func (m Method) Summary() string {
@@ -35,6 +40,16 @@ func (m Method) Summary() string {
 		return "exact wherever that fits the memory and the time, and otherwise the best of the rest"
 	case Exact:
 		return "elimination, with conditioning where memory is short; it fails rather than approximate"
+	case Importance:
+		return "importance sampling from an elimination with split buckets, which also bounds log Z from above"
+	case Gibbs:
+		return "Gibbs sampling with cluster moves, and annealing for log Z"
+	case Tempering:
+		return "Gibbs sampling at a ladder of temperatures, for models with many modes"
+	case BP:
+		return "loopy belief propagation, with the Bethe estimate of log Z"
+	case MeanField:
+		return "mean field, which takes dense terms too, and bounds log Z from below"
 	}
 	return ""
 }
@@ -49,8 +64,10 @@ type Query struct {
 	// Statistics, if it is set, gives the numbers whose expectations are wanted.
 	Statistics *Statistics
 
-	Seed    uint64
-	Time    time.Duration // an approximation uses all of it
+	Seed uint64
+	Time time.Duration // a sampler uses all of it
+	// Steps, if it is above 0, is the sweeps of each chain, the draws of importance sampling, or the iterations of the rest.
+	Steps   int
 	Threads int
 }
 
@@ -91,6 +108,8 @@ type Result struct {
 	Stopped mrf.Stopped
 	Seconds float64
 	Notes   []string
+
+	squaredError float64 // of a sampler: what it expects of the sum of its marginals' squared errors
 }
 
 // Mixing says how far a sampler can be trusted.
@@ -137,6 +156,7 @@ func Run(ctx context.Context, m *mrf.Model, q Query) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	result.LogZ.Value = min(max(result.LogZ.Value, result.Bounds.Low), result.Bounds.High)
 	result.Seconds, result.Notes = time.Since(j.began).Seconds(), append(j.notes, result.Notes...)
 	return result, nil
 }

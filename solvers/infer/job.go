@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/quench-mrf/quench/internal/parallel"
+	"github.com/quench-mrf/quench/solvers/internal/tables"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -46,14 +47,73 @@ func (j *job) random(stream int) *rand.Rand {
 	return rand.New(rand.NewPCG(j.Seed*golden+1, uint64(stream)*golden))
 }
 
-func (j *job) run() (*Result, error) {
-	var err error
-	if j.model, err = j.model.Listed(j.Threads); err != nil {
-		return nil, err
+// usesClock reports whether the time alone says how long a sampler goes on.
+func (j *job) usesClock() bool { return j.Time > 0 && j.Steps == 0 }
+
+// stopped returns why a sampler has ended.
+func (j *job) stopped() mrf.Stopped {
+	switch {
+	case j.ctx.Err() != nil:
+		return mrf.Interrupted
+	case j.usesClock() || j.left() < j.Time/10:
+		return mrf.TimeUp
 	}
-	e, err := j.prepare()
-	if err != nil {
-		return nil, err
+	return mrf.StepsDone
+}
+
+// lastShare is the share of the time left that the last stage takes. The rest is for summing up.
+const lastShare = 0.95
+
+// stage is a part of a job that ends at an interrupt, or after a share of the time that was left when it began.
+type stage struct {
+	ctx   context.Context
+	until time.Time // zero with no limit
+}
+
+func (j *job) newStage(share float64) stage {
+	if j.Time == 0 {
+		return stage{ctx: j.ctx}
 	}
-	return e.solve()
+	return stage{j.ctx, time.Now().Add(time.Duration(share * float64(j.left())))}
+}
+
+func (s stage) goOn() bool {
+	return s.ctx.Err() == nil && (s.until.IsZero() || time.Until(s.until) > 0)
+}
+
+// within is newStage for what takes a context.
+func (j *job) within(share float64) (context.Context, context.CancelFunc) {
+	if j.Time == 0 {
+		return context.WithCancel(j.ctx)
+	}
+	return context.WithDeadline(j.ctx, j.newStage(share).until)
+}
+
+func (j *job) statisticsCount() int {
+	if j.Statistics == nil {
+		return 0
+	}
+	return j.Statistics.Count
+}
+
+func (j *job) statisticsWork() float64 {
+	if j.Statistics == nil {
+		return 0
+	}
+	return j.Statistics.Work
+}
+
+// newJoints returns a table of zeros for each scope.
+func (j *job) newJoints() (joints [][]float64) {
+	for _, scope := range j.Scopes {
+		joints = append(joints, make([]float64, tables.Volume(j.model.LabelCounts(), scope)))
+	}
+	return joints
+}
+
+// addJoints counts a labeling in the table of each scope.
+func (j *job) addJoints(joints [][]float64, labels []int32, weight float64) {
+	for i, scope := range j.Scopes {
+		joints[i][(&tables.Factor{Scope: scope}).Index(j.model.LabelCounts(), labels)] += weight
+	}
 }

@@ -27,6 +27,24 @@ func (m *mean) add(value, weight float64) {
 	m.squares, m.first, m.last = m.squares+weight*weight, m.first+weight*weight*x, m.last+weight*weight*x*x
 }
 
+// scale multiplies the weights so far.
+func (m *mean) scale(factor float64) {
+	m.weight, m.sum = factor*m.weight, factor*m.sum
+	m.squares, m.first, m.last = factor*factor*m.squares, factor*factor*m.first, factor*factor*m.last
+}
+
+// join adds the values of another mean.
+func (m *mean) join(other mean) {
+	if m.count == 0 {
+		*m = other
+		return
+	}
+	shift := other.origin - m.origin
+	m.count, m.weight, m.sum = m.count+other.count, m.weight+other.weight, m.sum+other.sum+shift*other.weight
+	m.last += other.last + 2*shift*other.first + shift*shift*other.squares
+	m.squares, m.first = m.squares+other.squares, m.first+other.first+shift*other.squares
+}
+
 func (m *mean) estimate() Estimate {
 	centre, n := m.sum/m.weight, float64(m.count)
 	spread := max(m.last-2*centre*m.first+centre*centre*m.squares, 0)
@@ -39,6 +57,18 @@ func estimates(means []mean) []Estimate {
 		list[i] = means[i].estimate()
 	}
 	return list
+}
+
+func addScaled(to, from []float64, factor float64) {
+	for i, value := range from {
+		to[i] += factor * value
+	}
+}
+
+func multiply(values []float64, factor float64) {
+	for i := range values {
+		values[i] *= factor
+	}
 }
 
 // weightedMeans averages lists of values whose weights may be far outside the range of a number.

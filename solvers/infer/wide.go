@@ -7,11 +7,12 @@ import (
 	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/internal/tables"
 	"github.com/quench-mrf/quench/solvers/internal/treesearch"
+	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
 const (
-	// smallModel is the number of edges up to which it is quick to try the whole model.
-	smallModel = 1 << 14
+	// smallModel is the number of factors up to which it is quick to try the whole model.
+	smallModel = 1 << 12
 	// probeSize is how many variables a probe takes. A patch of a grid of that size has a width over 50.
 	probeSize = 1 << 13
 	// wideProbe is the entries of a probe's order from which neither elimination nor its bounds can serve.
@@ -22,7 +23,7 @@ const (
 func (j *job) isPlainlyWide() bool {
 	const probes = 3
 	m := j.model
-	if m.NumEdges() <= smallModel || m.NumEdges() < m.NumVariables() {
+	if m.NumEdges()+m.NumCliques() <= smallModel || m.NumEdges()+mrf.SizeOf(m).Members-m.NumCliques() < m.NumVariables() {
 		return false
 	}
 	var meter search.Meter
@@ -59,10 +60,20 @@ func (j *job) patchAround(centre int32) *tables.Network {
 	reach(centre)
 	joinedTo := make([]int32, probeSize) // the last member with an edge to each, plus 1
 	for i := int32(0); int(i) < len(members); i++ {
-		for _, arc := range m.Adjacency().Of(members[i]) {
-			reach(arc.To)
-			if other := place[arc.To]; other > i && joinedTo[other] != i+1 {
+		join := func(v int32) {
+			reach(v)
+			if other := place[v]; other > i && joinedTo[other] != i+1 {
 				joinedTo[other], patch.Factors = i+1, append(patch.Factors, tables.Factor{Scope: []int32{i, other}})
+			}
+		}
+		for _, arc := range m.Adjacency().Of(members[i]) {
+			join(arc.To)
+		}
+		for _, membership := range m.Incidence().Of(members[i]) {
+			if m.PotentialOf(membership.Clique).IsTable() { // a sum may be a chain
+				for _, v := range m.Members(membership.Clique) {
+					join(v)
+				}
 			}
 		}
 		if len(patch.Factors) > mostEdges {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/quench-mrf/quench/internal/buffer"
+	"github.com/quench-mrf/quench/solvers/infer/internal/quick"
 )
 
 // Drawer draws labelings from a tree after a pass up, last variable first. Any number may share a tree.
@@ -51,7 +52,7 @@ func (d *Drawer) Draw(rng *rand.Rand) (logChance float64, ok bool) {
 		if total == 0 {
 			return 0, false
 		}
-		label := Pick(d.mixture, total*rng.Float64())
+		label := quick.Pick(d.mixture, total*rng.Float64())
 		d.Labels[last.variable] = int32(label)
 		chance *= d.mixture[label] / total
 		if chance < smallChance {
@@ -59,19 +60,6 @@ func (d *Drawer) Draw(rng *rand.Rand) (logChance float64, ok bool) {
 		}
 	}
 	return logChance + math.Log(chance), true
-}
-
-// Pick returns the index at which the running sum of some weights passes a point. It never picks a weight of 0.
-func Pick(weights []float64, point float64) (picked int) {
-	for i, weight := range weights {
-		if weight > 0 {
-			picked, point = i, point-weight
-			if point < 0 {
-				break
-			}
-		}
-	}
-	return picked
 }
 
 // mix sets the weight of each label of one variable, given the later ones, and returns their total.

@@ -31,16 +31,25 @@ func (m *Marginals) Scale(factor float64) {
 	}
 }
 
-// OfLabels returns the marginals of the model's variables, one after another, with 0 for a label that was pruned.
+// OfLabels returns the marginals of the model's variables, one after another.
 func (m *Marginals) OfLabels() []float64 {
-	n, total := m.network, 0
+	all := m.network.ModelMarginals(m.labels)
+	for i, p := range all {
+		all[i] = min(p, 1)
+	}
+	return all
+}
+
+// ModelMarginals turns a number for each label of the network into one for each of the model's, with 0 for one that was pruned.
+func (n *Network) ModelMarginals(own []float64) []float64 {
+	total := 0
 	for _, count := range n.given {
 		total += int(count)
 	}
 	all, at := make([]float64, total), 0
 	for v, count := range n.given {
-		for label, p := range m.labels[n.At[v]:n.At[v+1]] {
-			all[at+int(n.modelLabel(int32(v), int32(label)))] = min(p, 1)
+		for label, p := range own[n.At[v]:n.At[v+1]] {
+			all[at+int(n.modelLabel(int32(v), int32(label)))] = p
 		}
 		at += int(count)
 	}
