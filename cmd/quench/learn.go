@@ -30,7 +30,7 @@ type learnCommand struct {
 
 type fitFlags struct {
 	Method         string   `placeholder:"NAME" help:"svm, pseudolikelihood or likelihood. The default is svm."`
-	Solver         string   `placeholder:"TEXT" help:"The solver for the SVM and for the errors, with its options. The default is auto."`
+	Solver         string   `placeholder:"TEXT" help:"The solver for the SVM and for the errors, with its options. The default is auto, for a few steps."`
 	Submodular     bool     `help:"Keep the signs under which the model is submodular."`
 	Nonnegative    []string `placeholder:"PARAM" help:"Keep these params at 0 or above."`
 	Regularisation *float64 `placeholder:"X" aliases:"regularization" help:"How strongly the params are drawn to their start. The default is 0.1."`

@@ -137,7 +137,7 @@ class Model(Remote):
             holdout: The share of the instances that is kept out of the fit, to measure its error; 0.2 by default.
             test: Examples to measure the error on, in place of that share.
             method: "svm", "pseudolikelihood" or "likelihood".
-            solver: For the SVM and for the errors, as for `solve`. By default, auto.
+            solver: For the SVM and for the errors, as for `solve`. By default auto, for a few steps.
             submodular: Whether to keep the signs under which the model is submodular.
             nonnegative: Params that stay at 0 or above.
             regularisation: How strongly the params are drawn to their start; 0.1 by default.

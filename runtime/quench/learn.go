@@ -38,7 +38,7 @@ type Training struct {
 	TrainOnAll bool    // hold out none of the instances
 
 	Method         string   // svm, which is the default, pseudolikelihood or likelihood
-	Solver         string   // for the SVM's solves and for the errors, as after `with`; the default is auto
+	Solver         string   // for the SVM's solves and for the errors, as after `with`; the default is auto, for a few steps
 	Submodular     bool     // keep the signs under which every factor is submodular
 	NonNegative    []string // fitted params that stay at 0 or above
 	Regularisation float64  // how strongly the params are drawn to their start; 0 means 0.1
@@ -49,6 +49,9 @@ const (
 	defaultHoldOut        = 0.2
 	defaultRegularisation = 0.1
 	defaultPasses         = 200
+	// Unless a solver is named, auto gets so many steps. It spends most of any more on a proof. The fit needs fewer than the
+	// errors do, since each of its solves goes on from the one before.
+	stepsWhileFitting, stepsForErrors = 30, 100
 )
 
 // Learn fits params in which the energy is linear, so that the model prefers the true labelings of some examples.
@@ -117,6 +120,9 @@ func (m *Model) newLesson(t Training, options []Option) (*lesson, error) {
 		Progress: func(pass int, objective float64) {
 			l.progress.Store(&LearnProgress{Stage: "fitting", Pass: pass, Objective: objective})
 		},
+	}
+	if strings.TrimSpace(t.Solver) == "" {
+		l.settings.QuickSteps = stepsWhileFitting
 	}
 	return l, nil
 }
@@ -242,6 +248,9 @@ func (l *lesson) describe(found *learn.Result) *Fit {
 // measure fills in the errors. A figure that cannot be had is no reason to lose the fit.
 func (l *lesson) measure(fit *Fit, weights []float64) {
 	l.progress.Store(&LearnProgress{Stage: "measuring the errors"})
+	if l.settings.QuickSteps > 0 {
+		l.settings.QuickSteps = stepsForErrors
+	}
 	type measurer func(context.Context, []learn.Example, []float64, learn.Settings) (float64, error)
 	figure := func(of measurer, examples []example, weights []float64) float64 {
 		if len(examples) == 0 || l.whole.ctx.Err() != nil {
@@ -265,6 +274,10 @@ func (l *lesson) measure(fit *Fit, weights []float64) {
 		return e
 	}
 	fit.HeldOut, fit.Train = errorsOn(l.heldOut), errorsOn(l.train)
+	if l.settings.Method == learn.SVM && fit.Train.Error > fit.Train.StartError {
+		fit.Notes = append(fit.Notes, "the fit gets more training labels wrong than its start does: "+
+			"the SVM minimises a bound on the error, which is loose where the model cannot come near the truths")
+	}
 	if l.whole.ctx.Err() != nil {
 		fit.Notes = append(fit.Notes, "the interrupt came before all the errors were measured")
 	}

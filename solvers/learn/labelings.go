@@ -18,7 +18,15 @@ var errNothingFeasible = errors.New("the solver found no feasible labeling")
 func (l *learner) solve(m *mrf.Model, start []int32, threads int) ([]int32, error) {
 	settings := l.Solve
 	settings.Start, settings.Threads = start, threads
+	isQuick := l.QuickSteps > 0 && settings.Steps == 0 && (!m.IsBinary() || m.CheckSubmodular() != nil)
+	if isQuick {
+		settings.Steps = l.QuickSteps
+	}
 	result, err := l.Solver.Solve(l.ctx, m, settings)
+	if err == nil && isQuick && result.Status == mrf.Unknown {
+		settings.Steps = 0
+		result, err = l.Solver.Solve(l.ctx, m, settings)
+	}
 	switch {
 	case l.ctx.Err() != nil: // an unfinished solve must not shape a result
 		return nil, l.ctx.Err()

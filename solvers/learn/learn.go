@@ -76,6 +76,8 @@ type Settings struct {
 	// Solver finds labelings, with the settings in Solve, but for their start and threads.
 	Solver mrf.Solver
 	Solve  mrf.Settings
+	// QuickSteps, unless it is 0, limits a solve of a model that no cut solves exactly, provided that it finds a feasible labeling.
+	QuickSteps int
 
 	// Progress, if it is not nil, is called after each pass with the least objective so far.
 	Progress func(pass int, objective float64)
