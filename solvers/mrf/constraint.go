@@ -117,6 +117,9 @@ func (m *Model) WithoutCliques(drop func(c int32) bool) *Model {
 		}
 	}
 	rest.indexLazily()
+	if m.formulas != nil {
+		rest.separateFormulas()
+	}
 	return &rest
 }
 
@@ -133,5 +136,9 @@ func (m *Model) WithUnaries(costs []float64) *Model {
 		other.unaryAt[v], at = at, at+int(count)
 	}
 	other.precision = sync.OnceValue(other.measurePrecision)
+	other.narrowing, other.origin = &narrowingCache{}, nil // whose models hold the old costs
+	if m.formulas != nil {
+		other.separateFormulas()
+	}
 	return &other
 }

@@ -20,3 +20,19 @@ func TestDroppedCliquesLeaveNoMemberships(t *testing.T) {
 		t.Errorf("the memberships are %v", places)
 	}
 }
+
+func TestOtherUnariesAreNarrowedAfresh(t *testing.T) {
+	inf := math.Inf(1)
+	b := mrf.NewBuilder([]int32{6})
+	b.AddUnary(0, []float64{1, inf, inf, inf, inf, inf})
+	m, err := b.Build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	other := m.WithUnaries([]float64{inf, inf, inf, inf, inf, 2})
+	for want, model := range map[float64]*mrf.Model{1: m, 2: other} {
+		if got := model.Narrow(t.Context(), 1).Narrow.Energy([]int32{0}); got != want {
+			t.Errorf("the one allowed label costs %v, want %v", got, want)
+		}
+	}
+}
