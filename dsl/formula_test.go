@@ -22,11 +22,11 @@ func pairData() args {
 	rng := rand.New(rand.NewPCG(3, 4))
 	return args{
 		"y": reals(rng, 5, 6), "photos": wholes(rng, 256, 4, 5, 6, 3), "wide": reals(rng, 4, 5, 6, 7),
-		"mask": wholes(rng, 4, 5, 6), "E": wholes(rng, 9, 40, 2), "g": reals(rng, 9), "vol": reals(rng, 3, 3, 4),
+		"mask": wholes(rng, 4, 5, 6), "E": wholes(rng, 9, 40, 2), "g": reals(rng, 9), "T": reals(rng, 9, 3, 2), "vol": reals(rng, 3, 3, 4),
 	}
 }
 
-const pairParams = "param y[H, W]  param photos[N, H, W, 3]  param wide[N, H, W, C]  param mask[H, W]  param E[M, 2]  param g[9]  param vol[3, 3, 4]\n"
+const pairParams = "param y[H, W]  param photos[N, H, W, 3]  param wide[N, H, W, C]  param mask[H, W]  param E[M, 2]  param g[9]  param T[9, 3, 2]  param vol[3, 3, 4]\n"
 
 func TestFormulasKeepEveryCost(t *testing.T) {
 	preferFormulas(t)
@@ -49,6 +49,7 @@ func TestFormulasKeepEveryCost(t *testing.T) {
 		phases + "y[q] * (if abs(d(p, q)) < 3 then d(p, q)^2 else 6 * abs(d(p, q)) - 9)":                               {false, true},
 		phases + "if abs(d(p, q)) < 3 then d(p, q)^2 else 6 * abs(d(p, q))":                                            {false, false},
 		"var x[9] in N  pairwise for i, j in rows(E): 0.3 * sum(abs(photos[x[i], 0, i % 6] - photos[x[j], 0, i % 6]))": {true, false},
+		"var x[9] in 3  pairwise for i, j in rows(E): sum(abs(T[i, x[i]] - T[i, x[j]]))":                               {true, false},
 		grid + "floor(y[p] + 0.1 * x[p] - 0.1 * x[q])":                                                                 {false, false},
 		grid + "inf * (x[p] + 4 * y[p] < x[q]) - y[q] * x[p] * x[q]":                                                   {false, false},
 		"var x[9] in -2..3  pairwise for i, j in rows(E): abs(x[i] - x[j] - g[i] * g[j])":                              {false, true},

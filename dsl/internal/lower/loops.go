@@ -117,6 +117,9 @@ func (o *looper) walk(v value, names int) []value {
 // row returns an array at one position of its first axis.
 func (l *lowerer) row(v value, i *ir.Node) value {
 	within := func(part element) element {
+		if v.rank() == 1 { // a number is the same at every index of the array that it is used in
+			return func([]*ir.Node) *ir.Node { return part([]*ir.Node{i}) }
+		}
 		return func(index []*ir.Node) *ir.Node { return part(append([]*ir.Node{i}, index...)) }
 	}
 	row := value{axes: v.axes[1:], at: within(v.at), labels: v.labels}
