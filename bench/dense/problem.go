@@ -70,8 +70,7 @@ func (p *problem) classify() {
 
 // meanSum returns the mean over the points of the sum of their weights, with the 1 that each has with itself.
 func meanSum(t *mrf.DenseTerm) float64 {
-	total := 0.0
-	t.EachSampledPair(0, func(_, _ int, weight float64) { total += weight })
+	total, _ := t.Census(0)
 	return 1 + 2*total/float64(t.Points)
 }
 

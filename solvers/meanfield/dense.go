@@ -94,10 +94,14 @@ func (f *filtering) unitFactors(factors []float64) []float32 {
 	return units
 }
 
+func (f *filtering) points() lattice.Points {
+	_, dimension := f.term.Census(f.threads)
+	return lattice.Points{Count: f.term.Points, Axes: f.term.Axes, Features: f.term.Features, Dimension: dimension}
+}
+
 // gain returns what takes a lattice's sums to the true ones, given the sum over all pairs of the sizes of its weights.
 func (f *filtering) gain(filtered float64) float64 {
-	total := 0.0
-	f.term.EachSampledPair(f.threads, func(_, _ int, weight float64) { total += math.Abs(weight) })
+	total, _ := f.term.Census(f.threads)
 	if !(filtered > 0) {
 		return 0
 	}
@@ -154,7 +158,8 @@ type symmetric struct {
 
 func newSymmetric(f filtering) (*symmetric, error) {
 	t := f.term
-	points := lattice.Points{Count: t.Points, Axes: t.Axes, Features: t.Features, Factors: f.unitFactors(t.Left)}
+	points := f.points()
+	points.Factors = f.unitFactors(t.Left)
 	l, err := lattice.New(points, f.threads, func(corners, copies int) bool { return lattice.Bytes(points, corners, copies, f.stride) <= f.room })
 	if err != nil {
 		return nil, err

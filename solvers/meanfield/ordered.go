@@ -42,7 +42,8 @@ func newOrdered(ctx context.Context, f filtering) (*ordered, error) {
 	o := &ordered{filtering: f, factors: [2][]float32{f.unitFactors(t.Left), f.unitFactors(t.Right)}}
 	room := f.room - 4*t.Points*(leafPoints+3*f.stride)
 	for half := leafPoints; half < t.Points; half *= 2 {
-		points := lattice.Points{Count: t.Points, Axes: t.Axes, Features: t.Features, Group: 2 * half}
+		points := f.points()
+		points.Group = 2 * half
 		l, err := lattice.New(points, f.threads, func(corners, copies int) bool {
 			fits := lattice.Bytes(points, corners, copies, f.stride) <= room
 			room -= lattice.Bytes(points, corners, copies, 0) // the levels share one field

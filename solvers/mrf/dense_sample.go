@@ -43,6 +43,8 @@ type pairSample struct {
 	draws int
 	// meanSquare is that of the pairs' weights.
 	meanSquare float64
+	// weight sums the sizes of the weights, and moment those times the squared distances.
+	weight, moment float64
 }
 
 type sampledPair struct {
@@ -63,6 +65,16 @@ func (t *DenseTerm) EachSampledPair(threads int, visit func(i, j int, weight flo
 			visit(int(pair.i), int(pair.j), pair.weight)
 		}
 	}
+}
+
+// Census estimates the sum of the sizes of all pairs' weights, and the mean squared distance of a pair by weight.
+// That is about the dimension of the surface that the points lie on, and Axes if they fill the space.
+func (t *DenseTerm) Census(threads int) (weight, dimension float64) {
+	s := t.sampled(threads)
+	if s.weight == 0 {
+		return 0, 0
+	}
+	return s.weight, s.moment / s.weight
 }
 
 func (s *pairSample) score(table *Table, labels []int32) (energy, magnitude, variance float64) {
@@ -211,18 +223,22 @@ func (g *cellGrid) draw(threads int) *pairSample {
 	}
 	// A trial says what a draw is worth. It is then dropped, since a sample that chose its own size would be biased.
 	const trialDraws = 1 << 11
-	size, squares := weightSums(g.drawPairs(0, trialDraws, trialDraws, -1))
+	trial, _ := g.drawPairs(0, trialDraws, trialDraws, -1)
+	size, squares := weightSums(trial)
 	draws := float64(mostDraws)
 	if squares > 0 && squares <= math.MaxFloat64 {
 		draws = min(draws, effectivePairs*trialDraws*(squares/size/size))
 	}
 	s := &pairSample{jobs: make([][]sampledPair, int(draws)/drawsPerJob+1)}
 	s.draws = len(s.jobs) * drawsPerJob
-	parallel.For(threads, len(s.jobs), func(_, job int) { s.jobs[job] = g.drawPairs(job*drawsPerJob, (job+1)*drawsPerJob, s.draws, job) })
+	moments := make([]float64, len(s.jobs))
+	parallel.For(threads, len(s.jobs), func(_, job int) {
+		s.jobs[job], moments[job] = g.drawPairs(job*drawsPerJob, (job+1)*drawsPerJob, s.draws, job)
+	})
 	found := 0
-	for _, pairs := range s.jobs {
-		_, squares = weightSums(pairs)
-		s.meanSquare, found = s.meanSquare+squares, found+len(pairs)
+	for job, pairs := range s.jobs {
+		size, squares = weightSums(pairs)
+		s.weight, s.moment, s.meanSquare, found = s.weight+size, s.moment+moments[job], s.meanSquare+squares, found+len(pairs)
 	}
 	s.meanSquare /= float64(max(found, 1))
 	return s
@@ -236,9 +252,9 @@ func weightSums(pairs []sampledPair) (size, squares float64) {
 }
 
 // drawPairs makes the draws from..to-1 of so many, from a stream of random numbers. Each starts in its own share of the members.
-func (g *cellGrid) drawPairs(from, to, draws, stream int) []sampledPair {
+func (g *cellGrid) drawPairs(from, to, draws, stream int) (pairs []sampledPair, moment float64) {
 	random, stratum := rand.NewPCG(keys.Stride(stream), keys.Stride(int(g.term.Seed))), float64(len(g.members))/float64(draws)
-	pairs := make([]sampledPair, 0, to-from)
+	pairs = make([]sampledPair, 0, to-from)
 	var batch [drawsPerBatch]pairDraw
 	for first := from; first < to; first += len(batch) {
 		for i := range batch {
@@ -247,9 +263,9 @@ func (g *cellGrid) drawPairs(from, to, draws, stream int) []sampledPair {
 			batch[i].first, batch[i].choice = g.members[member], uint32(bits)
 			g.step(&batch[i], random.Uint64())
 		}
-		pairs = g.appendPairs(pairs, batch[:], stratum)
+		pairs = g.appendPairs(pairs, &moment, batch[:], stratum)
 	}
-	return pairs
+	return pairs, moment
 }
 
 // pairDraw is a draw in progress.
@@ -275,7 +291,7 @@ func (g *cellGrid) step(d *pairDraw, bits uint64) {
 }
 
 // appendPairs ends some draws. Each stage has a short loop of its own, in which the misses of the cache overlap.
-func (g *cellGrid) appendPairs(pairs []sampledPair, batch []pairDraw, stratum float64) []sampledPair {
+func (g *cellGrid) appendPairs(pairs []sampledPair, moment *float64, batch []pairDraw, stratum float64) []sampledPair {
 	size := func(cell int32) int32 { return g.starts[cell+1] - g.starts[cell] }
 	found := make([]*pairDraw, 0, drawsPerBatch)
 	for i := range batch {
@@ -300,6 +316,7 @@ func (g *cellGrid) appendPairs(pairs []sampledPair, batch []pairDraw, stratum fl
 		pair.weight = g.term.timesFactors(gaussian(d.squared), int(pair.i), int(pair.j)) * (stratum * here * there / (d.chance*here + back*there))
 		if pair.i != pair.j && pair.weight != 0 {
 			pairs = append(pairs, pair)
+			*moment += math.Abs(pair.weight) * d.squared
 		}
 	}
 	return pairs

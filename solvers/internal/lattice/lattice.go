@@ -26,6 +26,8 @@ import (
 type Points struct {
 	Count, Axes int
 	Features    []float64 // Axes numbers for each point, in widths of the Gaussian
+	// Dimension is that of the surface that the points lie on, and need not be whole. It is Axes if they fill the space.
+	Dimension float64
 	// Factors, unless it is nil, multiplies the weights of each point's pairs.
 	Factors []float32
 	// Group, unless it is 0, cuts the points into runs of that length, between which there is no weight.
@@ -132,6 +134,16 @@ func (l *Lattice) corner(column int32) int32 {
 	return l.cornerOf[int(column)-l.corners-1]
 }
 
+// scale returns how many steps of the lattice make a width of the Gaussian.
+func (p *Points) scale() float64 {
+	// Sharing, blurring and reading back have this variance together.
+	const variance = 2.0 / 3
+	// The lattice's weights have a flatter top than a Gaussian, and a shorter tail. Points on a surface see mostly the top,
+	// and so a wider Gaussian. This much narrowing gave the least error against exact sums on photographs.
+	const narrowing = 0.11
+	return math.Sqrt(variance) * (1 + narrowing*max(1-p.Dimension/float64(p.Axes), 0))
+}
+
 // enclose finds the simplex of each point of a slab. It numbers their corners from 0, and returns the keys.
 func (l *Lattice) enclose(points *Points, s slab) []uint64 {
 	d := points.Axes
@@ -143,8 +155,7 @@ func (l *Lattice) enclose(points *Points, s slab) []uint64 {
 		previous uint64              // the sum of the keys of the last simplex
 	)
 	for k := range d {
-		// With this scale, sharing, blurring and reading back have a variance of 1 together.
-		scales[k], strides[k] = math.Sqrt(2.0/3/float64((k+1)*(k+2)))*(1<<fractionBits), keys.Stride(k)
+		scales[k], strides[k] = points.scale()/math.Sqrt(float64((k+1)*(k+2)))*(1<<fractionBits), keys.Stride(k)
 	}
 	for i := s.from; i < s.to; i++ {
 		var key uint64
