@@ -41,6 +41,10 @@ var claims = map[string][]string{
 		`number(scores, 0, 2) < number(scores, 1, 2) && number(scores, 1, 2)+5 < number(scores, 2, 2)`,
 		`number(scores, 3, 1) == 4 && number(scores, 3, 2) > 95`,
 	},
+	"dense-crf": {
+		`max(number(scores, 0, 1), number(scores, 1, 1))+3 < number(scores, 2, 1) && number(scores, 2, 1) > 99`,
+		`refined.EnergyError > 0 && refined.Status == "feasible"`,
+	},
 	"grabcut": {
 		`!slices.ContainsFunc(progress.Rows, func(row []any) bool { return row[2] != "optimal" })`,
 		// The coffee and the saucer are kept, and the table in the corners of the box is not.

@@ -71,7 +71,7 @@ func leastBytes(m *mrf.Model) int {
 		bytes += size.Bytes(16, 16, 24) + size.EdgeList
 	}
 	for _, t := range m.DenseTerms() {
-		bytes += t.Points * (row + 8*(t.Axes+1) + 32)
+		bytes += t.Points * (row + 8*(min(t.Axes, mostAxes)+1) + 32)
 	}
 	return bytes
 }

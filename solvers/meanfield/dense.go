@@ -29,16 +29,13 @@ type denseMessages interface {
 
 func newDenseMessages(ctx context.Context, m *mrf.Model, t *mrf.DenseTerm, threads int) (messages denseMessages, err error) {
 	f := filtering{term: t, stride: rows.Stride(m.MaxLabels()), threads: threads, room: (mrf.MemoryLeft(m) - leastBytes(m)) / len(m.DenseTerms())}
-	switch {
-	case t.Axes > lattice.MaxAxes:
-		err = lattice.ErrTooLarge
-	case isSymmetric(t):
+	if isSymmetric(t) {
 		messages, err = newSymmetric(f)
-	default:
+	} else {
 		messages, err = newOrdered(ctx, f)
 	}
 	if errors.Is(err, lattice.ErrTooLarge) {
-		err = fmt.Errorf("the lattice for the term %s would not fit in memory; give its Gaussian fewer features than %d, or wider ones", t.Name, t.Axes)
+		err = fmt.Errorf("the lattice for the term %s would not fit in memory; give its Gaussian fewer features, or wider ones", t.Name)
 	}
 	return messages, err
 }
@@ -92,11 +89,6 @@ func (f *filtering) unitFactors(factors []float64) []float32 {
 		units[i] = float32(factor / size)
 	}
 	return units
-}
-
-func (f *filtering) points() lattice.Points {
-	_, dimension := f.term.Census(f.threads)
-	return lattice.Points{Count: f.term.Points, Axes: f.term.Axes, Features: f.term.Features, Dimension: dimension}
 }
 
 // gain returns what takes a lattice's sums to the true ones, given the sum over all pairs of the sizes of its weights.
@@ -158,8 +150,11 @@ type symmetric struct {
 
 func newSymmetric(f filtering) (*symmetric, error) {
 	t := f.term
-	points := f.points()
-	points.Factors = f.unitFactors(t.Left)
+	points, factors := pointsOf(t, f.threads), f.unitFactors(t.Left)
+	for i, factor := range points.Factors {
+		factors[i] *= factor
+	}
+	points.Factors = factors
 	l, err := lattice.New(points, f.threads, func(corners, copies int) bool { return lattice.Bytes(points, corners, copies, f.stride) <= f.room })
 	if err != nil {
 		return nil, err

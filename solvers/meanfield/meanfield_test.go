@@ -75,12 +75,25 @@ func randomFactors(n int, rng *rand.Rand) (factors []float64) {
 	return factors
 }
 
+// embed makes the colours a curved surface of three dimensions, as a network's features are.
+func embed(t *mrf.DenseTerm, rng *rand.Rand) {
+	for axis := 5; axis < t.Axes; axis++ {
+		a, b, c := rng.NormFloat64(), rng.NormFloat64(), rng.NormFloat64()
+		for f := range slices.Chunk(t.Features, t.Axes) {
+			f[axis] = 0.3 * math.Tanh(a*(f[2]-1)+b*(f[3]-1)+c*(f[4]-1))
+		}
+	}
+	t.Table.Apart = 0.1
+}
+
 func scenes() []scene {
 	return []scene{
 		{"smoothness", 3, 0, 3, nil, 0.005},
 		{"narrow", 0.8, 0, 3, nil, 0.02},
 		{"appearance", 10, 3, 3, nil, 0.02},
 		{"sparse", 2, 3, 3, nil, 0.03},
+		{"many features", 10, 12, 3, nil, 0.03},
+		{"embedding", 10, 30, 3, embed, 0.02},
 		{"table", 5, 1, 3, withTable(0, 1, 2, 1, 0, 0.5, 2, 0.5, 0), 0.02},
 		{"asymmetric table", 5, 1, 3, withTable(0, 2, 0, 0.2, 0, 1, 2, 0.5, 0), 0.02},
 		{"factors", 5, 1, 3, func(t *mrf.DenseTerm, rng *rand.Rand) {
@@ -155,7 +168,7 @@ func TestMarginalsFollowExactMeanField(t *testing.T) {
 }
 
 func TestThreadsChangeNothing(t *testing.T) {
-	for _, s := range []scene{scenes()[2], scenes()[5]} {
+	for _, s := range []scene{scenes()[2], scenes()[7]} {
 		var results [2][]float64
 		for i := range results {
 			results[i], _, _ = Marginals(context.Background(), s.model(t, 100), 1, 2, 1+3*i)

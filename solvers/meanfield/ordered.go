@@ -41,8 +41,8 @@ func newOrdered(ctx context.Context, f filtering) (*ordered, error) {
 	t := f.term
 	o := &ordered{filtering: f, factors: [2][]float32{f.unitFactors(t.Left), f.unitFactors(t.Right)}}
 	room := f.room - 4*t.Points*(leafPoints+3*f.stride)
+	points := pointsOf(t, f.threads)
 	for half := leafPoints; half < t.Points; half *= 2 {
-		points := f.points()
 		points.Group = 2 * half
 		l, err := lattice.New(points, f.threads, func(corners, copies int) bool {
 			fits := lattice.Bytes(points, corners, copies, f.stride) <= room

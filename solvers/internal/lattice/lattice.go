@@ -58,10 +58,9 @@ const (
 	mostSlabs = 8
 	// leastSlab is the fewest points that are worth a thread.
 	leastSlab = 1 << 12
-	// MaxAxes keeps an axis within the bits that sorting carries along.
-	MaxAxes = 1<<axisBits - 1
-
+	// An axis is sorted along with its fraction, in one number.
 	axisBits     = 12
+	axisMask     = 1<<axisBits - 1
 	fractionBits = 16
 )
 
@@ -173,7 +172,7 @@ func (l *Lattice) enclose(points *Points, s slab) []uint64 {
 		for k, entry := range sorted {
 			fraction := int32(entry >> axisBits)
 			weights[k], above = factor*float32(above-fraction), fraction
-			corner += strides[entry&MaxAxes]
+			corner += strides[entry&axisMask]
 			simplex += corner
 		}
 		weights[d] = factor * float32(above)
@@ -183,7 +182,7 @@ func (l *Lattice) enclose(points *Points, s slab) []uint64 {
 		}
 		previous, columns[0] = simplex, touched.Add(key)
 		for k, entry := range sorted {
-			key += strides[entry&MaxAxes]
+			key += strides[entry&axisMask]
 			columns[k+1] = touched.Add(key)
 		}
 	}
