@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"reflect"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -42,7 +44,7 @@ type commands struct {
 func main() { os.Exit(run(os.Args[1:])) }
 
 func run(args []string) int {
-	parser := kong.Must(&commands{}, kong.Name("quench"), kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+	parser := kong.Must(grammarFor(args), kong.Name("quench"), kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.Description("Minimise discrete energies, from model files or as a Jupyter kernel."))
 	command, err := parser.Parse(withHelpAsFlag(args))
 	if err != nil {
@@ -57,6 +59,18 @@ func run(args []string) int {
 		return exitBadInput
 	}
 	return exitResult
+}
+
+// grammarFor returns only the command that the arguments name, since reading the flags of all takes a fifth of a short run.
+// Completion needs them all.
+func grammarFor(args []string) any {
+	for field := range reflect.TypeFor[commands]().Fields() {
+		if len(args) > 0 && args[0] == strings.ToLower(field.Name) && args[0] != "completion" && args[0] != "help" {
+			only := reflect.StructField{Name: field.Name, Type: field.Type, Tag: field.Tag}
+			return reflect.New(reflect.StructOf([]reflect.StructField{only})).Interface()
+		}
+	}
+	return &commands{}
 }
 
 // helpCommand is there to be listed and completed. It never runs.
