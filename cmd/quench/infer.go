@@ -13,6 +13,7 @@ type inferCommand struct {
 	paramFlags
 	Temperature *float64 `placeholder:"T" help:"The T of the distribution exp(-energy / T) / Z. The default is 1."`
 	Samples     *int     `placeholder:"N" help:"Draw this many labelings."`
+	Steps       *int     `placeholder:"N" help:"The sweeps of each chain, the draws of importance, or the iterations of bp and meanfield."`
 	settingFlags
 	runFlags
 	JSON   bool     `help:"Print the marginals, log Z and the samples as one JSON object."`
@@ -25,6 +26,9 @@ func (c *inferCommand) options() []quench.Option {
 	options := append(c.settingFlags.options(), c.runFlags.options()...)
 	if c.Temperature != nil {
 		options = append(options, quench.Temperature(*c.Temperature))
+	}
+	if c.Steps != nil {
+		options = append(options, quench.Steps(*c.Steps))
 	}
 	if c.Samples != nil {
 		options = append(options, quench.Samples(*c.Samples))

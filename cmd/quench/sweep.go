@@ -15,13 +15,15 @@ import (
 )
 
 type sweepCommand struct {
-	Files     []string  `arg:"" name:"file" help:"Models of any format."`
-	Solver    []string  `sep:"none" placeholder:"TEXT" help:"A solver to try, with its options. Repeat the flag for more."`
-	Set       []binding `sep:"none" placeholder:"NAME=V1,V2" help:"Try each of these numbers, ranges such as 1..100, array literals, paths or expressions for a param."`
-	Instances string    `placeholder:"CSV" help:"Bind params a row at a time, from a table whose header names them."`
-	Seeds     int       `default:"1" placeholder:"N" help:"Run each solver with the seeds 0 to N-1."`
+	Files       []string  `arg:"" name:"file" help:"Models of any format."`
+	Solver      []string  `sep:"none" placeholder:"TEXT" help:"A solver to try, with its options. Repeat the flag for more."`
+	Set         []binding `sep:"none" placeholder:"NAME=V1,V2" help:"Try each of these numbers, ranges such as 1..100, array literals, paths or expressions for a param."`
+	Instances   string    `placeholder:"CSV" help:"Bind params a row at a time, from a table whose header names them."`
+	Seeds       int       `default:"1" placeholder:"N" help:"Run each solver with the seeds 0 to N-1."`
+	Infer       bool      `help:"Infer instead of solving, so that the reports are expectations. --solver then names a method."`
+	Temperature []float64 `placeholder:"T1,T2" help:"Infer at each of these temperatures."`
 	settingFlags
-	Labels bool   `help:"Store each labeling."`
+	Labels bool   `help:"Store each labeling, or the marginals of each inference."`
 	Output string `short:"o" required:"" placeholder:"RUNS.jsonl" help:"Append each finished run here. The runs that it has already are not repeated."`
 
 	summaryFlags `group:"Summary"`
@@ -35,6 +37,7 @@ type summaryFlags struct {
 	Summary []string `sep:"none" placeholder:"FILE" help:"Save the summary as .txt, .md, .tex or .csv. Repeat the flag for more."`
 	Anytime string   `placeholder:"FILE" help:"Save the plot of the gap to the best energy against time."`
 	Profile string   `placeholder:"FILE" help:"Save the performance profile."`
+	Curves  string   `placeholder:"FILE" help:"Save the plots of the mean energy and each report against the temperature, or the last varied param."`
 }
 
 type slurmFlags struct {
@@ -94,6 +97,7 @@ func (c *sweepCommand) Run() error {
 func (c *sweepCommand) experiment(host *quench.Host) (e quench.Experiment, err error) {
 	e = quench.Experiment{Files: c.Files, Vary: map[string]any{}, Solvers: c.Solver, Seeds: c.Seeds, Labels: c.Labels, Journal: c.Output}
 	e.By, e.Average, e.Outputs = c.By, c.Average, slices.Concat(c.Summary, c.plots())
+	e.Infer, e.Temperatures = c.Infer, c.Temperature
 	if c.Output == "" {
 		return e, errors.New("-o needs the name of a file")
 	}
@@ -141,7 +145,7 @@ func (c *sweepCommand) checkOutputs() error {
 }
 
 func (f summaryFlags) plots() []string {
-	return slices.DeleteFunc([]string{f.Anytime, f.Profile}, func(path string) bool { return path == "" })
+	return slices.DeleteFunc([]string{f.Anytime, f.Profile, f.Curves}, func(path string) bool { return path == "" })
 }
 
 // submit has each task run this same command line.
@@ -165,6 +169,9 @@ func (f summaryFlags) summarise(out *output, runs *quench.Runs) error {
 		_, err = fmt.Fprint(out, text)
 	}
 	errs := []error{err, runs.SavePlots(f.Anytime, f.Profile)}
+	if f.Curves != "" {
+		errs = append(errs, runs.SaveCurves(f.Curves))
+	}
 	for _, path := range f.Summary {
 		errs = append(errs, runs.Save(path))
 	}

@@ -11,6 +11,7 @@ import importlib
 from typing import Any
 
 from . import _frontend
+from ._distribution import Distribution, load_distribution
 from ._errors import Error
 from ._fit import Fit, FitErrors, load_fit
 from ._magic import load_ipython_extension
@@ -19,6 +20,7 @@ from ._result import Result, Solution, load_result, replay
 from ._sweep import Run, Runs, SweepError, sweep
 
 __all__ = [
+    "Distribution",
     "Error",
     "Fit",
     "FitErrors",
@@ -30,6 +32,7 @@ __all__ = [
     "SweepError",
     "load",
     "load_fit",
+    "load_distribution",
     "load_ipython_extension",
     "load_result",
     "replay",
@@ -37,7 +40,7 @@ __all__ = [
 ]
 
 # Tracebacks and pickles then use the public names.
-for _public in (Error, Fit, FitErrors, Model, Result, Run, Runs, Solution, SweepError):
+for _public in (Distribution, Error, Fit, FitErrors, Model, Result, Run, Runs, Solution, SweepError):
     _public.__module__ = __name__
 
 if _frontend.shell() is not None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from . import _call, _frontend
 from ._child import Frame, Header
+from ._distribution import Distribution
 from ._errors import Error
 from ._model import declared
 from ._request import Request
@@ -23,7 +24,7 @@ def load_ipython_extension(shell: Any) -> None:
     """Define `%%quench`. Importing this package in IPython does so, as does `%load_ext quench`."""
 
     def quench(line: str, cell: str) -> None:
-        """Run model and solve statements. They read the notebook's variables, and bind models and results to them."""
+        """Run model, solve and infer statements. They read the notebook's variables, and bind models and results to them."""
         names = [name for name in shell.user_ns if name not in shell.user_ns_hidden and not name.startswith("_")]
         try:
             _run(f"{line}\n{cell}", shell.user_ns, names)  # lines then count as the editor numbers them
@@ -42,6 +43,8 @@ def _run(source: str, variables: dict[str, Any], names: list[str]) -> None:
             _answer(call, variables.get(header["name"]))
         elif "model" in header:
             variables[header["name"]] = declared(_call.Answer(call.child, frame))
+        elif "distribution" in header:
+            variables[header["name"]] = Distribution(call.child, frame)
         else:
             variables[header["name"]] = Result(call.child, frame)
 

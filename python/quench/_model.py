@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 from . import _call, _frontend
 from ._child import Child, Header
+from ._distribution import Distribution
 from ._errors import Error
 from ._fit import Fit, Instances, describe_instances
-from ._request import Args, Duration, Handle, Remote, Request, StrPath, listed, path_text, settings, text, whole_number
+from ._request import Args, Duration, Handle, Remote, Request, StrPath, listed, path_text, settings, temperature_of, text, whole_number
 from ._result import Result
 
 
@@ -177,6 +178,46 @@ class Model(Remote):
             return header
 
         return Fit(_call.call(build, in_place=True, progress=_frontend.progress(progress)))
+
+    def infer(
+        self,
+        args: Args | None = None,
+        method: str | None = None,
+        *,
+        temperature: float | None = None,
+        samples: int | None = None,
+        time: Duration | None = None,
+        steps: int | None = None,
+        seed: int | None = None,
+        threads: int | None = None,
+        fix: Mapping[str, object] | None = None,
+        evidence: StrPath | None = None,
+    ) -> Distribution:
+        """Find the marginals, log Z, samples and the reports' expectations under exp(-energy / temperature) / Z.
+
+        Args:
+            args: As for `solve`.
+            method: exact, importance, gibbs, tempering, bp or meanfield. The default, auto, is exact wherever that fits.
+            temperature: 1 by default.
+            samples: How many labelings to draw.
+            time: A limit, in seconds. A sampler uses all of it.
+            steps: The sweeps of each chain, the draws of importance, or the iterations of bp and meanfield.
+            seed: The source of all randomness; 0 by default.
+            threads: The most cores to use.
+            fix: Labels to condition on, as for `solve`.
+            evidence: A UAI evidence file to condition on.
+        """
+
+        def build(request: Request) -> Header:
+            header = self._bound("infer", args, request)
+            header["settings"] = settings(time, evidence, fix, samples=samples, steps=steps, seed=seed, threads=threads)
+            if temperature is not None:
+                header["settings"]["temperature"] = temperature_of(temperature)
+            if method is not None:
+                header["solver"] = text(method, "method")
+            return header
+
+        return Distribution(*_call.call(build, in_place=True))
 
     def evaluate(self, labeling: object, args: Args | None = None) -> Result:
         """Score any labeling that `start` takes: its energy term by term, and the model's reports."""

@@ -208,3 +208,10 @@ def _label_text(label: object) -> str:
 def listed(values: Any, single: Any) -> Sequence[Any]:
     """Return values as a list, where a lone one of the type `single` may stand for a list of one."""
     return [values] if isinstance(values, single) else list(values)
+
+
+def temperature_of(value: float) -> float:
+    """Return a temperature as a number that JSON can hold."""
+    if not isinstance(value, numbers.Real) or not 0 < float(value) < float("inf"):
+        raise Error(f"temperature must be positive and finite, not {value!r}")
+    return float(value)

@@ -8,9 +8,23 @@ from typing import Any, overload
 
 from . import _call, _frontend
 from ._child import Child, Frame, Header
+from ._distribution import Distribution
 from ._errors import Error
 from ._model import Model
-from ._request import Args, Duration, Handle, Remote, Request, StrPath, listed, path_text, settings, text, whole_number
+from ._request import (
+    Args,
+    Duration,
+    Handle,
+    Remote,
+    Request,
+    StrPath,
+    listed,
+    path_text,
+    settings,
+    temperature_of,
+    text,
+    whole_number,
+)
 from ._result import Result
 
 
@@ -36,8 +50,11 @@ class Runs(Remote, Sequence[Run]):
     """The finished runs that the journal had already."""
     failed: int
     """The runs that failed."""
+    distributions: list[Distribution]
+    """The runs of a sweep of inferences, in the same order. Such a sweep has no other runs."""
 
-    def __init__(self, answer: _call.Answer, runs: list[Run]) -> None:
+    def __init__(self, answer: _call.Answer, runs: list[Run], distributions: list[Distribution]) -> None:
+        self.distributions = distributions
         counts = answer.frame.header["runs"]
         self._handle, self._runs, self._text = answer.handle("runs"), runs, answer.frame.header["text"]
         self.total, self.reused, self.failed = counts["total"], counts["reused"], counts["failed"]
@@ -93,6 +110,8 @@ def sweep(
     vary: Mapping[str, Iterable[Any]] | None = None,
     solvers: str | Iterable[str] = (),
     seeds: int = 1,
+    infer: bool = False,
+    temperatures: Iterable[float] = (),
     time: Duration | None = None,
     steps: int | None = None,
     threads: int | None = None,
@@ -111,6 +130,8 @@ def sweep(
         vary: For each param, the values to try.
         solvers: Texts as for `Model.solve`. By default, each model's own.
         seeds: How many, counting from 0.
+        infer: Whether each run is an inference, whose reports are expectations. `solvers` then names methods.
+        temperatures: Those to infer at, which imply `infer`.
         time: The limit of each run, in seconds.
         steps: The limit of each run, in steps.
         threads: The cores of the whole sweep.
@@ -131,6 +152,8 @@ def sweep(
         "by": [text(name, "by") for name in listed(by, str)],
         "average": [text(name, "average") for name in listed(average, str)],
         "seeds": whole_number(seeds, "seeds"),
+        "infer": bool(infer),
+        "temperatures": [temperature_of(temperature) for temperature in temperatures],
         "labels": bool(labels),
         "journal": "" if journal is None else path_text(journal),
     }
@@ -145,12 +168,16 @@ def sweep(
         return {"op": "sweep", "args": request.args(args), "settings": limits, "sweep": experiment | bound}
 
     finished: list[Run] = []
-    answer = _call.call(
-        build,
-        progress=_frontend.progress(progress),
-        listener=lambda call, frame: finished.append(Run(call.child, frame)),
-    )
-    runs, header = Runs(answer, finished), answer.frame.header
+    inferred: list[Distribution] = []
+
+    def listen(call: _call.Call, frame: Frame) -> None:
+        if "distribution" in frame.header:
+            inferred.append(Distribution(call.child, frame))
+        else:
+            finished.append(Run(call.child, frame))
+
+    answer = _call.call(build, progress=_frontend.progress(progress), listener=listen)
+    runs, header = Runs(answer, finished, inferred), answer.frame.header
     if "error" in header and (runs.failed or "interrupted" not in header):
         error = SweepError(header["error"])
         error.runs = runs

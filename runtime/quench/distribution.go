@@ -67,6 +67,9 @@ func (d *Distribution) Names() []string { return d.outline().Names() }
 // Variables describes the variables in the order declared. Their slices must not be changed.
 func (d *Distribution) Variables() []Variable { return slices.Clone(d.variables) }
 
+// Mask is Result.Mask.
+func (d *Distribution) Mask(name string) Array { return d.outline().Mask(name) }
+
 // outline returns a result that knows only the variables.
 func (d *Distribution) outline() *Result { return &Result{variables: d.variables} }
 

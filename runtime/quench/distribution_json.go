@@ -128,10 +128,11 @@ func (d *Distribution) stored(arrays bool, folder string) storedDistribution {
 	for _, variable := range d.variables {
 		s.Variables = append(s.Variables, counted.storedVariable(variable))
 	}
+	s.Counts, s.FileNames = d.counts, (*storedNames)(d.fileNames)
 	if !arrays || d.marginals == nil {
 		return s
 	}
-	s.Counts, s.FileNames, s.Named = d.counts, (*storedNames)(d.fileNames), d.Named()
+	s.Named = d.Named()
 	s.Marginals, s.Samples, s.Masks = d.storedArrays(d.marginals), d.storedArrays(d.samples), map[string]json.RawMessage{}
 	for _, variable := range d.variables {
 		if variable.Mask != nil {

@@ -103,8 +103,12 @@ func (h *Host) planInference(tree *grammar.Solver, env environment, options []Op
 	if p.start != nil || p.settings.Workers > 0 {
 		return nil, errors.New("start and workers are options of a solve, and not of an inference")
 	}
-	p.full, p.readsValues = fmt.Sprintf("infer %s(temperature = %v, samples = %d)", p.method, p.temperature, p.samples), true
+	p.spellInference()
 	return p, nil
+}
+
+func (p *plan) spellInference() {
+	p.full, p.readsValues = fmt.Sprintf("infer %s(temperature = %v, samples = %d)", p.method, p.temperature, p.samples), true
 }
 
 func (r *resolver) inferenceSetting(arg *grammar.Arg) {

@@ -29,12 +29,17 @@ type Experiment struct {
 	Solvers []string // as after `with`; none means each model's own, or auto
 	Seeds   int      // how many, counting from 0 or from the solver's seed; at least 1
 
+	// Infer has each run describe the distribution instead of solving, so that its reports are expectations. Solvers then
+	// names methods. Temperatures are those to try, and imply Infer.
+	Infer        bool
+	Temperatures []float64
+
 	// By gives each value of these its own rows in the summary: a param, a size such as the N of w[N], a report, "file" or "variables".
 	By []string
 	// Average has the summary average over these varied params, as it does over "sample" and over those that take only paths.
 	Average []string
 
-	Labels  bool     // keep each labeling
+	Labels  bool     // keep each labeling, or the marginals and samples of each inference
 	Journal string   // a JSON Lines file that takes each finished run, and from which the sweep resumes; optional
 	Outputs []string // where the summary will be saved, so that one which is also an input is refused before any run; optional
 }
@@ -117,6 +122,7 @@ func (h *Host) newLab(e Experiment, options []Option) (l *lab, err error) {
 		r.settings.Threads, r.quiet = own, true
 		return err
 	}}
+	l.Infer = e.Infer || len(e.Temperatures) > 0
 	if len(e.Solvers) == 0 {
 		l.Solvers = []string{""}
 	}
@@ -124,7 +130,7 @@ func (h *Host) newLab(e Experiment, options []Option) (l *lab, err error) {
 		return nil, err
 	}
 	for _, solver := range l.Solvers {
-		p, err := (&Model{host: h}).planText(solver, l.options)
+		p, err := l.plan(&Model{host: h}, solver)
 		if err != nil {
 			return nil, err
 		}

@@ -72,7 +72,7 @@ func (l *lab) newGrid() (*sweep.Grid, error) {
 			g.Solvers = append(g.Solvers, DefaultSolver)
 		}
 	}
-	if err := errors.Join(atLeast("seeds", l.Seeds, 0), l.addAxes(g)); err != nil {
+	if err := errors.Join(atLeast("seeds", l.Seeds, 0), l.addAxes(g), l.addTemperatures(g)); err != nil {
 		return nil, err
 	}
 	for _, name := range l.By {

@@ -33,9 +33,10 @@ type plannedSolver struct {
 }
 
 type openProblem struct {
-	source   *openSource
-	key      string
-	instance func() (*Instance, error)
+	source      *openSource
+	key         string
+	temperature float64 // where the sweep varies it
+	instance    func() (*Instance, error)
 }
 
 // storedRun is a line of a journal.
@@ -59,7 +60,7 @@ func (l *lab) Open(number int) (_ sweep.Model, err error) {
 	}
 	for _, text := range l.Solvers {
 		var solver plannedSolver
-		if solver.plan, solver.err = open.outline.planText(text, l.options); solver.err == nil {
+		if solver.plan, solver.err = l.plan(open.outline, text); solver.err == nil {
 			solver.key = l.keys.solver(solver.plan, open.outline.host.Dir)
 		}
 		open.solvers = append(open.solvers, solver)
@@ -95,6 +96,7 @@ func (s *openSource) Open(ctx context.Context, args sweep.Args) (_ sweep.Problem
 	defer recoverInto(&err)
 	began, r := time.Now(), request{ctx: ctx}
 	r.settings.Threads = s.cores
+	args, temperature := withoutTemperature(args)
 	values, err := s.outline.values(args, r)
 	if err != nil {
 		return nil, err
@@ -111,7 +113,7 @@ func (s *openSource) Open(ctx context.Context, args sweep.Args) (_ sweep.Problem
 		}
 		return instance, err
 	}
-	return &openProblem{source: s, key: s.key + s.keys.data(values), instance: sync.OnceValues(compile)}, nil
+	return &openProblem{source: s, key: s.key + s.keys.data(values), temperature: temperature, instance: sync.OnceValues(compile)}, nil
 }
 
 // Prepare implements sweep.Problem.
@@ -122,6 +124,10 @@ func (o *openProblem) Prepare(number, trial int) (sweep.Job, error) {
 	}
 	p := *solver.plan
 	p.settings.Seed += uint64(trial)
+	if o.temperature > 0 {
+		p.temperature = o.temperature
+		p.spellInference()
+	}
 	keyIf := func(spelling string) string { return runKey(o.key, solver.key(spelling), p.settings.Seed) }
 	job := sweep.Job{Solver: publishText(o.source.workingDir, p.text), Key: keyIf(p.full)}
 	if !p.readsValues {
@@ -139,6 +145,9 @@ func (o *openProblem) run(p *plan, key string) ([]byte, error) {
 	instance, err := o.instance()
 	if err != nil {
 		return nil, err
+	}
+	if o.source.Infer {
+		return o.infer(instance, p, key)
 	}
 	result, err := instance.solve(p)
 	if err != nil {

@@ -36,9 +36,10 @@ func (l *lab) runs(o *sweep.Outcome, err error) (*Runs, error) {
 
 // Run is a finished run of a sweep.
 type Run struct {
-	File     string // the model's path, or else its name
-	Instance int    // its index in Experiment.Instances
-	*Result
+	File         string        // the model's path, or else its name
+	Instance     int           // its index in Experiment.Instances
+	*Result                    // nil in a sweep of inferences
+	Distribution *Distribution // nil in any other
 }
 
 // All returns the finished runs, ordered by model, instance, varied params, solver and seed.
@@ -49,9 +50,16 @@ func (r *Runs) All() ([]Run, error) {
 	}
 	runs := map[int]Run{}
 	err := r.outcome.Each(func(number, source, instance int, line []byte) error {
+		if r.lab.Infer {
+			d, err := r.lab.parseDistribution(line)
+			if err == nil && (d.HasMarginals() || !r.lab.Labels) {
+				runs[number] = Run{File: r.lab.sources[source].name, Instance: instance, Distribution: d}
+			}
+			return err
+		}
 		_, result, err := r.lab.parse(line)
 		if err == nil && (result.Labels != nil || !r.lab.Labels) {
-			runs[number] = Run{r.lab.sources[source].name, instance, result}
+			runs[number] = Run{File: r.lab.sources[source].name, Instance: instance, Result: result}
 		}
 		return err
 	})
@@ -81,6 +89,9 @@ func (l *lab) parse(line []byte) (*storedRun, *Result, error) {
 
 // Read implements sweep.Lab.
 func (l *lab) Read(source int, line []byte) (sweep.Figures, error) {
+	if l.Infer {
+		return l.readInference(source, line)
+	}
 	stored, r, err := l.parse(line)
 	if err != nil {
 		return sweep.Figures{}, err
@@ -130,6 +141,9 @@ func (r *Runs) Profile() Plot { return r.outcome.Summary.Profile() }
 // Display shows the table and both plots.
 func (r *Runs) Display() (display.Bundle, error) {
 	plots := Row{{Value: r.Anytime()}, {Value: r.Profile()}}
+	if r.outcome.Summary.Infers() {
+		plots = r.curves()
+	}
 	bundle, err := Column{{Value: r.Table()}, {Value: r.String()}, {Value: plots}}.Display()
 	if err != nil {
 		return nil, err

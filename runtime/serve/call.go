@@ -49,6 +49,12 @@ func (c *call) perform() (final reply, err error) {
 		return c.modelReply((&quench.Host{Format: c.Text}).Load(c.Path))
 	case "solve":
 		return c.resultReply(c.solve())
+	case "infer":
+		return c.distributionReply(c.infer())
+	case "load distribution":
+		return c.distributionReply(quench.LoadDistribution(c.Path))
+	case "restore distribution":
+		return c.restoreDistribution()
 	case "evaluate":
 		return c.resultReply(c.evaluate())
 	case "export":

@@ -61,6 +61,8 @@ func (s *clientScope) Set(name string, value any) error {
 		event.Model.Source = declaration(s.call.Text, name)
 	case *quench.Result:
 		event, err = s.call.resultReply(v, nil)
+	case *quench.Distribution:
+		event, err = s.call.distributionReply(v, nil)
 	default:
 		err = fmt.Errorf("a %T cannot be bound to a variable", value)
 	}

@@ -47,15 +47,16 @@ type reply struct {
 	Error       string `json:"error,omitempty"`
 	Interrupted bool   `json:"interrupted,omitempty"`
 
-	Name     string         `json:"name,omitempty"`
-	Text     string         `json:"text,omitempty"`
-	Instance int            `json:"instance,omitempty"`
-	Card     display.Bundle `json:"card,omitempty"`
-	Model    *modelReply    `json:"model,omitempty"`
-	Result   *resultReply   `json:"result,omitempty"`
-	Runs     *runsReply     `json:"runs,omitempty"`
-	Fit      *fitReply      `json:"fit,omitempty"`
-	payload  []byte
+	Name         string             `json:"name,omitempty"`
+	Text         string             `json:"text,omitempty"`
+	Instance     int                `json:"instance,omitempty"`
+	Card         display.Bundle     `json:"card,omitempty"`
+	Model        *modelReply        `json:"model,omitempty"`
+	Result       *resultReply       `json:"result,omitempty"`
+	Distribution *distributionReply `json:"distribution,omitempty"`
+	Runs         *runsReply         `json:"runs,omitempty"`
+	Fit          *fitReply          `json:"fit,omitempty"`
+	payload      []byte
 }
 
 func readRequest(in io.Reader) (number uint32, r *request, err error) {

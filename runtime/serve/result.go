@@ -2,6 +2,7 @@ package serve
 
 import (
 	"bytes"
+	"io"
 	"maps"
 	"math"
 	"slices"
@@ -119,9 +120,9 @@ func writeLabels(to *bytes.Buffer, labels []int) (width int) {
 	return 1
 }
 
-// record sends all of a result's JSON.
+// record sends all of a result's or a distribution's JSON.
 func (c *call) record() (reply, error) {
-	result, err := kept[*quench.Result](c.server, c.Handle)
+	result, err := kept[interface{ WriteJSON(io.Writer, bool) error }](c.server, c.Handle)
 	if err != nil {
 		return reply{}, err
 	}

@@ -10,15 +10,17 @@ import (
 // experiment is a quench.Experiment, whose Args are those of the request. Runs keep their arguments, so the client
 // sends them in the frame and not in shared memory.
 type experiment struct {
-	Files       []string
-	Models      []int64
-	Instances   []map[string]value
-	Vary        map[string][]value
-	Solvers     []string
-	By, Average []string
-	Seeds       int
-	Labels      bool
-	Journal     string
+	Files        []string
+	Models       []int64
+	Instances    []map[string]value
+	Vary         map[string][]value
+	Solvers      []string
+	By, Average  []string
+	Seeds        int
+	Labels       bool
+	Journal      string
+	Infer        bool
+	Temperatures []float64
 }
 
 // runsReply counts the runs of a sweep. An event "run" has come before it for each that finished.
@@ -48,7 +50,12 @@ func (c *call) sweep() (reply, error) {
 		return reply{}, errors.Join(failures, err)
 	}
 	for _, run := range all {
-		event, err := c.resultReply(run.Result, nil)
+		var event reply
+		if run.Distribution != nil {
+			event, err = c.distributionReply(run.Distribution, nil)
+		} else {
+			event, err = c.resultReply(run.Result, nil)
+		}
 		if err != nil {
 			return reply{}, err
 		}
@@ -75,7 +82,7 @@ func (c *call) experiment() (quench.Experiment, error) {
 	given := c.Sweep
 	e := quench.Experiment{
 		Files: given.Files, Solvers: given.Solvers, Seeds: given.Seeds, Labels: given.Labels, Journal: given.Journal,
-		By: given.By, Average: given.Average, Vary: map[string]any{},
+		By: given.By, Average: given.Average, Vary: map[string]any{}, Infer: given.Infer, Temperatures: given.Temperatures,
 	}
 	var err error
 	if e.Args, err = c.decodeArgs(c.Args, c.payload); err != nil {

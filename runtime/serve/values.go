@@ -111,6 +111,8 @@ func (v value) table(payload []byte) ([]array.Column, error) {
 type settings struct {
 	Time                          string
 	Seed, Steps, Threads, Workers *int
+	Samples                       *int
+	Temperature                   *float64
 	Fix                           [][2]string // variables and their labels
 	Evidence                      string
 }
@@ -135,6 +137,12 @@ func (s settings) options() ([]quench.Option, error) {
 	}
 	if s.Workers != nil {
 		options = append(options, quench.Workers(*s.Workers))
+	}
+	if s.Samples != nil {
+		options = append(options, quench.Samples(*s.Samples))
+	}
+	if s.Temperature != nil {
+		options = append(options, quench.Temperature(*s.Temperature))
 	}
 	for _, pair := range s.Fix {
 		options = append(options, quench.Fix(pair[0], pair[1]))

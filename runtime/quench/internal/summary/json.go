@@ -16,11 +16,16 @@ type packedRun struct {
 	Energy  record.Number
 	Reports map[string]record.Number
 	Trace   [][3]record.Number
+	LogZ    record.Number
+	Errors  map[string]record.Number `json:",omitzero"`
 }
 
 // MarshalJSON loses nothing.
 func (r Run) MarshalJSON() ([]byte, error) {
 	packed := packedRun{plainRun: plainRun(r), Energy: record.Number(r.Energy), Reports: convert[record.Number](r.Reports)}
+	if r.Errors != nil {
+		packed.LogZ, packed.Errors = record.Number(r.LogZ), convert[record.Number](r.Errors)
+	}
 	for _, p := range r.Trace {
 		packed.Trace = append(packed.Trace, [3]record.Number{record.Number(p.Seconds), record.Number(p.Energy), record.Number(p.Bound)})
 	}
@@ -35,6 +40,9 @@ func (r *Run) UnmarshalJSON(text []byte) error {
 	}
 	*r = Run(packed.plainRun)
 	r.Energy, r.Reports = float64(packed.Energy), convert[float64](packed.Reports)
+	if packed.Errors != nil {
+		r.LogZ, r.Errors = float64(packed.LogZ), convert[float64](packed.Errors)
+	}
 	for _, p := range packed.Trace {
 		r.Trace = append(r.Trace, display.Point{Seconds: float64(p[0]), Energy: float64(p[1]), Bound: float64(p[2])})
 	}

@@ -28,6 +28,12 @@ type Run struct {
 	Seconds float64
 	Reports map[string]float64
 	Trace   []display.Point
+
+	// Of an inference, whose Energy and Reports are expectations, and whose Proved means exact: log Z, and the standard
+	// error of each report. A solve has no Errors.
+	LogZ       float64
+	IsDoubtful bool // its sampler did not mix
+	Errors     map[string]float64
 	// EnergyError is the standard error of an energy that is an estimate.
 	EnergyError float64 `json:",omitempty"`
 }

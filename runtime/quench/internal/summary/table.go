@@ -33,9 +33,15 @@ func (s Summary) columns(rows [][]Run) []column {
 	if slices.ContainsFunc(s.Runs, func(r Run) bool { return r.EnergyError > 0 }) {
 		columns = slices.Insert(columns, 0, column{title: "energy error", digits: 3, figure: of(mean, func(r Run) float64 { return r.EnergyError })})
 	}
+	if s.Infers() {
+		columns = s.inferenceColumns(columns[0], share)
+	}
 	spreads := []column{{title: "energy sd", digits: 3, figure: of(deviation, energy)}}
 	for _, name := range s.reports() {
 		columns = append(columns, column{title: name, digits: 5, figure: of(mean, report(name)), keepsApart: true})
+		if s.Infers() {
+			columns = append(columns, column{title: name + " error", digits: 2, figure: errorOfMean(name)})
+		}
 		spreads = append(spreads, column{title: name + " sd", digits: 3, figure: of(deviation, report(name))})
 	}
 	if slices.ContainsFunc(s.Runs, failed) {
@@ -75,10 +81,16 @@ func (c column) rounded(figures []float64) []float64 {
 // Table has a row for each setting and solver. Unless it is exact, figures other than energies are rounded for reading.
 func (s Summary) Table(exact bool) display.Table {
 	table := display.Table{Header: slices.Concat(s.Params, []string{"solver", "runs", "energy"})}
+	if s.Infers() {
+		table.Header[len(s.Params)] = "method"
+	}
 	var rows [][]Run
 	for _, setting := range groupBy(s.Runs, bySetting) {
 		solvers := groupBy(setting, bySolver)
 		for i, meanEnergy := range meanEnergies(solvers) {
+			if s.Infers() { // no mean energy is the best
+				meanEnergy = mean(solvers[i], energy)
+			}
 			var cells []any
 			for _, value := range setting[0].Setting {
 				cells = append(cells, value)
