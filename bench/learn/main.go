@@ -20,7 +20,7 @@ var source string
 
 func main() {
 	folder := flag.String("data", "../shared/data", "the folder that holds grabcut")
-	stride := flag.Int("stride", 4, "keep every so many rows and columns")
+	stride := flag.Int("stride", 2, "keep every so many rows and columns")
 	method := flag.String("method", "svm", "svm or pseudolikelihood")
 	flag.Parse()
 	log.SetFlags(0)

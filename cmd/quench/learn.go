@@ -29,7 +29,7 @@ type learnCommand struct {
 }
 
 type fitFlags struct {
-	Method         string   `placeholder:"NAME" help:"svm, pseudolikelihood or likelihood. The default is svm."`
+	Method         string   `placeholder:"NAME" help:"svm, pseudolikelihood or likelihood. The default is svm, or pseudolikelihood where the examples differ only in their truths."`
 	Solver         string   `placeholder:"TEXT" help:"The solver for the SVM and for the errors, with its options. The default is auto, for a few steps."`
 	Submodular     bool     `help:"Keep the signs under which the model is submodular."`
 	Nonnegative    []string `placeholder:"PARAM" help:"Keep these params at 0 or above."`

@@ -116,7 +116,7 @@ class Model(Remote):
         unlabelled: float | Iterable[float] = (),
         holdout: float | None = None,
         test: Instances = (),
-        method: str = "svm",
+        method: str | None = None,
         solver: str | None = None,
         submodular: bool = False,
         nonnegative: str | Iterable[str] = (),
@@ -137,7 +137,7 @@ class Model(Remote):
             unlabelled: Values that stand in a truth for an unknown label, beside NaN and -1.
             holdout: The share of the instances that is kept out of the fit, to measure its error; 0.2 by default.
             test: Examples to measure the error on, in place of that share.
-            method: "svm", "pseudolikelihood" or "likelihood".
+            method: "svm", "pseudolikelihood" or "likelihood". By default the SVM, unless only the truths differ.
             solver: For the SVM and for the errors, as for `solve`. By default auto, for a few steps.
             submodular: Whether to keep the signs under which the model is submodular.
             nonnegative: Params that stay at 0 or above.
@@ -162,7 +162,7 @@ class Model(Remote):
             "unlabelled": [float(value) for value in listed(unlabelled, numbers.Real) if math.isfinite(value)],
             "holdOut": float(holdout or 0),
             "trainOnAll": holdout is not None and not holdout,
-            "method": text(method, "method"),
+            "method": text(method or "", "method"),
             "solver": text(solver or "", "solver"),
             "submodular": bool(submodular),
             "nonNegative": [text(name, "nonnegative") for name in listed(nonnegative, str)],

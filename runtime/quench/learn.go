@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
+	"reflect"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -37,7 +39,7 @@ type Training struct {
 	HoldOut    float64 // that share, rounded down to whole instances; 0 means a fifth
 	TrainOnAll bool    // hold out none of the instances
 
-	Method         string   // svm, which is the default, pseudolikelihood or likelihood
+	Method         string   // svm, pseudolikelihood or likelihood; by default svm, unless only the truths differ
 	Solver         string   // for the SVM's solves and for the errors, as after `with`; the default is auto, for a few steps
 	Submodular     bool     // keep the signs under which every factor is submodular
 	NonNegative    []string // fitted params that stay at 0 or above
@@ -68,6 +70,7 @@ func (m *Model) Learn(t Training, options ...Option) (fit *Fit, err error) {
 	if err := l.readExamples(); err != nil {
 		return nil, err
 	}
+	l.adviseOnSamples()
 	if err := l.chooseSigns(); err != nil {
 		return nil, err
 	}
@@ -92,6 +95,7 @@ type lesson struct {
 	fitted         []dsl.Fitted
 	train, heldOut []example
 	inputs         []string // the files that it reads
+	notes          []string
 }
 
 func (m *Model) newLesson(t Training, options []Option) (*lesson, error) {
@@ -182,6 +186,32 @@ func (m *Model) checkFittable(name string) error {
 	return err
 }
 
+// adviseOnSamples keeps the SVM from being the default where the truths differ and the data do not, so that no weights can
+// make each truth the best labeling.
+func (l *lesson) adviseOnSamples() {
+	first := l.train[0]
+	hasOtherData := func(e example) bool { return !reflect.DeepEqual(l.data(e), l.data(first)) }
+	hasOtherTruth := func(e example) bool { return !slices.Equal(e.Truth, first.Truth) }
+	if l.settings.Method != learn.SVM || slices.ContainsFunc(l.train, hasOtherData) || !slices.ContainsFunc(l.train, hasOtherTruth) {
+		return
+	}
+	advice := "pseudolikelihood or likelihood suits them better"
+	if l.Method == "" {
+		l.settings.Method, advice = learn.PseudoLikelihood, "the method is pseudolikelihood"
+	}
+	l.notes = append(l.notes, "the examples differ only in their truths, as samples do, so "+advice)
+}
+
+// data returns an example's own arguments without its truths.
+func (l *lesson) data(e example) Args {
+	data := Args{}
+	maps.Copy(data, e.args)
+	for _, name := range l.Truth {
+		delete(data, name)
+	}
+	return data
+}
+
 // chooseSigns sets what each weight starts from, and the sign that it keeps.
 func (l *lesson) chooseSigns() (err error) {
 	s := &l.settings
@@ -228,7 +258,7 @@ func (l *lesson) fit() (*learn.Result, error) {
 func (l *lesson) describe(found *learn.Result) *Fit {
 	fit := &Fit{
 		Model: l.model.Name(), Method: string(l.settings.Method), Params: Args{}, Regularisation: l.settings.Regularisation,
-		Trace: found.Trace, Stopped: string(found.Stopped), Notes: found.Notes, dir: l.model.host.Dir, inputs: l.inputs,
+		Trace: found.Trace, Stopped: string(found.Stopped), Notes: append(l.notes, found.Notes...), dir: l.model.host.Dir, inputs: l.inputs,
 	}
 	if found.Stopped == mrf.StepsDone {
 		fit.Stopped = "passes"

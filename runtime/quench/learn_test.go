@@ -289,3 +289,20 @@ func TestLearningTakesVectorLabels(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestSamplesAreFittedByPseudoLikelihood(t *testing.T) {
+	model := quench.Must(quench.Compile(`model potts {
+		param J = 0.6
+		var s[12, 12] in 3
+		pairwise for p, q in grid4(s, wrap = true): J * (s[p] != s[q])
+	}`))
+	planted, labels, rng := quench.Must(model.Bind(nil)).MRF(), make([]int32, 144), rand.New(rand.NewPCG(7, 8))
+	training := quench.Training{Fit: []string{"J"}, Args: quench.Args{"J": -1}, Solver: "icm"}
+	for range 40 {
+		gibbs(planted, labels, 20, rng)
+		training.Instances = append(training.Instances, quench.Args{"truth": slices.Collect(slices.Chunk(slices.Clone(labels), 12))})
+	}
+	if fit := quench.Must(model.Learn(training)); fit.Method != "pseudolikelihood" || math.Abs(fit.Params["J"].(float64)-0.6) > 0.05 {
+		t.Errorf("%v: %v", fit, fit.Params)
+	}
+}

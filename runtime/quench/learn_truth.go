@@ -17,6 +17,7 @@ import (
 	"github.com/quench-mrf/quench/dsl/array"
 	"github.com/quench-mrf/quench/grammar"
 	"github.com/quench-mrf/quench/internal/textfile"
+	"github.com/quench-mrf/quench/runtime/data"
 	"github.com/quench-mrf/quench/solvers/learn"
 )
 
@@ -264,6 +265,10 @@ func (l *lesson) readTruthFile(source string, v dsl.Variable) (values Array, isI
 	if err == nil || v.Names == nil {
 		return value.Array, value.Image, err
 	}
+	if column := columnOfLabels(source, v); column != nil {
+		values, err = namedTruth(column, v)
+		return values, false, err
+	}
 	// The names of labels stand in the file, or in place of its name.
 	text, missing := textfile.Read(source)
 	if missing != nil {
@@ -273,11 +278,27 @@ func (l *lesson) readTruthFile(source string, v dsl.Variable) (values Array, isI
 	if !slices.ContainsFunc(words, func(word string) bool { return slices.Contains(v.Names, word) }) {
 		return values, false, err
 	}
-	if missing == nil && !slices.Contains(v.Names, words[0]) && words[0] != unknownLabel {
-		words = words[1:] // a header
-	}
 	values, err = namedTruth(words, v)
 	return values, false, err
+}
+
+// columnOfLabels returns the one column of a table with a header that names some of a variable's labels, or nil.
+func columnOfLabels(path string, v dsl.Variable) []string {
+	table, err := data.ReadTable(path)
+	if err != nil {
+		return nil
+	}
+	isLabel := func(word string) bool { return word == unknownLabel || slices.Contains(v.Names, word) }
+	columns := slices.DeleteFunc(table.Columns, func(c array.Column) bool { return !slices.ContainsFunc(c.Words, isLabel) })
+	if len(columns) > 1 { // the others may hold such a word by chance, as a sentence may hold a question mark
+		columns = slices.DeleteFunc(columns, func(c array.Column) bool {
+			return slices.ContainsFunc(c.Words, func(word string) bool { return !isLabel(word) })
+		})
+	}
+	if len(columns) != 1 || isLabel(columns[0].Name) {
+		return nil
+	}
+	return columns[0].Words
 }
 
 // unknownLabel stands among the names of labels for one that is not known.
