@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,12 +14,19 @@ import (
 )
 
 const awkwardMarkdown = `# The first part
-[Back](#The-first-part) <img id="spaced" src='a b.png'>
+[Back](#The-first-part) [Notes](notes.txt) <img id="spaced" src='a b.png'>
 
 \begin{align}
 E &= \underset{x}{\min} \mathscr{L} \tag{1} \\
 + \boxed{a} &\not\leqslant b + b + b + b + b + b + b + b + b + b + b + b + b + b + b + b + b + b + b + b + b + b + b
 \end{align}
+
+$$
+p
++ q
+=
+r
+$$
 
 | norm | a_heading_that_is_much_too_long_for_a_phone | and_another_one_beside_it |
 |---|---|---|
@@ -36,9 +44,10 @@ plot := quench.Plot{Series: []quench.Series{{Name: "a", Y: []float64{1, 2}}}}
 quench.Show(x, plot, quench.Row{{"noise", quench.Uniform(1, 9, 9, 3)}, {"plot", plot}})
 fmt.Println("\x1b[31mlast\x1b[0m", quench.Save("a b.png", plot))`
 
-func TestTheExportInABrowser(t *testing.T) {
-	t.Parallel()
-	path := writeNotebook(t, pictureCells)
+// exportPage runs a notebook of awkward text and of the exhibits, and returns its page, which lies in another folder.
+func exportPage(t *testing.T) string {
+	path := writeNotebook(t, append(exhibitCells(), pictureCells)...)
+	must(t, os.WriteFile(filepath.Join(filepath.Dir(path), "notes.txt"), []byte("the notes"), 0o600))
 	var file map[string]any
 	must(t, json.Unmarshal([]byte(read(t, path)), &file))
 	file["cells"] = append([]any{
@@ -49,34 +58,61 @@ func TestTheExportInABrowser(t *testing.T) {
 	must(t, os.WriteFile(path, text, 0o600))
 	export := filepath.Join(t.TempDir(), "page.html")
 	expect(t, 0, []string{quench, "run", path, "-o", export})
+	return export
+}
 
-	b := startBrowser(t)
-	_, err = chromedp.Call(b.ctx, emulation.SetDeviceMetricsOverride, emulation.SetDeviceMetricsOverrideParams{Width: 390, Height: 800, DeviceScaleFactor: 1})
-	must(t, err)
-	must(t, chromedp.Do(b.ctx, chromedp.Navigate("file://"+export)))
-	for _, claim := range []string{
-		`document.documentElement.scrollWidth <= 390`,
-		`document.title == "in"`,
-		`document.body.innerText.includes("a raw cell") && document.querySelector("pre.stdout").checkVisibility()`,
-		`document.querySelector("math[display=block] mtable").children.length == 2 && document.querySelector("td math").textContent == "|x|"`,
-		`[...document.querySelectorAll("math")].every(m => !m.textContent.includes("\\") && m.getBoundingClientRect().height > 5)`,
-		`document.querySelector(document.querySelector("a").hash).tagName == "H1"`,
-		`document.getElementById("spaced") && [...document.images].every(img => img.naturalWidth > 0)`,
-		`getComputedStyle(document.querySelector(".ansi-fg-red")).color == "rgb(220, 76, 76)"`,
+// readTheExport opens the page on a phone.
+func (b browser) readTheExport() {
+	const phone = 390
+	export := exportPage(b.T)
+	_, err := chromedp.Call(b.ctx, emulation.SetDeviceMetricsOverride, emulation.SetDeviceMetricsOverrideParams{Width: phone, Height: 800, DeviceScaleFactor: 1})
+	must(b.T, err)
+	must(b.T, chromedp.Do(b.ctx, chromedp.Navigate("file://"+export)))
+	b.screenshot("phone")
+	const formulas = `[...document.querySelectorAll("math")]`
+	for _, test := range []struct{ name, claim string }{
+		{"align", `document.querySelector("math[display=block] mtable").children.length == 2`},
+		{"lines that start with + or =", formulas + `.some(m => m.textContent == "p+q=r" && m.getAttribute("display") == "block") && !document.querySelector("li")`},
+		{"bars in a table", `document.querySelector("td math").textContent == "|x|" && document.querySelector("td math").closest("tr").cells.length == 3`},
+		{"no raw TeX", formulas + `.every(m => !m.textContent.includes("\\") && !m.querySelector("merror") && m.getBoundingClientRect().height > 5)`},
+		{"the commands of papers", `["ℒ", "(1)", "⩽"].every(sign => ` + formulas + `[0].parentNode.textContent.normalize("NFD").includes(sign)) &&
+			document.querySelector("munder") && [...document.querySelectorAll("math *")].some(node => getComputedStyle(node).borderTopStyle == "solid")`},
+		{"an unclosed tag hides nothing", `[...document.querySelectorAll("pre.stdout")].at(-1).checkVisibility()`},
+		{"no script runs", `document.title == "in"`},
+		{"raw cells", `document.body.innerText.includes("a raw cell")`},
+		{"heading anchors", `document.querySelector(document.querySelector("a").hash).tagName == "H1"`},
+		{"ANSI colours", `getComputedStyle(document.querySelector(".ansi-fg-red")).color == "rgb(220, 76, 76)"`},
+		{"a picture with a space in its name", `document.getElementById("spaced") && [...document.images].every(img => img.naturalWidth > 0)`},
+		{"it fits a phone", fmt.Sprint(`document.documentElement.scrollWidth <= `, phone)},
 	} {
-		if holds, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("Boolean("+claim+")")); !holds {
-			t.Errorf("false: %s %v", claim, err)
-		}
+		b.subtest(test.name, func(b browser) { b.holds(test.claim) })
 	}
+	b.checkExhibits(`document.querySelectorAll("pre.source + .output")`)
+	b.subtest("legends are printed", browser.printsLegends)
+	b.subtest("long lines of code wrap on a desk", func(b browser) {
+		_, err := chromedp.Call(b.ctx, emulation.ClearDeviceMetricsOverride, struct{}{})
+		must(b.T, err)
+		b.holds(`innerWidth > 1000 && [...document.querySelectorAll("pre.source")].every(pre => pre.scrollWidth <= pre.clientWidth)`)
+	})
+	b.subtest("links lead somewhere", func(b browser) {
+		_, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool](`[...document.links].find(a => a.innerText == "Notes").click(); true`))
+		must(b.T, err)
+		b.holds(`document.body.innerText.trim() == "the notes"`)
+	})
+}
 
-	// Browsers print no backgrounds unless they are asked to. The two swatches of the legend must be there all the same.
+func (b browser) printsLegends() {
+	t := b.T
+	// Browsers print no backgrounds unless they are asked to. The swatches of the legends must be there all the same.
+	want, err := chromedp.Run(b.ctx, chromedp.Evaluate[int](`[...document.images].filter(img => img.naturalWidth == 12).length`))
+	must(t, err)
 	printed, err := chromedp.Call(b.ctx, page.PrintToPDF, page.PrintToPDFParams{})
 	must(t, err)
 	pdf := filepath.Join(t.TempDir(), "page.pdf")
 	must(t, os.WriteFile(pdf, printed.Data, 0o600))
 	pictures := expect(t, 0, []string{tool(t, "pdfimages"), "-list", pdf})
-	if swatches := strings.Count(strings.Join(strings.Fields(pictures), " "), "image 12 12 "); swatches != 2 {
-		t.Errorf("the print has %d swatches:\n%s", swatches, pictures)
+	if swatches := strings.Count(strings.Join(strings.Fields(pictures), " "), "image 12 12 "); swatches != want || want == 0 {
+		t.Errorf("the print has %d swatches of %d:\n%s", swatches, want, pictures)
 	}
 }
 

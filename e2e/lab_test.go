@@ -1,14 +1,13 @@
 package e2e
 
 import (
-	"context"
 	"crypto/rand"
-	"flag"
 	"fmt"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -20,10 +19,8 @@ import (
 	"github.com/quench-mrf/quench/e2e/jupyterclient"
 )
 
-var screenshots = flag.String("screenshots", "", "a folder for pictures of JupyterLab")
-
-// startLab serves a notebook's folder on loopback, and returns the notebook's address.
-func startLab(t *testing.T, notebook string) string {
+// startLab serves a notebook's folder on loopback. It returns a function that waits for that, and gives the notebook's address.
+func startLab(t *testing.T, notebook string) func() string {
 	for name, settings := range map[string]string{
 		"apputils-extension/notification": `{"fetchNews": "false", "checkForUpdates": false}`,
 		"notebook-extension/tracker":      `{"windowingMode": "none"}`,
@@ -44,36 +41,17 @@ func startLab(t *testing.T, notebook string) string {
 	must(t, server.Start())
 	t.Cleanup(func() { _ = server.Wait() })
 	address := fmt.Sprint("http://127.0.0.1:", free.Shell)
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(100 * time.Millisecond) {
-		response, err := http.Get(address + "/api")
-		if err == nil {
-			response.Body.Close()
-			return address + "/lab/tree/" + filepath.Base(notebook) + "?token=" + token
-		} else if time.Now().After(deadline) {
-			t.Fatal(err)
+	return func() string {
+		for deadline := time.Now().Add(time.Minute); ; time.Sleep(100 * time.Millisecond) {
+			response, err := http.Get(address + "/api")
+			if err == nil {
+				response.Body.Close()
+				return address + "/lab/tree/" + filepath.Base(notebook) + "?token=" + token
+			} else if time.Now().After(deadline) {
+				t.Fatal(err)
+			}
 		}
 	}
-}
-
-type browser struct {
-	*testing.T
-	ctx context.Context
-}
-
-func startBrowser(t *testing.T) browser {
-	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
-		if path, err := exec.LookPath(name); err == nil {
-			options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.WindowSize(1340, 1330), chromedp.DisableGPU,
-				chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.WSURLReadTimeout(time.Minute))
-			allocator, release := chromedp.NewExecAllocator(context.Background(), options...)
-			t.Cleanup(release)
-			ctx, closeTab := chromedp.NewContext(allocator)
-			t.Cleanup(closeTab)
-			return browser{t, ctx}
-		}
-	}
-	missing(t, "Chromium")
-	return browser{}
 }
 
 // inPage gives a script short names for JupyterLab's parts.
@@ -91,7 +69,7 @@ func (b browser) do(script string) {
 
 func (b browser) await(condition string) {
 	b.Helper()
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(100 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(25 * time.Millisecond) {
 		if met, _ := chromedp.Run(b.ctx, chromedp.Evaluate[bool](inPage("Boolean("+condition+")"))); met {
 			return
 		}
@@ -103,18 +81,35 @@ func (b browser) await(condition string) {
 
 func (b browser) command(name string) { b.do(fmt.Sprintf("app.commands.execute(%q)", name)) }
 
+// finish waits for the promise that a script gives, even if that fails.
+func (b browser) finish(script string) {
+	b.Helper()
+	b.do("window.finished = false; " + script + ".catch(() => {}).finally(() => window.finished = true)")
+	b.await("window.finished")
+}
+
 func (b browser) run(source string) {
 	b.do(fmt.Sprintf("cell.model.sharedModel.setSource(%q)", source))
 	b.command("notebook:run-cell")
 }
 
-func (b browser) screenshot(name string) {
-	if *screenshots != "" {
-		time.Sleep(time.Second) // for scrolling and typesetting
-		picture, err := chromedp.Run(b.ctx, chromedp.CaptureScreenshot())
-		must(b.T, err)
-		must(b.T, os.WriteFile(filepath.Join(*screenshots, name+".png"), picture, 0o644))
-	}
+// shows runs a source in the active cell, and checks that what it leaves on the page has some texts.
+func (b browser) shows(source string, texts ...string) (output string) {
+	b.Helper()
+	b.finish(fmt.Sprintf(`cell.model.sharedModel.setSource(%q); app.commands.execute("notebook:run-cell")`, source))
+	b.await(`cell.node.querySelectorAll(".jp-OutputArea-output").length >= cell.model.outputs.length`)
+	b.await(`[...cell.node.querySelectorAll(".jp-OutputArea-output")].every(node => node.innerHTML)`)
+	output, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](inPage("output")))
+	must(b.T, err)
+	contains(b.T, output, texts...)
+	return output
+}
+
+// edit puts a source in the active cell, with the cursor at its |.
+func (b browser) edit(source string) {
+	before, after, _ := strings.Cut(source, "|")
+	b.do(fmt.Sprintf(`cell.model.sharedModel.setSource(%q); book.mode = "edit"; cell.editor.focus();
+		cell.editor.setCursorPosition(cell.editor.getPositionAt(%d))`, before+after, len(before)))
 }
 
 func (b browser) stopDuringRunAll() {
@@ -130,20 +125,12 @@ func (b browser) stopDuringRunAll() {
 	b.await(`output.includes("stopped") && !output.includes("ranOn")`)
 }
 
-func (b browser) shiftTabExplainsAParam() {
-	b.do(`cell.model.sharedModel.setSource("solve segment(lambda"); book.mode = "edit"; cell.editor.focus();
-		cell.editor.setCursorPosition({line: 0, column: 17})`)
-	b.command("tooltip:launch-notebook")
-	b.await(`document.querySelector(".jp-Tooltip")?.innerText.includes("param lambda = 3")`)
-	b.command("tooltip:dismiss")
-}
-
-func TestJupyterLab(t *testing.T) {
-	t.Parallel()
-	b := startBrowser(t)
+// takeTheTour opens the tour, uses it as a newcomer would, and leaves it with a fresh kernel.
+func (b browser) takeTheTour(address string) {
+	t := b.T
 	_, err := chromedp.Call(b.ctx, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
 	must(t, err)
-	must(t, chromedp.Do(b.ctx, chromedp.Navigate(startLab(t, copyTour(t)))))
+	must(t, chromedp.Do(b.ctx, chromedp.Navigate(address)))
 	b.await(`kernel?.status == "idle" && kernel.name == "quench" && !document.getElementById("jupyterlab-splash")`)
 
 	b.do(`app.shell.collapseLeft(); app.shell.activateById(panel.id)`)
@@ -176,7 +163,6 @@ func TestJupyterLab(t *testing.T) {
 	b.run("len(long.Labels) == len(field.Data)")
 	b.await(`output.includes("true")`)
 	b.stopDuringRunAll()
-	b.shiftTabExplainsAParam()
 
 	if *screenshots != "" {
 		b.do(`app.commands.execute("apputils:change-theme", {theme: "JupyterLab Dark"})`)
