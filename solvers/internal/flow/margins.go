@@ -150,7 +150,7 @@ func (d *drawer) draw(v int32, enough float64) (found bool) {
 		for a := d.node(u).first; a != none; a = d.arc(a).next {
 			d.work++
 			w := d.arc(a).head
-			if d.visits[w].search == d.searches || d.arc(a^d.flip).residual <= 0 || !d.owns(w) {
+			if d.arc(a^d.flip).residual <= 0 || !d.owns(w) || d.visits[w].search == d.searches {
 				continue
 			}
 			d.visits[w].search, d.visits[w].arc, d.reached = d.searches, a, append(d.reached, w)
