@@ -13,7 +13,20 @@ from ._child import Child, Header
 from ._distribution import Distribution
 from ._errors import Error
 from ._fit import Fit, Instances, describe_instances
-from ._request import Args, Duration, Handle, Remote, Request, StrPath, listed, path_text, settings, temperature_of, text, whole_number
+from ._request import (
+    Args,
+    Duration,
+    Handle,
+    Remote,
+    Request,
+    StrPath,
+    listed,
+    path_text,
+    settings,
+    temperature_of,
+    text,
+    whole_number,
+)
 from ._result import Result
 
 
