@@ -13,6 +13,7 @@ import (
 	"github.com/quench-mrf/quench/solvers/cluster"
 	"github.com/quench-mrf/quench/solvers/constrained"
 	"github.com/quench-mrf/quench/solvers/expand"
+	"github.com/quench-mrf/quench/solvers/internal/breed"
 	"github.com/quench-mrf/quench/solvers/internal/portfolio"
 	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/internal/treesearch"
@@ -51,7 +52,7 @@ func candidates(t *traits) (all []portfolio.Candidate) {
 	}
 	records := []func(*traits) portfolio.Candidate{provers}
 	if t.structure != tiny {
-		records = append(records, clusterMoves, annealing, vCycles, tabuSearch, messagePassing, expansion, repainting, neighbourhoods)
+		records = append(records, clusterMoves, annealing, vCycles, tabuSearch, messagePassing, expansion, repainting, neighbourhoods, breeding)
 		records = append(records, cliqueBound, cycleBound, assignmentBound)
 	}
 	for _, record := range records {
@@ -220,8 +221,18 @@ func (t *traits) tables(name string, prior float64, source func() portfolio.Sour
 }
 
 func neighbourhoods(t *traits) portfolio.Candidate {
-	prior := t.prior(longShot, priors{unstructured: likely, smoothing: possible, packed: possible, tiered: t.byDegree(favoured, possible)})
+	prior := t.prior(longShot, priors{unstructured: likely, smoothing: possible, packed: possible, tiered: t.byDegree(likely, possible)})
 	return t.tables("lns", prior, func() portfolio.Source { return treesearch.Improvers(t.Setup, lns.Improve) })
+}
+
+func breeding(t *traits) portfolio.Candidate {
+	if t.structure != tiered {
+		return portfolio.Candidate{Prior: never}
+	}
+	return portfolio.Candidate{
+		Name: "breeding", Prior: t.byDegree(favoured, never), Source: portfolio.Copies(t.Setup, t.workers, breed.NewSearch),
+		FirstWork: breed.FirstSize * descentPasses * t.pass, Bytes: breed.Bytes,
+	}
 }
 
 func provers(t *traits) portfolio.Candidate {
