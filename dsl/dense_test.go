@@ -65,6 +65,7 @@ func TestDenseTermsStayImplicitHoweverTheyAreSpelled(t *testing.T) {
 		{"pairwise for p, q in pairs(m): k(p, q) * exp(-(holed[p] - holed[q])^2) * (m[p] != m[q])", 1},
 		{"pairwise for p, q in pairs(v): -exp(-sum(([3, 1, 1] * (p - q))^2) / 8) * v[p] * v[q]", 1},
 		{"pairwise for i, j in pairs(c): exp(-sum((cloud[i] - cloud[j])^2)) * (c[i] != c[j])", 1},
+		{"pairwise for i in H * W for j in H * W where j < i: exp(-sum((cloud[i] - cloud[j])^2)) * V[c[i], c[j]]", 1},
 		{"pairwise for f in 2 for p, q in pairs(x): k(p, q) * (frames[f, p] != frames[f, q])", 2},
 		{"clique: 2 * sum(k(p, q) * (x[p] != x[q]) for p, q in pairs(x))", 1},
 	} {

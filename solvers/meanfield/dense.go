@@ -12,7 +12,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/quench-mrf/quench/internal/buffer"
 	"github.com/quench-mrf/quench/internal/parallel"
 	"github.com/quench-mrf/quench/solvers/internal/lattice"
 	"github.com/quench-mrf/quench/solvers/internal/rows"
@@ -177,21 +176,18 @@ func (s *symmetric) measure(factors []float32) (total float64) {
 		crowded = 16
 		// noise is the share of a point's sum that rounding may leave after its own weight is taken out.
 		noise        = 1e-4
-		pointsPerJob = 1 << 12
+		pointsPerJob = 1 << 10
 	)
-	sign := func(i int) float32 { return float32(math.Copysign(1, float64(factors[i]))) }
-	signs := buffer.Dense[float32](len(factors) * rows.Lanes)
-	for i := range factors {
-		signs[i*rows.Lanes] = sign(i)
-	}
-	s.field.Spread(s.lattice, signs, rows.Lanes, 1, s.threads)
+	s.field.SpreadSigns(s.lattice, factors, s.threads)
 	mean, totals := s.lattice.MeanOwnWeight(), make([]float64, len(factors)/pointsPerJob+1)
-	parallel.Spans(s.threads, len(factors), pointsPerJob, func(from, to int) {
-		sums, scratch, part := signs[from*rows.Lanes:to*rows.Lanes], make([]int, s.term.Axes+1), 0.0
+	buffers := make([][pointsPerJob * rows.Lanes]float32, parallel.Workers(s.threads, len(totals)))
+	parallel.For(s.threads, len(totals), func(worker, job int) {
+		from, to := job*pointsPerJob, min((job+1)*pointsPerJob, len(factors))
+		sums, scratch, part := buffers[worker][:(to-from)*rows.Lanes], make([]int, s.term.Axes+1), 0.0
 		clear(sums)
 		s.field.Read(sums, sums, from)
 		for i := from; i < to; i++ {
-			sum, own := sign(i)*sums[(i-from)*rows.Lanes], mean*factors[i]*factors[i]
+			sum, own := float32(math.Abs(float64(sums[(i-from)*rows.Lanes]))), mean*factors[i]*factors[i]
 			if sum < crowded*own {
 				own = s.lattice.OwnWeight(i, scratch)
 			}
@@ -200,7 +196,7 @@ func (s *symmetric) measure(factors []float32) (total float64) {
 				part += float64(sum - own)
 			}
 		}
-		totals[from/pointsPerJob] = part
+		totals[job] = part
 	})
 	for _, part := range totals {
 		total += part / 2

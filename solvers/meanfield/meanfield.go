@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/mrf"
@@ -45,6 +46,24 @@ func (Solver) Footprint(m *mrf.Model) mrf.Footprint { return mrf.Fixed(leastByte
 
 // Solve starts from the beliefs of the unary costs alone, or from certainty in the start.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
+	began, estimated := time.Now(), m.Estimated()
+	result, err := s.descend(ctx, estimated, settings)
+	if err != nil || estimated == m {
+		return result, err
+	}
+	// An exact energy takes as long as a hundred updates, so only the result has one.
+	result.Energy, _ = m.ScoreOn(settings.Threads, result.Labels)
+	if settings.Start != nil {
+		if energy, _ := m.ScoreOn(settings.Threads, settings.Start); energy < result.Energy {
+			result.Labels, result.Energy = slices.Clone(settings.Start), energy
+		}
+	}
+	result.EnergyError, result.Seconds = m.EnergyError(result.Labels), time.Since(began).Seconds()
+	result.Trace[len(result.Trace)-1].Energy = result.Energy
+	return result, nil
+}
+
+func (s Solver) descend(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
 	run, err := search.Begin(ctx, s, m, settings)
 	if err != nil {
 		return nil, err

@@ -25,6 +25,9 @@ const FewPairs = 1 << 21
 // MaxExactPairs is the most pairs of a dense term whose energy is summed exactly, which takes about 0.1 s.
 const MaxExactPairs = 1 << 24
 
+// denseSliceSize is sliceSize for a model with dense terms, whose variables are most of what it has to score.
+const denseSliceSize = 1 << 14
+
 // MaxFeature is the largest size of a feature, at which a float64 still resolves a small share of the Gaussian's width.
 const MaxFeature = 1e12
 
@@ -45,7 +48,8 @@ type DenseTerm struct {
 	// Seed chooses the pairs that an estimate samples. Different seeds make the errors of terms independent.
 	Seed uint64
 
-	sample *lazySample
+	sample     *lazySample
+	exactPairs int // the most that are summed
 }
 
 // NewDenseTerm checks and completes a term. It keeps the slices.
@@ -73,7 +77,7 @@ func NewDenseTerm(t DenseTerm) (*DenseTerm, error) {
 	} else if t.Table.Values != nil {
 		t.Table.classify()
 	}
-	t.sample = &lazySample{}
+	t.sample, t.exactPairs = &lazySample{}, MaxExactPairs
 	return &t, nil
 }
 
@@ -86,7 +90,7 @@ type lazySample struct {
 func (t *DenseTerm) Pairs() int { return t.Points * (t.Points - 1) / 2 }
 
 // IsEstimated reports whether the term has too many pairs for an exact energy.
-func (t *DenseTerm) IsEstimated() bool { return t.Pairs() > MaxExactPairs }
+func (t *DenseTerm) IsEstimated() bool { return t.Pairs() > t.exactPairs }
 
 // Bytes returns the memory of the term's numbers.
 func (t *DenseTerm) Bytes() int {
@@ -215,6 +219,22 @@ func (m *Model) DensePairs() (pairs int) {
 
 // IsEstimated reports whether the model's energies are estimates.
 func (m *Model) IsEstimated() bool { return slices.ContainsFunc(m.dense, (*DenseTerm).IsEstimated) }
+
+// Estimated returns the model with estimates for all dense terms of more than FewPairs, for a search that scores many labelings.
+// That is m itself if it changes nothing.
+func (m *Model) Estimated() *Model {
+	if !slices.ContainsFunc(m.dense, func(t *DenseTerm) bool { return t.Pairs() > FewPairs && !t.IsEstimated() }) {
+		return m
+	}
+	estimated := *m
+	estimated.dense = nil
+	for _, t := range m.dense {
+		own := *t
+		own.exactPairs = FewPairs
+		estimated.dense = append(estimated.dense, &own)
+	}
+	return &estimated
+}
 
 // EnergyError returns the standard error of Energy, which is 0 unless the model IsEstimated.
 func (m *Model) EnergyError(labels []int32) float64 {

@@ -53,7 +53,7 @@ type sampledPair struct {
 }
 
 func (t *DenseTerm) sampled(threads int) *pairSample {
-	t.sample.once.Do(func() { t.sample.pairSample = newCellGrid(t, threads).draw(threads) })
+	t.sample.once.Do(func() { t.sample.pairSample = newCellGrid(t).draw(threads) })
 	return t.sample.pairSample
 }
 
@@ -151,27 +151,21 @@ type cellMember struct {
 	parts       uint16 // which part of its cell it lies in: a digit for each axis, the first one lowest
 }
 
-func newCellGrid(t *DenseTerm, threads int) *cellGrid {
+func newCellGrid(t *DenseTerm) *cellGrid {
 	g := &cellGrid{term: t, axes: gridAxes(t)}
 	for part := range g.odds {
 		g.odds[part] = newStepOdds(part)
 	}
-	cellKeys, found := make([]uint64, t.Points), make([]cellMember, t.Points)
-	parallel.Spans(threads, t.Points, sliceSize/4, func(from, to int) {
-		for i := from; i < to; i++ {
-			cellKeys[i], found[i].parts = g.locate(i)
-		}
-	})
-	kept := found[:0]
-	var cell int32
-	for i, key := range cellKeys {
+	kept, cell := make([]cellMember, 0, t.Points), int32(0)
+	for i := range t.Points {
 		if left, right := t.Factors(i); left == 0 && right == 0 {
 			continue
 		}
+		key, parts := g.locate(i)
 		if len(kept) == 0 || key != g.cells.Keys[cell] { // neighbours in a picture mostly share a cell
 			cell = g.cells.Add(key)
 		}
-		kept = append(kept, cellMember{int32(i), cell, found[i].parts})
+		kept = append(kept, cellMember{int32(i), cell, parts})
 	}
 	g.starts, g.members = make([]int32, len(g.cells.Keys)+1), make([]cellMember, len(kept))
 	for _, member := range kept {

@@ -85,6 +85,9 @@ const sliceSize = 1 << 17
 // tallies sums the unary, pairwise and clique terms, in slices that the model alone fixes.
 func (m *Model) tallies(threads int, labels []int32) [3]tally {
 	slices := (len(m.counts) + m.NumEdges() + len(m.cliques.members)) / sliceSize
+	if len(m.dense) > 0 {
+		slices = max(slices, len(m.counts)/denseSliceSize)
+	}
 	if slices <= 1 {
 		return m.tallySlice(0, 1, labels)
 	}

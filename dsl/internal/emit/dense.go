@@ -43,8 +43,29 @@ func allPairsAt(nest ir.Nest) int {
 	})
 }
 
+// asPairs turns the loops of `for i in n for j in n where i < j` into one over pairs. It returns any other nest as it is.
+func (e *emitter) asPairs(nest ir.Nest) ir.Nest {
+	if len(nest) < 3 || !nest[:2].IsRegular() || nest[0].Source != nil || nest[1].Source != nil || nest[0].Expr != nest[1].Expr {
+		return nest
+	}
+	pairs, ends := sets.AllPairs(nest[0].Steps()), nest[:2].Vars()
+	for at, clause := range nest {
+		compared := clause.Expr.Args
+		isOrder := !clause.IsLoop() && clause.Expr.Op == ir.Lt && slices.Contains(compared, ends[0]) && slices.Contains(compared, ends[1])
+		if isOrder {
+			loop := ir.Clause{Vars: compared, Expr: e.Int(pairs.Len()), Source: pairs}
+			return slices.Concat(ir.Nest{loop}, nest[2:at], nest[at+1:])
+		}
+	}
+	return nest
+}
+
 // emitDense adds a sum over a nest as dense terms, if it has that form, and returns how many pairs have a weight.
 func (e *emitter) emitDense(nest ir.Nest, body *ir.Node) (pairs int, ok bool) {
+	isOverPairs := allPairsAt(nest) >= 0
+	if !isOverPairs {
+		nest = e.asPairs(nest)
+	}
 	at := allPairsAt(nest)
 	if at < 0 {
 		return 0, false
@@ -63,8 +84,10 @@ func (e *emitter) emitDense(nest ir.Nest, body *ir.Node) (pairs int, ok bool) {
 			}
 		}
 	})
-	if failed {
+	if failed && isOverPairs {
 		e.refuseHugePairs(nest, at, body, reason)
+	}
+	if failed {
 		return 0, false
 	}
 	if s.comparesSites && nest.Steps() <= mostWalkedPairs && e.costlyBindings(nest, at, body) <= mrf.FewPairs {

@@ -21,16 +21,37 @@ const cornersPerJob = 1 << 12
 
 // Spread shares a row of values for each point among the corners, times a gain, and blurs them.
 func (f *Field) Spread(l *Lattice, values []float32, stride int, gain float32, threads int) {
+	f.spread(l, stride, gain, threads, func(s slab) {
+		rows.Scatter(f.corners, l.simplices.From(s.from), values[s.from*stride:s.to*stride], stride)
+	})
+}
+
+// SpreadSigns is Spread for rows of one vector, which start with the sign of each point's factor. It stores no such rows.
+func (f *Field) SpreadSigns(l *Lattice, factors []float32, threads int) {
+	const batch = 1 << 8
+	f.spread(l, rows.Lanes, 1, threads, func(s slab) {
+		signs := make([]float32, batch*rows.Lanes)
+		for from := s.from; from < s.to; from += batch {
+			some := factors[from:min(from+batch, s.to)]
+			for i, factor := range some {
+				signs[i*rows.Lanes] = 1
+				if factor < 0 {
+					signs[i*rows.Lanes] = -1
+				}
+			}
+			rows.Scatter(f.corners, l.simplices.From(from), signs[:len(some)*rows.Lanes], rows.Lanes)
+		}
+	})
+}
+
+func (f *Field) spread(l *Lattice, stride int, gain float32, threads int, share func(slab)) {
 	f.lattice, f.stride = l, stride
 	firstCopy := l.corners + 1 // after a row of zeros for the missing corners
 	size := (firstCopy + len(l.cornerOf)) * stride
 	f.corners, f.spare = buffer.ResizedDense(f.corners, size), buffer.ResizedDense(f.spare, size)
 	clear(f.spare[l.corners*stride : firstCopy*stride])
 	f.team.Spans(threads, size, cornersPerJob*stride, func(from, to int) { clear(f.corners[from:to]) })
-	f.team.For(threads, len(l.slabs), func(job int) {
-		s := l.slabs[job]
-		rows.Scatter(f.corners, l.simplices.From(s.from), values[s.from*stride:s.to*stride], stride)
-	})
+	f.team.For(threads, len(l.slabs), func(job int) { share(l.slabs[job]) })
 	copies := func(from, to int) []float32 { return f.corners[(firstCopy+from)*stride : (firstCopy+to)*stride] }
 	originals := rows.Sparse{Columns: l.cornerOf, Weights: []float32{1}, Fan: 1, ColumnStep: 1}
 	for _, s := range l.slabs {
