@@ -32,7 +32,7 @@ const source = `model crf {
         alike * exp(-sum((p - q)^2) / (2 * far^2) - sum((image[p] - image[q])^2) / (2 * colour^2)) * (x[p] != x[q])
 }`
 
-const runs = 3
+const runs = 9
 
 func main() {
 	log.SetFlags(0)

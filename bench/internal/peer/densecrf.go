@@ -23,7 +23,7 @@ import (
 //
 // The answer has two:
 //
-//	float64    the least seconds of three runs, from arrays in its own layout to the labels
+//	float64    the least seconds of nine runs, from arrays in its own layout to the labels
 //	float32    the marginals, pixel by pixel
 type DenseCRF struct {
 	Width, Height, Labels, Iterations int32
