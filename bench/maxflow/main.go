@@ -84,8 +84,9 @@ func main() {
 	flag.Uint64Var(&o.seed, "seed", 1, "the seed of generated networks")
 	flag.IntVar(&o.runs, "runs", 1, "how many runs to take the best of")
 	flag.DurationVar(&o.limit, "limit", 20*time.Second, "the time for one solve")
-	minMarginals := flag.Bool("min-marginals", false, "time all the min-marginals of segmentations beside one cut")
+	minMarginals := flag.Bool("min-marginals", false, "only time the min-marginals of segmentations beside one cut")
 	flag.Parse()
+	isWhole := *only == "" && *solve == ""
 	o.peers = regexp.MustCompile(*peers)
 	switch {
 	case *solve != "":
@@ -94,14 +95,15 @@ func main() {
 		*only = "2$"
 	}
 	wanted := regexp.MustCompile(*only)
-	if *minMarginals {
-		if err := compareMinMarginals(&o, wanted); err != nil {
-			log.Fatal(err)
-		}
-		return
-	}
 	picked := slices.DeleteFunc(graphs(), func(g graph) bool { return !wanted.MatchString(g.name) })
-	if err := run(picked, &o, *solve != ""); err != nil {
+	var err error
+	if !*minMarginals {
+		err = run(picked, &o, *solve != "")
+	}
+	if err == nil && (*minMarginals || isWhole) {
+		err = compareMinMarginals(&o, wanted)
+	}
+	if err != nil {
 		log.Fatal(err)
 	}
 }

@@ -3,7 +3,9 @@ package main
 // All the min-marginals of a segmentation of 500×400 pixels, beside one cut of it.
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"math"
 	"path/filepath"
 	"regexp"
@@ -20,7 +22,7 @@ func compareMinMarginals(o *options, wanted *regexp.Regexp) error {
 		}
 		defer stop()
 	}
-	fmt.Println("## Min-marginals\n\nMilliseconds to solve, at 500×400.")
+	fmt.Println("\n## Min-marginals\n\nMilliseconds to solve, at 500×400.")
 	fmt.Println("\n| Name | Photograph | Model | One cut | All min-marginals | Ratio |\n|---|---|---|--:|--:|--:|")
 	for _, kind := range []struct{ name, title, source string }{
 		{"weak", "Colour models, edges of weight 2", strings.Replace(photoModel(colourModels, "grid4"), "50 *", "2 *", 1)},
@@ -34,6 +36,10 @@ func compareMinMarginals(o *options, wanted *regexp.Regexp) error {
 				continue
 			}
 			seconds, err := timeMinMarginals(o, kind.source, photograph)
+			if errors.Is(err, fs.ErrNotExist) {
+				fmt.Printf("| %s | Skipped: %v |\n", name, err)
+				continue
+			}
 			if err != nil {
 				return fmt.Errorf("%s: %w", name, err)
 			}

@@ -262,7 +262,7 @@ func TestFlowAgreesWithASolveForEachLabel(t *testing.T) {
 		rowCost       func(count float64) float64
 		isExact       bool
 	}{
-		"a robust potential": {12, 90, func(count float64) float64 { return min(count, 90-count, 20) / 3 }, true},
+		"a robust potential": {48, 90, func(count float64) float64 { return min(count, 90-count, 20) / 3 }, true},
 		"a smooth curve":     {8, 600, func(count float64) float64 { return count * (600 - count) / 900 }, false},
 	} {
 		m := picture(t, 1, test.height, test.width, test.rowCost)

@@ -18,8 +18,8 @@ import (
 const (
 	// widestRange is how far the costs in one flow may exceed the margins that it gives.
 	widestRange = 1e4
-	// bytesPerEdge counts an edge of the graph, and its share of the nodes and of the problem.
-	bytesPerEdge = 96
+	// bytesPerEdge counts an edge of the graph and of its copy, and its share of the nodes and of the problem.
+	bytesPerEdge = 112
 )
 
 // cutter builds and solves the graph of a model.

@@ -123,7 +123,8 @@ func (c *cutter) addWholeTerms() (loose []looseTerm) {
 			loose = append(loose, looseTerm{members, sum.Weights, sum.Cost, ends(sum.Total, sum.Cost)})
 			continue
 		}
-		costs, isFew := c.Costs(t), false
+		var isFew bool
+		costs := c.Costs(t)
 		points, isFew = submodular.Corners(points[:0], costs, max(fewCorners, fewHubEdges/len(c.Members)))
 		if !isFew {
 			cost := func(count float64) float64 { return t.Scale * costs[int(count)] }

@@ -12,6 +12,8 @@ package flow
 
 import (
 	"math"
+	"slices"
+	"sync/atomic"
 
 	"github.com/quench-mrf/quench/internal/parallel"
 )
@@ -23,6 +25,10 @@ const marginRounding = 1e-13
 // drained, so it goes on to twice its size, and brings all that it finds nearer.
 const shortSearch = 100
 
+// leastHalved is the number of nodes from which each half gets a copy of the graph. That does not depend on the threads,
+// so they change no bit of a margin.
+const leastHalved = 1 << 12
+
 // hubDegree is the most arcs of a node that a search expands in its turn.
 const hubDegree = 64
 
@@ -30,16 +36,25 @@ const hubDegree = 64
 // margin is cut off at its cap, and the caps are overwritten. It returns false if it is stopped. The sides stay as they are.
 func (g *Graph) Margins(caps []float64, threads int, stop func() bool) bool {
 	g.trees = noTrees
-	var finished [2]bool
 	visits := make([]visit, len(g.nodes))
 	for a := range g.arcs {
 		visits[g.arcs[a].head].degree++
 	}
-	parallel.For(threads, 2, func(_, side int) {
-		d := drawer{memory: g.memory(), visits: visits, margins: caps, isSource: side == 1, flip: int32(side), sign: float64(2*side - 1)}
-		finished[side] = d.drawAll(stop)
+	parts := []drawer{{memory: g.memory(), visits: visits, margins: caps, to: int32(len(caps))}}
+	if len(caps) >= leastHalved {
+		twin, half := &Graph{nodes: slices.Clone(g.nodes), arcs: slices.Clone(g.arcs)}, int32(len(caps)/2)
+		parts = append(parts, drawer{memory: twin.memory(), visits: slices.Clone(visits), margins: caps, from: half, to: parts[0].to})
+		parts[0].to = half
+	}
+	var stopped atomic.Bool
+	parallel.For(threads, 2*len(parts), func(_, job int) {
+		d, side := parts[job%len(parts)], job/len(parts)
+		d.isSource, d.flip, d.sign = side == 1, int32(side), float64(2*side-1)
+		if !d.drawAll(stop) {
+			stopped.Store(true)
+		}
 	})
-	return finished[0] && finished[1]
+	return !stopped.Load()
 }
 
 // visit is what a drawer keeps for a node.
@@ -50,11 +65,12 @@ type visit struct {
 	done   bool
 }
 
-// drawer finds the margins of one side.
+// drawer finds the margins of one side, within a range of nodes.
 type drawer struct {
 	memory
 	visits    []visit
 	margins   []float64
+	from, to  int32
 	isSource  bool
 	flip      int32   // what to xor with an arc to get the one whose capacity a search along it uses
 	sign      float64 // of the excess on this side
@@ -66,9 +82,13 @@ type drawer struct {
 
 func (d *drawer) owns(v int32) bool { return (d.node(v).side == Source) == d.isSource }
 
+func (d *drawer) isDue(v int32) bool {
+	return d.from <= v && v < d.to && d.owns(v) && !d.visits[v].done
+}
+
 func (d *drawer) drawAll(stop func() bool) bool {
-	for first := range int32(len(d.margins)) {
-		if !d.owns(first) || d.visits[first].done {
+	for first := d.from; first < d.to; first++ {
+		if !d.isDue(first) {
 			continue
 		}
 		for v := first; v != none; v = d.nextAfter(v) {
@@ -86,13 +106,13 @@ func (d *drawer) drawAll(stop func() bool) bool {
 
 // nextAfter returns the lowest neighbour that is still to do, or none. On a grid that winds along the rows.
 func (d *drawer) nextAfter(v int32) int32 {
-	next := int32(len(d.margins))
+	next := d.to
 	for a := d.node(v).first; a != none; a = d.arc(a).next {
-		if w := d.arc(a).head; w < next && d.owns(w) && !d.visits[w].done {
+		if w := d.arc(a).head; w < next && d.isDue(w) {
 			next = w
 		}
 	}
-	if int(next) == len(d.margins) {
+	if next == d.to {
 		return none
 	}
 	return next
@@ -113,7 +133,7 @@ func (d *drawer) margin(v int32) float64 {
 		if !d.draw(v, enough) {
 			held := d.sign * n.excess
 			for _, w := range d.reached {
-				if int(w) < len(d.margins) && !d.visits[w].done {
+				if d.isDue(w) {
 					d.margins[w] = min(d.margins[w], held)
 				}
 			}
