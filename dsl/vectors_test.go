@@ -57,6 +57,7 @@ func TestVectorLabelsInEveryPlace(t *testing.T) {
 		"unary for p in x for l in L: (count(x[p] != l) == 0) * l[0]",
 		"var t in [0..2, 3] pairwise for p in x: sum(abs(x[p] - t))",
 		"var z[4] in [2, 2, {3, 5}] pairwise for i, j in grid4(z): sum(z[i] * z[j])",
+		"var z[3] in L pairwise for i, j in rows([[0, 1], [2, 1]]): sum(abs(z[i] - z[j])) * sum(image[0, j])",
 		"require for p, q in grid4(x): max(abs(x[p] - x[q])) <= 1",
 	} {
 		text, given := model(vectorData+"labels L = [-1..1, 2] var x[H, W] in L\n"+declarations), vectorArgs(rand.New(rand.NewPCG(1, 1)))

@@ -33,6 +33,10 @@ var claims = map[string][]string{
 		`number(scores, 3, 2) > max(number(scores, 1, 2), number(scores, 2, 2))+1`,
 		`len(dual.Y) > 2 && run.Gap() <= 0.1 && primal.Y[0]-run.Energy < run.Bound-dual.Y[0]`,
 	},
+	"flow": {
+		`moved.Energy < 1.001*moved.Bound && math.Abs(layered.Energy-moved.Energy) < 0.001*moved.Energy`,
+		`number(scores, 0, 2) > 5*number(scores, 1, 2) && number(scores, 1, 2) < 0.3 && number(scores, 2, 2) < 0.3`,
+	},
 	"stereo": {
 		`passing.Bound <= moves.Energy && moves.Energy < 1.005*passing.Bound && local.Energy > 1.05*passing.Bound`,
 		`number(scores, 1, 3) < 7 && number(scores, 2, 3) < 7`,
@@ -124,6 +128,7 @@ func TestNotebooksTakeGreyAndFlatPhotographs(t *testing.T) {
 	for _, test := range []struct{ notebook, photograph, params, want string }{
 		{"tour", "grey", "path", "status: optimal"},
 		{"stereo", "grey", "leftPath rightPath", "% above the bound"},
+		{"flow", "grey", "firstPath secondPath", "% above the bound"},
 		{"grabcut", "backdrop", "path", "optimal"},
 		{"grabcut", "black", "path", "optimal"},
 	} {

@@ -59,7 +59,7 @@ func All() []Entry {
 		},
 		{
 			Name:    "trws",
-			Summary: "Tree-reweighted message passing: a lower bound and a good labeling for any model, and very fast on stereo and other image grids.",
+			Summary: "Tree-reweighted message passing: a lower bound and a good labeling for any model, and very fast on stereo, optical flow and other grids.",
 			build:   func(Values) mrf.Solver { return trws.Solver{} },
 		},
 		{

@@ -10,9 +10,9 @@ import (
 	"github.com/quench-mrf/quench/solvers/trws"
 )
 
-// Trying the other searches takes time in proportion to the labels of all variables. A run with no budget does without them
-// if the gap, as a share of the costs' magnitude, is below this much for each label, and below widestGap.
-const gapPerLabel, widestGap = 1e-10, 2e-3
+// Trying the other searches takes time in proportion to the costs that the model lists. A run with no budget does without
+// them if the gap, as a share of the costs' magnitude, is below this much for each cost, and below widestGap.
+const gapPerCost, widestGap = 5e-10, 2e-3
 
 // passMessagesFirst reports whether that ends the run. Otherwise the portfolio takes the search over.
 func (t *traits) passMessagesFirst(run *search.Run) (ended bool) {
@@ -25,7 +25,8 @@ func (t *traits) passMessagesFirst(run *search.Run) (ended bool) {
 			continue
 		}
 		energy, magnitude := t.Model.Score(run.Best())
-		isClose := energy-round.Bound <= min(gapPerLabel*float64(mrf.SizeOf(t.Model).Labels), widestGap)*magnitude
+		size := mrf.SizeOf(t.Model)
+		isClose := energy-round.Bound <= min(gapPerCost*float64(size.Labels+size.TableEntries), widestGap)*magnitude
 		if run.Continues() && (run.Budgeted() || !isClose || magnitude > math.MaxFloat64) {
 			run.Note("trws ran first")
 			return false

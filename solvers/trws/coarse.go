@@ -32,6 +32,7 @@ func (l *level) slicesJoined() int {
 
 // startCoarsely gives each site the messages of its block, and returns the work. Coarse costs are scaled to match.
 func (l *level) startCoarsely(ctx context.Context) (work int) {
+	l.FindJoined()
 	if min(l.height, l.width)*l.slicesJoined() < shortestSide {
 		return 0
 	}
@@ -47,6 +48,9 @@ func (l *level) startCoarsely(ctx context.Context) (work int) {
 	}
 	l.eachStrip(func(strip int) {
 		for s := range l.sitesOf(ctx, strip) {
+			if !l.Joined[s.step] {
+				continue
+			}
 			blockStep, blockLane := coarse.Locate(blockRows[s.row], s.column/2)
 			for k := range l.Bonds {
 				copyLane(l.Line(l.Bonds[k].Messages, s.step), s.lane, coarse.Line(coarse.Bonds[k].Messages, blockStep), blockLane)

@@ -50,7 +50,7 @@ func scenes() []scene {
 		{name: "knight's moves", shape: plane, offsets: [][]int{{0, -2}, {-1, 2}, {2, 1}, {17, -1}}, labels: 4, cost: ramp},
 		{name: "torus", shape: plane, offsets: append([][]int{{0, -49}, {-48, 0}}, four...), labels: 4, cost: ramp},
 		{name: "volume", shape: []int{16, 25, 24}, offsets: six, labels: 3, cost: ramp},
-		{name: "masked volume", shape: []int{12, 9, 17}, offsets: append([][]int{{1, -1, -1}, {0, 1, -1}}, six...), labels: 4, cost: ramp, masked: true},
+		{name: "masked volume", shape: []int{12, 13, 17}, offsets: append([][]int{{1, -1, -1}, {0, 1, -1}}, six...), labels: 4, cost: ramp, masked: true},
 		{name: "mask", shape: plane, offsets: four, labels: 5, cost: ramp, masked: true},
 		{name: "lopsided table", shape: plane, offsets: [][]int{{0, -1}, {1, 0}}, labels: 5, gap: 0.02,
 			cost: func(a, b int) float64 { return float64((3*a+b*b)%7)/7 - 0.5 }},
@@ -73,7 +73,7 @@ func (s scene) model(t *testing.T) *mrf.Model {
 	for k := range layers {
 		for site := range sites {
 			layers[k] = append(layers[k], -1)
-			if !s.masked || rng.IntN(8) > 0 {
+			if isHole := site > sites/2 && site%s.shape[len(s.shape)-1] > 4; !s.masked || rng.IntN(8) > 0 && !isHole {
 				layers[k][site] = count
 				count++
 			}

@@ -2,13 +2,14 @@
 // for energy minimization"). It raises a lower bound towards that of the linear relaxation, and rounds its messages to
 // labelings.
 //
-// An image grid with Potts or truncated linear edges is first solved in 16-bit numbers, sixteen rows at a time
-// (grid.go). Every other model, and a grid once those numbers are too coarse, is solved in float64 (general.go).
+// A model on a grid is first solved in 16-bit numbers, sixteen rows at a time (grid.go). Every other model, and a grid once
+// those numbers are too coarse, is solved in float64 (general.go).
 //
-// On the grid, costs are rounded down, and each edge has one message. The arithmetic is exact, so the bound is a true one.
-// Messages start from coarser grids (level.go). Roundings are fused (fuse.go), and mended by expansion moves among the
-// labels that the messages nearly favour (expansion.go). Float64 takes over if 16 bits leave a gap above 0.05%, or if a
-// budget remains when they gain no more.
+// A grid is found in three steps: where the variables lie (layout.go), the form of each table (form.go), and how the edges
+// make bonds (plan.go). Its costs are rounded down (quantise.go), and each edge has one message. The arithmetic is exact, so
+// the bound is a true one. Messages start from coarser grids (coarse.go). Roundings are fused (fuse.go), and mended by cuts
+// (move.go), above all expansions among the labels that the messages nearly favour (expansion.go). Float64 takes over if 16
+// bits leave a gap above 0.05%, or if a budget remains when they gain no more.
 //
 // In float64, the messages have momentum (package dual), and package tables first rewrites the symbolic cliques:
 //

@@ -60,7 +60,7 @@ func (x *indexer) add(e grammar.Expr, room int) {
 	case v.role == members:
 		x.members(e, v, room)
 	case v.rank() == 0:
-		x.pick(e, v.labels, v.at)
+		x.pick(e, v.labels, func([]*ir.Node) *ir.Node { return v.at(nil) })
 	case v.role == listed && v.rank() == 1:
 		own := x.result.rank()
 		x.result.axes = append(x.result.axes, axis{size: v.axes[0].size})

@@ -96,7 +96,7 @@ func (b *Bond) cross(costs, scratch, edges []Vector, to Side) int {
 			}
 		}
 	}
-	return normalise(costs, &edges[0])
+	return normalise(costs, &edges[0], foresight(len(edges), to))
 }
 
 // work returns about how many nanoseconds a message takes, for all lanes.

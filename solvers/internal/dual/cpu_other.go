@@ -12,7 +12,7 @@ func rowMinimaAVX2(_, _, _ *float64, _, _ int, _ float64) {}
 
 func passMessagesAVX2(_, _, _, _, _, _, _ *Vector, _, _, _, _, _, _, _ int) int { return 0 }
 
-func receiveAVX2(_, _, _, _, _ *Vector, _, _, _ int) {}
+func receiveAVX2(_, _, _, _, _ *Vector, _, _, _, _ int) {}
 
 func shareAVX2(_, _, _, _ *Vector, _, _ int) {}
 
@@ -20,7 +20,7 @@ func crossRampsAVX2(_, _ *Vector, _, _, _, _ int) {}
 
 func crossTableAVX2(_, _, _ *Vector, _, _ *int32, _, _ int) {}
 
-func normaliseAVX2(_, _ *Vector, _ int) int { return 0 }
+func normaliseAVX2(_, _ *Vector, _, _ int) int { return 0 }
 
 func allowOnlyAVX2(_, _ *Vector, _ int) {}
 

@@ -14,7 +14,7 @@ func rowMinimaAVX2(least *float64, costs *float64, values *float64, rows int, co
 func passMessagesAVX2(unary *[16]int16, across *[16]int16, down *[16]int16, acrossEdges *[16]int16, downEdges *[16]int16, masks *[16]int16, beliefs *[16]int16, labels int, steps int, stride int, near int, far int, edgeStride int, rewind int) int
 
 //go:noescape
-func receiveAVX2(sum *[16]int16, base *[16]int16, received *[16]int16, array *[16]int16, leaving *[16]int16, near int, far int, count int)
+func receiveAVX2(sum *[16]int16, base *[16]int16, received *[16]int16, array *[16]int16, leaving *[16]int16, near int, far int, count int, ahead int)
 
 //go:noescape
 func shareAVX2(costs *[16]int16, rest *[16]int16, belief *[16]int16, received *[16]int16, kept int, count int)
@@ -26,7 +26,7 @@ func crossRampsAVX2(costs *[16]int16, numbers *[16]int16, size int, stride int, 
 func crossTableAVX2(costs *[16]int16, line *[16]int16, numbers *[16]int16, blocks *int32, taps *int32, size int, stride int)
 
 //go:noescape
-func normaliseAVX2(costs *[16]int16, limit *[16]int16, count int) int
+func normaliseAVX2(costs *[16]int16, limit *[16]int16, count int, ahead int) int
 
 //go:noescape
 func allowOnlyAVX2(costs *[16]int16, labels *[16]int16, count int)

@@ -204,9 +204,9 @@ fall:
 	VZEROUPPER
 	RET
 
-// func receiveAVX2(sum *[16]int16, base *[16]int16, received *[16]int16, array *[16]int16, leaving *[16]int16, near int, far int, count int)
-// Requires: AVX, AVX2
-TEXT ·receiveAVX2(SB), NOSPLIT, $0-64
+// func receiveAVX2(sum *[16]int16, base *[16]int16, received *[16]int16, array *[16]int16, leaving *[16]int16, near int, far int, count int, ahead int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·receiveAVX2(SB), NOSPLIT, $0-72
 	MOVQ    sum+0(FP), AX
 	MOVQ    base+8(FP), CX
 	MOVQ    received+16(FP), DX
@@ -218,20 +218,27 @@ TEXT ·receiveAVX2(SB), NOSPLIT, $0-64
 	ADDQ    DI, SI
 	MOVQ    leaving+32(FP), DI
 	VMOVDQU (DI), Y0
-	MOVQ    count+56(FP), DI
-	MOVQ    DI, R8
-	XORQ    DI, DI
-	SHLQ    $0x05, R8
+	MOVQ    BX, DI
+	MOVQ    SI, R8
+	MOVQ    ahead+64(FP), R9
+	ADDQ    R9, DI
+	ADDQ    R9, R8
+	MOVQ    count+56(FP), R9
+	MOVQ    R9, R10
+	XORQ    R9, R9
+	SHLQ    $0x05, R10
 
 label:
-	VMOVDQU   (BX)(DI*1), Y1
-	VPBLENDVB Y0, (SI)(DI*1), Y1, Y1
-	VMOVDQU   Y1, (DX)(DI*1)
-	VPADDUSW  (CX)(DI*1), Y1, Y1
-	VMOVDQU   Y1, (AX)(DI*1)
-	ADDQ      $0x20, DI
-	CMPQ      DI, R8
-	JLT       label
+	PREFETCHT0 (DI)(R9*1)
+	PREFETCHT0 (R8)(R9*1)
+	VMOVDQU    (BX)(R9*1), Y1
+	VPBLENDVB  Y0, (SI)(R9*1), Y1, Y1
+	VMOVDQU    Y1, (DX)(R9*1)
+	VPADDUSW   (CX)(R9*1), Y1, Y1
+	VMOVDQU    Y1, (AX)(R9*1)
+	ADDQ       $0x20, R9
+	CMPQ       R9, R10
+	JLT        label
 	VZEROUPPER
 	RET
 
@@ -427,18 +434,22 @@ done:
 	VZEROUPPER
 	RET
 
-// func normaliseAVX2(costs *[16]int16, limit *[16]int16, count int) int
-// Requires: AVX, AVX2
-TEXT ·normaliseAVX2(SB), NOSPLIT, $0-32
-	MOVQ     costs+0(FP), AX
-	MOVQ     count+16(FP), CX
-	MOVQ     limit+8(FP), DX
-	VMOVDQU  (DX), Y0
-	VPCMPEQW Y1, Y1, Y1
-	VPSRLW   $0x01, Y1, Y1
-	MOVQ     CX, BX
-	XORQ     DX, DX
-	SHLQ     $0x05, BX
+// func normaliseAVX2(costs *[16]int16, limit *[16]int16, count int, ahead int) int
+// Requires: AVX, AVX2, MMX+
+TEXT ·normaliseAVX2(SB), NOSPLIT, $0-40
+	MOVQ       limit+8(FP), AX
+	MOVQ       ahead+24(FP), CX
+	PREFETCHT0 (AX)(CX*1)
+	PREFETCHT0 64(AX)(CX*1)
+	MOVQ       costs+0(FP), AX
+	MOVQ       count+16(FP), CX
+	MOVQ       limit+8(FP), DX
+	VMOVDQU    (DX), Y0
+	VPCMPEQW   Y1, Y1, Y1
+	VPSRLW     $0x01, Y1, Y1
+	MOVQ       CX, BX
+	XORQ       DX, DX
+	SHLQ       $0x05, BX
 
 least:
 	VPMINSW (AX)(DX*1), Y1, Y1
@@ -466,7 +477,7 @@ lower:
 	VPHADDD      X0, X0, X0
 	VMOVD        X0, AX
 	MOVLQSX      AX, AX
-	MOVQ         AX, ret+24(FP)
+	MOVQ         AX, ret+32(FP)
 	VZEROUPPER
 	RET
 

@@ -9,15 +9,22 @@ var portable bool
 
 func usesAVX2() bool { return hasAVX2() && !portable }
 
+// foresight returns how many bytes on the loops prefetch, in an array with so many vectors a step. A grid with many bonds
+// reads more arrays at once than the processor follows by itself.
+func foresight(vectors int, to Side) int {
+	const leastBytes = 16 * vectorBytes
+	return to.Direction() * (vectors*vectorBytes + leastBytes)
+}
+
 func saturated(x int) int16 { return int16(min(max(x, math.MinInt16), math.MaxInt16)) }
 
 // receive sets received to the vectors that the neighbours of a step have in an array, and sum to base plus those, as unsigned.
-func receive(sum, base, received, array []Vector, step int, n *neighbour) {
+func receive(sum, base, received, array []Vector, step int, n *neighbour, to Side) {
 	count := len(sum)
 	base, received = base[:count], received[:count]
 	if usesAVX2() {
 		near, far := n.bytes(count)
-		receiveAVX2(&sum[0], &base[0], &received[0], &array[step*count], &n.leaving, near, far, count)
+		receiveAVX2(&sum[0], &base[0], &received[0], &array[step*count], &n.leaving, near, far, count, foresight(count, to))
 		return
 	}
 	for lane := range Lanes {
@@ -82,9 +89,10 @@ func lowestOf(costs []Vector) Vector {
 }
 
 // normalise takes each lane's least off its costs, limits them, and returns the sum of what it took off.
-func normalise(costs []Vector, limit *Vector) (total int) {
+// Soon is how many bytes away the limits of a later step are.
+func normalise(costs []Vector, limit *Vector, soon int) (total int) {
 	if usesAVX2() {
-		return normaliseAVX2(&costs[0], limit, len(costs))
+		return normaliseAVX2(&costs[0], limit, len(costs), soon)
 	}
 	for lane, lowest := range lowestOf(costs) {
 		for i := range costs {

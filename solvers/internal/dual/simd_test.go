@@ -50,7 +50,7 @@ func randomStrips(seed uint64) *Strips {
 	for site := range rows * width {
 		row, column := site/width, site%width
 		step, lane := s.Locate(row, column)
-		for a := range labels {
+		for a := range labels - 1 {
 			s.Unary[step*labels+a][lane] = int16(rng.IntN(4*LargestCap + 2))
 		}
 		for k, b := range bonds {
@@ -63,6 +63,7 @@ func randomStrips(seed uint64) *Strips {
 			}
 		}
 	}
+	s.FindJoined()
 	return s
 }
 

@@ -113,9 +113,11 @@ func (n *neighbour) bytes(vectors int) (near, far int) {
 type Strips struct {
 	Geometry
 	Labels int
-	Unary  []Vector // read as unsigned; one for each step and label
+	Unary  []Vector // read as unsigned; one for each step and label. The least of a site is 0.
 	Bonds  []Bond
 	Picks  []Vector // the labels that Pick chose
+	// Joined says which steps have an edge, once FindJoined has run. The others send no messages, and theirs must stay 0.
+	Joined []bool
 }
 
 // NewStrips returns a grid with no costs. It takes the offset and the stages of each bond.
@@ -126,14 +128,31 @@ func NewStrips(rows, width, labels int, bonds []Bond) *Strips {
 	}
 	s := &Strips{Geometry: NewGeometry(rows, width, offsets), Labels: labels}
 	s.Unary, s.Picks = buffer.Dense[Vector](s.Length()*labels), make([]Vector, s.Length())
+	arrays := 0
+	// Large arrays start on a page, and are read at the same places. Starting each further on spreads them over the cache.
+	staggered := func(vectors int) []Vector {
+		const stagger = 22
+		arrays++
+		return buffer.Dense[Vector](arrays*stagger + s.Length()*vectors)[arrays*stagger:]
+	}
 	for _, b := range bonds {
-		b.Messages = buffer.Dense[Vector](s.Length() * labels)
+		b.Messages = staggered(labels)
 		for side, direction := range [...]int{Ahead: 1, Behind: -1} {
-			b.neighbours[side], b.edges[side] = s.neighbour(b.Offset, direction), make([]Vector, s.Length()*b.Numbers())
+			b.neighbours[side], b.edges[side] = s.neighbour(b.Offset, direction), staggered(b.Numbers())
 		}
 		s.Bonds = append(s.Bonds, b)
 	}
 	return s
+}
+
+// FindJoined comes after the edges are set, and before any message is.
+func (s *Strips) FindJoined() {
+	s.Joined = make([]bool, s.Length())
+	for step := range s.Joined {
+		for k := 0; k < len(s.Bonds) && !s.Joined[step]; k++ {
+			s.Joined[step] = s.Bonds[k].Edges(Ahead, step)[0] != Vector{} || s.Bonds[k].Edges(Behind, step)[0] != Vector{}
+		}
+	}
 }
 
 // Line returns the vectors of a step's labels in the unary costs, or in the messages of a bond.
@@ -198,10 +217,16 @@ func (s *Strips) pass(w *Workspace, first, steps int, to Side, keepBeliefs bool)
 			belief = s.Line(w.Beliefs, i)
 		}
 		sum := s.Line(s.Unary, step)
+		if !s.Joined[step] {
+			if keepBeliefs {
+				copy(belief, sum)
+			}
+			continue
+		}
 		for k := range s.Bonds {
 			b := &s.Bonds[k]
-			receive(belief, sum, w.line, b.Messages, step, &b.neighbours[1-to])
-			receive(belief, belief, s.Line(w.received, k), b.Messages, step, &b.neighbours[to])
+			receive(belief, sum, w.line, b.Messages, step, &b.neighbours[1-to], to)
+			receive(belief, belief, s.Line(w.received, k), b.Messages, step, &b.neighbours[to], to)
 			sum = belief
 		}
 		for k := range s.Bonds {
@@ -249,16 +274,16 @@ func (s *Strips) Pick(w *Workspace, first, steps int) {
 	costs, line := w.rest, s.Line(w.received, 0)
 	for step := first; step < first+steps; step++ {
 		sum := s.Line(s.Unary, step)
-		for k := range s.Bonds {
+		for k := 0; k < len(s.Bonds) && s.Joined[step]; k++ {
 			b := &s.Bonds[k]
-			receive(costs, sum, line, b.Messages, step, &b.neighbours[Ahead])
-			receive(behind[:1], behind[:1], behind[1:], s.Picks, step, &b.neighbours[Behind])
+			receive(costs, sum, line, b.Messages, step, &b.neighbours[Ahead], Ahead)
+			receive(behind[:1], behind[:1], behind[1:], s.Picks, step, &b.neighbours[Behind], Ahead)
 			allowOnly(line, &behind[1])
 			b.cross(line, w.line, b.Edges(Behind, step), Ahead)
-			receive(costs, costs, line, line, 0, &here)
+			receive(costs, costs, line, line, 0, &here, Ahead)
 			sum = costs
 		}
-		cheapest(&s.Picks[step], &behind[0], costs)
+		cheapest(&s.Picks[step], &behind[0], sum)
 	}
 }
 

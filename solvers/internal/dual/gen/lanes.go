@@ -9,12 +9,15 @@ import (
 )
 
 func receive() {
-	declare("receiveAVX2", "func(sum, base, received, array, leaving *[16]int16, near, far, count int)")
+	declare("receiveAVX2", "func(sum, base, received, array, leaving *[16]int16, near, far, count, ahead int)")
 	sum, base, received, near, far := param("sum"), param("base"), param("received"), param("near"), param("far")
 	build.ADDQ(param("array"), near)
 	build.ADDQ(param("array"), far)
-	leaving := load(at(param("leaving"), 0))
+	leaving, soon := load(at(param("leaving"), 0)), [2]reg.Register{copyOf(near), copyOf(far)}
+	advance(param("ahead"), soon[:]...)
 	eachVector("label", param("count"), func(i reg.Register) {
+		build.PREFETCHT0(beside(soon[0], i))
+		build.PREFETCHT0(beside(soon[1], i))
 		y := load(beside(near, i))
 		build.VPBLENDVB(leaving, beside(far, i), y, y)
 		build.VMOVDQU(y, beside(received, i))
@@ -169,7 +172,10 @@ func rangeBelow(line, size reg.Register, ceiling reg.VecVirtual) (first, last re
 }
 
 func normalise() {
-	declare("normaliseAVX2", "func(costs, limit *[16]int16, count int) int")
+	declare("normaliseAVX2", "func(costs, limit *[16]int16, count, ahead int) int")
+	soon := beside(param("limit"), param("ahead"))
+	build.PREFETCHT0(soon)
+	build.PREFETCHT0(soon.Offset(2*vector))
 	costs, count, limit, lowest := param("costs"), param("count"), load(at(param("limit"), 0)), filled(15)
 	eachVector("least", count, func(i reg.Register) { build.VPMINSW(beside(costs, i), lowest, lowest) })
 	eachVector("lower", count, func(i reg.Register) {
