@@ -9,6 +9,7 @@ import (
 	"io"
 	"math"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -131,9 +132,14 @@ func (c *codec) load(path string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
+	const largeText = 64 << 20
+	isLarge := len(content) > largeText
 	file, err := c.read(path, content)
 	if err != nil {
 		return nil, err
+	}
+	if isLarge {
+		runtime.GC() // so that the solver reuses the text's memory, and does not add to it
 	}
 	file.Format = c.extensions[0]
 	return file, nil
