@@ -1,6 +1,6 @@
 package anneal
 
-// The anneal of the leaders of a hierarchy (followers.go).
+// The anneal of the leaders of a hierarchy (followers.go). It cools for a quarter of its sweeps, and then walks by tabu search.
 
 import (
 	"math"
@@ -69,13 +69,15 @@ func (a *leaderAnnealer) anneal(start []int32, heat float64, sweeps int) {
 	a.reset(start)
 	a.change, a.lowest = 0, math.Inf(1)
 	schedule := heated(a.schedule, heat)
-	for sweep := range sweeps {
-		a.sweep(schedule.At(float64(sweep) / float64(sweeps)))
+	cooling := (sweeps + 3) / 4
+	for sweep := range cooling {
+		a.sweep(schedule.At(float64(sweep) / float64(cooling)))
 	}
 	const descents = 4
 	for range descents {
 		a.sweep(0)
 	}
+	a.walk(sweeps-cooling, schedule.Hot)
 	a.reset(a.best)
 	for f, v := range a.followers {
 		a.labels[v] = a.podiums[f].firstAt - a.rowAt[f]
@@ -124,10 +126,49 @@ func (a *leaderAnnealer) sweep(temperature float64) {
 			a.move(l, label)
 			a.change += rise
 		}
-		a.Spend(int64(a.work + 20))
-		a.work = 0
+		a.spend()
 	}
 	a.keepIfBest()
+}
+
+// walk makes steps of tabu search, each of which costs a sweep. To replace one leader by another takes a steep move first,
+// which a cold sweep never makes. When the walk has long gained nothing, a hot sweep sends it elsewhere.
+func (a *leaderAnnealer) walk(steps int, hot float64) {
+	const mostIdle, leastBan, banSpread, kickHeat = 30, 2, 6, 2
+	bannedUntil, idle, lowest := make([]int, len(a.leaders)), 0, a.change
+	for step := range steps {
+		chosen, label, least := -1, int32(0), math.Inf(1)
+		for i := range a.leaders {
+			l := &a.leaders[i]
+			for other := range int32(len(l.shifts)) {
+				if other == a.labels[l.variable] || bannedUntil[i] > step {
+					continue
+				}
+				if rise := a.rise(l, other); rise < least {
+					chosen, label, least = i, other, rise
+				}
+			}
+			a.spend()
+		}
+		if chosen >= 0 {
+			a.move(&a.leaders[chosen], label)
+			a.change += least
+			a.keepIfBest()
+			bannedUntil[chosen] = step + leastBan + a.Rng.IntN(banSpread)
+		}
+		idle++
+		if a.change < lowest {
+			idle, lowest = 0, a.change
+		} else if idle > mostIdle {
+			a.sweep(kickHeat * hot)
+			idle, lowest = 0, a.change
+		}
+	}
+}
+
+func (a *leaderAnnealer) spend() {
+	a.Spend(int64(a.work + 20))
+	a.work = 0
 }
 
 func (a *leaderAnnealer) keepIfBest() {
