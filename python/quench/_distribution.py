@@ -126,7 +126,7 @@ class Distribution(Remote):
         return dict(json.loads(bytes(answer.frame.payload)))
 
     def save(self, path: StrPath) -> None:
-        """Write all as .json, the marginals as .MAR, .npy, .npz or .csv, log10 Z as .PR, or pictures as .png, .svg or .pdf."""
+        """Write all as .json, the marginals as .MAR, .npy, .npz or .csv, log10 Z as .PR, or pictures, as .png."""
         _call.save(self, path)
 
     def _restore(self, child: Child) -> Handle:

@@ -40,7 +40,8 @@ def test_a_ring_matches_its_transfer_matrix() -> None:
 def test_evidence_and_a_sampler() -> None:
     p = quench.Model(RING).infer({"N": 6}, "gibbs", temperature=2, steps=4000, fix={"s[0]": -1})
     assert not p.exact
-    assert p.mixing is not None and p.mixing["mixed"]
+    assert p.mixing is not None
+    assert p.mixing["mixed"]
     assert p.mean("s")[:2] == pytest.approx([-1, -neighbours(2)], abs=0.03)
     assert p.likeliest("s")[1] == -1
 

@@ -84,7 +84,7 @@ func (j *job) approximate(e *elimination) (*Result, error) {
 
 // isUsable reports whether importance sampling has drawn enough that its errors mean something.
 func isUsable(weighted *Result) bool {
-	const fewest = 20
+	const fewest = 5
 	return weighted != nil && weighted.Mixing != nil && weighted.Mixing.EffectiveSamples >= fewest
 }
 

@@ -89,7 +89,7 @@ func (j *job) prepare() (*elimination, error) {
 
 // mostWork returns the work that an exact answer may take.
 func (e *elimination) mostWork() float64 {
-	const optimism = 1.2 // a pass that turns out too slow is abandoned early
+	const optimism = 1.5 // a pass that turns out too slow is abandoned early
 	if e.Method == Exact {
 		return e.work(optimism, mostExactWork)
 	}
@@ -100,7 +100,9 @@ func (e *elimination) mostWork() float64 {
 func (e *elimination) solve() (*Result, error) {
 	var tree *sumproduct.Tree
 	err := e.metered(0.6, func(meter *search.Meter) {
-		tree = sumproduct.Condition(e.network, e.order.Sequence, e.messageBytes(), e.mostWork(), meter)
+		draws := e.Samples > 0 || e.Statistics != nil
+		limits := sumproduct.Limits{Bytes: e.messageBytes(), Work: e.mostWork(), Draws: draws, Threads: e.Threads}
+		tree = sumproduct.Condition(e.network, e.order.Sequence, limits, meter)
 	})
 	if err != nil {
 		return nil, err
@@ -108,7 +110,6 @@ func (e *elimination) solve() (*Result, error) {
 	if tree == nil {
 		return nil, tooWide{fmt.Sprintf("the best order that was found sums over %.2g labelings", e.order.Entries)}
 	}
-	tree.Threads = e.Threads
 	s := &summation{elimination: e, tree: tree, sums: sumproduct.NewMarginals(e.network), logSum: math.Inf(-1)}
 	s.draws = e.newDraws(tree)
 	if !s.run() {

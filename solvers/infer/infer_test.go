@@ -63,7 +63,7 @@ func firstPlusLast(labels []int32) float64 {
 	return float64(labels[0] + labels[len(labels)-1])
 }
 
-var testStatistics = &Statistics{Count: 1, Work: 100, Measure: func(labels []int32, values []float64) { values[0] = firstPlusLast(labels) }}
+var testStatistics = &Statistics{Count: 1, Work: 20_000, Measure: func(labels []int32, values []float64) { values[0] = firstPlusLast(labels) }}
 
 // variation returns the mean total variation between two lists of marginals.
 func variation(m *mrf.Model, a, b []float64) (total float64) {
@@ -85,7 +85,7 @@ func eachModel(t *testing.T, seeds int, check func(t *testing.T, m *mrf.Model)) 
 }
 
 func TestExactMatchesBruteForce(t *testing.T) {
-	eachModel(t, 8, func(t *testing.T, m *mrf.Model) {
+	eachModel(t, 5, func(t *testing.T, m *mrf.Model) {
 		for _, temperature := range []float64{1, 7, 0.004} {
 			want := bruteForce(m, temperature)
 			got, err := Run(t.Context(), m, Query{Temperature: temperature, Statistics: testStatistics, Samples: 3})

@@ -16,7 +16,7 @@ import (
 )
 
 // rotationWork is about the nanoseconds that trying one rotation takes.
-const rotationWork = 100
+const rotationWork = 60
 
 type contraction struct {
 	bits    []float32 // log2 of each label count
@@ -118,9 +118,9 @@ func (c *contraction) bitsOutside(a, b []occurrence) (bits float32) {
 
 // anneal tries so many rotations at each node while it cools. A hot start leaves the given tree further behind.
 func (c *contraction) anneal(sweeps int, hot bool, rng *rand.Rand, goOn func() bool) {
-	first, last := 4.0, 24.0 // inverse temperatures, for costs in bits
+	first, last := 3.0, 20.0 // inverse temperatures, for costs in bits
 	if hot {
-		first = 2
+		first, last = 1, 14
 	}
 	for sweep := 0; sweep < sweeps && goOn(); sweep++ {
 		coldness := first * math.Pow(last/first, float64(sweep)/float64(sweeps))

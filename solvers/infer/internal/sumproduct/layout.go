@@ -14,7 +14,7 @@ import (
 
 const (
 	// tileSize is the most entries of a tile, unless two variables have more labelings.
-	tileSize = 1 << 10
+	tileSize = 1 << 12
 	// sharedSize is the labelings from which a bucket is worth cutting into jobs, and mostJobs into how many.
 	sharedSize, mostJobs = 1 << 15, 8
 )

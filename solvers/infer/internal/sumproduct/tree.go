@@ -11,7 +11,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/quench-mrf/quench/internal/buffer"
 	"github.com/quench-mrf/quench/internal/parallel"
 	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/internal/tables"
@@ -31,10 +30,12 @@ type Tree struct {
 	// Threads is the most cores that a pass uses. It changes no result.
 	Threads int
 
-	buckets []bucket
-	free    []int32 // the label counts, with 1 for a variable that is held
-	labels  []int32 // of those that are held, and 0 for the rest
-	entries int     // of the messages, and of each bucket's own weights
+	buckets  []bucket
+	free     []int32 // the label counts, with 1 for a variable that is held
+	labels   []int32 // of those that are held, and 0 for the rest
+	entries  float64 // of the messages
+	isKept   []bool  // whether each bucket's message is a checkpoint; nil if all are
+	segments []segment
 
 	layout  layout
 	workers []worker
@@ -55,7 +56,10 @@ type bucket struct {
 }
 
 // The nanoseconds that both passes take for a bucket, for each of its tables, and for each of its labelings.
-const bucketWork, tableWork, entryWork = 500, 200, 5
+const bucketWork, tableWork, entryWork = 500, 200, 3
+
+// byteWork is about the nanoseconds that the system takes to supply a byte that is touched for the first time.
+const byteWork = 1
 
 // bucketBytes is the memory of a bucket's plan.
 const bucketBytes = 300
@@ -86,7 +90,7 @@ func NewTree(n *Network, sequence, held []int32, limit int, meter *search.Meter)
 		}
 		parts[b.variable]++
 		size := t.volume(b.separator)
-		entries += size + float64(t.free[b.variable])
+		entries += size
 		t.Work += bucketWork + tableWork*float64(len(b.tables)) + entryWork*size*float64(t.free[b.variable])
 	}
 	for i := range t.buckets {
@@ -97,7 +101,7 @@ func NewTree(n *Network, sequence, held []int32, limit int, meter *search.Meter)
 			scale(b.logUnary, b.logUnary, 1/float64(b.parts))
 		}
 	}
-	t.entries, t.Bytes = int(min(entries, math.MaxInt/16)), 8*entries+float64(8*n.entries+bucketBytes*len(t.buckets))
+	t.entries, t.Bytes = entries, 8*entries+float64(8*(n.entries+2*len(n.LogUnary))+bucketBytes*len(t.buckets))
 	return t
 }
 
@@ -132,51 +136,48 @@ func (t *Tree) workOf(b *bucket) float64 {
 
 // Up computes the messages, and returns the logarithm of the sum of all weights, without LogScale.
 func (t *Tree) Up(pace Pace) (logSum float64, finished bool) {
-	if len(t.buckets) > 0 && t.buckets[0].message.values == nil {
+	if t.segments == nil {
 		t.allocate()
 	}
 	var total mrf.Sum
-	for i := range t.buckets {
-		b := &t.buckets[i]
-		b.inLogs = t.reach(b)*float64(b.parts) > widestRange
-		removed := t.weighOwn(b)
-		t.arrange(b)
-		t.sumOut(b)
-		if math.IsInf(b.message.top, -1) {
-			return b.message.top, true
-		}
-		total.Add(removed)
-		total.Add(b.message.top)
-		if !pace(upShare * t.workOf(b)) {
-			return 0, false
+	for _, s := range t.segments {
+		for _, i := range s {
+			b := &t.buckets[i]
+			b.inLogs = t.reach(b)*float64(b.parts) > widestRange
+			total.Add(t.weighOwn(b))
+			t.arrange(b)
+			t.sumOut(b)
+			if math.IsInf(b.message.top, -1) {
+				return b.message.top, true
+			}
+			total.Add(b.message.top)
+			if !pace(upShare * t.workOf(b)) {
+				return 0, false
+			}
 		}
 	}
 	return total.Value(), true
 }
 
-func (t *Tree) allocate() {
-	storage := buffer.Dense[float64](t.entries)
-	for i := range t.buckets {
-		b := &t.buckets[i]
-		size, labels := int(t.volume(b.separator)), int(t.free[b.variable])
-		b.message.values, b.own, storage = storage[:size], storage[size:size+labels], storage[size+labels:]
+// convertChildren puts the messages that a bucket reads in its form, and returns the logarithm of their scales.
+func (t *Tree) convertChildren(b *bucket) (logScale float64) {
+	for _, table := range b.tables {
+		if child := t.child(table); child != nil {
+			child.message.convert(b.inLogs)
+			logScale += child.message.top
+		}
 	}
+	return logScale
 }
 
 // weighOwn sets the weights of the variable alone, divided by the scales of the messages. It returns the logarithm of
 // what else it took out of them.
 func (t *Tree) weighOwn(b *bucket) (removed float64) {
-	logScale := 0.0
-	for _, table := range b.tables {
-		if child := t.child(table); child != nil {
-			child.message.convert(b.inLogs)
-			logScale -= child.message.top
-		}
-	}
+	logScale := t.convertChildren(b)
 	unary := t.unary(b)
 	removed = slices.Max(unary)
 	for label, log := range unary {
-		b.own[label] = log - removed + logScale
+		b.own[label] = log - removed - logScale
 		if !b.inLogs {
 			b.own[label] = math.Exp(b.own[label])
 		}
@@ -224,28 +225,36 @@ func (t *Tree) read(table int32, logs bool) (scope []int32, values []float64) {
 
 // Down adds the marginals of the last pass up, times a share, to the sums. It uses up the messages.
 func (t *Tree) Down(sums *Marginals, share float64, pace Pace) (finished bool) {
-	for i := len(t.buckets) - 1; i >= 0; i-- {
-		b := &t.buckets[i]
-		if len(b.separator) == 0 {
-			b.message.values[0] = 1
-		}
-		t.arrange(b)
-		own := t.spread(b)
-		at := t.At[b.variable] + int(t.labels[b.variable])
-		for label, p := range own {
-			p *= share / float64(b.parts)
-			sums.labels[at+label] += p
-			sums.MeanLogWeight += p * t.LogUnary[at+label]
-		}
-		t.deliver(sums, share)
-		if b.parts > 1 {
-			sums.ofParts = append(sums.ofParts, slices.Clone(own))
-		}
-		if !pace(downShare * t.workOf(b)) {
+	for _, s := range slices.Backward(t.segments) {
+		if !t.recompute(s, pace) {
 			return false
+		}
+		for _, i := range slices.Backward(s) {
+			t.down(&t.buckets[i], sums, share)
+			if !pace(downShare * t.workOf(&t.buckets[i])) {
+				return false
+			}
 		}
 	}
 	return true
+}
+
+func (t *Tree) down(b *bucket, sums *Marginals, share float64) {
+	if len(b.separator) == 0 {
+		b.message.values[0] = 1
+	}
+	t.arrange(b)
+	own := t.spread(b)
+	at := t.At[b.variable] + int(t.labels[b.variable])
+	for label, p := range own {
+		p *= share / float64(b.parts)
+		sums.labels[at+label] += p
+		sums.MeanLogWeight += p * t.LogUnary[at+label]
+	}
+	t.deliver(sums, share)
+	if b.parts > 1 {
+		sums.ofParts = append(sums.ofParts, slices.Clone(own))
+	}
 }
 
 // deliver passes on the marginals of the tables of the bucket in hand.
