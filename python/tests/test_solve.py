@@ -239,3 +239,11 @@ def test_values_as_numpy_gives_them(potts: quench.Model) -> None:
     assert (r["x"].tolist(), r.provenance["time"], r.named, r.levels) == ([[1]], 0.5, {}, [])
     with pytest.raises(quench.Error, match="is NaN"):
         potts.solve({"cost": [np.ma.array([[1, 2]], mask=[[1, 0]])]})
+
+
+def test_an_estimated_energy_has_its_error() -> None:
+    model = quench.Model("""model crf { param cost[H, W, 2]  var x[H, W] in 2  unary for p in x: cost[p, x[p]]
+        pairwise for p, q in pairs(x): 0.01 * exp(-sum((p - q)^2) / 18) * (x[p] != x[q]) }""")
+    costs = np.random.default_rng(0).normal(size=(90, 90, 2))
+    assert model.solve({"cost": costs}).energy_error > 0
+    assert model.solve({"cost": costs[:5, :5]}).energy_error == 0

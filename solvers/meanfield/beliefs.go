@@ -36,7 +36,11 @@ type beliefs struct {
 	// Dense terms change all beliefs at once, which can make them swing for ever. So an update may renew only one
 	// variable in every so many, which it picks at random.
 	every, updates int
-	scratch        []*block // for each worker
+	// joint has the dense terms, if the model has no other factors and each is symmetric and covers every variable.
+	// isShared says that their fields have taken in the beliefs as they are, and isLast that no update will follow.
+	joint            []*symmetric
+	isShared, isLast bool
+	scratch          []*block // for each worker
 }
 
 // block is room for the rows that are worked on at a time.
@@ -95,6 +99,14 @@ func newBeliefs(ctx context.Context, m *mrf.Model, start []int32, temperature fl
 	})
 	if err := cmp.Or(errs...); err != nil {
 		return nil, err
+	}
+	for _, messages := range b.dense {
+		if s, isSymmetric := messages.(*symmetric); isSymmetric && s.term.Points == n {
+			b.joint = append(b.joint, s)
+		}
+	}
+	if hasListed(m) || len(b.joint) < len(b.dense) {
+		b.joint = nil
 	}
 	if hasListed(m) {
 		b.listed, b.costs = newListedFactors(b), b.unary
@@ -173,6 +185,10 @@ func (b *beliefs) eachBlock(do func(scratch *block, from, to int)) {
 func (b *beliefs) update(ctx context.Context, temperature float64) {
 	b.updates++
 	b.earlier = [2][]int32{append(b.earlier[1][:0], b.labels...), b.earlier[0]}
+	if b.joint != nil {
+		b.updateJointly(ctx, temperature)
+		return
+	}
 	for i, t := range b.model.DenseTerms() {
 		b.dense[i].spread(ctx, b.rows(b.shares, int(t.First), int(t.First)+t.Points))
 		if ctx.Err() != nil {
@@ -191,6 +207,34 @@ func (b *beliefs) update(ctx context.Context, temperature float64) {
 		b.eachBlock(func(scratch *block, from, to int) { b.addDense(b.rows(b.costs, from, to), scratch, from, to) })
 	}
 	b.listed.sweep(ctx, temperature)
+}
+
+// updateJointly gives the same beliefs as the general update. It shares each block with the lattices, for the next update,
+// while the block is still in the cache. That saves a pass over the beliefs and the lattices.
+func (b *beliefs) updateJointly(ctx context.Context, temperature float64) {
+	for _, s := range b.joint {
+		if b.isShared {
+			s.field.Blur(s.scale, b.threads)
+		} else {
+			s.spread(ctx, b.shares)
+		}
+		if !b.isLast {
+			s.field.Open(s.lattice, b.stride, b.threads)
+		}
+	}
+	b.isShared = !b.isLast
+	b.joint[0].field.EachSlab(b.threads, func(worker, first, end int) {
+		scratch, length := b.scratch[worker], blockRows(b.stride)
+		for from := first; from < end; from += length {
+			to := min(from+length, end)
+			costs := b.rows(scratch.costs, 0, to-from)
+			b.addDense(costs, scratch, from, to)
+			b.believe(costs, from, to, temperature)
+			for i := 0; i < len(b.joint) && b.isShared; i++ {
+				b.joint[i].field.Share(b.rows(b.shares, from, to), from)
+			}
+		}
+	})
 }
 
 // addDense sets the costs of a run of variables to their unary costs plus their dense messages.

@@ -81,6 +81,7 @@ func (s Solver) descend(ctx context.Context, m *mrf.Model, settings mrf.Settings
 	case err != nil:
 	case s.Iterations > 0:
 		for i := 0; i < s.Iterations && run.Continues(); i++ {
+			d.isLast = i == s.Iterations-1
 			d.step(1)
 		}
 	default:
@@ -184,7 +185,7 @@ func settle(ctx context.Context, b *beliefs, temperature float64) (updates int) 
 			step := share - before[i]
 			change, squares, alongLast = change+math.Abs(float64(step)), squares+float64(step*step), alongLast+float64(step*steps[i])
 			if pace < 1 {
-				b.shares[i] = before[i] + float32(pace*step)
+				b.shares[i], b.isShared = before[i]+float32(pace*step), false
 			}
 			before[i], steps[i] = b.shares[i], step
 		}

@@ -179,6 +179,30 @@ func TestThreadsChangeNothing(t *testing.T) {
 	}
 }
 
+func TestJointUpdatesGiveTheSameBeliefs(t *testing.T) {
+	m, ctx := scenes()[2].model(t, 100), context.Background()
+	term := *m.DenseTerms()[0]
+	term.First = 0
+	b := mrf.NewBuilder(m.LabelCounts()[1:])
+	for v := range int32(term.Points) {
+		b.AddUnary(v, m.Unary(v+1))
+	}
+	b.AddDenseTerm(&term)
+	b.AddDenseTerm(&term)
+	whole, _ := b.Build()
+	joint, _ := newBeliefs(ctx, whole, nil, 1, 2)
+	general, _ := newBeliefs(ctx, whole, nil, 1, 1)
+	general.joint = nil
+	for update := range 3 {
+		joint.isLast = update == 2
+		joint.update(ctx, 1)
+		general.update(ctx, 1)
+	}
+	if len(joint.joint) != 2 || !slices.Equal(joint.shares, general.shares) {
+		t.Error("the beliefs differ")
+	}
+}
+
 // Repulsion makes parallel updates swing between two bad labelings.
 func TestRepulsionIsDamped(t *testing.T) {
 	m := scene{reach: 10, weight: -40}.model(t, 30)

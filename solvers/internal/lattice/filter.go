@@ -21,37 +21,57 @@ const cornersPerJob = 1 << 12
 
 // Spread shares a row of values for each point among the corners, times a gain, and blurs them.
 func (f *Field) Spread(l *Lattice, values []float32, stride int, gain float32, threads int) {
-	f.spread(l, stride, gain, threads, func(s slab) {
-		rows.Scatter(f.corners, l.simplices.From(s.from), values[s.from*stride:s.to*stride], stride)
-	})
+	f.Open(l, stride, threads)
+	f.EachSlab(threads, func(_, from, to int) { f.Share(values[from*stride:to*stride], from) })
+	f.Blur(gain, threads)
 }
 
 // SpreadSigns is Spread for rows of one vector, which start with the sign of each point's factor. It stores no such rows.
 func (f *Field) SpreadSigns(l *Lattice, factors []float32, threads int) {
 	const batch = 1 << 8
-	f.spread(l, rows.Lanes, 1, threads, func(s slab) {
+	f.Open(l, rows.Lanes, threads)
+	f.EachSlab(threads, func(_, from, to int) {
 		signs := make([]float32, batch*rows.Lanes)
-		for from := s.from; from < s.to; from += batch {
-			some := factors[from:min(from+batch, s.to)]
+		for ; from < to; from += batch {
+			some := factors[from:min(from+batch, to)]
 			for i, factor := range some {
 				signs[i*rows.Lanes] = 1
 				if factor < 0 {
 					signs[i*rows.Lanes] = -1
 				}
 			}
-			rows.Scatter(f.corners, l.simplices.From(from), signs[:len(some)*rows.Lanes], rows.Lanes)
+			f.Share(signs[:len(some)*rows.Lanes], from)
 		}
 	})
+	f.Blur(1, threads)
 }
 
-func (f *Field) spread(l *Lattice, stride int, gain float32, threads int, share func(slab)) {
+// Open begins a Spread in parts: Share the values of each slab in order, and then Blur. Until then, Read gives the sums of
+// the last values, if those had the same lattice and stride.
+func (f *Field) Open(l *Lattice, stride, threads int) {
 	f.lattice, f.stride = l, stride
-	firstCopy := l.corners + 1 // after a row of zeros for the missing corners
-	size := (firstCopy + len(l.cornerOf)) * stride
+	size := (l.corners + 1 + len(l.cornerOf)) * stride
 	f.corners, f.spare = buffer.ResizedDense(f.corners, size), buffer.ResizedDense(f.spare, size)
+	f.team.Spans(threads, size, cornersPerJob*stride, func(from, to int) { clear(f.spare[from:to]) })
+}
+
+// EachSlab calls do, on all threads, with the points of each slab. Lattices of equally many points have the same slabs.
+func (f *Field) EachSlab(threads int, do func(worker, from, to int)) {
+	slabs := f.lattice.slabs
+	parallel.For(threads, len(slabs), func(worker, job int) { do(worker, slabs[job].from, slabs[job].to) })
+}
+
+// Share takes in the values of some points of one slab, from first on.
+func (f *Field) Share(values []float32, first int) {
+	rows.Scatter(f.spare, f.lattice.simplices.From(first), values, f.stride)
+}
+
+// Blur ends a Spread in parts.
+func (f *Field) Blur(gain float32, threads int) {
+	l, stride := f.lattice, f.stride
+	firstCopy := l.corners + 1 // after a row of zeros for the missing corners
+	f.corners, f.spare = f.spare, f.corners
 	clear(f.spare[l.corners*stride : firstCopy*stride])
-	f.team.Spans(threads, size, cornersPerJob*stride, func(from, to int) { clear(f.corners[from:to]) })
-	f.team.For(threads, len(l.slabs), func(job int) { share(l.slabs[job]) })
 	copies := func(from, to int) []float32 { return f.corners[(firstCopy+from)*stride : (firstCopy+to)*stride] }
 	originals := rows.Sparse{Columns: l.cornerOf, Weights: []float32{1}, Fan: 1, ColumnStep: 1}
 	for _, s := range l.slabs {
