@@ -16,6 +16,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/quench-mrf/quench/solvers/internal/narrow"
@@ -141,21 +142,35 @@ func (q *query) runRound(round int) {
 	if !q.isOptimal() {
 		q.solveWhole()
 	}
+	var flips []float64
+	if q.Solutions > 1 && !q.isListProved() && !math.IsInf(q.energy, 1) {
+		flips = q.findFlips()
+	}
 	if q.wantsBounds() && !q.bounds.isFinal && round <= fullRound+1 {
+		if !q.MinMarginals && q.Apart <= 1 {
+			q.enough = q.list.limit()
+		}
 		q.takeBounds(q.findBounds(q.model, q.labels, q.claim))
 	}
-	if math.IsInf(q.energy, 1) {
-		return
+	if q.Solutions > 1 && !q.isListProved() && !math.IsInf(q.energy, 1) {
+		q.extendList(flips)
+	}
+	if q.MinMarginals && !q.bounds.isExact && round > quickRound && !math.IsInf(q.energy, 1) {
+		q.tighten()
+	}
+}
+
+// extendList takes the flips from before the bounds were found, if there were any.
+func (q *query) extendList(flips []float64) {
+	if !slices.Equal(q.flipped, q.labels) {
+		flips = q.findFlips() // elimination has found a better labeling
 	}
 	switch {
-	case q.Solutions <= 1, q.isListProved():
+	case flips == nil:
 	case q.Apart > 1:
-		q.listApart()
+		q.listApart(flips)
 	default:
-		q.listBest()
-	}
-	if q.MinMarginals && !q.bounds.isExact && round > quickRound {
-		q.tighten()
+		q.listBest(flips)
 	}
 }
 

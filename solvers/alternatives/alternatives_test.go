@@ -146,6 +146,7 @@ func TestAnswersAreProvedAndRight(t *testing.T) {
 		for _, s := range []Solver{
 			{Solutions: 7, MinMarginals: true},
 			{Solutions: 300},
+			{Solutions: 3, mostEliminated: -1},
 			{Solutions: 4, Apart: 2 + int(seed%3), Prover: exact.Solver{}},
 			{Solutions: 6, MinMarginals: true, mostEliminated: -1},
 		} {

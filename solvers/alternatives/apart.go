@@ -20,7 +20,7 @@ const changesPerLabel = 4
 // quickSteps is what each solve of the first round gets, so that every place is filled before any is polished.
 const quickSteps = 6
 
-func (q *query) listApart() {
+func (q *query) listApart(flips []float64) {
 	l := &q.list
 	if q.isOptimal() {
 		l.settled = max(l.settled, 1)
@@ -32,7 +32,7 @@ func (q *query) listApart() {
 	// Bounds with a gap say little of which changes are cheap, but under constraints a single change may say nothing.
 	scores := [][]float64{q.bounds.values}
 	if !q.bounds.isExact {
-		scores = [][]float64{q.findFlips(), q.bounds.values}
+		scores = [][]float64{flips, q.bounds.values}
 	}
 	if q.round == quickRound {
 		q.effort.steps = min(q.effort.steps, quickSteps)

@@ -15,12 +15,9 @@ import (
 // The regions around the best labeling start with so many changes, and grow by this factor.
 const firstChanges, growth = 12, 4
 
-func (q *query) listBest() {
-	flips := q.findFlips()
-	if flips == nil {
-		return
-	}
-	q.offerChanges(flips)
+func (q *query) listBest(flips []float64) {
+	q.enough = q.list.limit()
+	defer func() { q.enough = math.Inf(1) }()
 	if q.bounds.values != nil {
 		q.rankAround(q.bounds.values)
 	}
@@ -35,13 +32,14 @@ func (q *query) listBest() {
 	}
 }
 
-// findFlips is flipCosts of the best labeling as a stage. It returns nil if the query has ended.
+// findFlips is flipCosts of the best labeling as a stage, whose cheapest it offers. It returns nil if the query has ended.
 func (q *query) findFlips() []float64 {
 	var flips []float64
 	labels := q.labels
 	if !q.stage(func(meter *search.Meter) { flips = flipCosts(q.model, labels, meter) }) {
 		return nil
 	}
+	q.offerChanges(flips)
 	return flips
 }
 
@@ -72,6 +70,9 @@ func (q *query) offerFlips() {
 
 func (q *query) offerChanges(flips []float64) {
 	q.flipped = q.labels
+	if q.Apart > 1 {
+		return // none is far enough
+	}
 	for _, c := range cheapestChanges(q.model, q.flipped, flips, q.Solutions-1) {
 		labels := slices.Clone(q.flipped)
 		labels[c.variable] = c.label

@@ -30,7 +30,7 @@ func (q *query) findBounds(m *mrf.Model, labels []int32, floor float64) bounds {
 	energy, magnitude := m.ScoreOn(q.settings.Threads, labels)
 	isOptimal := energy-floor <= 2*mrf.ProofTolerance*max(magnitude, q.magnitude) && !math.IsInf(energy, 1)
 	b := q.boundsByStructure(m, labels, isOptimal)
-	if b.isExact || b.values == nil {
+	if b.isFinal || b.values == nil {
 		return b
 	}
 	for literal, value := range q.dominanceBounds(m, labels, floor).values {

@@ -27,6 +27,7 @@ type cutter struct {
 	submodular.Clamped
 	model   *mrf.Model
 	best    []int32
+	enough  float64 // a margin that takes the energy this high is cut off there
 	threads int
 	halted  func() bool
 	graph   flow.Graph
@@ -40,10 +41,14 @@ func (q *query) flowBounds(m *mrf.Model, best []int32) bounds {
 	if !mrf.Affords(m, bytesPerEdge*(size.Variables+size.Edges+fewCorners*size.Members)) {
 		return bounds{}
 	}
+	enough := q.enough
 	return q.boundsFrom(func(*search.Meter) bounds {
-		c := cutter{model: m, best: best, threads: q.settings.Threads, halted: q.halted, isExact: true}
+		c := cutter{model: m, best: best, enough: enough, threads: q.settings.Threads, halted: q.halted, isExact: true}
 		values := c.minMarginals()
-		return bounds{values: values, isExact: values != nil && c.isExact, isFinal: c.isExact || sizeOf(m) > fewHubEdges, source: "one flow, reused"}
+		return bounds{
+			values: values, source: "one flow, reused",
+			isExact: values != nil && c.isExact && math.IsInf(enough, 1), isFinal: c.isExact || sizeOf(m) > fewHubEdges,
+		}
 	})
 }
 
@@ -87,7 +92,7 @@ func (c *cutter) minMarginals() []float64 {
 		}
 		margins := make([]float64, len(caps))
 		for v := range caps {
-			margins[v] = min(caps[v], most)
+			margins[v] = min(caps[v], most, max(c.enough-least, 0))
 		}
 		if !c.graph.Margins(margins, c.threads, c.halted) {
 			return nil

@@ -40,11 +40,12 @@ type query struct {
 	list    list
 	flipped []int32 // the labeling whose neighbours the list has seen
 	bounds  bounds
+	enough  float64   // a bound need be no higher than this, where it serves only the list
 	uppers  []float64 // for each label, the least energy that tighten has seen with it
 }
 
 func newQuery(ctx context.Context, s Solver, m *mrf.Model, settings mrf.Settings, began time.Time) (*query, error) {
-	q := &query{Solver: s, ctx: ctx, model: m, settings: settings, began: began, steps: 1, claim: search.NoBound()}
+	q := &query{Solver: s, ctx: ctx, model: m, settings: settings, began: began, steps: 1, claim: search.NoBound(), enough: math.Inf(1)}
 	q.list = list{length: max(s.Solutions, 1), apart: max(s.Apart, 1)}
 	if settings.Start == nil {
 		q.labels = m.CheapestLabelsOn(settings.Threads)

@@ -179,7 +179,7 @@ func (d *drawer) draw(v int32, enough float64) (found bool) {
 			}
 			found = true
 			if !d.carry(v, w) || d.sign*d.node(v).excess >= enough {
-				if len(d.reached) < shortSearch && !isHubDue {
+				if len(d.reached) < shortSearch && d.visits[u].degree <= hubDegree {
 					return true // a new search costs less than mending the tree
 				}
 				end = min(end, 2*len(d.reached))
