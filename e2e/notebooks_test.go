@@ -41,6 +41,9 @@ var claims = map[string][]string{
 		`passing.Bound <= moves.Energy && moves.Energy < 1.005*passing.Bound && local.Energy > 1.05*passing.Bound`,
 		`number(scores, 1, 3) < 7 && number(scores, 2, 3) < 7`,
 	},
+	"panorama": {
+		`stitched.Status == "optimal" && number(costs, 1, 1) < 0.7*number(costs, 0, 1) && number(costs, 2, 1) < number(costs, 1, 1)`,
+	},
 	"robust-pn": {
 		`number(scores, 0, 2) < number(scores, 1, 2) && number(scores, 1, 2)+5 < number(scores, 2, 2)`,
 		`number(scores, 3, 1) == 4 && number(scores, 3, 2) > 95`,

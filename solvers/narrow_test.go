@@ -150,3 +150,11 @@ func TestTablesThatDoNotFitAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestAPixelThatNoPhotographCoversIsInfeasibleWithNoTables(t *testing.T) {
+	m := mosaic(t, 100, 600, 60, 3)
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(400 << 20))
+	if result := solveNamed(t, "auto", m, mrf.Settings{}); result.Status != mrf.Infeasible {
+		t.Errorf("the status is %s", result.Status)
+	}
+}

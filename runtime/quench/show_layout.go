@@ -80,9 +80,16 @@ func (b block) isChain() bool {
 		apart := max(p-q, q-p)
 		return apart <= 1 || b.length >= long && min(apart, b.length-apart) <= longReach
 	}
-	for edge := range b.model.EachEdge() {
+	for edge := range b.model.Stored().EachEdge() {
 		if !near(edge.U, edge.V) {
 			return false
+		}
+	}
+	for _, formula := range b.model.Formulas() {
+		for edge := range formula.Edges(0, formula.Slots()) {
+			if !near(edge.U, edge.V) {
+				return false
+			}
 		}
 	}
 	for c := range int32(b.model.NumCliques()) {

@@ -89,6 +89,10 @@ func solveFormulas(run *search.Run, m *mrf.Model, settings mrf.Settings) {
 			return
 		}
 	}
+	if m.WithNoLabel() >= 0 {
+		run.Prove(nil)
+		return
+	}
 	run.Note("the pair costs depend on data, so expand ran, which computes only those that it needs")
 	cycles := expand.Solver{}.NewSearch(run.Setup()).(*moves.Search)
 	cycles.Offer(run.Best(), run.Energy())

@@ -43,6 +43,12 @@ func Find(ctx context.Context, m *mrf.Model, solver mrf.Solver, steps, threads i
 	if math.IsInf(m.Constant(), 1) {
 		return []Factor{{Kind: Constant}}
 	}
+	if v := m.WithNoLabel(); v >= 0 {
+		return []Factor{{Unary, v}}
+	}
+	if !mrf.Affords(m, 2*m.TableBytes()) {
+		return nil
+	}
 	f := filter{ctx: ctx, model: m, solver: solver, threads: threads, budget: baseSteps + repeats*steps}
 	f.trial = f.budget / 4
 	hard, opaque := forbidding(m)

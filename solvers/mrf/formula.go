@@ -269,7 +269,7 @@ func countUp(n int32) []int32 {
 func (m *Model) soundFormulaBound(claim float64) (bound float64, reason string) {
 	mayReward := slices.ContainsFunc(m.formulas, func(f *Formula) bool { return f.Least <= -hugeReward })
 	switch {
-	case math.IsInf(claim, -1), claim <= safeEnergy && !mayReward && m.stored.precision().rewards == 0:
+	case math.IsInf(claim, 1) && m.WithNoLabel() >= 0, math.IsInf(claim, -1), claim <= safeEnergy && !mayReward && m.stored.precision().rewards == 0:
 		return claim, ""
 	case !Affords(m, m.TableBytes()):
 		return math.Inf(-1), "the pair costs may be huge numbers that cancel, and are too many to check, so nothing is proved"

@@ -92,6 +92,16 @@ func (m *Model) NumAllowed(v int32) int {
 	return max(allowed, 1)
 }
 
+// WithNoLabel returns the first variable whose unary costs forbid all its labels, or -1.
+func (m *Model) WithNoLabel() int32 {
+	for v := int32(0); m.hasInf && int(v) < len(m.counts); v++ {
+		if !slices.ContainsFunc(m.Unary(v), func(cost float64) bool { return cost <= math.MaxFloat64 }) {
+			return v
+		}
+	}
+	return -1
+}
+
 // AppendAllowed appends the labels that NumAllowed counts.
 func (m *Model) AppendAllowed(labels []int32, v int32) []int32 {
 	before := len(labels)

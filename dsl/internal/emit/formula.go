@@ -14,7 +14,7 @@ import (
 )
 
 // FewTableEntries is the most entries of a term's tables that are stored however few edges share them. Tests lower it.
-var FewTableEntries = float64(1 << 21)
+var FewTableEntries = float64(1 << 19)
 
 // tableBudget returns the most entries that a product's tables may have before it becomes a formula.
 func (e *emitter) tableBudget(p product) float64 {
