@@ -96,23 +96,39 @@ func checkFormulaPromises(t *testing.T, m *mrf.Model) {
 	}
 }
 
-func TestRandomProgramsAsFormulas(t *testing.T) {
-	preferFormulas(t)
-	found := 0
-	for seed := *firstProgram; seed < *firstProgram+uint64(*programs/4); seed++ {
-		text, given, labels := randomProgram(seed)
-		c, err := tryCompile(t, text, given)
-		if err != nil || c.MRF().Formulas() == nil || hasInvalidCost(t, text, given, labels) {
-			continue
+// randomPairCost draws an expression that is rich in differences of labels and in repeated weights.
+func randomPairCost(rng *rand.Rand, depth int) string {
+	forms := []string{
+		"(x[p] - x[q])", "(x[q] - x[p])", "abs(x[p] - x[q])", "(y[p] + x[p] - x[q])", "(x[p] != x[q])", "x[p]", "y[p]", "y[q]", "(y[q] - 0.5)", "2",
+		"wide[x[p], p, 0]", "(wide[x[p], q, 1] - wide[x[q], q, 1])",
+	}
+	if depth > 0 {
+		forms = []string{
+			"(A + B)", "(A - B)", "A * B", "min(A, B)", "max(A, B)", "abs(A)", "sqrt(abs(A) + 1)", "(A)^2", "(-A)", "A / y[q]",
+			"min(y[p] * A, B * y[p])", "max(A + y[q], y[q] + B)", "(if A < 1.37 then B else A)", "(if x[p] < x[q] then y[p] * A else 3 * y[p])",
 		}
-		found++
-		if err := disagreement(t, c, text, given, 6); err != nil {
-			t.Errorf("seed %d: %s\n%v", seed, text, err)
+		a, b := randomPairCost(rng, rng.IntN(depth)), randomPairCost(rng, rng.IntN(depth))
+		return strings.NewReplacer("A", "("+a+")", "B", "("+b+")").Replace(forms[rng.IntN(len(forms))])
+	}
+	return forms[rng.IntN(len(forms))]
+}
+
+func TestRandomPairCosts(t *testing.T) {
+	preferFormulas(t)
+	formulas, given := 0, pairData()
+	const costs = 300
+	for seed := range uint64(costs) {
+		cost := randomPairCost(rand.New(rand.NewPCG(seed, 7)), 1+int(seed%3))
+		text := model(pairParams + "var x[H, W] in N  pairwise for p, q in grid4(x): " + cost)
+		c := compile(t, text, given)
+		formulas += len(c.MRF().Formulas())
+		if err := disagreement(t, c, text, given, 3); err != nil {
+			t.Errorf("%s: %v", cost, err)
 		}
 		checkFormulaPromises(t, c.MRF())
 	}
-	if found == 0 {
-		t.Error("no program has a formula")
+	if formulas < costs/10 {
+		t.Errorf("only %d of %d costs are formulas", formulas, costs)
 	}
 }
 
