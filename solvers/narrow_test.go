@@ -6,6 +6,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/quench-mrf/quench/solvers/internal/conformance"
@@ -152,9 +153,14 @@ func TestTablesThatDoNotFitAreRefused(t *testing.T) {
 }
 
 func TestAPixelThatNoPhotographCoversIsInfeasibleWithNoTables(t *testing.T) {
-	m := mosaic(t, 100, 600, 60, 3)
-	defer debug.SetMemoryLimit(debug.SetMemoryLimit(400 << 20))
-	if result := solveNamed(t, "auto", m, mrf.Settings{}); result.Status != mrf.Infeasible {
-		t.Errorf("the status is %s", result.Status)
+	m := mosaic(t, 40, 300, 20, 6)
+	computed, seams := atomic.Int64{}, m.Formulas()[0]
+	costsOf := seams.Costs
+	seams.Costs = func(costs []float64, edges, rows, cols []int32) {
+		computed.Add(int64(len(costs)))
+		costsOf(costs, edges, rows, cols)
+	}
+	if result := solveNamed(t, "auto", m, mrf.Settings{}); result.Status != mrf.Infeasible || computed.Load() > int64(10*m.NumEdges()) {
+		t.Errorf("the status is %s, after computing %d costs", result.Status, computed.Load())
 	}
 }

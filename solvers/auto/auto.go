@@ -57,7 +57,9 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 	if run.Continues() && !cutOrdered(run, m, settings.Threads) && run.Continues() {
 		solve(run, m, settings)
 	}
-	run.Mend(linear.Nearest)
+	if m.Formulas() == nil { // or else it would make their tables
+		run.Mend(linear.Nearest)
+	}
 	return run.Result(), nil
 }
 
