@@ -154,3 +154,52 @@ func TestAFirstFlowFromACoarserGridKeepsTheCut(t *testing.T) {
 		}
 	}
 }
+
+// The energy hardly shows which label an island has, but the picture does.
+func TestIslandsFollowTheirSurroundingsOrElseTakeLabelZero(t *testing.T) {
+	const side, period, shore = 420, 30, 14
+	r := rand.New(rand.NewPCG(1, 2))
+	isIsland := func(p int) bool { return p/side%period >= shore && (p%side+shore/2)%period >= shore }
+	for _, faint := range []float64{0, 1e-30} {
+		b, box := mrf.NewBuilder(slices.Repeat([]int32{2}, side*side)), mrf.Stencil{Shape: []int{side, side}}
+		for row := range int32(side) {
+			b.AddUnary(row*side, []float64{math.Inf(1), 0})
+			b.AddUnary(row*side+side-1, []float64{0, math.Inf(1)})
+		}
+		table := b.AddPotts(2, 2, 0, 1)
+		for _, offset := range [][]int{{0, 1}, {1, 0}} {
+			bond := mrf.Bond{Offset: offset, Table: table, Weights: make([]float64, side*side)}
+			for first, end := range box.Runs(&bond, 0, side*side) {
+				for p := first; p < end; p++ {
+					switch q := p + offset[0]*side + offset[1]; {
+					case isIsland(p) != isIsland(q):
+						bond.Weights[p] = faint
+					case p%side == side/2 && q == p+1: // where the cut runs
+						bond.Weights[p] = 0.1
+					default:
+						bond.Weights[p] = 1 + r.Float64()
+					}
+				}
+			}
+			box.Bonds = append(box.Bonds, bond)
+		}
+		b.AddStencil(mrf.NewStencil(box, 1))
+		m, err := b.Build()
+		if err != nil {
+			t.Fatal(err)
+		}
+		result, err := Solver{}.Solve(t.Context(), m, mrf.Settings{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		wrong := 0
+		for p, label := range result.Labels {
+			if isOn := p%side <= side/2 && (faint > 0 || !isIsland(p)); isOn != (label == 1) {
+				wrong++
+			}
+		}
+		if wrong > 0 {
+			t.Errorf("behind edges of %v, %d pixels have the wrong label", faint, wrong)
+		}
+	}
+}

@@ -31,6 +31,7 @@ type coarseGrid struct {
 	fine         *Graph
 	columns      int // of blocks
 	across, down coarseAxis
+	mainland     []uint16 // a bitmap of the fine nodes that may get flow; see islands.go
 }
 
 // coarseAxis is the edges along the rows or the columns.
@@ -66,9 +67,15 @@ func (g *Graph) startFromCoarse() (greatest float64) {
 		return 0
 	}
 	c.contract()
-	if !c.round() || !c.Solve(1, g.stop) {
+	usual := c.usualCapacity()
+	if usual == 0 {
 		return 0
 	}
+	c.round(usual)
+	if !c.Solve(1, g.stop) {
+		return 0
+	}
+	c.mainland = c.findMainland(faintShare * usual)
 	// Bands of rows that run together are so far apart that their edges share no cell.
 	const band = 8 * blockSide
 	rows := g.nodes / g.Width
@@ -123,8 +130,8 @@ func (c *coarseGrid) contract() {
 	}
 }
 
-// round makes every number a small multiple of one power of two. It fails if it finds no typical capacity.
-func (c *coarseGrid) round() bool {
+// usualCapacity returns a power of two near the median capacity between blocks, or 0 if it finds none.
+func (c *coarseGrid) usualCapacity() float64 {
 	var typical []float64
 	for i := range sampleSize {
 		block := sample(i, sampleSize, c.nodes)
@@ -134,11 +141,15 @@ func (c *coarseGrid) round() bool {
 		}
 	}
 	if len(typical) == 0 {
-		return false
+		return 0
 	}
 	slices.Sort(typical)
-	median := math.Ldexp(1, math.Ilogb(typical[len(typical)/2]))
-	unit, limit := median/coarsePrecision, median*coarseRange
+	return math.Ldexp(1, math.Ilogb(typical[len(typical)/2]))
+}
+
+// round makes every number a small multiple of one power of two.
+func (c *coarseGrid) round(usual float64) {
+	unit, limit := usual/coarsePrecision, usual*coarseRange
 	round := func(limit float64, arrays ...[]float64) {
 		for _, values := range arrays {
 			for i, value := range values {
@@ -149,7 +160,6 @@ func (c *coarseGrid) round() bool {
 	const faces = 4
 	round(faces*limit, c.excess)
 	round(limit, c.across.forward, c.across.backward, c.down.forward, c.down.backward)
-	return true
 }
 
 // spread gives the edges that start in a row the flow between blocks, which changes evenly from one face of a block to the other.
@@ -171,18 +181,21 @@ func (c *coarseGrid) spread(row int) {
 					depth = row%blockSide + 1
 				}
 				face := (in*float64(blockSide-depth) + out*float64(depth)) / blockSide
-				g.send(a.there, a.back, row*width+x+i, face/blockSide)
+				if node := row*width + x + i; c.isMainland(node) && c.isMainland(node+a.there.step) {
+					g.send(a.there, a.back, node, face/blockSide)
+				}
 			}
 		}
 	}
 }
 
+func (c *coarseGrid) isMainland(node int) bool {
+	return node < c.fine.nodes && c.mainland[node/lanes]>>(node%lanes)&1 != 0
+}
+
 // send moves an amount of either sign along an edge that has no flow yet, or as much of it as fits.
 func (g *Graph) send(there, back *way, node int, amount float64) {
 	head := node + there.step
-	if head >= g.nodes {
-		return
-	}
 	if amount < 0 {
 		there, back, node, head, amount = back, there, head, node, -amount
 	}
