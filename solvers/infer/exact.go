@@ -165,8 +165,10 @@ func (s *summation) run() bool {
 // pace returns what ends a pass at an interrupt, or once it is clear that so much work will not end in time.
 func (e *elimination) pace(total float64) sumproduct.Pace {
 	const (
-		lookEvery = 1e6  // work between looks at the clock
-		trial     = 0.25 // of the time, before the rate is trusted
+		lookEvery = 1e6 // work between looks at the clock
+		// The rate is judged after a trial, which is a share of the time. It starts low, while memory is being touched for the
+		// first time, so the end may seem late by a factor that shrinks to 1 as the last chance of a fallback nears.
+		trial, lastChance, allowance = 0.3, 0.8, 1.5
 	)
 	began, allowed := time.Now(), float64(e.left())
 	done, next := 0.0, lookEvery
@@ -177,7 +179,7 @@ func (e *elimination) pace(total float64) sumproduct.Pace {
 		}
 		next = done + lookEvery
 		spent := float64(time.Since(began))
-		isLate := e.Time > 0 && spent > trial*allowed && spent/done*total > allowed
+		isLate := e.Time > 0 && spent > trial*allowed && spent/done*total > allowed*(1+allowance*max(lastChance-spent/allowed, 0))
 		if e.Method == Exact { // there is nothing to fall back on
 			isLate = e.left() < 0
 		}

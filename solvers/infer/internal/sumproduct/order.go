@@ -141,7 +141,7 @@ func (t *Tree) cheapestToHold() (best int32) {
 		b := &t.buckets[i]
 		size := t.volume(b.separator)
 		own := entryWork * size * float64(t.free[b.variable])
-		work[b.variable], total = work[b.variable]+own, total+own+bucketWork+float64(tableWork*len(b.tables))
+		work[b.variable], total = work[b.variable]+own, total+t.workOf(b)
 		for _, v := range b.separator {
 			work[v], bytes[v] = work[v]+own, bytes[v]+8*size
 		}

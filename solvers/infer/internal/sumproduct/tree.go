@@ -55,7 +55,7 @@ type bucket struct {
 	message  message
 }
 
-// The nanoseconds that both passes take for a bucket, for each of its tables, and for each of its labelings.
+// The nanoseconds that both passes take for a bucket, for each of its tables beside the layout of one tile, and for each of its labelings.
 const bucketWork, tableWork, entryWork = 500, 200, 3
 
 // byteWork is about the nanoseconds that the system takes to supply a byte that is touched for the first time.
@@ -91,7 +91,7 @@ func NewTree(n *Network, sequence, held []int32, limit int, meter *search.Meter)
 		parts[b.variable]++
 		size := t.volume(b.separator)
 		entries += size
-		t.Work += bucketWork + tableWork*float64(len(b.tables)) + entryWork*size*float64(t.free[b.variable])
+		t.Work += t.workOf(b)
 	}
 	for i := range t.buckets {
 		b := &t.buckets[i]
@@ -131,7 +131,8 @@ type Pace func(work float64) bool
 const upShare, downShare = 0.4, 0.6
 
 func (t *Tree) workOf(b *bucket) float64 {
-	return float64(bucketWork + tableWork*len(b.tables) + entryWork*len(b.message.values)*int(t.free[b.variable]))
+	size := t.volume(b.separator) * float64(t.free[b.variable])
+	return bucketWork + (tableWork+2*min(size, tileSize))*float64(len(b.tables)) + entryWork*size
 }
 
 // Up computes the messages, and returns the logarithm of the sum of all weights, without LogScale.
