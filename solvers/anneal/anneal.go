@@ -8,9 +8,9 @@
 // numbers (spins.go). Other models are annealed by Gibbs sampling from a table of conditional energies (package local).
 //
 // Some structures have better moves. A packing is annealed by moves that evict what is in their way (packing.go), and a
-// dense binary model on a matrix (matrix.go). Where an independent set holds most edges, every other worker minimises
-// that set inside each move: in closed form for a Boltzmann machine (collapsed.go), and from each one's two best labels
-// for the customers of warehouses (followers.go).
+// dense binary model on a matrix (matrix.go). Where an independent set holds most edges, that set is minimised inside
+// each move: in closed form for a Boltzmann machine, on every other worker (collapsed.go), and from each one's two best
+// labels for the customers of warehouses (followers.go).
 //
 // Cost: a sweep is linear in the model.
 package anneal
@@ -103,7 +103,7 @@ func newAnnealer(c *search.Coroutine) annealer {
 	if spin.Fits(c.Model) {
 		return newBinaryAnnealer(c)
 	}
-	if c.Copy%2 == 0 && HasFollowers(c.Setup) {
+	if HasFollowers(c.Setup) {
 		return newLeaderAnnealer(c)
 	}
 	return newLabelAnnealer(c)

@@ -9,8 +9,19 @@ import (
 	"github.com/quench-mrf/quench/solvers/internal/spin"
 )
 
+func (t *traits) isProvablePacking() bool {
+	return t.structure == packed && packing.Shared(t.Setup).Len() <= packing.MostProvable
+}
+
+// isDensePacking reports whether so many items conflict that cliques bound the model better than a linear program, which
+// would take longer to write than the optimum takes to find.
+func (t *traits) isDensePacking() bool {
+	const denseDegree = 40
+	return t.isProvablePacking() && 2*t.Model.NumEdges() >= denseDegree*t.Model.NumVariables()
+}
+
 func cliqueBound(t *traits) portfolio.Candidate {
-	if t.structure != packed || packing.Shared(t.Setup).Len() > packing.MostProvable {
+	if !t.isProvablePacking() {
 		return portfolio.Candidate{Prior: never}
 	}
 	items := int64(packing.Shared(t.Setup).Len())

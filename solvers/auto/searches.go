@@ -60,7 +60,7 @@ func candidates(t *traits) (all []portfolio.Candidate) {
 			all = append(all, candidate)
 		}
 	}
-	if t.structure != tiny && !hasManyFollowers(t.Setup) {
+	if t.structure != tiny && !hasManyFollowers(t.Setup) && !t.isDensePacking() {
 		all = append(all, constrained.Candidates(t.Setup, t.workers, t.prior(longShot, priors{constraints: leading, packed: likely}))...)
 		all = append(all, constrained.Satisfier(t.Setup, favoured)...)
 	}
@@ -229,8 +229,13 @@ func breeding(t *traits) portfolio.Candidate {
 	if t.structure != tiered {
 		return portfolio.Candidate{Prior: never}
 	}
+	const soonProved = 50 // variables, up to which a head start would only delay the proof
+	prior := leading
+	if t.Model.NumVariables() <= soonProved {
+		prior = likely
+	}
 	return portfolio.Candidate{
-		Name: "breeding", Prior: t.byDegree(favoured, never), Source: portfolio.Copies(t.Setup, t.workers, breed.NewSearch),
+		Name: "breeding", Prior: t.byDegree(prior, never), Source: portfolio.Copies(t.Setup, t.workers, breed.NewSearch),
 		FirstWork: breed.FirstSize * descentPasses * t.pass, Bytes: breed.Bytes,
 	}
 }

@@ -164,7 +164,7 @@ func promises(m *mrf.Model, structured bool) bool {
 func sampleShrinks(m *mrf.Model) bool {
 	const samples = 16
 	gone := 0.0
-	for i := range samples {
+	for i := 0; i < samples && gone < samples/10.0; i++ {
 		v := int32((2*i + 1) * m.NumVariables() / (2 * samples))
 		if len(m.Adjacency().Of(v)) <= 2 || len(m.Incidence().Of(v)) > 0 {
 			gone++
@@ -202,6 +202,8 @@ func dominatedShare(m *mrf.Model, v int32) float64 {
 			margin += least
 			if allowed <= 1 {
 				margin = math.Inf(1)
+			}
+			if math.IsInf(margin, 0) {
 				break
 			}
 		}
