@@ -37,7 +37,7 @@ const densePrelude = `
 
 func TestDenseTermsStayImplicitHoweverTheyAreSpelled(t *testing.T) {
 	const each, potts = "pairwise for p, q in pairs(x): ", " * (x[p] != x[q])"
-	for _, c := range []struct {
+	for i, c := range []struct {
 		term  string
 		terms int
 	}{
@@ -69,6 +69,9 @@ func TestDenseTermsStayImplicitHoweverTheyAreSpelled(t *testing.T) {
 		{"pairwise for f in 2 for p, q in pairs(x): k(p, q) * (frames[f, p] != frames[f, q])", 2},
 		{"clique: 2 * sum(k(p, q) * (x[p] != x[q]) for p, q in pairs(x))", 1},
 	} {
+		if testing.Short() && i > 0 {
+			break // the race detector takes seconds over each
+		}
 		compiled, err := tryCompile(t, model(densePrelude+c.term), nil)
 		if err != nil {
 			t.Errorf("%s: %v", c.term, err)

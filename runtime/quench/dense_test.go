@@ -35,6 +35,9 @@ func TestAnEstimatedEnergyKeepsItsError(t *testing.T) {
 			t.Errorf("%s: %v, and at first %v", name, again, r)
 		}
 	}
+	if testing.Short() {
+		return // before the sum over all pairs
+	}
 	labels := make([]int32, len(r.Labels))
 	for v, label := range r.Labels {
 		labels[v] = int32(label)
@@ -45,6 +48,9 @@ func TestAnEstimatedEnergyKeepsItsError(t *testing.T) {
 }
 
 func TestASmallerDenseModelHasExactEnergiesAndProofs(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the race detector takes long over two million edges")
+	}
 	instance := must(must(quench.Compile(strings.Replace(denseModel, "require area: sum(x) <= limit", "", 1))).Bind(quench.Args{"side": 46}))
 	proved, mean := must(instance.Solve("")), must(instance.Solve("meanfield"))
 	if len(instance.MRF().DenseTerms()) != 1 || proved.Status != "optimal" || proved.EnergyError+mean.EnergyError != 0 {

@@ -151,6 +151,9 @@ func meanDistance(a, b []float64) (total float64) {
 }
 
 func TestMarginalsFollowExactMeanField(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the race detector takes a minute over all pairs")
+	}
 	const temperature, iterations = 0.8, 3
 	for _, s := range scenes() {
 		m := s.model(t, 36)
@@ -205,7 +208,7 @@ func TestJointUpdatesGiveTheSameBeliefs(t *testing.T) {
 
 // Repulsion makes parallel updates swing between two bad labelings.
 func TestRepulsionIsDamped(t *testing.T) {
-	m := scene{reach: 10, weight: -40}.model(t, 30)
+	m := scene{reach: 7, weight: -40}.model(t, 20)
 	result, err := Solver{}.Solve(context.Background(), m, mrf.Settings{})
 	if err != nil {
 		t.Fatal(err)

@@ -36,6 +36,9 @@ func mustDense(t *testing.T, term DenseTerm) *DenseTerm {
 }
 
 func TestDenseEstimateIsUnbiasedAndItsErrorHonest(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the race detector takes minutes over so many samples")
+	}
 	const seeds = 24
 	for _, c := range []struct {
 		axes   int
