@@ -10,7 +10,8 @@ import (
 
 func TestSimplifyKeepsTheOptimum(t *testing.T) {
 	for _, family := range conformance.Families() {
-		if family.Sums, family.Rows = false, 0; family.Custom {
+		family.Sums, family.Joined, family.Rows = false, false, 0
+		if family.Custom {
 			family.Custom, family.Tables = false, true
 		}
 		for seed := range uint64(12) {
