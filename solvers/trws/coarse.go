@@ -6,6 +6,7 @@ package trws
 
 import (
 	"context"
+	"math/bits"
 	"slices"
 
 	"github.com/quench-mrf/quench/solvers/internal/dual"
@@ -96,14 +97,14 @@ func (l *level) coarser(ctx context.Context) *level {
 type coarsening struct {
 	fine, coarse *level
 	corners      []corner
-	faces        [][]int // for each bond, the corners whose edges lead to the block at its offset
+	faces        [][]corner // for each bond, the corners whose edges lead to the block at its offset
 }
 
-func (c *coarsening) face(move corner) (face []int) {
+func (c *coarsening) face(move corner) (face []corner) {
 	leaves := func(at, by int) bool { return by == 0 || (at == 1) == (by > 0) }
-	for i, at := range c.corners {
+	for _, at := range c.corners {
 		if (len(c.corners) == 4 || leaves(at.z, move.z)) && leaves(at.y, move.y) && leaves(at.x, move.x) {
-			face = append(face, i)
+			face = append(face, at)
 		}
 	}
 	return face
@@ -111,23 +112,25 @@ func (c *coarsening) face(move corner) (face []int) {
 
 func (c *coarsening) fill(ctx context.Context, strip int) {
 	fine, joined := c.fine, c.fine.slicesJoined()
-	sums, members := make([]int32, fine.Labels), make([]slot, len(c.corners))
+	sums := make([]int32, fine.Labels)
 	for s := range c.coarse.sitesOf(ctx, strip) {
 		clear(sums)
 		z, y := s.row/c.coarse.height*joined, s.row%c.coarse.height*2
-		for i, at := range c.corners {
-			members[i] = slot{} // which is empty
+		for _, at := range c.corners {
 			if z+at.z < fine.depth && y+at.y < fine.height && 2*s.column+at.x < fine.width {
-				members[i].step, members[i].lane = fine.Locate((z+at.z)*fine.height+y+at.y, 2*s.column+at.x)
+				step, lane := fine.Locate((z+at.z)*fine.height+y+at.y, 2*s.column+at.x)
+				addLane(sums, fine.Line(fine.Unary, step), lane)
 			}
-			addLane(sums, fine.Line(fine.Unary, members[i].step), members[i].lane)
 		}
 		unary, least := c.coarse.Line(c.coarse.Unary, s.step)[:len(sums)], slices.Min(sums)
 		for label, cost := range sums {
-			unary[label][s.lane&(dual.Lanes-1)] = int16(min((cost-least)>>uint(joined&3), clip))
+			unary[label][s.lane&(dual.Lanes-1)] = int16(min((cost-least)>>joined, clip)) // twice the mean
 		}
+	}
+	sums = make([]int32, c.coarse.width)
+	for row := strip * dual.Lanes; row < min((strip+1)*dual.Lanes, c.coarse.rows()); row++ {
 		for k := range fine.Bonds {
-			c.averageEdges(k, s, members)
+			c.averageEdges(k, row, sums)
 		}
 	}
 }
@@ -138,17 +141,29 @@ func addLane(sums []int32, from []dual.Vector, lane int) {
 	}
 }
 
-func (c *coarsening) averageEdges(k int, s slot, members []slot) {
-	b := &c.coarse.Bonds[k]
-	if s.row+b.Rows >= c.coarse.rows() || uint(s.column+b.Columns) >= uint(c.coarse.width) {
+// averageEdges fills the edges of a bond from a coarse row.
+func (c *coarsening) averageEdges(k, row int, sums []int32) {
+	fine, b := c.fine, &c.coarse.Bonds[k]
+	first, end := max(-b.Columns, 0), c.coarse.width-max(b.Columns, 0)
+	if row+b.Rows >= c.coarse.rows() {
 		return
 	}
-	edge := c.coarse.Edges(b, s.row, s.column)
+	z, y := row/c.coarse.height*fine.slicesJoined(), row%c.coarse.height*2
+	to := c.coarse.Edges(b, row, first)
 	for number := range b.Numbers() {
-		sum := uint32(0)
-		for _, i := range c.faces[k] {
-			sum += uint32(c.fine.Bonds[k].Edges(dual.Ahead, members[i].step)[number][members[i].lane])
+		clear(sums)
+		for _, at := range c.faces[k] {
+			if z+at.z >= fine.depth || y+at.y >= fine.height {
+				continue
+			}
+			from := fine.Edges(&fine.Bonds[k], (z+at.z)*fine.height+y+at.y, 0)
+			for column := at.x; column < fine.width; column += 2 {
+				sums[column/2] += int32(from.At(column, number))
+			}
 		}
-		edge.Set(0, number, int16(sum/uint32(len(c.faces[k]))))
+		halvings := bits.Len(uint(len(c.faces[k]))) - 1 // a face has 1, 2 or 4 corners
+		for column := first; column < end; column++ {
+			to.Set(column-first, number, int16(sums[column]>>halvings))
+		}
 	}
 }

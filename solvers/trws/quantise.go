@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/quench-mrf/quench/internal/parallel"
 	"github.com/quench-mrf/quench/solvers/internal/dual"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
@@ -51,8 +52,19 @@ func newGrid(ctx context.Context, p *plan, threads int) *grid {
 		bonds = append(bonds, q.newBond(k))
 	}
 	g.level = newLevel(p.box, p.labels, bonds, threads)
-	floor := q.fillEdges()
-	floor.Add(q.fillUnaries(ctx))
+	var floor mrf.Sum
+	var leastUnaries float64
+	if len(p.layers) > 1 {
+		threads = 1 // the edges within a site are part of its unary costs, so they come first
+	}
+	parallel.For(threads, 2, func(_, job int) {
+		if job == 0 {
+			floor = q.fillEdges()
+		} else {
+			leastUnaries = q.fillUnaries(ctx)
+		}
+	})
+	floor.Add(leastUnaries)
 	g.floor = floor.Value()
 	g.work = g.startCoarsely(ctx)
 	return g

@@ -28,6 +28,8 @@ type edge struct {
 	lane    int
 	side    dual.Side
 	to      int32
+	// slope is -1 unless the edge is one ramp, whose costs then need no call.
+	slope, limit int
 }
 
 // find sets an edge to one of the site's ways, and reports whether it has any costs.
@@ -35,10 +37,21 @@ func (s *site) find(e *edge, way int) bool {
 	e.bond, e.side, e.lane = &s.Bonds[way>>1], dual.Side(way&1), s.lane
 	e.numbers = e.bond.Edges(e.side, s.step)
 	e.to = s.number + int32(e.side.Direction()*(e.bond.Rows*s.width+e.bond.Columns))
-	return e.numbers[0][s.lane] != 0
+	e.slope, e.limit = -1, int(e.numbers[0][s.lane])
+	if e.bond.IsRamp() {
+		e.slope = int(e.numbers[1][s.lane])
+	}
+	return e.limit != 0
 }
 
 func (e *edge) cost(mine, theirs int32) int {
+	if e.slope >= 0 {
+		return min(e.slope*int(max(mine-theirs, theirs-mine)), e.limit)
+	}
+	return e.stagedCost(mine, theirs)
+}
+
+func (e *edge) stagedCost(mine, theirs int32) int {
 	if e.side == dual.Behind {
 		mine, theirs = theirs, mine
 	}

@@ -59,7 +59,8 @@ func (b *Bond) Edges(side Side, step int) []Vector {
 	return b.edges[side][step*b.Numbers():][:b.Numbers()]
 }
 
-func (b *Bond) isRamp() bool { return len(b.Stages) == 1 && b.Stages[0].Table == nil }
+// IsRamp reports whether the bond is one ramp over all labels. Its edges cost min(number 1 · distance, number 0).
+func (b *Bond) IsRamp() bool { return len(b.Stages) == 1 && b.Stages[0].Table == nil }
 
 // Cost returns the cost of one lane's edge, given the labels of its earlier site and of its later one.
 func (b *Bond) Cost(edges []Vector, lane int, earlier, later int32) int {

@@ -24,6 +24,8 @@ func normaliseAVX2(_, _ *Vector, _, _ int) int { return 0 }
 
 func allowOnlyAVX2(_, _ *Vector, _ int) {}
 
+func addRampAVX2(_, _, _ *Vector, _ int) {}
+
 func cheapestAVX2(_, _, _ *Vector, _ int) {}
 
 func markWithinAVX2(_ *uint32, _, _ *Vector, _ int) {}

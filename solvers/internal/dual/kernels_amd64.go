@@ -32,6 +32,9 @@ func normaliseAVX2(costs *[16]int16, limit *[16]int16, count int, ahead int) int
 func allowOnlyAVX2(costs *[16]int16, labels *[16]int16, count int)
 
 //go:noescape
+func addRampAVX2(costs *[16]int16, labels *[16]int16, numbers *[16]int16, count int)
+
+//go:noescape
 func cheapestAVX2(best *[16]int16, lowest *[16]int16, costs *[16]int16, count int)
 
 //go:noescape

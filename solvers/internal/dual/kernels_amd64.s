@@ -85,7 +85,7 @@ block:
 	RET
 
 // func passMessagesAVX2(unary *[16]int16, across *[16]int16, down *[16]int16, acrossEdges *[16]int16, downEdges *[16]int16, masks *[16]int16, beliefs *[16]int16, labels int, steps int, stride int, near int, far int, edgeStride int, rewind int) int
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·passMessagesAVX2(SB), NOSPLIT, $32-120
 	MOVQ     unary+0(FP), AX
 	MOVQ     across+8(FP), CX
@@ -127,48 +127,51 @@ step:
 	MOVQ     labels+56(FP), R15
 
 rise:
-	VMOVDQU   (CX)(DI*1), Y9
-	VMOVDQU   (DX)(R8*1), Y10
-	VPBLENDVB Y0, (DX)(R9*1), Y10, Y10
-	VMOVDQU   (DX)(R11*1), Y11
-	VPBLENDVB Y1, (DX)(R12*1), Y11, Y11
-	VPADDUSW  (CX)(R10*1), Y11, Y11
-	VPADDUSW  Y9, Y11, Y11
-	VPADDUSW  Y10, Y11, Y11
-	VPADDUSW  (AX), Y11, Y11
-	VPMINUW   (SP), Y11, Y11
-	VMOVDQU   Y11, (R13)
-	VPSRLW    $0x01, Y11, Y12
-	VPSUBW    Y12, Y11, Y11
-	VPSUBW    Y9, Y11, Y11
-	VPADDSW   Y7, Y3, Y3
-	VPMINSW   Y11, Y3, Y3
-	VPMINSW   Y11, Y5, Y5
-	VMOVDQU   Y3, (CX)
-	VPSUBW    Y10, Y12, Y12
-	VPADDSW   Y8, Y4, Y4
-	VPMINSW   Y12, Y4, Y4
-	VPMINSW   Y12, Y6, Y6
-	VMOVDQU   Y4, (DX)
-	ADDQ      $0x20, AX
-	ADDQ      $0x20, CX
-	ADDQ      $0x20, DX
-	ADDQ      $0x20, R13
-	DECQ      R15
-	JNZ       rise
-	MOVQ      rewind+104(FP), R15
-	ADDQ      R15, R13
-	VPCMPEQW  Y9, Y9, Y9
-	VPSRLW    $0x0f, Y9, Y9
-	VPMADDWD  Y5, Y9, Y9
-	VPADDD    Y9, Y2, Y2
-	VPADDSW   (BX), Y5, Y9
-	VPCMPEQW  Y10, Y10, Y10
-	VPSRLW    $0x0f, Y10, Y10
-	VPMADDWD  Y6, Y10, Y10
-	VPADDD    Y10, Y2, Y2
-	VPADDSW   (SI), Y6, Y10
-	MOVQ      labels+56(FP), R15
+	VMOVDQU    (CX)(DI*1), Y9
+	VMOVDQU    (DX)(R8*1), Y10
+	VPBLENDVB  Y0, (DX)(R9*1), Y10, Y10
+	PREFETCHT0 (AX)(DI*4)
+	PREFETCHT0 (CX)(DI*4)
+	PREFETCHT0 (DX)(DI*4)
+	VMOVDQU    (DX)(R11*1), Y11
+	VPBLENDVB  Y1, (DX)(R12*1), Y11, Y11
+	VPADDUSW   (CX)(R10*1), Y11, Y11
+	VPADDUSW   Y9, Y11, Y11
+	VPADDUSW   Y10, Y11, Y11
+	VPADDUSW   (AX), Y11, Y11
+	VPMINUW    (SP), Y11, Y11
+	VMOVDQU    Y11, (R13)
+	VPSRLW     $0x01, Y11, Y12
+	VPSUBW     Y12, Y11, Y11
+	VPSUBW     Y9, Y11, Y11
+	VPADDSW    Y7, Y3, Y3
+	VPMINSW    Y11, Y3, Y3
+	VPMINSW    Y11, Y5, Y5
+	VMOVDQU    Y3, (CX)
+	VPSUBW     Y10, Y12, Y12
+	VPADDSW    Y8, Y4, Y4
+	VPMINSW    Y12, Y4, Y4
+	VPMINSW    Y12, Y6, Y6
+	VMOVDQU    Y4, (DX)
+	ADDQ       $0x20, AX
+	ADDQ       $0x20, CX
+	ADDQ       $0x20, DX
+	ADDQ       $0x20, R13
+	DECQ       R15
+	JNZ        rise
+	MOVQ       rewind+104(FP), R15
+	ADDQ       R15, R13
+	VPCMPEQW   Y9, Y9, Y9
+	VPSRLW     $0x0f, Y9, Y9
+	VPMADDWD   Y5, Y9, Y9
+	VPADDD     Y9, Y2, Y2
+	VPADDSW    (BX), Y5, Y9
+	VPCMPEQW   Y10, Y10, Y10
+	VPSRLW     $0x0f, Y10, Y10
+	VPMADDWD   Y6, Y10, Y10
+	VPADDD     Y10, Y2, Y2
+	VPADDSW    (SI), Y6, Y10
+	MOVQ       labels+56(FP), R15
 
 fall:
 	ADDQ         $-32, AX
@@ -502,6 +505,40 @@ label:
 	VPANDN   Y3, Y4, Y4
 	VMOVDQU  Y4, (AX)(CX*1)
 	VPADDW   Y2, Y1, Y1
+	ADDQ     $0x20, CX
+	CMPQ     CX, DX
+	JLT      label
+	VZEROUPPER
+	RET
+
+// func addRampAVX2(costs *[16]int16, labels *[16]int16, numbers *[16]int16, count int)
+// Requires: AVX, AVX2
+TEXT ·addRampAVX2(SB), NOSPLIT, $0-32
+	MOVQ     costs+0(FP), AX
+	MOVQ     labels+8(FP), CX
+	VMOVDQU  (CX), Y0
+	VPCMPEQW Y1, Y1, Y1
+	VPSRLW   $0x0f, Y1, Y1
+	VPXOR    Y2, Y2, Y2
+	MOVQ     numbers+16(FP), CX
+	VMOVDQU  (CX), Y3
+	MOVQ     numbers+16(FP), CX
+	VMOVDQU  32(CX), Y4
+	MOVQ     count+24(FP), CX
+	MOVQ     CX, DX
+	XORQ     CX, CX
+	SHLQ     $0x05, DX
+
+label:
+	VPABSW   Y0, Y5
+	VPMULHUW Y3, Y5, Y6
+	VPMULLW  Y3, Y5, Y5
+	VPCMPGTW Y2, Y6, Y6
+	VPOR     Y6, Y5, Y5
+	VPMINUW  Y4, Y5, Y5
+	VPADDUSW (AX)(CX*1), Y5, Y5
+	VMOVDQU  Y5, (AX)(CX*1)
+	VPSUBW   Y1, Y0, Y0
 	ADDQ     $0x20, CX
 	CMPQ     CX, DX
 	JLT      label

@@ -117,6 +117,20 @@ func allowOnly(costs []Vector, labels *Vector) {
 	}
 }
 
+// addRamp adds to unsigned costs those of a ramp from one label of each lane.
+func addRamp(costs []Vector, labels *Vector, numbers *[2]Vector) {
+	if usesAVX2() {
+		addRampAVX2(&costs[0], labels, &numbers[0], len(costs))
+		return
+	}
+	for i := range costs {
+		for lane, label := range labels {
+			cost := min(int(numbers[0][lane])*max(i-int(label), int(label)-i), int(numbers[1][lane]))
+			costs[i][lane] = int16(min(int(uint16(costs[i][lane]))+cost, math.MaxUint16))
+		}
+	}
+}
+
 // cheapest finds each lane's first label of least cost, and that cost. Costs are unsigned.
 func cheapest(best, lowest *Vector, costs []Vector) {
 	if usesAVX2() {

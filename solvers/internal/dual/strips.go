@@ -177,8 +177,11 @@ func (e *EdgeRow) Set(edge, number int, value int16) {
 	e.ahead[at][e.lane&(Lanes-1)], e.behind[at][e.farLane&(Lanes-1)] = value, value
 }
 
+// At returns one of an edge's numbers.
+func (e *EdgeRow) At(edge, number int) int16 { return e.ahead[edge*e.numbers+number][e.lane&(Lanes-1)] }
+
 // RaiseLimit adds to the cap on an edge's whole cost.
-func (e *EdgeRow) RaiseLimit(edge int, by int16) { e.Set(edge, 0, e.ahead[edge*e.numbers][e.lane]+by) }
+func (e *EdgeRow) RaiseLimit(edge int, by int16) { e.Set(edge, 0, e.At(edge, 0)+by) }
 
 // SetStage sets an edge's numbers for a stage.
 func (e *EdgeRow) SetStage(edge, stage int, weight, limit int16) {
@@ -251,7 +254,7 @@ func (s *Strips) StepWork() (work int) {
 // fusesPass reports whether there is one kernel for all of a pass: on two bonds of one ramp each. With few labels, the
 // calls to the separate kernels would take as long as their work.
 func (s *Strips) fusesPass() bool {
-	return usesAVX2() && len(s.Bonds) == 2 && s.Bonds[0].Offset == Offset{0, 1} && s.Bonds[0].isRamp() && s.Bonds[1].isRamp()
+	return usesAVX2() && len(s.Bonds) == 2 && s.Bonds[0].Offset == Offset{0, 1} && s.Bonds[0].IsRamp() && s.Bonds[1].IsRamp()
 }
 
 func (s *Strips) fusedPass(w *Workspace, first, steps int, to Side, keepBeliefs bool) int {
@@ -278,10 +281,14 @@ func (s *Strips) Pick(w *Workspace, first, steps int) {
 			b := &s.Bonds[k]
 			receive(costs, sum, line, b.Messages, step, &b.neighbours[Ahead], Ahead)
 			receive(behind[:1], behind[:1], behind[1:], s.Picks, step, &b.neighbours[Behind], Ahead)
+			sum = costs
+			if b.IsRamp() {
+				addRamp(costs, &behind[1], (*[2]Vector)(b.Edges(Behind, step)[1:]))
+				continue
+			}
 			allowOnly(line, &behind[1])
 			b.cross(line, w.line, b.Edges(Behind, step), Ahead)
 			receive(costs, costs, line, line, 0, &here, Ahead)
-			sum = costs
 		}
 		cheapest(&s.Picks[step], &behind[0], sum)
 	}

@@ -175,7 +175,7 @@ func normalise() {
 	declare("normaliseAVX2", "func(costs, limit *[16]int16, count, ahead int) int")
 	soon := beside(param("limit"), param("ahead"))
 	build.PREFETCHT0(soon)
-	build.PREFETCHT0(soon.Offset(2*vector))
+	build.PREFETCHT0(soon.Offset(2 * vector))
 	costs, count, limit, lowest := param("costs"), param("count"), load(at(param("limit"), 0)), filled(15)
 	eachVector("least", count, func(i reg.Register) { build.VPMINSW(beside(costs, i), lowest, lowest) })
 	eachVector("lower", count, func(i reg.Register) {
@@ -197,6 +197,25 @@ func allowOnly() {
 		build.VPANDN(highest, y, y)
 		build.VMOVDQU(y, beside(costs, i))
 		build.VPADDW(one, label, label)
+	})
+	finish()
+}
+
+func addRamp() {
+	declare("addRampAVX2", "func(costs, labels, numbers *[16]int16, count int)")
+	costs, distance, one, none := param("costs"), load(at(param("labels"), 0)), filled(1), zero()
+	slope, limit := load(at(param("numbers"), 0)), load(at(param("numbers"), vector))
+	eachVector("label", param("count"), func(i reg.Register) {
+		cost, overflow := build.YMM(), build.YMM()
+		build.VPABSW(distance, cost)
+		build.VPMULHUW(slope, cost, overflow)
+		build.VPMULLW(slope, cost, cost)
+		build.VPCMPGTW(none, overflow, overflow)
+		build.VPOR(overflow, cost, cost)
+		build.VPMINUW(limit, cost, cost)
+		build.VPADDUSW(beside(costs, i), cost, cost)
+		build.VMOVDQU(cost, beside(costs, i))
+		build.VPSUBW(one, distance, distance)
 	})
 	finish()
 }

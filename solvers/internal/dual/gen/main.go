@@ -18,6 +18,7 @@ func main() {
 	crossTable()
 	normalise()
 	allowOnly()
+	addRamp()
 	cheapest()
 	markWithin()
 	build.Generate()

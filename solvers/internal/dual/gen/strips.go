@@ -51,6 +51,9 @@ func passMessages() {
 		slopes := [2]reg.VecVirtual{load(at(numbers[0], slope)), load(at(numbers[1], slope))}
 		repeat("rise", param("labels"), func() {
 			ahead := [2]reg.VecVirtual{load(beside(across, stride)), shifted(down, near, far, maskAhead)}
+			for _, array := range []reg.Register{unary, across, down} {
+				build.PREFETCHT0(operand.Mem{Base: array, Index: stride, Scale: 4})
+			}
 			belief, half := shifted(down, backNear, backFar, maskBehind), build.YMM()
 			for _, term := range []operand.Op{beside(across, backStride), ahead[0], ahead[1], at(unary, 0)} {
 				build.VPADDUSW(term, belief, belief)
