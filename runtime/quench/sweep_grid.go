@@ -245,7 +245,7 @@ func (m *Model) fact(name string, run *storedRun) string {
 	case variablesFact:
 		count := 0
 		for _, variable := range run.Variables {
-			count += array.Size(variable.Shape)
+			count += array.Size(variable.Sites())
 		}
 		return strconv.Itoa(count)
 	}

@@ -207,3 +207,65 @@ func TestRowsMeetTheirOptimum(t *testing.T) {
 		}
 	}
 }
+
+// Edges of either sign and either order, repeated or listed, on layers that lie side by side or interleaved: in whole
+// costs, any labeling is as dear as in the model, but for the rounding.
+func TestWholeCostsAreTheModels(t *testing.T) {
+	const side, labels = 33, 4
+	for seed := range uint64(24) {
+		rng := rand.New(rand.NewPCG(seed, 5))
+		shape := [][]int{{side, side}, {2, side, side}, {side, side, 3}, {5, side, 9}}[seed%4]
+		b := mrf.NewBuilder(slices.Repeat([]int32{labels}, sitesIn(shape)))
+		b.SetShape(shape...)
+		for v := range int32(sitesIn(shape)) {
+			b.Unary(v)[rng.IntN(labels)] = rng.NormFloat64()
+		}
+		for k := range 4 {
+			s := scene{shape: shape, offsets: [][]int{make([]int, len(shape))}}
+			s.offsets[0][k%len(shape)] = 1 - 2*rng.IntN(2)
+			addRandomEdges(b, rng, s, labels)
+		}
+		m, err := b.Build()
+		if err != nil {
+			t.Fatal(err)
+		}
+		plan := newPlan(m)
+		if plan == nil {
+			t.Fatalf("seed %d: it is not seen as a grid", seed)
+		}
+		g := newGrid(t.Context(), plan, 2)
+		round := g.advance(t.Context())
+		for range 3 {
+			g.layout.labeling(g.labeling, g.labels)
+			whole, energy := g.energy(), m.Energy(g.labeling)
+			if rounding := 2 * float64(m.NumEdges()+m.NumVariables()) / g.scale; whole > energy+1e-9 || whole < energy-rounding || round.Bound > whole {
+				t.Errorf("seed %d: the bound is %v, the whole costs %v and the energy %v", seed, round.Bound, whole, energy)
+			}
+			for site := range g.labels {
+				g.labels[site] = rng.Int32N(int32(g.Labels))
+			}
+		}
+	}
+}
+
+func addRandomEdges(b *mrf.Builder, rng *rand.Rand, s scene, labels int32) {
+	values, kind := make([]float64, labels*labels), rng.IntN(3)
+	for i := range int32(len(values)) {
+		values[i] = []float64{rng.NormFloat64(), min(math.Abs(float64(i/labels-i%labels)), 2), math.Abs(float64(i/labels%2 - i%2))}[kind]
+	}
+	variables, table := make([]int32, sitesIn(s.shape)), b.AddTable(labels, labels, values)
+	for v := range variables {
+		variables[v] = int32(v)
+	}
+	stencil := s.stencil(rng, variables, table)
+	bond := &stencil.Bonds[0]
+	if rng.IntN(2) == 0 {
+		b.AddStencil(stencil)
+		return
+	}
+	for first, end := range stencil.Runs(bond, 0, len(variables)) {
+		for p := first; p < end; p++ {
+			b.AddEdge(int32(p), int32(p+bond.Step), table, bond.At(p)-0.5)
+		}
+	}
+}
