@@ -245,7 +245,11 @@ func (m *Model) fact(name string, run *storedRun) string {
 	case variablesFact:
 		count := 0
 		for _, variable := range run.Variables {
-			count += array.Size(variable.Sites())
+			width := 1
+			if len(variable.Vectors) > 0 {
+				width = max(len(variable.Vectors[0]), 1)
+			}
+			count += array.Size(variable.Shape) / width
 		}
 		return strconv.Itoa(count)
 	}

@@ -43,7 +43,7 @@ func scenes() []scene {
 	eight, six := append([][]int{{1, 1}, {1, -1}}, four...), [][]int{{0, 0, 1}, {0, 1, 0}, {1, 0, 0}}
 	ramp := along(func(d float64) float64 { return min(d, 2) })
 	return []scene{
-		{name: "truncated quadratic", shape: plane, offsets: four, labels: 11, cost: along(func(d float64) float64 { return min(d*d, 9) / 4 })},
+		{name: "truncated quadratic", shape: plane, offsets: four, labels: 17, cost: along(func(d float64) float64 { return min(d*d, 9) / 4 })},
 		{name: "quadratic", shape: plane, offsets: four, labels: 23, cost: along(func(d float64) float64 { return d * d / 4 })},
 		{name: "logarithm", shape: plane, offsets: four, labels: 6, cost: along(math.Log1p)},
 		{name: "eight neighbours", shape: plane, offsets: eight, labels: 5, cost: ramp},

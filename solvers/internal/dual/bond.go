@@ -86,7 +86,7 @@ func (b *Bond) cross(costs, scratch, edges []Vector, to Side) int {
 		case s.Table != nil:
 			for first := 0; first < len(costs); first += block {
 				for line := first; line < first+s.Stride; line++ {
-					s.Table.cross(costs[line:], scratch[:s.Size], s.Stride, numbers, to)
+					s.Table.cross(costs[line:], scratch, s.Size, s.Stride, numbers, to)
 				}
 			}
 		case s.Stride == 1:
@@ -107,7 +107,7 @@ func (b *Bond) work(labels int) int {
 	for _, s := range b.Stages {
 		work += labels
 		if s.Table != nil {
-			work += labels / s.Size * (2*perCall + len(s.Table.taps[Ahead]))
+			work += labels / s.Size * (2*perCall + len(s.Table.taps[Ahead]) + s.Size*len(s.Table.band)/4)
 		}
 	}
 	return work
@@ -127,6 +127,7 @@ func Weigh(weight int, entry uint16) int { return weight * int(entry) >> 16 }
 // entries below the highest.
 type Costs struct {
 	values []uint16
+	band   []uint32 // in place of the lists, if the table is one
 	blocks [2][]block
 	taps   [2][]tap
 }
@@ -143,6 +144,10 @@ type tap struct {
 // NewCosts keeps the values, which are row-major.
 func NewCosts(size int, values []uint16) *Costs {
 	c, highest := &Costs{values: values}, slices.Max(values)
+	c.band = bandOf(size, values, highest)
+	if c.band != nil {
+		return c
+	}
 	for side, strides := range [...][2]int{Ahead: {size, 1}, Behind: {1, size}} {
 		for first := 0; first < size; first += blockLabels {
 			b := block{firstTap: int32(len(c.taps[side])), lowest: math.MaxInt32, highest: -1}
@@ -165,8 +170,13 @@ func NewCosts(size int, values []uint16) *Costs {
 }
 
 // cross replaces one line of costs by the message over the table.
-func (c *Costs) cross(costs, line []Vector, stride int, numbers *[2]Vector, to Side) {
-	_ = costs[(len(line)-1)*stride]
+func (c *Costs) cross(costs, scratch []Vector, size, stride int, numbers *[2]Vector, to Side) {
+	_ = costs[(size-1)*stride]
+	if c.band != nil {
+		c.crossBand(costs, scratch, size, stride, numbers)
+		return
+	}
+	line := scratch[:size]
 	if usesAVX2() {
 		crossTableAVX2(&costs[0], &line[0], &numbers[0], &c.blocks[to][0].firstTap, &c.taps[to][0].source, len(line), stride*vectorBytes)
 		return
@@ -174,14 +184,20 @@ func (c *Costs) cross(costs, line []Vector, stride int, numbers *[2]Vector, to S
 	c.crossPortably(costs, line, stride, numbers, to)
 }
 
-func (c *Costs) crossPortably(costs, line []Vector, stride int, numbers *[2]Vector, to Side) {
+// loadLine copies a line of costs, and returns their least plus a cap.
+func loadLine(line, costs []Vector, stride int, caps *Vector) Vector {
 	for label := range line {
 		line[label] = costs[label*stride]
 	}
 	ceiling := lowestOf(line)
-	for lane, limit := range numbers[1] {
+	for lane, limit := range caps {
 		ceiling[lane] = saturated(int(ceiling[lane]) + int(limit))
 	}
+	return ceiling
+}
+
+func (c *Costs) crossPortably(costs, line []Vector, stride int, numbers *[2]Vector, to Side) {
+	ceiling := loadLine(line, costs, stride, &numbers[1])
 	for label := range line {
 		b, least := c.blocks[to][label/blockLabels], ceiling
 		for _, t := range c.taps[to][b.firstTap:][:b.taps] {

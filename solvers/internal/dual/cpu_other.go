@@ -20,6 +20,8 @@ func crossRampsAVX2(_, _ *Vector, _, _, _, _ int) {}
 
 func crossTableAVX2(_, _, _ *Vector, _, _ *int32, _, _ int) {}
 
+func crossBandAVX2(_, _, _ *Vector, _ *uint32, _, _, _ int) {}
+
 func normaliseAVX2(_, _ *Vector, _, _ int) int { return 0 }
 
 func allowOnlyAVX2(_, _ *Vector, _ int) {}

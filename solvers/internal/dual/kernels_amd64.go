@@ -26,6 +26,9 @@ func crossRampsAVX2(costs *[16]int16, numbers *[16]int16, size int, stride int, 
 func crossTableAVX2(costs *[16]int16, line *[16]int16, numbers *[16]int16, blocks *int32, taps *int32, size int, stride int)
 
 //go:noescape
+func crossBandAVX2(costs *[16]int16, padded *[16]int16, numbers *[16]int16, band *uint32, reach int, size int, stride int)
+
+//go:noescape
 func normaliseAVX2(costs *[16]int16, limit *[16]int16, count int, ahead int) int
 
 //go:noescape

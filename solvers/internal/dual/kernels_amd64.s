@@ -437,6 +437,144 @@ done:
 	VZEROUPPER
 	RET
 
+// func crossBandAVX2(costs *[16]int16, padded *[16]int16, numbers *[16]int16, band *uint32, reach int, size int, stride int)
+// Requires: AVX, AVX2
+TEXT ·crossBandAVX2(SB), NOSPLIT, $0-56
+	MOVQ     padded+8(FP), AX
+	MOVQ     reach+32(FP), CX
+	MOVQ     size+40(FP), DX
+	MOVQ     stride+48(FP), BX
+	MOVQ     costs+0(FP), SI
+	MOVQ     numbers+16(FP), DI
+	VMOVDQU  (DI), Y0
+	VPCMPEQW Y1, Y1, Y1
+	VPSRLW   $0x01, Y1, Y1
+	VPCMPEQW Y2, Y2, Y2
+	VPSRLW   $0x01, Y2, Y2
+	MOVQ     CX, DI
+
+before:
+	VMOVDQU Y2, (AX)
+	ADDQ    $0x20, AX
+	DECQ    DI
+	JNZ     before
+	MOVQ    AX, DI
+	MOVQ    CX, R8
+	MOVQ    DX, R9
+
+copy:
+	VMOVDQU (SI), Y3
+	VMOVDQU Y3, (DI)
+	VPMINSW Y3, Y1, Y1
+	ADDQ    BX, SI
+	ADDQ    $0x20, DI
+	DECQ    R9
+	JNZ     copy
+	ADDQ    $0x08, R8
+	MOVQ    R8, SI
+
+after:
+	VMOVDQU Y2, (DI)
+	ADDQ    $0x20, DI
+	DECQ    SI
+	JNZ     after
+	MOVQ    numbers+16(FP), SI
+	VPADDSW 32(SI), Y1, Y1
+	MOVQ    costs+0(FP), SI
+
+block:
+	VPMINSW (AX), Y1, Y2
+	VPMINSW 32(AX), Y1, Y3
+	VPMINSW 64(AX), Y1, Y4
+	VPMINSW 96(AX), Y1, Y5
+	VPMINSW 128(AX), Y1, Y6
+	VPMINSW 160(AX), Y1, Y7
+	VPMINSW 192(AX), Y1, Y8
+	VPMINSW 224(AX), Y1, Y9
+	MOVQ    AX, DI
+	MOVQ    AX, R8
+	MOVQ    band+24(FP), R9
+	MOVQ    CX, R10
+
+distance:
+	ADDQ         $-32, DI
+	ADDQ         $0x20, R8
+	VPBROADCASTD (R9), Y10
+	VPMULHUW     Y0, Y10, Y10
+	VMOVDQU      (DI), Y11
+	VPMINSW      (R8), Y11, Y11
+	VPADDSW      Y10, Y11, Y11
+	VPMINSW      Y11, Y2, Y2
+	VMOVDQU      32(DI), Y11
+	VPMINSW      32(R8), Y11, Y11
+	VPADDSW      Y10, Y11, Y11
+	VPMINSW      Y11, Y3, Y3
+	VMOVDQU      64(DI), Y11
+	VPMINSW      64(R8), Y11, Y11
+	VPADDSW      Y10, Y11, Y11
+	VPMINSW      Y11, Y4, Y4
+	VMOVDQU      96(DI), Y11
+	VPMINSW      96(R8), Y11, Y11
+	VPADDSW      Y10, Y11, Y11
+	VPMINSW      Y11, Y5, Y5
+	VMOVDQU      128(DI), Y11
+	VPMINSW      128(R8), Y11, Y11
+	VPADDSW      Y10, Y11, Y11
+	VPMINSW      Y11, Y6, Y6
+	VMOVDQU      160(DI), Y11
+	VPMINSW      160(R8), Y11, Y11
+	VPADDSW      Y10, Y11, Y11
+	VPMINSW      Y11, Y7, Y7
+	VMOVDQU      192(DI), Y11
+	VPMINSW      192(R8), Y11, Y11
+	VPADDSW      Y10, Y11, Y11
+	VPMINSW      Y11, Y8, Y8
+	VMOVDQU      224(DI), Y11
+	VPMINSW      224(R8), Y11, Y11
+	VPADDSW      Y10, Y11, Y11
+	VPMINSW      Y11, Y9, Y9
+	ADDQ         $0x04, R9
+	DECQ         R10
+	JNZ          distance
+	VMOVDQU      Y2, (SI)
+	ADDQ         BX, SI
+	DECQ         DX
+	JZ           done
+	VMOVDQU      Y3, (SI)
+	ADDQ         BX, SI
+	DECQ         DX
+	JZ           done
+	VMOVDQU      Y4, (SI)
+	ADDQ         BX, SI
+	DECQ         DX
+	JZ           done
+	VMOVDQU      Y5, (SI)
+	ADDQ         BX, SI
+	DECQ         DX
+	JZ           done
+	VMOVDQU      Y6, (SI)
+	ADDQ         BX, SI
+	DECQ         DX
+	JZ           done
+	VMOVDQU      Y7, (SI)
+	ADDQ         BX, SI
+	DECQ         DX
+	JZ           done
+	VMOVDQU      Y8, (SI)
+	ADDQ         BX, SI
+	DECQ         DX
+	JZ           done
+	VMOVDQU      Y9, (SI)
+	ADDQ         BX, SI
+	DECQ         DX
+	JZ           done
+	ADDQ         $0x00000100, AX
+	JMP          block
+
+done:
+	VZEROUPPER
+	RET
+
 // func normaliseAVX2(costs *[16]int16, limit *[16]int16, count int, ahead int) int
 // Requires: AVX, AVX2, MMX+
 TEXT ·normaliseAVX2(SB), NOSPLIT, $0-40

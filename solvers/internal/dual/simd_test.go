@@ -37,6 +37,9 @@ func TestMinimaMatchThePortableForm(t *testing.T) {
 func randomStrips(seed uint64) *Strips {
 	rng := rand.New(rand.NewPCG(seed, 2))
 	rows, width, sizes := 1+rng.IntN(40), 1+rng.IntN(30), [2]int{1 + rng.IntN(9), 1 + rng.IntN(3)}
+	if seed%5 == 0 {
+		rows, sizes[0] = 1+rows/2, 16+sizes[0] // enough labels for a band
+	}
 	labels := sizes[0] * sizes[1]
 	var bonds []Bond
 	for _, offset := range []Offset{{0, 1}, {1 + rng.IntN(20), rng.IntN(5) - 2}, {1, -1}, {0, 2}}[:2+seed%3] {
@@ -75,6 +78,12 @@ func randomCosts(rng *rand.Rand, size int) *Costs {
 	values := make([]uint16, size*size)
 	for i := range values {
 		values[i] = uint16(min(rng.IntN(16*LargestCap), 4*LargestCap))
+	}
+	if size >= 2*bandLabels && rng.IntN(4) > 0 {
+		values[0] = 0
+		for i := size; i < len(values); i++ {
+			values[i] = values[max(i/size-i%size, i%size-i/size)]
+		}
 	}
 	return NewCosts(size, values)
 }

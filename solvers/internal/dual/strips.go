@@ -201,7 +201,7 @@ type Workspace struct {
 // NewWorkspace returns memory for runs of so many steps.
 func (s *Strips) NewWorkspace(steps int) *Workspace {
 	vectors := func(lines int) []Vector { return make([]Vector, lines*s.Labels) }
-	return &Workspace{Beliefs: vectors(steps), rest: vectors(1), line: vectors(1), received: vectors(len(s.Bonds)), marks: make([]uint32, s.Labels)}
+	return &Workspace{Beliefs: vectors(steps), rest: vectors(1), line: make([]Vector, bandScratch(s.Labels)), received: vectors(len(s.Bonds)), marks: make([]uint32, s.Labels)}
 }
 
 // Pass sends the messages of so many steps from the first on, to one side. Each site shares its belief equally among the

@@ -1,6 +1,6 @@
 package main
 
-// The loops of lanes.go and bond.go, which say what each computes.
+// The loops of lanes.go, bond.go and band.go, which say what each computes.
 
 import (
 	"github.com/mmcloughlin/avo/build"
@@ -136,12 +136,7 @@ func crossTable() {
 		advance(operand.U8(tapBytes), tap)
 	})
 	build.Label("store")
-	for k := range least {
-		build.VMOVDQU(least[k], at(costs, 0))
-		advance(stride, costs)
-		build.DECQ(size)
-		build.JZ(operand.LabelRef("done"))
-	}
+	storeBlock(least[:], costs, stride, size)
 	advance(operand.U8(blockBytes), block)
 	build.JMP(operand.LabelRef("block"))
 	build.Label("done")
@@ -169,6 +164,69 @@ func rangeBelow(line, size reg.Register, ceiling reg.VecVirtual) (first, last re
 	search("first", first, 1)
 	search("last", last, -1)
 	return first, last
+}
+
+func crossBand() {
+	const bandLabels = 8
+	declare("crossBandAVX2", "func(costs, padded, numbers *[16]int16, band *uint32, reach, size, stride int)")
+	line, reach, size, stride := param("padded"), param("reach"), param("size"), param("stride")
+	costs, weight, ceiling, highest := param("costs"), load(at(param("numbers"), 0)), filled(15), filled(15)
+	pad := func(name string, to, count reg.Register) {
+		repeat(name, count, func() {
+			build.VMOVDQU(highest, at(to, 0))
+			advance(operand.U8(vector), to)
+		})
+	}
+	pad("before", line, reach)
+	end, after := copyOf(line), copyOf(reach)
+	repeat("copy", size, func() {
+		cost := load(at(costs, 0))
+		build.VMOVDQU(cost, at(end, 0))
+		build.VPMINSW(cost, ceiling, ceiling)
+		advance(stride, costs)
+		advance(operand.U8(vector), end)
+	})
+	advance(operand.U8(bandLabels), after)
+	pad("after", end, after)
+	build.VPADDSW(at(param("numbers"), vector), ceiling, ceiling)
+
+	build.MOVQ(param("costs"), costs)
+	build.Label("block")
+	var least [bandLabels]reg.VecVirtual
+	for k := range least {
+		least[k] = build.YMM()
+		build.VPMINSW(at(line, k*vector), ceiling, least[k])
+	}
+	left, right, entry := copyOf(line), copyOf(line), param("band")
+	repeat("distance", reach, func() {
+		advance(operand.I8(-vector), left)
+		advance(operand.U8(vector), right)
+		cost := build.YMM()
+		build.VPBROADCASTD(at(entry, 0), cost)
+		build.VPMULHUW(weight, cost, cost)
+		for k := range least {
+			sum := load(at(left, k*vector))
+			build.VPMINSW(at(right, k*vector), sum, sum)
+			build.VPADDSW(cost, sum, sum)
+			build.VPMINSW(sum, least[k], least[k])
+		}
+		advance(operand.U8(4), entry)
+	})
+	storeBlock(least[:], costs, stride, size)
+	advance(operand.U32(bandLabels*vector), line)
+	build.JMP(operand.LabelRef("block"))
+	build.Label("done")
+	finish()
+}
+
+// storeBlock writes a block of a message, and jumps to done after the last of the labels that are left.
+func storeBlock(least []reg.VecVirtual, costs, stride, left reg.Register) {
+	for _, y := range least {
+		build.VMOVDQU(y, at(costs, 0))
+		advance(stride, costs)
+		build.DECQ(left)
+		build.JZ(operand.LabelRef("done"))
+	}
 }
 
 func normalise() {

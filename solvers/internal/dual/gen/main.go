@@ -16,6 +16,7 @@ func main() {
 	share()
 	crossRamps()
 	crossTable()
+	crossBand()
 	normalise()
 	allowOnly()
 	addRamp()
