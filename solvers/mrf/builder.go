@@ -37,7 +37,7 @@ func NewBuilder(labelCounts []int32) *Builder {
 // Reset starts another model in the same memory. The model that Build returned before must no longer be in use.
 func (b *Builder) Reset(labelCounts []int32) {
 	old := &b.model
-	b.model = Model{
+	b.model.terms = terms{
 		counts:     append(old.counts[:0], labelCounts...),
 		unary:      old.unary,
 		unaryAt:    buffer.Resized(old.unaryAt, len(labelCounts)),
@@ -149,13 +149,9 @@ func (b *Builder) Build() (*Model, error) {
 	if b.err != nil {
 		return nil, b.err
 	}
-	built := *m
+	built := m.terms
 	built.hasInf = m.hasInf || hasInf || math.IsInf(m.constant, 1)
-	built.indexLazily()
-	if built.formulas != nil {
-		built.separateFormulas()
-	}
-	return &built, nil
+	return newModel(built), nil
 }
 
 func (b *Builder) failUnary(index int) {

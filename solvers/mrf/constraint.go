@@ -6,7 +6,6 @@ package mrf
 import (
 	"math"
 	"slices"
-	"sync"
 )
 
 // Literal is what one label of a variable adds to the sum of a constraint.
@@ -87,58 +86,4 @@ func (b *Builder) Indicator(labels, label int32) int32 {
 		b.indicators[key] = index
 	}
 	return index
-}
-
-// variant returns a copy of a model that is about to get other terms, so that what narrowing found no longer holds.
-func (m *Model) variant() Model {
-	other := *m
-	other.narrowing, other.origin = &narrowingCache{}, nil
-	return other
-}
-
-// WithoutCliques returns the model less the cliques for which drop is true. The two share all but their cliques.
-func (m *Model) WithoutCliques(drop func(c int32) bool) *Model {
-	m = m.Tabulated()
-	rest := m.variant()
-	rest.cliques, rest.potentials = cliqueStore{}, slices.Repeat([]Potential{{Kind: Summed}}, len(m.potentials))
-	rest.hasInf = slices.Contains(m.unary, math.Inf(1)) || slices.ContainsFunc(m.tables, func(t Table) bool { return t.HasInf })
-	kept := make([]bool, len(m.potentials))
-	for c, record := range m.cliques.records {
-		if !drop(int32(c)) {
-			rest.cliques.add(m.Clique(int32(c)))
-			kept[record.potential] = true
-		}
-	}
-	for i := range m.potentials {
-		if kept[i] {
-			rest.potentials[i] = m.potentials[i]
-			facts, _ := m.potentials[i].kind().check(&m.potentials[i])
-			rest.hasInf = rest.hasInf || facts.hasInf
-		}
-	}
-	rest.indexLazily()
-	if m.formulas != nil {
-		rest.separateFormulas()
-	}
-	return &rest
-}
-
-// WithUnaries returns the model with other unary costs, given for every label of every variable in order. None may be NaN
-// or -Inf. The two share the memory of all other terms.
-func (m *Model) WithUnaries(costs []float64) *Model {
-	m = m.Tabulated()
-	other := m.variant()
-	other.unary = append(make([]float64, m.maxLabels, m.maxLabels+len(costs)), costs...)
-	other.unaryAt, other.largestUnary = make([]int, len(m.counts)), largestFinite(costs)
-	other.hasInf = m.hasInf || slices.Contains(costs, math.Inf(1))
-	at := m.maxLabels
-	for v, count := range m.counts {
-		other.unaryAt[v], at = at, at+int(count)
-	}
-	other.precision = sync.OnceValue(other.measurePrecision)
-	other.narrowing, other.origin = &narrowingCache{}, nil // whose models hold the old costs
-	if m.formulas != nil {
-		other.separateFormulas()
-	}
-	return &other
 }

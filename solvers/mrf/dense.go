@@ -226,14 +226,14 @@ func (m *Model) Estimated() *Model {
 	if !slices.ContainsFunc(m.dense, func(t *DenseTerm) bool { return t.Pairs() > FewPairs && !t.IsEstimated() }) {
 		return m
 	}
-	estimated := *m
+	estimated := m.terms
 	estimated.dense = nil
 	for _, t := range m.dense {
 		own := *t
 		own.exactPairs = FewPairs
 		estimated.dense = append(estimated.dense, &own)
 	}
-	return &estimated
+	return newModel(estimated)
 }
 
 // EnergyError returns the standard error of Energy, which is 0 unless the model IsEstimated.

@@ -15,7 +15,6 @@ import (
 	"iter"
 	"math"
 	"slices"
-	"sync"
 )
 
 // Formula is edges whose costs are computed on demand. It does not change once it is added, so models may share it.
@@ -215,7 +214,7 @@ func (m *Model) Tabulated() *Model {
 	if m.formulas == nil {
 		return m
 	}
-	return m.tabulated()
+	return m.tabulated.get(m.tabulate)
 }
 
 // TableBytes returns the most memory that Tabulated adds.
@@ -226,16 +225,8 @@ func (m *Model) TableBytes() (bytes int) {
 	return bytes
 }
 
-// separateFormulas completes a built model that has formulas.
-func (m *Model) separateFormulas() {
-	stored := *m
-	stored.formulas, stored.formulaEdges = nil, 0
-	stored.indexLazily()
-	m.stored, m.hasInf, m.tabulated = &stored, true, sync.OnceValue(m.tabulate)
-}
-
 func (m *Model) tabulate() *Model {
-	b := &Builder{model: *m.stored, constant: Sum{total: m.constant}}
+	b := &Builder{model: Model{terms: m.stored.terms}, constant: Sum{total: m.constant}}
 	own := &b.model
 	own.edges = Edges{slices.Clone(m.edges.U), slices.Clone(m.edges.V), slices.Clone(m.edges.Table), slices.Clone(m.edges.Weight)}
 	own.tables, own.stencilAt, own.stencilEdges, own.tableNames = slices.Clip(m.tables), slices.Clone(m.stencilAt), 0, nil
@@ -269,7 +260,7 @@ func countUp(n int32) []int32 {
 func (m *Model) soundFormulaBound(claim float64) (bound float64, reason string) {
 	mayReward := slices.ContainsFunc(m.formulas, func(f *Formula) bool { return f.Least <= -hugeReward })
 	switch {
-	case math.IsInf(claim, 1) && m.WithNoLabel() >= 0, math.IsInf(claim, -1), claim <= safeEnergy && !mayReward && m.stored.precision().rewards == 0:
+	case math.IsInf(claim, 1) && m.WithNoLabel() >= 0, math.IsInf(claim, -1), claim <= safeEnergy && !mayReward && m.stored.limits().rewards == 0:
 		return claim, ""
 	case !Affords(m, m.TableBytes()):
 		return math.Inf(-1), "the pair costs may be huge numbers that cancel, and are too many to check, so nothing is proved"

@@ -30,7 +30,10 @@ type Adjacency struct {
 func (a *Adjacency) Of(v int32) []Arc { return a.Arcs[a.Start[v]:a.Start[v+1]] }
 
 // Adjacency returns each variable's edges. The first call builds the index.
-func (m *Model) Adjacency() *Adjacency { return m.adjacency() }
+func (m *Model) Adjacency() *Adjacency {
+	m = m.indexer()
+	return m.adjacency.get(m.buildAdjacency)
+}
 
 // Membership is one place of a variable in a clique.
 type Membership struct {
@@ -48,7 +51,10 @@ type Incidence struct {
 func (i *Incidence) Of(v int32) []Membership { return i.Memberships[i.Start[v]:i.Start[v+1]] }
 
 // Incidence returns each variable's cliques. The first call builds the index.
-func (m *Model) Incidence() *Incidence { return m.incidence() }
+func (m *Model) Incidence() *Incidence {
+	m = m.indexer()
+	return m.incidence.get(m.buildIncidence)
+}
 
 func (m *Model) buildAdjacency() *Adjacency {
 	edges := m.Edges()

@@ -12,13 +12,18 @@ package mrf
 import (
 	"fmt"
 	"strconv"
-	"sync"
 	"unsafe"
 )
 
 // Model is immutable, so any number of solves may share it. Its methods return views of flat storage,
 // which callers must not change. A Builder makes one.
 type Model struct {
+	terms
+	derived
+}
+
+// terms is all that a model is made of. It holds no cache, so another model may start from a copy: see newModel.
+type terms struct {
 	counts    []int32
 	maxLabels int
 	constant  float64
@@ -45,11 +50,6 @@ type Model struct {
 
 	formulas     []*Formula
 	formulaEdges int
-	stored       *Model
-	tabulated    func() *Model
-
-	narrowing *narrowingCache
-	origin    *Narrowing // that made this model, or nil
 
 	cliques    cliqueStore
 	potentials []Potential
@@ -57,12 +57,6 @@ type Model struct {
 
 	names      Names
 	tableNames map[int32]string
-
-	allEdges      func() *Edges
-	adjacency     func() *Adjacency
-	incidence     func() *Incidence
-	precision     func() precision
-	cliqueVerdict func() error // on submodularity, which several solvers ask about
 }
 
 // Edges lists the pairwise terms by column. Edge e costs Weight[e] times table Table[e], whose rows are the labels of U[e].
@@ -127,7 +121,8 @@ func (m *Model) edgeList() *Edges {
 	if m.stencils == nil {
 		return &m.edges
 	}
-	return m.allEdges()
+	m = m.indexer()
+	return m.allEdges.get(m.listEdges)
 }
 
 // Tables returns the tables that edges share.
@@ -177,13 +172,4 @@ func (m *Model) Bytes() int {
 		total += m.potentials[i].bytes()
 	}
 	return total
-}
-
-func (m *Model) indexLazily() {
-	m.narrowing = &narrowingCache{}
-	m.allEdges = sync.OnceValue(m.listEdges)
-	m.adjacency = sync.OnceValue(m.buildAdjacency)
-	m.incidence = sync.OnceValue(m.buildIncidence)
-	m.precision = sync.OnceValue(m.measurePrecision)
-	m.cliqueVerdict = sync.OnceValue(m.judgeCliques)
 }

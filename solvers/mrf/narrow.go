@@ -154,7 +154,7 @@ func (m *Model) Narrow(ctx context.Context, threads int) *Narrowing {
 	if m.dense != nil || m.formulas == nil && (!m.hasInf || m.origin != nil || !m.CountLabels().IsSparse(worthwhile)) {
 		return nil
 	}
-	cache := m.narrowing
+	cache := &m.narrowing
 	cache.lock.Lock()
 	defer cache.lock.Unlock()
 	if !cache.done {

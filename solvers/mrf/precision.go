@@ -35,6 +35,8 @@ type precision struct {
 	whole     bool
 }
 
+func (m *Model) limits() precision { return m.precision.get(m.measurePrecision) }
+
 func (m *Model) measurePrecision() (p precision) {
 	if m.largestCost() < hugeReward {
 		return p
@@ -90,7 +92,7 @@ func largestFinite(numbers []float64) (largest float64) {
 
 // CheckRange refuses a model on which an energy could overflow to -Inf.
 func (m *Model) CheckRange() error {
-	if m.Stored().precision().rewards > math.MaxFloat64 {
+	if m.Stored().limits().rewards > math.MaxFloat64 {
 		return errors.New("its negative costs sum to below -1.8e308, which no number can hold; scale the costs down")
 	}
 	return nil
@@ -102,7 +104,7 @@ func (m *Model) SoundBound(claim float64) (bound float64, reason string) {
 	if m.formulas != nil {
 		return m.soundFormulaBound(claim)
 	}
-	p := m.precision()
+	p := m.limits()
 	if math.IsInf(claim, -1) || math.IsInf(m.constant, 1) {
 		return claim, ""
 	}

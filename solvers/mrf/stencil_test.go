@@ -80,8 +80,6 @@ func TestAStencilIsItsEdges(t *testing.T) {
 			size.EdgeList = 0 // only a stencil has a list still to make
 			return []any{m.Energy(labels), m.NumEdges(), size, verdict, m.EdgesAttract(), m.EdgesArePotts(), m.Ceiling(), m.CheckRange()}
 		}
-		listed := got.allEdges
-		got.allEdges = func() *Edges { panic("the edges were listed") }
 		if a, b := facts(got), facts(want); !reflect.DeepEqual(a, b) {
 			t.Fatalf("seed %d: the stencil gives %v, and its edges %v", seed, a, b)
 		}
@@ -92,7 +90,9 @@ func TestAStencilIsItsEdges(t *testing.T) {
 				t.Fatalf("seed %d: the edges %d..%d differ", seed, from, to-1)
 			}
 		}
-		got.allEdges = listed
+		if got.allEdges.isKnown.Load() {
+			t.Fatalf("seed %d: the edges were listed", seed)
+		}
 		if got.NumEdges() > 0 && !reflect.DeepEqual(got.Edges(), want.Edges()) {
 			t.Fatalf("seed %d: the edges are %v, want %v", seed, got.Edges(), want.Edges())
 		}

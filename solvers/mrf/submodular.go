@@ -24,7 +24,10 @@ func (m *Model) CheckSubmodular() error {
 }
 
 // CheckSubmodularCliques is CheckSubmodular on only the cliques of a binary model.
-func (m *Model) CheckSubmodularCliques() error { return m.cliqueVerdict() }
+func (m *Model) CheckSubmodularCliques() error {
+	m = m.indexer()
+	return m.cliqueVerdict.get(m.judgeCliques)
+}
 
 func (m *Model) judgeCliques() error {
 	checker := SubmodularChecker{Model: m}
