@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/quench-mrf/quench/solvers/convex"
+	"github.com/quench-mrf/quench/solvers/internal/forest"
 	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/mrf"
 	"github.com/quench-mrf/quench/solvers/trws"
@@ -26,35 +27,11 @@ func orderedPlan(m *mrf.Model, threads int) *convex.Plan {
 		return nil
 	}
 	bytes := plan.Footprint().Least
-	if !mrf.Affords(m, bytes) || !plan.Descends() && (bytes > mostLayers || isForest(m)) {
+	// Without cycles, messages prove the optimum sooner than layers do.
+	if !mrf.Affords(m, bytes) || !plan.Descends() && (bytes > mostLayers || forest.HasNoCycle(m)) {
 		return nil
 	}
 	return plan
-}
-
-// isForest reports whether the edges close no cycle. Messages then prove the optimum sooner than layers do.
-func isForest(m *mrf.Model) bool {
-	if m.NumEdges() >= m.NumVariables() {
-		return false
-	}
-	parent := make([]int32, m.NumVariables())
-	for v := range parent {
-		parent[v] = int32(v)
-	}
-	root := func(v int32) int32 {
-		for ; parent[v] != v; v = parent[v] {
-			parent[v] = parent[parent[v]]
-		}
-		return v
-	}
-	for edge := range m.EachEdge() {
-		u, v := root(edge.U), root(edge.V)
-		if u == v {
-			return false
-		}
-		parent[u] = v
-	}
-	return true
 }
 
 // cutOrdered runs convex where it applies, and reports whether that left nothing to gain.

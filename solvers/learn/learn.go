@@ -77,6 +77,7 @@ type Settings struct {
 	Solver mrf.Solver
 	Solve  mrf.Settings
 	// QuickSteps, unless it is 0, limits a solve of a model that no cut solves exactly, provided that it finds a feasible labeling.
+	// It also spares the solver the models with no cycles, which dynamic programming solves.
 	QuickSteps int
 
 	// Progress, if it is not nil, is called after each pass with the least objective so far.
@@ -118,12 +119,7 @@ func Fit(ctx context.Context, examples []Example, settings Settings) (*Result, e
 	for j := range l.Weights {
 		l.Weights[j] = l.Signs[j].limit(l.Weights[j])
 	}
-	err := l.measureScales()
-	if err == nil && l.Method == SVM {
-		err = l.fitSVM()
-	} else if err == nil {
-		err = l.fitSmooth()
-	}
+	err := l.fit()
 	if ctx.Err() != nil && (err == nil || errors.Is(err, ctx.Err())) {
 		l.Stopped, err = mrf.StoppedBy(ctx), nil
 	}
@@ -131,6 +127,22 @@ func Fit(ctx context.Context, examples []Example, settings Settings) (*Result, e
 		return nil, err
 	}
 	return &l.Result, nil
+}
+
+func (l *learner) fit() error {
+	if err := l.measureScales(); err != nil {
+		return err
+	}
+	// A solver that the user names gets the model as it compiles.
+	if l.Method == Likelihood || l.Method == SVM && l.QuickSteps > 0 {
+		if err := l.tabulateForests(); err != nil {
+			return err
+		}
+	}
+	if l.Method == SVM {
+		return l.fitSVM()
+	}
+	return l.fitSmooth()
 }
 
 func (s Sign) bounds() (low, high float64) {

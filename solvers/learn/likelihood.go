@@ -9,7 +9,6 @@ package learn
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
@@ -144,17 +143,11 @@ func (l *learner) listFactors(energy Energy, entries *atomic.Int64) (*factorList
 	ctx, stop := context.WithCancelCause(l.ctx)
 	defer stop(nil)
 	list, known, isChosenByLabels := &factorList{}, map[string]int32{}, false
-	firstLabels := []int32{0}
-	for v, count := range energy.Fixed().LabelCounts() {
-		firstLabels = append(firstLabels, firstLabels[v]+count)
-	}
+	firsts := firstLabels(energy.Fixed())
 	limit := int64(memory.Limit())
 	var key []byte
 	positionOf := func(scope []int32) int32 {
-		key = key[:0]
-		for _, v := range scope {
-			key = binary.AppendUvarint(key, uint64(v))
-		}
+		key = appendKey(key[:0], scope...)
 		if _, isKnown := known[string(key)]; !isKnown {
 			known[string(key)], list.scopes = int32(len(list.scopes)), append(list.scopes, slices.Clone(scope))
 		}
@@ -174,10 +167,10 @@ func (l *learner) listFactors(energy Energy, entries *atomic.Int64) (*factorList
 		position, first := int32(ofVariables), int32(0)
 		switch len(scope) {
 		case 0: // a constant, which is the same under each label of any variable
-			count := int(firstLabels[1])
+			count := int(firsts[1])
 			weights, amounts = slices.Repeat(weights, count), slices.Repeat(amounts, count)
 		case 1:
-			first = firstLabels[scope[0]]
+			first = firsts[scope[0]]
 		default:
 			position = positionOf(scope)
 		}

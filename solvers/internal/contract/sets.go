@@ -18,6 +18,9 @@ func (s Sets) Join(u, v int32) {
 	s[max(u, v)] = min(u, v)
 }
 
+// Together reports whether two variables are in one set.
+func (s Sets) Together(u, v int32) bool { return s.find(u) == s.find(v) }
+
 func (s Sets) find(v int32) int32 {
 	for s[v] != v {
 		s[v] = s[s[v]]
