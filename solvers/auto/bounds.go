@@ -32,13 +32,13 @@ func cliqueBound(t *traits) portfolio.Candidate {
 }
 
 func cycleBound(t *traits) portfolio.Candidate {
-	const workPerTerm, bytesPerTerm = 300, 60
+	const workPerTerm, bytesPerTerm = 150, 60
 	const mostTerms = 1 << 20 // beyond which its trial would hold up a run that has no budget
 	if !t.structure.isSpins() || t.terms > mostTerms || !spin.HasCycleBound(t.Model) {
 		return portfolio.Candidate{Prior: never}
 	}
 	return portfolio.Candidate{
-		Name: "cycle packing", Prior: longShot, Source: portfolio.Copies(t.Setup, 1, spin.NewCycleBound),
+		Name: "cycle packing", Prior: possible, Source: portfolio.Copies(t.Setup, 1, spin.NewCycleBound),
 		FirstWork: workPerTerm * t.terms, Trial: workPerTerm * t.terms, Bytes: bytesPerTerm * t.terms,
 	}
 }
