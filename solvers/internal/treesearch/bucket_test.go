@@ -15,8 +15,8 @@ func near(a, b float64) bool { return a == b || math.Abs(a-b) <= 1e-11*math.Abs(
 func TestEliminationMatchesBruteForce(t *testing.T) {
 	meter, rng := &search.Meter{}, rand.New(rand.NewPCG(1, 1))
 	for _, family := range conformance.Families() {
-		if family.Sums || family.Custom {
-			family.Sums, family.Custom, family.Tables = false, false, true
+		if family.Sums || family.Joined || family.Custom {
+			family.Sums, family.Joined, family.Custom, family.Tables = false, false, false, true
 		}
 		family.Rows = 0 // a network has only tables
 		m := family.Model(1)
