@@ -5,20 +5,24 @@
 It prints the seconds, and then the marginals of each variable in turn.
 """
 
+from __future__ import annotations
+
 import gzip
 import math
 import resource
 import sys
 import time
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 MOST_BYTES = 8 << 30
 
-Table = NDArray[np.float64]
-Factors = dict[tuple[int, ...], Table]
+if TYPE_CHECKING:  # pgmpy may come with a Python that cannot evaluate these
+    Table = NDArray[np.float64]
+    Factors = dict[tuple[int, ...], Table]
 
 
 def read(path: str) -> tuple[list[int], Factors]:
@@ -84,7 +88,7 @@ def main() -> None:
     numbers = [int(word) for word in Path(evidence_path).read_text().split()]
     pairs = numbers[2 - len(numbers) % 2 :]
     run = {"pyagrum": by_pyagrum, "pgmpy": by_pgmpy}[library]
-    seconds, marginals = run(*read(model), dict(zip(pairs[::2], pairs[1::2], strict=True)))
+    seconds, marginals = run(*read(model), {pairs[i]: pairs[i + 1] for i in range(0, len(pairs), 2)})
     print(seconds, *np.concatenate(marginals).tolist())
 
 

@@ -1,6 +1,7 @@
 package quench
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -212,9 +213,7 @@ func labelTexts(variable dsl.Variable, marginals Array) []string {
 	names, texts := namesByValue(variable), make([]string, marginals.Shape[len(marginals.Shape)-1])
 	for position := range texts {
 		value := labelValue(variable, position)
-		if texts[position] = names[value]; texts[position] == "" {
-			texts[position] = strconv.Itoa(value)
-		}
+		texts[position] = cmp.Or(names[value], strconv.Itoa(value))
 	}
 	return texts
 }

@@ -128,6 +128,9 @@ type Mixing struct {
 // String returns the diagnostic in one line.
 func (m *Mixing) String() string {
 	text := fmt.Sprintf("about %.0f effective samples", m.EffectiveSamples)
+	if m.EffectiveSamples < 2 {
+		text = "hardly one effective sample"
+	}
 	if m.Chains > 0 {
 		text = fmt.Sprintf("R-hat %.3f over %d chains, %s", m.RHat, m.Chains, text)
 	}

@@ -63,15 +63,15 @@ func TestIsingMatchesOnsager(t *testing.T) {
 	const side, sites, step = 40, 40 * 40, 1e-5
 	m := built(t, torus(side, side, 2, one))
 	for _, temperature := range []float64{1.8, 2.1, 2.8} {
-		r := answer(t, m, Query{Method: Gibbs, Temperature: temperature, Steps: 800})
+		r := answer(t, m, Query{Method: Gibbs, Temperature: temperature, Steps: 2000})
 		energy, logZ := (onsager(1/temperature-step)-onsager(1/temperature+step))/(2*step), sites*onsager(1/temperature)
 		if temperature < 2.269 {
 			logZ += math.Ln2 // there are two ordered phases
 		}
-		if !r.Mixing.Mixed || r.Energy.Error > 0.006*sites || math.Abs(r.Energy.Value-sites*energy) > 4*r.Energy.Error {
+		if !r.Mixing.Mixed || r.Energy.Error > 0.004*sites || math.Abs(r.Energy.Value-sites*energy) > 4*r.Energy.Error {
 			t.Errorf("at %v the energy is %v, not %v; %v", temperature, r.Energy, sites*energy, r.Mixing)
 		}
-		if r.LogZ.Error > 6 || math.Abs(r.LogZ.Value-logZ) > 4*r.LogZ.Error || math.Abs(r.Marginals[0]-0.5) > 0.02 {
+		if r.LogZ.Error > 4 || math.Abs(r.LogZ.Value-logZ) > 4*r.LogZ.Error || math.Abs(r.Marginals[0]-0.5) > 0.02 {
 			t.Errorf("at %v log Z is %v, not %v, and a marginal %v", temperature, r.LogZ, logZ, r.Marginals[0])
 		}
 	}
@@ -261,5 +261,25 @@ func TestAWideModelIsNeverCalledExact(t *testing.T) {
 	cancel()
 	if _, err := Run(ctx, m, Query{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("an interrupt gives %v", err)
+	}
+}
+
+// Each edge has a weight of its own, so that not all tables of weights are kept. Propagation is exact on a chain.
+func TestALongChainWithManyLabelsIsExact(t *testing.T) {
+	const sites, labels = 1200, 64
+	b := mrf.NewBuilder(slices.Repeat([]int32{labels}, sites))
+	table := b.AddPotts(labels, labels, 0, 1)
+	for v := range int32(sites - 1) {
+		b.Unary(v)[v/20%labels] = -3
+		b.AddEdge(v, v+1, table, 2+math.Sin(float64(v)))
+	}
+	m := built(t, b)
+	got, want := answer(t, m, Query{Samples: 1}), answer(t, m, Query{Method: BP})
+	if !got.Exact || variation(m, got.Marginals, want.Marginals) > 1e-7 || !isClose(got.LogZ.Value, want.LogZ.Value, 1e-7) {
+		t.Errorf("by %s, log Z is %v for %v", got.Method, got.LogZ, want.LogZ)
+	}
+	const spread = 400 // about five deviations of the energy
+	if energy := m.Energy(got.Samples[0]); math.Abs(energy-got.Energy.Value) > spread {
+		t.Errorf("a sample has the energy %v, and the mean is %v", energy, got.Energy)
 	}
 }

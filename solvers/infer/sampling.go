@@ -180,7 +180,8 @@ func (s *sampler) anneal(chains []*chain.Chain, back bool) []float64 {
 	logZs, limit := make([]float64, len(chains)), s.newStage(overrun*annealShare)
 	parallel.For(s.Threads, len(chains), func(_, i int) {
 		logZ, finished := chains[i].Anneal(s.path, max(int(annealShare*s.steps), 1), back, limit.goOn)
-		if logZs[i] = logZ; !finished {
+		logZs[i] = logZ
+		if !finished {
 			logZs[i] = math.NaN()
 		}
 	})
@@ -205,7 +206,8 @@ func (s *sampler) start() error {
 		feasible = feasible[:min(len(feasible), len(s.chains)/2)]
 	}
 	for i, c := range s.chains {
-		switch s.annealed[i] = slices.Contains(feasible, i); {
+		s.annealed[i] = slices.Contains(feasible, i)
+		switch {
 		case s.annealed[i]:
 		case s.best != nil:
 			c.Place(s.best, chain.Target)

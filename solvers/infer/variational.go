@@ -108,7 +108,8 @@ func (j *job) meanField() (*Result, error) {
 		return nil, cmp.Or(j.ctx.Err(), err)
 	}
 	r := newApproximation(MeanField)
-	if r.Marginals = marginals; ctx.Err() != nil {
+	r.Marginals = marginals
+	if ctx.Err() != nil {
 		r.Stopped = j.stopped()
 	}
 	energy, isExact := productEnergy(j.model, marginals)

@@ -15,8 +15,8 @@ const (
 	refreshEvery, stiff = 64, 1e6
 	// renameEvery is the steps between two tries at exchanging two labels everywhere.
 	renameEvery = 16
-	// RareClusters is the steps between cluster moves where they are not known to help.
-	RareClusters = 4
+	// rareClusters is the steps between cluster moves where they are not known to help.
+	rareClusters = 4
 )
 
 // Chain is a labeling that moves at random.
@@ -28,9 +28,9 @@ type Chain struct {
 	// ClusterEvery is the steps between cluster moves.
 	ClusterEvery int
 
-	random        quick.Random
-	steps         int
-	costs, broken []float64
+	random                 quick.Random
+	steps                  int
+	costs, broken, weights []float64
 	cliqueState
 	clusters
 	movedAlone, movedInClusters int      // variables
@@ -41,8 +41,8 @@ type Chain struct {
 func (f *Field) NewChain(seed uint64) *Chain {
 	const padding = 8 // keeps the scratch of two chains out of one cache line
 	labels := f.Model.MaxLabels() + padding
-	c := &Chain{Field: f, Labels: make([]int32, len(f.counts), len(f.counts)+2*padding), random: quick.Random(seed), ClusterEvery: RareClusters}
-	c.costs, c.broken = make([]float64, labels), make([]float64, labels)
+	c := &Chain{Field: f, Labels: make([]int32, len(f.counts), len(f.counts)+2*padding), random: quick.Random(seed), ClusterEvery: rareClusters}
+	c.costs, c.broken, c.weights = make([]float64, labels), make([]float64, labels), make([]float64, labels)
 	c.Melt()
 	return c
 }
@@ -68,6 +68,10 @@ func (c *Chain) Place(labels []int32, level Level) {
 }
 
 func (c *Chain) refresh() {
+	if c.isSpins {
+		c.Load = Load{Energy: c.energyOfSpins()}
+		return
+	}
 	var energy mrf.Sum
 	c.Load = c.loadCliques()
 	for v, label := range c.Labels {
@@ -81,6 +85,17 @@ func (c *Chain) refresh() {
 		c.Load.Broken += own.Broken
 	}
 	c.Load.Energy += energy.Value()
+}
+
+func (c *Chain) energyOfSpins() (energy float64) {
+	for v, label := range c.Labels {
+		twice := 0.0 // each edge is seen from both ends
+		for _, a := range c.arcs[c.starts[v]:c.starts[v+1]] {
+			twice += a.weight * float64(1^label^c.Labels[a.to])
+		}
+		energy += c.unary[2*v+int(label)] + twice/2
+	}
+	return energy
 }
 
 // Step makes one sweep and the other moves that are due. It adds to the marginals, unless they are nil, a distribution
@@ -113,7 +128,7 @@ func (c *Chain) Step(marginals []float64) {
 // Tune makes cluster moves frequent if, since the last call, they have moved about as many variables as the sweeps.
 func (c *Chain) Tune() {
 	helps := 2*c.movedInClusters*c.ClusterEvery > c.movedAlone
-	c.ClusterEvery, c.movedAlone, c.movedInClusters = RareClusters, 0, 0
+	c.ClusterEvery, c.movedAlone, c.movedInClusters = rareClusters, 0, 0
 	if helps {
 		c.ClusterEvery = 1
 	}
@@ -157,10 +172,9 @@ func (c *Chain) sweepSpins(marginals []float64) {
 }
 
 func (c *Chain) sweep(marginals []float64) {
-	weights := make([]float64, c.Model.MaxLabels())
 	for v, old := range c.Labels {
 		costs, broken := c.conditional(int32(v))
-		weights = weights[:len(costs)]
+		weights := c.weights[:len(costs)]
 		for label, cost := range costs {
 			weights[label] = c.Level.Beta * cost
 		}

@@ -8,6 +8,7 @@ package chain
 import (
 	"math"
 
+	"github.com/quench-mrf/quench/internal/buffer"
 	"github.com/quench-mrf/quench/solvers/infer/internal/quick"
 )
 
@@ -16,6 +17,13 @@ type clusters struct {
 	parents []int32 // a forest in which each variable points to a lower one of its cluster, or to itself
 	next    []int32 // the members of each cluster, as a list from its lowest; 0 ends it
 	chances []float64
+	flips   []flip // of each cluster of spins
+}
+
+// flip is what flipping a cluster would cost, and then its chance and whether it was drawn.
+type flip struct {
+	rise, chance float64
+	drawn        int32
 }
 
 // content reports whether an arc that binds is at its cheaper cost.
@@ -24,16 +32,16 @@ func content(a arc, own, other int32) bool {
 	return attracts == (own == other)
 }
 
-// bind draws the bonds, and lists the clusters.
+// bind draws the bonds, and points each variable to the lowest of its cluster.
 func (c *Chain) bind() {
 	if c.parents == nil {
-		c.parents, c.next, c.chances = make([]int32, len(c.Labels)), make([]int32, len(c.Labels)), make([]float64, len(c.costs))
+		c.parents = make([]int32, len(c.Labels))
 	}
 	parents, random := c.parents, c.random
 	ofHard, weight, ofWeight := quick.Decay(c.Level.Penalty), 0.0, 1.0 // the chances of no bond
 	for v, label := range c.Labels {
 		root := int32(v)
-		parents[v], c.next[v] = root, 0
+		parents[v] = root
 		for _, a := range c.arcsOf(int32(v)) {
 			if int(a.to) > v || c.hasOthers && !c.binds(int32(v), a) {
 				continue
@@ -45,7 +53,10 @@ func (c *Chain) bind() {
 			if a.table != sameCosts {
 				free = ofHard
 			}
-			if !content(a, label, c.Labels[a.to]) || random.Uniform() < free {
+			if !content(a, label, c.Labels[a.to]) {
+				free = 1
+			}
+			if random.Uniform() < free {
 				continue
 			}
 			other := a.to
@@ -61,8 +72,16 @@ func (c *Chain) bind() {
 	for v, parent := range parents {
 		parents[v] = parents[parent]
 	}
-	for v := int32(len(parents)) - 1; v > 0; v-- {
-		if root := parents[v]; root != v {
+}
+
+// list links the members of each cluster.
+func (c *Chain) list() {
+	if c.next == nil {
+		c.next, c.chances = make([]int32, len(c.Labels)), make([]float64, len(c.costs))
+	}
+	clear(c.next)
+	for v := int32(len(c.parents)) - 1; v > 0; v-- {
+		if root := c.parents[v]; root != v {
 			c.next[v], c.next[root] = c.next[root], v
 		}
 	}
@@ -79,6 +98,11 @@ func (c *Chain) members(root int32) func(yield func(int32) bool) {
 // moveClusters adds to the marginals, unless they are nil, the chances that each cluster had. Then there must be no other factors.
 func (c *Chain) moveClusters(marginals []float64) {
 	c.bind()
+	if c.isSpins {
+		c.flipClusters(marginals)
+		return
+	}
+	c.list()
 	for v, root := range c.parents {
 		if int(root) == v && (c.next[v] != 0 || !c.hasOthers) {
 			c.moveCluster(root, marginals)
@@ -87,6 +111,35 @@ func (c *Chain) moveClusters(marginals []float64) {
 	if !c.hasOthers {
 		c.refresh()
 	}
+}
+
+// flipClusters is moveClusters for spins, in two passes with no lists.
+func (c *Chain) flipClusters(marginals []float64) {
+	c.flips = buffer.Zeroed(c.flips, len(c.Labels))
+	for v, label := range c.Labels {
+		c.flips[c.parents[v]].rise += c.unary[2*v+1-int(label)] - c.unary[2*v+int(label)]
+	}
+	random, moved := c.random, int32(0)
+	for v, root := range c.parents {
+		f, label := &c.flips[root], c.Labels[v]
+		if int(root) == v {
+			odds := quick.Decay(c.Level.Beta * math.Abs(f.rise))
+			f.chance = odds / (1 + odds)
+			if f.rise < 0 {
+				f.chance = 1 - f.chance
+			}
+			f.drawn = int32(math.Float64bits(random.Uniform()-f.chance) >> 63)
+		} else {
+			moved += f.drawn
+		}
+		if marginals != nil {
+			marginals[2*v+int(label)] += 1 - f.chance
+			marginals[2*v+1-int(label)] += f.chance
+		}
+		c.Labels[v] = label ^ f.drawn
+	}
+	c.random, c.movedInClusters = random, c.movedInClusters+int(moved)
+	c.refresh()
 }
 
 // moveCluster draws a label for the root. Another member takes that too, or with two labels the other one if it differs now.

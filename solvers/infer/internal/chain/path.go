@@ -101,7 +101,10 @@ func (c *Chain) Anneal(p *Path, steps int, back bool, goOn func() bool) (logZ fl
 	if !back {
 		c.Melt()
 	}
-	c.ClusterEvery = RareClusters
+	c.ClusterEvery = rareClusters
+	if !c.hasOthers { // an anneal may pass a critical point, which only clusters cross quickly
+		c.ClusterEvery = 2
+	}
 	for step := 1; step <= steps; step++ {
 		if !goOn() {
 			return 0, false

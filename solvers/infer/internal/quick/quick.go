@@ -62,7 +62,9 @@ func Weigh(costs []float64) (total, least float64) {
 	const negligible = 45 // a weight that no draw can hit
 	least = costs[0]
 	for _, cost := range costs[1:] {
-		least = min(least, cost)
+		if cost < least {
+			least = cost
+		}
 	}
 	for i, cost := range costs {
 		weight := 0.0

@@ -94,24 +94,7 @@ func (d *Drawer) mix(parts []bucket) (total float64) {
 func (d *Drawer) condition(b *bucket, weights []float64) (total float64) {
 	copy(weights, b.own)
 	for _, table := range b.tables {
-		scope, values := d.read(table, b.inLogs)
-		if values == nil {
-			continue
-		}
-		at, stride := 0, 0
-		for _, v := range scope {
-			at, stride = at*int(d.Counts[v])+int(d.Labels[v]), stride*int(d.Counts[v])
-			if v == b.variable {
-				stride = 1
-			}
-		}
-		for label := range weights {
-			if b.inLogs {
-				weights[label] += values[at+label*stride]
-			} else {
-				weights[label] *= values[at+label*stride]
-			}
-		}
+		d.combine(b, table, weights)
 	}
 	switch {
 	case b.inLogs:
@@ -126,4 +109,43 @@ func (d *Drawer) condition(b *bucket, weights []float64) (total float64) {
 		total += weight
 	}
 	return total
+}
+
+// combine multiplies the weight of each label of a bucket's variable by a table's entry for it.
+func (d *Drawer) combine(b *bucket, table int32, weights []float64) {
+	var scope []int32
+	var values []float64
+	var factor *Factor
+	if child := d.child(table); child != nil {
+		scope, values = child.separator, child.message.values
+	} else {
+		factor = &d.Factors[table]
+		if factor.weights == nil {
+			return
+		}
+		scope = factor.Scope
+		if !factor.weights.isFleeting {
+			values = factor.weights.in(b.inLogs, nil)
+		}
+	}
+	at, stride := 0, 0
+	for _, v := range scope {
+		at, stride = at*int(d.Counts[v])+int(d.Labels[v]), stride*int(d.Counts[v])
+		if v == b.variable {
+			stride = 1
+		}
+	}
+	for label := range weights {
+		var value float64
+		if values != nil {
+			value = values[at+label*stride]
+		} else {
+			value = factor.weights.at(at+label*stride, b.inLogs)
+		}
+		if b.inLogs {
+			weights[label] += value
+		} else {
+			weights[label] *= value
+		}
+	}
 }

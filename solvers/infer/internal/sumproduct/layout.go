@@ -58,6 +58,7 @@ type operand struct {
 	table     int32
 	scope     []int32
 	values    []float64
+	scratch   []float64 // the memory of values that are computed each time
 	size      int
 	role      role
 	first     int     // the entry that the held labels pick
@@ -85,9 +86,7 @@ func (t *Tree) arrange(b *bucket) {
 	}
 	l.operands = buffer.Resized(l.operands, len(b.tables))
 	for i, table := range b.tables {
-		op := &l.operands[i]
-		op.table = table
-		op.scope, op.values = t.read(table, b.inLogs)
+		t.read(&l.operands[i], table, b.inLogs)
 	}
 	t.chooseAxes(b.separator[:outer], len(b.message.values))
 	l.strideOf = buffer.Resized(l.strideOf, len(t.Counts))

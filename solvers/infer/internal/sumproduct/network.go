@@ -142,6 +142,8 @@ func (n *Network) weigh(d *draft, constant, temperature float64) error {
 		}
 		d.meter.Spend(30 + 4*len(costs))
 	}
+	// Once so many weights are kept, as for a long chain with a weight for each edge, large tables are weighed each time.
+	const mostKept, largeTable = 1 << 22, 1 << 8
 	type identity struct {
 		first  *float64
 		size   int
@@ -154,12 +156,17 @@ func (n *Network) weigh(d *draft, constant, temperature float64) error {
 		key := identity{&costs[0], len(costs), t.weight}
 		w := shared[key]
 		if w == nil {
-			if err := d.reserve(len(costs)); err != nil {
-				return err
-			}
 			w = &weights{costs: costs, weight: t.weight, temperature: temperature}
+			isCopy := key.first != &t.costs[0]
+			w.isFleeting = !isCopy && (len(costs) >= largeTable && n.entries > mostKept || len(costs) > d.room)
+			if !w.isFleeting {
+				if err := d.reserve(len(costs)); err != nil {
+					return err
+				}
+				n.entries += len(costs)
+			}
 			w.measure()
-			shared[key], n.entries = w, n.entries+len(costs)
+			shared[key] = w
 			d.meter.Spend(3 * len(costs))
 		}
 		floor.Add(w.least)

@@ -58,6 +58,9 @@ type bucket struct {
 // The nanoseconds that both passes take for a bucket, for each of its tables beside the layout of one tile, and for each of its labelings.
 const bucketWork, tableWork, entryWork = 500, 200, 3
 
+// fleetingWork is about the nanoseconds that both passes take for an entry of a table whose weights are not kept.
+const fleetingWork = 6
+
 // byteWork is about the nanoseconds that the system takes to supply a byte that is touched for the first time.
 const byteWork = 1
 
@@ -132,7 +135,13 @@ const upShare, downShare = 0.4, 0.6
 
 func (t *Tree) workOf(b *bucket) float64 {
 	size := t.volume(b.separator) * float64(t.free[b.variable])
-	return bucketWork + (tableWork+2*min(size, tileSize))*float64(len(b.tables)) + entryWork*size
+	weighing := 0.0
+	for _, table := range b.tables {
+		if int(table) < len(t.Factors) && t.Factors[table].weights != nil && t.Factors[table].weights.isFleeting {
+			weighing += fleetingWork * float64(len(t.Factors[table].weights.costs))
+		}
+	}
+	return weighing + bucketWork + (tableWork+2*min(size, tileSize))*float64(len(b.tables)) + entryWork*size
 }
 
 // Up computes the messages, and returns the logarithm of the sum of all weights, without LogScale.
@@ -212,16 +221,18 @@ func (t *Tree) child(table int32) *bucket {
 	return nil
 }
 
-// read returns a table in the form that a bucket needs. A factor that only asks for a marginal has no values.
-func (t *Tree) read(table int32, logs bool) (scope []int32, values []float64) {
+// read gives an operand its table in the form that a bucket needs. A factor that only asks for a marginal has no values.
+func (t *Tree) read(op *operand, table int32, logs bool) {
+	op.table = table
 	if child := t.child(table); child != nil {
-		return child.separator, child.message.values
+		op.scope, op.values = child.separator, child.message.values
+		return
 	}
 	f := &t.Factors[table]
-	if f.weights == nil {
-		return f.Scope, nil
+	op.scope, op.values = f.Scope, nil
+	if f.weights != nil {
+		op.values = f.weights.in(logs, &op.scratch)
 	}
-	return f.Scope, f.weights.in(logs)
 }
 
 // Down adds the marginals of the last pass up, times a share, to the sums. It uses up the messages.
@@ -269,12 +280,7 @@ func (t *Tree) deliver(sums *Marginals, share float64) {
 		case op.values == nil:
 			addScaled(sums.joints[int(op.table)-len(t.Factors)+len(t.scopes)], op.sums, share)
 		default:
-			w := t.Factors[op.table].weights
-			for index, p := range op.sums {
-				if p > 0 {
-					sums.MeanLogWeight += share * p * w.logAt(index)
-				}
-			}
+			sums.MeanLogWeight += share * t.Factors[op.table].weights.meanLog(op.sums)
 		}
 	}
 }

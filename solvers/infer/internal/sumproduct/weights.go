@@ -1,6 +1,10 @@
 package sumproduct
 
-import "math"
+import (
+	"math"
+
+	"github.com/quench-mrf/quench/internal/buffer"
+)
 
 const (
 	// widestRange is the most natural logarithms by which a product may differ from 1. A float64 holds 708.
@@ -16,6 +20,7 @@ type weights struct {
 	least               float64 // of the weighted costs; it has the weight 1
 	span                float64 // minus the logarithm of the least weight that is not 0
 	linear, logs        []float64
+	isFleeting          bool // there is no room to keep those
 }
 
 // measure finds the range of the weighted costs, and returns the least.
@@ -47,24 +52,48 @@ func (w *weights) logAt(index int) float64 {
 	return log
 }
 
-// in returns the weights or their logarithms, and computes them the first time.
-func (w *weights) in(logs bool) []float64 {
-	switch {
-	case logs && w.logs == nil:
-		w.logs = make([]float64, len(w.costs))
-		for i := range w.logs {
-			w.logs[i] = w.logAt(i)
-		}
-	case !logs && w.linear == nil:
-		w.linear = make([]float64, len(w.costs))
-		for i := range w.linear {
-			w.linear[i] = math.Exp(w.logAt(i))
-		}
-	}
+// in returns the weights or their logarithms, and computes them the first time. A fleeting table has them computed each
+// time, in the scratch.
+func (w *weights) in(logs bool, scratch *[]float64) []float64 {
+	stored := &w.linear
 	if logs {
-		return w.logs
+		stored = &w.logs
 	}
-	return w.linear
+	if w.isFleeting {
+		stored = scratch
+	} else if *stored != nil {
+		return *stored
+	}
+	*stored = buffer.Resized(*stored, len(w.costs))
+	values, last, value := *stored, math.NaN(), 0.0
+	for i, cost := range w.costs {
+		if cost != last { // most large tables have long runs of one cost
+			last, value = cost, w.at(i, logs)
+		}
+		values[i] = value
+	}
+	return values
+}
+
+func (w *weights) at(index int, logs bool) float64 {
+	if logs {
+		return w.logAt(index)
+	}
+	return math.Exp(w.logAt(index))
+}
+
+// meanLog returns the expectation of the logarithms under a marginal of the table.
+func (w *weights) meanLog(marginal []float64) (mean float64) {
+	last, log := math.NaN(), 0.0
+	for i, p := range marginal {
+		if p > 0 {
+			if w.costs[i] != last {
+				last, log = w.costs[i], w.logAt(i)
+			}
+			mean += p * log
+		}
+	}
+	return mean
 }
 
 // message is a bucket's sum over its variable. After a pass down, it holds the marginal of its scope.
