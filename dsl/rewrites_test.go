@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/quench-mrf/quench/runtime/quench"
 )
 
 func TestRewritesKeepTheOptimum(t *testing.T) {
@@ -94,4 +96,27 @@ func TestAFunctionOfSumsThatHasNoValueIsAnError(t *testing.T) {
 	compiled := compile(t, model("var x[30] in 2  let r = uniform(30)  clique: log(abs(sum(x) - 3) * (1 + sum(r * x)))"), nil)
 	compiled.MRF().Energy(append([]int32{1, 1, 1}, make([]int32, 27)...))
 	wantError(t, compiled.Err(), "where its sums are")
+}
+
+// Each cost has a value under every labeling, but none at some sums that no labeling has together.
+func TestSumsThatNoLabelingHasAreNoError(t *testing.T) {
+	const spread = `table v[i in 30] = [0.1, 0.7, 1.3][i % 3]  var x[30] in 3  let n(l) = max(count(x == l), 1)
+		clique for l in 3: sqrt(sum(v^2 * (x == l)) / n(l) - (sum(v * (x == l)) / n(l))^2)`
+	const data = "table v[i in 20] = i % 7 - 3  table w[i in 20] = i % 5 + 1  var x[20] in 3\n"
+	for _, declarations := range []string{
+		spread,
+		data + "clique: if sum(v * (x != 1)) != 0 then sum(w * (x == 0)) / sum(v * (x != 1)) else 0",
+		data + "clique: abs(sum(v * (x == 0)) / (count(x == 1) + count(x != 1)^2))",
+		data + "clique: sqrt(sum(w * (x != 1))^2 - sum(w * (x == 0))^2)",
+		data + "clique: log(1 + sum((1000 * w + v) * (x != 1))^2 - sum((1000 * w + v) * (x == 0))^2)",
+		data + "clique: abs(sum((1000 * w + v) * (x == 0)) / (sum((1000 * w + v) * (x == 1)) + count(x != 1)))",
+	} {
+		m, err := quench.Compile(model(declarations))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := m.Solve(nil, "auto(steps = 12)"); err != nil {
+			t.Errorf("%s: %v", declarations, err)
+		}
+	}
 }

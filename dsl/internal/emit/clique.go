@@ -62,8 +62,10 @@ func (e *emitter) emitClique(p product) {
 	case splits:
 		e.emitParts(p, parts)
 	case e.emitGreatest(p):
-	case pack():
-	case e.swamped || !isOfSums || !e.emitJoint(p, f):
+	// Solvers read a packed curve at digits that no labeling has together, where a variance may be negative.
+	case isOfSums && e.emitSummed(p, f, packedIfDefined):
+	case isOfSums && !e.swamped && e.emitJoint(p, f):
+	case !pack():
 		panic(e.tooLarge(p))
 	}
 }

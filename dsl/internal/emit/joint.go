@@ -1,7 +1,7 @@
 package emit
 
 // Any function of a few sums of unary costs, such as a ratio or a cluster's variance, as one potential. Solvers see no
-// structure in it, so it is the last form to be tried.
+// structure in it, so it is tried after the forms in which they do.
 
 import (
 	"math"

@@ -18,6 +18,24 @@ func (e *emitter) digit(packed *ir.Node) (digit *ir.Node, params []*ir.Node) {
 	return e.Binary(ir.Mod, e.Unary(ir.Floor, e.Binary(ir.Div, packed, place)), base), []*ir.Node{place, base}
 }
 
+// mayBeUndefined reports whether some sums may take the part outside the domain of one of its operations.
+func (f ofSums) mayBeUndefined() (found bool) {
+	f.body.Visit(func(n *ir.Node) bool {
+		switch n.Op {
+		case ir.Sqrt, ir.Log, ir.Check:
+			found = found || n.Uses(f.holes...)
+		case ir.Div, ir.Mod:
+			found = found || n.Args[1].Uses(f.holes...)
+		case ir.Pow:
+			exponent := n.Args[1]
+			isProduct := exponent.Whole && exponent.Low >= 0
+			found = found || !isProduct && n.Args[0].Uses(f.holes...)
+		}
+		return !found
+	})
+	return found
+}
+
 // packedSum returns the sum that holds every hole, and the params of the curve.
 func (f *summedFill) packedSum(data, binding []float64) (linear, []float64) {
 	params := slices.Clone(data)

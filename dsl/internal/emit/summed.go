@@ -26,7 +26,10 @@ const (
 	oneSum          sumsAs = iota // they differ only by an offset and a slope; otherwise nothing is added
 	oneSumOrWritten               // the same, but such a binding is written out
 	packedSums                    // they are the digits of one sum; otherwise nothing is added
+	packedIfDefined               // the same, but only if every combination of digits is known to have a cost
 )
+
+func (as sumsAs) isPacked() bool { return as == packedSums || as == packedIfDefined }
 
 // summedFill adds a function of sums as a function of one sum T.
 type summedFill struct {
@@ -94,7 +97,7 @@ func (e *emitter) newSummedFill(p product, f ofSums, as sumsAs) *summedFill {
 		offset, slope := e.Var(ir.Unknown()), e.Var(ir.Unknown())
 		fill.summands, fill.params = append(fill.summands, summands), append(fill.params, offset, slope)
 		sum := fill.sum
-		if as == packedSums {
+		if as.isPacked() {
 			digit, params := e.digit(sum)
 			sum, fill.params = digit, append(fill.params, params...)
 		}
@@ -133,7 +136,7 @@ func (f *summedFill) afford(bindings float64) {
 // add adds the entry of one binding.
 func (f *summedFill) add(weight float64, data []float64, binding vm.Binding) {
 	joined := f.oneSum
-	if f.as == packedSums {
+	if f.as.isPacked() {
 		joined = f.packedSum
 	}
 	sum, params := joined(data, binding.Values)
@@ -142,7 +145,7 @@ func (f *summedFill) add(weight float64, data []float64, binding vm.Binding) {
 		return &vm.Fault{Node: f.whole(f.product), Binding: binding, Labels: sum.reaching(at)}
 	}
 	if isWhole && high-f.tableStart(low) <= max(float64(16*len(sum.ids)), f.longest) {
-		if f.as != packedSums {
+		if !f.as.isPacked() {
 			sum, high = f.fromZero(sum), high-low
 			for i := len(data); i < len(params); i += 2 {
 				params[i] = ir.Scalar(ir.Tidy, params[i]+params[i+1]*low, math.Abs(params[i]))
@@ -163,8 +166,11 @@ func (f *summedFill) add(weight float64, data []float64, binding vm.Binding) {
 		}
 		f.suspect(worst)
 	}
+	if f.as == packedIfDefined && f.mayBeUndefined() {
+		panic(misfit{})
+	}
 	curve := f.function(sum, params, weight, fault)
-	if f.as != packedSums {
+	if !f.as.isPacked() {
 		f.allowForBlindSpots(sum, params[len(data):], curve, f.last.cost)
 	}
 	f.large.entries = append(f.large.entries, entry{members: sum.members, shapes: sum.shapes, weight: 1, curve: curve})
@@ -172,7 +178,7 @@ func (f *summedFill) add(weight float64, data []float64, binding vm.Binding) {
 
 // tableStart returns the first sum that a table lists, given the least that labels reach. A packed sum cannot be shifted.
 func (f *summedFill) tableStart(low float64) float64 {
-	if f.as == packedSums {
+	if f.as.isPacked() {
 		return 0
 	}
 	return low
