@@ -269,3 +269,11 @@ func addRandomEdges(b *mrf.Builder, rng *rand.Rand, s scene, labels int32) {
 		}
 	}
 }
+
+func TestSmallGridsAreProvedInFloats(t *testing.T) {
+	s := scene{shape: []int{40, 40}, offsets: [][]int{{0, 1}, {1, 0}, {1, 1}}, labels: 4, cost: along(func(d float64) float64 { return d * d })}
+	result, err := Solver{}.Solve(t.Context(), s.model(t), mrf.Settings{})
+	if err != nil || result.Status != mrf.Optimal {
+		t.Errorf("the result is %+v, %v", result.Trace, err)
+	}
+}

@@ -8,8 +8,8 @@
 // A grid is found in three steps: where the variables lie (layout.go), the form of each table (form.go), and how the edges
 // make bonds (plan.go). Its costs are rounded down (quantise.go), and each edge has one message. The arithmetic is exact, so
 // the bound is a true one. Messages start from coarser grids (coarse.go). Roundings are fused (fuse.go), and mended by cuts
-// (move.go), above all expansions among the labels that the messages nearly favour (expansion.go). Float64 takes over if 16
-// bits leave a gap above 0.05%, or if a budget remains when they gain no more.
+// (move.go), above all expansions among the labels that the messages nearly favour (expansion.go). When 16 bits gain no
+// more, float64 takes over if a budget remains, or if it promises a proof or a much smaller gap.
 //
 // In float64, the messages have momentum (package dual), and package tables first rewrites the symbolic cliques:
 //
@@ -118,22 +118,33 @@ func (s *phases) Advance(ctx context.Context) search.Round {
 	return s.general.advance(ctx)
 }
 
-// advanceGrid hands over to float64 once the grid is exhausted, or sooner if it stalls far from its bound. On a large model
-// that takes many times the memory and the time, so it must be the rounding of the costs that leaves the gap.
+// advanceGrid hands over to float64 once the grid is exhausted, or sooner if it stalls and that is worth its cost.
 func (s *phases) advanceGrid(ctx context.Context) search.Round {
-	const closeEnough, largeGraph = 5e-4, 1 << 23
 	round := s.grid.advance(ctx)
 	if !round.Stalled || fitsGeneral(s.model) != nil {
 		return round
 	}
-	energy, magnitude := s.model.Score(round.Labels)
-	gap := energy - round.Bound
-	round.Stalled = gap <= closeEnough*magnitude
-	if !round.Stalled && (dual.Size(s.model) > largeGraph || len(s.grid.layout.layers) > 1) {
-		round.Stalled = energy-s.grid.energy() < gap/2
-	}
+	round.Stalled = !s.wantsFloats(round)
 	s.grid.ended, round.Exhausted = round.Exhausted || !round.Stalled, false
 	return round
+}
+
+// wantsFloats reports whether a grid that has stalled should go on in float64. A small one always should, for the proof.
+// On a large one that takes many times the memory and the time, and joined layers would lose their tighter bound, so there
+// it must be the rounding of the costs that leaves the gap.
+func (s *phases) wantsFloats(round search.Round) bool {
+	const closeEnough, smallGraph, largeGraph = 5e-4, 1 << 20, 1 << 23
+	energy, magnitude := s.model.Score(round.Labels)
+	gap, size, isJoined := energy-round.Bound, dual.Size(s.model), len(s.grid.layout.layers) > 1
+	switch {
+	case math.IsInf(energy, 1) || size <= smallGraph && !isJoined:
+		return true
+	case gap <= closeEnough*magnitude:
+		return false
+	case size > largeGraph || isJoined:
+		return energy-s.grid.energy() >= gap/2
+	}
+	return true
 }
 
 // ascent follows a bound from round to round.
