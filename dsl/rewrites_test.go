@@ -120,3 +120,10 @@ func TestSumsThatNoLabelingHasAreNoError(t *testing.T) {
 		}
 	}
 }
+
+func TestAVariableInSeveralSumsCountsOnceInTheArity(t *testing.T) {
+	compiled := compile(t, model("var x[30] in 2  clique: sum(uniform(30) * x) / (1 + sum(uniform(30, seed = 1) * x))"), nil)
+	if got := compiled.Terms()[0].Arity; got != 30 {
+		t.Errorf("the arity is %d, want 30", got)
+	}
+}

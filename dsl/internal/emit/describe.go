@@ -13,8 +13,15 @@ func (p *Piece) Arity() int {
 	if len(p.runs)+len(p.stencils)+len(p.formulas)+len(p.denseTerms) > 0 {
 		arity = 2
 	}
+	rest := p.members
 	for _, c := range p.cliques {
-		arity = max(arity, int(c.size))
+		members := rest[:c.size]
+		rest = rest[c.size:]
+		// A variable is a member once for each sum that it adds to.
+		if c.extras > 0 && len(members) > arity {
+			members = slices.Compact(slices.Sorted(slices.Values(members)))
+		}
+		arity = max(arity, len(members))
 	}
 	return arity
 }
