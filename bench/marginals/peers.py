@@ -59,11 +59,11 @@ def by_pyagrum(counts: list[int], factors: Factors, evidence: dict[int, int]) ->
 
 def by_pgmpy(counts: list[int], factors: Factors, evidence: dict[int, int]) -> tuple[float, list[Table]]:
     """Calibrate a junction tree once, and read each variable from its smallest clique."""
+    from pgmpy import models  # noqa: PLC0415
     from pgmpy.factors.discrete import DiscreteFactor
     from pgmpy.inference import BeliefPropagation
-    from pgmpy.models import DiscreteMarkovNetwork
 
-    network = DiscreteMarkovNetwork()
+    network = getattr(models, "DiscreteMarkovNetwork", models.MarkovNetwork)()  # its name depends on the release
     network.add_nodes_from(range(len(counts)))
     observed = [((v,), np.eye(counts[v])[label]) for v, label in evidence.items()]
     for scope, table in [*factors.items(), *observed]:

@@ -15,9 +15,9 @@ type Estimate struct {
 
 // WithError writes a number to the digits that its standard error leaves, as in 0.912 ± 0.004.
 func WithError(value, standardError float64) string {
-	const usualDigits = 6
+	const usualDigits, rounding = 6, 1e-10
 	switch {
-	case standardError == 0 || !finite(value):
+	case standardError <= rounding*math.Abs(value) || value == 0 && standardError <= rounding || !finite(value):
 		return Number(value)
 	case !finite(standardError):
 		return rounded(value, usualDigits)

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/quench-mrf/quench/internal/parallel"
 	"github.com/quench-mrf/quench/solvers/infer/internal/sumproduct"
@@ -16,7 +17,7 @@ import (
 
 const (
 	// usualImportanceWork is what the tree and the draws take with no time limit.
-	usualImportanceWork = 16e9
+	usualImportanceWork = 10e9
 	// treeShare is the tree's part of that, and trialShare the part after which Auto judges the draws.
 	treeShare, trialShare = 0.25, 0.1
 	// tighteningPasses lower the tree's bound.
@@ -83,12 +84,13 @@ func (e *elimination) tryImportance() (r *Result, suffices bool, err error) {
 		}
 		return r, false, nil
 	}
-	w.draw(lastShare, 1-treeShare-trialShare)
+	const plenty = 4 * ampleSamples // with no time limit, there is no call for more
+	w.draw(lastShare, min(1-treeShare, trialShare*plenty/r.Mixing.EffectiveSamples)-trialShare)
 	return w.result(), true, nil
 }
 
 func (e *elimination) newWeighing() (*weighing, error) {
-	const splitCost = 2 // roots and logarithms make a split bucket so much slower
+	const splitCost = 3 // roots and logarithms make a split bucket so much slower
 	w := &weighing{elimination: e}
 	err := e.metered(treeShare, func(meter *search.Meter) {
 		work := e.work(treeShare, treeShare*usualImportanceWork) / (splitCost * (tighteningPasses + 1))
@@ -116,7 +118,7 @@ func (e *elimination) newWeighing() (*weighing, error) {
 			drawer: w.tree.NewDrawer(), rng: e.random(stream), labels: make([]int32, e.model.NumVariables()),
 			logScale: math.Inf(-1), marginals: make([]float64, len(e.network.LogUnary)), joints: e.newJoints(),
 			means: make([]mean, 1+e.statisticsCount()), values: make([]float64, e.statisticsCount()),
-			samples: newSamples((e.Samples+streams-1-stream)/streams, e.model.NumVariables()),
+			samples: newSamples((e.Samples+streams-1)/streams, e.model.NumVariables()),
 		})
 	}
 	return w, nil
@@ -206,12 +208,13 @@ func (w *weighing) result() *Result {
 	}
 	for _, d := range w.parts {
 		all.join(d)
-		for _, sample := range d.samples {
-			if d.weight == 0 {
-				copy(sample, heaviest.samples[0])
-			}
-			r.Samples = append(r.Samples, append([]int32(nil), sample...))
+	}
+	for i := range w.Samples {
+		from := w.parts[i%streams]
+		if from.weight == 0 {
+			from = heaviest
 		}
+		r.Samples = append(r.Samples, slices.Clone(from.samples[i/streams]))
 	}
 	effective := all.weight * all.weight / all.squares
 	r.Mixing = &Mixing{Mixed: effective >= trustedSamples, EffectiveSamples: effective, RHat: math.NaN()}

@@ -159,6 +159,9 @@ func Run(ctx context.Context, m *mrf.Model, q Query) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	if math.IsNaN(result.LogZ.Value) && !math.IsInf(result.Bounds.Low, -1) {
+		result.LogZ.Value = result.Bounds.Low
+	}
 	result.LogZ.Value = min(max(result.LogZ.Value, result.Bounds.Low), result.Bounds.High)
 	result.Seconds, result.Notes = time.Since(j.began).Seconds(), append(j.notes, result.Notes...)
 	return result, nil

@@ -40,7 +40,7 @@ type sampler struct {
 	chains []*chain.Chain
 	steps  float64 // of each chain, in all
 	best   []int32 // the feasible labeling of a solver, or nil
-	// The estimates of log Z from each chain's anneal there, and back. One that was cut short is NaN.
+	// The estimates of log Z from each chain's anneal there, and back.
 	there, back []float64
 	annealed    []bool // whether a chain went on from its own anneal
 	lower       float64
@@ -176,14 +176,21 @@ func (s *sampler) explore() {
 
 // anneal runs one anneal for each chain, and returns the estimates.
 func (s *sampler) anneal(chains []*chain.Chain, back bool) []float64 {
-	const overrun = 2.5 // of its share of the time, after which an anneal is dropped
-	logZs, limit := make([]float64, len(chains)), s.newStage(overrun*annealShare)
+	const overrun = 1.3 // of its share of the time, which an anneal may take before it hurries
+	turns := float64(len(chains)) / float64(parallel.Workers(s.Threads, len(chains)))
+	logZs, allowed := make([]float64, len(chains)), max(overrun*annealShare*float64(s.Time)/turns, 1)
+	allowed = min(allowed, max(float64(s.left())/(2*turns), 1))
 	parallel.For(s.Threads, len(chains), func(_, i int) {
-		logZ, finished := chains[i].Anneal(s.path, max(int(annealShare*s.steps), 1), back, limit.goOn)
-		logZs[i] = logZ
-		if !finished {
-			logZs[i] = math.NaN()
-		}
+		began := time.Now()
+		logZs[i] = chains[i].Anneal(s.path, max(int(annealShare*s.steps), 1), back, func() float64 {
+			switch {
+			case s.ctx.Err() != nil:
+				return 1
+			case s.Time > 0:
+				return float64(time.Since(began)) / allowed
+			}
+			return 0
+		})
 	})
 	return logZs
 }
@@ -193,7 +200,7 @@ func (s *sampler) start() error {
 	s.there, s.annealed = s.anneal(s.chains, false), make([]bool, len(s.chains))
 	var feasible []int
 	for i, c := range s.chains {
-		if c.Load.Broken == 0 && !math.IsNaN(s.there[i]) {
+		if c.Load.Broken == 0 {
 			feasible = append(feasible, i)
 		}
 	}
@@ -263,7 +270,7 @@ func (s *sampler) result(walkers []walker) *Result {
 	r.LogZ = bracket(s.there, s.back)
 	if !slices.Contains(s.annealed, true) {
 		r.Mixing.Mixed = false
-		r.Notes = append(r.Notes, "no anneal reached a feasible labeling in time, so all chains began at the same one")
+		r.Notes = append(r.Notes, "no anneal reached a feasible labeling, so all chains began at the same one")
 	}
 	if !r.Mixing.Mixed {
 		s.dropTrapped(r, walkers)
@@ -306,11 +313,8 @@ func bracket(there, back []float64) Estimate {
 	const explained = 2 // times the variance, which equals the distance where the anneals are slow
 	low, lowSpread := logMeanExp(there, 1)
 	high, highSpread := logMeanExp(back, -1)
-	switch {
-	case math.IsNaN(low):
+	if math.IsNaN(low) {
 		return Estimate{high, math.NaN()}
-	case math.IsNaN(high):
-		return Estimate{low, math.NaN()}
 	}
 	variance, distance := (lowSpread+highSpread)/2, math.Abs(high-low)
 	if math.IsNaN(variance) {
@@ -321,15 +325,12 @@ func bracket(there, back []float64) Estimate {
 }
 
 // logMeanExp returns the logarithm of the mean of some numbers, or for the sign -1 of their harmonic mean, and the variance of
-// their logarithms. It is NaN if none is known and above 0.
+// their logarithms. It is NaN if none is above 0.
 func logMeanExp(logs []float64, sign float64) (log, variance float64) {
 	const zero = -1e50 // the logarithm from which an anneal has ended on a labeling that is forbidden
-	total, count := math.Inf(-1), 0.0
+	total := math.Inf(-1)
 	var spread mean
 	for _, log := range logs {
-		if !math.IsNaN(log) {
-			count++
-		}
 		if log > zero {
 			total = addLogs(total, sign*log)
 			spread.add(log, 1)
@@ -339,5 +340,5 @@ func logMeanExp(logs []float64, sign float64) (log, variance float64) {
 		return math.NaN(), math.NaN()
 	}
 	standardError := spread.estimate().Error
-	return sign * (total - math.Log(count)), standardError * standardError * float64(spread.count)
+	return sign * (total - math.Log(float64(len(logs)))), standardError * standardError * float64(spread.count)
 }

@@ -96,8 +96,8 @@ func rise(from, to Level, load Load) float64 {
 }
 
 // Anneal takes the chain from a fresh draw at Hottest to Target, or from where it stands at Target back, in so many steps.
-// It returns its estimate of log Z, or false if goOn ended it.
-func (c *Chain) Anneal(p *Path, steps int, back bool, goOn func() bool) (logZ float64, finished bool) {
+// It takes longer ones so as never to be behind the share of its time that has elapsed, and returns its estimate of log Z.
+func (c *Chain) Anneal(p *Path, steps int, back bool, elapsed func() float64) (logZ float64) {
 	if !back {
 		c.Melt()
 	}
@@ -105,11 +105,8 @@ func (c *Chain) Anneal(p *Path, steps int, back bool, goOn func() bool) (logZ fl
 	if !c.hasOthers { // an anneal may pass a critical point, which only clusters cross quickly
 		c.ClusterEvery = 2
 	}
-	for step := 1; step <= steps; step++ {
-		if !goOn() {
-			return 0, false
-		}
-		share := float64(step) / float64(steps)
+	for share := 0.0; share < 1; {
+		share = min(max(share+1/float64(steps), elapsed()), 1)
 		if back {
 			next := p.At(1 - share)
 			logZ, c.Level = logZ-rise(next, c.Level, c.Load), next
@@ -119,5 +116,5 @@ func (c *Chain) Anneal(p *Path, steps int, back bool, goOn func() bool) (logZ fl
 		}
 		c.Step(nil)
 	}
-	return logZ + c.LogVolume - c.Constant, true
+	return logZ + c.LogVolume - c.Constant
 }
