@@ -81,6 +81,12 @@ var claims = map[string][]string{
 		`quench.Must(quench.Accuracy(learned.Var("x"), unseen["truth"].(quench.Array))) > 0.95`,
 		`stat.Correlation(bonds(planted), recovery.Series[0].Y, nil) > 0.98 && stat.Correlation(bonds(planted), recovery.Series[1].Y, nil) > 0.98`,
 	},
+	"uncertainty": {
+		`best.Status == "optimal" && !p.Exact && p.Mixing.Mixed && p.ReportErrors["area"] > 0 && p.Energy > best.Energy`,
+		`p.Probability("x", "fg").At(32, 26) > 0.9 && p.Entropy("x").At(32, 26) < stat.Mean(p.Entropy("x").Data[32*W+72:][:14], nil)`,
+		`dice.Exact && dice.Probability("die", "loaded").At(70) > 0.7 && dice.Probability("die", "loaded").At(120) < 0.3`,
+		`math.Abs(plot.Series[1].Y[0]-infinite.Y[0]) < 0.005 && plot.Series[1].Y[8] < plot.Series[0].Y[8]`,
+	},
 	"sweep": {
 		`runs.Finished == 30 && strings.Count(table.LaTeX(), "textbf") == 3`,
 		`figure.Series[1].Y[2] > max(figure.Series[1].Y[0], figure.Series[1].Y[4])+2`,

@@ -188,6 +188,10 @@ func TestCompletionAndInspection(t *testing.T) {
 	n := play(t, "weight := 2\nfunc polish(p *quench.Problem, labels []int) []int { return labels }", "", chain, "")
 	for code, want := range map[string]string{ // | is the cursor
 		"solve |":                                "solve chain",
+		"infer |":                                "infer chain",
+		"infer chain(la|":                        "infer chain(lambda",
+		"infer chain with gi|":                   "infer chain with gibbs",
+		"infer chain with auto(tem|":             "infer chain with auto(temperature",
 		"solve chain(la|) as r":                  "solve chain(lambda",
 		"solve chain(lambda = wei|":              "solve chain(lambda = weight",
 		"%time solve chain with vc|":             "%time solve chain with vcycle",
@@ -224,6 +228,9 @@ func TestCompletionAndInspection(t *testing.T) {
 		"solve chain with vcy|cle":                                         "inner: ",
 		"solve chain with vcycle(|":                                        "inner: ",
 		"solve chain with vcycle(inn|er = icm)":                            "inner: ",
+		"inf|er chain":                                                     "tempering: ",
+		"infer chain with b|p":                                             "belief propagation",
+		"infer chain with auto(sam|ples = 1)":                              "how many labelings",
 		"solve chain(lambda = weight|)":                                    "int",
 		"model m { param w[N] // weights\n  w|[0]":                         "param w[N] // weights",
 		"model m { cli|que":                                                "any number",
