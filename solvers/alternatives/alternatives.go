@@ -155,7 +155,7 @@ func (q *query) runRound(round int) {
 	if q.Solutions > 1 && !q.isListProved() && !math.IsInf(q.energy, 1) {
 		q.extendList(flips)
 	}
-	if q.MinMarginals && !q.bounds.isExact && round > quickRound && !math.IsInf(q.energy, 1) {
+	if q.MinMarginals && !q.bounds.isExact && round > quickRound && q.isOptimal() && !q.isInfeasible() {
 		q.tighten()
 	}
 }

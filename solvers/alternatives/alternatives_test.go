@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -277,7 +278,9 @@ func TestFlowAgreesWithASolveForEachLabel(t *testing.T) {
 		margins, bounded := 0.0, 0.0
 		for v := 0; v < m.NumVariables(); v += m.NumVariables() / 40 {
 			other := 1 - q.labels[v]
-			_, want := q.solveWith(first, v, other)
+			allowed := slices.Repeat([]bool{true}, len(b.values))
+			allowed[first[v]+int(q.labels[v])] = false
+			want := q.solve(restrict(m, allowed).Model, nil, nil).Bound
 			got := b.values[first[v]+int(other)]
 			if truth.exceeds(got, want) || b.isExact && truth.exceeds(want, got) {
 				t.Errorf("%s: variable %d has %v, and a solve gives %v", name, v, got, want)
@@ -288,4 +291,85 @@ func TestFlowAgreesWithASolveForEachLabel(t *testing.T) {
 			t.Errorf("%s: the bounds show only %v of margins of %v", name, bounded, margins)
 		}
 	}
+}
+
+// permutations returns a quadratic assignment, in which no single change is feasible.
+func permutations(t *testing.T, size int32, pairCost float64) *mrf.Model {
+	rng, b := rand.New(rand.NewPCG(1, 3)), mrf.NewBuilder(slices.Repeat([]int32{size}, int(size)))
+	for v := range size {
+		for u := range v {
+			costs := make([]float64, size*size)
+			for i := range costs {
+				costs[i] = pairCost * rng.Float64()
+			}
+			for label := range size {
+				costs[label*size+label] = math.Inf(1)
+			}
+			b.AddEdge(u, v, b.AddTable(size, size, costs), 1)
+		}
+	}
+	m, err := b.Build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m
+}
+
+// unproving is a solver that gives no bound.
+type unproving struct{ mrf.Solver }
+
+func (u unproving) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
+	r, err := u.Solver.Solve(ctx, m, settings)
+	if err == nil {
+		r.Bound, r.Status = math.Inf(-1), mrf.StatusOf(r.Energy, math.Inf(-1))
+	}
+	return r, err
+}
+
+func TestConstraintsLeaveNoListShort(t *testing.T) {
+	for name, test := range map[string]struct {
+		Solver
+		pairCost float64
+		wanted   int
+		isProved bool
+	}{
+		"most parts are infeasible": {Solver{Finder: auto.Solver{}, Solutions: 130}, 1, 120, true},
+		"all labelings tie":         {Solver{Finder: auto.Solver{}, Solutions: 130}, 0, 120, true},
+		"nothing is proved":         {Solver{Finder: unproving{auto.Solver{}}, Solutions: 20}, 1, 20, false},
+	} {
+		s, truth := test.Solver, bruteForce(permutations(t, 5, test.pairCost))
+		s.mostEliminated = -1
+		r, err := s.Solve(t.Context(), truth.Model, mrf.Settings{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := truth.check(s, r); err != nil || len(r.Solutions) != test.wanted || r.Proved != test.isProved {
+			t.Errorf("%s: %d solutions, proved %v: %v", name, len(r.Solutions), r.Proved, err)
+		}
+	}
+}
+
+func TestMarginsAreExactBeforeTheOtherMinMarginals(t *testing.T) {
+	truth := bruteForce(conformance.Family{Labels: 4, Variables: 7, Density: 1}.Model(1))
+	first := firstLiterals(truth.Model)
+	s := Solver{Finder: auto.Solver{}, MinMarginals: true, mostEliminated: -1}
+	for steps := 1; steps < 1000; steps++ {
+		r, err := s.Solve(t.Context(), truth.Model, mrf.Settings{Steps: steps})
+		if err != nil || r.Exact {
+			t.Fatalf("no run said that the margins alone are exact: %v", err)
+		}
+		if !slices.ContainsFunc(r.Notes, func(note string) bool { return strings.HasPrefix(note, "every margin is exact") }) {
+			continue
+		}
+		for v, own := range r.Labels {
+			leastOther := func(values []float64) float64 {
+				return slices.Min(slices.Delete(slices.Clone(values[first[v]:first[v+1]]), int(own), int(own)+1))
+			}
+			if got, want := leastOther(r.MinMarginals), leastOther(truth.minMarginals); truth.exceeds(got, want) || truth.exceeds(want, got) {
+				t.Errorf("changing variable %d costs %v, not %v", v, want, got)
+			}
+		}
+		return
+	}
+	t.Error("the margins never became exact")
 }

@@ -22,12 +22,17 @@ func (q *query) listBest(flips []float64) {
 		q.rankAround(q.bounds.values)
 	}
 	core := restrict(q.model, q.core(q.list.limit()))
-	switch {
-	case core == nil:
-	case q.rank(core.Model, core.lift), q.isOptimal() && q.round > quickRound && q.partition(core):
+	if core == nil {
+		return
+	}
+	isProved := q.rank(core.Model, core.lift)
+	if !isProved && q.wantsPartition() {
+		isProved = q.partition(core)
+	}
+	if isProved {
 		q.list.isProved = true
 		q.raise(q.energy)
-	default:
+	} else {
 		q.rankAround(flips)
 	}
 }
@@ -106,18 +111,18 @@ func (q *query) rank(m *mrf.Model, lift func([]int32) []int32) bool {
 	if m.NumCliques() > 0 {
 		most *= repeats
 	}
-	var best []mrf.Solution
+	var best ranking
 	isDone := false
 	isThin := q.eliminate(m, func(e *treesearch.Eliminated) {
 		seen := 0
 		for labels, energy := range e.Ranked(most) {
 			seen++
 			if m.NumCliques() > 0 {
-				best = inserted(best, mrf.Solution{Labels: labels, Energy: m.Energy(labels)})
+				best.insert(mrf.Solution{Labels: labels, Energy: m.Energy(labels)})
 			} else {
-				best = append(best, mrf.Solution{Labels: labels})
+				best.insert(mrf.Solution{Labels: labels, Energy: energy})
 			}
-			if energy >= limit || len(best) == wanted {
+			if energy >= limit || len(best.solutions) == wanted {
 				isDone = true
 				return
 			}
@@ -127,7 +132,7 @@ func (q *query) rank(m *mrf.Model, lift func([]int32) []int32) bool {
 	if !isThin {
 		return false
 	}
-	for _, s := range best {
+	for _, s := range best.solutions {
 		q.offer(lift(s.Labels))
 	}
 	return isDone

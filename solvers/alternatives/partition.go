@@ -5,7 +5,8 @@ package alternatives
 // keeps that variable's label, and a solver finds the best of the other. Bounds on the labels choose the variable, and
 // close most cells unsolved (Yanover and Weiss, "Finding the M most probable configurations using loopy belief propagation").
 //
-// Invariant: every labeling that could change the list is in a waiting cell, and no lower than that cell's floor.
+// Invariant: every labeling that could change the list is in a waiting cell and no lower than its floor, or else in a
+// part whose best is not proved, and no lower than the bound of that part's solve. Such parts are split too, to fill the list.
 // Cost: one solve for each solution where the bounds are exact, and one for each variable and solution at worst.
 
 import (
@@ -16,7 +17,8 @@ import (
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
-// mostFailures is how many parts may be left unproved before the round gives up, since a proof is then out of its reach.
+// mostFailures is how many parts may be left unproved before a round with a full list gives up, since a proof is then out
+// of its reach.
 const mostFailures = 8
 
 type cell struct {
@@ -33,12 +35,24 @@ type partition struct {
 	first    []int
 	waiting  []*cell // by floor, the lowest last
 	unsolved float64 // the least bound of a part that no solve has proved
-	failures int     // how many such parts there are
+	failures int     // how many such parts could change the list
 }
 
-// partition needs the best labeling to be optimal. It reports whether it has proved the list.
+// wantsPartition is true also where no proof can come of it. Under constraints no small change may be feasible, and then
+// only solves fill the list. A finder's spare time goes to improving it.
+func (q *query) wantsPartition() bool {
+	if q.round == quickRound {
+		return false
+	}
+	return q.isOptimal() || !q.list.isFull() || q.round > fullRound && q.Prover == nil
+}
+
+// partition reports whether it has proved the list.
 func (q *query) partition(core *region) bool {
 	p := partition{query: q, core: core, first: firstLiterals(core.Model), unsolved: math.Inf(1)}
+	if !q.isOptimal() {
+		p.unsolved = q.claim
+	}
 	everything := slices.Repeat([]bool{true}, p.first[core.NumVariables()])
 	p.wait(&cell{allowed: everything, best: core.project(q.labels), energy: q.energy, floor: q.energy})
 	for end := q.work + q.effort.allowance; len(p.waiting) > 0; {
@@ -47,7 +61,7 @@ func (q *query) partition(core *region) bool {
 		if c.floor >= p.limit() {
 			break
 		}
-		if q.work > end || p.failures > mostFailures {
+		if q.work > end || q.list.isFull() && p.isHopeless() {
 			q.cutShort = true
 			return false
 		}
@@ -60,6 +74,10 @@ func (q *query) partition(core *region) bool {
 		}
 	}
 	return p.unsolved >= p.limit()
+}
+
+func (p *partition) isHopeless() bool {
+	return p.failures > mostFailures || p.round == fullRound && !p.isOptimal()
 }
 
 func (p *partition) limit() float64 { return p.below(p.list.limit()) }
@@ -131,9 +149,8 @@ func (p *partition) split(c *cell) bool {
 	part.best = r.lift(result.Labels)
 	part.energy = p.offer(p.core.lift(part.best))
 	part.floor = part.energy
-	if result.Status == mrf.Optimal {
-		p.wait(part)
-	} else {
+	p.wait(part)
+	if result.Status != mrf.Optimal && result.Bound < p.limit() {
 		p.unsolved = min(p.unsolved, max(result.Bound, c.floor))
 		p.failures++
 	}

@@ -40,8 +40,12 @@ type query struct {
 	list    list
 	flipped []int32 // the labeling whose neighbours the list has seen
 	bounds  bounds
-	enough  float64   // a bound need be no higher than this, where it serves only the list
-	uppers  []float64 // for each label, the least energy that tighten has seen with it
+	enough  float64 // a bound need be no higher than this, where it serves only the list
+
+	// What tighten keeps from round to round.
+	uppers        []float64 // for each label, the least energy that it has seen with it
+	raisedBy      string    // its latest kind of solve
+	marginsAreMet bool      // the least bound of each variable's other labels is exact
 }
 
 func newQuery(ctx context.Context, s Solver, m *mrf.Model, settings mrf.Settings, began time.Time) (*query, error) {
@@ -185,9 +189,7 @@ func (q *query) result() *mrf.Result {
 	}
 	if q.MinMarginals {
 		r.MinMarginals, r.Exact = q.minMarginals(bound)
-		if q.bounds.source != "" {
-			r.Notes = append(r.Notes, "the min-marginals came from "+q.bounds.source)
-		}
+		r.Notes = append(r.Notes, q.notesOnMinMarginals(r)...)
 	}
 	r.Seconds = time.Since(q.began).Seconds()
 	return r
