@@ -19,6 +19,9 @@ type Solve struct {
 
 	Bound   *Number           `json:"bound,omitempty"`
 	Reports map[string]Number `json:"reports,omitempty"`
+	// Solutions and MinMarginals are there if the solve asked for them.
+	Solutions    *Solutions    `json:"solutions,omitempty"`
+	MinMarginals *MinMarginals `json:"min_marginals,omitempty"`
 	// Size sums the magnitudes of the terms, which is the scale of the rounding in the energy.
 	Size float64 `json:"size,omitempty"`
 	// Clocked says that the clock, an interrupt or the memory had a part in the number of steps, so a check must be told that number.
@@ -30,6 +33,21 @@ type Solve struct {
 
 	// Overlapped marks a solve of 0.1.0 that ran beside another, so that their order means nothing.
 	Overlapped bool `json:"overlapped,omitempty"`
+}
+
+// Solutions sums up a list, which may be too long to store.
+type Solutions struct {
+	Count  int    `json:"count"`
+	Proved bool   `json:"proved"`
+	Last   Number `json:"last"`   // the highest energy
+	Labels string `json:"labels"` // a hash of them all
+}
+
+// MinMarginals sums those up. They have no hash, since their last digits depend on the processor.
+type MinMarginals struct {
+	Exact  bool   `json:"exact"`
+	Finite int    `json:"finite"` // how many are
+	Size   Number `json:"size"`   // the sum of their magnitudes
 }
 
 // Request is what a solve was asked to do.

@@ -6,6 +6,7 @@ package notebook
 // the check: a model that has changed, and a bound that contradicts an energy. All else is listed.
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -199,7 +200,6 @@ func changedData(was, now record.Solve) string {
 // firstDifference names what a reader of the stored outputs would be misled about. Other data is no difference where it
 // gives the same results, since its last digits depend on the processor.
 func firstDifference(was, now record.Solve) string {
-	near := func(a, b record.Number) bool { return record.Near(float64(a), float64(b), record.BetweenProcessors) }
 	switch {
 	case changedSource(was, now) != "":
 		return changedSource(was, now)
@@ -221,6 +221,36 @@ func firstDifference(was, now record.Solve) string {
 		if stored, found := was.Reports[name]; !found || !near(stored, now.Reports[name]) {
 			return fmt.Sprintf("the report %s is %v, but %v is stored", name, now.Reports[name], stored)
 		}
+	}
+	return cmp.Or(changedSolutions(was.Solutions, now.Solutions), changedMinMarginals(was.MinMarginals, now.MinMarginals))
+}
+
+func near(a, b record.Number) bool {
+	return record.Near(float64(a), float64(b), record.BetweenProcessors)
+}
+
+func changedSolutions(was, now *record.Solutions) string {
+	switch {
+	case was == nil || now == nil:
+	case was.Count != now.Count:
+		return fmt.Sprintf("it lists %d solutions, but %d are stored", now.Count, was.Count)
+	case !near(was.Last, now.Last):
+		return fmt.Sprintf("the last solution has the energy %v, but %v is stored", now.Last, was.Last)
+	case was.Labels != now.Labels:
+		return "it lists other solutions than are stored"
+	case was.Proved != now.Proved:
+		return fmt.Sprintf("solutions_proved is %v, but %v is stored", now.Proved, was.Proved)
+	}
+	return ""
+}
+
+func changedMinMarginals(was, now *record.MinMarginals) string {
+	switch {
+	case was == nil || now == nil:
+	case was.Exact != now.Exact:
+		return fmt.Sprintf("min_marginals_exact is %v, but %v is stored", now.Exact, was.Exact)
+	case was.Finite != now.Finite || !near(was.Size, now.Size):
+		return "it finds other min-marginals than are stored"
 	}
 	return ""
 }

@@ -57,6 +57,17 @@ func TestCheckNoticesEditsThatTheStoredStepsWouldHide(t *testing.T) {
 	})
 }
 
+func TestCheckComparesAlternatives(t *testing.T) {
+	checkEdits(t, stored(t, "solve glass(field = 9) with auto(solutions = 3, min_marginals = true)"), []edit{
+		{"", "", `every solve repeats .*\(1 checked`},
+		{`\"count\":3`, `\"count\":2`, "error: .*it lists 3 solutions, but 2 are stored"},
+		{`\"last\":\"-`, `\"last\":\"-1`, "error: .*the last solution has the energy"},
+		{`\"proved\":true`, `\"proved\":false`, "error: .*solutions_proved is true"},
+		{`\"},\"min_marginals`, `0\"},\"min_marginals`, "error: .*other solutions than are stored"},
+		{`\"finite\":800,\"size\":\"`, `\"finite\":800,\"size\":\"1`, "error: .*other min-marginals than are stored"},
+	})
+}
+
 func TestCheckRepeatsTimedSolvesAfterARefusalAndSideBySide(t *testing.T) {
 	checkEdits(t, stored(t,
 		`_, refusal := glass.Solve(quench.Args{"w": w}, "maxflow")

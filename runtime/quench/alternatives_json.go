@@ -1,6 +1,7 @@
 package quench
 
-// Alternatives in a stored result, and in a replay. Their keys are absent unless they were asked for, so they need no new format.
+// Alternatives in a stored result, a replay and a notebook's record. Their keys are absent unless they were asked for,
+// so they need no new format.
 
 import (
 	"encoding/json"
@@ -8,6 +9,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/quench-mrf/quench/internal/record"
 )
@@ -121,4 +123,34 @@ func (r replay) rescoreSolutions(instance *Instance, result *Result) error {
 		result.Notes = append(result.Notes, "the stored min-marginals were not checked, and are left out")
 	}
 	return nil
+}
+
+func (r *Result) recordOfSolutions() *record.Solutions {
+	if r.Solutions == nil {
+		return nil
+	}
+	summary := record.Solutions{Count: len(r.Solutions), Proved: r.SolutionsProved}
+	var hashes strings.Builder
+	for _, solution := range r.Solutions {
+		summary.Last = record.Number(solution.Energy)
+		hashes.WriteString(shortHashOfLabels(solution.Labels))
+	}
+	summary.Labels = shortened(hashText(hashes.String()))
+	return &summary
+}
+
+func (r *Result) recordOfMinMarginals() *record.MinMarginals {
+	if !r.HasMinMarginals() {
+		return nil
+	}
+	summary := record.MinMarginals{Exact: r.MinMarginalsExact}
+	for _, values := range r.minMarginals {
+		for _, value := range values.Data {
+			if !isNotFinite(value) {
+				summary.Finite++
+				summary.Size += record.Number(math.Abs(value))
+			}
+		}
+	}
+	return &summary
 }

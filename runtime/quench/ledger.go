@@ -105,6 +105,7 @@ func shortHashOfLabels[T int | int32](labels []T) string {
 func (r *Result) complete(entry record.Solve) record.Solve {
 	entry.Steps, entry.Energy, entry.Labels = r.Steps, record.Number(r.Energy), shortHashOfLabels(r.Labels)
 	entry.Workers = r.Workers
+	entry.Solutions, entry.MinMarginals = r.recordOfSolutions(), r.recordOfMinMarginals()
 	entry.Bound, entry.Size = new(record.Number(r.Bound)), r.termSize()
 	entry.Reports = mapValues(r.Reports, func(x float64) record.Number { return record.Number(x) })
 	return entry
