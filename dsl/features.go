@@ -36,7 +36,21 @@ type Fitted struct {
 // Linear binds the params, and shows from the terms as they are written that the energy is linear in the fitted ones.
 // Those must be numbers or arrays, and come in the order declared. The arguments' arrays must not change afterwards.
 func (m *Model) Linear(ctx context.Context, args map[string]Value, fit []string, options Options) (*Linear, error) {
-	return m.linear(ctx, args, fit, nil, options)
+	l, err := m.linear(ctx, args, fit, nil, options)
+	if err != nil {
+		return nil, err
+	}
+	return l, l.checkTerms(ctx, options.Threads)
+}
+
+// checkTerms compiles the model under weights that neither vanish nor cancel, since weights of 0 hide the errors of their terms.
+func (l *Linear) checkTerms(ctx context.Context, threads int) error {
+	weights := make([]float64, len(l.zeros))
+	for j := range weights {
+		weights[j] = 1 + float64(j)/float64(len(weights))
+	}
+	_, err := l.compile(ctx, weights, threads)
+	return err
 }
 
 // WithData returns the same model with other data, and with the fitted params that l has. The two share the memory of those.

@@ -8,16 +8,12 @@ import (
 	"image"
 	"maps"
 	"math"
-	"path/filepath"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/quench-mrf/quench/dsl"
 	"github.com/quench-mrf/quench/dsl/array"
 	"github.com/quench-mrf/quench/grammar"
-	"github.com/quench-mrf/quench/internal/textfile"
-	"github.com/quench-mrf/quench/runtime/data"
 	"github.com/quench-mrf/quench/solvers/learn"
 )
 
@@ -262,63 +258,9 @@ func (l *lesson) readTruthFile(source string, v dsl.Variable) (values Array, isI
 		param.Axes = append(param.Axes, fmt.Sprint(size))
 	}
 	value, err := loadValue(l.whole.ctx, source, param)
-	if err == nil || v.Names == nil {
+	if err == nil || v.Vectors != nil {
 		return value.Array, value.Image, err
 	}
-	if column := columnOfLabels(source, v); column != nil {
-		values, err = namedTruth(column, v)
-		return values, false, err
-	}
-	// The names of labels stand in the file, or in place of its name.
-	text, missing := textfile.Read(source)
-	if missing != nil {
-		text = []byte(filepath.Base(source))
-	}
-	words := strings.FieldsFunc(string(text), func(c rune) bool { return unicode.IsSpace(c) || strings.ContainsRune(`,;"[]`, c) })
-	if !slices.ContainsFunc(words, func(word string) bool { return slices.Contains(v.Names, word) }) {
-		return values, false, err
-	}
-	values, err = namedTruth(words, v)
+	values, err = writtenTruth(source, v, err)
 	return values, false, err
-}
-
-// columnOfLabels returns the one column of a table with a header that names some of a variable's labels, or nil.
-func columnOfLabels(path string, v dsl.Variable) []string {
-	table, err := data.ReadTable(path)
-	if err != nil {
-		return nil
-	}
-	isLabel := func(word string) bool { return word == unknownLabel || slices.Contains(v.Names, word) }
-	columns := slices.DeleteFunc(table.Columns, func(c array.Column) bool { return !slices.ContainsFunc(c.Words, isLabel) })
-	if len(columns) > 1 { // the others may hold such a word by chance, as a sentence may hold a question mark
-		columns = slices.DeleteFunc(columns, func(c array.Column) bool {
-			return slices.ContainsFunc(c.Words, func(word string) bool { return !isLabel(word) })
-		})
-	}
-	if len(columns) != 1 || isLabel(columns[0].Name) {
-		return nil
-	}
-	return columns[0].Words
-}
-
-// unknownLabel stands among the names of labels for one that is not known.
-const unknownLabel = "?"
-
-func namedTruth(words []string, v dsl.Variable) (Array, error) {
-	values := array.New(len(words))
-	if len(words) == array.Size(v.Shape) {
-		values.Shape = v.Shape
-	}
-	for i, word := range words {
-		position := slices.Index(v.Names, word)
-		switch {
-		case position >= 0:
-			values.Data[i] = v.Labels[position]
-		case word == unknownLabel:
-			values.Data[i] = math.NaN()
-		default:
-			return values, grammar.Errorf(nil, "label %d is %.40q, which is none of the labels of %s", i+1, word, v.Name).Suggest(word, v.Names)
-		}
-	}
-	return values, nil
 }

@@ -83,7 +83,8 @@ func (j *job) prepare() (*elimination, error) {
 	const orderShare = 0.35 // of the time
 	limit := j.newStage(orderShare)
 	goOn := func(float64) bool { return limit.goOn() }
-	e.order = sumproduct.Improve(e.network, e.order, j.work(orderShare, usualOrderWork), e.mostWork(), j.Threads, goOn)
+	orderWork := min(j.work(orderShare, usualOrderWork), orderShare*e.mostWork())
+	e.order = sumproduct.Improve(e.network, e.order, orderWork, e.mostWork(), j.Threads, goOn)
 	return e, j.ctx.Err()
 }
 
@@ -91,7 +92,7 @@ func (j *job) prepare() (*elimination, error) {
 func (e *elimination) mostWork() float64 {
 	const optimism = 1.5 // a pass that turns out too slow is abandoned early
 	if e.Method == Exact {
-		return e.work(optimism, mostExactWork)
+		return e.work(optimism, cmp.Or(e.MostWork, mostExactWork))
 	}
 	return e.work(optimism, usualExactWork)
 }

@@ -69,6 +69,8 @@ type Query struct {
 	// Steps, if it is above 0, is the sweeps of each chain, the draws of importance sampling, or the iterations of the rest.
 	Steps   int
 	Threads int
+	// MostWork, if it is above 0, is about the nanoseconds beyond which Exact fails, for a caller that asks many times.
+	MostWork float64
 }
 
 // Statistics are functions of a labeling.

@@ -37,6 +37,9 @@ type factorEntry struct {
 
 const ofVariables = -1
 
+// mostInferenceWork is a few seconds, since a fit takes dozens of inferences for each example.
+const mostInferenceWork = 5e9
+
 func (l *learner) likelihood() (smoothLoss, error) {
 	firsts, lists := l.firstAlike(), make([]*factorList, len(l.examples))
 	ofTruths := make([]summand, len(l.examples))
@@ -100,7 +103,7 @@ func (l *learner) logZ(e *Example, view func(*mrf.Model) *mrf.Model, list *facto
 		if err != nil {
 			return nil, e.blame(err)
 		}
-		result, err := infer.Run(l.ctx, view(m), infer.Query{Method: infer.Exact, Scopes: scopes, Threads: threads})
+		result, err := infer.Run(l.ctx, view(m), infer.Query{Method: infer.Exact, Scopes: scopes, Threads: threads, MostWork: mostInferenceWork})
 		if err != nil {
 			return nil, e.blame(fmt.Errorf("%w; likelihood needs exact inference, and pseudolikelihood and svm do not", err))
 		}
