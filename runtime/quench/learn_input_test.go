@@ -56,3 +56,25 @@ func TestLikelihoodRefusesAGridThatWouldTakeDays(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestTheSVMLeavesPairCostsOnDemand(t *testing.T) {
+	model := quench.Must(quench.Compile(`model m {
+		param img[6, 6]
+		param lambda = 1
+		var x[6, 6] in 200
+		unary for p in x: x[p] * img[p]
+		pairwise for p, q in grid4(x): lambda * min(abs(x[p] * img[p] - x[q] * img[q]), 5)
+	}`))
+	solves := 0
+	mine := quench.Let("mine", func(p *quench.Problem, labels []int) []int {
+		solves++
+		if p.MRF.Formulas() == nil {
+			t.Errorf("solve %d got tables", solves)
+		}
+		return labels
+	})
+	args := quench.Args{"img": quench.Noise(quench.Zeros(6, 6), 1, 0), "truth": quench.Zeros(6, 6)}
+	if _, err := model.Learn(quench.Training{Fit: []string{"lambda"}, Args: args, Solver: "mine", Passes: 1}, mine); err != nil || solves == 0 {
+		t.Errorf("after %d solves: %v", solves, err)
+	}
+}

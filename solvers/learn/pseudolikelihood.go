@@ -67,11 +67,11 @@ func (l *learner) listConditionals(e *Example, entries *atomic.Int64, threads in
 	if err != nil {
 		return nil, err
 	}
-	isLeftOut, err := l.leftOut(e)
+	fixed, err := e.Energy.Fixed().Listed(threads)
 	if err != nil {
 		return nil, err
 	}
-	fixed, err := e.Energy.Fixed().Listed(threads)
+	isLeftOut, err := l.leftOut(e)
 	if err != nil {
 		return nil, err
 	}

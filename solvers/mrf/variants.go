@@ -32,9 +32,8 @@ func (m *Model) WithoutCliques(drop func(c int32) bool) *Model {
 }
 
 // WithUnaries returns the model with other unary costs, given for every label of every variable in order. None may be NaN
-// or -Inf. The two share the memory of all other terms.
+// or -Inf. The two share the memory of all other terms, and formulas stay formulas.
 func (m *Model) WithUnaries(costs []float64) *Model {
-	m = m.Tabulated()
 	other := m.terms
 	other.unary = append(make([]float64, m.maxLabels, m.maxLabels+len(costs)), costs...)
 	other.unaryAt, other.largestUnary = make([]int, len(m.counts)), largestFinite(costs)
@@ -44,6 +43,8 @@ func (m *Model) WithUnaries(costs []float64) *Model {
 		other.unaryAt[v], at = at, at+int(count)
 	}
 	variant := newModel(other)
-	variant.sharedFactors = m.factorsAlone()
+	if m.formulas == nil { // or else the factors are indexed as tables, which each model makes for itself
+		variant.sharedFactors = m.factorsAlone()
+	}
 	return variant
 }
