@@ -38,17 +38,21 @@ type task struct {
 }
 
 func main() {
-	data := flag.String("data", "../shared/data/marginals", "the folder of models, with their .evid, .MAR and .PR files")
+	data := flag.String("data", "../shared/data", "the public data, whose folder marginals has models with their .evid, .MAR and .PR files")
 	only := flag.String("only", "", "run the models whose names match this expression")
 	method := flag.String("method", "auto", "the method of inference")
 	limit := flag.Duration("time", 10*time.Second, "the limit for each model")
-	peerLimit := flag.Duration("peer-time", 10*time.Second, "the limit for each peer on each model, with its start")
+	peerLimit := flag.Duration("peer-time", 3*time.Second, "the limit for each peer on each model, with its start")
+	full := flag.Bool("full", false, "give each peer a minute")
 	peers := []struct{ name, python *string }{
 		{new("pyagrum"), flag.String("pyagrum", "", "a Python that has pyAgrum")},
 		{new("pgmpy"), flag.String("pgmpy", "", "a Python that has pgmpy")},
 	}
 	flag.Parse()
-	paths, _ := filepath.Glob(filepath.Join(*data, "*.uai.gz")) // the pattern is well formed
+	if *full {
+		*peerLimit = time.Minute
+	}
+	paths, _ := filepath.Glob(filepath.Join(*data, "marginals", "*.uai.gz")) // the pattern is well formed
 	wanted, misses := regexp.MustCompile(*only), 0
 	table := display.Table{Header: []string{"model", "method", "seconds", "mean variation", "log Z off by"}}
 	for _, peer := range peers {

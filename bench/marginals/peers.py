@@ -59,7 +59,7 @@ def by_pyagrum(counts: list[int], factors: Factors, evidence: dict[int, int]) ->
 
 def by_pgmpy(counts: list[int], factors: Factors, evidence: dict[int, int]) -> tuple[float, list[Table]]:
     """Calibrate a junction tree once, and read each variable from its smallest clique."""
-    from pgmpy import models  # noqa: PLC0415
+    from pgmpy import models
     from pgmpy.factors.discrete import DiscreteFactor
     from pgmpy.inference import BeliefPropagation
 

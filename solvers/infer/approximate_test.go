@@ -22,6 +22,7 @@ func warmth(m *mrf.Model) float64 {
 }
 
 func TestSamplersMatchBruteForce(t *testing.T) {
+	skipIfShort(t)
 	eachModel(t, 3, func(t *testing.T, m *mrf.Model) {
 		t.Parallel()
 		temperature := warmth(m)

@@ -75,6 +75,13 @@ func variation(m *mrf.Model, a, b []float64) (total float64) {
 
 func isClose(a, b, tolerance float64) bool { return math.Abs(a-b) <= tolerance*(1+math.Abs(b)) }
 
+// skipIfShort leaves the long checks of numbers out of the race detector's run.
+func skipIfShort(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it checks numbers, and takes long")
+	}
+}
+
 // eachModel visits the conformance models.
 func eachModel(t *testing.T, seeds int, check func(t *testing.T, m *mrf.Model)) {
 	for _, family := range conformance.Families() {
@@ -85,6 +92,7 @@ func eachModel(t *testing.T, seeds int, check func(t *testing.T, m *mrf.Model)) 
 }
 
 func TestExactMatchesBruteForce(t *testing.T) {
+	skipIfShort(t)
 	eachModel(t, 5, func(t *testing.T, m *mrf.Model) {
 		for _, temperature := range []float64{1, 7, 0.004} {
 			want := bruteForce(m, temperature)

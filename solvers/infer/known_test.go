@@ -60,6 +60,7 @@ func onsager(beta float64) (logZ float64) {
 }
 
 func TestIsingMatchesOnsager(t *testing.T) {
+	skipIfShort(t)
 	const side, sites, step = 40, 40 * 40, 1e-5
 	m := built(t, torus(side, side, 2, one))
 	for _, temperature := range []float64{1.8, 2.1, 2.8} {
@@ -108,6 +109,7 @@ func TestALongConstraintIsCountedExactly(t *testing.T) {
 
 // With more labelings than a table would have, sums become diagrams. The free variables only add to log Z.
 func TestDiagramsMatchBruteForce(t *testing.T) {
+	skipIfShort(t)
 	const free = 17
 	for _, family := range conformance.Families() {
 		if !family.Sums && family.Rows == 0 && !family.Limit || family.Scale != 0 || family.Forbid == 1e18 {
@@ -132,6 +134,7 @@ func TestDiagramsMatchBruteForce(t *testing.T) {
 }
 
 func TestSamplersMatchElimination(t *testing.T) {
+	skipIfShort(t)
 	rng := rand.New(rand.NewPCG(5, 6))
 	withFields := func(b *mrf.Builder, variables int32, size float64) *mrf.Builder {
 		for v := range variables {
@@ -187,6 +190,7 @@ func TestBeliefPropagationIsRightOnATree(t *testing.T) {
 
 // Pearson's test, over the labelings that are expected five times or more.
 func TestSamplesHaveTheDistribution(t *testing.T) {
+	skipIfShort(t)
 	const samples = 4000
 	m := built(t, choose(torus(3, 3, 2, func() float64 { return 0.2 }), 6, 3))
 	want := bruteForce(m, 1)
