@@ -32,6 +32,8 @@ func TestFormulasKeepEveryCost(t *testing.T) {
 	preferFormulas(t)
 	const grid, gap = "var x[H, W] in N  pairwise for p, q in grid4(x): ", "let gap(p, a, b) = sqrt(sum((photos[a, p] - photos[b, p])^2))\n"
 	const phases = "var x[H, W] in N  let d(p, q) = y[p] + 2 * pi * x[p] - y[q] - 2 * pi * x[q]\npairwise for p, q in grid4(x): "
+	const offsets = "var x[H, W] in N  pairwise for p, q, k in stencil(x, [[0, 1], [1, 0], [0, 1], [1, 1]], wrap = true)"
+	const missing = "let seen(l, p) = sqrt(wide[l, p, 0] - 0.3)\n"
 	type form struct{ agreeingIsFree, byDifference bool }
 	for declarations, want := range map[string]form{
 		gap + grid + "gap(p, x[p], x[q]) + gap(q, x[p], x[q])":                                                         {true, false},
@@ -52,6 +54,9 @@ func TestFormulasKeepEveryCost(t *testing.T) {
 		"var x[9] in 3  pairwise for i, j in rows(E): sum(abs(T[i, x[i]] - T[i, x[j]]))":                               {true, false},
 		grid + "floor(y[p] + 0.1 * x[p] - 0.1 * x[q])":                                                                 {false, false},
 		grid + "inf * (x[p] + 4 * y[p] < x[q]) - y[q] * x[p] * x[q]":                                                   {false, false},
+		offsets + ": abs(x[p] - x[q] + y[p] + k)":                                                                      {false, true},
+		offsets + " where k != 1: sum(abs(wide[x[p], p, k] - wide[x[q], p, k]))":                                       {true, false},
+		missing + grid + "if isnan(seen(x[p], p) - seen(x[q], p)) then 5 else abs(seen(x[p], p) - seen(x[q], p))":      {false, false},
 		"var x[9] in -2..3  pairwise for i, j in rows(E): abs(x[i] - x[j] - g[i] * g[j])":                              {false, true},
 		"var x[9] in 3  var z[9] in 5  pairwise for i in 9 for j in 9: abs(g[i] + x[i] - z[j])":                        {false, true},
 		"var x[3, 3, 4] in 4  pairwise for p, q in grid6(x): max(x[p] - x[q] + vol[p] - vol[q], -0.5)":                 {false, true},

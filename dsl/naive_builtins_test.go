@@ -36,6 +36,8 @@ func (env names) call(e *grammar.Call) tensor {
 	switch name {
 	case "size":
 		return scalar(float64(len(args[0].sitesOnly().present())))
+	case "isnan":
+		return scalar(boolean(math.IsNaN(args[0].data[0])))
 	case "clamp":
 		return combine(func(x ...float64) float64 { return min(max(x[0], x[1]), x[2]) }, args...)
 	case "min", "max", "sum", "prod", "mean", "count":

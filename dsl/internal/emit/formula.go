@@ -146,10 +146,10 @@ func (f *formula) bind(params [][]float64, edges []int32) {
 		return
 	}
 	sites, bonds := uint32(f.Stencil.Sites()), f.Stencil.Bonds
-	ps, qs := params[0][:len(edges)], params[1][:len(edges)]
+	ps, qs, ks := params[0][:len(edges)], params[1][:len(edges)], params[2][:len(edges)]
 	for lane, edge := range edges {
-		bond, p := uint32(edge)/sites, int(uint32(edge)%sites)
-		ps[lane], qs[lane] = float64(p), float64(p+bonds[bond].Step)
+		bond, p := &bonds[uint32(edge)/sites], int(uint32(edge)%sites)
+		ps[lane], qs[lane], ks[lane] = float64(p), float64(p+bond.Step), float64(bond.Table)
 	}
 }
 

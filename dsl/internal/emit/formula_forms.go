@@ -59,6 +59,8 @@ func (e *emitter) onDiagonal(n, row, col *ir.Node) *ir.Node {
 			return row
 		case n == row || !n.Uses(row, col):
 			return n
+		case n.Op == ir.IsNaN: // which makes a valid value of an invalid one
+			return e.Substitution([]*ir.Node{col}, []*ir.Node{row}).Node(n)
 		}
 		n = r.Rebuild(n)
 		isTwice := len(n.Args) == 2 && n.Args[0] == n.Args[1]

@@ -46,7 +46,8 @@ func (e *emitter) emitStencil(s *scope, t *table) bool {
 	return true
 }
 
-// makeStencil returns the edges of a product with their weights and no tables, and their memory, or else nil.
+// makeStencil returns the edges of a product with their weights, and their memory, or else nil.
+// In place of a table, each bond has the k of its pairs.
 func (e *emitter) makeStencil(s *scope) (_ *mrf.Stencil, bytes float64) {
 	k := e.newStencilMaker(s)
 	if k == nil {
@@ -144,7 +145,7 @@ func (k *stencilMaker) placeWeights() (places []weightPlace, arrays int) {
 func (k *stencilMaker) addBonds(places []weightPlace, arrays int, isUniform bool) {
 	weights := make([][]float64, arrays)
 	for i, place := range places {
-		bond := mrf.Bond{Offset: k.moves[i].Offset}
+		bond := mrf.Bond{Offset: k.moves[i].Offset, Table: int32(k.moves[i].Tag())}
 		if isUniform {
 			bond.Weight = k.scope.weight.Value
 		} else {
