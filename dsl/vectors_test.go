@@ -75,6 +75,14 @@ func TestCutComparesWholeVectors(t *testing.T) {
 	}
 }
 
+func TestTheSizeOfASetOfVectorsIsItsLabels(t *testing.T) {
+	c := compile(t, model("labels L = [-1..1, 2] var x in L report a = size(L) report b = size({[0, 1], [1, 0], [1, 1]})"), nil)
+	score, err := c.Score(t.Context(), []int32{0})
+	if err != nil || score.Reports[0].Value != 6 || score.Reports[1].Value != 3 {
+		t.Errorf("the sizes are %v, want 6 and 3; %v", score.Reports, err)
+	}
+}
+
 func TestVectorValuesGoBothWays(t *testing.T) {
 	c := compile(t, model("var x[3] in [-1..1, {5, 7}] where [1, 0, 1] var t in {[0, 1, 2], [2, 1, 0]}"), nil)
 	labels := []int32{5, 2, 1}

@@ -160,6 +160,8 @@ func (l *lowerer) size(call *grammar.Call, args *builtin.Call) value {
 		return number(v.set.count)
 	case v.set != nil:
 		v.set.bind(&loops, 1)
+	case v.role == listed && v.rank() > 1: // a set of vectors
+		return number(v.axes[0].size)
 	case v.rank() == 0 && !v.at(nil).Reads:
 		panic(grammar.Errorf(args.First, "size takes an array or a set, and this is a number"))
 	default:
