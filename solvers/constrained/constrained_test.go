@@ -237,3 +237,19 @@ func TestHelpersKeepEveryEnergyAndTheOptimum(t *testing.T) {
 		}
 	}
 }
+
+func TestConstraintsThatFixEveryVariable(t *testing.T) {
+	inf := math.Inf(1)
+	b := mrf.NewBuilder([]int32{2, 2})
+	copy(b.Unary(0), []float64{1, inf})
+	copy(b.Unary(1), []float64{inf, 0})
+	b.AddEdge(0, 1, b.AddPotts(2, 2, inf, 0), 1)
+	m, err := b.Build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	result, err := search.Solve(t.Context(), constrained.Solver{}, m, mrf.Settings{Start: []int32{1, 1}}, linear.Improve)
+	if err != nil || result.Status != mrf.Optimal || result.Energy != 1 {
+		t.Errorf("got %+v and %v, want the optimum 1", result, err)
+	}
+}

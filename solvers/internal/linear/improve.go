@@ -62,8 +62,10 @@ func Improve(setup search.Setup) search.Search {
 // round searches the literals that the relaxation uses, and a few more with the lowest prices (Berthold's RENS).
 func (im *improver) round() {
 	const fewMore = 12
-	sorted := slices.Sorted(slices.Values(im.excess))
-	limit := sorted[min(int(im.variables())+2*len(im.extras)+fewMore, len(sorted)-1)]
+	sorted, limit := slices.Sorted(slices.Values(im.excess)), 0.0
+	if len(sorted) > 0 { // none is left where the constraints fix every variable
+		limit = sorted[min(int(im.variables())+2*len(im.extras)+fewMore, len(sorted)-1)]
+	}
 	allowed := make([]bool, len(im.costs))
 	for literal, excess := range im.excess {
 		allowed[literal] = im.allowed[literal] && (excess < limit || im.relaxed[literal] > 0)
