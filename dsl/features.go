@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/quench-mrf/quench/dsl/array"
 	"github.com/quench-mrf/quench/dsl/internal/check"
@@ -23,6 +24,9 @@ type Linear struct {
 	set    *features.Set
 	fixed  *Compiled
 	zeros  []float64 // the weights of fixed
+
+	lock    sync.Mutex
+	watches []func() error // on the terms that Model has compiled, where solvers may meet an invalid cost
 }
 
 // Fitted is a param whose entries are weights.
@@ -122,7 +126,28 @@ func (l *Linear) Model(ctx context.Context, weights []float64, threads int) (*mr
 	if err != nil {
 		return nil, err
 	}
+	if m := compiled.MRF(); m.Formulas() != nil || m.NumCliques() > 0 {
+		l.lock.Lock()
+		defer l.lock.Unlock()
+		for _, t := range compiled.terms {
+			if !t.reused {
+				l.watches = append(l.watches, t.piece.Watch())
+			}
+		}
+	}
 	return compiled.MRF(), nil
+}
+
+// Err is Compiled.Err for Fixed and for all that Model has returned. A fit is void if it is not nil afterwards.
+func (l *Linear) Err() error {
+	l.lock.Lock()
+	defer l.lock.Unlock()
+	for _, watch := range l.watches {
+		if err := watch(); err != nil {
+			return err
+		}
+	}
+	return l.fixed.Err()
 }
 
 func (l *Linear) compile(ctx context.Context, weights []float64, threads int) (*Compiled, error) {

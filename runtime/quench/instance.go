@@ -171,6 +171,9 @@ func (in *Instance) Export(path string) error {
 	if err := in.provenance().spare(path); err != nil {
 		return err
 	}
+	if compiled, hasTerms := in.compiled.(*dsl.Compiled); hasTerms {
+		return format.WriteChecked(path, in.MRF(), compiled.Err) // some costs are first computed as they are written
+	}
 	return format.Write(path, in.MRF())
 }
 

@@ -246,6 +246,11 @@ func (l *lesson) fit() (*learn.Result, error) {
 	}
 	l.progress.Store(&LearnProgress{Stage: "fitting"})
 	found, err := learn.Fit(ctx, plainExamples(l.train), l.settings)
+	for _, e := range l.train {
+		if invalid := e.linear.Err(); invalid != nil {
+			return nil, invalid
+		}
+	}
 	switch {
 	case err != nil || ctx.Err() == nil || !slices.Equal(found.Weights, l.settings.Start):
 		return found, err

@@ -119,3 +119,12 @@ func TestAResultFollowsItsNamesIntoAReorderedFile(t *testing.T) {
 		t.Errorf("got %v, %v", r, err)
 	}
 }
+
+func TestAVectorLabelIsFixedWithOrWithoutSpaces(t *testing.T) {
+	model := quench.Must(quench.Compile("model m { var f in [3, 3]  unary: sum(f) }"))
+	for _, label := range []string{"[1, 2]", "[1,2]"} {
+		if result, err := model.Solve(nil, "", quench.Fix("f", label)); err != nil || result.Energy != 3 {
+			t.Errorf("%s gives %v and %v, want the energy 3", label, result, err)
+		}
+	}
+}

@@ -148,6 +148,11 @@ func (c *codec) load(path string) (*File, error) {
 // Write saves a model in the format that the path names, compressed if it ends in .gz or .xz, and replaces the file atomically.
 // Every labeling keeps its energy: where the format cannot hold the model, the error names one that can.
 func Write(path string, m *mrf.Model) error {
+	return WriteChecked(path, m, func() error { return nil })
+}
+
+// WriteChecked is Write, but leaves the file as it was if check fails once every cost has been computed.
+func WriteChecked(path string, m *mrf.Model, check func() error) error {
 	c, err := codecFor(path)
 	if err != nil {
 		return err
@@ -159,7 +164,10 @@ func Write(path string, m *mrf.Model) error {
 		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
 	return atomicfile.Write(path, func(w io.Writer) error {
-		return textfile.Pack(w, path, func(w io.Writer) error { return c.write(w, m) })
+		if err := textfile.Pack(w, path, func(w io.Writer) error { return c.write(w, m) }); err != nil {
+			return err
+		}
+		return check()
 	})
 }
 

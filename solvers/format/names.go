@@ -93,6 +93,13 @@ func (f Finder) Find(variable, label string) (v, position int32, err error) {
 			return v, position, nil
 		}
 	}
+	if strings.HasPrefix(label, "[") { // a vector, with or without spaces
+		for position := range count {
+			if spelling(labelName(position)) == spelling(label) {
+				return v, position, nil
+			}
+		}
+	}
 	return 0, 0, fmt.Errorf("%s has no label %s: it has %s", variable, label, someNames(int(count), labelName))
 }
 

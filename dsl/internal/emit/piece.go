@@ -140,8 +140,13 @@ func (e *emitter) addClique(c mrf.Clique) {
 }
 
 // Err returns the first invalid cost that one of the piece's functions has given a solver.
-func (p *Piece) Err() error {
-	if fault := p.late.first.Load(); fault != nil {
+func (p *Piece) Err() error { return p.late.err() }
+
+// Watch returns Err as a function that does not keep the piece in memory.
+func (p *Piece) Watch() func() error { return p.late.err }
+
+func (l *lateFault) err() error {
+	if fault := l.first.Load(); fault != nil {
 		return fault
 	}
 	return nil
