@@ -4,16 +4,15 @@ package mrf
 //
 // The points are sorted into the cells of a grid over the features. A draw takes a point, steps to a cell nearby with about
 // the Gaussian's odds, and takes a point of that cell, if it has any. The pair's weight is divided by the chance of drawing
-// it from either end: the balance heuristic of Veach and Guibas, "Optimally Combining Sampling Techniques".
+// it from either end: the balance heuristic of Veach and Guibas, "Optimally Combining Sampling Techniques". Both points are
+// taken in proportion to their mass, which grows with their factors, so a few points with huge factors are not missed.
 //
 // Invariant: the sample does not depend on the labels, and can hold any pair whose Gaussian is above 1e-13. So the estimate
 // has no bias beyond rounding. Cost: linear in the points to draw, and in the sample to score.
 
 import (
-	"cmp"
 	"math"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/quench-mrf/quench/internal/keys"
 	"github.com/quench-mrf/quench/internal/parallel"
@@ -130,87 +129,6 @@ func newStepOdds(part int) (odds stepOdds) {
 	return odds
 }
 
-// cellGrid holds the points that have a factor other than zero, by cell.
-type cellGrid struct {
-	term    *DenseTerm
-	axes    []gridAxis
-	cells   keys.Index
-	starts  []int32 // of each cell's members
-	members []cellMember
-	odds    [cellParts]stepOdds
-}
-
-type gridAxis struct {
-	feature   int
-	low, high float64
-	stride    uint64
-}
-
-type cellMember struct {
-	point, cell int32
-	parts       uint16 // which part of its cell it lies in: a digit for each axis, the first one lowest
-}
-
-func newCellGrid(t *DenseTerm) *cellGrid {
-	g := &cellGrid{term: t, axes: gridAxes(t)}
-	for part := range g.odds {
-		g.odds[part] = newStepOdds(part)
-	}
-	kept, cell := make([]cellMember, 0, t.Points), int32(0)
-	for i := range t.Points {
-		if left, right := t.Factors(i); left == 0 && right == 0 {
-			continue
-		}
-		key, parts := g.locate(i)
-		if len(kept) == 0 || key != g.cells.Keys[cell] { // neighbours in a picture mostly share a cell
-			cell = g.cells.Add(key)
-		}
-		kept = append(kept, cellMember{int32(i), cell, parts})
-	}
-	g.starts, g.members = make([]int32, len(g.cells.Keys)+1), make([]cellMember, len(kept))
-	for _, member := range kept {
-		g.starts[member.cell+1]++
-	}
-	for cell := range g.cells.Keys {
-		g.starts[cell+1] += g.starts[cell]
-	}
-	next := slices.Clone(g.starts)
-	for _, member := range kept {
-		g.members[next[member.cell]] = member
-		next[member.cell]++
-	}
-	return g
-}
-
-// gridAxes chooses the features along which the points spread over more than a cell, the widest first. It goes by a few
-// of the points, since any choice is valid.
-func gridAxes(t *DenseTerm) []gridAxis {
-	const looks = 1 << 10
-	axes := make([]gridAxis, t.Axes)
-	for k := range axes {
-		axis := gridAxis{feature: k, low: math.Inf(1), high: math.Inf(-1), stride: keys.Stride(k)}
-		for look := range min(looks, t.Points) {
-			x := t.Features[int(keys.Stride(look)>>1%uint64(t.Points))*t.Axes+k]
-			axis.low, axis.high = min(axis.low, x), max(axis.high, x)
-		}
-		axes[k] = axis
-	}
-	axes = slices.DeleteFunc(axes, func(a gridAxis) bool { return a.high-a.low <= cellWidth })
-	slices.SortStableFunc(axes, func(a, b gridAxis) int { return cmp.Compare(b.high-b.low, a.high-a.low) })
-	return axes[:min(len(axes), mostGridAxes)]
-}
-
-func (g *cellGrid) locate(point int) (key uint64, parts uint16) {
-	features := g.term.Features[point*g.term.Axes:]
-	for k := len(g.axes) - 1; k >= 0; k-- {
-		axis := &g.axes[k]
-		place := int64(math.Floor((features[axis.feature] - axis.low) * (cellParts / cellWidth)))
-		part := place & (cellParts - 1)
-		key, parts = key+uint64((place-part)/cellParts)*axis.stride, parts*cellParts+uint16(part)
-	}
-	return key, parts
-}
-
 func (g *cellGrid) draw(threads int) *pairSample {
 	if len(g.members) == 0 {
 		return &pairSample{}
@@ -245,22 +163,26 @@ func weightSums(pairs []sampledPair) (size, squares float64) {
 	return size, squares
 }
 
-// drawPairs makes the draws from..to-1 of so many, from a stream of random numbers. Each starts in its own share of the members.
+// drawPairs makes the draws from..to-1 of so many, from a stream of random numbers. Each starts in its own share of the mass.
 func (g *cellGrid) drawPairs(from, to, draws, stream int) (pairs []sampledPair, moment float64) {
-	random, stratum := rand.NewPCG(keys.Stride(stream), keys.Stride(int(g.term.Seed))), float64(len(g.members))/float64(draws)
+	random, members := rand.NewPCG(keys.Stride(stream), keys.Stride(int(g.term.Seed))), int32(len(g.members))
+	stratum, perDraw := g.mass(0, members)/float64(draws), 1/float64(draws)
 	pairs = make([]sampledPair, 0, to-from)
 	var batch [drawsPerBatch]pairDraw
 	for first := from; first < to; first += len(batch) {
 		for i := range batch {
 			bits := random.Uint64()
-			member := min(int((float64(first+i)+float64(bits>>32)/(1<<32))*stratum), len(g.members)-1)
-			batch[i].first, batch[i].choice = g.members[member], uint32(bits)
+			member := g.memberAt(0, members, (float64(first+i)+shareOf(uint32(bits>>32)))*perDraw)
+			batch[i].first, batch[i].masses, batch[i].choice = g.members[member], g.mass(member, member+1), uint32(bits)
 			g.step(&batch[i], random.Uint64())
 		}
 		pairs = g.appendPairs(pairs, &moment, batch[:], stratum)
 	}
 	return pairs, moment
 }
+
+// shareOf takes random bits to a number from 0 up to 1.
+func shareOf(bits uint32) float64 { return float64(bits) / (1 << 32) }
 
 // pairDraw is a draw in progress.
 type pairDraw struct {
@@ -269,6 +191,7 @@ type pairDraw struct {
 	choice        uint32  // random bits, for the choice within the cell
 	key           uint64  // of the cell that the steps reach
 	chance        float64 // of the steps
+	masses        float64 // the product of those of the points
 	squared       float64 // the distance of the two points
 }
 
@@ -286,7 +209,7 @@ func (g *cellGrid) step(d *pairDraw, bits uint64) {
 
 // appendPairs ends some draws. Each stage has a short loop of its own, in which the misses of the cache overlap.
 func (g *cellGrid) appendPairs(pairs []sampledPair, moment *float64, batch []pairDraw, stratum float64) []sampledPair {
-	size := func(cell int32) int32 { return g.starts[cell+1] - g.starts[cell] }
+	massOf := func(cell int32) float64 { return g.mass(g.starts[cell], g.starts[cell+1]) }
 	found := make([]*pairDraw, 0, drawsPerBatch)
 	for i := range batch {
 		batch[i].second.cell = g.cells.Find(batch[i].key)
@@ -295,7 +218,8 @@ func (g *cellGrid) appendPairs(pairs []sampledPair, moment *float64, batch []pai
 		}
 	}
 	for _, d := range found {
-		d.second = g.members[g.starts[d.second.cell]+int32(uint64(d.choice)*uint64(size(d.second.cell))>>32)]
+		member := g.memberAt(g.starts[d.second.cell], g.starts[d.second.cell+1], shareOf(d.choice))
+		d.second, d.masses = g.members[member], d.masses*g.mass(member, member+1)
 	}
 	for _, d := range found {
 		d.squared = g.term.squaredDistance(int(d.first.point), int(d.second.point))
@@ -305,9 +229,11 @@ func (g *cellGrid) appendPairs(pairs []sampledPair, moment *float64, batch []pai
 		for k := range g.axes {
 			back, parts = back*g.odds[parts%cellParts].chance[farthestStep-d.steps[k]], parts/cellParts
 		}
-		here, there := float64(size(d.first.cell)), float64(size(d.second.cell))
+		here, there := massOf(d.first.cell), massOf(d.second.cell)
 		pair := sampledPair{i: min(d.first.point, d.second.point), j: max(d.first.point, d.second.point)}
-		pair.weight = g.term.timesFactors(gaussian(d.squared), int(pair.i), int(pair.j)) * (stratum * here * there / (d.chance*here + back*there))
+		// A draw goes from the first point to the second with the chance masses · d.chance / there, over all the mass.
+		rarity := stratum * here * there / (d.masses * (d.chance*here + back*there))
+		pair.weight = g.term.timesFactors(gaussian(d.squared), int(pair.i), int(pair.j)) * rarity
 		if pair.i != pair.j && pair.weight != 0 {
 			pairs = append(pairs, pair)
 			*moment += math.Abs(pair.weight) * d.squared

@@ -43,8 +43,12 @@ func TestDenseEstimateIsUnbiasedAndItsErrorHonest(t *testing.T) {
 	for _, c := range []struct {
 		axes   int
 		spread float64
-	}{{0, 0}, {2, 8}, {5, 0.7}, {10, 0.3}} {
+		heavy  int // so many points have factors that outweigh all the others'
+	}{{0, 0, 0}, {2, 8, 0}, {5, 0.7, 0}, {10, 0.3, 0}, {2, 0.3, 8}} {
 		term, labels := cloudTerm(2000, c.axes, c.spread)
+		for i := 1; i <= c.heavy; i++ {
+			term.Left[i], term.Right[i] = 1e4, 1e4
+		}
 		exact, _, _ := mustDense(t, term).ExactScore(0, labels)
 		var sum, squares float64 // of the errors, in stated standard errors
 		for term.Seed = range uint64(seeds) {
