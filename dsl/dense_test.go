@@ -106,6 +106,9 @@ func TestOtherHugePairsAreRefused(t *testing.T) {
 			"exp(sum((p - q)^2) / 1e9) * (x[p] != x[q])",
 			"exp(-sum((p - q)^2) / 1e3 / (1 + p[0])) * (x[p] != x[q])",
 			"exp(-sum((p - q)^2) / 1e3) * abs(x[p] - x[q] + p[0])",
+			"exp(-sum((p - q + [9, 0])^2) / 1e2) * (x[p] != x[q])",
+			"exp(-sum((p - q)^2) / 1e3) * (p[0] % 2 == q[0] % 2)^0.001 * (x[p] != x[q])",
+			"exp(-sum((p - q)^2) / 1e3) * (p[0] > 0) * (q[0] > 0) / (sum(q) != 9 || q[0] != 5) * (x[p] != x[q])",
 			"inf * exp(-sum((p - q)^2) / 1e3) * (x[p] != x[q])",
 		} {
 			_, err := tryCompile(t, model(strings.ReplaceAll("var x[N, N] in 3\n", "N", side)+"pairwise far for p, q in pairs(x): "+cost), nil)

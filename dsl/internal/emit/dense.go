@@ -31,8 +31,8 @@ type pairSum struct {
 	// columns holds the values of expressions of one site. Equal columns are stored once.
 	columns  [][]float64
 	columnOf map[*ir.Node]int
-	// comparesSites says that some data must be equal at the two sites, which may leave few pairs.
-	comparesSites bool
+	// equalities counts the tests that some data is equal at the two sites, which may leave few pairs.
+	equalities int
 }
 
 // allPairsAt returns the place of a nest's loop over all pairs of many sites, or -1.
@@ -90,7 +90,7 @@ func (e *emitter) emitDense(nest ir.Nest, body *ir.Node) (pairs int, ok bool) {
 	if failed {
 		return 0, false
 	}
-	if s.comparesSites && nest.Steps() <= mostWalkedPairs && e.costlyBindings(nest, at, body) <= mrf.FewPairs {
+	if s.equalities > 0 && nest.Steps() <= mostWalkedPairs && e.costlyBindings(nest, at, body) <= mrf.FewPairs {
 		return 0, false
 	}
 	for _, term := range terms {
@@ -180,6 +180,9 @@ func (s *pairSum) denseTerm(summand pairSummand, ordinal int) *mrf.DenseTerm {
 	labels := s.endLabels(summand.part)
 	g := s.gaussianOf(summand.exponent)
 	left, right := s.factorsOf(summand.ends[0], g.rest[0]), s.factorsOf(summand.ends[1], g.rest[1])
+	if s.isOffCentre(g, left, right) {
+		panic(notDense("its Gaussian is not centred where the two sites have the same features"))
+	}
 	ratio, areAlike := ratioOf(right, left)
 	if !areAlike {
 		ratio = 1
@@ -208,6 +211,23 @@ func (s *pairSum) denseTerm(summand pairSummand, ordinal int) *mrf.DenseTerm {
 	return term
 }
 
+// isOffCentre reports whether the rests of an exponent make far pairs much heavier than near ones, as in exp(-(p - q + 9)^2).
+// Both the estimate of the energy and the lattice leave far pairs out.
+func (s *pairSum) isOffCentre(g gaussian, left, right []float64) bool {
+	if len(g.rest[0]) == 0 || len(g.rest[1]) == 0 {
+		return false
+	}
+	const mostExcess = 14 // a millionfold, which leaves the pairs that are never sampled below 1e-7 of the heaviest
+	mostLeft, mostRight, mostNear := math.Inf(-1), math.Inf(-1), math.Inf(-1)
+	for site := range s.sites {
+		ofLeft, ofRight := s.valueAt(g.rest[0], site), s.valueAt(g.rest[1], site)
+		if left[site] != 0 || right[site] != 0 {
+			mostLeft, mostRight, mostNear = max(mostLeft, ofLeft), max(mostRight, ofRight), max(mostNear, ofLeft+ofRight)
+		}
+	}
+	return mostLeft+mostRight > mostNear+mostExcess
+}
+
 // ratioOf returns the number that a is of b at every site, within rounding, if there is one. Nil stands for ones.
 func ratioOf(a, b []float64) (ratio float64, exists bool) {
 	if a == nil || b == nil {
@@ -217,7 +237,9 @@ func ratioOf(a, b []float64) (ratio float64, exists bool) {
 	if at := slices.IndexFunc(b, func(x float64) bool { return x != 0 }); at >= 0 {
 		ratio = a[at] / b[at]
 	}
-	return ratio, slices.EqualFunc(a, b, func(x, y float64) bool { return math.Abs(x-ratio*y) <= rounding*math.Abs(x) })
+	// The smaller size sets the tolerance, since an infinite one would allow any difference.
+	isMultiple := func(x, y float64) bool { return math.Abs(x-ratio*y) <= rounding*min(math.Abs(x), math.Abs(ratio*y)) }
+	return ratio, slices.EqualFunc(a, b, isMultiple)
 }
 
 // endLabels returns the labels of p and of q, which must be of one array of variables, and the only ones in a part.

@@ -158,8 +158,10 @@ func (s *pairSum) times(these, those []pairSummand) (products []pairSummand) {
 
 // power returns an expression that is one summand, raised to a constant.
 func (s *pairSum) power(base *ir.Node, power float64) []pairSummand {
+	before := s.equalities
 	list := s.summands(base)
-	if len(list) != 1 {
+	// A test for equal data is only a steep Gaussian, which a root would flatten and a quotient cancel.
+	if len(list) != 1 || power < 1 && s.equalities > before {
 		panic(notGaussian)
 	}
 	raise := func(n *ir.Node) *ir.Node { return s.Binary(ir.Pow, n, s.Const(power)) }
@@ -198,7 +200,7 @@ func (s *pairSum) equality(a, b *ir.Node) []pairSummand {
 	if s.endOf(a)+s.endOf(b) != 1 || s.column(a) != s.column(b) {
 		panic(notGaussian)
 	}
-	s.comparesSites = true
+	s.equalities++
 	ranks, rankOf := make([]float64, s.sites), map[float64]float64{}
 	for site, value := range s.columns[s.column(a)] {
 		if _, seen := rankOf[value]; !seen {
