@@ -145,7 +145,7 @@ func (t *DenseTerm) timesFactors(weight float64, i, j int) float64 {
 // estimates if IsEstimated, and the variance is then that of the energy.
 func (t *DenseTerm) Score(threads int, labels []int32) (energy, magnitude, variance float64) {
 	if t.IsEstimated() {
-		return t.sampled(threads).score(&t.Table, labels[t.First:])
+		return t.sampled(threads).score(threads, &t.Table, labels[t.First:])
 	}
 	return t.ExactScore(threads, labels)
 }

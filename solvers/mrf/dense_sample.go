@@ -76,11 +76,14 @@ func (t *DenseTerm) Census(threads int) (weight, dimension float64) {
 	return s.weight, s.moment / s.weight
 }
 
-func (s *pairSample) score(table *Table, labels []int32) (energy, magnitude, variance float64) {
+func (s *pairSample) score(threads int, table *Table, labels []int32) (energy, magnitude, variance float64) {
+	parts := make([]struct{ sum, size, squares float64 }, len(s.jobs))
+	parallel.For(threads, len(parts), func(_, job int) {
+		parts[job].sum, parts[job].size, parts[job].squares = scorePairs(s.jobs[job], table, labels)
+	})
 	var squares float64
-	for _, pairs := range s.jobs {
-		sum, size, square := scorePairs(pairs, table, labels)
-		energy, magnitude, squares = energy+sum, magnitude+size, squares+square
+	for _, part := range parts {
+		energy, magnitude, squares = energy+part.sum, magnitude+part.size, squares+part.squares
 	}
 	// Costs that are so rare that no draw has met one still count, as if one had.
 	largest := largestFinite(table.Costs())

@@ -52,7 +52,7 @@ func TestDenseEstimateIsUnbiasedAndItsErrorHonest(t *testing.T) {
 		exact, _, _ := mustDense(t, term).ExactScore(0, labels)
 		var sum, squares float64 // of the errors, in stated standard errors
 		for term.Seed = range uint64(seeds) {
-			energy, _, variance := mustDense(t, term).sampled(0).score(&term.Table, labels)
+			energy, _, variance := mustDense(t, term).sampled(0).score(0, &term.Table, labels)
 			if variance > 0.1*0.1*exact*exact {
 				t.Fatalf("%d axes: an error of %v in %v is too large to test anything", c.axes, math.Sqrt(variance), exact)
 			}

@@ -119,9 +119,17 @@ func (m *Model) tallySlice(i, slices int, labels []int32) [3]tally {
 }
 
 func (m *Model) tallyUnaries(from, to int, labels []int32) (t tally) {
-	labels = labels[from:to]
-	for v, at := range m.unaryAt[from:to] {
-		t = t.plus(m.unary[at+int(labels[v])])
+	// The costs are picked in a loop of their own, which is short enough for the misses of the cache to overlap.
+	var picked [256]float64
+	for ; from < to; from += len(picked) {
+		costs := picked[:min(len(picked), to-from)]
+		unary, starts, own := m.unary, m.unaryAt[from:][:len(costs)], labels[from:][:len(costs)]
+		for i := range costs {
+			costs[i] = unary[starts[i]+int(own[i])]
+		}
+		for _, cost := range costs {
+			t = t.plus(cost)
+		}
 	}
 	return t
 }
