@@ -143,15 +143,24 @@ func (p *Points) scale() float64 {
 	return math.Sqrt(variance) * (1 + narrowing*max(1-p.Dimension/float64(p.Axes), 0))
 }
 
+// metSimplex is a simplex whose corners have their numbers. Finding it again takes one look, not one for each corner.
+type metSimplex struct {
+	key uint64 // the sum of those of its corners
+	end int    // of its corners among the columns, or 0 for no simplex
+}
+
+// recentBits gives room for the simplices of a few rows of a picture.
+const recentBits = 12
+
 // enclose finds the simplex of each point of a slab. It numbers their corners from 0, and returns the keys.
 func (l *Lattice) enclose(points *Points, s slab) []uint64 {
 	d := points.Axes
 	var (
-		touched  = keys.NewIndex((s.to - s.from) / 4)
-		scales   = make([]float64, d)
-		strides  = make([]uint64, d)
-		sorted   = make([]uint32, d) // each axis under its fraction, the largest first
-		previous uint64              // the sum of the keys of the last simplex
+		touched = keys.NewIndex((s.to - s.from) / 4)
+		scales  = make([]float64, d)
+		strides = make([]uint64, d)
+		sorted  = make([]uint32, d) // each axis under its fraction, the largest first
+		recent  = make([]metSimplex, 1<<recentBits)
 	)
 	for k := range d {
 		scales[k], strides[k] = points.scale()/math.Sqrt(float64((k+1)*(k+2)))*(1<<fractionBits), keys.Stride(k)
@@ -176,11 +185,12 @@ func (l *Lattice) enclose(points *Points, s slab) []uint64 {
 			simplex += corner
 		}
 		weights[d] = factor * float32(above)
-		if simplex == previous && i > s.from {
-			copy(columns, l.simplices.Columns[(i-1)*l.fan:])
+		met := &recent[simplex>>(64-recentBits)]
+		if met.key == simplex && met.end > 0 {
+			copy(columns, l.simplices.Columns[met.end-l.fan:])
 			continue
 		}
-		previous, columns[0] = simplex, touched.Add(key)
+		*met, columns[0] = metSimplex{simplex, (i + 1) * l.fan}, touched.Add(key)
 		for k, entry := range sorted {
 			key += strides[entry&axisMask]
 			columns[k+1] = touched.Add(key)

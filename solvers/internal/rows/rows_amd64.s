@@ -28,7 +28,20 @@
 	CMPQ CX, R10; \
 	JLT  loop
 
+// The matrices are larger than the cache, and are walked a block at a time, in runs too short for the processor to foresee.
+// So each loop asks for what lies some way ahead. A prefetch past the end of an array is harmless.
+#define AHEAD 2048
+
+#define FETCH_ENTRIES \
+	PREFETCHT0 (AHEAD/2)(R8); \
+	PREFETCHT0 (AHEAD/2)(R9)
+
+#define FETCH_STRIP(strip) \
+	PREFETCHT0 AHEAD(strip); \
+	PREFETCHT0 (AHEAD+64)(strip)
+
 #define NEXT_ROW(loop) \
+	FETCH_ENTRIES;                   \
 	SUBQ R11, BX;                    \
 	MOVQ Sparse_ColumnStep(R13), AX; \
 	LEAQ (R8)(AX*4), R8;             \
@@ -47,6 +60,8 @@
 	VMOVUPS Y4, at(AX)
 
 #define ADVANCE(bytes) \
+	FETCH_STRIP(SI); \
+	FETCH_STRIP(AX); \
 	ADDQ $bytes, DI; \
 	ADDQ $bytes, SI; \
 	ADDQ $bytes, BX; \
@@ -79,6 +94,23 @@
 	DECQ    R12;             \
 	JNZ     loop;            \
 	VZEROUPPER;              \
+	RET
+
+#define NARROW_GIVE(at) \
+	MOVL         at(R8), AX;         \
+	SHLQ         $5, AX;             \
+	VBROADCASTSS at(R9), Y3;         \
+	VMULPS       Y0, Y3, Y3;         \
+	VADDPS       (BX)(AX*1), Y3, Y3; \
+	VMOVUPS      Y3, (BX)(AX*1)
+
+#define END_GIVE(loop) \
+	ADDQ $32, SI;         \
+	LEAQ (R8)(R14*4), R8; \
+	LEAQ (R9)(DX*4), R9;  \
+	DECQ R12;             \
+	JNZ  loop;            \
+	VZEROUPPER;           \
 	RET
 
 // func vectorBlend(dst, base, src *float32, s *Sparse, count, stride int, keep float32)
@@ -152,6 +184,8 @@ narrow:
 narrow1:
 	VMULPS (SI), Y5, Y0
 	NARROW_TAKE(0)
+	PREFETCHT0 AHEAD(SI)
+	PREFETCHT0 AHEAD(BX)(AX*1)
 	END_TAKE(narrow1)
 
 narrow2:
@@ -162,11 +196,13 @@ narrow2:
 narrow3:
 	VMULPS (SI), Y5, Y0
 	NARROW_TAKE(0); NARROW_TAKE(4); NARROW_TAKE(8)
+	FETCH_ENTRIES
 	END_TAKE(narrow3)
 
 narrow6:
 	VMULPS (SI), Y5, Y0
 	NARROW_TAKE(0); NARROW_TAKE(4); NARROW_TAKE(8); NARROW_TAKE(12); NARROW_TAKE(16); NARROW_TAKE(20)
+	FETCH_ENTRIES
 	END_TAKE(narrow6)
 
 // func vectorScatter(dst, src *float32, s *Sparse, count, stride int)
@@ -177,6 +213,8 @@ TEXT ·vectorScatter(SB), NOSPLIT, $0-40
 	MOVQ count+24(FP), R12
 	MOVQ stride+32(FP), R11
 	OPEN_MATRIX
+	CMPQ R11, $32
+	JEQ  narrow
 
 row:
 	MOVQ R11, R14
@@ -218,6 +256,22 @@ next:
 	NEXT_ROW(row)
 	VZEROUPPER
 	RET
+
+narrow:
+	OPEN_NARROW
+	NARROW_CASE(3, narrow3)
+	NARROW_CASE(6, narrow6)
+	JMP row
+
+narrow3:
+	VMOVUPS (SI), Y0
+	NARROW_GIVE(0); NARROW_GIVE(4); NARROW_GIVE(8)
+	END_GIVE(narrow3)
+
+narrow6:
+	VMOVUPS (SI), Y0
+	NARROW_GIVE(0); NARROW_GIVE(4); NARROW_GIVE(8); NARROW_GIVE(12); NARROW_GIVE(16); NARROW_GIVE(20)
+	END_GIVE(narrow6)
 
 // ACROSS leaves in every lane the fold of them all.
 #define ACROSS(fold, y) \
