@@ -132,3 +132,13 @@ func (g *cellGrid) locate(point int) (key uint64, parts uint16) {
 	}
 	return key, parts
 }
+
+// squaredDistance returns that of two points along the grid's axes alone.
+func (g *cellGrid) squaredDistance(i, j int32) (squared float64) {
+	here, there := g.term.Features[int(i)*g.term.Axes:], g.term.Features[int(j)*g.term.Axes:]
+	for k := range g.axes {
+		difference := here[g.axes[k].feature] - there[g.axes[k].feature]
+		squared += difference * difference
+	}
+	return squared
+}

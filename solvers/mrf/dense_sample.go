@@ -40,7 +40,7 @@ const (
 type pairSample struct {
 	jobs  [][]sampledPair
 	draws int
-	// meanSquare is that of the pairs' weights.
+	// meanSquare is that of the pairs' ceilings: their weights if they were alike in the features that the grid leaves out.
 	meanSquare float64
 	// weight sums the sizes of the weights, and moment those times the squared distances.
 	weight, moment float64
@@ -85,7 +85,7 @@ func (s *pairSample) score(threads int, table *Table, labels []int32) (energy, m
 	for _, part := range parts {
 		energy, magnitude, squares = energy+part.sum, magnitude+part.size, squares+part.squares
 	}
-	// Costs that are so rare that no draw has met one still count, as if one had.
+	// Costs, or near pairs among many features, that are so rare that no draw has met one still count, as if one had.
 	largest := largestFinite(table.Costs())
 	variance = max(squares-energy*energy/float64(max(s.draws, 1)), 0) + largest*largest*s.meanSquare
 	return energy, magnitude, max(variance, math.SmallestNonzeroFloat64)
@@ -146,14 +146,15 @@ func (g *cellGrid) draw(threads int) *pairSample {
 	}
 	s := &pairSample{jobs: make([][]sampledPair, int(draws)/drawsPerJob+1)}
 	s.draws = len(s.jobs) * drawsPerJob
-	moments := make([]float64, len(s.jobs))
+	sums := make([]drawSums, len(s.jobs))
 	parallel.For(threads, len(s.jobs), func(_, job int) {
-		s.jobs[job], moments[job] = g.drawPairs(job*drawsPerJob, (job+1)*drawsPerJob, s.draws, job)
+		s.jobs[job], sums[job] = g.drawPairs(job*drawsPerJob, (job+1)*drawsPerJob, s.draws, job)
 	})
 	found := 0
 	for job, pairs := range s.jobs {
-		size, squares = weightSums(pairs)
-		s.weight, s.moment, s.meanSquare, found = s.weight+size, s.moment+moments[job], s.meanSquare+squares, found+len(pairs)
+		size, _ = weightSums(pairs)
+		s.weight, s.moment = s.weight+size, s.moment+sums[job].moment
+		s.meanSquare, found = s.meanSquare+sums[job].squaredCeilings, found+sums[job].found
 	}
 	s.meanSquare /= float64(max(found, 1))
 	return s
@@ -166,8 +167,14 @@ func weightSums(pairs []sampledPair) (size, squares float64) {
 	return size, squares
 }
 
+// drawSums sums over the draws that found a pair.
+type drawSums struct {
+	found                   int
+	moment, squaredCeilings float64
+}
+
 // drawPairs makes the draws from..to-1 of so many, from a stream of random numbers. Each starts in its own share of the mass.
-func (g *cellGrid) drawPairs(from, to, draws, stream int) (pairs []sampledPair, moment float64) {
+func (g *cellGrid) drawPairs(from, to, draws, stream int) (pairs []sampledPair, sums drawSums) {
 	random, members := rand.NewPCG(keys.Stride(stream), keys.Stride(int(g.term.Seed))), int32(len(g.members))
 	stratum, perDraw := g.mass(0, members)/float64(draws), 1/float64(draws)
 	pairs = make([]sampledPair, 0, to-from)
@@ -179,9 +186,9 @@ func (g *cellGrid) drawPairs(from, to, draws, stream int) (pairs []sampledPair, 
 			batch[i].first, batch[i].masses, batch[i].choice = g.members[member], g.mass(member, member+1), uint32(bits)
 			g.step(&batch[i], random.Uint64())
 		}
-		pairs = g.appendPairs(pairs, &moment, batch[:], stratum)
+		pairs = g.appendPairs(pairs, &sums, batch[:], stratum)
 	}
-	return pairs, moment
+	return pairs, sums
 }
 
 // shareOf takes random bits to a number from 0 up to 1.
@@ -211,7 +218,7 @@ func (g *cellGrid) step(d *pairDraw, bits uint64) {
 }
 
 // appendPairs ends some draws. Each stage has a short loop of its own, in which the misses of the cache overlap.
-func (g *cellGrid) appendPairs(pairs []sampledPair, moment *float64, batch []pairDraw, stratum float64) []sampledPair {
+func (g *cellGrid) appendPairs(pairs []sampledPair, sums *drawSums, batch []pairDraw, stratum float64) []sampledPair {
 	massOf := func(cell int32) float64 { return g.mass(g.starts[cell], g.starts[cell+1]) }
 	found := make([]*pairDraw, 0, drawsPerBatch)
 	for i := range batch {
@@ -237,9 +244,17 @@ func (g *cellGrid) appendPairs(pairs []sampledPair, moment *float64, batch []pai
 		// A draw goes from the first point to the second with the chance masses · d.chance / there, over all the mass.
 		rarity := stratum * here * there / (d.masses * (d.chance*here + back*there))
 		pair.weight = g.term.timesFactors(gaussian(d.squared), int(pair.i), int(pair.j)) * rarity
-		if pair.i != pair.j && pair.weight != 0 {
+		ceiling := pair.weight
+		if len(g.axes) < g.term.Axes {
+			ceiling = g.term.timesFactors(gaussian(g.squaredDistance(pair.i, pair.j)), int(pair.i), int(pair.j)) * rarity
+		}
+		if pair.i == pair.j || ceiling == 0 {
+			continue
+		}
+		sums.found, sums.squaredCeilings = sums.found+1, sums.squaredCeilings+ceiling*ceiling
+		if pair.weight != 0 {
 			pairs = append(pairs, pair)
-			*moment += math.Abs(pair.weight) * d.squared
+			sums.moment += math.Abs(pair.weight) * d.squared
 		}
 	}
 	return pairs

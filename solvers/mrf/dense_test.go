@@ -65,6 +65,23 @@ func TestDenseEstimateIsUnbiasedAndItsErrorHonest(t *testing.T) {
 	}
 }
 
+func TestDenseErrorAllowsForNearPairsThatNoDrawMeets(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the race detector takes long over so many features")
+	}
+	// The points are corners of a cube, too far apart to have a weight, but for two that coincide.
+	const points, axes = 20000, 96
+	rng, features := rand.New(rand.NewPCG(1, 1)), make([]float64, points*axes)
+	for i := range features {
+		features[i] = 1.9 * float64(rng.IntN(2))
+	}
+	copy(features[:axes], features[axes:])
+	term := mustDense(t, DenseTerm{Points: points, Axes: axes, Features: features, Table: Table{Rows: 1, Cols: 1, Values: []float64{1}}})
+	if energy, _, variance := term.Score(0, make([]int32, points)); math.Abs(energy-1) > 3*math.Sqrt(variance) {
+		t.Errorf("the energy is 1, and its estimate %v ± %v", energy, math.Sqrt(variance))
+	}
+}
+
 func TestDenseTermEqualsItsListedPairs(t *testing.T) {
 	term, labels := cloudTerm(150, 3, 0.5)
 	term.First, labels = 1, slices.Insert(labels, 0, 0)
