@@ -89,6 +89,10 @@ const (
 	fullRound
 )
 
+// quickSteps is what each solve for the list gets in the first round, so that every place is filled before any
+// is polished.
+const quickSteps = 6
+
 // effort is what a round may spend.
 type effort struct {
 	steps      int   // of each solve; 0 means until it ends by itself
@@ -104,9 +108,9 @@ func effortOf(round int, m *mrf.Model) effort {
 	)
 	switch {
 	case round == quickRound && sizeOf(m) >= largeModel:
-		return effort{steps: 4, eliminated: 1 << 20, sweeps: 2}
+		return effort{steps: 4, eliminated: 1 << 20, sweeps: 2, allowance: seconds / 2}
 	case round == quickRound:
-		return effort{steps: 64, eliminated: 1 << 20, sweeps: 10}
+		return effort{steps: 64, eliminated: 1 << 20, sweeps: 10, allowance: seconds / 2}
 	case round == fullRound:
 		return effort{eliminated: 1 << 28, sweeps: 100, allowance: 6 * seconds}
 	}
@@ -164,6 +168,9 @@ func (q *query) runRound(round int) {
 func (q *query) extendList(flips []float64) {
 	if !slices.Equal(q.flipped, q.labels) {
 		flips = q.findFlips() // elimination has found a better labeling
+	}
+	if q.round == quickRound {
+		q.effort.steps = min(q.effort.steps, quickSteps)
 	}
 	switch {
 	case flips == nil:

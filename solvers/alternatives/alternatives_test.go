@@ -373,3 +373,12 @@ func TestMarginsAreExactBeforeTheOtherMinMarginals(t *testing.T) {
 	}
 	t.Error("the margins never became exact")
 }
+
+func TestTheQuickRoundFillsAListThatNoSingleChangeCan(t *testing.T) {
+	m := permutations(t, 12, 1)
+	q, _ := newQuery(t.Context(), Solver{Finder: unproving{auto.Solver{}}, Solutions: 4}, m, mrf.Settings{}, time.Now())
+	q.runRound(quickRound)
+	if !q.list.isFull() {
+		t.Errorf("the list has %d solutions", len(q.list.chosen))
+	}
+}

@@ -17,9 +17,6 @@ import (
 // changesPerLabel is the size of the first region, for each label that must differ.
 const changesPerLabel = 4
 
-// quickSteps is what each solve of the first round gets, so that every place is filled before any is polished.
-const quickSteps = 6
-
 func (q *query) listApart(flips []float64) {
 	l := &q.list
 	if q.isOptimal() {
@@ -33,9 +30,6 @@ func (q *query) listApart(flips []float64) {
 	scores := [][]float64{q.bounds.values}
 	if !q.bounds.isExact {
 		scores = [][]float64{flips, q.bounds.values}
-	}
-	if q.round == quickRound {
-		q.effort.steps = min(q.effort.steps, quickSteps)
 	}
 	for place := max(l.settled, 1); place < l.length && place <= len(l.chosen) && q.continues(); place++ {
 		for _, score := range scores {

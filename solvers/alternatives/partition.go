@@ -36,20 +36,25 @@ type partition struct {
 	waiting  []*cell // by floor, the lowest last
 	unsolved float64 // the least bound of a part that no solve has proved
 	failures int     // how many such parts could change the list
+	splits   int
 }
 
 // wantsPartition is true also where no proof can come of it. Under constraints no small change may be feasible, and then
 // only solves fill the list. A finder's spare time goes to improving it.
 func (q *query) wantsPartition() bool {
-	if q.round == quickRound {
-		return false
+	switch {
+	case !q.list.isFull():
+		return true
+	case q.isOptimal():
+		return q.round > quickRound
 	}
-	return q.isOptimal() || !q.list.isFull() || q.round > fullRound && q.Prover == nil
+	return q.round == fullRound && q.wasShort || q.round > fullRound && q.Prover == nil
 }
 
 // partition reports whether it has proved the list.
 func (q *query) partition(core *region) bool {
 	p := partition{query: q, core: core, first: firstLiterals(core.Model), unsolved: math.Inf(1)}
+	q.wasShort = q.wasShort || !q.list.isFull()
 	if !q.isOptimal() {
 		p.unsolved = q.claim
 	}
@@ -61,7 +66,7 @@ func (q *query) partition(core *region) bool {
 		if c.floor >= p.limit() {
 			break
 		}
-		if q.work > end || q.list.isFull() && p.isHopeless() {
+		if q.work > end || q.list.isFull() && p.onlyFills() {
 			q.cutShort = true
 			return false
 		}
@@ -76,8 +81,12 @@ func (q *query) partition(core *region) bool {
 	return p.unsolved >= p.limit()
 }
 
-func (p *partition) isHopeless() bool {
-	return p.failures > mostFailures || p.round == fullRound && !p.isOptimal()
+// onlyFills reports whether the round should end the partition once the list is full.
+func (p *partition) onlyFills() bool {
+	if p.round == fullRound && !p.isOptimal() {
+		return p.splits >= p.Solutions-1 // a full solve for each place, in place of the quick ones
+	}
+	return p.round == quickRound || p.failures > mostFailures
 }
 
 func (p *partition) limit() float64 { return p.below(p.list.limit()) }
@@ -146,6 +155,7 @@ func (p *partition) split(c *cell) bool {
 	if result == nil {
 		return false
 	}
+	p.splits++
 	part.best = r.lift(result.Labels)
 	part.energy = p.offer(p.core.lift(part.best))
 	part.floor = part.energy

@@ -37,10 +37,11 @@ type query struct {
 	trace             []mrf.Point
 	notes             []string // of the latest solve of the whole model
 
-	list    list
-	flipped []int32 // the labeling whose neighbours the list has seen
-	bounds  bounds
-	enough  float64 // a bound need be no higher than this, where it serves only the list
+	list     list
+	flipped  []int32 // the labeling whose neighbours the list has seen
+	wasShort bool    // small changes could not fill the list
+	bounds   bounds
+	enough   float64 // a bound need be no higher than this, where it serves only the list
 
 	// What tighten keeps from round to round.
 	uppers        []float64 // for each label, the least energy that it has seen with it
