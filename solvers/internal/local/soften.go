@@ -2,6 +2,7 @@ package local
 
 import (
 	"math"
+	"slices"
 
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
@@ -47,19 +48,20 @@ func (s *softener) shrinks(table int32, weight float64) bool {
 func newSoftener(m *mrf.Model) softener {
 	s := softener{hard: math.Inf(1), factor: 1}
 	spans := m.TableSpans()
-	reach, top := s.reach(m, spans)
+	soft := s.extentOf(m, spans)
+	top := soft.top
 	if top >= hardFloor {
 		s.hard = hardThreshold(m, spans)
 		if s.hard <= top {
 			for _, span := range spans {
 				s.largest = append(s.largest, span.Magnitude())
 			}
-			reach, _ = s.reach(m, spans)
+			soft = s.extentOf(m, spans)
 		}
 	}
-	s.penalty = 1.25 * reach
-	if reach == 0 {
-		s.penalty = 1
+	s.penalty = soft.base + 1.25*soft.reach
+	if soft.reach == 0 {
+		s.penalty = max(2*soft.base, 1)
 	}
 	if s.largest != nil {
 		s.factor = min(1, s.penalty/s.hard)
@@ -68,20 +70,39 @@ func newSoftener(m *mrf.Model) softener {
 	return s
 }
 
-// reach returns the most that costs below s.hard can change with one variable, and the largest magnitude among them.
-func (s *softener) reach(m *mrf.Model, spans []mrf.Span) (reach, top float64) {
+// extent describes the costs that are not hard.
+type extent struct {
+	reach float64 // the most that they can change with one variable
+	top   float64 // their largest magnitude
+	// base is the most that a term with hard costs has to pay anyway, or 0. The penalty replaces that, so it counts from there.
+	base float64
+}
+
+func (s *softener) extentOf(m *mrf.Model, spans []mrf.Span) extent {
+	var top, base float64
+	raiseBase := func(weight float64, own mrf.Span, costs []float64) {
+		least := min(weight*own.Low, weight*own.High)
+		if least > base && own.Low <= own.High && slices.ContainsFunc(costs, func(cost float64) bool { return weight*cost >= s.hard }) {
+			base = least
+		}
+	}
 	sums := make([]float64, m.NumVariables())
 	for v := range int32(len(sums)) {
 		if m.HasUnary(v) {
 			own := mrf.SpanOf(m.Unary(v), s.hard)
 			sums[v], top = own.Width(), max(top, own.Magnitude())
+			raiseBase(1, own, m.Unary(v))
 		}
 	}
-	edges := m.Edges()
+	edges, tables := m.Edges(), m.Tables()
 	for e, table := range edges.Table {
 		own, weight := spans[table], math.Abs(edges.Weight[e])
-		if s.shrinks(table, weight) {
-			own = mrf.SpanOf(m.Tables()[table].Costs(), s.hard/weight)
+		shrinks := s.shrinks(table, weight)
+		if shrinks {
+			own = mrf.SpanOf(tables[table].Costs(), s.hard/weight)
+		}
+		if shrinks || tables[table].HasInf {
+			raiseBase(edges.Weight[e], own, tables[table].Costs())
 		}
 		width := weight * own.Width()
 		sums[edges.U[e]] += width
@@ -94,8 +115,9 @@ func (s *softener) reach(m *mrf.Model, spans []mrf.Span) (reach, top float64) {
 			sums[v] += math.Abs(c.Weight) * own.Width()
 		}
 		top = max(top, math.Abs(c.Weight)*own.Magnitude())
+		raiseBase(c.Weight, own, costs)
 	})
-	return mrf.SpanOf(sums, math.Inf(1)).Magnitude(), top
+	return extent{reach: mrf.SpanOf(sums, math.Inf(1)).Magnitude(), top: top, base: base}
 }
 
 // hardThreshold returns the power of two just below the hard finite costs, or +Inf if there are none.
