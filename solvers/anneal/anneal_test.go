@@ -94,3 +94,27 @@ func TestFindsAPlantedLabeling(t *testing.T) {
 	}
 	expectOptimum(t, "dense", m, hidden)
 }
+
+// A matrix counts energies from the labeling of all zeros, where a penalty would swallow every later difference.
+func TestAPinnedVariableHidesNoGainOfAMatrix(t *testing.T) {
+	const n = 300
+	solve := func(penalty float64) float64 {
+		rng, b := rand.New(rand.NewPCG(5, 5)), mrf.NewBuilder(slices.Repeat([]int32{2}, n))
+		apart := b.AddPotts(2, 2, 0, 1)
+		b.AddUnary(0, []float64{penalty, 0})
+		for v := range int32(n) {
+			for u := range v {
+				b.AddEdge(u, v, apart, float64(rng.IntN(21)-10))
+			}
+		}
+		m, _ := b.Build()
+		result, err := Solver{}.Solve(t.Context(), m, mrf.Settings{Steps: 40, Workers: 1})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return result.Energy
+	}
+	if got, want := solve(1e30), solve(1e6); got != want {
+		t.Errorf("energy %v with a huge penalty, and %v with a large one", got, want)
+	}
+}

@@ -37,3 +37,12 @@ func TestCycleBoundIsExactOnARing(t *testing.T) {
 		t.Errorf("bound %v, optimum %v", bound, 3-total)
 	}
 }
+
+func TestCycleBoundTakesAModelWithoutEdges(t *testing.T) {
+	b := mrf.NewBuilder([]int32{2})
+	b.AddUnary(0, []float64{3, 2})
+	m, _ := b.Build()
+	if _, bound := conformance.Exhaust(t, NewCycleBound, m, 2); bound != 2 {
+		t.Errorf("bound %v, optimum 2", bound)
+	}
+}

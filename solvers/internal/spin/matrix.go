@@ -21,6 +21,8 @@ const (
 	leastUnits = 64
 	// mostMatrixRows keeps the sum of a row within 31 bits.
 	mostMatrixRows = 1 << 16
+	// largestBias outweighs any such sum, so it decides its variable. A larger one would round the others out of an energy.
+	largestBias = 1 << 32
 )
 
 // Matrix says what label 1 of a variable costs over label 0: its Bias, plus its entries in the rows of the variables
@@ -93,8 +95,10 @@ func surveyOf(m *mrf.Model) *survey {
 	for e := 0; e < edges.Len(); e += 1 + edges.Len()/sample {
 		sizes = append(sizes, math.Abs(edges.Weight[e]*tables[edges.Table[e]].product))
 	}
-	slices.Sort(sizes)
-	s.median = sizes[len(sizes)/2]
+	if len(sizes) > 0 {
+		slices.Sort(sizes)
+		s.median = sizes[len(sizes)/2]
+	}
 	if whole {
 		s.divisor = divisor
 	}
@@ -153,7 +157,7 @@ func NewMatrix(m *mrf.Model) *Matrix {
 		x.AddRow(sums, v, 1)
 	}
 	for v, field := range s.fields {
-		x.Bias[v] = -2*field/unit - float64(sums[v])/2
+		x.Bias[v] = min(max(-2*field/unit-float64(sums[v])/2, -largestBias), largestBias)
 		pulled += math.Abs(field) + s.pulls[v]/2
 	}
 	const rounding = 1e-9
