@@ -60,8 +60,8 @@ func sharedHierarchy(setup search.Setup) *hierarchy {
 	})
 }
 
-// followersOf marks the variables that have many labels, or few and only neighbours that lead. It returns nil unless
-// those are independent, and hold most edges.
+// followersOf marks the variables that have more than two labels, and more than the fewest that any has. It returns nil
+// unless those are independent, and hold most edges.
 func followersOf(m *mrf.Model) []bool {
 	counts := m.LabelCounts()
 	if m.NumCliques() > 0 || m.IsBinary() || slices.Min(counts) > leaderLabels {

@@ -43,12 +43,8 @@ type leaderAnnealer struct {
 func newLeaderAnnealer(c *search.Coroutine) *leaderAnnealer {
 	h := sharedHierarchy(c.Setup)
 	a := &leaderAnnealer{Coroutine: c, hierarchy: h, podiums: make([]podium, len(h.followers))}
-	var state local.State
-	state.Reset(h.problem, make([]int32, c.Model.NumVariables()))
 	for _, v := range h.followers {
-		_, costs, _ := state.Options(v)
-		a.base = append(a.base, costs...)
-		c.Spend(state.TakeWork())
+		a.appendBase(v)
 	}
 	a.anneal(nil, 1, 0)
 	var rises []float64
@@ -60,6 +56,21 @@ func newLeaderAnnealer(c *search.Coroutine) *leaderAnnealer {
 	leaders := float64(len(h.leaders))
 	a.schedule = scheduleFor(rises, hotMoves*leaders, coldMoves*leaders)
 	return a
+}
+
+// appendBase lists the cost of every label of a follower when its leaders have label 0.
+func (a *leaderAnnealer) appendBase(v int32) {
+	p, from := a.problem, len(a.base)
+	for label := range a.Model.LabelCounts()[v] {
+		a.base = append(a.base, p.UnaryCost(v, label))
+	}
+	costs := a.base[from:]
+	for _, arc := range p.Arcs(v) {
+		for label := range costs {
+			costs[label] += p.ArcCost(arc, int32(label), 0)
+		}
+	}
+	a.Spend(int64((1 + len(p.Arcs(v))) * len(costs)))
 }
 
 func (a *leaderAnnealer) anneal(start []int32, heat float64, sweeps int) {

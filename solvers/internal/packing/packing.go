@@ -19,6 +19,9 @@ import (
 // mostRivals limits the lists of a packing, for each of the model's variables and edges.
 const mostRivals = 64
 
+// gainRounding is the share of a sum of gains that counts as rounding.
+const gainRounding = 1e-12
+
 // Problem is a model as items and their rivals.
 type Problem struct {
 	neutral []int32 // for each variable, its label when none of its items is chosen
@@ -69,10 +72,28 @@ func Of(m *mrf.Model) *Problem {
 	for e, u := range edges.U {
 		pairs += len(p.itemsOf(u)) * len(p.itemsOf(edges.V[e]))
 	}
-	if len(p.items) == 0 || pairs > min(mostRivals*int(search.Terms(m)), math.MaxInt32/2) || !p.listRivals(m) {
+	hasRoom := pairs <= min(mostRivals*int(search.Terms(m)), math.MaxInt32/2)
+	if len(p.items) == 0 || !hasRoom || p.roundsCostsAway(m) || !p.listRivals(m) {
 		return nil
 	}
 	return p
+}
+
+// roundsCostsAway reports whether sums of gains would overflow, or hide the costs of more than a few items. That happens
+// where neutral labels have a huge penalty, which the searches of package local shrink first.
+func (p *Problem) roundsCostsAway(m *mrf.Model) bool {
+	const huge, leastShare, few = 1e200, 100 * gainRounding, 0.01
+	total, hidden := 0.0, 0
+	for _, it := range p.items {
+		total += it.gain
+	}
+	for _, it := range p.items {
+		cost := math.Abs(m.Unary(it.variable)[it.label])
+		if it.gain < leastShare*total || cost != 0 && cost < leastShare*total {
+			hidden++
+		}
+	}
+	return total > huge || float64(hidden) > few*float64(len(p.items))
 }
 
 func (p *Problem) itemsOf(v int32) []item { return p.items[p.first[v]:p.first[v+1]] }

@@ -124,12 +124,12 @@ func (s *prover) takeBest() {
 
 // claim turns a bound on the gain into one on the energy.
 func (s *prover) claim(gain float64) {
-	const rounding, exactBelow = 1e-12, 1 << 52
+	const exactBelow = 1 << 52
 	neutral, magnitude := s.Model.Score(s.problem.neutral)
 	if s.whole && magnitude+gain < exactBelow {
 		s.Bound(neutral - math.Floor(gain))
 	} else {
-		s.Bound(neutral - gain - rounding*(magnitude+gain))
+		s.Bound(neutral - gain - gainRounding*(magnitude+gain))
 	}
 	s.Spend(search.ScoreWork(s.Model))
 }

@@ -75,8 +75,7 @@ func (s *State) evict(i int32, rivalGain float64) {
 
 // Keep remembers the choice if it is the best by more than rounding, and reports whether it is.
 func (s *State) Keep() bool {
-	const rounding = 1e-12
-	if s.Gain-s.BestGain <= rounding*s.Gain {
+	if s.Gain-s.BestGain <= gainRounding*s.Gain {
 		return false
 	}
 	s.BestGain = s.Gain
