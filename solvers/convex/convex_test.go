@@ -209,3 +209,82 @@ func TestDentsBesideLargeCostsAreFound(t *testing.T) {
 		t.Errorf("bound %v, optimum %v", r.Bound, optimum)
 	}
 }
+
+// The same for a table that is only its two costs.
+func TestPottsBesideALargeCostIsNotConvex(t *testing.T) {
+	const labels = 100
+	b := mrf.NewBuilder(slices.Repeat([]int32{labels}, 2))
+	for a := range labels {
+		b.Unary(0)[a], b.Unary(1)[a] = 0.6*float64(a), 0.6*float64(labels-1-a)
+	}
+	b.AddEdge(0, 1, b.AddPotts(labels, labels, 1e10, 1e10+1), 1)
+	m, err := b.Build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	r, err := Solver{}.Solve(t.Context(), m, mrf.Settings{Start: []int32{2, 2}})
+	if optimum := 1e10 + 1; err == nil && r.Bound > optimum+mrf.ProofTolerance*optimum {
+		t.Errorf("bound %v, optimum %v", r.Bound, optimum)
+	}
+}
+
+// The first labeling is optimal, with costs that cancel. The cut finds another, with no costs at all.
+func TestATieWithSmallerCostsEndsTheCuts(t *testing.T) {
+	for _, mirrored := range []bool{false, true} {
+		first, second := []float64{-1, 5, 0}, []float64{5, 5, 0}
+		if mirrored {
+			slices.Reverse(first)
+			slices.Reverse(second)
+		}
+		b := mrf.NewBuilder([]int32{3, 3})
+		b.AddUnary(0, first)
+		b.AddUnary(1, second)
+		b.AddEdge(0, 1, table(b, 3, func(a, b float64) float64 { return math.Abs(a - b) }), 0.5)
+		m, err := b.Build()
+		if err != nil {
+			t.Fatal(err)
+		}
+		if r, err := (Solver{}).Solve(t.Context(), m, mrf.Settings{Steps: 10}); err != nil || r.Status != mrf.Optimal || r.Energy != 0 {
+			t.Errorf("the result is %+v, %v", r, err)
+		}
+	}
+}
+
+// Small whole costs of both signs give ties, labelings that cost nothing, and models with nothing finite.
+func TestSmallWholeCostsMatchBruteForce(t *testing.T) {
+	for seed := range 50 * *soak {
+		rng := rand.New(rand.NewPCG(seed, 3))
+		labels, variables := 2+rng.Int32N(5), 2+rng.Int32N(3)
+		unit := []float64{1, 1, 0.1, 1e-30, 1e30}[rng.IntN(5)]
+		draw := func(n int) float64 { return float64(rng.IntN(2*n+1) - n) }
+		b := mrf.NewBuilder(slices.Repeat([]int32{labels}, int(variables)))
+		for v := range variables {
+			centre, slope := draw(3)+2, draw(1)+1
+			for a := range labels {
+				b.Unary(v)[a] = unit * (slope*math.Abs(float64(a)-centre) - 1)
+				if seed%2 == 0 {
+					b.Unary(v)[a] = unit*draw(2) + wall(rng.IntN(7) == 0)
+				}
+			}
+			for u := range v {
+				offset, power, band, base := draw(2), float64(1+rng.IntN(2)), float64(rng.IntN(9)), draw(1)
+				b.AddEdge(u, v, table(b, labels, func(a, b float64) float64 {
+					distance := math.Abs(a - b - offset)
+					return base + math.Pow(distance, power) + wall(distance > band)
+				}), unit/float64(1+rng.IntN(2)))
+			}
+		}
+		m, err := b.Build()
+		if err != nil {
+			t.Fatal(err)
+		}
+		r, err := Solver{}.Solve(t.Context(), m, mrf.Settings{Steps: 100})
+		if err != nil {
+			t.Fatalf("seed %d: %v", seed, err)
+		}
+		optimum := m.Energy(conformance.BruteForce(m))
+		if r.Stopped != mrf.Converged && r.Stopped != mrf.Stalled || r.Energy > optimum+1e-9*unit || r.Bound < optimum-1e-9*unit {
+			t.Errorf("seed %d: %v..%v after %d steps, and the optimum is %v", seed, r.Bound, r.Energy, r.Steps, optimum)
+		}
+	}
+}

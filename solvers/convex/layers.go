@@ -27,6 +27,8 @@ type layers struct {
 	graph network
 	given [][2]int32 // how many outer rungs each edge has in the graph, on each side
 	added int        // and how many that makes
+	// scale is the least magnitude of a labeling so far. That of the best would not do: one that ties with it may have less.
+	scale float64
 }
 
 func (p *Plan) cutLayers(run *search.Run) {
@@ -39,13 +41,17 @@ func (p *Plan) cutLayers(run *search.Run) {
 		slack += math.Abs(weight) * l.ladder(e).slack
 	}
 	// A first flow that proves huge beside the optimum may have rounded small costs away, and the cut is then repeated.
+	l.scale = magnitude(run)
 	for run.Continues() {
-		largest := l.build(headroom * (magnitude(run) / float64(len(p.layout.start))))
+		largest := l.build(l.flowLimit())
 		if !l.refine(largest, slack) {
 			return
 		}
 	}
 }
+
+// flowLimit returns the most that a link may carry at the start.
+func (l *layers) flowLimit() float64 { return headroom * (l.scale / float64(len(l.layout.start))) }
 
 func (l *layers) ladder(e int) *ladder {
 	return l.ladders[signedTable(l.edges.Table[e], l.edges.Weight[e])]
@@ -62,7 +68,8 @@ func (l *layers) refine(largest, slack float64) (again bool) {
 		}
 		l.readLabels(labels)
 		energy, size := l.model.ScoreOn(l.threads, labels)
-		if largest > staleMagnitude*headroom*(min(size, magnitude(l.run))/float64(len(labels))) {
+		l.scale = min(l.scale, size, magnitude(l.run))
+		if largest > staleMagnitude*l.flowLimit() {
 			l.run.Step(labels, search.NoBound())
 			return true
 		}

@@ -62,11 +62,15 @@ func (p *profile) read(table costs) bool {
 		return false
 	}
 	p.costs, p.least = line[from:to], int32(from)-(table.Cols-1)
+	written := slices.Clone(p.costs)
 	f := fit{unit: straighten(p.costs)}
-	if table.Values == nil { // a Potts table is the same all along each diagonal
-		return true
+	for i, entry := range written {
+		if !f.admits(entry, p.costs[i]-entry) {
+			return false
+		}
 	}
-	for a := range int(table.Rows) {
+	// A table that lists no values is the same all along each diagonal.
+	for a := 0; a < int(table.Rows) && table.Values != nil; a++ {
 		row := table.Values[a*int(table.Cols):][:table.Cols]
 		expected := line[a:][:len(row)]
 		for b, entry := range row {
