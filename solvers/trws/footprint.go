@@ -13,7 +13,7 @@ import (
 
 // Footprint implements mrf.Estimator. A grid can do without the search in float64.
 func (Solver) Footprint(m *mrf.Model) mrf.Footprint {
-	general, plan := generalFootprint(m), fittingPlan(m)
+	general, plan := generalFootprint(m), newPlan(m)
 	if plan == nil {
 		return general
 	}
@@ -22,14 +22,6 @@ func (Solver) Footprint(m *mrf.Model) mrf.Footprint {
 		footprint.Peak += general.Peak
 	}
 	return footprint
-}
-
-// fittingPlan returns the plan of a model that is a grid within the memory limit, or nil.
-func fittingPlan(m *mrf.Model) *plan {
-	if p := newPlan(m); p != nil && mrf.Affords(m, p.bytes()) {
-		return p
-	}
-	return nil
 }
 
 // generalFootprint counts each message twice, since momentum remembers the last ones.

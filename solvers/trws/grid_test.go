@@ -3,6 +3,7 @@ package trws
 import (
 	"math"
 	"math/rand/v2"
+	"runtime/debug"
 	"slices"
 	"testing"
 
@@ -275,5 +276,126 @@ func TestSmallGridsAreProvedInFloats(t *testing.T) {
 	result, err := Solver{}.Solve(t.Context(), s.model(t), mrf.Settings{})
 	if err != nil || result.Status != mrf.Optimal {
 		t.Errorf("the result is %+v, %v", result.Trace, err)
+	}
+}
+
+// A stencil whose sites are not the grid's has rows that straddle those of the grid.
+func TestStencilsThatLieAskewAreNoRows(t *testing.T) {
+	const side, labels = 32, 3
+	for _, first := range []int32{7, 5 * side} {
+		b := mrf.NewBuilder(slices.Repeat([]int32{labels}, 2*side*side))
+		rng := rand.New(rand.NewPCG(1, 1))
+		for v := range int32(2 * side * side) {
+			b.Unary(v)[rng.IntN(labels)] = -rng.Float64()
+		}
+		potts := b.AddPotts(labels, labels, 0, 1)
+		for _, first := range []int32{0, side * side, first} {
+			bonds := []mrf.Bond{{Offset: []int{0, 1}, Table: potts, Weight: 1}, {Offset: []int{1, 0}, Table: potts, Weight: 1}}
+			b.AddStencil(mrf.NewStencil(mrf.Stencil{Shape: []int{side, side}, First: first, Bonds: bonds}, 1))
+		}
+		m, err := b.Build()
+		if err != nil {
+			t.Fatal(err)
+		}
+		plan := newPlan(m)
+		if plan == nil {
+			continue
+		}
+		g := newGrid(t.Context(), plan, 1)
+		for site := range g.labels {
+			g.labels[site] = rng.Int32N(int32(g.Labels))
+		}
+		g.layout.labeling(g.labeling, g.labels)
+		if whole, energy := g.energy(), m.Energy(g.labeling); whole > energy || whole < energy-1 {
+			t.Errorf("from variable %d, the whole costs are %v and the energy is %v", first, whole, energy)
+		}
+	}
+}
+
+// Edges join only the sites of small blocks, so brute force on each block gives the optimum.
+// The costs are of every size and sign, so that sums saturate and small ones round to nothing.
+func TestBoundsHoldOnBlocksOfExtremeCosts(t *testing.T) {
+	const side, labels, blockRows, blockColumns = 48, 3, 2, 3
+	for seed := range uint64(12) {
+		rng := rand.New(rand.NewPCG(seed, 7))
+		size := func() float64 { return math.Pow(10, float64(rng.IntN(1+int(seed%4)*3))) }
+		b := mrf.NewBuilder(slices.Repeat([]int32{labels}, side*side))
+		b.SetShape(side, side)
+		for v := range int32(side * side) {
+			for label := range labels {
+				b.Unary(v)[label] = rng.NormFloat64() * size()
+			}
+			if rng.IntN(5) == 0 {
+				b.Unary(v)[rng.IntN(labels)] = math.Inf(1)
+			}
+		}
+		values := make([]float64, labels*labels)
+		for i := range values {
+			values[i] = rng.NormFloat64() * size()
+		}
+		tables := []int32{b.AddPotts(labels, labels, -1, 2), b.AddTable(labels, labels, values)}
+		blockOf := func(v int32) int32 { return v/side/blockRows*side + v%side/blockColumns }
+		for _, step := range []int32{1, 1, side, side + 1, side - 1}[:3+seed%3] {
+			table, sign := tables[rng.IntN(2)], float64(1-2*rng.IntN(2))
+			for v := range side*side - step {
+				if blockOf(v) == blockOf(v+step) {
+					b.AddEdge(v+step, v, table, sign*rng.Float64()*size())
+				}
+			}
+		}
+		m, err := b.Build()
+		if err != nil {
+			t.Fatal(err)
+		}
+		optimum, magnitude := m.Score(bestOfBlocks(m, blockOf))
+		g := newGrid(t.Context(), newPlan(m), 1)
+		for range 4 {
+			round := g.advance(t.Context())
+			if round.Bound > optimum+mrf.ProofTolerance*magnitude || math.IsInf(m.Energy(round.Labels), 1) {
+				t.Errorf("seed %d: %v..%v, and the optimum is %v", seed, round.Bound, m.Energy(round.Labels), optimum)
+			}
+		}
+	}
+}
+
+// bestOfBlocks tries every labeling of each block. No edge may join two blocks.
+func bestOfBlocks(m *mrf.Model, blockOf func(v int32) int32) []int32 {
+	members, edges := map[int32][]int32{}, map[int32][]mrf.Edge{}
+	for v := range int32(m.NumVariables()) {
+		members[blockOf(v)] = append(members[blockOf(v)], v)
+	}
+	for edge := range m.EachEdge() {
+		edges[blockOf(edge.U)] = append(edges[blockOf(edge.U)], edge)
+	}
+	best, labels, count := make([]int32, m.NumVariables()), make([]int32, m.NumVariables()), int32(m.MaxLabels())
+	for block, variables := range members {
+		least := math.Inf(1)
+		for code := range int32(math.Pow(float64(count), float64(len(variables)))) {
+			energy := 0.0
+			for _, v := range variables {
+				labels[v], code = code%count, code/count
+				energy += m.Unary(v)[labels[v]]
+			}
+			for _, edge := range edges[block] {
+				energy += edge.Weight * m.Tables()[edge.Table].At(labels[edge.U], labels[edge.V])
+			}
+			if energy < least {
+				least = energy
+				for _, v := range variables {
+					best[v] = labels[v]
+				}
+			}
+		}
+	}
+	return best
+}
+
+func TestLayersTooLargeToJoinAreStacked(t *testing.T) {
+	s := scene{shape: []int{200, 200}, offsets: [][]int{{0, 1}, {1, 0}}, labels: 32, layers: 2, coupling: "shared",
+		cost: along(func(d float64) float64 { return min(d, 2) })}
+	m := s.model(t)
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(250e6)) // joined, they would take 340 MB
+	if p := newPlan(m); p == nil || p.depth != 2 {
+		t.Error("they are not stacked")
 	}
 }

@@ -46,14 +46,15 @@ type plan struct {
 
 // IsGrid reports whether the solver has its fast path for the model, and its edges ask neighbours to agree.
 func IsGrid(m *mrf.Model) bool {
-	p := fittingPlan(m)
+	p := newPlan(m)
 	return p != nil && p.attracts
 }
 
-// newPlan returns nil for a model that is no grid.
+// newPlan returns the plan of the first layout that suits a model and fits in memory, or nil if none does.
 func newPlan(m *mrf.Model) *plan {
 	for _, layOut := range layouts(m) {
-		if p := (&plan{layout: layOut(), model: m.Stored(), formulas: m.Formulas(), forms: newForms(m.Stored().Tables())}); p.measure() {
+		p := &plan{layout: layOut(), model: m.Stored(), formulas: m.Formulas(), forms: newForms(m.Stored().Tables())}
+		if p.measure() && mrf.Affords(m, p.bytes()) {
 			return p
 		}
 	}

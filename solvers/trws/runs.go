@@ -48,7 +48,7 @@ func (p *plan) eachRun(within func(mrf.Edge), between func(run)) bool {
 func (f *runFinder) addBond(s *mrf.Stencil, b *mrf.Bond) bool {
 	width := s.Shape[len(s.Shape)-1]
 	uniform := slices.Repeat([]float64{b.Weight}, width)
-	inRows := width == f.width && (b.Range.Low > 0) == (b.Range.High > 0)
+	inRows := f.followsRows(s) && (b.Range.Low > 0) == (b.Range.High > 0)
 	for first, end := range s.Runs(b, 0, s.Sites()) {
 		weights := uniform[:end-first]
 		if b.Weights != nil {
@@ -66,6 +66,14 @@ func (f *runFinder) addBond(s *mrf.Stencil, b *mrf.Bond) bool {
 		}
 	}
 	return true
+}
+
+// followsRows reports whether each row of a stencil is a row of the grid. One that lists its variables is a layer. Another
+// is one only if the layers too are the variables in their order, and it starts where one of them does.
+func (p *plan) followsRows(s *mrf.Stencil) bool {
+	listsVariables := func(s *mrf.Stencil) bool { return s.Variables != nil }
+	isLayer := listsVariables(s) || int(s.First)%s.Sites() == 0 && !slices.ContainsFunc(p.model.Stencils(), listsVariables)
+	return isLayer && s.Shape[len(s.Shape)-1] == p.width
 }
 
 // add takes a run whose first edge joins u and v.

@@ -40,7 +40,7 @@ func (Solver) Name() string { return "trws" }
 // Accepts implements mrf.Solver. It refuses only what would not fit in memory.
 func (Solver) Accepts(m *mrf.Model) error {
 	err := fitsGeneral(m)
-	if err != nil && fittingPlan(m) != nil {
+	if err != nil && newPlan(m) != nil {
 		return nil
 	}
 	return err
@@ -101,7 +101,7 @@ func (s *phases) Offer([]int32, float64) {}
 // Advance implements search.Search.
 func (s *phases) Advance(ctx context.Context) search.Round {
 	if s.grid == nil && s.general == nil {
-		if plan := fittingPlan(s.model); plan != nil {
+		if plan := newPlan(s.model); plan != nil {
 			s.grid = newGrid(ctx, plan, s.threads)
 		}
 	}
