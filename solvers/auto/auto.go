@@ -116,7 +116,7 @@ func drivePortfolio(run *search.Run, t *traits, reduced search.Reduction, isWarm
 	if reduced != nil {
 		all = search.Lifted(p, reduced, t.Model)
 	}
-	if t.structure == smoothing && !t.small {
+	if (t.structure == smoothing || t.structure == image) && !t.small {
 		all = &untilNearBound{Search: all, run: run}
 	}
 	if isWarm || t.messages != nil {

@@ -38,7 +38,14 @@ func TestSeesTheStructuresThatHaveSearchesOfTheirOwn(t *testing.T) {
 		}
 		return b.AddTable(10, 10, costs), math.Pow10(rng.IntN(4))
 	})
-	for want, b := range map[structure]*mrf.Builder{packed: auction, conflicts: colouring, tiered: frequencies} {
+	vectorsOnMesh := randomGraph(60, 9, 3, func(b *mrf.Builder, _ *rand.Rand) (int32, float64) {
+		costs := make([]float64, 81)
+		for i := range costs {
+			costs[i] = math.Hypot(float64(i/27-i/3%3), float64(i/9%3-i%3))
+		}
+		return b.AddTable(9, 9, costs), 1
+	})
+	for want, b := range map[structure]*mrf.Builder{packed: auction, conflicts: colouring, tiered: frequencies, smoothing: vectorsOnMesh} {
 		m, _ := b.Build()
 		if got := structureOf(m).refined(search.NewSetup(m, 0, 1)); got != want {
 			t.Errorf("got %q, want %q", got, want)

@@ -111,15 +111,41 @@ func isTiny(m *mrf.Model) bool {
 
 // isSmoothing reports whether nearly every term only asks labels to agree, which is what expansion moves are for.
 func isSmoothing(m *mrf.Model) bool {
+	if m.IsBinary() {
+		return false
+	}
+	signs := make([]float64, len(m.Tables()))
+	for i := range signs {
+		signs[i] = agreeingSign(&m.Tables()[i])
+	}
 	edges, others := m.Edges(), 0
-	for e, index := range edges.Table {
-		table := &m.Tables()[index]
-		attracts := (table.Apart > table.Same) == (edges.Weight[e] > 0)
-		if !table.GoesByDistance() || !attracts {
+	for e, table := range edges.Table {
+		if signs[table]*edges.Weight[e] <= 0 {
 			others++
 		}
 	}
-	return !m.IsBinary() && 10*others <= edges.Len() && !slices.ContainsFunc(m.Potentials(), opposesAgreement)
+	return 10*others <= edges.Len() && !slices.ContainsFunc(m.Potentials(), opposesAgreement)
+}
+
+// agreeingSign returns the sign of the weights under which a table asks labels to agree, or 0. One with no special form,
+// such as a cost of two vectors, must be finite, and cheaper on its diagonal than anywhere else in each row.
+func agreeingSign(t *mrf.Table) float64 {
+	switch {
+	case t.GoesByDistance() && t.Apart > t.Same:
+		return 1
+	case t.GoesByDistance():
+		return -1
+	case t.Rows != t.Cols || t.Rows <= 2 || t.HasInf:
+		return 0
+	}
+	for a := range t.Rows {
+		for b := range t.Cols {
+			if a != b && t.At(a, b) <= t.At(a, a) {
+				return 0
+			}
+		}
+	}
+	return 1
 }
 
 // isTiered reports whether a sample of the edges has only a few different costs, and those span orders of magnitude.
