@@ -183,13 +183,13 @@ func (s *symmetric) measure(factors []float32) (total float64) {
 	buffers := make([][pointsPerJob * rows.Lanes]float32, parallel.Workers(s.threads, len(totals)))
 	parallel.For(s.threads, len(totals), func(worker, job int) {
 		from, to := job*pointsPerJob, min((job+1)*pointsPerJob, len(factors))
-		sums, scratch, part := buffers[worker][:(to-from)*rows.Lanes], make([]int, s.term.Axes+1), 0.0
+		sums, part := buffers[worker][:(to-from)*rows.Lanes], 0.0
 		clear(sums)
 		s.field.Read(sums, sums, from)
 		for i := from; i < to; i++ {
 			sum, own := float32(math.Abs(float64(sums[(i-from)*rows.Lanes]))), mean*factors[i]*factors[i]
 			if sum < crowded*own {
-				own = s.lattice.OwnWeight(i, scratch)
+				own = s.lattice.OwnWeight(i)
 			}
 			s.minusOwn[i] = -own
 			if sum-own > noise*sum {

@@ -17,8 +17,8 @@ import (
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
-// mostAxes holds places, colours and a few more. With 14 features, it cut the error of the marginals to a quarter.
-const mostAxes = 8
+// mostAxes is how many axes are kept. With 14 features, keeping no more cut the error of the marginals to a quarter.
+const mostAxes = lattice.MostAxes
 
 // pointsOf returns what a term's lattices are built on.
 func pointsOf(t *mrf.DenseTerm, threads int) lattice.Points {

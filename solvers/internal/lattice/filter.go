@@ -2,6 +2,7 @@ package lattice
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/quench-mrf/quench/internal/buffer"
 	"github.com/quench-mrf/quench/internal/parallel"
@@ -107,42 +108,49 @@ func (l *Lattice) MeanOwnWeight() float32 {
 	return float32((2*same + others) / (fan + 1))
 }
 
-// OwnWeight returns the weight that a point has in its own sum. It takes time d³. The scratch has room for d+1 numbers.
-func (l *Lattice) OwnWeight(point int, scratch []int) (own float32) {
+// OwnWeight returns the weight that a point has in its own sum. It takes time d³.
+func (l *Lattice) OwnWeight(point int) (own float32) {
 	columns, weights := l.simplices.Columns[point*l.fan:][:l.fan], l.simplices.Weights[point*l.fan:][:l.fan]
-	// The corners form a cycle, which takes each direction once: the one from corner k to the next has the place k.
-	places := scratch[:l.fan]
+	// The corners form a cycle, which takes each direction once. The step from corner k to the next has its direction's bit.
+	var corners [MostAxes + 2]int32
+	var stepFrom [MostAxes + 1]uint
+	for k, column := range columns {
+		corners[k] = l.corner(column)
+	}
+	corners[l.fan] = corners[0]
 	for direction, neighbours := range l.neighbours {
-		for k, here := range columns {
-			if neighbours[2*l.corner(here)] == l.corner(columns[(k+1)%l.fan]) {
-				places[direction] = k
+		for k, here := range corners[:l.fan] {
+			if neighbours[2*here] == corners[k+1] {
+				stepFrom[k] = 1 << direction
 			}
 		}
 	}
 	for from, weight := range weights {
 		own += float32(weight * weight)
-		share := float32(1)
-		for steps := 1; steps <= l.fan; steps++ {
-			share /= 2
-			start, to := l.corner(columns[from]), (from+steps)%l.fan
-			paths := l.path(start, places, from, steps, 0) + l.path(l.corner(columns[to]), places, from, steps, 1)
+		share, to, directions := float32(1), from, uint(0)
+		for range l.fan {
+			share, directions, to = share/2, directions|stepFrom[to], to+1
+			if to == l.fan {
+				to = 0
+			}
+			paths := l.path(corners[from], directions, forwards) + l.path(corners[to], directions, backwards)
 			own += float32(share * paths * weight * weights[to])
 		}
 	}
 	return own
 }
 
-// path returns 1 if the blur, which takes the directions in order, finds every corner on its way along the steps with
-// the places first..first+steps-1, and otherwise 0. The way is 0 for forwards, and 1 for backwards.
-func (l *Lattice) path(corner int32, places []int, first, steps int, way int32) float32 {
-	for direction, place := range places {
-		if place < first {
-			place += l.fan
-		}
-		if place >= first+steps {
-			continue
-		}
-		corner = l.neighbours[direction][2*corner+way]
+// The two ways along a direction, in the order of a corner's neighbours.
+const (
+	forwards = iota
+	backwards
+)
+
+// path returns 1 if the blur, which takes a set of directions in order, finds every corner on its way, and otherwise 0.
+// The last step needs no look, since it ends at a corner of the same simplex.
+func (l *Lattice) path(corner int32, directions uint, way int32) float32 {
+	for ; directions&(directions-1) != 0; directions &= directions - 1 {
+		corner = l.neighbours[bits.TrailingZeros(directions)][2*corner+way]
 		if int(corner) == l.corners {
 			return 0
 		}

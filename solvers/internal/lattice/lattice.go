@@ -22,6 +22,9 @@ import (
 	"github.com/quench-mrf/quench/solvers/internal/rows"
 )
 
+// MostAxes is the most features of a point. It holds places, colours and a few more.
+const MostAxes = 8
+
 // Points is what a lattice is built on.
 type Points struct {
 	Count, Axes int
