@@ -38,7 +38,7 @@ func TestSeesTheStructuresThatHaveSearchesOfTheirOwn(t *testing.T) {
 		}
 		return b.AddTable(10, 10, costs), math.Pow10(rng.IntN(4))
 	})
-	vectorsOnMesh := randomGraph(60, 9, 3, func(b *mrf.Builder, _ *rand.Rand) (int32, float64) {
+	vectorsOnMesh := randomGraph(80, 9, 3, func(b *mrf.Builder, _ *rand.Rand) (int32, float64) {
 		costs := make([]float64, 81)
 		for i := range costs {
 			costs[i] = math.Hypot(float64(i/27-i/3%3), float64(i/9%3-i%3))
