@@ -56,6 +56,7 @@ func TestDenseTermsStayImplicitHoweverTheyAreSpelled(t *testing.T) {
 		{each + "exp(-sum((p - q)[a] * A[a, b] * (p - q)[b] for a in 2 for b in 2))" + potts, 1},
 		{each + "exp(2 * sum(deep[p] * deep[q]) - sum(deep[p]^2) - sum(deep[q]^2))" + potts, 1},
 		{each + "sum(exp(-d2(p, q) / s^2) / s for s in 1..5)" + potts, 5},
+		{each + "(k(p, q) - 0.5 * k(p, q)^2)" + potts, 2},
 		{each + "k(p, q) / sqrt(w[p] * w[q])" + potts, 1},
 		{each + "k(p, q) * (w[p] + w[q]) / 2 * V[x[q], x[p]]", 2},
 		{"clique for p, q in pairs(x): k(p, q) * min(abs(x[p] - x[q]), 1.5) + look(p, q) * (y[p] - y[q])^2", 2},
@@ -109,6 +110,7 @@ func TestOtherHugePairsAreRefused(t *testing.T) {
 			"exp(-sum((p - q + [9, 0])^2) / 1e2) * (x[p] != x[q])",
 			"exp(-sum((p - q)^2) / 1e3) * (p[0] % 2 == q[0] % 2)^0.001 * (x[p] != x[q])",
 			"exp(-sum((p - q)^2) / 1e3) * (p[0] > 0) * (q[0] > 0) / (sum(q) != 9 || q[0] != 5) * (x[p] != x[q])",
+			"exp(-sum((p - q)^2) / 1e3) * (p[0] + 1e3 - (q[0] + 1e3))^2 * (x[p] != x[q])",
 			"inf * exp(-sum((p - q)^2) / 1e3) * (x[p] != x[q])",
 		} {
 			_, err := tryCompile(t, model(strings.ReplaceAll("var x[N, N] in 3\n", "N", side)+"pairwise far for p, q in pairs(x): "+cost), nil)

@@ -83,6 +83,9 @@ func (e *emitter) emitDense(nest ir.Nest, body *ir.Node) (pairs int, ok bool) {
 				terms = append(terms, term)
 			}
 		}
+		if mostlyCancel(terms, e.env.Threads) {
+			panic(notDense("multiplied out, it is a sum of Gaussians that mostly cancel"))
+		}
 	})
 	if failed && isOverPairs {
 		e.refuseHugePairs(nest, at, body, reason)
