@@ -100,7 +100,7 @@ func betterOf(weighted, chained *Result) *Result {
 	if logZ != best.LogZ && isUsable(weighted) {
 		best.Notes = append(best.Notes, fmt.Sprintf("both importance sampling and %s ran, and log Z is from the other", chained.Method))
 	}
-	best.LogZ, best.Bounds = logZ, mrf.Span{Low: max(weighted.Bounds.Low, chained.Bounds.Low), High: weighted.Bounds.High}
+	best.LogZ, best.Bounds = logZ, intersect(weighted.Bounds, chained.Bounds)
 	return best
 }
 
@@ -143,6 +143,7 @@ func (j *job) withDraws(r *Result, err error) (*Result, error) {
 		return nil, err
 	}
 	r.Samples, r.Expectations, r.Joints, r.Mixing, r.Energy = sampled.Samples, sampled.Expectations, sampled.Joints, sampled.Mixing, sampled.Energy
+	r.Bounds = intersect(r.Bounds, sampled.Bounds)
 	r.Notes = append(append(r.Notes, sampled.Notes...), "the expectations and the samples are from "+sampled.Method)
 	return r, nil
 }

@@ -31,12 +31,13 @@ func TestSamplersMatchBruteForce(t *testing.T) {
 		}
 		want := bruteForce(m, temperature)
 		for _, method := range []Method{Importance, Gibbs, Tempering} {
-			if method == Gibbs && (m.HasInf() || m.Ceiling() > 1e15) {
-				continue // constraints may cut off labelings that only tempering reaches
-			}
 			got, err := Run(t.Context(), m, Query{Method: method, Temperature: temperature, Statistics: testStatistics, Samples: 5, Steps: 4000})
 			if err != nil {
 				t.Fatal(method, err)
+			}
+			if method == Gibbs && (m.HasInf() || m.Ceiling() > 1e15) && !got.Mixing.Mixed {
+				checkBounds(t, got, want.logZ)
+				continue // constraints may cut off labelings that only tempering reaches
 			}
 			isWithin := func(e Estimate, truth, slack float64) bool { return math.Abs(e.Value-truth) <= 5*e.Error+slack }
 			apart := variation(m, got.Marginals, want.marginals)

@@ -99,7 +99,7 @@ type Result struct {
 	// Joints has a table for each of the query's scopes, whose last variable runs fastest.
 	Joints [][]float64
 
-	LogZ   Estimate
+	LogZ   Estimate // NaN where nothing supports an estimate
 	Bounds mrf.Span // of LogZ: proved, and infinite where nothing is
 	Energy Estimate // its expectation
 
@@ -161,12 +161,32 @@ func Run(ctx context.Context, m *mrf.Model, q Query) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if math.IsNaN(result.LogZ.Value) && !math.IsInf(result.Bounds.Low, -1) {
-		result.LogZ.Value = result.Bounds.Low
-	}
-	result.LogZ.Value = min(max(result.LogZ.Value, result.Bounds.Low), result.Bounds.High)
+	result.confineLogZ()
 	result.Seconds, result.Notes = time.Since(j.began).Seconds(), append(j.notes, result.Notes...)
 	return result, nil
+}
+
+// confineLogZ moves an estimate that is just outside its bounds onto them, and withholds one that they refute.
+func (r *Result) confineLogZ() {
+	const errorsAllowed, slack, rounding = 4, 1, 1e-9
+	r.Bounds.High = max(r.Bounds.High, r.Bounds.Low) // rounding may cross them
+	confined := min(max(r.LogZ.Value, r.Bounds.Low), r.Bounds.High)
+	moved, allowed := math.Abs(confined-r.LogZ.Value), slack+rounding*math.Abs(confined)
+	if r.LogZ.Error > 0 {
+		allowed += errorsAllowed * r.LogZ.Error
+	}
+	switch {
+	case moved > allowed:
+		r.LogZ = unknown()
+		r.Notes = append(r.Notes, "the estimate of log Z lay far outside its proved bounds, so there is none")
+	case moved > 0:
+		r.LogZ = Estimate{confined, max(r.LogZ.Error, moved)}
+	}
+}
+
+// intersect returns the tighter of each of two pairs of bounds.
+func intersect(a, b mrf.Span) mrf.Span {
+	return mrf.Span{Low: max(a.Low, b.Low), High: min(a.High, b.High)}
 }
 
 func (q *Query) check(m *mrf.Model) error {

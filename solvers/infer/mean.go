@@ -51,10 +51,18 @@ func (m *mean) estimate() Estimate {
 	return Estimate{m.origin + centre, math.Sqrt(spread*n/(n-1)) / m.weight}
 }
 
+// errorOfUnseen is the error of a value that was the same in so many draws. It may still have a rare other one, and the
+// error 0 would call it exact, so it gets the error that one draw would cause by differing by 1.
+func errorOfUnseen(draws float64) float64 { return 1 / draws }
+
+// estimates returns the means of some draws.
 func estimates(means []mean) []Estimate {
 	list := make([]Estimate, len(means))
 	for i := range means {
 		list[i] = means[i].estimate()
+		if list[i].Error == 0 {
+			list[i].Error = errorOfUnseen(float64(means[i].count))
+		}
 	}
 	return list
 }

@@ -42,8 +42,8 @@ type sampler struct {
 	best   []int32 // the feasible labeling of a solver, or nil
 	// The estimates of log Z from each chain's anneal there, and back.
 	there, back []float64
-	annealed    []bool // whether a chain went on from its own anneal
-	lower       float64
+	annealed    []bool   // whether a chain went on from its own anneal
+	bounds      mrf.Span // of log Z
 }
 
 // walker is a chain or a ladder.
@@ -61,7 +61,7 @@ func (j *job) sample() (*Result, error) {
 	if !mrf.Affords(j.model, chain.Bytes(j.model, count)) {
 		return nil, errors.New("the chains do not fit in memory; use meanfield")
 	}
-	s := &sampler{job: j, lower: math.Inf(-1)}
+	s := &sampler{job: j, bounds: unbounded()}
 	if err := s.findGood(); err != nil {
 		return nil, err
 	}
@@ -133,7 +133,15 @@ func (s *sampler) solve(ctx context.Context, settings mrf.Settings) error {
 	case found.Status == mrf.Infeasible:
 		return ErrInfeasible
 	case found.Status != mrf.Unknown:
-		s.best, s.lower = found.Labels, max(s.lower, -found.Energy/s.Temperature)
+		s.best, s.bounds.Low = found.Labels, max(s.bounds.Low, -found.Energy/s.Temperature)
+	}
+	// Z is at most what it would be if every labeling had the least energy.
+	most := -found.Bound / s.Temperature
+	for v := range int32(s.model.NumVariables()) {
+		most += math.Log(float64(s.model.NumAllowed(v)))
+	}
+	if most < s.bounds.High {
+		s.bounds.High = most
 	}
 	return nil
 }
@@ -159,7 +167,7 @@ func (s *sampler) explore() {
 	parallel.For(s.Threads, 2, func(_, task int) {
 		if task == 0 {
 			if planned >= stepsOfBound {
-				s.lower = max(s.lower, s.meanFieldBound(timeShare))
+				s.bounds.Low = max(s.bounds.Low, s.meanFieldBound(timeShare))
 			}
 			return
 		}
@@ -268,6 +276,9 @@ func (s *sampler) finishSamples(walkers []walker) {
 func (s *sampler) result(walkers []walker) *Result {
 	r := s.summarise(walkers, Gibbs)
 	r.LogZ = bracket(s.there, s.back)
+	if math.IsNaN(r.LogZ.Value) {
+		r.Notes = append(r.Notes, "no anneal met the constraints in time, so there is no estimate of log Z")
+	}
 	if !slices.Contains(s.annealed, true) {
 		r.Mixing.Mixed = false
 		r.Notes = append(r.Notes, "no anneal reached a feasible labeling, so all chains began at the same one")
@@ -276,7 +287,16 @@ func (s *sampler) result(walkers []walker) *Result {
 		s.dropTrapped(r, walkers)
 		r.Notes = append(r.Notes, "the chains have not mixed, so the results may be off by more than their errors; give it more time")
 	}
+	if s.mayBeCutOff() {
+		r.Mixing.Mixed = false
+		r.Notes = append(r.Notes, "constraints may cut the chains off from some feasible labelings, which the errors would not show; tempering can cross them")
+	}
 	return r
+}
+
+// mayBeCutOff reports whether the chains have met hard factors that their moves are not known to get around.
+func (s *sampler) mayBeCutOff() bool {
+	return slices.ContainsFunc(s.chains, func(c *chain.Chain) bool { return c.MetHardFactor }) && !s.field.IsConnected()
 }
 
 // dropTrapped averages only the chains from the solver's labeling, if the annealed ones have stayed at energies that are
@@ -314,7 +334,7 @@ func bracket(there, back []float64) Estimate {
 	low, lowSpread := logMeanExp(there, 1)
 	high, highSpread := logMeanExp(back, -1)
 	if math.IsNaN(low) {
-		return Estimate{high, math.NaN()}
+		return unknown() // the way back alone may be too high by any amount
 	}
 	variance, distance := (lowSpread+highSpread)/2, math.Abs(high-low)
 	if math.IsNaN(variance) {

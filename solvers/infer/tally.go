@@ -121,6 +121,7 @@ func judge(walkers []walker, k int) (estimate Estimate, rHat, effective float64)
 	}
 	const rounding = 1e-10
 	estimate = all.estimate()
+	neverChanged := within == 0
 	within += math.Pow(rounding*(1+math.Abs(estimate.Value)), 2)
 	between := math.Pow(ofHalves.estimate().Error, 2) * float64(ofHalves.count)
 	rHat = math.Sqrt(1 + between/within)
@@ -129,8 +130,10 @@ func judge(walkers []walker, k int) (estimate Estimate, rHat, effective float64)
 	}
 	estimate.Error = max(estimate.Error, ofBatches.estimate().Error, ofHalves.estimate().Error)
 	effective = min(within/(estimate.Error*estimate.Error), count)
-	// A value that never changed may still have a rare other one.
 	estimate.Error = max(estimate.Error, math.Sqrt(within)/math.Sqrt(count))
+	if neverChanged {
+		estimate.Error = max(estimate.Error, errorOfUnseen(count))
+	}
 	return estimate, rHat, effective
 }
 
@@ -181,7 +184,7 @@ func mixingOf(walkers []walker, labels spread) *Mixing {
 func (s *sampler) summarise(walkers []walker, method Method) *Result {
 	r, labels := newApproximation(method), compare(walkers, s.model.NumVariables())
 	r.Marginals, r.MarginalError, r.squaredError = labels.marginals, labels.average, labels.squaredError
-	r.Mixing, r.Stopped, r.Bounds.Low, r.Joints = mixingOf(walkers, labels), s.stopped(), s.lower, s.newJoints()
+	r.Mixing, r.Stopped, r.Bounds, r.Joints = mixingOf(walkers, labels), s.stopped(), s.bounds, s.newJoints()
 	byVariable(s.model, r.Marginals)
 	for k := range walkers[0].series {
 		estimate, _, _ := judge(walkers, k)

@@ -27,6 +27,8 @@ type Chain struct {
 	Level  Level
 	// ClusterEvery is the steps between cluster moves.
 	ClusterEvery int
+	// MetHardFactor says that a sweep, at any level, has come upon a label that would break a factor.
+	MetHardFactor bool
 
 	random                 quick.Random
 	steps                  int
@@ -181,6 +183,7 @@ func (c *Chain) sweep(marginals []float64) {
 		if c.mayBreak() {
 			for label, count := range broken {
 				weights[label] += c.Level.Penalty * (count - broken[old])
+				c.MetHardFactor = c.MetHardFactor || count != 0
 			}
 		}
 		var own []float64

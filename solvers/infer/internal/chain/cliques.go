@@ -2,6 +2,7 @@ package chain
 
 import (
 	"math"
+	"slices"
 
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
@@ -45,8 +46,9 @@ func (f *Field) addCliques() {
 			f.SweepWork += float64(work * int(f.counts[v]))
 		}
 	}
-	// A function may return +Inf unannounced.
-	f.isHard = m.CallsFunctions() || f.someCliqueForbids()
+	// A function, of the members or of their sums, may return +Inf unannounced.
+	joinsSums := slices.ContainsFunc(m.Potentials(), func(p mrf.Potential) bool { return p.JoinsSums() && !p.IsGreatest() })
+	f.isHard = m.CallsFunctions() || joinsSums || f.someCliqueForbids()
 }
 
 // someCliqueForbids reports whether a clique may cost +Inf.
