@@ -20,13 +20,20 @@ func WithError(value, standardError float64) string {
 	case standardError <= rounding*math.Abs(value) || value == 0 && standardError <= rounding || !finite(value):
 		return Number(value)
 	case !finite(standardError):
-		return rounded(value, usualDigits)
+		return withDecimals(value, usualDigits)
 	}
 	decimals := 1 - int(math.Floor(math.Log10(standardError)))
 	if decimals < -3 || decimals > 9 {
 		return Number(value) + " ± " + rounded(standardError, 2)
 	}
 	return strconv.FormatFloat(value, 'f', max(decimals, 0), 64) + " ± " + strconv.FormatFloat(standardError, 'f', max(decimals, 0), 64)
+}
+
+// withDecimals rounds to so many digits, or to two decimals if that keeps more. In a logarithm they matter at any size.
+func withDecimals(value float64, digits int) string {
+	const decimals, mostDigits = 2, 15
+	whole := 1 + int(math.Log10(max(math.Abs(value), 1)))
+	return rounded(value, max(digits, min(whole+decimals, mostDigits)))
 }
 
 // Inference shows a distribution.
@@ -103,10 +110,10 @@ func (s Inference) figures() string {
 	}
 	const digits = 8
 	if !s.Exact && finite(s.Lower) {
-		text += ", at least " + rounded(s.Lower, digits)
+		text += ", at least " + withDecimals(s.Lower, digits)
 	}
 	if !s.Exact && finite(s.Upper) {
-		text += ", at most " + rounded(s.Upper, digits)
+		text += ", at most " + withDecimals(s.Upper, digits)
 	}
 	return text
 }

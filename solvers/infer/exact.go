@@ -76,7 +76,7 @@ func (j *job) prepare() (*elimination, error) {
 	case e.network.Counts == nil && math.IsInf(e.network.LogScale, -1):
 		return nil, ErrInfeasible
 	case math.IsInf(e.network.LogScale, 0):
-		return nil, fmt.Errorf("the energies divided by the temperature %v are too large for a number", j.Temperature)
+		return nil, j.tooCold()
 	case math.IsInf(e.order.Entries, 1):
 		return nil, tooWide{"the model's graph is too wide"}
 	}

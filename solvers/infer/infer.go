@@ -161,6 +161,9 @@ func Run(ctx context.Context, m *mrf.Model, q Query) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	if math.IsInf(result.LogZ.Value, 0) {
+		return nil, j.tooCold()
+	}
 	result.confineLogZ()
 	result.Seconds, result.Notes = time.Since(j.began).Seconds(), append(j.notes, result.Notes...)
 	return result, nil

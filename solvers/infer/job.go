@@ -25,6 +25,11 @@ func (j *job) note(format string, args ...any) {
 	j.notes = append(j.notes, fmt.Sprintf(format, args...))
 }
 
+// tooCold is the error of a temperature at which costs overflow, and would pass for forbidden.
+func (j *job) tooCold() error {
+	return fmt.Errorf("the energies divided by the temperature %v are too large for a number", j.Temperature)
+}
+
 // left returns the time until the limit, which may be negative, or for ever if there is none.
 func (j *job) left() time.Duration {
 	if j.Time == 0 {

@@ -66,6 +66,9 @@ func (j *job) sample() (*Result, error) {
 		return nil, err
 	}
 	s.field = chain.NewField(j.model, j.Temperature, s.best)
+	if s.best != nil && !(math.Abs(s.field.LogVolume-s.field.Constant) <= math.MaxFloat64) {
+		return nil, j.tooCold()
+	}
 	if math.IsInf(s.field.LogVolume, -1) || math.IsInf(j.model.Constant(), 1) {
 		return nil, ErrInfeasible
 	}
@@ -319,6 +322,10 @@ func (s *sampler) dropTrapped(r *Result, walkers []walker) {
 		return
 	}
 	kept := s.summarise(fromBest, Gibbs)
+	// The entropy of the marginals bounds what those chains have seen of Z. A lone labeling may be best and yet weigh little.
+	if found, _ := logMeanExp(s.there, 1); entropy(kept.Marginals)-kept.Energy.Value/s.Temperature < found {
+		return
+	}
 	r.Marginals, r.Joints, r.Samples, r.Energy.Value = kept.Marginals, kept.Joints, kept.Samples, kept.Energy.Value
 	for k := range r.Expectations {
 		r.Expectations[k].Value = kept.Expectations[k].Value

@@ -3,6 +3,7 @@ package infer
 // A result claims no more than it has support for.
 
 import (
+	"errors"
 	"math"
 	"slices"
 	"testing"
@@ -56,7 +57,7 @@ func TestNoLogZWithoutAFeasibleAnneal(t *testing.T) {
 }
 
 func TestChainsThatConstraintsMayTrapHaveNotMixed(t *testing.T) {
-	// The ones are 2 or 7 in a third and two thirds of the distribution, and no move leads between the two.
+	// The ones are 2 in a third of the distribution and 7 in the rest, and no move leads between the two.
 	gap := withCounts(12, 2, 7)
 	for v := range int32(12) {
 		gap.Unary(v)[1] = 0.35
@@ -88,6 +89,30 @@ func TestAnUnseenEventIsNotExactlyImpossible(t *testing.T) {
 	for _, method := range []Method{Exact, Importance, Gibbs} {
 		if got := answer(t, m, Query{Method: method, Statistics: allOnes, Steps: 200}).Expectations[0]; !(got.Error > 1e-6) {
 			t.Errorf("%s gives %v", method, got)
+		}
+	}
+}
+
+func TestALoneBestLabelingDoesNotStandForAll(t *testing.T) {
+	b := withCounts(16, 0, 7, 8, 9)
+	for v := range int32(16) {
+		b.Unary(v)[1] = 0.2
+	}
+	m := built(t, b)
+	for seed := range uint64(4) {
+		if r := answer(t, m, Query{Method: Gibbs, Steps: 500, Seed: seed}); r.Marginals[1] < 0.05 {
+			t.Errorf("with the seed %d a marginal near 0.48 is %v: %v", seed, r.Marginals[1], r.Notes)
+		}
+	}
+}
+
+func TestOverflowIsNotInfeasibility(t *testing.T) {
+	b := mrf.NewBuilder([]int32{2})
+	copy(b.Unary(0), []float64{1, 2})
+	m := built(t, b)
+	for _, method := range Methods() {
+		if r, err := Run(t.Context(), m, Query{Method: method, Temperature: 1e-320, Steps: 10}); err == nil || errors.Is(err, ErrInfeasible) {
+			t.Errorf("%s gives %v, %v", method, r, err)
 		}
 	}
 }

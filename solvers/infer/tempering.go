@@ -86,6 +86,9 @@ func (s *sampler) temper(levels int) *Result {
 	s.finishSamples(walkers)
 	r := s.summarise(walkers, Tempering)
 	r.LogZ = logZ.estimate()
+	if logZ.count == 0 {
+		r.Notes = append(r.Notes, "no feasible labeling came up the ladders, so there is no estimate of log Z")
+	}
 	for _, ladder := range ladders {
 		r.Mixing.RoundTrips += ladder.RoundTrips
 	}
