@@ -83,6 +83,28 @@ func TestTheSizeOfASetOfVectorsIsItsLabels(t *testing.T) {
 	}
 }
 
+func TestPairsOfASetOfVectorsAreOfItsLabels(t *testing.T) {
+	for set, want := range map[string]float64{"pairs(L)": 8, "grid4(L)": 4, "stencil(L, [[2]])": 2, "pairs({[0, 1], [1, 0], [2, 2]})": 8} {
+		c := compile(t, model("labels L = [2, 2] var x in 2 unary for a, b in "+set+": sum(abs(a - b)) + x"), nil)
+		if got := c.MRF().Energy([]int32{0}); got != want {
+			t.Errorf("the distances over %s sum to %v, want %v", set, got, want)
+		}
+	}
+}
+
+func TestCliquesThatIndexAComponentLoseTheMaskedSites(t *testing.T) {
+	const variables = "param g sets var z[2, 2] in 2 let L = {[0, 0], [1, 2]} var f[2, 2] in L where [[1, 0], [1, 1]] let u = f[:, :, 1]\n"
+	for _, set := range []string{"g", "regions([[0, 0], [0, 1]])"} {
+		for _, read := range []string{"f[c]", "f[c, 1]", "f[c, :]", "abs(f)[c, 0]", "u[c]", "f[:, :, :][c, 0]", "f[p, 1] for p in c"} {
+			text := model(variables + "clique for c in " + set + ": size(c) + sum(" + read + ")")
+			c := compile(t, text, args{"g": {Sets: [][]int{{0, 1, 2}, {3}}}})
+			if got := c.MRF().Energy(make([]int32, 7)); got != 3 {
+				t.Errorf("with %s, the cliques of %s have %v members, want 3", read, set, got)
+			}
+		}
+	}
+}
+
 func TestVectorValuesGoBothWays(t *testing.T) {
 	c := compile(t, model("var x[3] in [-1..1, {5, 7}] where [1, 0, 1] var t in {[0, 1, 2], [2, 1, 0]}"), nil)
 	labels := []int32{5, 2, 1}
@@ -102,6 +124,9 @@ func TestVectorValuesGoBothWays(t *testing.T) {
 func TestBadVectorLabels(t *testing.T) {
 	for declarations, want := range map[string]string{
 		"var x in [0, 1]":                             "list labels in braces",
+		"var x in {0..3}":                             "leave the braces out",
+		"labels A = {a, b} var x in {A}":              "leave the braces out",
+		"labels L = [2, 2] report n = size(grid6(L))": "a list of vectors",
 		"var x in []":                                 "1 to 24 components",
 		"var x in [[2, 2], 2]":                        "must be numbers",
 		"var x in [5000, 5000]":                       "over that limit",

@@ -37,7 +37,7 @@ type Symbol struct {
 	Position int             // of a Label in its set
 	Namesake *Symbol         // of a Label: the label with its name in an earlier set, or nil
 	Axes     int             // of a Variable
-	Vectors  bool            // it is a Variable or a label set whose labels are plainly vectors
+	Vectors  bool            // it is a Variable, a label set or a let whose labels are plainly vectors
 	Masked   bool            // it is a Variable with a mask
 }
 
@@ -185,7 +185,7 @@ func (c *checker) declaration(decl grammar.Decl) {
 		if d.IsFunc {
 			c.declare(d.Name, Function)
 		} else {
-			c.declare(d.Name, Value)
+			c.declare(d.Name, Value).Vectors = c.holdsVectors(d.Value)
 		}
 	case *grammar.Term:
 		c.clauses(d.Clauses)

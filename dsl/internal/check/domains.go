@@ -23,9 +23,15 @@ type Indexing struct {
 // flow is what an expression may stand for.
 type flow struct {
 	families  []Family  // it is one of these, or a clique or a member from one
-	variables []*Symbol // it has an element for each site of these
+	variables []sitesOf // it has an element for each site of these
 	// coordinates lists the families of whose members it may be one coordinate, as the j of for i, j in c.
 	coordinates []Family
+}
+
+// sitesOf is a variable whose sites an array runs over.
+type sitesOf struct {
+	*Symbol
+	hasComponents bool // the array still has the last axis of vector labels
 }
 
 // tracer follows families and variables through lets, loops and calls to the indexes where they meet.
@@ -93,7 +99,7 @@ func (t *tracer) trace(e grammar.Expr) flow {
 }
 
 // inside traces the parts of an expression, and returns their variables.
-func (t *tracer) inside(e grammar.Expr) (variables []*Symbol) {
+func (t *tracer) inside(e grammar.Expr) (variables []sitesOf) {
 	grammar.Walk(e, func(part grammar.Expr) bool {
 		if part != e {
 			variables = merged(variables, t.trace(part).variables)
@@ -106,7 +112,7 @@ func (t *tracer) inside(e grammar.Expr) (variables []*Symbol) {
 func (t *tracer) name(symbol *Symbol) flow {
 	switch {
 	case symbol.Kind == Variable && symbol.Axes > 0:
-		return flow{variables: []*Symbol{symbol}}
+		return flow{variables: []sitesOf{{symbol, symbol.Vectors}}}
 	case symbol.IsParam(grammar.SetsParam):
 		return flow{families: []Family{symbol.Name}}
 	}
@@ -119,15 +125,27 @@ func (t *tracer) index(e *grammar.Index) flow {
 	for i, index := range e.Indexes {
 		indexes[i] = t.trace(index)
 	}
-	for _, family := range indexes[0].families {
-		if !fillsAll(family, indexes) {
-			continue
+	result, last := flow{families: base.families}, len(indexes)-1
+	for _, variable := range base.variables {
+		mayPickComponent := variable.hasComponents && last > 0
+		for _, family := range indexes[0].families {
+			if fillsAll(family, indexes) || mayPickComponent && fillsAll(family, indexes[:last]) {
+				t.link(family, Indexing{variable.Symbol, e.Span})
+			}
 		}
-		for _, variable := range base.variables {
-			t.link(family, Indexing{variable, e.Span})
+		// One component of every label, as in f[:, :, 0], still runs over the sites.
+		if mayPickComponent && last == variable.Axes && areColons(e.Indexes[:last]) {
+			result.variables = append(result.variables, sitesOf{variable.Symbol, areColons(e.Indexes[last:])})
 		}
 	}
-	return flow{families: base.families}
+	return result
+}
+
+func areColons(indexes []grammar.Expr) bool {
+	return !slices.ContainsFunc(indexes, func(index grammar.Expr) bool {
+		_, isColon := index.(*grammar.Colon)
+		return !isColon
+	})
 }
 
 // fillsAll reports whether a family gives every index: as a clique, a member, or the coordinates of a member of a picture's.
@@ -185,7 +203,7 @@ func (t *tracer) userCall(function *Symbol, args []flow) flow {
 			key += fmt.Sprintf("%p", family)
 		}
 		for _, variable := range arg.variables {
-			key += fmt.Sprintf("%p", variable)
+			key += fmt.Sprintf("%p%t", variable.Symbol, variable.hasComponents)
 		}
 	}
 	result, known := t.called[key]

@@ -160,7 +160,7 @@ func (l *lowerer) size(call *grammar.Call, args *builtin.Call) value {
 		return number(v.set.count)
 	case v.set != nil:
 		v.set.bind(&loops, 1)
-	case v.role == listed && v.rank() > 1: // a set of vectors
+	case v.isSetOfVectors():
 		return number(v.axes[0].size)
 	case v.rank() == 0 && !v.at(nil).Reads:
 		panic(grammar.Errorf(args.First, "size takes an array or a set, and this is a number"))
@@ -255,7 +255,7 @@ func (l *lowerer) cut(call *grammar.Call, e grammar.Expr) value {
 	v, loops := l.sitesOnly(labels), looper{lowerer: l}
 	var a, b []*ir.Node
 	switch {
-	case v.rank() == 0 || v.role == members || v.clique != nil && v.clique.neighbours == nil:
+	case v.rank() == 0 || v.role == members || v.isSetOfVectors() || v.clique != nil && v.clique.neighbours == nil:
 		panic(grammar.Errorf(e, "cut takes the labels of a whole clique or of an array").WithHint("write cut(x[c])"))
 	case v.clique != nil:
 		list := v.clique.neighbours(v.clique.shape)

@@ -106,6 +106,9 @@ func (l *lowerer) cliqueSet(count int, cliqueAt, second func(k *ir.Node) value, 
 
 func (l *lowerer) windows(call *grammar.Call, args *builtin.Call) value {
 	v := l.sitesOnly(l.array(args.First))
+	if v.isSetOfVectors() {
+		panic(grammar.Errorf(args.First, "windows takes an array, and this is a list of vectors"))
+	}
 	if rank := len(args.Rest); rank == 0 || rank != max(v.rank(), 1) && (rank != v.rank()-1 || v.role == decision) {
 		panic(grammar.Errorf(call, "a window of %s needs %s, one for each axis, but is given %d",
 			brief(args.First), check.Plural(max(v.rank(), 1), "size", "sizes"), rank))

@@ -289,6 +289,12 @@ func (l *lowerer) sitesOf(e grammar.Expr, v value, name string, rank int) sites 
 	if v.rank() == 0 {
 		v = value{axes: l.axesOf([]int{l.whole(e, "the number of sites", 0)}, nil)}
 	}
+	if v.isSetOfVectors() {
+		if rank > 1 {
+			panic(grammar.Errorf(e, "%s takes %d axes, but %s is a list of vectors", name, rank, brief(e)))
+		}
+		return sites{v, l.fixedShape(v, e, "the shape of "+brief(e))[:1]}
+	}
 	if rank > 0 && v.rank() != rank {
 		// An image's channels are not sites.
 		if v.rank() != rank+1 || v.role == decision || v.has != nil {

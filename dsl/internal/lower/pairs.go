@@ -51,7 +51,7 @@ func (l *lowerer) grid(args *builtin.Call) value {
 	if v.role == members {
 		panic(grammar.Errorf(args.First, "%s takes an array, and this is a clique", args.Name).WithHint("cut(x[c]) counts the neighbours that differ"))
 	}
-	if rank == 2 && v.rank() <= 1 {
+	if rank == 2 && (v.rank() <= 1 || v.isSetOfVectors()) {
 		rank = 1
 	}
 	s, radius := l.sitesOf(args.First, v, args.Name, rank), 1.0
@@ -65,7 +65,9 @@ func (l *lowerer) stencil(args *builtin.Call) value {
 	e := args.Named["offsets"]
 	v, listed := l.sitesOnly(l.array(args.First)), l.store(l.array(e), e, "the offsets")
 	rank := max(v.rank(), 1)
-	if len(listed.shape) == 2 && listed.shape[1] == rank-1 && v.role != decision {
+	if v.isSetOfVectors() {
+		rank = 1
+	} else if len(listed.shape) == 2 && listed.shape[1] == rank-1 && v.role != decision {
 		rank--
 	}
 	s, numbers := l.sitesOf(args.First, v, args.Name, rank), listed.table.Floats

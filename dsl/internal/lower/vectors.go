@@ -90,6 +90,14 @@ func (l *lowerer) productSet(e *grammar.ArrayLit) *LabelSet {
 
 // listedVectors lowers a list of vectors in braces.
 func (l *lowerer) listedVectors(v value, e grammar.Expr) *LabelSet {
+	if braces, isLiteral := e.(*grammar.SetLit); isLiteral {
+		for _, elem := range braces.Elems {
+			if l.array(elem).role == listed {
+				panic(grammar.Errorf(elem, "braces list labels one by one, but this is a whole set of them").
+					WithHint("leave the braces out, as in 0..3, or write each vector in brackets, as in {[0, 1], [1, 0]}"))
+			}
+		}
+	}
 	list := l.store(v, e, "a label set")
 	width, numbers := list.shape[1], list.table.Floats
 	checkWidth(width, e)
@@ -158,6 +166,9 @@ func (l *lowerer) withComponents(positions value, s *LabelSet) value {
 	v.ofVectors = sites > 0 && v.role != listed
 	return v
 }
+
+// isSetOfVectors reports whether a value lists vectors, whose components are no elements of it.
+func (v value) isSetOfVectors() bool { return v.role == listed && v.rank() > 1 }
 
 // sitesOnly returns an array of vector labels without the axis of their components, and any other value as it is.
 // Its elements are the first components.
