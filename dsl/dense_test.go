@@ -126,3 +126,13 @@ func TestBadDataInADenseTermIsNamed(t *testing.T) {
 		pairwise for p, q in pairs(x): exp(-(f[p] - f[q])^2) * (x[p] != x[q])`), nil)
 	wantError(t, err, "[7, 9]")
 }
+
+func TestHugePartsOfAnExponentDoNotVanish(t *testing.T) {
+	c := compile(t, model(`param a[2050] = 400  var x[2050] in 2
+		pairwise for p, q in pairs(x): exp(a[p] + a[q] - 800 - 50 * (p - q)^2) * exp(50) * (x[p] != x[q])`), nil)
+	labels := make([]int32, 2050)
+	labels[7] = 1
+	if got := c.MRF().Energy(labels); !near(got, 2) {
+		t.Errorf("the two edges cost %v, want 2", got)
+	}
+}

@@ -137,6 +137,21 @@ func TestRandomPairCosts(t *testing.T) {
 	}
 }
 
+func TestOneOddEdgeKeepsAFormulaFromGoingByDifference(t *testing.T) {
+	preferFormulas(t)
+	const chain = "param y[600] = uniform(600)  var x[600] in 4  let d(p, q) = y[p] + 0.1 * x[p] - 0.1 * x[q]\n"
+	for _, declarations := range []string{
+		"table jump[i in 600] = i == 301  pairwise for p, q in grid4(x): if d(p, q) < 0.5 then d(p, q) else 0.5 + jump[p]",
+		"table M[i in 600] = if i == 301 then 1e18 else 1\n" +
+			"pairwise for p, q in grid4(x): abs(M[p] * (x[p] - (p > 301)) + y[p] - M[p] * (x[q] - (q > 301)))",
+	} {
+		m := compile(t, model(chain+declarations), nil).MRF()
+		if len(m.Formulas()) != 1 || m.Formulas()[0].ByDifference {
+			t.Errorf("%s has the formulas %+v", declarations, m.Formulas())
+		}
+	}
+}
+
 func TestEdgesThatDifferByAWeightOrACostShareOneTable(t *testing.T) {
 	for cost, kind := range map[string]mrf.TableKind{
 		"min(y[p] * abs(d), 2 * y[p])":                               mrf.TruncatedLinear,

@@ -186,6 +186,11 @@ func (s *pairSum) denseTerm(summand pairSummand, ordinal int) *mrf.DenseTerm {
 	if s.isOffCentre(g, left, right) {
 		panic(notDense("its Gaussian is not centred where the two sites have the same features"))
 	}
+	// Each part of the exponent is raised by itself. Beside a huge one, another would overflow, or vanish although it counts.
+	const largestExponent = 300
+	if max(g.constant, 0)+s.greatestRest(g.rest[0], left)+s.greatestRest(g.rest[1], right) > largestExponent {
+		panic(notDense("its exponent has huge parts that must cancel"))
+	}
 	ratio, areAlike := ratioOf(right, left)
 	if !areAlike {
 		ratio = 1
@@ -229,6 +234,19 @@ func (s *pairSum) isOffCentre(g gaussian, left, right []float64) bool {
 		}
 	}
 	return mostLeft+mostRight > mostNear+mostExcess
+}
+
+// greatestRest returns the most that one end adds to an exponent at the sites that have a factor, or 0.
+func (s *pairSum) greatestRest(rest polynomial, factors []float64) (greatest float64) {
+	if len(rest) == 0 {
+		return 0
+	}
+	for site, factor := range factors {
+		if factor != 0 {
+			greatest = max(greatest, s.valueAt(rest, site))
+		}
+	}
+	return greatest
 }
 
 // ratioOf returns the number that a is of b at every site, within rounding, if there is one. Nil stands for ones.

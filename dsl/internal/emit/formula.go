@@ -83,7 +83,7 @@ func (e *emitter) emitFormula(p product) {
 	}
 	f.batch = compile(body)
 	sample := e.checkSample(f, cost)
-	if rewritten := e.byDifference(body, row, col, f.sampledBindings()); rewritten != nil {
+	if rewritten := e.byDifference(body, row, col, s.nest); rewritten != nil {
 		other := *f
 		other.batch = compile(rewritten)
 		if sample.agreesWith(&other) {
@@ -157,14 +157,6 @@ func (f *formula) bindingAt(edge int32) vm.Binding {
 	values := make([]float64, len(f.loops))
 	f.bind(slices.Collect(slices.Chunk(values, 1)), []int32{edge})
 	return vm.Binding{Vars: f.loops, Values: values}
-}
-
-func (f *formula) sampledBindings() (bindings []vm.Binding) {
-	const sampledEdges = 16
-	for _, edge := range f.Sample(sampledEdges) {
-		bindings = append(bindings, f.bindingAt(edge.Number))
-	}
-	return bindings
 }
 
 // watchedCosts returns the formula's costs, which report an invalid one.

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/quench-mrf/quench/dsl/internal/ir"
-	"github.com/quench-mrf/quench/dsl/internal/vm"
 )
 
 // lowerBound returns a number that a valid value of an expression is not below.
@@ -80,16 +79,16 @@ func (e *emitter) onDiagonal(n, row, col *ir.Node) *ir.Node {
 }
 
 // byDifference returns an expression in a form that reads its labels only as row - col, or nil if it finds none.
-// The bindings are a sample of those of its other variables.
-func (e *emitter) byDifference(n, row, col *ir.Node, bindings []vm.Binding) *ir.Node {
-	d := differencer{emitter: e, whole: n, row: row, col: col, bindings: bindings, done: map[differencing]*ir.Node{}}
+// The nest binds its other variables.
+func (e *emitter) byDifference(n, row, col *ir.Node, nest ir.Nest) *ir.Node {
+	d := differencer{emitter: e, whole: n, row: row, col: col, nest: nest, done: map[differencing]*ir.Node{}}
 	return d.rewrite(n, true)
 }
 
 type differencer struct {
 	*emitter
 	whole, row, col *ir.Node
-	bindings        []vm.Binding
+	nest            ir.Nest
 	done            map[differencing]*ir.Node
 }
 
@@ -186,12 +185,15 @@ func (d *differencer) wholeAt(test *ir.Node, outcome int, varying, value *ir.Nod
 	}).Node(d.whole)
 }
 
+// isLevel reports whether two costs are equal, but for rounding, at every edge.
 func (d *differencer) isLevel(a, b *ir.Node) bool {
 	const rounding = 1e-13
-	return !a.Uses(d.row, d.col) && !b.Uses(d.row, d.col) && !slices.ContainsFunc(d.bindings, func(binding vm.Binding) bool {
-		x, y := d.env.Eval(a, binding), d.env.Eval(b, binding)
-		return !(math.Abs(x-y) <= rounding*min(math.Abs(x), math.Abs(y)))
-	})
+	if a.Uses(d.row, d.col) || b.Uses(d.row, d.col) {
+		return false
+	}
+	allowed := d.Binary(ir.Mul, d.Binary(ir.Min, d.Unary(ir.Abs, a), d.Unary(ir.Abs, b)), d.Const(rounding))
+	jumps := d.Binary(ir.Lt, allowed, d.Unary(ir.Abs, d.Binary(ir.Sub, a, b)))
+	return d.Reduce(ir.Add, nil, d.nest, jumps).Is(0)
 }
 
 // regrouped writes a sum, or a comparison of whole sums, in which the two labels have opposite slopes.
@@ -205,6 +207,10 @@ func (d *differencer) regrouped(n *ir.Node) *ir.Node {
 	}
 	l, ok := d.lineOf(n)
 	if !ok || d.times(l.row, d.Const(-1)) != l.col {
+		return nil
+	}
+	// The rest holds the slope times data, so a huge slope at a single edge would round that edge's offset away.
+	if !n.Whole && d.tooMuch(max(d.magnitude(l.row), d.magnitude(l.rest))) {
 		return nil
 	}
 	return d.MulAdd(l.row, d.Binary(ir.Sub, d.row, d.col), l.rest)
