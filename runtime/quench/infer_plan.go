@@ -107,8 +107,11 @@ func (h *Host) planInference(tree *grammar.Solver, env environment, options []Op
 	return p, nil
 }
 
+// inferencePrefix begins the full text of an inference, and of no solver.
+const inferencePrefix = "infer "
+
 func (p *plan) spellInference() {
-	p.full, p.readsValues = fmt.Sprintf("infer %s(temperature = %v, samples = %d)", p.method, p.temperature, p.samples), true
+	p.full, p.readsValues = inferencePrefix+fmt.Sprintf("%s(temperature = %v, samples = %d)", p.method, p.temperature, p.samples), true
 }
 
 func (r *resolver) inferenceSetting(arg *grammar.Arg) {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
@@ -131,7 +132,12 @@ func (o *openProblem) Prepare(number, trial int) (sweep.Job, error) {
 	keyIf := func(spelling string) string { return runKey(o.key, solver.key(spelling), p.settings.Seed) }
 	job := sweep.Job{Solver: publishText(o.source.workingDir, p.text), Key: keyIf(p.full)}
 	if !p.readsValues {
-		job.KeyIf = keyIf
+		job.KeyIf = func(spelling string) string {
+			if strings.HasPrefix(spelling, inferencePrefix) { // the method auto is no other spelling of the solver auto
+				return job.Key
+			}
+			return keyIf(spelling)
+		}
 	}
 	job.Make = func(ctx context.Context, threads int) ([]byte, error) {
 		p.ctx, p.settings.Threads = ctx, min(cmp.Or(p.settings.Threads, threads), o.source.cores)
