@@ -253,3 +253,25 @@ func TestConstraintsThatFixEveryVariable(t *testing.T) {
 		t.Errorf("got %+v and %v, want the optimum 1", result, err)
 	}
 }
+
+// With a row for each start alone, the relaxation starts both jobs half early and half late.
+func TestPrecedenceIsBoundedTightly(t *testing.T) {
+	const times = 12
+	b := mrf.NewBuilder([]int32{times, times})
+	costs := make([]float64, times*times)
+	for first := range times {
+		b.Unary(0)[first], b.Unary(1)[first] = float64(-first), float64(first)
+		for second := range min(first+3, times) {
+			costs[first*times+second] = math.Inf(1)
+		}
+	}
+	b.AddFactor([]int32{0, 1}, costs)
+	m, err := b.Build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	result, err := search.Solve(t.Context(), constrained.Solver{}, m, mrf.Settings{}, linear.SolveRoot)
+	if err != nil || result.Bound != 3 {
+		t.Errorf("the relaxation gives %+v and the error %v, want the bound 3", result, err)
+	}
+}

@@ -17,8 +17,9 @@ const mostNogoods = 64
 
 type recogniser struct {
 	*System
-	walls []bool // for each potential
-	terms []term
+	walls  []bool // for each potential
+	terms  []term
+	blocks map[*mrf.Table][]forbiddenBlock
 }
 
 func isWalls(p *mrf.Potential) bool {
@@ -202,17 +203,19 @@ func (r *recogniser) addAtMostOne(members []int32, label int32) {
 }
 
 func (r *recogniser) addForbiddenPairs(u, v int32, t *mrf.Table) {
-	at, labels, others := t.At, t.Rows, t.Cols
 	if t.Cols < t.Rows {
-		u, v, labels, others = v, u, t.Cols, t.Rows
-		at = func(a, b int32) float64 { return t.At(b, a) }
+		u, v = v, u
 	}
-	for a := range labels {
-		r.terms = append(r.terms[:0], term{r.First[u] + a, 1})
-		for b := range others {
-			if isForbidden(at(a, b)) {
-				r.terms = append(r.terms, term{r.First[v] + b, 1})
-			}
+	if r.blocks[t] == nil {
+		r.blocks[t] = forbiddenBlocks(t)
+	}
+	for _, block := range r.blocks[t] {
+		r.terms = r.terms[:0]
+		for _, label := range block.labels {
+			r.terms = append(r.terms, term{r.First[u] + label, 1})
+		}
+		for _, other := range block.others {
+			r.terms = append(r.terms, term{r.First[v] + other, 1})
 		}
 		r.addRow(r.terms, atMost(1))
 	}

@@ -180,7 +180,7 @@ func newRecogniser(m *mrf.Model) *recogniser {
 			s.owner = append(s.owner, v)
 		}
 	}
-	return &recogniser{System: s}
+	return &recogniser{System: s, blocks: map[*mrf.Table][]forbiddenBlock{}}
 }
 
 // term is an entry of a row that is being made.
