@@ -14,6 +14,7 @@ import (
 	"github.com/quench-mrf/quench/solvers/constrained"
 	"github.com/quench-mrf/quench/solvers/expand"
 	"github.com/quench-mrf/quench/solvers/internal/breed"
+	"github.com/quench-mrf/quench/solvers/internal/linear"
 	"github.com/quench-mrf/quench/solvers/internal/portfolio"
 	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/internal/treesearch"
@@ -74,10 +75,15 @@ func (t *traits) prior(otherwise float64, special priors) float64 {
 	if prior, listed := special[t.structure]; listed {
 		return prior
 	}
-	if t.structure == constraints {
+	if t.structure == constraints && !t.hasEdgesBesideLimits() {
 		return min(otherwise, possible) // the others see a limit only as a wall
 	}
 	return otherwise
+}
+
+// hasEdgesBesideLimits reports whether a model with limits has so many edges with costs that they may matter more.
+func (t *traits) hasEdgesBesideLimits() bool {
+	return t.structure == constraints && 2*t.Model.NumEdges() >= t.Model.NumVariables() && !linear.IsProgram(t.Setup)
 }
 
 // bySize returns the first prior on a small model, and the second on any other.
@@ -132,6 +138,9 @@ func annealing(t *traits) portfolio.Candidate {
 		unstructured: favoured / 2, sparseSpins: leading / 4, denseSpins: leading, image: longShot, smoothing: possible,
 		hugeDense: leading, followers: leading, packed: t.bySize(likely, leading), tiered: t.byDegree(longShot, likely),
 	})
+	if t.hasEdgesBesideLimits() {
+		prior = favoured
+	}
 	return t.copies(anneal.Solver{}, prior, annealPasses*t.pass)
 }
 
@@ -161,8 +170,8 @@ func messagePassing(t *traits) portfolio.Candidate {
 		smoothing: favoured, sparseSpins: possible, denseSpins: longShot, matching: longShot, clustering: longShot,
 		followers: favoured, packed: longShot, conflicts: longShot, tiered: longShot,
 	})
-	if t.structure == constraints && 2*m.NumEdges() >= m.NumVariables() {
-		prior = favoured // the edges may matter more than the limits
+	if t.hasEdgesBesideLimits() {
+		prior = favoured
 	}
 	switch {
 	case solver.Accepts(m) != nil:
