@@ -18,6 +18,8 @@ type Family = grammar.Expr
 type Indexing struct {
 	Variable *Symbol
 	At       grammar.Span
+	// IfVectors says that this holds only if the labels are vectors, which the data decide. Otherwise the c of x[c, 0] is rows.
+	IfVectors bool
 }
 
 // flow is what an expression may stand for.
@@ -31,7 +33,8 @@ type flow struct {
 // sitesOf is a variable whose sites an array runs over.
 type sitesOf struct {
 	*Symbol
-	hasComponents bool // the array still has the last axis of vector labels
+	// lostComponents says that the array is so only if the labels are vectors, whose last axis it has lost, as f[:, :, 0] has.
+	lostComponents bool
 }
 
 // tracer follows families and variables through lets, loops and calls to the indexes where they meet.
@@ -112,7 +115,7 @@ func (t *tracer) inside(e grammar.Expr) (variables []sitesOf) {
 func (t *tracer) name(symbol *Symbol) flow {
 	switch {
 	case symbol.Kind == Variable && symbol.Axes > 0:
-		return flow{variables: []sitesOf{{symbol, symbol.Vectors}}}
+		return flow{variables: []sitesOf{{Symbol: symbol}}}
 	case symbol.IsParam(grammar.SetsParam):
 		return flow{families: []Family{symbol.Name}}
 	}
@@ -127,18 +130,32 @@ func (t *tracer) index(e *grammar.Index) flow {
 	}
 	result, last := flow{families: base.families}, len(indexes)-1
 	for _, variable := range base.variables {
-		mayPickComponent := variable.hasComponents && last > 0
+		mayPickComponent := !variable.lostComponents && last > 0
 		for _, family := range indexes[0].families {
-			if fillsAll(family, indexes) || mayPickComponent && fillsAll(family, indexes[:last]) {
-				t.link(family, Indexing{variable.Symbol, e.Span})
+			if fillsAll(family, indexes) {
+				t.link(family, Indexing{variable.Symbol, e.Span, variable.lostComponents})
+			} else if mayPickComponent && fillsAll(family, indexes[:last]) {
+				t.link(family, Indexing{variable.Symbol, e.Span, true})
 			}
 		}
-		// One component of every label, as in f[:, :, 0], still runs over the sites.
-		if mayPickComponent && last == variable.Axes && areColons(e.Indexes[:last]) {
-			result.variables = append(result.variables, sitesOf{variable.Symbol, areColons(e.Indexes[last:])})
+		// The whole array, as in x[:, :], and one component of every label, as in f[:, :, 0], still run over the sites.
+		if areColons(e.Indexes) {
+			result.variables = append(result.variables, variable)
+		} else if mayPickComponent && last == variable.Axes && areColons(e.Indexes[:last]) {
+			result.variables = append(result.variables, sitesOf{variable.Symbol, true})
 		}
 	}
 	return result
+}
+
+// withoutComponents returns the variables over whose sites an array still runs when it loses its last axis.
+func withoutComponents(variables []sitesOf) (left []sitesOf) {
+	for _, variable := range variables {
+		if !variable.lostComponents {
+			left = append(left, sitesOf{variable.Symbol, true})
+		}
+	}
+	return left
 }
 
 func areColons(indexes []grammar.Expr) bool {
@@ -159,7 +176,10 @@ func fillsAll(family Family, indexes []flow) bool {
 }
 
 func (t *tracer) link(family Family, indexing Indexing) {
-	if !slices.ContainsFunc(t.Domains[family], func(known Indexing) bool { return known.Variable == indexing.Variable }) {
+	isKnown := func(known Indexing) bool {
+		return known.Variable == indexing.Variable && known.IfVectors == indexing.IfVectors
+	}
+	if !slices.ContainsFunc(t.Domains[family], isKnown) {
 		t.Domains[family] = append(t.Domains[family], indexing)
 	}
 }
@@ -179,6 +199,8 @@ func (t *tracer) call(e *grammar.Call) flow {
 		return flow{families: []Family{e}}
 	case call.Form == builtin.Pairs:
 		return flow{families: all.families}
+	case call.Form == builtin.Gray:
+		return flow{variables: withoutComponents(all.variables)}
 	}
 	_, ofGenerator := call.First.(*grammar.Generator)
 	if ofGenerator || call.Each != nil && (call.Reduce == nil || len(call.Rest) > 0) {
@@ -203,7 +225,7 @@ func (t *tracer) userCall(function *Symbol, args []flow) flow {
 			key += fmt.Sprintf("%p", family)
 		}
 		for _, variable := range arg.variables {
-			key += fmt.Sprintf("%p%t", variable.Symbol, variable.hasComponents)
+			key += fmt.Sprintf("%p%t", variable.Symbol, variable.lostComponents)
 		}
 	}
 	result, known := t.called[key]

@@ -204,14 +204,28 @@ func (l *lowerer) gray(e grammar.Expr) value {
 	if !v.axes[last].size.Is(3) {
 		panic(grammar.Errorf(e, "gray takes colours, whose last axis has 3 channels, but this is %s", v.describe()))
 	}
-	return value{axes: v.axes[:last], at: func(index []*ir.Node) *ir.Node {
+	result := value{axes: v.axes[:last]}
+	if v.ofVectors {
+		result.clique = v.clique
+	}
+	if v.has != nil { // a colour exists where all its channels do
+		for channel := range 3 {
+			result.has = l.both(result.has, l.component(v, channel).has)
+		}
+		if last == 0 {
+			l.need(result.has(nil))
+			result.has = nil
+		}
+	}
+	result.at = func(index []*ir.Node) *ir.Node {
 		// In thousandths, so that equal channels give exactly their own value.
 		luma := l.Const(0)
 		for channel, share := range []float64{299, 587, 114} {
 			luma = l.MulAdd(v.at(append(slices.Clip(index), l.Int(channel))), l.Const(share), luma)
 		}
 		return l.Binary(ir.Div, luma, l.Const(1000))
-	}}
+	}
+	return result
 }
 
 // random lowers an array of random numbers. Each element is a hash of the seed and its own place, so it is computed where it is read.

@@ -16,7 +16,7 @@ import (
 func (l *lowerer) domain(family check.Family) []*Variable {
 	var variables []*Variable
 	for _, indexing := range l.info.Domains[family] {
-		if g := l.globals[indexing.Variable]; g != nil {
+		if g := l.globals[indexing.Variable]; g != nil && (!indexing.IfVectors || g.variable.Labels.Width() > 0) {
 			variables = append(variables, g.variable)
 		}
 	}
@@ -135,6 +135,25 @@ type picture struct {
 	*sets.Picture
 	labels []*LabelSet // of its axes; may be nil
 	mask   []bool      // or nil
+}
+
+// refuseRearranged raises an error where cliques that keep all their members run over an array that has the shape of a
+// masked variable, and holes, as x[0..H-1, 0..W-1] has. Its positions may or may not be that variable's sites.
+func (x *indexer) refuseRearranged(e grammar.Expr, c *clique) {
+	if x.base.has == nil || x.base.role == decision || c.family == nil {
+		return
+	}
+	isMasked := func(v *Variable) bool { return v.Mask != nil }
+	at := slices.IndexFunc(x.Variables, func(v *Variable) bool { return isMasked(v) && slices.Equal(v.Shape, c.shape) })
+	if at < 0 || slices.ContainsFunc(x.domain(c.family), isMasked) {
+		return
+	}
+	if call, ofPicture := c.family.(*grammar.Call); ofPicture && x.pictureMask(call, c.shape) != nil {
+		return
+	}
+	name := x.Variables[at].Name
+	panic(grammar.Errorf(x.e, "%s lacks masked sites, but is not plainly %s, so it is ambiguous whether %s leaves them out", brief(x.e.X), name, brief(e)).
+		WithHint("index the variable itself, as in %s[%s]", name, brief(e)))
 }
 
 // shapeFilled returns the axes that the row-major positions of a sets param run over, in the array being indexed: those of a

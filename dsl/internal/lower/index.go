@@ -160,6 +160,7 @@ func (x *indexer) shaped(e grammar.Expr, c *clique, room int) *clique {
 
 // positions fills axes from row-major positions in a clique's array.
 func (x *indexer) positions(e grammar.Expr, c *clique, position element) {
+	x.refuseRearranged(e, c)
 	shape := c.shape
 	size := array.Size(shape)
 	fault := func(index, _ float64) *grammar.Error {
