@@ -5,11 +5,13 @@ package dsl_test
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/quench-mrf/quench/dsl"
 	"github.com/quench-mrf/quench/dsl/array"
+	"github.com/quench-mrf/quench/runtime/quench"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -118,6 +120,32 @@ func TestAChargeForATinyWeightIsNotProvedAway(t *testing.T) {
 			}
 			if r, err := solveText(t, text, nil); err != nil || !near(r.Energy, want) || r.Bound > want+1e-9 {
 				t.Errorf("%s gives %v, %v; want %v", text, r, err, want)
+			}
+		}
+	}
+}
+
+func TestRewardsBetweenTheSamplesLimitProofs(t *testing.T) {
+	// Each clique pays back the 1e18 of x[0] alone, which leaves -2.5, beside 0 for no variable on.
+	const halves = `param f func var x[8] in 2 let a = sum(x[i] for i in 0..3) let b = sum(x[i] for i in 4..7)
+		unary for i in x: 1e18 * x[i] unary for i in x: (if i == 0 then -2.5 else 1) * x[i] clique: `
+	onlyTheFirst := func(_ []int, on []bool) float64 { return -1e18 * boolean(on[0] && !slices.Contains(on[1:], true)) }
+	for _, clique := range []string{
+		"-max(1e18 * a, 1e18 * b)",
+		"if a * a + b == 1 then -1e18 else 0",
+		"-1e18 * floor(1 / (1 + 1e6 * (sum(sqrt(i + 1) * x[i] for i in x) - 1)^2) + 0.01)",
+		"f(x)",
+		"-1e18 * x[0] * (1 - x[1])",
+	} {
+		for _, solver := range []string{"exact", "auto"} {
+			// Without y, no small cost is left in the compiled model.
+			for _, text := range []string{clique, clique + " var y in 2 unary: y / 4"} {
+				r, err := solveWith(t, halves+text, quench.Args{"f": onlyTheFirst}, solver)
+				if err != nil {
+					t.Errorf("%s with %s: %v", text, solver, err)
+				} else if r.Bound > -2.5 {
+					t.Errorf("%s with %s is %s with the bound %v, but -2.5 is reached", text, solver, r.Status, r.Bound)
+				}
 			}
 		}
 	}

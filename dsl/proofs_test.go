@@ -23,11 +23,16 @@ func solveFile(t *testing.T, name string, given quench.Args, solver string) (*qu
 
 func solveText(t *testing.T, declarations string, given quench.Args) (*quench.Result, error) {
 	t.Helper()
+	return solveWith(t, declarations, given, "")
+}
+
+func solveWith(t *testing.T, declarations string, given quench.Args, solver string) (*quench.Result, error) {
+	t.Helper()
 	m, err := quench.Compile(model(declarations))
 	if err != nil {
 		return nil, err
 	}
-	return m.Solve(given, "")
+	return m.Solve(given, solver)
 }
 
 // Each of these models was once proved wrongly. Its comment says why the optimum is what it is.

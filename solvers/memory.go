@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/quench-mrf/quench/internal/memory"
@@ -68,6 +69,12 @@ func (w withinMemory) Solve(ctx context.Context, m *mrf.Model, settings mrf.Sett
 	defer watch.Stop()
 
 	result, err := w.Solver.Solve(ctx, m, settings)
+	if err == nil && math.IsInf(result.Energy, -1) {
+		// The rewards of a function show only once a solver has read them.
+		if err := m.CheckRange(); err != nil {
+			return nil, fmt.Errorf("%s cannot solve this model: %w", w.Name(), err)
+		}
+	}
 	if err == nil && result.Stopped == mrf.Interrupted && errors.Is(context.Cause(ctx), errOutOfMemory) {
 		result.Stopped = mrf.OutOfMemory
 		result.Notes = append(result.Notes, "the solve ended early, at the memory limit of "+memory.Format(memory.Limit()))

@@ -16,6 +16,7 @@ func (b *Builder) AddPotential(p Potential) int32 {
 	if err != nil {
 		b.fail("potential %q %v", p.Name, err)
 	}
+	p.watchCosts()
 	b.model.hasInf = b.model.hasInf || facts.hasInf
 	b.model.potentials, b.checked = append(b.model.potentials, p), append(b.checked, facts)
 	return int32(len(b.checked) - 1)

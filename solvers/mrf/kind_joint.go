@@ -23,6 +23,7 @@ func (jointKind) cost(m *Model, c *Clique, labels []int32, scratch *CliqueScratc
 	scratch.sums = buffer.Resized(scratch.sums, len(p.Starts))
 	m.JoinedSums(c, labels, scratch.sums)
 	cost := p.OfSums(scratch.sums)
+	p.given.include(cost)
 	if cost > math.Inf(-1) {
 		return cost
 	}

@@ -44,6 +44,8 @@ type Potential struct {
 	// at whose sums it gives NaN or -Inf is forbidden, and Invalid is told of it, if that is set.
 	OfSums  func(sums []float64) float64
 	Invalid func(sums []float64, cost float64)
+
+	given *extremes // of the costs that its functions have given, where nothing else bounds them
 }
 
 // Curve is the cost of one bin's sum. The zero Curve costs nothing.

@@ -29,25 +29,40 @@ const (
 
 // precision is what limits the proofs on a model. The zero value limits nothing.
 type precision struct {
-	overflows bool    // the finite costs may sum to more than safeEnergy
-	rewards   float64 // the sum of the huge ones
-	smallest  float64
-	whole     bool
+	ceiling  float64 // the most that the finite costs may sum to, if that is huge
+	rewards  float64 // the sum of the huge ones
+	smallest float64
+	whole    bool
+	unlisted []unlistedClique
 }
 
-func (m *Model) limits() precision { return m.precision.get(m.measurePrecision) }
+// limits may grow during a solve, as functions give costs that they had not given before.
+func (m *Model) limits() precision {
+	p := m.precision.get(m.measurePrecision)
+	for _, c := range p.unlisted {
+		costs, smallest := c.costs.read()
+		p.rewards += max(hugeRewardOf(c.weight, costs)-c.counted, 0)
+		p.ceiling += math.Abs(c.weight) * costs.Magnitude()
+		p.smallest = min(p.smallest, math.Abs(c.weight)*smallest)
+	}
+	return p
+}
+
+// hugeRewardOf returns the size of a term's most negative cost, if that is huge, or else 0.
+func hugeRewardOf(weight float64, s Span) float64 {
+	if reward := max(-weight*s.Low, -weight*s.High); s.Low <= s.High && reward >= hugeReward {
+		return reward
+	}
+	return 0
+}
 
 func (m *Model) measurePrecision() (p precision) {
-	if m.largestCost() < hugeReward {
-		return p
+	if m.largestCost() >= hugeReward {
+		eachTerm(m, finiteSpan, func(weight float64, s Span) { p.rewards += hugeRewardOf(weight, s) })
+		p.ceiling = m.Ceiling()
 	}
-	eachTerm(m, finiteSpan, func(weight float64, s Span) {
-		if reward := max(-weight*s.Low, -weight*s.High); s.Low <= s.High && reward >= hugeReward {
-			p.rewards += reward
-		}
-	})
-	p.overflows = m.Ceiling() > safeEnergy
-	if p.rewards > 0 {
+	p.unlisted = m.unlistedCliques()
+	if p.rewards > 0 || p.unlisted != nil {
 		p.smallest, p.whole = m.SmallestCost()
 	}
 	return p
@@ -108,7 +123,7 @@ func (m *Model) SoundBound(claim float64) (bound float64, reason string) {
 	if math.IsInf(claim, -1) || math.IsInf(m.constant, 1) {
 		return claim, ""
 	}
-	if p.overflows && (claim > safeEnergy || p.rewards > safeEnergy) {
+	if p.ceiling > safeEnergy && (claim > safeEnergy || p.rewards > safeEnergy) {
 		const overflow = "sums of the costs come near 1.8e308, where they overflow, so nothing is proved; write inf for what is forbidden"
 		if p.rewards > safeEnergy {
 			return math.Inf(-1), overflow
@@ -116,7 +131,8 @@ func (m *Model) SoundBound(claim float64) (bound float64, reason string) {
 		return safeEnergy - rewardError*p.rewards, overflow
 	}
 	doubt := rewardError * p.rewards
-	if doubt <= max(energyPrecision*math.Abs(claim), costPrecision*p.smallest) {
+	smallest := min(p.smallest, hugeReward) // a huge cost may have swallowed small ones, when terms were added up
+	if doubt <= max(energyPrecision*math.Abs(claim), costPrecision*smallest) {
 		return claim, ""
 	}
 	bound = claim - doubt

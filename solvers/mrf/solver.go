@@ -81,7 +81,7 @@ const ProofTolerance = 1e-12
 
 // StatusOf returns what an energy and a bound show.
 func StatusOf(energy, bound float64) Status {
-	switch finite, proved := energy < math.Inf(1), bound >= energy; {
+	switch finite, proved := energy < math.Inf(1), bound >= energy && bound > math.Inf(-1); {
 	case finite && proved:
 		return Optimal
 	case finite:
