@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import abc
+import functools
 import numbers
 import operator
 import os
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from collections.abc import Set as AbstractSet
 from datetime import timedelta
 from typing import Any
@@ -33,17 +34,23 @@ class Handle:
     def __init__(self, child: Child, number: int, is_large: bool = False) -> None:
         """A large object is released at once. Others wait for the next call, since a frame each would slow a loop."""
         self._released = child.released
-        self._child = weakref.ref(child) if is_large else None
         self.number = number
+        self._release: Callable[[], None] = functools.partial(child.released.append, number)
+        if is_large:
+            self._release = functools.partial(_release_at_once, weakref.ref(child), number)
 
     def belongs_to(self, child: Child) -> bool:
         """Tell whether this is the child that gave the number."""
         return self._released is child.released
 
-    def __del__(self) -> None:
-        child = self._child() if self._child else None
-        if child is None or not child.try_to_release(self.number):
-            self._released.append(self.number)
+    # Python drops a Ctrl-C that arrives while a finaliser runs its code. This one runs none for a small object.
+    __del__ = property(operator.attrgetter("_release"))
+
+
+def _release_at_once(reference: weakref.ref[Child], number: int) -> None:
+    child = reference()
+    if child is not None and not child.try_to_release(number):
+        child.released.append(number)
 
 
 class Remote(abc.ABC):

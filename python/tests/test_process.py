@@ -5,6 +5,7 @@ import os
 import pickle
 import signal
 import subprocess
+import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -242,3 +243,16 @@ def test_no_file_goes_to_another_place_than_was_named(potts: quench.Model, tmp_p
         r.save("lost.npy")
     assert solves_right(potts, 0)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_dropping_a_result_runs_no_python_code(potts: quench.Model) -> None:
+    """A Ctrl-C that arrived in such code would be lost."""
+    results = [potts.solve({"cost": np.zeros((2, 2, 2))})]
+    calls: list[str] = []
+    sys.setprofile(lambda frame, event, _: calls.append(frame.f_code.co_name) if event == "call" else None)
+    try:
+        results.clear()
+    finally:
+        sys.setprofile(None)
+    assert calls == []
+    assert _child.current().released
