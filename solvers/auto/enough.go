@@ -15,7 +15,7 @@ const (
 	// As shares of the costs' magnitude: a gap that ends the run, and one that does so once gains are slow.
 	negligibleGap, smallGap = 5e-5, 1e-3
 	// slowGain is the share by which the gap must have narrowed in the latter half of the work.
-	slowGain = 1e-4
+	slowGain = 2.5e-4
 	// leastWork is so little that nobody waits for it, and leaves time for a proof.
 	leastWork = 3e8
 )
