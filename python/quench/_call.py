@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import json
 import math
 import os
 import signal
@@ -10,7 +11,7 @@ import sys
 import threading
 from collections.abc import Callable
 from time import monotonic
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from . import _child
 from ._child import Child, ChildEndedError, Frame, Header
@@ -208,6 +209,12 @@ def card(remote: Remote) -> Card:
     """Return how a model, a result or a sweep is shown."""
     answer = call(lambda request: {"op": "card", "handle": request.handle(remote)})
     return dict(answer.frame.header["card"])
+
+
+def record(remote: Remote) -> dict[str, Any]:
+    """Return the JSON object of a result or a distribution."""
+    answer = call(lambda request: {"op": "record", "handle": request.handle(remote)})
+    return dict(json.loads(bytes(answer.frame.payload)))
 
 
 def save(remote: Remote, path: StrPath) -> None:

@@ -122,8 +122,7 @@ class Distribution(Remote):
 
     def to_dict(self) -> dict[str, Any]:
         """Return the object that `quench infer --json` prints."""
-        answer = _call.call(lambda request: {"op": "record", "handle": request.handle(self)})
-        return dict(json.loads(bytes(answer.frame.payload)))
+        return _call.record(self)
 
     def save(self, path: StrPath) -> None:
         """Write all as .json, the marginals as .MAR, .npy, .npz or .csv, log10 Z as .PR, or pictures, as .png."""

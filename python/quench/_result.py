@@ -190,8 +190,7 @@ class Result(Remote):
 
     def to_dict(self) -> dict[str, Any]:
         """Return the object that `quench solve --json` prints."""
-        answer = _call.call(lambda request: {"op": "record", "handle": request.handle(self)})
-        return dict(json.loads(bytes(answer.frame.payload)))
+        return _call.record(self)
 
     def save(self, path: StrPath) -> None:
         """Write the whole result as .json, or its labeling as an array or an image, replacing the file atomically."""
