@@ -146,13 +146,17 @@ func helpersOf(m *mrf.Model) (helpers []helper, constant float64, ok bool) {
 	}
 	steps := map[*float64]tableStep{} // by a table's first entry
 	addTable := func(name string, costs []float64, members []int32, weight float64) bool {
-		s, isStep := steps[&costs[0]]
-		if !isStep {
+		s, isKnown := steps[&costs[0]]
+		if !isKnown {
+			var isStep bool
 			s, isStep = stepOf(costs)
+			if !isStep {
+				return false
+			}
 			steps[&costs[0]] = s
 		}
 		if s.at < 0 {
-			return add(helper{costs: []float64{weight * s.usual}}, isStep)
+			return add(helper{costs: []float64{weight * s.usual}}, true)
 		}
 		return add(s.helper(m, name, members, weight))
 	}

@@ -21,6 +21,7 @@ func Nearest(m *mrf.Model, labels []int32) []int32 {
 		return nil
 	}
 	s := hardPart(m)
+	s.columns = columnsOf(&s.Rows, len(s.Costs))
 	for literal, cost := range s.Costs {
 		if !isForbidden(cost) {
 			s.Costs[literal] = 0

@@ -167,7 +167,6 @@ func hardPart(m *mrf.Model) *System {
 	r := newRecogniser(m)
 	r.addSums()
 	r.addTables()
-	r.columns = columnsOf(&r.Rows, len(r.Costs))
 	return r.System
 }
 
