@@ -26,10 +26,10 @@ type focus struct {
 	incumbent, best []int32 // labels of the members
 }
 
-// exchange is two members whose labels must differ, with the arcs from the first to the second.
+// exchange is two members whose labels must differ.
 type exchange struct {
-	first, second int32
-	arcs          []local.Arc
+	local.Pair
+	first, second int32 // their slots
 }
 
 // choose picks the focus of the next episode, and lifts every ban.
@@ -90,12 +90,13 @@ func (f *focus) findExchanges(s *walker) {
 		for _, arc := range s.Model.Adjacency().Of(v) {
 			_, known := found[arc.To]
 			if !known && f.slot[arc.To] > int32(i) && counts[arc.To] == counts[v] && assignment.MustDiffer(&s.Model.Tables()[edges.Table[arc.Edge()]]) {
-				found[arc.To], f.exchanges = len(f.exchanges), append(f.exchanges, exchange{first: int32(i), second: f.slot[arc.To]})
+				found[arc.To] = len(f.exchanges)
+				f.exchanges = append(f.exchanges, exchange{s.problem.NewPair(v, arc.To), int32(i), f.slot[arc.To]})
 			}
 		}
 		for _, arc := range s.problem.Arcs(v) {
 			if at, ok := found[arc.To]; ok {
-				f.exchanges[at].arcs = append(f.exchanges[at].arcs, arc)
+				f.exchanges[at].Arcs = append(f.exchanges[at].Arcs, arc)
 			}
 		}
 		s.work += int64(40 * len(s.problem.Arcs(v)))

@@ -93,17 +93,13 @@ func (s *walker) refresh(o *option, v int32) {
 // bestExchange returns the better of a move and the best exchange. One is banned only if both its halves are.
 func (s *walker) bestExchange(chosen candidate, aspiration float64) candidate {
 	f, labels := &s.focus, s.state.Labels()
-	for _, x := range f.exchanges {
-		u, v := f.members[x.first], f.members[x.second]
-		a, b := labels[u], labels[v]
+	for i := range f.exchanges {
+		x := &f.exchanges[i]
+		a, b := labels[x.First], labels[x.Second]
 		if a == b {
 			continue
 		}
-		// Each single move meets the other's old label on the edges between them, which the exchange does not.
-		change := s.state.Delta(u, b) + s.state.Delta(v, a)
-		for _, arc := range x.arcs {
-			change += s.problem.ArcCost(arc, b, a) + s.problem.ArcCost(arc, a, b) - s.problem.ArcCost(arc, b, b) - s.problem.ArcCost(arc, a, a)
-		}
+		change := s.state.ExchangeDelta(&x.Pair)
 		if change < chosen.change && (change < aspiration || !f.options[x.first].isBanned(b, f.clock) || !f.options[x.second].isBanned(a, f.clock)) {
 			chosen = candidate{change: change, member: x.first, label: b, other: x.second}
 		}

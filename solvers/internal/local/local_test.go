@@ -52,6 +52,34 @@ func TestMovesChangeTheEnergyAsListed(t *testing.T) {
 	}
 }
 
+func TestAnExchangeChangesTheEnergyAsItsTwoMovesDo(t *testing.T) {
+	sharing := 0
+	for _, family := range conformance.Families() {
+		for seed := uint64(1); seed < 6; seed++ {
+			m := family.Model(seed)
+			p, s := NewProblem(m), State{Cached: seed%2 == 0}
+			s.Reset(p, conformance.RandomLabels(m, seed))
+			for u := range int32(m.NumVariables()) {
+				for v := range u {
+					if m.LabelCounts()[u] != m.LabelCounts()[v] {
+						continue
+					}
+					pair := p.NewPair(u, v)
+					pair.Arcs = slices.DeleteFunc(slices.Clone(p.Arcs(u)), func(arc Arc) bool { return arc.To != v })
+					sharing += len(pair.cliques)
+					a, b := s.Labels()[u], s.Labels()[v]
+					if got, want := s.ExchangeDelta(&pair), s.Move(u, b)+s.Move(v, a); !(math.Abs(got-want) <= 1e-10*p.Penalty()) {
+						t.Fatalf("%s, seed %d: an exchange changes %v, but its moves %v", family.Name, seed, got, want)
+					}
+				}
+			}
+		}
+	}
+	if sharing == 0 {
+		t.Error("no pair shared a clique")
+	}
+}
+
 func TestHugeCostsShrink(t *testing.T) {
 	b := mrf.NewBuilder([]int32{2, 2})
 	b.AddUnary(0, []float64{0, 1e-3})
