@@ -23,6 +23,7 @@ type liveClique struct {
 type cliqueState struct {
 	all     []liveClique
 	sums    []float64
+	rises   []float64 // beside the sums of curves: what one more in that bin would add to the energy
 	scratch mrf.CliqueScratch
 
 	shift   []float64 // for each bin, what the move in hand adds
@@ -33,7 +34,7 @@ type cliqueState struct {
 
 func (s *State) resetCliques() {
 	m, c := s.p.model, &s.cliques
-	c.all, c.sums = c.all[:0], c.sums[:0]
+	c.all, c.sums, c.rises = c.all[:0], c.sums[:0], c.rises[:0]
 	for index := range int32(m.NumCliques()) {
 		clique := m.Clique(index)
 		potential, live := &m.Potentials()[clique.Potential], liveClique{weight: clique.Weight}
@@ -49,6 +50,7 @@ func (s *State) resetCliques() {
 			m.BinSums(&clique, s.labels, c.sums[live.at:])
 			for bin, sum := range c.sums[live.at:] {
 				s.violations += infinite(live.weight * potential.Curves[bin].At(sum))
+				c.rises = append(c.rises, s.p.curveChange(&potential.Curves[bin], live.weight, sum, 1))
 			}
 			if bins := len(potential.Curves); bins > len(c.shift) {
 				c.shift, c.listed = make([]float64, bins), make([]bool, bins)
@@ -56,6 +58,7 @@ func (s *State) resetCliques() {
 		default:
 			if potential.JoinsSums() {
 				live.at, c.sums = len(c.sums), append(c.sums, potential.Starts...)
+				c.rises = append(c.rises, make([]float64, len(potential.Starts))...)
 				m.JoinedSums(&clique, s.labels, c.sums[live.at:])
 			}
 			live.cost = m.CliqueCost(index, s.labels, &c.scratch)
@@ -100,17 +103,34 @@ func (s *State) addSymbolic(v int32, labels []int32, costs []float64) {
 // addSums is addSymbolic for a sum of curves in which the variable has one place. Leaving its own bin costs the same
 // for every label of another bin, so that is found once.
 func (s *State) addSums(clique *mrf.Clique, place mrf.Membership, old int32, labels []int32, costs []float64) {
-	m, soft, weight := s.p.model, &s.p.soft, clique.Weight
-	curves, sums := m.Potentials()[clique.Potential].Curves, s.cliques.sums[s.cliques.all[place.Clique].at:]
+	m, at := s.p.model, s.cliques.all[place.Clique].at
+	curves := m.Potentials()[clique.Potential].Curves
+	sums, rises := s.cliques.sums[at:], s.cliques.rises[at:][:len(curves)]
 	change := func(bin int32, shift float64) float64 {
-		if uint(bin) >= uint(len(curves)) || shift == 0 {
+		switch {
+		case uint(bin) >= uint(len(curves)) || shift == 0:
 			return 0
+		case shift == 1:
+			return rises[bin]
 		}
-		curve, sum := &curves[bin], sums[bin]
-		return soft.cost(weight*curve.At(sum+shift)) - soft.cost(weight*curve.At(sum))
+		s.work += curveWork
+		return s.p.curveChange(&curves[bin], clique.Weight, sums[bin], shift)
 	}
 	oldBin, oldAmount := m.Contribution(clique, int(place.Position), old)
 	leaving := change(oldBin, -oldAmount)
+	s.work += placeWork + symbolicWork
+
+	countsLabels := clique.Maps == nil && clique.Scales == nil
+	isEveryLabel := len(labels) > 1 && len(labels) <= len(curves)
+	if countsLabels && isEveryLabel {
+		own := costs[old]
+		for label, rise := range rises[:len(costs)] {
+			costs[label] += leaving + rise
+		}
+		costs[old] = own
+		s.work += int64(len(labels))
+		return
+	}
 	for i, label := range labels {
 		if bin, amount := m.Contribution(clique, int(place.Position), label); bin == oldBin {
 			costs[i] += change(bin, amount-oldAmount)
@@ -118,7 +138,12 @@ func (s *State) addSums(clique *mrf.Clique, place mrf.Membership, old int32, lab
 			costs[i] += leaving + change(bin, amount)
 		}
 	}
-	s.work += int64(placeWork + symbolicWork + curveWork*len(labels))
+	s.work += int64(binWork * len(labels))
+}
+
+// curveChange returns what shifting the sum of a weighted curve adds to the energy.
+func (p *Problem) curveChange(curve *mrf.Curve, weight, sum, shift float64) float64 {
+	return p.soft.cost(weight*curve.At(sum+shift)) - p.soft.cost(weight*curve.At(sum))
 }
 
 // moveInCliques updates the cliques of v, and returns the change in those that are not tables.
@@ -194,7 +219,8 @@ func (s *State) moveInTable(place mrf.Membership, step int) {
 // shiftSums returns the change in a sum of curves when the members at these places go from one label to another.
 func (s *State) shiftSums(clique *mrf.Clique, run []mrf.Membership, old, label int32, commit bool) (delta float64) {
 	m, c := s.p.model, &s.cliques
-	curves, sums := m.Potentials()[clique.Potential].Curves, c.sums[c.all[run[0].Clique].at:]
+	at := c.all[run[0].Clique].at
+	curves, sums := m.Potentials()[clique.Potential].Curves, c.sums[at:]
 	c.touched = c.touched[:0]
 	for _, place := range run {
 		if bin, amount := m.Contribution(clique, int(place.Position), old); uint(bin) < uint(len(curves)) {
@@ -214,6 +240,7 @@ func (s *State) shiftSums(clique *mrf.Clique, run []mrf.Membership, old, label i
 		delta += s.p.soft.cost(after) - s.p.soft.cost(before)
 		if commit {
 			sums[bin] += shift
+			c.rises[at+int(bin)] = s.p.curveChange(&curves[bin], clique.Weight, sums[bin], 1)
 			s.violations += infinite(after) - infinite(before)
 		}
 	}

@@ -6,8 +6,8 @@ const (
 	visitWork, arcWork = 8, 3 // to look at a variable, and at one of its edges
 	// A clique's cost is found by a strided read, or by its curves.
 	placeWork, tabulatedWork, symbolicWork = 12, 2, 20
-	curveWork                              = 7  // for each label, where only one bin changes with it
-	functionWork                           = 60 // to evaluate an expression of a clique's sums
+	binWork, curveWork                     = 3, 6 // for each label, to find its bin, and to read that bin's curve
+	functionWork                           = 60   // to evaluate an expression of a clique's sums
 	// cachedEntries is how many costs of tables stay in the processor's cache. Beyond that, a row starts with a miss, and a
 	// column has one in every few entries.
 	cachedEntries, missWork, columnWork = 1 << 18, 50, 3

@@ -1,6 +1,9 @@
 package tables
 
-import "github.com/quench-mrf/quench/solvers/mrf"
+import (
+	"github.com/quench-mrf/quench/internal/vec"
+	"github.com/quench-mrf/quench/solvers/mrf"
+)
 
 func (p *Lowering) planBins(c *mrf.Clique, bins []*bin, methods []method) {
 	var lined []*bin
@@ -44,8 +47,9 @@ func (p *Lowering) planLines(c *mrf.Clique, bins []*bin) {
 	}
 	choices = append(choices, choice{bin: -1})
 	hidden := p.hide(len(choices))
-	for _, v := range c.Members {
-		p.Entries += len(choices) * int(p.counts[v])
+	positions := contributors(bins)
+	for _, position := range positions {
+		p.Entries += len(choices) * int(p.counts[c.Members[position]])
 	}
 	p.writes = append(p.writes, func(w *writer) {
 		w.AddConstant(base)
@@ -54,7 +58,8 @@ func (p *Lowering) planLines(c *mrf.Clique, bins []*bin) {
 		}
 		tables := map[[2]int32]int32{} // by label map and label count
 		unscaled := mrf.Clique{Maps: c.Maps}
-		for position, v := range c.Members {
+		for _, position := range positions {
+			v := c.Members[position]
 			count, scale := p.counts[v], 1.0
 			key := [2]int32{-1, count}
 			if c.Maps != nil {
@@ -80,6 +85,16 @@ func (p *Lowering) planLines(c *mrf.Clique, bins []*bin) {
 			w.meter.Spend(50 + 20*int(count))
 		}
 	})
+}
+
+// contributors returns the positions of the members that can add to any of the bins, in order.
+func contributors(bins []*bin) (positions []int) {
+	for _, b := range bins {
+		for _, s := range b.spans {
+			positions = append(positions, int(s.position))
+		}
+	}
+	return vec.Distinct(positions)
 }
 
 // planChain adds a hidden variable for the sum before each member, and for the whole sum, which pays the curve.
