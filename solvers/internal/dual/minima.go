@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/quench-mrf/quench/internal/buffer"
+	"github.com/quench-mrf/quench/internal/vec"
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
@@ -41,25 +43,35 @@ func (g *Graph) cliqueMinima(w *worker, l *link, least []float64, labels []int32
 	c, position := &g.cliques[l.term], int(l.theirs)
 	w.before = g.sumMessages(w.before, c, 0, position, labels)
 	w.after = g.sumMessages(w.after, c, position+1, len(c.Scope), labels)
-	for a := range least {
-		least[a] = math.Inf(1)
+	w.work += 30 + 2*(len(w.before)+len(w.after))
+	w.minimaBetween(least, c.Values, l.weight)
+}
+
+// minimaBetween reads a table as a row for each labeling of the members before, in which each label has a run for those after.
+func (w *worker) minimaBetween(least, values []float64, weight float64) {
+	const lanes = 4 // of a vector, so that reading every row takes as long as reading one in so many entry by entry
+	width, liveRows := len(least)*len(w.after), 0
+	for _, before := range w.before {
+		liveRows += vec.Bit(before < math.Inf(1))
 	}
-	after, weight := w.after, l.weight
-	w.work += 30 + 2*(len(w.before)+len(after))
+	if width >= FewestColumns && liveRows > 1 && lanes*liveRows > len(w.before) {
+		w.row = buffer.Resized(w.row, width)
+		ColumnMinima(w.row, w.before, values, weight)
+		RowMinima(least, w.after, w.row, 1)
+		w.work += 20 + 3*len(least) + (len(values)+2*width)/5
+		return
+	}
+	vec.Fill(least, math.Inf(1))
+	w.row = buffer.Resized(w.row, len(least))
 	for outer, before := range w.before {
-		if math.IsInf(before, 1) {
-			continue
-		}
-		values := c.Values[outer*len(least)*len(after):]
-		for a := range least {
-			lowest := math.Inf(1)
-			for k, value := range values[a*len(after):][:len(after)] {
-				lowest = min(lowest, float64(weight*value)+after[k])
+		if before < math.Inf(1) {
+			RowMinima(w.row, w.after, values[outer*width:], weight)
+			for a, lowest := range w.row {
+				least[a] = min(least[a], lowest+before)
 			}
-			least[a] = min(least[a], lowest+before)
 		}
-		w.work += len(least) * (2 + len(after)*2/3)
 	}
+	w.work += liveRows * (5 + 3*len(least) + width/4)
 }
 
 // sumMessages returns, in the memory of sums, the sum of the messages for each labeling of the members from..to-1.
@@ -74,8 +86,9 @@ func (g *Graph) sumMessages(sums []float64, c *clique, from, to int, labels []in
 			if labels != nil && labels[v] >= 0 && int(labels[v]) != label {
 				message = math.Inf(1)
 			}
+			extended := sums[label*run:][:run]
 			for k, sum := range sums[:run] {
-				sums[label*run+k] = sum + message
+				extended[k] = sum + message
 			}
 		}
 	}

@@ -12,12 +12,12 @@ import (
 
 // worker is the scratch memory and the tallies of one part.
 type worker struct {
-	least, before, after []float64
-	envelope             mrf.Envelope
-	outgoing             []int32
-	gain                 mrf.Sum
-	work                 int
-	_                    [64]byte // keeps workers off each other's cache lines
+	least, before, after, row []float64
+	envelope                  mrf.Envelope
+	outgoing                  []int32
+	gain                      mrf.Sum
+	work                      int
+	_                         [64]byte // keeps workers off each other's cache lines
 }
 
 // Sweep visits every variable once, and returns its effort. Directions must alternate for the bound to rise.
