@@ -169,6 +169,9 @@ func (h *models) coarsen(depth int) bool {
 		return false
 	}
 	h.improveParents(l, depth)
+	if len(l.parents) > 0 {
+		h.reportGain(depth, l.parents[0])
+	}
 	if l.model.NumVariables() <= 2 || h.err != nil {
 		return false
 	}
@@ -222,6 +225,22 @@ func (h *models) refine(depth int, isCoarsest bool) {
 	}
 	h.trail[depth].Energy = l.model.Energy(l.result)
 	h.Spend(2 * search.ScoreWork(l.model))
+	h.reportGain(depth, parent{l.result, h.trail[depth].Energy})
+}
+
+// reportGain reports a labeling of any level at once, if it is the best so far. Most of a descent's gain comes on the coarse
+// levels, long before it ends, and a portfolio passes over a search that shows nothing.
+func (h *models) reportGain(depth int, found parent) {
+	if found.energy >= h.Energy() {
+		return
+	}
+	labels := found.labels
+	for _, finer := range slices.Backward(h.levels[:depth]) {
+		coarse := labels
+		labels = make([]int32, finer.model.NumVariables())
+		finer.rule.Interpolate(coarse, labels)
+	}
+	h.Report(labels)
 }
 
 // interpolate returns the labeling of a level that the next level's result stands for, and is done with that level.
