@@ -28,7 +28,7 @@ func cliqueBound(t *traits) portfolio.Candidate {
 	items := int64(packing.Shared(t.Setup).Len())
 	return portfolio.Candidate{
 		Name: "branch and bound on cliques", Prior: favoured, Source: portfolio.Copies(t.Setup, 1, packing.Prove),
-		FirstWork: descentPasses * t.pass, Trial: proofTrial, Bytes: items * items / 4,
+		FirstWork: descentPasses * t.pass, ProofTrial: proofTrial, Bytes: items * items / 4,
 	}
 }
 
@@ -42,7 +42,7 @@ func cycleBound(t *traits) portfolio.Candidate {
 	trial := max(workPerTerm*t.terms, int64(t.byDegree(0, min(float64(densePasses*workPerTerm*t.terms), longestTrial))))
 	return portfolio.Candidate{
 		Name: "cycle packing", Prior: t.byDegree(possible, likely), Source: portfolio.Copies(t.Setup, 1, spin.NewCycleBound),
-		FirstWork: workPerTerm * t.terms, Trial: trial, Bytes: bytesPerTerm * t.terms,
+		FirstWork: workPerTerm * t.terms, ProofTrial: trial, Bytes: bytesPerTerm * t.terms,
 	}
 }
 
@@ -54,7 +54,7 @@ func assignmentBound(t *traits) portfolio.Candidate {
 	bytes := assignment.Bytes(t.Model)
 	return portfolio.Candidate{
 		Name: "dual ascent on assignments", Prior: likely, Source: portfolio.Copies(t.Setup, 1, assignment.NewBound),
-		FirstWork: workPerByte * bytes, Trial: workPerByte * bytes, Bytes: bytes,
+		FirstWork: workPerByte * bytes, ProofTrial: workPerByte * bytes, Bytes: bytes,
 	}
 }
 
@@ -70,6 +70,6 @@ func facilityBound(t *traits) portfolio.Candidate {
 	options := int64(facility.Size(t.Setup))
 	return portfolio.Candidate{
 		Name: "branch and bound on sites", Prior: leading, Source: portfolio.Copies(t.Setup, 1, facility.Prove),
-		FirstWork: workPerOption * options, Trial: proofTrial, Bytes: facility.MostBytes + bytesPerOption*options,
+		FirstWork: workPerOption * options, ProofTrial: proofTrial, Bytes: facility.MostBytes + bytesPerOption*options,
 	}
 }

@@ -30,7 +30,7 @@ func descendFirst(run *search.Run, m *mrf.Model, s structure, threads int) {
 // presolve reduces a model, for which it writes out a table for each edge. Where the edges share a few, that takes as long as a
 // short tabu search, which runs beside it. That and descendFirst both step the run, so slowPass lets only one of them run.
 func presolve(run *search.Run, m *mrf.Model, s structure) (presolved *tables.Reduced) {
-	const manyEntries, sharing = 1 << 18, 4
+	const manyEntries, sharing = 1 << 15, 4
 	const workPerEntry, mostWork = 20, 1e8
 	own, entries := run.Setup(), tables.DenseSize(m)
 	isSlow := entries > manyEntries && entries > sharing*mrf.SizeOf(m).TableEntries

@@ -173,7 +173,10 @@ func vCycles(t *traits) portfolio.Candidate {
 	if t.structure == image || t.structure == smoothing {
 		return t.copies(vcycle.Solver{}, prior, cutPasses*t.pass) // its inner solver is expand
 	}
-	return t.copies(vcycle.Solver{}, prior, annealPasses*t.pass)
+	const cyclePasses, longestTrial = 300, 2e8
+	c := t.copies(vcycle.Solver{}, prior, annealPasses*t.pass)
+	c.FairWork = min(cyclePasses*t.terms*int64(10+t.Model.MaxLabels()), longestTrial) // its gains come late in a cycle
+	return c
 }
 
 func tabuSearch(t *traits) portfolio.Candidate {
@@ -264,7 +267,7 @@ func expansion(t *traits) portfolio.Candidate {
 	}
 	c := t.single(expand.Solver{}, prior, descentPasses*t.pass)
 	const widePass = 5e5
-	if prior == leading && t.pass > widePass {
+	if prior == leading && t.pass > widePass && t.Model.NumCliques() == 0 { // hubs are found on one thread
 		c.Width = mostParts
 	}
 	return c
@@ -322,6 +325,6 @@ func provers(t *traits) portfolio.Candidate {
 		prior, trial = t.prior(longShot, priors{unstructured: possible}), 0
 	}
 	c := t.tables("exact", prior, func() portfolio.Source { return treesearch.Provers(t.Setup, t.workers) })
-	c.Trial = max(trial, c.FirstWork)
+	c.ProofTrial = max(trial, c.FirstWork)
 	return c
 }

@@ -68,7 +68,7 @@ func Satisfier(setup search.Setup, prior float64) []portfolio.Candidate {
 	}
 	return []portfolio.Candidate{{
 		Name: "clause learning", Prior: prior, Source: portfolio.Copies(setup, 1, linear.Satisfy),
-		FirstWork: workPerEntry * size, Bytes: bytesPerEntry * size, Trial: trial,
+		FirstWork: workPerEntry * size, Bytes: bytesPerEntry * size, ProofTrial: trial,
 	}}
 }
 
@@ -123,9 +123,9 @@ func multipliers(setup search.Setup, prior float64) []portfolio.Candidate {
 	oracle.Chooser = Solver{}
 	c := candidate(priced.System, "multipliers with "+oracle.Solver.Name(), prior, portfolio.Copies(setup, 1, linear.Relax(priced, oracle)))
 	const solves, longestTrial = 20, 2e9 // so many find the best multipliers of a few rows, and each row may need another
-	c.Trial, c.FirstRound = solves*oracle.Work, oracle.Work
+	c.ProofTrial, c.FirstRound = solves*oracle.Work, oracle.Work
 	if isTight {
-		c.Trial += min(int64(priced.Len())*oracle.Work, longestTrial)
+		c.ProofTrial += min(int64(priced.Len())*oracle.Work, longestTrial)
 	}
 	return []portfolio.Candidate{c}
 }
@@ -153,7 +153,7 @@ func ofProgram(setup search.Setup, workers int, prior float64, seen func(search.
 	// Both wait for the relaxation, which takes longer the more rows it has. Repair has a labeling sooner.
 	const rowsPerPass, trial = 200, 3e8
 	improver.FirstWork *= int64(2 + linear.Shared(setup).Len()/rowsPerPass)
-	prover.FirstWork, prover.Trial = 2*improver.FirstWork, trial
+	prover.FirstWork, prover.ProofTrial = 2*improver.FirstWork, trial
 	return []portfolio.Candidate{prover, improver, candidate(linear.Shared(setup), "repair", prior, copies(workers, linear.Repair))}
 }
 
@@ -163,19 +163,20 @@ func oracleFor(m *mrf.Model) (oracle linear.Oracle, isTight bool) {
 	const gridSteps, gridWork = 6, 40
 	size := mrf.SizeOf(m)
 	terms := int64(size.Variables + size.Edges + size.Members)
+	messages := linear.CountingSearch(trws.Solver{}, trws.Solver{}.NewSearch)
 	switch {
 	case m.IsBinary() && maxflow.Solver{}.Accepts(m) == nil:
-		return linear.Oracle{Solver: maxflow.Solver{}, Work: cutWork * terms}, true
+		return linear.Oracle{Solver: maxflow.Solver{}, Counting: maxflow.Solver{}.SolveCounting, Work: cutWork * terms}, true
 	case m.IsBinary() && hybrid.Solver{}.Accepts(m) == nil:
 		return linear.Oracle{Solver: hybrid.Solver{}, Work: cliqueCutWork * terms}, true
 	case m.IsBinary() && m.NumCliques() == 0 && isNearlySubmodular(m):
 		roof := qpbo.Solver{Rounds: 1}
-		return linear.Oracle{Solver: roof, Search: roof.NewSearch, Work: cliqueCutWork * terms}, true
+		return linear.Oracle{Solver: roof, Counting: linear.CountingSearch(roof, roof.NewSearch), Work: cliqueCutWork * terms}, true
 	case trws.IsGrid(m):
-		return linear.Oracle{Solver: trws.Solver{}, Search: trws.Solver{}.NewSearch, Steps: gridSteps, Work: int64(gridWork * size.Labels)}, true
+		return linear.Oracle{Solver: trws.Solver{}, Counting: messages, Steps: gridSteps, Work: int64(gridWork * size.Labels)}, true
 	case trws.Solver{}.Accepts(m) == nil:
 		labels := int64(size.Labels + size.EdgeLabels + size.MemberLabels + size.TableEntries)
-		return linear.Oracle{Solver: trws.Solver{}, Search: trws.Solver{}.NewSearch, Steps: passes, Work: passes * passWork * labels}, false
+		return linear.Oracle{Solver: trws.Solver{}, Counting: messages, Steps: passes, Work: passes * passWork * labels}, false
 	}
 	return oracle, false
 }

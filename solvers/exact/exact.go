@@ -50,13 +50,13 @@ func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) 
 		candidates := constrained.Satisfier(setup, 1)
 		if linear.IsProgram(setup) {
 			candidates = append(constrained.Candidates(setup, workers, programPrior), candidates...)
-			candidates[0].Trial = math.MaxInt64 // the prover comes first
+			candidates[0].ProofTrial = math.MaxInt64 // the prover comes first
 			if treesearch.Accepts(m) != nil {
 				return candidates
 			}
 		}
 		return append(candidates,
-			portfolio.Candidate{Source: treesearch.Provers(setup, workers), Trial: math.MaxInt64},
+			portfolio.Candidate{Source: treesearch.Provers(setup, workers), ProofTrial: math.MaxInt64},
 			portfolio.Candidate{Source: treesearch.Improvers(setup, lns.Improve), Prior: improverPrior})
 	})
 }

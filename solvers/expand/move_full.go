@@ -79,7 +79,7 @@ func (w *fullMove) solve(alpha int32, halted func() bool) ([]moves.Change, bool)
 		if !solve(w.state.Threads, halted) {
 			return nil, true
 		}
-		w.state.Work += 4 * int64(w.graph.Visits())
+		w.state.Work += w.graph.Work()
 		w.listChanges(alpha)
 		solve = w.graph.SolveSource
 	}

@@ -13,8 +13,8 @@ import (
 	"github.com/quench-mrf/quench/solvers/mrf"
 )
 
-// The work of an iteration: for each variable and edge, for each arc that the cut visits, and for each arc of a change.
-const passWork, visitWork, arcWork = 8, 6, 4
+// The work of an iteration besides its cut: for each variable and edge, and for each arc of a change.
+const passWork, arcWork = 8, 4
 
 // trustRegion is the search.
 type trustRegion struct {
@@ -78,7 +78,7 @@ func (s *trustRegion) Advance(ctx context.Context) search.Round {
 	for v := range s.proposed {
 		s.proposed[v] = int32(vec.Bit(s.graph.Side(int32(v)) == flow.Source))
 	}
-	round.Work += visitWork * int64(s.graph.Visits())
+	round.Work += s.graph.Work()
 	if len(s.problem.Repels) == 0 {
 		// The approximation is the energy itself.
 		round.Labels, round.Bound, round.Exhausted = s.proposed, math.Inf(1), true

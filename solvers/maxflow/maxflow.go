@@ -69,19 +69,25 @@ func (Solver) Footprint(m *mrf.Model) mrf.Footprint {
 
 // Solve implements mrf.Solver. Its one step is the cut.
 func (s Solver) Solve(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, error) {
+	result, _, err := s.SolveCounting(ctx, m, settings)
+	return result, err
+}
+
+// SolveCounting also returns the work of a Graph's search, which no size foretells. It is 0 where another method made the cut.
+func (s Solver) SolveCounting(ctx context.Context, m *mrf.Model, settings mrf.Settings) (result *mrf.Result, work int64, err error) {
 	run, err := search.Begin(ctx, s, m, settings)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	if run.Continues() {
 		m, _ = submodular(m) // Begin has checked it
 		if layout := gridOf(m); layout != nil {
 			cutGrid(run, layout, settings.Threads)
 		} else {
-			cutNetwork(run, m, settings.Threads)
+			work = cutNetwork(run, m, settings.Threads)
 		}
 	}
-	return run.Result(), nil
+	return run.Result(), work, nil
 }
 
 func cutGrid(run *search.Run, layout *grid, threads int) {

@@ -14,18 +14,18 @@ import (
 // leastNetwork is the number of edges below which the choice of method does not matter.
 const leastNetwork = 1 << 10
 
-// cutNetwork solves a model that is no grid, by the method that suits the form of its edges.
-func cutNetwork(run *search.Run, m *mrf.Model, threads int) {
+// cutNetwork solves a model that is no grid, by the method that suits the form of its edges. It returns a Graph's work.
+func cutNetwork(run *search.Run, m *mrf.Model, threads int) (work int64) {
 	problem, form := describe(m)
 	suitsPseudoflow := form == flow.OneWay || form == flow.Seeded
 	if suitsPseudoflow && mrf.Affords(m, flow.NetworkBytes(problem.Nodes, 2*problem.Edges)) {
 		if labels := cutByPseudoflow(problem, threads, run.Halted); labels != nil {
 			run.Prove(labels)
-			return
+			return 0
 		}
 	}
 	if run.Halted() {
-		return
+		return 0
 	}
 	g := spareNetwork.take()
 	g.Affords = func(bytes int) bool { return mrf.Affords(m, g.Bytes()+bytes) }
@@ -37,8 +37,9 @@ func cutNetwork(run *search.Run, m *mrf.Model, threads int) {
 	if !run.Halted() && g.Solve(threads, run.Halted) {
 		run.Prove(labels(g, m))
 	}
-	g.Affords = nil
+	g.Affords, work = nil, g.Work()
 	spareNetwork.keep(g, g.Bytes())
+	return work
 }
 
 // describe returns a model's form, and its network unless that form is TwoWay.

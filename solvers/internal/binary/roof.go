@@ -27,8 +27,8 @@ type Roof struct {
 	work    int64
 }
 
-// The work of building a graph, for each node and edge, and of a search, for each arc that it visits.
-const buildWork, visitWork = 12, 6
+// buildWork is the work of building a graph, for each node and edge.
+const buildWork = 12
 
 // TakeWork returns the work done since the last call, in units of about a nanosecond.
 func (r *Roof) TakeWork() int64 {
@@ -40,7 +40,7 @@ func (r *Roof) TakeWork() int64 {
 // cut solves a graph that was just built, or only changed.
 func (r *Roof) cut(g *flow.Graph, isNew bool, threads int, stop func() bool) bool {
 	finished := g.Solve(threads, stop)
-	r.work += visitWork * int64(g.Visits())
+	r.work += g.Work()
 	if isNew {
 		r.work += buildWork * int64(g.Nodes()+g.Edges())
 	}

@@ -21,25 +21,36 @@ type Oracle struct {
 	Solver mrf.Solver
 	Steps  int   // or 0
 	Work   int64 // of one solve
-	// Search is set where the solver is one search, which may count much more work than that: on large tables, say.
-	Search search.Constructor
+	// Counting is set where the solver can tell its work, which may be much more than that: on large tables, say.
+	Counting CountingSolve
 	// Chooser solves the separable systems of fusions.
 	Chooser mrf.Solver
+}
+
+// CountingSolve is a solver's Solve that also returns its work.
+type CountingSolve func(context.Context, *mrf.Model, mrf.Settings) (result *mrf.Result, work int64, err error)
+
+// CountingSearch returns the CountingSolve of a solver that is one search.
+func CountingSearch(solver mrf.Solver, construct search.Constructor) CountingSolve {
+	return func(ctx context.Context, m *mrf.Model, settings mrf.Settings) (*mrf.Result, int64, error) {
+		var counted metered
+		result, err := search.Solve(ctx, solver, m, settings, func(setup search.Setup) search.Search {
+			counted.Search = construct(setup)
+			return &counted
+		})
+		return result, counted.work, err
+	}
 }
 
 // solve also returns the work that it took.
 func (o Oracle) solve(ctx context.Context, m *mrf.Model) (result *mrf.Result, work int64, err error) {
 	settings := mrf.Settings{Steps: o.Steps, Threads: 1}
-	if o.Search == nil {
+	if o.Counting == nil {
 		result, err = o.Solver.Solve(ctx, m, settings)
-		return result, o.Work, err
+	} else {
+		result, work, err = o.Counting(ctx, m, settings)
 	}
-	var counted metered
-	result, err = search.Solve(ctx, o.Solver, m, settings, func(setup search.Setup) search.Search {
-		counted.Search = o.Search(setup)
-		return &counted
-	})
-	return result, max(o.Work, counted.work), err
+	return result, max(o.Work, work), err
 }
 
 // metered adds up the work of a search.

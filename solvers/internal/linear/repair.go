@@ -24,6 +24,8 @@ const (
 	weightGrowth, weightDecay, weightFade = 1.12, 0.93, 0.995
 	// A weight stays within these multiples of its row's unit.
 	lightest, heaviest = 1e-3, 1e9
+	// Where the terms of all literals outgrow the processor's cache, moves are drawn from a window that slides over them.
+	cachedLiterals, drawWindow = 1 << 15, 1 << 11
 	// An anneal ends at this share of its first temperature.
 	cooling = 0.04
 )
@@ -33,6 +35,7 @@ type repairer struct {
 	c       *search.Coroutine
 	problem *local.Problem // of the rest, or nil
 	random  uint64
+	window  int       // its first literal
 	heat    float64   // about the cost of a variable's cheapest change
 	units   []float64 // a weight for each row at which a usual amount is worth that much
 	sizes   []float64 // how many variables of the search's model each stands for; nil for one
@@ -238,7 +241,11 @@ func (r *repairer) draw() (literal int32) {
 	case len(r.core) > 0:
 		return r.core[r.below(len(r.core))]
 	}
-	return int32(r.below(len(r.Costs)))
+	if len(r.Costs) <= cachedLiterals {
+		return int32(r.below(len(r.Costs)))
+	}
+	r.window = (r.window + 1) % len(r.Costs)
+	return int32((r.window + r.below(drawWindow)) % len(r.Costs))
 }
 
 // tryMove makes a move, or a chain that starts with it, and keeps it by the rule of Metropolis.

@@ -10,14 +10,18 @@ import (
 type Candidate struct {
 	Name   string
 	Source Source
-	// Prior is the first guess at its share of the work, relative to the others. 0 means 1.
+	// Prior is the first guess at its share of the work, relative to the others. 0 means 1. One above
+	// mostLastingPrior is a head start, which fades.
 	Prior float64
 	// FirstWork is what its first result will cost. The cheap candidates go first.
 	FirstWork int64
 	// FirstRound is the part of that which cannot be cut short, where that is long.
 	FirstRound int64
-	// Trial is set for a prover, which never stalls by itself. It is the least work that it gets before the portfolio may.
-	Trial int64
+	// FairWork is what it needs to show its worth, where that is much more than its first result.
+	FairWork int64
+	// ProofTrial makes the candidate a prover, which never stalls by itself. It is the least work that the prover gets
+	// before the portfolio may stall.
+	ProofTrial int64
 	// Bytes is the memory that each of its jobs takes.
 	Bytes int64
 	// Independent says that it makes its labelings with no help from the others. It is
@@ -26,6 +30,10 @@ type Candidate struct {
 	// Width is how many workers its one job takes at once, if that is a search.Parallel. 0 means 1.
 	Width int
 }
+
+func (c *Candidate) isProver() bool { return c.ProofTrial > 0 }
+
+func (c *Candidate) hasHeadStart() bool { return c.Prior > mostLastingPrior }
 
 // Source supplies the jobs of one candidate. Its methods are called between rounds.
 type Source interface {

@@ -44,7 +44,9 @@ func (e *ending) improve(energy, magnitude float64) {
 }
 
 // isTried reports whether the arm has had its trial.
-func (a *arm) isTried() bool { return a.stalled || a.work > 0 && a.work >= max(a.FirstWork, a.Trial) }
+func (a *arm) isTried() bool {
+	return a.stalled || a.work > 0 && a.work >= max(a.FirstWork, a.ProofTrial)
+}
 
 // hasStalled reports whether a run with no budget should end. None does before every candidate has had its trial.
 func (p *Portfolio) hasStalled() bool {
@@ -68,7 +70,7 @@ func (p *Portfolio) isSearching() bool {
 	}
 	return slices.ContainsFunc(p.arms, func(a *arm) bool {
 		matters := a.Name == p.Finder || a.Prior > minor*highest
-		return matters && !a.stalled && a.Trial == 0 // a prover never stalls
+		return matters && !a.stalled && !a.isProver() // a prover never stalls
 	})
 }
 

@@ -116,7 +116,7 @@ func TestASearchThatIsCatchingUpGetsThere(t *testing.T) {
 func TestCheapResultsComeFirstAndLongRoundsComeSeldom(t *testing.T) {
 	slow, quick := idling(20*lastQuota), idling(lastQuota)
 	const endless = math.MaxInt64 // a trial in which the priors hold
-	p := New(ladder(), 1, Candidate{Source: only(slow), FirstWork: 20 * lastQuota, Trial: endless}, Candidate{Source: only(quick), Trial: endless})
+	p := New(ladder(), 1, Candidate{Source: only(slow), FirstWork: 20 * lastQuota, ProofTrial: endless}, Candidate{Source: only(quick), ProofTrial: endless})
 	advance(t, p, 15)
 	if slow.rounds > 0 {
 		t.Errorf("the slow search ran after %d rounds of the quick one", quick.rounds)

@@ -21,13 +21,14 @@ const (
 	// A prior above mostLastingPrior is a head start. It fades, to lastingWeight of it, once the arm has had headStart
 	// times the work of its first result.
 	mostLastingPrior, headStart, lastingWeight = 3, 30, 0.15
-	// After its trial, a prover's prior is weighted by so many times its promise, but no less than this.
+	// After its trial, a prover's prior is weighted by so many times its promise, or by the standing, but no less than this.
 	proverWeight, leastProverWeight = 20, 0.1
 	// Any other prior has halved once the arm has gained nothing in this much work, and in that of so many first results.
 	fruitlessWork, fruitlessResults = 2e8, 20
-	// trialShare is the least share of an arm with a prior of 1, until it has had the work of its first result. It waits
-	// for another's head start to end.
+	// trialShare is the least share of an arm with a prior of 1, until it has had the work of its first result.
 	trialShare = 0.15
+	// Trials wait for another's head start to end, or else for this much work. From then on they take turns beside it.
+	longestWait = 5e7
 
 	// An arm's gains fade with this power of its own work, and with that of the length of the run: early gains were easy.
 	fading, ageing = 2, 2
@@ -122,27 +123,44 @@ func (p *Portfolio) raise(a *arm, bound float64) {
 // promise returns what the rise of an arm's bound is worth. One that closes little of its gap will stop short of a proof.
 func (p *Portfolio) promise(a *arm) float64 { return math.Pow(a.bounds.closure(p.best.energy), 3) }
 
+// standing returns how long the best energy has stood, where 1 is so long that it is likely optimal, and only a proof is left to gain.
+func (p *Portfolio) standing() float64 {
+	const timesAsLong, leastWork = 20, 1e9 // as it took to find
+	return float64(p.elapsed-p.gainedAt) / (timesAsLong*float64(p.gainedAt) + leastWork)
+}
+
 // prior returns the arm's claim on the work that does not follow gains in the energy.
 func (p *Portfolio) prior(a *arm) float64 {
 	switch {
 	case a.stalled && p.best.energy < math.Inf(1):
 		return stalledWeight * min(a.Prior, 1)
-	case a.Trial > 0 && a.work > a.Trial && p.best.energy < math.Inf(1):
-		return a.Prior * min(max(proverWeight*p.promise(a), leastProverWeight), 1)
+	case a.isProver() && a.work > a.ProofTrial && p.best.energy < math.Inf(1):
+		return a.Prior * min(max(proverWeight*p.promise(a), p.standing(), leastProverWeight), 1)
 	case a.hasHeadStart():
 		return a.Prior * min(max(float64(headStart*a.FirstWork)/float64(a.work+1), lastingWeight), 1)
-	case a.Trial > 0:
+	case a.isProver():
 		return a.Prior
 	}
 	patience := max(fruitlessResults*float64(a.FirstWork), fruitlessWork)
 	return a.Prior * patience / (patience + float64(a.work-a.gainedAt))
 }
 
-func (a *arm) hasHeadStart() bool { return a.Prior > mostLastingPrior }
-
 // isInHeadStart reports whether some arm is still within its head start.
 func (p *Portfolio) isInHeadStart() bool {
 	return slices.ContainsFunc(p.arms, func(a *arm) bool { return a.hasHeadStart() && !a.stalled && a.work <= headStart*a.FirstWork })
+}
+
+func (a *arm) isOnTrial() bool { return a.work < max(a.FirstWork, a.FairWork) }
+
+// nextOnTrial returns the arm whose trial promises most for its work, of those with no head start, or nil.
+func (p *Portfolio) nextOnTrial() (next *arm) {
+	worth := func(a *arm) float64 { return a.Prior / float64(max(a.FirstWork, a.FairWork)) }
+	for _, a := range p.arms {
+		if a.isOnTrial() && !a.hasHeadStart() && (next == nil || worth(a) > worth(next)) {
+			next = a
+		}
+	}
+	return next
 }
 
 // earned returns the arm's claim on the work that follows gains in the energy.
@@ -162,7 +180,7 @@ func (p *Portfolio) setShares() {
 	for _, a := range p.arms {
 		allPriors, allEarned = allPriors+p.prior(a), allEarned+a.earned()
 	}
-	inHeadStart := p.isInHeadStart()
+	inHeadStart, nextOnTrial := p.isInHeadStart(), p.nextOnTrial()
 	// The longer ago the last gain, the less it says about the next.
 	trust := 0.0
 	if allEarned > 0 {
@@ -176,7 +194,7 @@ func (p *Portfolio) setShares() {
 		if allEarned > 0 {
 			a.share += trust * a.earned() / allEarned
 		}
-		if a.work < a.FirstWork && !inHeadStart {
+		if a.isOnTrial() && (!inHeadStart || a == nextOnTrial && p.elapsed > longestWait) {
 			a.share = max(a.share, trialShare*min(a.Prior, 1))
 		}
 		if p.ending.slow && !a.isTried() {
