@@ -4,19 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"sync"
 )
-
-const noiseLength = 1 << 12
-
-// logNoise holds quantiles of ln(-ln(uniform)), shuffled. The least of cost + T·noise is a draw from the Gibbs distribution.
-var logNoise = sync.OnceValue(func() *[noiseLength]float32 {
-	var table [noiseLength]float32
-	for i, rank := range rand.New(rand.NewPCG(1, 2)).Perm(noiseLength) {
-		table[i] = float32(math.Round(1024*math.Log(-math.Log((float64(rank)+0.5)/noiseLength))) / 1024)
-	}
-	return &table
-})
 
 // Schedule is a range of temperatures.
 type Schedule struct{ Hot, Cold float64 }
@@ -61,18 +49,12 @@ func (s *State) Anneal(schedule Schedule, sweeps int, rng *rand.Rand, spend func
 	for sweep := range sweeps {
 		temperature := schedule.At(float64(sweep) / float64(sweeps))
 		for v := range int32(len(s.labels)) {
-			labels, costs, current := s.Options(v)
-			random = random*6364136223846793005 + 1
-			at, stride := uint(random>>52), uint(random>>40)|1
-			best, least := current, math.Inf(1)
-			for i, cost := range costs {
-				cost += float64(temperature * float64(noise[at%noiseLength]))
-				if cost < least {
-					best, least = i, cost
-				}
-				at += stride
+			labels, costs, current := s.optionsOf(v)
+			s.work += drawWork(len(costs))
+			random = nextRandom(random)
+			if drawn := drawLabel(costs, temperature, noise, random); drawn != current {
+				s.Move(v, labels[drawn])
 			}
-			s.Move(v, labels[best])
 			if s.work > 10_000 {
 				spend(s.TakeWork())
 			}

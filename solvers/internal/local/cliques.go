@@ -123,12 +123,10 @@ func (s *State) addSums(clique *mrf.Clique, place mrf.Membership, old int32, lab
 	countsLabels := clique.Maps == nil && clique.Scales == nil
 	isEveryLabel := len(labels) > 1 && len(labels) <= len(curves)
 	if countsLabels && isEveryLabel {
-		own := costs[old]
-		for label, rise := range rises[:len(costs)] {
-			costs[label] += leaving + rise
-		}
-		costs[old] = own
-		s.work += int64(len(labels))
+		staying := costs[old] - leaving // since the costs of all labels count only up to a constant
+		addWeighted(costs, rises, 1)
+		costs[old] = staying
+		s.work += int64(len(labels) / lanes)
 		return
 	}
 	for i, label := range labels {

@@ -6,6 +6,36 @@ import (
 	"sync"
 )
 
+const noiseBits, noiseLength = 12, 1 << 12
+
+// gibbsNoise is quantiles of ln(-ln(uniform)), shuffled, twice over so that a run may start anywhere.
+type gibbsNoise [2 * noiseLength]float64
+
+var logNoise = sync.OnceValue(func() *gibbsNoise {
+	var table gibbsNoise
+	for i, rank := range rand.New(rand.NewPCG(1, 2)).Perm(noiseLength) {
+		draw := math.Round(1024*math.Log(-math.Log((float64(rank)+0.5)/noiseLength))) / 1024
+		table[i], table[noiseLength+i] = draw, draw
+	}
+	return &table
+})
+
+// nextRandom is a step of Knuth's linear congruential generator, whose high bits are random enough to pick a run of noise.
+func nextRandom(random uint64) uint64 { return random*6364136223846793005 + 1 }
+
+// drawLabel returns the place of the least cost + temperature·noise, which is a draw from the Gibbs distribution.
+func drawLabel(costs []float64, temperature float64, noise *gibbsNoise, random uint64) int {
+	run := func() []float64 { return noise[random>>(64-noiseBits):] }
+	best, least := leastWithNoise(costs[:min(len(costs), noiseLength)], run(), temperature)
+	for from := noiseLength; from < len(costs); from += noiseLength {
+		random = nextRandom(random)
+		if place, cost := leastWithNoise(costs[from:min(len(costs), from+noiseLength)], run(), temperature); cost < least {
+			best, least = from+place, cost
+		}
+	}
+	return best
+}
+
 // exponentials holds quantiles of -ln(uniform), shuffled, twice over so that a run may start anywhere.
 var exponentials = sync.OnceValue(func() *[2 * noiseLength]float32 {
 	var table [2 * noiseLength]float32

@@ -65,14 +65,20 @@ func (s *State) Violations() int { return s.violations }
 // v is sparse: then they are its own, its neighbours' and one other, which stands for the rest. The current label is at
 // the index returned. The caller must not change the slices, and they are valid until the State is next used.
 func (s *State) Options(v int32) (labels []int32, costs []float64, current int) {
+	labels, costs, current = s.optionsOf(v)
+	s.work += int64(len(costs)) // the caller's look at each cost
+	return labels, costs, current
+}
+
+func (s *State) optionsOf(v int32) (labels []int32, costs []float64, current int) {
 	p := s.p
 	if p.sparse[v] {
 		labels, costs = s.sparseOptions(v)
-		s.work += int64(2*visitWork + 2*arcWork*len(p.Arcs(v)) + len(costs))
+		s.work += int64(2*visitWork + 2*arcWork*len(p.Arcs(v)))
 		return labels, costs, 0
 	}
 	count := p.counts[v]
-	s.work += visitWork + int64(count) // with the caller's look at each cost
+	s.work += visitWork
 	labels, costs, current = p.allLabels[:count], s.costs[:count], int(s.labels[v])
 	switch {
 	case len(s.rowAt) == 0:
@@ -176,9 +182,7 @@ func (s *State) fillRow(v int32, row []float64) {
 				row[other] += arc.weight * (table.same - table.apart)
 			}
 		case table.along == 1:
-			for label, value := range table.values[other*table.across:][:len(row)] {
-				row[label] += arc.weight * value
-			}
+			addWeighted(row, table.values[other*table.across:], arc.weight)
 		default:
 			for label := range row {
 				row[label] += arc.weight * table.values[other+label*table.along]
@@ -238,10 +242,7 @@ func (s *State) shiftRows(v, old, label int32) {
 				row[label] += step
 			}
 		case table.along == 1:
-			before := table.values[int(old)*table.across:][:len(row)]
-			for i, after := range table.values[int(label)*table.across:][:len(row)] {
-				row[i] += arc.weight * (after - before[i])
-			}
+			addDifference(row, table.values[int(label)*table.across:], table.values[int(old)*table.across:], arc.weight)
 		default:
 			for i := range row {
 				row[i] += arc.weight * (table.values[int(label)+i*table.along] - table.values[int(old)+i*table.along])

@@ -34,7 +34,7 @@ func (p *Problem) rowWork(table *side, labels int) int64 {
 	case table.values == nil:
 		return arcWork
 	case !p.bulky:
-		return int64(arcWork + labels/2)
+		return int64(arcWork + labels/3)
 	case table.along == 1:
 		return int64(missWork + labels)
 	}
