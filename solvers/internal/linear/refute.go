@@ -13,6 +13,7 @@ type refuter struct {
 	spend   func(work int64)
 	simplex *simplex // made when it is first paid for
 	credit  int64
+	beside  int64 // the work of the search so far
 
 	isDone, isRefuted bool
 }
@@ -27,9 +28,14 @@ func newRefuter(s *System, spend func(work int64)) *refuter {
 	return r
 }
 
-// advance works about as much as is given, and reports whether the rows are refuted.
+// advance works about as much as is given, or later a share of that, and reports whether the rows are refuted.
 func (r *refuter) advance(work int64) bool {
 	const steps = 10
+	const evenWork, laterRatio = 5e7, 5 // a count that does not add up is seen soon, if at all
+	r.beside += work
+	if r.beside > evenWork {
+		work /= laterRatio
+	}
 	for r.credit += work; r.credit > 0 && !r.isDone; {
 		if r.simplex == nil {
 			r.start()

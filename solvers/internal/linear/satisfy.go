@@ -175,16 +175,13 @@ func newFormula(s *System) *formula {
 
 func (f *formula) addVariable(v int32) {
 	from, to := f.system.First[v], f.system.First[v+1]
-	f.terms = f.terms[:0]
 	for literal := from; literal < to; literal++ {
-		f.terms = append(f.terms, sat.Term{Literal: f.literals[literal], Amount: 1})
 		if math.IsInf(f.system.Costs[literal], 1) {
 			f.AddClause(f.literals[literal].Not())
 		}
 	}
 	if to-from != 2 {
-		f.AddClause(f.literals[from:to]...)
-		f.AddLimit(f.terms, 1)
+		f.AddChoice(f.literals[from:to])
 	}
 }
 

@@ -66,28 +66,26 @@ func (e *editor) score(v int32) {
 	work := 50
 	for i, f := range factors {
 		values, floors := e.Factors[f].Values, e.floors[i*count:][:count]
-		leastByLabel(floors, values, e.Factors[f].axis(e.Counts, v))
+		work += 30 + leastByLabel(floors, values, e.Factors[f].axis(e.Counts, v))
 		vec.Add(e.scores, floors)
-		work += 30 + len(values)
 	}
 	e.joiner.Meter.Spend(work)
 }
 
-func leastByLabel(floors, values []float64, stride int) {
+// leastByLabel finds the least entry of each label, and returns how many it has read. No cost is negative, so a 0 ends the
+// search for its label, and in a table of constraints that comes soon.
+func leastByLabel(floors, values []float64, stride int) (read int) {
 	for label := range floors {
-		floors[label] = values[label*stride]
-	}
-	for ; len(values) > 0; values = values[stride*len(floors):] {
-		if stride == 1 {
-			for label, value := range values[:len(floors)] {
-				floors[label] = min(floors[label], value)
+		least := math.Inf(1)
+		for at := label * stride; at < len(values) && least > 0; at += stride * len(floors) {
+			for _, value := range values[at:][:stride] {
+				least = vec.Lesser(least, value)
 			}
-			continue
+			read += stride
 		}
-		for label := range floors {
-			floors[label] = min(floors[label], slices.Min(values[label*stride:][:stride]))
-		}
+		floors[label] = least
 	}
+	return read
 }
 
 // dominator returns a rival that dominates the label, or else the label.

@@ -84,8 +84,9 @@ type Solver struct {
 	levels      []int32 // where each decision is on the trail
 	propagated  int     // how much of the trail has been
 
-	order  order
-	phases []Literal // the value that each variable is tried at
+	order   order
+	phases  []Literal   // the value that each variable is tried at
+	choices [][]Literal // for each variable, the choice that it is in, or nil
 	learner
 	work int64
 }
@@ -95,6 +96,7 @@ func New(variables int32) *Solver {
 	s := &Solver{
 		watches: make([][]watch, 2*variables), occurrences: make([][]occurrence, 2*variables), truths: make([]truth, 2*variables),
 		assignments: make([]assignment, variables), order: newOrder(variables), phases: make([]Literal, variables),
+		choices: make([][]Literal, variables),
 	}
 	s.seen = make([]bool, variables)
 	for v := range variables {
@@ -119,6 +121,16 @@ func (s *Solver) AddClause(literals ...Literal) {
 	case s.truths[literals[0]] == open:
 		s.assign(literals[0], none)
 	}
+}
+
+// AddChoice requires exactly one of some positive literals, which are in no other choice. It keeps the slice.
+func (s *Solver) AddChoice(literals []Literal) {
+	terms := make([]Term, len(literals))
+	for i, l := range literals {
+		terms[i], s.choices[l.variable()] = Term{l, 1}, literals
+	}
+	s.AddClause(literals...)
+	s.AddLimit(terms, 1)
 }
 
 // Exclude adds a clause that the solution in hand breaks, so that Solve can go on to another. It reorders the literals.
@@ -226,9 +238,25 @@ func (s *Solver) decide() bool {
 		s.work += 30
 		if l := s.phases[s.order.Pop()]; s.truths[l] == open {
 			s.levels = append(s.levels, int32(len(s.trail)))
-			s.assign(l, none)
+			s.assign(s.decisionFor(l), none)
 			return true
 		}
 	}
 	return false
+}
+
+// decisionFor returns an open literal itself, unless it is in a choice, where ruling out one option of many would imply next
+// to nothing. Then it returns the option that held last, if that is open, and else the literal's own.
+func (s *Solver) decisionFor(l Literal) Literal {
+	choice := s.choices[l.variable()]
+	if choice == nil {
+		return l
+	}
+	s.work += int64(len(choice))
+	for _, option := range choice {
+		if s.truths[option] == open && s.phases[option.variable()] == option {
+			return option
+		}
+	}
+	return Positive(l.variable())
 }
