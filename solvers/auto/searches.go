@@ -65,17 +65,23 @@ func candidates(t *traits) (all []portfolio.Candidate) {
 		}
 	}
 	if t.structure != tiny && !hasManyFollowers(t.Setup) && !t.isDensePacking() && !t.isFacilityLocation() {
-		all = append(all, constrained.Candidates(t.Setup, t.workers, t.prior(longShot, priors{constraints: leading, packed: likely}))...)
-		all = append(all, constrained.Satisfier(t.Setup, t.clauseLearningPrior())...)
+		all = append(all, constraintSearches(t)...)
 	}
 	return all
 }
 
-func (t *traits) clauseLearningPrior() float64 {
-	if t.structure == constraints && linear.IsProgram(t.Setup) && linear.IsTightlyConstrained(t.Model) {
-		return leading
+// constraintSearches returns the searches of linear rows, and clause learning.
+func constraintSearches(t *traits) []portfolio.Candidate {
+	isPuzzle, learning := linear.IsPuzzle(t.Model), favoured
+	isTight := t.structure == constraints && linear.IsProgram(t.Setup) && linear.IsTightlyConstrained(t.Model)
+	if isTight || isPuzzle && t.structure != conflicts {
+		learning = leading
 	}
-	return favoured
+	var ofRows []portfolio.Candidate
+	if !isPuzzle || t.structure == constraints { // or else writing the rows would take as long as solving it
+		ofRows = constrained.Candidates(t.Setup, t.workers, t.prior(longShot, priors{constraints: leading, packed: likely}))
+	}
+	return append(ofRows, constrained.Satisfier(t.Setup, learning)...)
 }
 
 // priors gives a search's prior on some structures.
@@ -275,6 +281,9 @@ func expansion(t *traits) portfolio.Candidate {
 
 func repainting(t *traits) portfolio.Candidate {
 	prior := t.prior(longShot, priors{image: likely, smoothing: likely, sparseSpins: never, denseSpins: never, matching: never, packed: never, conflicts: never})
+	if t.structure == constraints && t.Model.NumEdges() == 0 {
+		prior = never // there are no regions, and a move would tabulate each limit
+	}
 	return t.copies(repainter{}, prior, cutPasses*t.pass)
 }
 

@@ -20,7 +20,7 @@ func forbiddenBlocks(t *mrf.Table) (blocks []forbiddenBlock) {
 	at, labels, others := t.At, t.Rows, t.Cols
 	if t.Cols < t.Rows {
 		labels, others = t.Cols, t.Rows
-		at = func(a, b int32) float64 { return t.At(b, a) }
+		at = transposedAt(t)
 	}
 	lines, sets := make([][]int32, labels), make([]big.Int, labels)
 	for a := range labels {

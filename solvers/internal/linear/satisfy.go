@@ -170,6 +170,7 @@ func newFormula(s *System) *formula {
 		f.addSide(row, 1, s.High[row])
 		f.addSide(row, -1, -s.Low[row])
 	}
+	f.addSupports()
 	return f
 }
 

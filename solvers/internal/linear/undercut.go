@@ -22,13 +22,6 @@ type charge struct {
 // fewCharges returns the charges of a model in which nothing else costs, if they are whole and few. Otherwise it returns nil.
 func fewCharges(m *mrf.Model) (charges []charge) {
 	const mostCharges, variablesPerCharged, largest = 2000, 4, 1 << 40
-	tableCosts := func(t mrf.Table) bool { return !onlyForbids(t.Costs()) }
-	cliqueCosts := func(p mrf.Potential) bool {
-		if p.IsTable() {
-			return !onlyForbids(p.Values)
-		}
-		return !isWalls(&p)
-	}
 	charged := 0
 	for v := range int32(m.NumVariables()) {
 		least, before := slices.Min(m.Unary(v)), len(charges)
@@ -46,10 +39,34 @@ func fewCharges(m *mrf.Model) (charges []charge) {
 		charged += min(len(charges)-before, 1)
 	}
 	isLogic := variablesPerCharged*charged <= m.NumVariables() || IsTightlyConstrained(m)
-	if !isLogic || slices.ContainsFunc(m.Tables(), tableCosts) || m.HasPotential(cliqueCosts) {
+	if !isLogic || !factorsOnlyForbid(m) {
 		return nil
 	}
 	return charges
+}
+
+func factorsOnlyForbid(m *mrf.Model) bool {
+	tableCosts := func(t mrf.Table) bool { return !onlyForbids(t.Costs()) }
+	cliqueCosts := func(p mrf.Potential) bool {
+		if p.IsTable() {
+			return !onlyForbids(p.Values)
+		}
+		return !isWalls(&p)
+	}
+	return !slices.ContainsFunc(m.Tables(), tableCosts) && !m.HasPotential(cliqueCosts)
+}
+
+// IsPuzzle reports whether a model of many labels is all logic, so that clause learning alone can find and prove its optimum.
+func IsPuzzle(m *mrf.Model) bool {
+	if m.IsBinary() || !m.HasInf() || !factorsOnlyForbid(m) {
+		return false
+	}
+	for v := range int32(m.NumVariables()) {
+		if !onlyForbids(m.Unary(v)) {
+			return fewCharges(m) != nil
+		}
+	}
+	return true
 }
 
 // IsTightlyConstrained reports whether a model has several cliques for each variable. If those are constraints, few labelings are feasible.
