@@ -172,9 +172,10 @@ func prepare(run *search.Run, s structure) (reduced search.Reduction, t *traits)
 	keepsLabels := s == smoothing && setup.Model.Origin() != nil || tour.Fits(setup) || schedule.Fits(setup)
 	if ceiled := linear.Ceil(setup.Model); ceiled != nil && s != tiny {
 		goOnWith(ceiled, ceiled.Model)
-	} else if s.wantsPresolve() && !keepsLabels && !keepsVariables(setup, s) {
-		presolved := presolve(run, setup.Model, s)
-		goOnWith(presolved, presolved.Model)
+	} else if s.wantsPresolve() && !keepsLabels && !hasManyFollowers(setup) {
+		if presolved := presolveIfItPays(run, setup.Model, s); presolved != nil {
+			goOnWith(presolved, presolved.Model)
+		}
 	} else if s == constraints {
 		if merged := linear.MergeOneHot(linear.Shared(setup)); merged != nil {
 			goOnWith(merged, merged.Model)

@@ -93,6 +93,26 @@ func TestLabelCostsGetExpansionMoves(t *testing.T) {
 }
 
 // The notes name what ran and what was left out, and the portfolio knows the finder by its name.
+func TestAThinPuzzleIsLeftToPresolve(t *testing.T) {
+	const variables, labels = 2000, 4
+	b := mrf.NewBuilder(slices.Repeat([]int32{labels}, variables))
+	differ := b.AddPotts(labels, labels, math.Inf(1), 0)
+	for v := range int32(variables - 2) {
+		b.AddEdge(v, v+1, differ, 1)
+		b.AddEdge(v, v+2, differ, 1)
+		if v%8 == 0 {
+			b.AddUnary(v, []float64{0, 1, 2, 3})
+		}
+	}
+	m, err := b.Build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if result := conformance.Solve(t, Solver{}, m, mrf.Settings{Steps: 3}); result.Energy != 0 || result.Bound != 0 {
+		t.Errorf("energy %v and bound %v, with the notes %q", result.Energy, result.Bound, result.Notes)
+	}
+}
+
 func TestSearchesHaveDistinctNames(t *testing.T) {
 	m := conformance.Family{Variables: 12, Labels: 3, Tables: true, Rows: 2}.Model(1)
 	for _, s := range []structure{constraints, clustering, smoothing, unstructured} {

@@ -5,6 +5,7 @@ package auto
 import (
 	"github.com/quench-mrf/quench/internal/parallel"
 	"github.com/quench-mrf/quench/solvers/icm"
+	"github.com/quench-mrf/quench/solvers/internal/linear"
 	"github.com/quench-mrf/quench/solvers/internal/search"
 	"github.com/quench-mrf/quench/solvers/internal/tables"
 	"github.com/quench-mrf/quench/solvers/mrf"
@@ -25,6 +26,22 @@ func descendFirst(run *search.Run, m *mrf.Model, s structure, threads int) {
 	if result, err := (icm.Solver{}).Solve(run.Context(), m, descent); err == nil {
 		run.Step(result.Labels, search.NoBound())
 	}
+}
+
+// presolveIfItPays returns nil for a puzzle, unless that is so thin that presolve removes most of it. Eliminating some of a
+// puzzle's variables only takes from clause learning those that it explains conflicts by.
+func presolveIfItPays(run *search.Run, m *mrf.Model, s structure) *tables.Reduced {
+	const thinTerms = 4 // edges and cliques for each variable
+	if s == tiny || !linear.IsPuzzle(m) {
+		return presolve(run, m, s)
+	}
+	if m.NumEdges()+m.NumCliques() > thinTerms*m.NumVariables() {
+		return nil
+	}
+	if presolved := tables.Reduce(run.Context(), m); 2*presolved.Model.NumVariables() <= m.NumVariables() {
+		return presolved
+	}
+	return nil
 }
 
 // presolve reduces a model, for which it writes out a table for each edge. Where the edges share a few, that takes as long as a

@@ -77,11 +77,11 @@ func constraintSearches(t *traits) []portfolio.Candidate {
 	if isTight || isPuzzle && t.structure != conflicts {
 		learning = leading
 	}
-	var ofRows []portfolio.Candidate
-	if !isPuzzle || t.structure == constraints { // or else writing the rows would take as long as solving it
-		ofRows = constrained.Candidates(t.Setup, t.workers, t.prior(longShot, priors{constraints: leading, packed: likely}))
+	learners := constrained.Satisfier(t.Setup, learning)
+	if isPuzzle && t.structure != constraints && learners != nil {
+		return learners // writing the rows would take as long as solving it
 	}
-	return append(ofRows, constrained.Satisfier(t.Setup, learning)...)
+	return append(constrained.Candidates(t.Setup, t.workers, t.prior(longShot, priors{constraints: leading, packed: likely})), learners...)
 }
 
 // priors gives a search's prior on some structures.

@@ -98,12 +98,6 @@ func (s structure) wantsTies(m *mrf.Model) bool {
 	return !s.wantsPresolve() || m.HasPotential(func(p mrf.Potential) bool { return !p.IsTable() })
 }
 
-// keepsVariables reports whether presolve would do more harm than good. From a puzzle, it would eliminate the variables that
-// clause learning explains conflicts by.
-func keepsVariables(setup search.Setup, s structure) bool {
-	return hasManyFollowers(setup) || s != tiny && linear.IsPuzzle(setup.Model)
-}
-
 // hasManyFollowers reports whether writing out the model's nearly constant tables takes longer than annealing its leaders.
 func hasManyFollowers(setup search.Setup) bool {
 	const manyEntries = 1 << 20

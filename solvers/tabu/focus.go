@@ -29,7 +29,7 @@ type focus struct {
 // exchange is two members whose labels must differ.
 type exchange struct {
 	local.Pair
-	first, second int32 // their slots
+	firstSlot, secondSlot int32
 }
 
 // choose picks the focus of the next episode, and lifts every ban.

@@ -100,8 +100,8 @@ func (s *walker) bestExchange(chosen candidate, aspiration float64) candidate {
 			continue
 		}
 		change := s.state.ExchangeDelta(&x.Pair)
-		if change < chosen.change && (change < aspiration || !f.options[x.first].isBanned(b, f.clock) || !f.options[x.second].isBanned(a, f.clock)) {
-			chosen = candidate{change: change, member: x.first, label: b, other: x.second}
+		if change < chosen.change && (change < aspiration || !f.options[x.firstSlot].isBanned(b, f.clock) || !f.options[x.secondSlot].isBanned(a, f.clock)) {
+			chosen = candidate{change: change, member: x.firstSlot, label: b, other: x.secondSlot}
 		}
 	}
 	s.work += int64(20 * len(f.exchanges))

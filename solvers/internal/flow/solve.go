@@ -98,7 +98,7 @@ func (g *Graph) search(job task, threads int) block {
 // Visits returns how many arcs and nodes the last solve looked at, which no number of threads changes.
 func (g *Graph) Visits() int { return g.visits }
 
-// Work estimates the nanoseconds of those visits. In a large graph whose edges join distant nodes, most miss the cache.
+// Work estimates the nanoseconds of the last solve's visits. In a large graph whose edges join distant nodes, most miss the cache.
 func (g *Graph) Work() int64 {
 	const nearWork, farWork, cachedArcs = 5, 12, 1 << 16
 	if len(g.arcs) > cachedArcs && !g.survey().isLocal {

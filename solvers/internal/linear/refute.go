@@ -9,11 +9,11 @@ import "math"
 
 // refuter looks for a proof that no mixture of labelings keeps a system's rows.
 type refuter struct {
-	system  *System
-	spend   func(work int64)
-	simplex *simplex // made when it is first paid for
-	credit  int64
-	beside  int64 // the work of the search so far
+	system     *System
+	spend      func(work int64)
+	simplex    *simplex // made when it is first paid for
+	credit     int64
+	searchWork int64 // so far
 
 	isDone, isRefuted bool
 }
@@ -32,8 +32,8 @@ func newRefuter(s *System, spend func(work int64)) *refuter {
 func (r *refuter) advance(work int64) bool {
 	const steps = 10
 	const evenWork, laterRatio = 5e7, 5 // a count that does not add up is seen soon, if at all
-	r.beside += work
-	if r.beside > evenWork {
+	r.searchWork += work
+	if r.searchWork > evenWork {
 		work /= laterRatio
 	}
 	for r.credit += work; r.credit > 0 && !r.isDone; {

@@ -56,7 +56,8 @@ func factorsOnlyForbid(m *mrf.Model) bool {
 	return !slices.ContainsFunc(m.Tables(), tableCosts) && !m.HasPotential(cliqueCosts)
 }
 
-// IsPuzzle reports whether a model of many labels is all logic, so that clause learning alone can find and prove its optimum.
+// IsPuzzle reports whether a model is not binary, and has only constraints and at most a few charges. Clause learning alone
+// can then find and prove its optimum.
 func IsPuzzle(m *mrf.Model) bool {
 	if m.IsBinary() || !m.HasInf() || !factorsOnlyForbid(m) {
 		return false

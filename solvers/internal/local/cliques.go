@@ -16,8 +16,10 @@ type liveClique struct {
 	strides []int
 	index   int
 
-	at   int     // where its sums start, if it has any
-	cost float64 // of a clique of any other kind, weighted
+	at int // where its sums start, if it has any
+	// hasRises is set for a sum of curves that are all tables. A function may be read only at sums that labels reach.
+	hasRises bool
+	cost     float64 // of a clique of any other kind, weighted
 }
 
 type cliqueState struct {
@@ -48,9 +50,11 @@ func (s *State) resetCliques() {
 		case potential.IsSum():
 			live.at, c.sums = len(c.sums), append(c.sums, make([]float64, len(potential.Curves))...)
 			m.BinSums(&clique, s.labels, c.sums[live.at:])
+			live.hasRises = !slices.ContainsFunc(potential.Curves, func(curve mrf.Curve) bool { return curve.Func != nil })
+			c.rises = append(c.rises, make([]float64, len(potential.Curves))...)
 			for bin, sum := range c.sums[live.at:] {
 				s.violations += infinite(live.weight * potential.Curves[bin].At(sum))
-				c.rises = append(c.rises, s.p.curveChange(&potential.Curves[bin], live.weight, sum, 1))
+				s.noteRise(&live, potential.Curves, bin)
 			}
 			if bins := len(potential.Curves); bins > len(c.shift) {
 				c.shift, c.listed = make([]float64, bins), make([]bool, bins)
@@ -66,6 +70,13 @@ func (s *State) resetCliques() {
 		}
 		s.work += int64(2*placeWork + arcWork*(len(clique.Members)+len(potential.Curves)))
 		c.all = append(c.all, live)
+	}
+}
+
+// noteRise brings the rise of a bin up to date.
+func (s *State) noteRise(live *liveClique, curves []mrf.Curve, bin int) {
+	if c := &s.cliques; live.hasRises {
+		c.rises[live.at+bin] = s.p.curveChange(&curves[bin], live.weight, c.sums[live.at+bin], 1)
 	}
 }
 
@@ -101,16 +112,17 @@ func (s *State) addSymbolic(v int32, labels []int32, costs []float64) {
 }
 
 // addSums is addSymbolic for a sum of curves in which the variable has one place. Leaving its own bin costs the same
-// for every label of another bin, so that is found once.
+// for every label of another bin, so that is found once. It is given one label, or all of them in order, and then it may
+// shift all their costs by a constant.
 func (s *State) addSums(clique *mrf.Clique, place mrf.Membership, old int32, labels []int32, costs []float64) {
-	m, at := s.p.model, s.cliques.all[place.Clique].at
+	m, live := s.p.model, &s.cliques.all[place.Clique]
 	curves := m.Potentials()[clique.Potential].Curves
-	sums, rises := s.cliques.sums[at:], s.cliques.rises[at:][:len(curves)]
+	sums, rises := s.cliques.sums[live.at:], s.cliques.rises[live.at:][:len(curves)]
 	change := func(bin int32, shift float64) float64 {
 		switch {
 		case uint(bin) >= uint(len(curves)) || shift == 0:
 			return 0
-		case shift == 1:
+		case shift == 1 && live.hasRises:
 			return rises[bin]
 		}
 		s.work += curveWork
@@ -122,8 +134,8 @@ func (s *State) addSums(clique *mrf.Clique, place mrf.Membership, old int32, lab
 
 	countsLabels := clique.Maps == nil && clique.Scales == nil
 	isEveryLabel := len(labels) > 1 && len(labels) <= len(curves)
-	if countsLabels && isEveryLabel {
-		staying := costs[old] - leaving // since the costs of all labels count only up to a constant
+	if live.hasRises && countsLabels && isEveryLabel {
+		staying := costs[old] - leaving
 		addWeighted(costs, rises, 1)
 		costs[old] = staying
 		s.work += int64(len(labels) / lanes)
@@ -217,8 +229,8 @@ func (s *State) moveInTable(place mrf.Membership, step int) {
 // shiftSums returns the change in a sum of curves when the members at these places go from one label to another.
 func (s *State) shiftSums(clique *mrf.Clique, run []mrf.Membership, old, label int32, commit bool) (delta float64) {
 	m, c := s.p.model, &s.cliques
-	at := c.all[run[0].Clique].at
-	curves, sums := m.Potentials()[clique.Potential].Curves, c.sums[at:]
+	live := &c.all[run[0].Clique]
+	curves, sums := m.Potentials()[clique.Potential].Curves, c.sums[live.at:]
 	c.touched = c.touched[:0]
 	for _, place := range run {
 		if bin, amount := m.Contribution(clique, int(place.Position), old); uint(bin) < uint(len(curves)) {
@@ -238,7 +250,7 @@ func (s *State) shiftSums(clique *mrf.Clique, run []mrf.Membership, old, label i
 		delta += s.p.soft.cost(after) - s.p.soft.cost(before)
 		if commit {
 			sums[bin] += shift
-			c.rises[at+int(bin)] = s.p.curveChange(&curves[bin], clique.Weight, sums[bin], 1)
+			s.noteRise(live, curves, int(bin))
 			s.violations += infinite(after) - infinite(before)
 		}
 	}

@@ -80,6 +80,30 @@ func TestAnExchangeChangesTheEnergyAsItsTwoMovesDo(t *testing.T) {
 	}
 }
 
+func TestAFunctionIsReadOnlyAtSumsThatLabelsReach(t *testing.T) {
+	const step = 10
+	curve := mrf.Curve{Scale: 1, High: 3 * step, Func: func(sum float64) float64 {
+		if math.Mod(sum, step) != 0 {
+			t.Errorf("the curve was read at %v", sum)
+		}
+		return sum * sum
+	}}
+	b := mrf.NewBuilder([]int32{2, 2, 2})
+	potential := b.AddPotential(mrf.Potential{Kind: mrf.Summed, Curves: []mrf.Curve{{}, curve}})
+	b.AddClique(mrf.Clique{Members: []int32{0, 1, 2}, Scales: []float64{step, step, step}, Weight: 1, Potential: potential})
+	m, err := b.Build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	var p Problem
+	var s State
+	p.ResetExact(m)
+	s.Reset(&p, []int32{1, 1, 0})
+	if s.Descend(t.Context()); s.Change() != -4*step*step {
+		t.Errorf("the descent changes %v", s.Change())
+	}
+}
+
 func TestHugeCostsShrink(t *testing.T) {
 	b := mrf.NewBuilder([]int32{2, 2})
 	b.AddUnary(0, []float64{0, 1e-3})

@@ -21,7 +21,7 @@ const (
 	// A prior above mostLastingPrior is a head start. It fades, to lastingWeight of it, once the arm has had headStart
 	// times the work of its first result.
 	mostLastingPrior, headStart, lastingWeight = 3, 30, 0.15
-	// After its trial, a prover's prior is weighted by so many times its promise, or by the standing, but no less than this.
+	// After its trial, a prover's prior is weighted by so many times its promise, or by the staleness, but no less than this.
 	proverWeight, leastProverWeight = 20, 0.1
 	// Any other prior has halved once the arm has gained nothing in this much work, and in that of so many first results.
 	fruitlessWork, fruitlessResults = 2e8, 20
@@ -123,9 +123,10 @@ func (p *Portfolio) raise(a *arm, bound float64) {
 // promise returns what the rise of an arm's bound is worth. One that closes little of its gap will stop short of a proof.
 func (p *Portfolio) promise(a *arm) float64 { return math.Pow(a.bounds.closure(p.best.energy), 3) }
 
-// standing returns how long the best energy has stood, where 1 is so long that it is likely optimal, and only a proof is left to gain.
-func (p *Portfolio) standing() float64 {
-	const timesAsLong, leastWork = 20, 1e9 // as it took to find
+// staleness grows with the work since the energy last fell. At 1, that is many times the work that it took to find, so the
+// energy is likely optimal, and only a proof is left to gain.
+func (p *Portfolio) staleness() float64 {
+	const timesAsLong, leastWork = 20, 1e9
 	return float64(p.elapsed-p.gainedAt) / (timesAsLong*float64(p.gainedAt) + leastWork)
 }
 
@@ -135,7 +136,7 @@ func (p *Portfolio) prior(a *arm) float64 {
 	case a.stalled && p.best.energy < math.Inf(1):
 		return stalledWeight * min(a.Prior, 1)
 	case a.isProver() && a.work > a.ProofTrial && p.best.energy < math.Inf(1):
-		return a.Prior * min(max(proverWeight*p.promise(a), p.standing(), leastProverWeight), 1)
+		return a.Prior * min(max(proverWeight*p.promise(a), p.staleness(), leastProverWeight), 1)
 	case a.hasHeadStart():
 		return a.Prior * min(max(float64(headStart*a.FirstWork)/float64(a.work+1), lastingWeight), 1)
 	case a.isProver():
