@@ -122,7 +122,10 @@ func randomPairCost(rng *rand.Rand, depth int) string {
 func TestRandomPairCosts(t *testing.T) {
 	preferFormulas(t)
 	formulas, given := 0, pairData()
-	const costs = 300
+	costs := 300
+	if testing.Short() {
+		costs = 60
+	}
 	for seed := range uint64(costs) {
 		cost := randomPairCost(rand.New(rand.NewPCG(seed, 7)), 1+int(seed%3))
 		text := model(pairParams + "var x[H, W] in N  pairwise for p, q in grid4(x): " + cost)

@@ -99,6 +99,9 @@ func chainOptimum(costs []float64, on int) float64 {
 }
 
 func TestAnAreaLimitIsBoundedAndNearlyMet(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a long search, whose goroutines the other tests run too")
+	}
 	const variables, on, gap = 2000, 500, 0.5
 	rng := rand.New(rand.NewPCG(1, 2))
 	costs := make([]float64, variables)

@@ -12,6 +12,9 @@ import (
 
 // Every pair that is chosen costs, and those of the first few variables cost least.
 func TestThePlantedSubsetOfADenseModelIsFound(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a long search, whose goroutines the other tests run too")
+	}
 	const n, chosen = 200, 20
 	rng, b := rand.New(rand.NewPCG(1, 2)), mrf.NewBuilder(slices.Repeat([]int32{2}, n))
 	both, all := b.AddTable(2, 2, []float64{0, 0, 0, 1}), make([]mrf.Literal, n)

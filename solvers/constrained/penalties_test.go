@@ -86,8 +86,10 @@ func runMultipliers(t *testing.T, m *mrf.Model) (energy, bound float64) {
 }
 
 func TestPenaltiesAreBoundedSoundly(t *testing.T) {
-	const models = 60
-	bounded := 0
+	models, bounded := 60, 0
+	if testing.Short() {
+		models = 12
+	}
 	for seed := range uint64(models) {
 		m := penalised(t, seed)
 		if !linear.Price(m, linear.Of(m)).HasPenalties() {
