@@ -60,7 +60,7 @@ func TestEveryWayOfSummingAgrees(t *testing.T) {
 	var meter search.Meter
 	models := []*mrf.Model{glass(14, 14, 2, 1), glass(12, 13, 2, 200), glass(6, 6, 5, 1), glass(4, 4, 11, 60)}
 	if testing.Short() {
-		models = models[:1]
+		models = models[1:2]
 	}
 	for _, m := range models {
 		n, err := NewNetwork(m, 1, nil, 1<<20, &meter)
