@@ -136,7 +136,7 @@ func (s *State) addSums(clique *mrf.Clique, place mrf.Membership, old int32, lab
 	isEveryLabel := len(labels) > 1 && len(labels) <= len(curves)
 	if live.hasRises && countsLabels && isEveryLabel {
 		staying := costs[old] - leaving
-		addWeighted(costs, rises, 1)
+		addWeightedLong(costs, rises, 1)
 		costs[old] = staying
 		s.work += int64(len(labels) / lanes)
 		return

@@ -7,8 +7,8 @@ import "math"
 
 const (
 	lanes = 4 // of a vector
-	// fewestForVectors is the length of row from which they pay for their call.
-	fewestForVectors = 2 * lanes
+	// fewestForVectors is the length of row from which they pay for their call, and longRow the same for a loop that could be inlined.
+	fewestForVectors, longRow = 2 * lanes, 4 * lanes
 )
 
 // inVectors returns how many of a row's first entries the vector loops take.
@@ -22,28 +22,37 @@ func inVectors(row []float64) int {
 // drawWork returns the work of leastWithNoise. It is the same on every processor, so that runs repeat.
 func drawWork(labels int) int64 { return int64(min(labels, fewestForVectors+labels/lanes)) }
 
-// addWeighted adds weight·values to a row.
+// addWeighted adds weight·values to a row. Like addDifference it is inlined, which on a short row matters more than vectors.
 func addWeighted(row, values []float64, weight float64) {
-	values = values[:len(row)]
+	for i, value := range values[:len(row)] {
+		row[i] += float64(weight * value)
+	}
+}
+
+// addWeightedLong is addWeighted for a row that may be long.
+func addWeightedLong(row, values []float64, weight float64) {
 	done := inVectors(row)
 	if done > 0 {
-		addWeightedAVX2(&row[0], &values[0], done, weight)
+		addWeightedAVX2(&row[0], &values[:done][0], done, weight)
 	}
-	for i := done; i < len(row); i++ {
-		row[i] += float64(weight * values[i])
-	}
+	addWeighted(row[done:], values[done:], weight)
 }
 
 // addDifference adds weight·(after − before) to a row.
 func addDifference(row, after, before []float64, weight float64) {
-	after, before = after[:len(row)], before[:len(row)]
+	before = before[:len(row)]
+	for i, value := range after[:len(row)] {
+		row[i] += float64(weight * (value - before[i]))
+	}
+}
+
+// addDifferenceLong is addDifference for a row that may be long.
+func addDifferenceLong(row, after, before []float64, weight float64) {
 	done := inVectors(row)
 	if done > 0 {
-		addDifferenceAVX2(&row[0], &after[0], &before[0], done, weight)
+		addDifferenceAVX2(&row[0], &after[:done][0], &before[:done][0], done, weight)
 	}
-	for i := done; i < len(row); i++ {
-		row[i] += float64(weight * (after[i] - before[i]))
-	}
+	addDifference(row[done:], after[done:], before[done:], weight)
 }
 
 // leastWithNoise returns the first place at which row + temperature·noise is least, and that sum.

@@ -20,8 +20,8 @@ func TestRowLoopsAgreeWithTheirFormulas(t *testing.T) {
 		}
 		row, after, before, weight := draw(), draw(), draw(), rng.Float64()
 		added, shifted := slices.Clone(row), slices.Clone(row)
-		addWeighted(added, after, weight)
-		addDifference(shifted, after, before, weight)
+		addWeightedLong(added, after, weight)
+		addDifferenceLong(shifted, after, before, weight)
 		for i, cost := range row {
 			if added[i] != cost+float64(weight*after[i]) || shifted[i] != cost+float64(weight*(after[i]-before[i])) {
 				t.Fatalf("entry %d of %d became %v and %v", i, len(row), added[i], shifted[i])

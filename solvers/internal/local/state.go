@@ -181,8 +181,10 @@ func (s *State) fillRow(v int32, row []float64) {
 			if other < len(row) {
 				row[other] += arc.weight * (table.same - table.apart)
 			}
-		case table.along == 1:
+		case table.along == 1 && len(row) < longRow:
 			addWeighted(row, table.values[other*table.across:], arc.weight)
+		case table.along == 1:
+			addWeightedLong(row, table.values[other*table.across:], arc.weight)
 		default:
 			for label := range row {
 				row[label] += arc.weight * table.values[other+label*table.along]
@@ -241,8 +243,10 @@ func (s *State) shiftRows(v, old, label int32) {
 			if int(label) < len(row) {
 				row[label] += step
 			}
-		case table.along == 1:
+		case table.along == 1 && len(row) < longRow:
 			addDifference(row, table.values[int(label)*table.across:], table.values[int(old)*table.across:], arc.weight)
+		case table.along == 1:
+			addDifferenceLong(row, table.values[int(label)*table.across:], table.values[int(old)*table.across:], arc.weight)
 		default:
 			for i := range row {
 				row[i] += arc.weight * (table.values[int(label)+i*table.along] - table.values[int(old)+i*table.along])

@@ -33,8 +33,10 @@ func (p *Problem) rowWork(table *side, labels int) int64 {
 	switch {
 	case table.values == nil:
 		return arcWork
+	case !p.bulky && labels < longRow:
+		return int64(arcWork + labels/2)
 	case !p.bulky:
-		return int64(arcWork + labels/3)
+		return int64(arcWork + lanes + labels/lanes)
 	case table.along == 1:
 		return int64(missWork + labels)
 	}
