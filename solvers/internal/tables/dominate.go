@@ -66,8 +66,10 @@ func (e *editor) score(v int32) {
 	work := 50
 	for i, f := range factors {
 		values, floors := e.Factors[f].Values, e.floors[i*count:][:count]
-		work += 30 + leastByLabel(floors, values, e.Factors[f].axis(e.Counts, v))
+		read := leastByLabel(floors, values, e.Factors[f].axis(e.Counts, v))
 		vec.Add(e.scores, floors)
+		const scatteredWork = 8 // for an entry, where the search skips most others
+		work += 30 + min(len(values), scatteredWork*read)
 	}
 	e.joiner.Meter.Spend(work)
 }
