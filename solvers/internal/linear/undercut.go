@@ -59,7 +59,7 @@ func factorsOnlyForbid(m *mrf.Model) bool {
 // IsPuzzle reports whether a model is not binary, and has only constraints and at most a few charges. Clause learning alone
 // can then find and prove its optimum.
 func IsPuzzle(m *mrf.Model) bool {
-	if m.IsBinary() || !m.HasInf() || !factorsOnlyForbid(m) {
+	if m.IsBinary() || !m.HasInf() {
 		return false
 	}
 	for v := range int32(m.NumVariables()) {
@@ -67,7 +67,7 @@ func IsPuzzle(m *mrf.Model) bool {
 			return fewCharges(m) != nil
 		}
 	}
-	return true
+	return factorsOnlyForbid(m)
 }
 
 // IsTightlyConstrained reports whether a model has several cliques for each variable. If those are constraints, few labelings are feasible.

@@ -6,18 +6,26 @@ import (
 	"sync"
 )
 
-const noiseBits, noiseLength = 12, 1 << 12
+const (
+	noiseBits   = 12
+	noiseLength = 1 << noiseBits
+)
 
-// gibbsNoise is quantiles of ln(-ln(uniform)), shuffled, twice over so that a run may start anywhere.
-type gibbsNoise [2 * noiseLength]float64
-
-var logNoise = sync.OnceValue(func() *gibbsNoise {
-	var table gibbsNoise
-	for i, rank := range rand.New(rand.NewPCG(1, 2)).Perm(noiseLength) {
-		draw := math.Round(1024*math.Log(-math.Log((float64(rank)+0.5)/noiseLength))) / 1024
+// shuffledQuantiles returns those of a function of a uniform number, twice over so that a run may start anywhere.
+func shuffledQuantiles[T float32 | float64](stream uint64, of func(uniform float64) float64) *[2 * noiseLength]T {
+	var table [2 * noiseLength]T
+	for i, rank := range rand.New(rand.NewPCG(1, stream)).Perm(noiseLength) {
+		draw := T(math.Round(1024*of((float64(rank)+0.5)/noiseLength)) / 1024)
 		table[i], table[noiseLength+i] = draw, draw
 	}
 	return &table
+}
+
+// gibbsNoise is quantiles of ln(-ln(uniform)).
+type gibbsNoise = [2 * noiseLength]float64
+
+var logNoise = sync.OnceValue(func() *gibbsNoise {
+	return shuffledQuantiles[float64](2, func(uniform float64) float64 { return math.Log(-math.Log(uniform)) })
 })
 
 // nextRandom is a step of Knuth's linear congruential generator, whose high bits are random enough to pick a run of noise.
@@ -36,14 +44,9 @@ func drawLabel(costs []float64, temperature float64, noise *gibbsNoise, random u
 	return best
 }
 
-// exponentials holds quantiles of -ln(uniform), shuffled, twice over so that a run may start anywhere.
+// exponentials holds quantiles of -ln(uniform).
 var exponentials = sync.OnceValue(func() *[2 * noiseLength]float32 {
-	var table [2 * noiseLength]float32
-	for i, rank := range rand.New(rand.NewPCG(1, 3)).Perm(noiseLength) {
-		draw := float32(math.Round(-1024*math.Log((float64(rank)+0.5)/noiseLength)) / 1024)
-		table[i], table[noiseLength+i] = draw, draw
-	}
-	return &table
+	return shuffledQuantiles[float32](3, func(uniform float64) float64 { return -math.Log(uniform) })
 })
 
 // Thresholds returns n draws from the exponential distribution, or some thousands if that is fewer. By the rule of

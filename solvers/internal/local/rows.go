@@ -22,7 +22,7 @@ func inVectors(row []float64) int {
 // drawWork returns the work of leastWithNoise. It is the same on every processor, so that runs repeat.
 func drawWork(labels int) int64 { return int64(min(labels, fewestForVectors+labels/lanes)) }
 
-// addWeighted adds weight·values to a row. Like addDifference it is inlined, which on a short row matters more than vectors.
+// addWeighted is vec.AddScaled, but never fused. Like addDifference it is inlined, which on a short row matters more than vectors.
 func addWeighted(row, values []float64, weight float64) {
 	for i, value := range values[:len(row)] {
 		row[i] += float64(weight * value)

@@ -25,7 +25,7 @@ const (
 	proverWeight, leastProverWeight = 20, 0.1
 	// Any other prior has halved once the arm has gained nothing in this much work, and in that of so many first results.
 	fruitlessWork, fruitlessResults = 2e8, 20
-	// trialShare is the least share of an arm with a prior of 1, until it has had the work of its first result.
+	// trialShare is the least share of an arm with a prior of 1, until it has had the work of its trial.
 	trialShare = 0.15
 	// Trials wait for another's head start to end, or else for this much work. From then on they take turns beside it.
 	longestWait = 5e7
@@ -151,11 +151,13 @@ func (p *Portfolio) isInHeadStart() bool {
 	return slices.ContainsFunc(p.arms, func(a *arm) bool { return a.hasHeadStart() && !a.stalled && a.work <= headStart*a.FirstWork })
 }
 
-func (a *arm) isOnTrial() bool { return a.work < max(a.FirstWork, a.FairWork) }
+func (a *arm) trialWork() int64 { return max(a.FirstWork, a.FairWork) }
+
+func (a *arm) isOnTrial() bool { return a.work < a.trialWork() }
 
 // nextOnTrial returns the arm whose trial promises most for its work, of those with no head start, or nil.
 func (p *Portfolio) nextOnTrial() (next *arm) {
-	worth := func(a *arm) float64 { return a.Prior / float64(max(a.FirstWork, a.FairWork)) }
+	worth := func(a *arm) float64 { return a.Prior / float64(a.trialWork()) }
 	for _, a := range p.arms {
 		if a.isOnTrial() && !a.hasHeadStart() && (next == nil || worth(a) > worth(next)) {
 			next = a
